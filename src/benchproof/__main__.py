@@ -1,0 +1,3 @@
+from benchproof.cli.main import main
+
+main()

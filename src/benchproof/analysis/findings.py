@@ -1,0 +1,128 @@
+"""Turning the comparisons that got worse into the format's findings, and ranking them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from benchproof.analysis.priority import Importance, rank
+from benchproof.model.analysis import Analysis, Comparison
+from benchproof.model.findings import MemoryRegression, MetricRegression, ProcessRegression
+from benchproof.model.manifest import WorkloadEntry
+
+
+@dataclass(frozen=True, kw_only=True)
+class Graded:
+    """A comparison, with the evidence behind it."""
+
+    row: Comparison
+    status: str | None
+    """The format's timing status; None if it is not worse by the threshold."""
+    samples: tuple[int, int]
+    method: str
+    confidence_per_mille: int
+
+
+def with_findings(
+    analysis: Analysis, graded: list[Graded], workloads: Iterable[WorkloadEntry]
+) -> Analysis:
+    found = [g for g in graded if g.status and g.row.gates]
+    whole = {(g.row.workload, g.row.metric): g for g in graded if g.row.benchmark is None}
+    in_process_row = ("time", "peak_memory")
+    worse = [g.row for g in found if g.row.benchmark is None and g.row.metric in in_process_row]
+    inner = [g for g in found if g.row.benchmark is not None or g.row.metric not in in_process_row]
+    analysis = replace(
+        analysis,
+        comparisons=[g.row for g in graded],
+        regressions=[
+            _process(whole[name, "time"], whole[name, "peak_memory"])
+            for name in dict.fromkeys(row.workload for row in worse)
+        ],
+        metric_regressions=[_timing(g) for g in inner if g.row.unit == "ns"],
+        memory_regressions=[_memory(g) for g in inner if g.row.unit != "ns"],
+    )
+    importance = {
+        entry.name: Importance(
+            weight=entry.weight, package=entry.package, component=entry.component
+        )
+        for entry in workloads
+    }
+    return replace(analysis, priority=rank(analysis, importance))
+
+
+def _size(row: Comparison) -> tuple[float, float]:
+    """The candidate's value and the percentage by which a finding is ranked."""
+    if row.percent_change is None:  # a rise from zero counts as a rise from one
+        return row.candidate, 100 * (row.candidate - 1)
+    if row.tail and row.mean_percent_change is not None:  # the median would rank it as nothing
+        return row.baseline * (1 + row.mean_percent_change / 100), row.mean_percent_change
+    return row.candidate, row.percent_change
+
+
+def _process(time: Graded, memory: Graded) -> ProcessRegression:
+    kinds = [kind for kind, g in (("wall", time), ("rss", memory)) if g.status and g.row.gates]
+    (wall, wall_percent), (rss, rss_percent) = _size(time.row), _size(memory.row)
+    return ProcessRegression(
+        workload=time.row.workload,
+        kind="+".join(kinds),
+        wall_status=time.status or time.row.verdict,
+        baseline_wall_ns=round(time.row.baseline),
+        candidate_wall_ns=round(wall),
+        wall_percent_change=wall_percent,
+        wall_threshold_percent=time.row.threshold_percent,
+        baseline_wall_samples=time.samples[0],
+        candidate_wall_samples=time.samples[1],
+        baseline_wall_distribution="raw_executions",
+        candidate_wall_distribution="raw_executions",
+        wall_effect_low_percent=time.row.low_percent,
+        wall_effect_high_percent=time.row.high_percent,
+        wall_effect_method=time.method,
+        wall_effect_confidence_per_mille=time.confidence_per_mille,
+        baseline_max_rss_kib=round(memory.row.baseline / 1024),
+        candidate_max_rss_kib=round(rss / 1024),
+        rss_percent_change=rss_percent,
+        rss_threshold_percent=memory.row.threshold_percent,
+    )
+
+
+def _timing(graded: Graded) -> MetricRegression:
+    row = graded.row
+    candidate, percent = _size(row)
+    return MetricRegression(
+        workload=row.workload,
+        key=row.metric,
+        label=row.benchmark or row.metric,
+        status=graded.status or "",
+        baseline_ns=row.baseline,
+        candidate_ns=candidate,
+        percent_change=percent,
+        threshold_percent=row.threshold_percent,
+        baseline_samples=graded.samples[0],
+        candidate_samples=graded.samples[1],
+        baseline_distribution="raw_executions",
+        candidate_distribution="raw_executions",
+        effect_low_percent=row.low_percent,
+        effect_high_percent=row.high_percent,
+    )
+
+
+def _memory(graded: Graded) -> MemoryRegression:
+    row = graded.row
+    candidate, percent = _size(row)
+    return MemoryRegression(
+        workload=row.workload,
+        key=row.metric,
+        label=f"{row.benchmark} {row.metric}",
+        status=f"allocation_{graded.status}",
+        unit=row.unit,
+        baseline_value=row.baseline,
+        candidate_value=candidate,
+        percent_change=percent,
+        threshold_percent=row.threshold_percent,
+        baseline_samples=graded.samples[0],
+        candidate_samples=graded.samples[1],
+        baseline_distribution="raw_executions",
+        candidate_distribution="raw_executions",
+        effect_low_percent=row.low_percent,
+        effect_high_percent=row.high_percent,
+    )

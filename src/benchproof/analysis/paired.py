@@ -1,0 +1,69 @@
+"""Comparing the two sides of a series that was measured in rounds."""
+
+import math
+from statistics import median
+
+from benchproof.analysis.ledger import Account, Ledger
+from benchproof.model.analysis import Comparison
+from benchproof.model.series import Series
+from benchproof.stats import paired
+
+
+def comparisons(ledger: Ledger, account: Account) -> list[Comparison]:
+    """None for a workload that failed: a program that breaks early must never look faster."""
+    if account.failures or not account.choice:
+        return []
+    alpha = ledger.alpha(account)
+    measured = (series for series in account.series.values() if series.values["candidate"])
+    return [_compare(series, account, alpha) for series in measured]
+
+
+def _compare(series: Series, account: Account, alpha: float) -> Comparison:
+    assert account.choice
+    percent, gates = series.threshold(account.entry.rules)
+    before, after = series.values["baseline"], series.values["candidate"]
+    # Counts may be zero. Taken as a half, zero equals itself and is below any other count.
+    changes = [
+        math.log((new or 0.5) / (old or 0.5)) for old, new in zip(before, after, strict=True)
+    ]
+    baseline, candidate = median(before), median(after)
+    threshold = math.log1p(percent / 100)
+    if series.floor and baseline:
+        threshold = max(threshold, math.log1p(series.floor / baseline))
+    judgement = paired.judge(changes, threshold, alpha)
+    verdict, interval = judgement.verdict, judgement.interval
+    more_rounds = (
+        paired.more_rounds(changes, threshold, alpha) if verdict == "inconclusive" else None
+    )
+    if account.doubt and series.metric == "time":
+        verdict, interval, more_rounds = "inconclusive", None, None
+    from_zero = baseline == 0 and candidate > 0
+    if baseline and candidate:
+        # Two separate medians would bring back the noise that pairing removed, and contradict the
+        # change.
+        candidate = baseline * math.exp(judgement.median)
+
+    def shown(change: float) -> float | None:
+        if from_zero:
+            return None
+        return -100.0 if baseline and not candidate else 100 * math.expm1(change)
+
+    return Comparison(
+        workload=series.workload,
+        benchmark=series.benchmark,
+        metric=series.metric,
+        unit=series.unit,
+        baseline=baseline,
+        candidate=round(candidate, 3),
+        percent_change=shown(judgement.median),
+        low_percent=shown(interval[0]) if interval else None,
+        high_percent=shown(interval[1]) if interval else None,
+        verdict=verdict,
+        rounds=len(changes),
+        design=account.choice.design,
+        threshold_percent=percent,
+        gates=gates,
+        mean_percent_change=shown(judgement.mean),
+        tail=judgement.tail and verdict != "inconclusive",
+        more_rounds=more_rounds,
+    )

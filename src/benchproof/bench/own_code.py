@@ -1,0 +1,96 @@
+"""Makes a measured Python process import its own side's code.
+
+`check` puts this file on PYTHONPATH as `sitecustomize`. An editable install, of any kind, points at
+the user's working tree, and an ordinary one holds a single version, so both sides would otherwise
+run the same code. It runs in the project's interpreter, which may be as old as 3.7, at every start:
+so it imports nothing that the interpreter has not loaded already.
+"""
+
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from importlib.machinery import ModuleSpec
+    from typing import Any
+
+
+class OwnCode:
+    """A finder that lets the others find a module, and then corrects where it comes from."""
+
+    def __init__(self, root: str, others: "list[str]", packages: "list[str]") -> None:
+        self._root, self._others = root, others
+        self._packages = packages
+        prefixes = {sys.prefix, sys.base_prefix}
+        self._installed = tuple(os.path.realpath(prefix) + os.sep for prefix in prefixes)
+
+    def moved(self, path: str) -> str:
+        """The same place in this side, if `path` is in another copy of the project."""
+        if path.startswith(self._root + os.sep):
+            return path
+        for other in self._others:
+            if (path + os.sep).startswith(other + os.sep) and not self._is_installed(path, other):
+                return self._root + path[len(other) :]
+        return path
+
+    def _is_installed(self, path: str, other: str) -> bool:
+        """A virtual environment inside the project holds its dependencies, not its code."""
+        inside = any(path.startswith(p) and p.startswith(other + os.sep) for p in self._installed)
+        return inside or "site-packages" in path[len(other) :]
+
+    def find_spec(self, name: str, path: "Any" = None, target: "Any" = None) -> "ModuleSpec | None":
+        spec = None
+        for finder in sys.meta_path:
+            if finder is not self and hasattr(finder, "find_spec"):
+                spec = finder.find_spec(name, path, target)
+                if spec is not None:
+                    break
+        if spec is None or not (spec.has_location or spec.submodule_search_locations):
+            return spec
+        places = [spec.origin] if spec.origin else list(spec.submodule_search_locations or ())
+        own = self.moved(places[0])
+        if path is None and "-packages" in own and not own.startswith(self._root + os.sep):
+            own = self._own_package(name) or own
+        return spec if own == places[0] else self._spec_at(name, own)
+
+    def _own_package(self, name: str) -> "str | None":
+        """The side's copy of a package of the project, which may have moved between the sides."""
+        folders = [folder for folder in self._packages if os.path.basename(folder) == name]
+        files = [os.path.join(self._root, folder, "__init__.py") for folder in folders]
+        return max(files, key=os.path.exists, default=None)
+
+    def _spec_at(self, name: str, path: str) -> "ModuleSpec | None":
+        from importlib.machinery import PathFinder
+        from importlib.util import spec_from_file_location
+
+        if os.path.isdir(path):
+            return PathFinder.find_spec(name, [os.path.dirname(path)])
+        if not os.path.exists(path):
+            raise ModuleNotFoundError(
+                f"benchproof: this side has no {os.path.relpath(path, self._root)} for module "
+                f"{name!r}. If it is generated, build it with `setup` or name it in `include`.",
+                name=name,
+            )
+        return spec_from_file_location(name, path)
+
+
+def install() -> None:
+    root = os.environ["BENCHPROOF_ROOT"]
+    others = os.environ["BENCHPROOF_OTHER_ROOTS"].split("\n")
+    finder = OwnCode(root, others, os.environ["BENCHPROOF_PACKAGES"].splitlines())
+    here = os.path.dirname(__file__)
+    sys.path[:] = [finder.moved(entry) for entry in sys.path if entry != here]
+    sys.meta_path.insert(0, finder)
+    # This file hides the interpreter's own `sitecustomize`, which must still run.
+    ours = sys.modules.pop("sitecustomize")
+    try:
+        __import__("sitecustomize")
+    except ModuleNotFoundError as error:
+        if error.name != "sitecustomize":
+            raise
+    finally:
+        sys.modules.setdefault("sitecustomize", ours)
+
+
+if __name__ == "sitecustomize" and "BENCHPROOF_ROOT" in os.environ:
+    install()

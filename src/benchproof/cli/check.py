@@ -1,0 +1,87 @@
+"""`benchproof check` and `benchproof init`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Context, Option
+
+from benchproof.cli import options as o
+
+
+def check(
+    context: Context,
+    base: Annotated[
+        str | None, Argument(help="The baseline. [default: the merge base with the default branch]")
+    ] = None,
+    candidate: Annotated[str | None, Argument(help="[default: the working tree]")] = None,
+    workloads: o.Workloads = None,
+    setup: o.Setup = None,
+    prepare: o.Prepare = None,
+    input: o.Input = None,
+    include: Annotated[
+        list[str] | None, o.flag("PATH", "Copy these ignored files to both sides. Repeatable.")
+    ] = None,
+    candidate_files: Annotated[
+        list[str] | None,
+        o.flag(
+            "PATH", "Give both sides the candidate's version of these benchmark files. Repeatable."
+        ),
+    ] = None,
+    rebuild: Annotated[bool, Option("--rebuild", help="Do not reuse earlier builds.")] = False,
+    config: o.Config = None,
+    threshold: o.Threshold = None,
+    confidence: o.Confidence = None,
+    metrics: o.Metrics = None,
+    budget: o.Budget = None,
+    rounds: o.Rounds = None,
+    warmup: o.Warmup = None,
+    design: o.Design = None,
+    seed: o.Seed = None,
+    timeout: o.Timeout = None,
+    strict: o.Strict = False,
+    out: o.Out = None,
+    json: o.Json = False,
+    verbose: o.Verbose = False,
+) -> int:
+    """Compare two git revisions: is the candidate slower or hungrier?
+
+    Measures the command after `--`, or else the workloads of benchproof.toml.
+
+    \b
+    benchproof check -- python bench.py
+    benchproof check v1.2 HEAD --setup make -- ./build/app data.txt
+    """
+    from benchproof.cli.invoke import measure, settings_from
+    from benchproof.workflows.check import check
+
+    return measure(
+        lambda listener: check(
+            context.obj,
+            base=base,
+            candidate=candidate,
+            workloads=workloads or (),
+            setup=setup,
+            prepare=prepare,
+            input=input,
+            include=include or (),
+            candidate_files=candidate_files or (),
+            rebuild=rebuild,
+            config=config,
+            settings=settings_from(context.params),
+            on_progress=listener,
+        ),
+        context.params,
+    )
+
+
+def init(context: Context, setup: o.Setup = None) -> int:
+    """Write a first benchproof.toml.
+
+    Its workload is the command after `--`, or else each bench*.py script found.
+    """
+    from benchproof.workflows.init import init
+
+    path, count = init(Path.cwd(), context.obj, setup)
+    advice = "Next: benchproof check" if count else "Name a workload in it, then: benchproof check"
+    print(f"Wrote {path.name}. {advice}")
+    return 0

@@ -1,0 +1,74 @@
+"""The command line. Commands import their workflows when called, which keeps `--help` quick."""
+
+import io
+import signal
+import sys
+from typing import Annotated, NoReturn
+
+from typer import Exit, Option, Typer
+
+import benchproof
+from benchproof.cli import check, race
+from benchproof.errors import BenchproofError, NoMatchingWorkload
+
+_BAD_INPUT, _NO_VERDICT, _INTERRUPTED = 2, 3, 130
+
+
+def _exit_with(status: int, **_: object) -> NoReturn:
+    raise Exit(status)
+
+
+app = Typer(
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    no_args_is_help=True,
+    result_callback=_exit_with,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+app.command()(check.check)
+app.command()(race.race)
+app.command()(check.init)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"benchproof {benchproof.__version__}")
+        raise Exit
+
+
+@app.callback()
+def _top(
+    version: Annotated[
+        bool, Option("--version", help="Show the version.", callback=_print_version, is_eager=True)
+    ] = False,
+) -> None:
+    """Did my change make it slower or hungrier, how sure is that, and what do I fix first?
+
+    Exit status: 0 no regression, 1 a regression, 2 bad input, 3 no full verdict, 130 interrupted.
+    """
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, signal.default_int_handler)
+    arguments, command = sys.argv[1:], None
+    if "--" in arguments:
+        at = arguments.index("--")
+        arguments, command = arguments[:at], arguments[at + 1 :]
+    try:
+        app(race.join_words(arguments), prog_name="benchproof", obj=command)
+    except KeyboardInterrupt:
+        sys.exit(_INTERRUPTED)
+    except (BenchproofError, OSError, UnicodeEncodeError) as error:
+        from benchproof.report.text import console, plain
+
+        problem = f"{type(error).__name__}: {error}"
+        if isinstance(error, UnicodeEncodeError):
+            problem = f"UsageError: {error.object!r} is not valid UTF-8"
+        for line in f"benchproof: {problem}".split("\n"):
+            console(stderr=True).print(plain(line))
+        sys.exit(_NO_VERDICT if isinstance(error, NoMatchingWorkload) else _BAD_INPUT)

@@ -1,0 +1,27 @@
+"""Thresholds from the configuration and the command line, as one ordered list."""
+
+from msgspec.structs import replace
+
+from benchproof.config.schema import Config, Thresholds, Workload
+from benchproof.config.settings import Settings
+from benchproof.model.manifest import Rule
+
+
+def threshold_rules(config: Config, workload: Workload | None, settings: Settings) -> list[Rule]:
+    """From the general to the particular. The command line comes last, and so wins."""
+    tables = [config, workload] if workload else [config]
+    rules = [rule for table in tables for rule in _rules(table)]
+    if settings.threshold is not None:
+        rules.append(Rule(percent=settings.threshold))
+    if settings.metrics:
+        rules.append(Rule(gates=False))
+        rules += [Rule(metric=metric, gates=True) for metric in settings.metrics]
+    return rules
+
+
+def _rules(table: Thresholds) -> list[Rule]:
+    rules = [] if table.threshold is None else [Rule(percent=table.threshold)]
+    for metric, percent in table.thresholds.items():
+        rule = Rule(metric=metric, gates=percent != "off")
+        rules.append(rule if percent == "off" else replace(rule, percent=percent))
+    return rules

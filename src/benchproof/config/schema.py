@@ -1,0 +1,50 @@
+"""The keys of `benchproof.toml`."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from benchproof.model.manifest import DesignChoice
+
+# TOML has `inf`, which JSON could not store.
+Positive = Annotated[float, Meta(gt=0, le=1e12)]
+Text = Annotated[str, Meta(pattern=r"^\s*[^\s\x00][^\x00]*$")]
+
+
+class Thresholds(Struct, kw_only=True, forbid_unknown_fields=True):
+    threshold: Positive | None = None
+    thresholds: dict[str, Positive | Literal["off"]] = {}
+    """By metric. A number makes the metric gate, and "off" leaves it for information."""
+
+
+class Steps(Thresholds, kw_only=True, forbid_unknown_fields=True):
+    """What the top level gives to every workload, unless the workload has its own."""
+
+    setup: Text | None = None
+    prepare: Text | None = None
+    env: dict[str, str | int | float] = {}
+    design: DesignChoice | None = None
+    timeout: Positive | None = None
+    warmup: Annotated[int, Meta(ge=0)] | None = None
+
+
+class Workload(Steps, kw_only=True, forbid_unknown_fields=True):
+    command: Text | Annotated[list[str], Meta(min_length=1)]
+    cwd: str = "."
+    input: str | None = None
+    package: str | None = None
+    component: str | None = None
+    weight: Annotated[float, Meta(ge=0, le=1e12)] = 1
+
+
+class Config(Steps, kw_only=True, forbid_unknown_fields=True):
+    base: Text | None = None
+    confidence: Annotated[float, Meta(ge=50, lt=100)] | None = None
+    budget: Positive | None = None
+    rounds: Annotated[int, Meta(gt=0)] | None = None
+    strict: bool | None = None
+    host: Text | None = None
+    optimize: Text = "default"
+    include: list[Text] = []
+    candidate_files: list[Text] = []
+    workloads: dict[Text, Workload] = {}

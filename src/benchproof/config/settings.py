@@ -1,0 +1,54 @@
+"""How to measure and how to judge: the choices that every comparing command shares."""
+
+import math
+import os
+from dataclasses import dataclass, fields, replace
+from typing import Self, get_args
+
+from benchproof.errors import UsageError
+from benchproof.model.manifest import DesignChoice
+from benchproof.model.series import METRICS
+
+DEFAULT_CONFIDENCE = 99.0
+DEFAULT_TIMEOUT = 600.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """A field left at None takes the configuration's value, or else the default."""
+
+    threshold: float | None = None
+    confidence: float | None = None
+    metrics: tuple[str, ...] | None = None
+    budget: float | None = None
+    rounds: int | None = None
+    warmup: int | None = None
+    design: DesignChoice | None = None
+    seed: int | None = None
+    timeout: float | None = None
+    strict: bool | None = None
+    out: str | os.PathLike[str] | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("threshold", "budget", "rounds", "timeout"):
+            value = getattr(self, name)
+            if value is not None and not 0 < value < math.inf:
+                raise UsageError(f"{name} must be a number above 0, not {value:g}")
+        if self.confidence is not None and not 50 <= self.confidence < 100:
+            raise UsageError(
+                "confidence is a percentage from 50 to below 100, such as 99; not "
+                f"{self.confidence:g}"
+            )
+        if self.warmup is not None and self.warmup < 0:
+            raise UsageError(f"warmup cannot be negative, and is {self.warmup}")
+        if self.seed is not None and not 0 <= self.seed < 2**64:
+            raise UsageError(f"seed must be from 0 to 2^64 - 1, not {self.seed}")
+        if self.design not in (None, *get_args(DesignChoice)):
+            raise UsageError(f"design must be auto, lockstep or serial, not {self.design!r}")
+        for metric in self.metrics or ():
+            if metric not in METRICS:
+                raise UsageError(f"there is no metric {metric!r}; choose from {', '.join(METRICS)}")
+
+    def over(self, defaults: Self) -> Self:
+        given = {field.name: getattr(self, field.name) for field in fields(self)}
+        return replace(defaults, **{key: v for key, v in given.items() if v is not None})

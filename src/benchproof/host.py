@@ -1,0 +1,90 @@
+"""What this machine is."""
+
+import os
+import platform
+import sys
+from pathlib import Path
+
+from benchproof.model.host import Host
+
+_SYSTEMS = {"darwin": "macos"}
+_ARCHITECTURES = {"amd64": "x86_64", "arm64": "aarch64"}
+_POLICY_FILES = ("scaling_driver", "scaling_governor", "scaling_min_freq", "scaling_max_freq")
+_BOOST_FILES = ("cpufreq/boost", "intel_pstate/no_turbo")
+
+
+def usable_cpus() -> list[int]:
+    """The CPUs that a process may be pinned to: none on a system without affinity."""
+    return sorted(os.sched_getaffinity(0)) if sys.platform == "linux" else []
+
+
+def describe(label: str | None = None, root: Path = Path("/")) -> Host:
+    """`BENCHPROOF_HOST`, else the label, stands in for a host name that changes with every job."""
+    system, machine = platform.system().lower(), platform.machine().lower()
+    status = _fields(root / "proc/self/status")
+    cpuinfo = _fields(root / "proc/cpuinfo")
+    cpus = usable_cpus()
+    return Host(
+        hostname=os.environ.get("BENCHPROOF_HOST") or label or platform.node() or None,
+        kernel=platform.release() or None,
+        os=_SYSTEMS.get(system, system) or None,
+        arch=_ARCHITECTURES.get(machine, machine) or None,
+        cpu_model=cpuinfo.get("model name") or cpuinfo.get("hardware") or cpuinfo.get("processor"),
+        cpu_count=len(cpus) or os.cpu_count(),
+        cpu_frequency_policy=_frequency_policy(root / "sys/devices/system/cpu", cpus),
+        process_cpu_affinity=status.get("cpus_allowed_list"),
+        process_memory_affinity=status.get("mems_allowed_list"),
+    )
+
+
+def available_memory_kib(root: Path = Path("/")) -> int | None:
+    """What new processes may take, within a container's limit too."""
+    free = _fields(root / "proc/meminfo").get("memavailable")
+    amounts = [int(free.split()[0])] if free else []
+    for line in (_read(root / "proc/self/cgroup") or "").splitlines():
+        _, controllers, group = line.split(":", 2)
+        if controllers in ("", "memory"):
+            name = "memory.limit_in_bytes" if controllers else "memory.max"
+            for level in (Path(group), *Path(group).parents):
+                limit = _read(root / f"sys/fs/cgroup/{controllers}/{level}/{name}") or ""
+                amounts += [int(limit) // 1024] if limit.isdigit() else []
+    return min(amounts, default=None)
+
+
+def _frequency_policy(folder: Path, cpus: list[int]) -> str | None:
+    if not cpus:
+        return None
+    groups: dict[str, list[str]] = {}
+    for cpu in cpus:
+        cpufreq = folder / f"cpu{cpu}/cpufreq"
+        policy = "none"
+        if cpufreq.exists():
+            values = [_read(cpufreq / name) for name in _POLICY_FILES]
+            if None in values:
+                return None
+            policy = "driver={} governor={} min={} max={}".format(*values)
+            for path in (cpufreq / "boost", *(folder / name for name in _BOOST_FILES)):
+                if (value := _read(path)) is not None:
+                    policy += f" {path.name}={value}"
+                    break
+        groups.setdefault(policy, []).append(str(cpu))
+    if list(groups) == ["none"]:
+        return "none"
+    return "; ".join(f"cpu {','.join(members)}: {policy}" for policy, members in groups.items())
+
+
+def _fields(path: Path) -> dict[str, str]:
+    """The first value that is not empty of each `key: value` line, by lower-case key."""
+    fields: dict[str, str] = {}
+    for line in (_read(path) or "").splitlines():
+        key, _, value = line.partition(":")
+        if value.strip():
+            fields.setdefault(key.strip().lower(), value.strip())
+    return fields
+
+
+def _read(path: Path) -> str | None:
+    try:
+        return path.read_text(errors="replace").strip()
+    except OSError:
+        return None

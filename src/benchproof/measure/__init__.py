@@ -1,0 +1,1 @@
+"""Checkouts, launching, and rounds."""

@@ -1,0 +1,1 @@
+"""A private, built copy of each side of a `check`."""

@@ -1,0 +1,83 @@
+"""From what the user typed to commits, with the git command that helps when one is missing."""
+
+from benchproof.errors import GitError
+from benchproof.measure.checkout.git import Repository
+from benchproof.model.manifest import Source
+
+_USUAL_BRANCHES = ("main", "master", "trunk", "develop")
+
+
+def named(repository: Repository, revision: str) -> Source:
+    if commit := _commit(repository, revision):
+        return Source(label=revision, commit=commit)
+    if _commit(repository, f"origin/{revision}"):
+        advice = f"did you mean origin/{revision}?"
+    elif _shallow(repository):
+        advice = f"this clone is shallow, so try: {_fetch_everything()}"
+    else:
+        advice = "a command to measure goes after `--`, and a workload's name after --workload"
+    raise GitError(f"git knows no revision {revision!r}; {advice}")
+
+
+def working_tree(repository: Repository) -> Source:
+    return Source(label="working tree", commit=_commit(repository, "HEAD"), uncommitted=True)
+
+
+def fork_point(repository: Repository, candidate: Source, branch: str | None) -> Source:
+    """The merge base of the candidate and `branch`, or else the default branch."""
+    if candidate.commit is None:
+        raise GitError("there is no commit to compare with yet; make one with `git commit`")
+    best: Source | None = None
+    # A local branch and its remote may each be behind. The later fork point holds less of others'
+    # work.
+    for name in [named(repository, branch).label] if branch else _default_branches(repository):
+        commit = repository.git.maybe("merge-base", name, candidate.commit)
+        if commit and (best is None or _descends(repository, commit, best.commit)):
+            best = Source(label=name, commit=commit)
+    if best:
+        return best
+    if _shallow(repository):
+        raise GitError(
+            "this clone is too shallow to show where it left the default branch. "
+            f"Run: {_fetch_everything()}"
+        )
+    raise GitError(
+        "cannot tell where this work left the default branch. Name the baseline, as in "
+        "`benchproof check HEAD`, or run: git fetch origin main:refs/remotes/origin/main"
+    )
+
+
+def _default_branches(repository: Repository) -> list[str]:
+    git = repository.git
+    refs = git("for-each-ref", "--format=%(refname) %(symref)", "refs/heads", "refs/remotes/origin")
+    targets = dict(line.split(" ") for line in refs.splitlines())
+    remote_head = targets.get("refs/remotes/origin/HEAD", "").removeprefix("refs/remotes/origin/")
+    local = [ref.removeprefix("refs/heads/") for ref in targets if ref.startswith("refs/heads/")]
+    only = local if len(targets) == 1 and not git("remote") else []
+    for branch in (remote_head, *_USUAL_BRANCHES, *only):
+        spellings = {
+            f"refs/heads/{branch}": branch,
+            f"refs/remotes/origin/{branch}": f"origin/{branch}",
+        }
+        if found := [short for ref, short in spellings.items() if ref in targets]:
+            return found
+    return []
+
+
+def _commit(repository: Repository, revision: str) -> str | None:
+    return repository.git.maybe(
+        "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}"
+    )
+
+
+def _descends(repository: Repository, commit: str, other: str | None) -> bool:
+    ancestry = ("merge-base", "--is-ancestor", other or commit, commit)
+    return commit != other and repository.git.maybe(*ancestry) is not None
+
+
+def _shallow(repository: Repository) -> bool:
+    return (repository.common_dir / "shallow").exists()
+
+
+def _fetch_everything() -> str:
+    return "git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'"

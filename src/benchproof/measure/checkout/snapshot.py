@@ -1,0 +1,90 @@
+"""A side's files as a git tree, whether they come from a commit or from the working tree."""
+
+import hashlib
+import os
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from benchproof.errors import GitError, UsageError
+from benchproof.measure.checkout.git import Git, Repository
+
+_SUBMODULE = "160000"
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    repository: Repository
+    objects: Path
+    """Where the objects of uncommitted work are kept."""
+    commit: str | None
+    tree: str
+    submodules: dict[str, "Snapshot | None"]
+    """None for one that the user has not initialised."""
+
+    @property
+    def git(self) -> Git:
+        return self.repository.writing_to(self.objects)
+
+    @property
+    def identity(self) -> str:
+        inner = "".join(f" {sub.identity if sub else '-'}" for sub in self.submodules.values())
+        return f"{self.tree}({inner})"
+
+
+def take(repository: Repository, commit: str | None, uncommitted: bool, store: Path) -> Snapshot:
+    objects = store / hashlib.sha256(os.fsencode(repository.root)).hexdigest()[:12]
+    git = repository.writing_to(objects)
+    tree = _working_tree(git, repository) if uncommitted else git("rev-parse", f"{commit}^{{tree}}")
+    submodules: dict[str, Snapshot | None] = {}
+    for record in git.records("ls-tree", "-r", "-d", "-z", tree):
+        details, _, path = record.partition("\t")
+        mode, _, pinned = details.split()
+        if mode != _SUBMODULE:
+            continue
+        folder = repository.root / path
+        if not (folder / ".git").exists():
+            submodules[path] = None
+            continue
+        inner = Repository.around(folder)
+        if inner.git.maybe("cat-file", "-e", pinned) is None:
+            raise GitError(
+                f"submodule {path} lacks commit {pinned[:7]}. "
+                f"Run: git -C {shlex.quote(str(folder))} fetch origin {pinned}"
+            )
+        submodules[path] = take(inner, pinned, uncommitted, store)
+    return Snapshot(repository, objects, commit, tree, submodules)
+
+
+def with_files_of(baseline: Snapshot, candidate: Snapshot, paths: Sequence[str]) -> Snapshot:
+    """The baseline with these paths (git pathspecs from the root) as the candidate has them."""
+    with baseline.git.scratch_index() as git:
+        git("read-tree", candidate.tree)
+        for path in paths:
+            if not git("ls-files", "--", path):
+                raise UsageError(f"the candidate has no file that matches {path!r}")
+        theirs = git("ls-files", "--stage", "-z", "--", *paths)
+        git("read-tree", baseline.tree)
+        ours = git("ls-files", "-z", "--", *paths)
+        git("update-index", "--force-remove", "-z", "--stdin", stdin=ours)
+        git("update-index", "--replace", "-z", "--index-info", stdin=theirs)
+        return replace(baseline, tree=git("write-tree"))
+
+
+def _working_tree(git: Git, repository: Repository) -> str:
+    """Starting from a copy of the user's index, so that only changed files are read."""
+    with git.scratch_index(repository.git_dir / "index") as scratch:
+        # Files marked assume-unchanged (a lower-case tag) or skip-worktree may well have changed.
+        listing = [(record[0], record[2:]) for record in scratch.records("ls-files", "-v", "-z")]
+        hidden = {
+            "--no-assume-unchanged": [path for tag, path in listing if tag.islower()],
+            "--no-skip-worktree": [
+                path for tag, path in listing if tag in "Ss" and (repository.root / path).exists()
+            ],
+        }
+        for flag, paths in hidden.items():
+            if paths:
+                scratch("update-index", flag, "-z", "--stdin", stdin="\0".join(paths) + "\0")
+        scratch("add", "--all")
+        return scratch("write-tree")

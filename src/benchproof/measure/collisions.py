@@ -1,0 +1,67 @@
+"""Whether two sides would get in each other's way if they ran at the same time."""
+
+import os
+import re
+import tempfile
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from benchproof.measure.command import display
+from benchproof.measure.job import Job
+from benchproof.measure.launcher.messages import NETWORK
+from benchproof.measure.runner import Played
+from benchproof.model.manifest import SIDES
+
+_MEMORY_HEADROOM = 0.8
+_MOST_ENTRIES = 5000
+
+FileStates = dict[str, os.stat_result]
+
+
+def collision(job: Job, probe: Played, free_kib: int | None) -> str | None:
+    """What one solo run of each side shows."""
+    first, second = (probe.outcomes[side] for side in SIDES)
+    if job.shares_folder and any(p.prepare or p.conclude for p in job.programs.values()):
+        return "a step before or after the command runs in a folder that both sides share"
+    if shared := first.resources & second.resources:
+        if NETWORK in shared:
+            return "both sides use the network, and could share a port or a server"
+        return f"both sides write {min(shared)}"
+    if job.shares_folder and (first.usage.blocks_written or second.usage.blocks_written):
+        return "files are written in a folder that both sides share"
+    peak_kib = first.usage.max_rss_kib + second.usage.max_rss_kib
+    if free_kib is not None and peak_kib > free_kib * _MEMORY_HEADROOM:
+        return "there is too little memory for both sides at once"
+    return None
+
+
+def likely_files(job: Job) -> FileStates:
+    """The places where a shared file would be, for writes too brief to be seen by sampling."""
+    folders = {Path(tempfile.gettempdir()), Path("/dev/shm")}
+    named = []
+    for program in job.programs.values():
+        words = re.split(r"""[\s'"=<>|;&(),]+""", display(program.command))
+        named.append({str(program.cwd / word) for word in words if word})
+        folders |= {program.cwd} if job.shares_folder else set()
+    paths = set.intersection(*named)
+    for folder in folders:
+        with suppress(OSError), os.scandir(folder) as entries:
+            paths |= {entry.path for entry in islice(entries, _MOST_ENTRIES)}
+    states = {}
+    for path in paths:
+        with suppress(OSError, ValueError):
+            if (file := Path(path)).is_file():
+                states[path] = file.stat()
+    return states
+
+
+def rewritten_file(before: FileStates, after: FileStates, probe: Played) -> str | None:
+    """A file that was there before a solo round, and that the round seems to have written again."""
+    wrote_to_disk = any(outcome.usage.blocks_written for outcome in probe.outcomes.values())
+    for path in sorted(before.keys() & after.keys()):
+        # Other programs write there too. Only a disk's blocks are counted, and can rule us out.
+        possible = wrote_to_disk or os.major(after[path].st_dev) == 0
+        if possible and after[path].st_mtime_ns != before[path].st_mtime_ns:
+            return f"{path} is written on every run, and both sides could share it"
+    return None

@@ -1,0 +1,64 @@
+"""Deciding how a command line is run: directly where that means the same, else by a shell."""
+
+import re
+import shlex
+from collections.abc import Sequence
+
+from benchproof.errors import UsageError
+
+Command = tuple[str, ...] | str
+"""Arguments to execute, or a script for `/bin/sh`."""
+
+_OPERATOR = re.compile(r"\||\|\||&&|\d?>>?|<|\d>&\d")
+# Plain words, and quotes with nothing to expand inside them.
+_PLAIN = re.compile(r"""(?:[\w@%+=:,./ \t-]|'[^']*'|"[^"$`\\]*")*""")
+_SHELL_WORD = re.compile(
+    r"\w+=.*|[.:]|alias|cd|command|eval|exec|exit|export|hash|read|set|source|trap|type|ulimit"
+    r"|umask|unset|wait"
+)
+
+
+def from_text(text: str, shell: str | None = None) -> Command:
+    """`shell` is a command line such as `bash --norc`, or `none` to split the words only."""
+    if not text.strip() or "\0" in text:
+        raise UsageError(f"{text!r} is not a command")
+    if shell == "none":
+        return _split(text)
+    if shell is not None:
+        return (*_split(shell), "-c", text)
+    if _PLAIN.fullmatch(text) and not _SHELL_WORD.fullmatch((words := _split(text))[0]):
+        return words
+    return text
+
+
+def from_arguments(command: str | Sequence[str]) -> Command:
+    """A single argument is a whole command line; several are its words."""
+    words = (command,) if isinstance(command, str) else tuple(command)
+    if not words:
+        raise UsageError("the command is empty")
+    if len(words) == 1:
+        return from_text(words[0])
+    if any("\0" in word for word in words):
+        raise UsageError(f"{words!r} is not a command")
+    if operator := next(filter(_OPERATOR.fullmatch, words), None):
+        raise UsageError(
+            f"{operator!r} would be passed to {words[0]} as an argument. To have a shell run it, "
+            f"give the whole command as one string: {shlex.quote(' '.join(words))}"
+        )
+    if re.match(r"\w+=", words[0]):
+        return ("env", *words)
+    return shlex.join(words) if _SHELL_WORD.fullmatch(words[0]) else words
+
+
+def display(command: Command) -> str:
+    return command if isinstance(command, str) else shlex.join(command)
+
+
+def _split(text: str) -> tuple[str, ...]:
+    try:
+        words = tuple(shlex.split(text))
+    except ValueError as error:
+        raise UsageError(f"cannot split {text!r} into words: {error}") from None
+    if not words:
+        raise UsageError(f"{text!r} is not a command")
+    return words

@@ -1,0 +1,49 @@
+"""A workload that is ready to be measured."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchproof.errors import UsageError
+from benchproof.measure.command import Command
+from benchproof.measure.launcher.messages import Output
+from benchproof.model.manifest import DesignChoice, Side
+
+
+@dataclass(frozen=True, kw_only=True)
+class Program:
+    """How one side is run."""
+
+    command: Command
+    cwd: Path
+    env: dict[str, str]
+    stdin: Path | None = None
+    prepare: Command | None = None
+    conclude: Command | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    name: str
+    programs: dict[Side, Program]
+    timeout: float
+    design: DesignChoice = "auto"
+    warmup: int | None = None
+    output: Output = "null"
+    ignore_failure: bool = False
+    same_output_expected: bool = False
+
+    @property
+    def shares_folder(self) -> bool:
+        return len({program.cwd for program in self.programs.values()}) == 1
+
+
+def input_file(folder: Path, name: str | os.PathLike[str] | None) -> Path | None:
+    if name is None or name == "null":
+        return None
+    path = folder / name
+    if not path.exists() or path.is_dir() or path.is_fifo():
+        raise UsageError(
+            f"the input {path} is not a file that can be opened again for every process"
+        )
+    return path

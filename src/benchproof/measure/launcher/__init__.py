@@ -1,0 +1,1 @@
+"""A helper process that starts, times and ends every command."""

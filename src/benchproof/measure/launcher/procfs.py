@@ -1,0 +1,69 @@
+"""Reading Linux's /proc, where any task may vanish between two calls."""
+
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+
+class Schedule(NamedTuple):
+    cpu_ns: int
+    queue_ns: int
+
+
+def read(path: str) -> bytes:
+    """A small file's bytes, or none if its task has gone."""
+    try:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            return os.read(descriptor, 65536)
+        finally:
+            os.close(descriptor)
+    except OSError:
+        return b""
+
+
+def entries(folder: str) -> list[str]:
+    try:
+        return [entry.path for entry in os.scandir(folder)]
+    except OSError:
+        return []
+
+
+def stat(task: str) -> list[bytes]:
+    """The fields after the task's name, which may itself hold spaces: the state is first."""
+    return read(f"{task}/stat").rpartition(b") ")[2].split()
+
+
+def main_task(pid: int) -> str:
+    return f"/proc/{pid}/task/{pid}"
+
+
+def minor_faults(pid: int) -> int:
+    """Of the main thread alone."""
+    return int(stat(main_task(pid))[7])
+
+
+def voluntary_switches(pid: int) -> int:
+    _, found, rest = read(f"{main_task(pid)}/status").partition(b"\nvoluntary_ctxt_switches:")
+    return int(rest.split()[0]) if found else 0
+
+
+def schedule(pid: int) -> Schedule | None:
+    fields = read(f"/proc/{pid}/schedstat").split()
+    # A kernel that keeps no such figures prints zeros, the count of turns on a CPU included.
+    return Schedule(int(fields[0]), int(fields[1])) if fields and int(fields[2]) else None
+
+
+def family(pid: int) -> Iterator[tuple[int, list[str]]]:
+    """The process and its descendants, each with the folders of its threads."""
+    tasks = entries(f"/proc/{pid}/task")
+    yield pid, tasks
+    for task in tasks:
+        for child in read(f"{task}/children").split():
+            yield from family(int(child))
+
+
+def children(parent: int) -> list[int]:
+    """By asking every process, since not every kernel has the `children` file."""
+    folders = [path for path in entries("/proc") if path[6:].isdigit()]
+    return [int(path[6:]) for path in folders if stat(path)[1:2] == [b"%d" % parent]]

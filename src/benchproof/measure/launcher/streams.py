@@ -1,0 +1,71 @@
+"""A process's standard streams, read in bounded memory however much it prints."""
+
+import fcntl
+import hashlib
+import os
+import sys
+import tempfile
+from contextlib import suppress
+
+from benchproof.measure.launcher.messages import Launch
+
+_CHUNK = 1 << 20
+_TAIL_BYTES = 2000
+
+
+class Streams:
+    def __init__(self, launch: Launch) -> None:
+        self._folder = os.fsencode(launch.env.get("BENCHPROOF_ROOT", launch.cwd))
+        self._head = b""
+        self._rest = hashlib.sha256()
+        self._tail = b""
+        self._output: int | None = None
+        self._log: int | None = None
+        self.pipes: set[int] = set()
+        """Our ends, to be drained when they are readable."""
+        stdin = os.open(launch.stdin or os.devnull, os.O_RDONLY)
+        if launch.output == "inherit":
+            stdout, stderr = os.dup(2), os.dup(2)
+        elif launch.output == "log":
+            # A file, because a server that the step leaves running would die of a closed pipe.
+            with tempfile.TemporaryFile() as log:
+                self._log, stdout, stderr = (os.dup(log.fileno()) for _ in range(3))
+        elif launch.output == "pipe":
+            (self._output, stdout), (_, stderr) = self._pipe(), self._pipe()
+        else:
+            stdout, (_, stderr) = os.open(os.devnull, os.O_WRONLY), self._pipe()
+        self.theirs = [stdin, stdout, stderr]
+
+    def _pipe(self) -> tuple[int, int]:
+        ours, theirs = os.pipe()
+        os.set_blocking(ours, False)
+        if sys.platform == "linux":
+            with suppress(OSError):  # past the user's quota, the default size will do
+                fcntl.fcntl(ours, fcntl.F_SETPIPE_SZ, _CHUNK)
+        self.pipes.add(ours)
+        return ours, theirs
+
+    def drain(self, pipe: int) -> None:
+        with suppress(BlockingIOError):
+            data = os.read(pipe, _CHUNK)
+            if pipe == self._output:
+                room = _CHUNK - len(self._head)
+                self._head += data[:room]
+                self._rest.update(data[room:])
+            else:
+                self._tail = (self._tail + data[-_TAIL_BYTES:])[-_TAIL_BYTES:]
+
+    def close(self) -> tuple[str, str]:
+        """The digest of the output, and the end of the errors."""
+        for pipe in self.pipes:
+            self.drain(pipe)
+        if self._log is not None:
+            start = max(os.fstat(self._log).st_size - _TAIL_BYTES, 0)
+            self._tail = os.pread(self._log, _TAIL_BYTES, start)
+            os.close(self._log)
+        # Their ends stay open until now, so that an end of file never wakes us before the exit.
+        for descriptor in (*self.pipes, *self.theirs):
+            os.close(descriptor)
+        # A program that prints where it lives has not printed anything different.
+        digest = hashlib.sha256(self._head.replace(self._folder, b"") + self._rest.digest())
+        return digest.hexdigest(), self._tail.decode(errors="replace")

@@ -1,0 +1,191 @@
+"""One workload's paired rounds: choosing the design, and checking that it stays the right one."""
+
+import time
+from collections.abc import Iterator
+
+from benchproof import host
+from benchproof.errors import UsageError
+from benchproof.measure import collisions, guards
+from benchproof.measure.runner import Failed, Played, Runner
+from benchproof.model.journal import Choice, Doubt, Event, Note, Round
+from benchproof.model.manifest import SIDES, Design
+
+_WARMUPS = 2
+_ROUNDS_A_PROBE = 10
+_SHORTEST_DOUBT = 3
+
+
+class Pairing:
+    """Each method yields events as they happen, and raises `Failed` if the workload fails."""
+
+    def __init__(self, runner: Runner, threshold: float) -> None:
+        self._runner, self._job, self._threshold = runner, runner.job, threshold
+        self._design: Design = "serial"
+        self._pinned = False
+        self._probes: list[Round] = []
+        self._lockstep: list[Round] = []
+        self._doubt: str | None = None
+        self.condemned = False
+        """Lockstep was asked for and is blind here, so more rounds cannot settle `time`."""
+        self.seconds_a_round = 0.0
+        self._watch = False
+
+    def warm_up(self) -> Iterator[Event]:
+        """Run each side alone, then choose. The first run meets cold caches, so it tells little."""
+        job = self._job
+        count = max(job.warmup or 0, _WARMUPS)
+        if job.design == "serial" and job.warmup is not None:
+            count = job.warmup
+        seen: list[Played] = []
+        files: list[collisions.FileStates] = []
+        for index in range(count):
+            # The same hash seed throughout, so that output can be compared from run to run.
+            digest = job.same_output_expected and index < _WARMUPS
+            output = "pipe" if digest else job.output
+            started = time.monotonic()
+            played = self._runner.play("warmup", "serial", watch=True, output=output, hash_seed=1)
+            self.seconds_a_round = time.monotonic() - started
+            seen.append(played)
+            yield played.round
+            if job.design != "serial" and index >= count - _WARMUPS:
+                files.append(collisions.likely_files(job))
+        yield from self._remarks(seen)
+        self._pinned = bool(seen) and not self._parallel(seen[-1])
+        if job.design == "serial":
+            yield self._choose("serial", "asked for")
+            return
+        if not self._runner.bench.cpus or seen[-1].round.usage("baseline").main_queue_ns is None:
+            lack = "this system cannot pin processes to a CPU and tell how long they wait for it"
+            if job.design == "lockstep":
+                raise UsageError(f"{lack}; use --design serial")
+            yield self._choose("serial", lack)
+            return
+
+        collision = collisions.collision(job, seen[-1], host.available_memory_kib())
+        collision = collision or collisions.rewritten_file(files[0], files[1], seen[-1])
+        self._probes = [seen[-1].round]
+        self._watch = not all(o.usage.single_task for o in seen[-1].outcomes.values())
+        blind_spot = self._blind_spot(seen[-1])
+        if not blind_spot and all(self._mostly_waits(played) for played in seen):
+            collision = collision or "it mostly waits, for something that the sides could share"
+        if job.design == "auto" and (reason := blind_spot or collision):
+            yield self._choose("serial", reason)
+            return
+        safe = "each side uses one CPU at a time, and they share nothing"
+        yield self._choose("lockstep", "asked for" if job.design == "lockstep" else safe)
+        if collision:
+            yield Note(
+                workload=job.name, kind="collision", message=f"in lockstep although {collision}"
+            )
+        if blind_spot:
+            yield from self._give_up_lockstep(blind_spot)
+        else:
+            yield from self._set_doubt("lockstep has not been checked against solo runs yet")
+
+    def measure(self) -> Iterator[Event]:
+        """One more round, and whatever probes are due."""
+        if self._design == "serial":
+            yield self._runner.play("measurement", "serial", pinned=self._pinned).round
+            return
+        try:
+            played = self._runner.play("measurement", "lockstep", pinned=True, watch=self._watch)
+        except Failed as failed:
+            if self._job.design == "lockstep" or failed.round is None:
+                raise
+            yield failed.round
+            # If it fails alone too, the next round will say so.
+            yield self._choose("serial", "a side failed while both ran at once")
+            return
+        yield played.round
+        self._lockstep.append(played.round)
+        self._watch |= not all(outcome.usage.single_task for outcome in played.outcomes.values())
+        if not self.condemned:
+            yield from self._audit(due=len(self._lockstep) % _ROUNDS_A_PROBE == 0)
+
+    def finish(self) -> Iterator[Event]:
+        """Check a run that was too short to have been checked on the way."""
+        if self._design == "lockstep" and self._doubt and not self.condemned:
+            yield from self._audit(due=True)
+
+    def rounds_with_probes(self, rounds: int) -> int:
+        if self._design == "serial":
+            return rounds
+        return rounds + guards.FEWEST_PROBES - 1 + rounds // _ROUNDS_A_PROBE
+
+    def _audit(self, due: bool) -> Iterator[Event]:
+        rounds = len(self._lockstep)
+        look = self._watch and (due or rounds < 2 * _ROUNDS_A_PROBE)
+        if look and guards.waits_unseen([*self._probes, *self._lockstep], self._threshold):
+            yield from self._give_up_lockstep("a thread or a child process waits")
+            return
+        if not due and rounds != _SHORTEST_DOUBT:
+            return
+        while True:
+            # Only a tree of tasks can use a second CPU; one task is steadier on the same one.
+            probe = self._runner.play("probe", "serial", pinned=not self._watch, watch=True)
+            yield probe.round
+            self._probes.append(probe.round)
+            if reason := self._blind_spot(probe):
+                self._pinned = False
+                yield from self._give_up_lockstep(reason)
+                return
+            if len(self._probes) < guards.FEWEST_PROBES:
+                continue
+            suspicion = guards.disagreement(self._probes, self._lockstep, self._threshold)
+            if suspicion and suspicion.proved:
+                yield from self._give_up_lockstep(suspicion.reason)
+                return
+            yield from self._set_doubt(f"it may be that {suspicion.reason}" if suspicion else None)
+            if not suspicion:
+                return
+
+    def _parallel(self, played: Played) -> bool:
+        usages = (outcome.usage for outcome in played.outcomes.values())
+        return any(guards.runs_in_parallel(usage, self._threshold) for usage in usages)
+
+    def _mostly_waits(self, played: Played) -> bool:
+        return any(guards.mostly_waits(outcome.usage) for outcome in played.outcomes.values())
+
+    def _blind_spot(self, played: Played) -> str | None:
+        several_cpus = len(self._runner.bench.cpus) > 1
+        return (
+            "it uses more than one CPU at a time"
+            if several_cpus and self._parallel(played)
+            else None
+        )
+
+    def _give_up_lockstep(self, reason: str) -> Iterator[Event]:
+        if self._job.design == "auto":
+            yield self._choose("serial", reason)
+        else:
+            self.condemned = True
+            yield from self._set_doubt(f"{reason}; --design serial would measure it")
+
+    def _choose(self, design: Design, reason: str) -> Choice:
+        self._design, self._doubt = design, None
+        return Choice(workload=self._job.name, design=design, reason=reason)
+
+    def _set_doubt(self, reason: str | None) -> Iterator[Event]:
+        if reason != self._doubt:
+            self._doubt = reason
+            yield Doubt(workload=self._job.name, reason=reason)
+
+    def _remarks(self, seen: list[Played]) -> Iterator[Note]:
+        name = self._job.name
+        if self._job.same_output_expected and seen:
+            baseline, candidate = (
+                {played.outcomes[side].output_digest for played in seen[:_WARMUPS]}
+                for side in SIDES
+            )
+            if baseline.isdisjoint(candidate):
+                kind, message = "output_differs", "the two sides print different output"
+                if len(baseline) > 1 and len(candidate) > 1:
+                    kind, message = "output_varies", "its output varies from run to run"
+                yield Note(workload=name, kind=kind, message=message)
+        if any(outcome.left_children for played in seen for outcome in played.outcomes.values()):
+            message = "it left processes running; they were ended, and their work is not counted"
+            yield Note(workload=name, kind="left_children", message=message)
+        codes = {outcome.exit_code for played in seen for outcome in played.outcomes.values()}
+        if codes - {0}:
+            message = f"exit statuses were ignored: {', '.join(map(str, sorted(codes)))}"
+            yield Note(workload=name, kind="failure_ignored", message=message)

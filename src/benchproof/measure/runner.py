@@ -1,0 +1,172 @@
+"""Running one round of a job, with everything that could favour a side equal or drawn afresh."""
+
+import math
+import signal
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+
+from benchproof.measure.command import Command, display
+from benchproof.measure.job import Job
+from benchproof.measure.launcher.client import Executor
+from benchproof.measure.launcher.messages import Launch, Outcome, Output, Request
+from benchproof.model.journal import Failure, Process, Purpose, Round, Step
+from benchproof.model.manifest import Design, Side
+
+# The environment's size shifts the stack, and with it what shares a cache line or a page.
+_MOST_PADDING = 4096
+
+Blame = tuple[str, Side, Step]
+"""The workload, the side and the step that a failure is put down to."""
+
+
+class OutOfTime(Exception):
+    """The budget is spent. The round that it cut short is dropped whole."""
+
+
+class Failed(Exception):
+    """A command or one of its steps failed, in `round` if a measured process ran."""
+
+    def __init__(self, failure: Failure, round: Round | None = None) -> None:
+        self.failure, self.round = failure, round
+
+
+@dataclass(frozen=True)
+class Played:
+    round: Round
+    outcomes: dict[Side, Outcome]
+
+
+@dataclass
+class Bench:
+    """What all jobs of an invocation share."""
+
+    executor: Executor
+    cpus: list[int]
+    deadline: float = math.inf
+
+    def run(
+        self, launches: list[Launch], timeout: float, cpu: int | None = None, watch: bool = False
+    ) -> list[Outcome]:
+        left = self.deadline - time.monotonic()
+        if left <= 0:
+            raise OutOfTime
+        request = Request(
+            launches=launches,
+            timeout=None if min(timeout, left) == math.inf else min(timeout, left),
+            cpu=cpu,
+            watch=watch,
+            keep_children=launches[0].output == "log",
+        )
+        outcomes = self.executor.run(request)
+        if left < timeout and any(outcome.timed_out for outcome in outcomes):
+            raise OutOfTime
+        return outcomes
+
+    def step(
+        self,
+        command: Command,
+        cwd: Path,
+        env: dict[str, str],
+        blame: Blame,
+        timeout: float = math.inf,
+    ) -> None:
+        """Run a command that is not measured, and raise `Failed` with `blame` if it fails."""
+        launch = Launch(command=command, cwd=str(cwd), env=env, output="log")
+        [outcome] = self.run([launch], timeout)
+        if outcome.exit_code:
+            raise Failed(_failure(*blame, command, outcome, timeout))
+
+
+class Runner:
+    def __init__(self, job: Job, bench: Bench, seed: int) -> None:
+        self.job, self.bench = job, bench
+        # A stream for each workload, so that its draws do not depend on which others were selected.
+        self._random = Random(f"{seed}/{job.name}")
+
+    def play(
+        self,
+        purpose: Purpose,
+        design: Design,
+        *,
+        pinned: bool = False,
+        watch: bool = False,
+        output: Output | None = None,
+        hash_seed: int | None = None,
+    ) -> Played:
+        job = self.job
+        order = self._random.sample(list(job.programs), len(job.programs))
+        cpu = self._random.choice(self.bench.cpus) if pinned and self.bench.cpus else None
+        padding = self._random.randrange(_MOST_PADDING)
+        drawn = {"PYTHONHASHSEED": str(hash_seed or self._random.randrange(1, 2**32))}
+        launches = {}
+        for side in order:
+            program = job.programs[side]
+            launches[side] = Launch(
+                command=program.command,
+                cwd=str(program.cwd),
+                env={**drawn, **program.env, "BENCHPROOF_PADDING": "x" * padding},
+                stdin=str(program.stdin) if program.stdin else None,
+                output=job.output if output is None or job.output == "inherit" else output,
+            )
+
+        outcomes: dict[Side, Outcome] = {}
+        failure = None
+        for group in [order] if design == "lockstep" else [[side] for side in order]:
+            self._steps(group, "prepare")
+            timeout = job.timeout * len(group)
+            results = self.bench.run([launches[side] for side in group], timeout, cpu, watch)
+            for side, outcome in zip(group, results, strict=True):
+                outcomes[side] = outcome
+                if outcome.timed_out or (outcome.exit_code and not job.ignore_failure):
+                    command = job.programs[side].command
+                    failure = _failure(job.name, side, "command", command, outcome, job.timeout)
+            self._steps(group, "conclude")
+            if failure:
+                break
+
+        round = Round(
+            workload=job.name,
+            purpose="discarded" if failure else purpose,
+            design=design,
+            cpu=cpu,
+            hash_seed=launches[order[0]].env["PYTHONHASHSEED"],
+            padding=padding,
+            processes=[
+                Process(side=side, exit_code=outcome.exit_code, usage=outcome.usage)
+                for side, outcome in outcomes.items()
+            ],
+        )
+        if failure:
+            raise Failed(failure, round)
+        return Played(round, outcomes)
+
+    def _steps(self, sides: list[Side], step: Step) -> None:
+        for side in sides:
+            program = self.job.programs[side]
+            if command := program.prepare if step == "prepare" else program.conclude:
+                blame = (self.job.name, side, step)
+                self.bench.step(command, program.cwd, program.env, blame, self.job.timeout)
+
+
+def _failure(
+    workload: str, side: Side, step: Step, command: Command, outcome: Outcome, timeout: float
+) -> Failure:
+    if outcome.timed_out:
+        problem = f"was stopped after {timeout:g} s (--timeout allows more)"
+    elif outcome.exit_code < 0:
+        problem = (
+            f"was ended by signal {-outcome.exit_code} ({signal.strsignal(-outcome.exit_code)})"
+        )
+    else:
+        problem = f"exited with status {outcome.exit_code}"
+    return Failure(
+        workload=workload,
+        side=side,
+        step=step,
+        command=display(command),
+        exit_code=None if outcome.timed_out else outcome.exit_code,
+        problem=problem,
+        error_output=outcome.error_tail,
+    )

@@ -1,0 +1,83 @@
+"""`journal.jsonl`: everything that happened, one event a line, appended as it happens."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from benchproof.model.manifest import Design, Side
+from benchproof.model.process import Usage
+
+Purpose = Literal["warmup", "probe", "measurement", "discarded"]
+Step = Literal["setup", "prepare", "command", "conclude"]
+Ending = Literal["finished", "budget", "interrupted"]
+
+
+class _Event(Struct, frozen=True, kw_only=True, tag_field="event", tag=str.lower):
+    pass
+
+
+class Process(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    side: Side
+    exit_code: int
+    usage: Usage
+
+
+class Round(_Event, frozen=True, kw_only=True):
+    """One process of each side, in the order that they were started."""
+
+    workload: str
+    purpose: Purpose
+    """Only a measurement feeds a verdict. A probe runs each side alone, to check on lockstep."""
+    design: Design
+    cpu: int | None
+    hash_seed: str
+    padding: int
+    processes: list[Process]
+
+    def usage(self, side: Side) -> Usage:
+        return next(process.usage for process in self.processes if process.side == side)
+
+
+class Choice(_Event, frozen=True, kw_only=True):
+    """From here on a workload is measured in this design. Its earlier rounds no longer count."""
+
+    workload: str
+    design: Design
+    reason: str
+
+
+class Doubt(_Event, frozen=True, kw_only=True):
+    """Why lockstep's `time` cannot be trusted for a workload, or None once it can be again."""
+
+    workload: str
+    reason: str | None
+
+
+class Family(_Event, frozen=True, kw_only=True):
+    """The number of comparisons that share the error rate, fixed before the first measurement."""
+
+    comparisons: int
+
+
+class Failure(_Event, frozen=True, kw_only=True):
+    workload: str
+    side: Side
+    step: Step
+    command: str
+    exit_code: int | None
+    problem: str
+    error_output: str
+
+
+class Note(_Event, frozen=True, kw_only=True):
+    workload: str | None
+    kind: str
+    message: str
+
+
+class End(_Event, frozen=True, kw_only=True):
+    reason: Ending
+    elapsed_ns: int
+
+
+Event = Round | Choice | Doubt | Family | Failure | Note | End

@@ -1,0 +1,58 @@
+"""`run.json`: what was asked for, written before anything is measured."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from benchproof.model.host import Host
+
+SCHEMA = "benchproof.run/v1"
+MOST_WORKLOADS = 4096
+
+Side = Literal["baseline", "candidate"]
+SIDES: tuple[Side, Side] = ("baseline", "candidate")
+Design = Literal["lockstep", "serial"]
+DesignChoice = Literal["auto", "lockstep", "serial"]
+
+
+class Rule(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A threshold for the series that match. Of several rules, the last that matches holds."""
+
+    benchmark: str | None = None
+    """A glob pattern. None matches every benchmark, and the whole process."""
+    metric: str | None = None
+    percent: float | None = None
+    gates: bool | None = None
+
+
+class Source(Struct, frozen=True, kw_only=True):
+    """Where one side's code came from."""
+
+    label: str
+    commit: str | None = None
+    uncommitted: bool = False
+
+
+class WorkloadEntry(Struct, frozen=True, kw_only=True):
+    name: str
+    commands: dict[Side, str]
+    rules: list[Rule] = []
+    package: str | None = None
+    component: str | None = None
+    weight: float = 1
+
+
+class Manifest(Struct, frozen=True, kw_only=True):
+    schema: str = SCHEMA
+    run_id: str
+    kind: Literal["check", "race", "run"]
+    created: str
+    version: str
+    label: str | None = None
+    host: Host
+    optimize: str | None
+    sources: dict[Side, Source]
+    seed: int
+    confidence_percent: float
+    design: DesignChoice
+    workloads: list[WorkloadEntry]

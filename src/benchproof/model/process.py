@@ -1,0 +1,52 @@
+"""What the kernel reports of one finished process, and the metrics that follow from it."""
+
+from msgspec import Struct
+
+
+class Usage(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Raw figures. Unless marked, they cover the process and the children that it waited for."""
+
+    wall_ns: int
+    user_ns: int
+    system_ns: int
+    max_rss_kib: int
+    minor_faults: int = 0
+    major_faults: int = 0
+    voluntary_switches: int = 0
+    involuntary_switches: int = 0
+    blocks_written: int = 0
+    main_cpu_ns: int | None = None
+    """The main thread on a CPU. This and the next are None where the kernel does not tell."""
+    main_queue_ns: int | None = None
+    """The main thread ready to run, while something else had the CPU."""
+    single_task: bool = False
+    """It started no thread and no child."""
+    idle_ns: int | None = None
+    """No task was ready to run. This and the next are sampled, and None unless it was watched."""
+    overlap_ns: int | None = None
+    """Two or more tasks were ready to run."""
+
+    @property
+    def cpu_ns(self) -> int:
+        return self.user_ns + self.system_ns
+
+    @property
+    def unexplained_ns(self) -> int:
+        """Wall time spent neither computing nor, as far as the main thread shows, in the queue."""
+        return max(self.wall_ns - self.cpu_ns - (self.main_queue_ns or 0), 0)
+
+    @property
+    def blocked_ns(self) -> int:
+        """Time spent waiting for anything but a CPU: sleeps, disks, locks, servers."""
+        if self.single_task:
+            # Exiting is one voluntary switch. With no other, the rest is only our own reaction.
+            return self.unexplained_ns if self.voluntary_switches > 1 else 0
+        if self.idle_ns is not None:
+            return min(self.idle_ns, self.unexplained_ns)
+        # Other tasks' time in the queue is gone with them. In lockstep it is about their CPU time.
+        return max(self.unexplained_ns - (self.cpu_ns - (self.main_cpu_ns or 0)), 0)
+
+    @property
+    def own_time_ns(self) -> int:
+        """What a user would wait for if the process had one CPU to itself."""
+        return self.cpu_ns + self.blocked_ns

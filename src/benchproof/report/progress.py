@@ -1,0 +1,79 @@
+"""Progress on standard error: live in a terminal, and a few plain lines in a log."""
+
+import time
+from typing import Self
+
+from rich.console import Group
+from rich.live import Live
+from rich.text import Text
+
+from benchproof.model.analysis import Comparison
+from benchproof.model.progress import Progress
+from benchproof.report.table import comparison_table
+from benchproof.report.text import console, plain
+from benchproof.units import format_seconds
+
+_REDRAW_SECONDS = 0.1
+_LOG_SECONDS = 15
+
+
+class ProgressDisplay:
+    """It draws only when called, between rounds, so it never competes with a measured process."""
+
+    def __init__(self, live: bool = True) -> None:
+        self._console = console(stderr=True)
+        self._live: Live | None = None
+        if live and self._console.is_interactive:
+            self._live = Live(
+                console=self._console,
+                auto_refresh=False,
+                transient=True,
+                redirect_stdout=False,
+                redirect_stderr=False,
+            )
+        self._rows: dict[str, list[Comparison]] = {}
+        self._activity = ""
+        self._drawn = time.monotonic()
+
+    def __enter__(self) -> Self:
+        if self._live:
+            self._live.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._live:
+            self._live.stop()
+
+    def __call__(self, progress: Progress) -> None:
+        now = time.monotonic()
+        if progress.comparisons:
+            self._rows[progress.comparisons[0].workload] = [
+                r for r in progress.comparisons if r.gates
+            ]
+        news, self._activity = progress.activity != self._activity, progress.activity
+        if not news and now - self._drawn < (_REDRAW_SECONDS if self._live else _LOG_SECONDS):
+            return
+        self._drawn = now
+        rows = [row for rows in self._rows.values() for row in rows]
+        rows.sort(key=lambda row: row.verdict != "inconclusive" and len(rows) > 8)
+        status = self._status(progress, rows)
+        if self._live:
+            visible = rows[: max(self._console.height // 2 - 2, 1)]
+            table = comparison_table(visible, None, self._console.width) if visible else []
+            self._live.update(Group(status, *table), refresh=True)
+        else:
+            self._console.print(status)
+
+    def _status(self, progress: Progress, rows: list[Comparison]) -> Text:
+        parts = [progress.activity]
+        if rows:
+            still_open = sum(row.verdict == "inconclusive" for row in rows)
+            parts.append(
+                f"round {max(row.rounds for row in rows)}, {still_open} of {len(rows)} open"
+            )
+        if progress.expected_seconds:
+            least, most = map(format_seconds, progress.expected_seconds)
+            limit = "" if least == most else f" if the answer is clear, else up to {most}"
+            so_far = f"{format_seconds(progress.elapsed_seconds)} so far, " if rows else ""
+            parts.append(f"{so_far}expect {least}{limit}")
+        return plain("; ".join(parts), "dim")

@@ -1,0 +1,94 @@
+"""The table of comparisons."""
+
+from collections.abc import Sequence
+
+from rich.cells import cell_len
+from rich.text import Text
+
+from benchproof.model.analysis import Comparison
+from benchproof.report.text import plain
+from benchproof.units import format_percent, format_quantity
+
+_STYLES = {
+    "regressed": "bold red",
+    "improved": "bold green",
+    "unchanged": "",
+    "inconclusive": "yellow",
+}
+_METRIC_NAMES = {"cpu_time": "CPU time"}
+
+
+def metric_name(metric: str) -> str:
+    return _METRIC_NAMES.get(metric, metric.replace("_", " "))
+
+
+def subject(row: Comparison) -> str:
+    return row.workload if row.benchmark is None else f"{row.workload} {row.benchmark}"
+
+
+def verdict_word(row: Comparison) -> str:
+    worse, better = ("slower", "faster") if row.unit == "ns" else ("larger", "smaller")
+    return {"regressed": worse, "improved": better}.get(row.verdict, row.verdict)
+
+
+def comparison_table(
+    rows: Sequence[Comparison], confidence: float | None, width: int | None
+) -> list[Text]:
+    change = f"change ({confidence:g}%)" if confidence else "change"
+    header = ["workload", "metric", "baseline", "candidate", change, "verdict"]
+    changes = [_change(row) for row in rows]
+    widest = max(len(estimate) for estimate, _ in changes)
+    lines = [
+        [
+            plain(subject(row)),
+            plain(metric_name(row.metric)),
+            Text(format_quantity(row.baseline, row.unit)),
+            Text(format_quantity(row.candidate, row.unit)),
+            Text(f"{estimate:>{widest}}  {interval}".rstrip()),
+            Text(verdict_word(row), _STYLES[row.verdict])
+            if row.gates
+            else Text(f"({verdict_word(row)})", "dim"),
+        ]
+        for row, (estimate, interval) in zip(rows, changes, strict=True)
+    ]
+    return columns(header, lines, right={2, 3}, width=width)
+
+
+def columns(
+    header: list[str], lines: list[list[Text]], right: set[int], width: int | None
+) -> list[Text]:
+    """Aligned cells. A first cell too long for `width` gets a line of its own: no figure is ever
+    cut.
+    """
+    lines = [[Text(title, "bold") for title in header], *lines]
+    widths = [max(cell_len(cell.plain) for cell in column) for column in zip(*lines, strict=True)]
+    if width is not None:
+        room = width - sum(widths[1:]) - 2 * len(widths[1:])
+        if widths[0] > room:
+            fitting = [length for line in lines if (length := cell_len(line[0].plain)) <= room]
+            widths[0] = max(fitting, default=0)
+    drawn: list[Text] = []
+    named = None
+    for first, *rest in lines:
+        if cell_len(first.plain) > widths[0]:
+            if drawn and first.plain != named:
+                drawn.append(first)
+            named, first = first.plain, Text()
+        cells = [cell.copy() for cell in (first, *rest)]
+        for index, cell in enumerate(cells):
+            cell.align("right" if index in right else "left", widths[index])
+        line = Text("  ").join(cells)
+        line.rstrip()
+        drawn.append(line)
+    return drawn
+
+
+def _change(row: Comparison) -> tuple[str, str]:
+    if row.percent_change is None:
+        return f"+{format_quantity(row.candidate, row.unit)}", ""
+    decimals = 1 if row.threshold_percent >= 1 else 2
+    estimate = f"{format_percent(row.percent_change, decimals)}%"
+    if row.low_percent is None or row.high_percent is None:
+        return estimate, ""
+    low, high = (format_percent(end, decimals) for end in (row.low_percent, row.high_percent))
+    return estimate, f"[{low}, {high}]"

@@ -1,0 +1,94 @@
+"""Giving rounds to the workloads whose verdict is still open."""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from benchproof.analysis import paired
+from benchproof.analysis.ledger import Account
+from benchproof.measure.job import Job
+from benchproof.measure.pairing import Pairing
+from benchproof.measure.runner import Runner
+from benchproof.model.journal import Event, Family
+from benchproof.model.progress import Progress
+from benchproof.stats.paired import rounds_to_decide
+from benchproof.workflows.session import Session
+
+# Without a budget, an open workload is given up once it has had both this long and this many times
+# the rounds that the clearest verdict needs.
+_PATIENCE_SECONDS = 30
+_PATIENCE_ROUNDS = 3
+# A verdict costs a sort, so long runs look only after the rounds have grown by a fraction.
+_ROUNDS_A_LOOK = 32
+
+
+@dataclass
+class _Lane:
+    account: Account
+    pairing: Pairing
+    seconds: float = 0
+    done: bool = False
+
+
+def measure_in_rounds(session: Session, jobs: list[Job]) -> None:
+    lanes = []
+    for job in jobs:
+        account = session.ledger.accounts[job.name]
+        if not account.failures:
+            percent, _ = account.series[None, "time"].threshold(account.entry.rules)
+            runner = Runner(job, session.bench, session.manifest.seed)
+            lanes.append(_Lane(account, Pairing(runner, math.log1p(percent / 100))))
+    session.start_clock()
+    for lane in lanes:
+        session.tell(Progress(f"warming up {lane.account.entry.name}"))
+        _advance(session, lane, lane.pairing.warm_up)
+    lanes = [lane for lane in lanes if not lane.done]
+    session.record(Family(comparisons=sum(lane.account.gating for lane in lanes)))
+    expected = _expected_seconds(session, lanes)
+    session.tell(Progress("measuring", expected_seconds=expected))
+
+    while lanes := [lane for lane in lanes if not lane.done]:
+        for lane in lanes:
+            _advance(session, lane, lane.pairing.measure)
+            account = lane.account
+            last = _had_enough(session, lane)
+            if last and not lane.done:
+                _advance(session, lane, lane.pairing.finish)
+                last = _had_enough(session, lane)  # the check may have started it again
+            if last or account.rounds % (1 + account.rounds // _ROUNDS_A_LOOK) == 0:
+                rows = paired.comparisons(session.ledger, account)
+                settled = all(row.verdict != "inconclusive" for row in rows if row.gates)
+                lane.done |= last or (settled and bool(rows) and not session.settings.rounds)
+                session.tell(Progress("measuring", tuple(rows), expected, session.elapsed))
+
+
+def _advance(session: Session, lane: _Lane, step: Callable[[], Iterator[Event]]) -> None:
+    started = time.monotonic()
+    session.follow(step())
+    lane.seconds += time.monotonic() - started
+    lane.done = bool(lane.account.failures)
+
+
+def _had_enough(session: Session, lane: _Lane) -> bool:
+    settings, rounds = session.settings, lane.account.rounds
+    if settings.rounds:
+        return rounds >= settings.rounds
+    fewest = rounds_to_decide(session.ledger.alpha(lane.account))
+    if lane.pairing.condemned:
+        return rounds >= fewest * _PATIENCE_ROUNDS
+    patience_over = lane.seconds >= _PATIENCE_SECONDS and rounds >= fewest * _PATIENCE_ROUNDS
+    return patience_over and not settings.budget
+
+
+def _expected_seconds(session: Session, lanes: list[_Lane]) -> tuple[float, float]:
+    settings = session.settings
+    least = most = session.elapsed
+    for lane in lanes:
+        rounds = settings.rounds or rounds_to_decide(session.ledger.alpha(lane.account))
+        clearest = lane.pairing.rounds_with_probes(rounds) * lane.pairing.seconds_a_round
+        least += clearest
+        most += clearest if settings.rounds else max(clearest * _PATIENCE_ROUNDS, _PATIENCE_SECONDS)
+    if settings.budget:
+        most = min(most, settings.budget) if settings.rounds else settings.budget
+    return min(least, most), most
