@@ -11,8 +11,12 @@ if TYPE_CHECKING:
     from benchproof.model.analysis import Analysis, Comparison
     from benchproof.model.progress import Progress
     from benchproof.workflows.check import check
+    from benchproof.workflows.compare import compare
+    from benchproof.workflows.order import order
     from benchproof.workflows.race import race
+    from benchproof.workflows.run import run
     from benchproof.workflows.session import Result
+    from benchproof.workflows.verify import verify
 
 __version__ = "0.1.0"
 __all__ = [
@@ -23,7 +27,11 @@ __all__ = [
     "Result",
     "Settings",
     "check",
+    "compare",
+    "order",
     "race",
+    "run",
+    "verify",
 ]
 
 _HOMES = {
@@ -34,7 +42,11 @@ _HOMES = {
     "Result": "workflows.session",
     "Settings": "config.settings",
     "check": "workflows.check",
+    "compare": "workflows.compare",
+    "order": "workflows.order",
     "race": "workflows.race",
+    "run": "workflows.run",
+    "verify": "workflows.verify",
 }
 
 if not TYPE_CHECKING:

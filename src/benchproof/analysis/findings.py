@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -19,6 +20,7 @@ class Graded:
     status: str | None
     """The format's timing status; None if it is not worse by the threshold."""
     samples: tuple[int, int]
+    distribution: str
     method: str
     confidence_per_mille: int
 
@@ -53,7 +55,7 @@ def with_findings(
 def _size(row: Comparison) -> tuple[float, float]:
     """The candidate's value and the percentage by which a finding is ranked."""
     if row.percent_change is None:  # a rise from zero counts as a rise from one
-        return row.candidate, 100 * (row.candidate - 1)
+        return row.candidate, 100 * max(row.candidate - 1, 0)
     if row.tail and row.mean_percent_change is not None:  # the median would rank it as nothing
         return row.baseline * (1 + row.mean_percent_change / 100), row.mean_percent_change
     return row.candidate, row.percent_change
@@ -72,8 +74,8 @@ def _process(time: Graded, memory: Graded) -> ProcessRegression:
         wall_threshold_percent=time.row.threshold_percent,
         baseline_wall_samples=time.samples[0],
         candidate_wall_samples=time.samples[1],
-        baseline_wall_distribution="raw_executions",
-        candidate_wall_distribution="raw_executions",
+        baseline_wall_distribution=time.distribution,
+        candidate_wall_distribution=time.distribution,
         wall_effect_low_percent=time.row.low_percent,
         wall_effect_high_percent=time.row.high_percent,
         wall_effect_method=time.method,
@@ -87,42 +89,39 @@ def _process(time: Graded, memory: Graded) -> ProcessRegression:
 
 def _timing(graded: Graded) -> MetricRegression:
     row = graded.row
-    candidate, percent = _size(row)
     return MetricRegression(
-        workload=row.workload,
-        key=row.metric,
+        key=row.key or row.metric,
         label=row.benchmark or row.metric,
         status=graded.status or "",
         baseline_ns=row.baseline,
-        candidate_ns=candidate,
-        percent_change=percent,
-        threshold_percent=row.threshold_percent,
-        baseline_samples=graded.samples[0],
-        candidate_samples=graded.samples[1],
-        baseline_distribution="raw_executions",
-        candidate_distribution="raw_executions",
-        effect_low_percent=row.low_percent,
-        effect_high_percent=row.high_percent,
+        candidate_ns=_size(row)[0],
+        **_common(graded),
     )
 
 
 def _memory(graded: Graded) -> MemoryRegression:
     row = graded.row
-    candidate, percent = _size(row)
     return MemoryRegression(
-        workload=row.workload,
-        key=row.metric,
-        label=f"{row.benchmark} {row.metric}",
-        status=f"allocation_{graded.status}",
+        key=f"{row.key}|{row.metric}",
+        label=f"{row.benchmark} {row.metric.replace('_', ' ')}",
+        status=f"allocation_{graded.status}".replace("_point", ""),
         unit=row.unit,
         baseline_value=row.baseline,
-        candidate_value=candidate,
-        percent_change=percent,
-        threshold_percent=row.threshold_percent,
-        baseline_samples=graded.samples[0],
-        candidate_samples=graded.samples[1],
-        baseline_distribution="raw_executions",
-        candidate_distribution="raw_executions",
-        effect_low_percent=row.low_percent,
-        effect_high_percent=row.high_percent,
+        candidate_value=_size(row)[0],
+        **_common(graded),
     )
+
+
+def _common(graded: Graded) -> dict[str, Any]:
+    row = graded.row
+    return {
+        "workload": row.workload,
+        "percent_change": _size(row)[1],
+        "threshold_percent": row.threshold_percent,
+        "baseline_samples": graded.samples[0],
+        "candidate_samples": graded.samples[1],
+        "baseline_distribution": graded.distribution,
+        "candidate_distribution": graded.distribution,
+        "effect_low_percent": row.low_percent,
+        "effect_high_percent": row.high_percent,
+    }

@@ -3,9 +3,10 @@
 import math
 from statistics import median
 
+from benchproof.analysis.findings import Graded
 from benchproof.analysis.ledger import Account, Ledger
 from benchproof.model.analysis import Comparison
-from benchproof.model.series import Series
+from benchproof.model.series import METRICS, Series
 from benchproof.stats import paired
 
 
@@ -18,13 +19,41 @@ def comparisons(ledger: Ledger, account: Account) -> list[Comparison]:
     return [_compare(series, account, alpha) for series in measured]
 
 
+def graded(ledger: Ledger, account: Account) -> list[Graded]:
+    return [
+        Graded(
+            row=row,
+            status=_status(row),
+            samples=(row.rounds, row.rounds),
+            distribution="raw_executions",
+            method="paired_anytime_valid_sign_test_median_percent_change",
+            confidence_per_mille=int(ledger.manifest.confidence_percent * 10),
+        )
+        for row in comparisons(ledger, account)
+    ]
+
+
+def _status(row: Comparison) -> str | None:
+    if row.verdict == "regressed":
+        return "sample_regression"
+    worse = row.percent_change is None or row.percent_change >= row.threshold_percent
+    above_floor = row.candidate - row.baseline >= METRICS[row.metric].floor
+    uncertain = row.verdict == "inconclusive" and worse and above_floor
+    return "sample_regression_uncertain" if uncertain else None
+
+
 def _compare(series: Series, account: Account, alpha: float) -> Comparison:
     assert account.choice
     percent, gates = series.threshold(account.entry.rules)
     before, after = series.values["baseline"], series.values["candidate"]
-    # Counts may be zero. Taken as a half, zero equals itself and is below any other count.
+    # Counts may be zero. Taken as half the least figure, it equals itself and is below any other.
+    zero = (
+        min([1, *filter(None, before), *filter(None, after)]) / 2
+        if 0 in before or 0 in after
+        else 0
+    )
     changes = [
-        math.log((new or 0.5) / (old or 0.5)) for old, new in zip(before, after, strict=True)
+        math.log((new or zero) / (old or zero)) for old, new in zip(before, after, strict=True)
     ]
     baseline, candidate = median(before), median(after)
     threshold = math.log1p(percent / 100)
@@ -51,6 +80,7 @@ def _compare(series: Series, account: Account, alpha: float) -> Comparison:
     return Comparison(
         workload=series.workload,
         benchmark=series.benchmark,
+        key=series.key,
         metric=series.metric,
         unit=series.unit,
         baseline=baseline,

@@ -1,82 +1,81 @@
-"""The analysis of one invocation, from its ledger."""
+"""The analysis of one measuring invocation, from its ledger."""
 
-from msgspec.structs import asdict
+from statistics import fmean, median
+
+from msgspec.structs import asdict, replace
 
 from benchproof.analysis import paired
-from benchproof.analysis.findings import Graded, with_findings
+from benchproof.analysis.findings import with_findings
 from benchproof.analysis.ledger import Ledger
-from benchproof.model.analysis import Analysis, Comparison, FailureRow, NoteRow, WorkloadSummary
-from benchproof.model.findings import RunSummary, Support
-from benchproof.model.manifest import Side
-from benchproof.model.series import METRICS
+from benchproof.analysis.matching import mismatches
+from benchproof.analysis.order import order_effects
+from benchproof.analysis.view import Run
+from benchproof.model.analysis import Analysis, FailureRow, Measurement, NoteRow, WorkloadSummary
+from benchproof.model.findings import Support
 
-_METHOD = "paired_anytime_valid_sign_test_median_percent_change"
+# Both sides of one invocation share a host.
+_SAME_HOST = Support(state="supported", supported=True)
 
 
 def analyse(ledger: Ledger) -> Analysis:
     manifest, accounts = ledger.manifest, ledger.accounts.values()
-    doubts = [
-        NoteRow(
-            workload=a.entry.name, kind="time_withheld", message=f"no verdict on time: {a.doubt}"
-        )
-        for a in accounts
-        if a.doubt and a.rounds and not a.failures
-    ]
+    baseline, candidate = Run(ledger, "baseline"), Run(ledger, "candidate")
     analysis = Analysis(
         kind=manifest.kind,
-        candidate=run_summary(ledger, "candidate"),
-        baseline=run_summary(ledger, "baseline"),
-        # Both sides of a round share one host and one moment.
-        comparison_support=Support(state="supported", supported=True),
-        confidence_percent=manifest.confidence_percent,
+        candidate=candidate.summary(),
         stopped=ledger.end.reason if ledger.end else "interrupted",
         elapsed_seconds=ledger.end.elapsed_ns / 1e9 if ledger.end else 0,
         workloads=[
             WorkloadSummary(
-                workload=account.entry.name,
+                workload=name,
                 design=account.choice.design if account.choice else None,
                 design_reason=account.choice.reason if account.choice else "",
-                rounds=account.rounds,
+                rounds=account.processes("candidate"),
+                acquisition=candidate.acquisition(name),
             )
-            for account in accounts
+            for name, account in ledger.accounts.items()
         ],
         failures=[FailureRow(**asdict(f)) for account in accounts for f in account.failures],
-        notes=[NoteRow(**asdict(note)) for note in ledger.notes] + doubts,
+        notes=[NoteRow(**asdict(note)) for note in ledger.notes],
     )
-    graded = [
-        Graded(
-            row=row,
-            status=_status(row),
-            samples=(row.rounds, row.rounds),
-            method=_METHOD,
-            confidence_per_mille=int(manifest.confidence_percent * 10),
-        )
-        for account in accounts
-        for row in paired.comparisons(ledger, account)
-    ]
+    if manifest.kind == "run":
+        return replace(analysis, measurements=_measurements(ledger))
+    analysis = replace(
+        analysis,
+        baseline=baseline.summary(),
+        comparison_support=_SAME_HOST,
+        confidence_percent=manifest.confidence_percent,
+    )
+    if manifest.kind == "order":
+        return replace(analysis, order_effects=order_effects(baseline, candidate, _SAME_HOST, []))
+    for account in accounts:
+        if account.rounds and not account.failures:
+            unmatched, notes = mismatches(baseline, candidate, account.entry.name)
+            analysis.unmatched.extend(unmatched)
+            analysis.notes.extend(notes)
+            if account.doubt:
+                message = f"no verdict on time: {account.doubt}"
+                analysis.notes.append(
+                    NoteRow(workload=account.entry.name, kind="time_withheld", message=message)
+                )
+    graded = [row for account in accounts for row in paired.graded(ledger, account)]
     return with_findings(analysis, graded, manifest.workloads)
 
 
-def run_summary(ledger: Ledger, side: Side) -> RunSummary:
-    manifest, accounts = ledger.manifest, ledger.accounts.values()
-    source = manifest.sources[side]
-    failed = sum(any(f.side == side for f in account.failures) for account in accounts)
-    passed = sum(account.rounds > 0 and not account.failures for account in accounts)
-    return RunSummary(
-        run_id=manifest.run_id if side == "candidate" else f"{manifest.run_id}:baseline",
-        ran=passed + failed,
-        passed=passed,
-        failed=failed,
-        label=source.label,
-        commit=source.commit,
-        uncommitted=source.uncommitted,
-    )
-
-
-def _status(row: Comparison) -> str | None:
-    if row.verdict == "regressed":
-        return "sample_regression"
-    worse = row.percent_change is None or row.percent_change >= row.threshold_percent
-    above_floor = row.candidate - row.baseline >= METRICS[row.metric].floor
-    uncertain = row.verdict == "inconclusive" and worse and above_floor
-    return "sample_regression_uncertain" if uncertain else None
+def _measurements(ledger: Ledger) -> list[Measurement]:
+    return [
+        Measurement(
+            workload=series.workload,
+            benchmark=series.benchmark,
+            metric=series.metric,
+            unit=series.unit,
+            processes=len(values),
+            mean=fmean(values),
+            median=median(values),
+            min=min(values),
+            max=max(values),
+        )
+        for account in ledger.accounts.values()
+        for series in account.series.values()
+        if (values := series.values["candidate"]) and not account.failures
+    ]

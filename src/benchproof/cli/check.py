@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Context, Option
+from typer import Argument, Context
 
 from benchproof.cli import options as o
 
@@ -18,16 +18,14 @@ def check(
     setup: o.Setup = None,
     prepare: o.Prepare = None,
     input: o.Input = None,
-    include: Annotated[
-        list[str] | None, o.flag("PATH", "Copy these ignored files to both sides. Repeatable.")
-    ] = None,
+    include: o.Include = None,
     candidate_files: Annotated[
         list[str] | None,
         o.flag(
             "PATH", "Give both sides the candidate's version of these benchmark files. Repeatable."
         ),
     ] = None,
-    rebuild: Annotated[bool, Option("--rebuild", help="Do not reuse earlier builds.")] = False,
+    rebuild: o.Rebuild = False,
     config: o.Config = None,
     threshold: o.Threshold = None,
     confidence: o.Confidence = None,

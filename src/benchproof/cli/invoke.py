@@ -12,7 +12,7 @@ from benchproof.model.progress import Listener
 from benchproof.report.progress import ProgressDisplay
 from benchproof.report.terminal import render
 from benchproof.report.text import console, plain
-from benchproof.store.writer import encode
+from benchproof.store.files import encode
 from benchproof.units import parse_percent
 from benchproof.workflows.session import Result
 

@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 from typer import Exit, Option, Typer
 
 import benchproof
-from benchproof.cli import check, race
+from benchproof.cli import check, doctor, race, stored
 from benchproof.errors import BenchproofError, NoMatchingWorkload
 
 _BAD_INPUT, _NO_VERDICT, _INTERRUPTED = 2, 3, 130
@@ -25,9 +25,17 @@ app = Typer(
     result_callback=_exit_with,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-app.command()(check.check)
-app.command()(race.race)
-app.command()(check.init)
+for _command in (
+    check.check,
+    race.race,
+    stored.run,
+    stored.compare,
+    stored.verify,
+    stored.order,
+    check.init,
+    doctor.doctor,
+):
+    app.command()(_command)
 
 
 def _print_version(asked: bool) -> None:

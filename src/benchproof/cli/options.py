@@ -32,7 +32,9 @@ Threshold = Annotated[str | None, flag("PERCENT", "The smallest change that matt
 Confidence = Annotated[str | None, flag("PERCENT", "For all verdicts together. [default: 99]")]
 Metrics = Annotated[
     list[str] | None,
-    flag("NAME", "Gate only on this: time, cpu_time or peak_memory. Repeatable.", "--metric"),
+    flag(
+        "NAME", "Gate only on this, such as time, cpu_time or peak_memory. Repeatable.", "--metric"
+    ),
 ]
 Budget = Annotated[float | None, flag("SECONDS", "A cap on the whole measuring time.")]
 Rounds = Annotated[
@@ -71,3 +73,7 @@ Workloads = Annotated[
 Setup = Annotated[str | None, flag("COMMAND", "Builds each side, once.", "--setup", "-s")]
 Prepare = Annotated[str | None, flag("COMMAND", "Runs before every process.", "--prepare", "-p")]
 Config = Annotated[Path | None, flag("FILE", "Read this and not the nearest benchproof.toml.")]
+Include = Annotated[
+    list[str] | None, flag("PATH", "Copy these ignored files into the checkouts. Repeatable.")
+]
+Rebuild = Annotated[bool, Option("--rebuild", help="Do not reuse earlier builds.")]

@@ -85,7 +85,11 @@ class _Reader:
         return config
 
     def _workload(self, table: Any, keys: tuple[str, ...]) -> Workload:
+        benchmarks = self._take(table, "benchmarks", keys)
         workload: Workload = self._convert(table, Workload, keys)
+        for pattern, entry in benchmarks.items():
+            place = (*keys, "benchmarks", pattern)
+            workload.benchmarks[pattern] = self._convert(entry, Thresholds, place)
         return workload
 
     def _take(self, table: Any, key: str, keys: tuple[str, ...]) -> dict[str, Any]:

@@ -11,6 +11,13 @@ def threshold_rules(config: Config, workload: Workload | None, settings: Setting
     """From the general to the particular. The command line comes last, and so wins."""
     tables = [config, workload] if workload else [config]
     rules = [rule for table in tables for rule in _rules(table)]
+    for pattern, table in workload.benchmarks.items() if workload else ():
+        rules += [replace(rule, benchmark=pattern) for rule in _rules(table)]
+    return rules + flag_rules(settings)
+
+
+def flag_rules(settings: Settings) -> list[Rule]:
+    rules = []
     if settings.threshold is not None:
         rules.append(Rule(percent=settings.threshold))
     if settings.metrics:

@@ -34,6 +34,8 @@ class Workload(Steps, kw_only=True, forbid_unknown_fields=True):
     input: str | None = None
     package: str | None = None
     component: str | None = None
+    benchmarks: dict[str, Thresholds] = {}
+    """By glob pattern."""
     weight: Annotated[float, Meta(ge=0, le=1e12)] = 1
 
 
@@ -44,6 +46,7 @@ class Config(Steps, kw_only=True, forbid_unknown_fields=True):
     rounds: Annotated[int, Meta(gt=0)] | None = None
     strict: bool | None = None
     host: Text | None = None
+    reset: Text | None = None
     optimize: Text = "default"
     include: list[Text] = []
     candidate_files: list[Text] = []

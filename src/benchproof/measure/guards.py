@@ -6,22 +6,36 @@ on until the votes either clear lockstep or convict it.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean, median
 
 from benchproof.model.journal import Round
 from benchproof.model.manifest import SIDES
 from benchproof.model.process import Usage
+from benchproof.stats.paired import spread
 from benchproof.stats.sign import log_evidence
 
 FEWEST_PROBES = 3
 _MOST_VOTES = 16
-_CONVICTION = math.log(40)  # seven votes in a row
-_SUSPICION = math.log(0.7)  # two votes in three
+_CONVICTION = math.log(150)  # nine votes in a row
+_LARGE = 0.15
+_GLARING, _GLARING_VOTES = 0.35, 4
 _STRETCH = math.log(1.25)
 _MOSTLY_WAITING = 0.3
 _OVERLAP = 0.2
+
+_INTERFERENCE = "the sides slow each other down, as in a shared cache"
+_LESS_WORK = "together the sides do less work than alone"
+_OTHER_CHANGE = "run alone, the sides differ by another amount than in lockstep"
+_UNSEEN_WAIT = "one side waits more than lockstep sees"
+
+
+@dataclass(frozen=True)
+class Probe:
+    solo: Round
+    beside: Round
+    """The lockstep round next to it in time. The machine may have changed speed since any other."""
 
 
 @dataclass(frozen=True)
@@ -60,47 +74,41 @@ def waits_unseen(rounds: Sequence[Round], threshold: float) -> bool:
 
 
 def disagreement(
-    probes: Sequence[Round], lockstep: Sequence[Round], threshold: float
+    probes: Sequence[Probe], lockstep: Sequence[Round], threshold: float
 ) -> Suspicion | None:
     """The gravest way in which solo runs contradict the lockstep rounds."""
     probes = probes[-_MOST_VOTES:]
-
-    def gaps(figure: Callable[[Round], float]) -> list[float]:
-        usual = median(map(figure, lockstep))
-        return [figure(probe) - usual for probe in probes]
-
-    totals, changes = gaps(_log_total), gaps(_change)
+    solos = [probe.solo for probe in probes]
+    totals = [_log_total(probe.solo) - _log_total(probe.beside) for probe in probes]
+    usual = median(map(_change, lockstep))
+    changes = [_change(solo) - usual for solo in solos]
     # A large change may be off by a tenth of itself and still tell the same story.
-    slack = max(threshold, abs(median(map(_change, lockstep))) / 10)
-    other_change = "run alone, the sides differ by another amount than in lockstep"
+    slack = max(threshold, abs(usual) / 10, spread(changes) / 2)
     ballots = [
-        (
-            [-gap > _STRETCH for gap in totals],
-            "the sides slow each other down, as in a shared cache",
-        ),
-        ([gap > _STRETCH for gap in totals], "together the sides do less work than alone"),
-        ([gap > slack for gap in changes], other_change),
-        ([-gap > slack for gap in changes], other_change),
+        *_either_way(totals, _STRETCH, _LESS_WORK, _INTERFERENCE),
+        *_either_way(changes, slack, _OTHER_CHANGE, _OTHER_CHANGE),
     ]
-    if not all(process.usage.single_task for probe in probes for process in probe.processes):
+    if not all(process.usage.single_task for solo in solos for process in solo.processes):
         usual_wait = median(_extra_wait(round, sampled=True) for round in lockstep)
-        waits = [_extra_wait(probe, sampled=False) - usual_wait for probe in probes]
-        ballots += [
-            (
-                [sign * wait > threshold / 2 for wait in waits],
-                "one side waits more than lockstep sees",
-            )
-            for sign in (1, -1)
-        ]
-    score, votes, reason = max(
-        (log_evidence(sum(votes), len(votes) - sum(votes)), sum(votes), reason)
-        for votes, reason in ballots
-    )
-    if score >= _CONVICTION or votes >= _MOST_VOTES * 3 / 4:
+        waits = [_extra_wait(solo, sampled=False) - usual_wait for solo in solos]
+        ballots += _either_way(waits, threshold / 2, _UNSEEN_WAIT, _UNSEEN_WAIT)
+    return max(filter(None, ballots), key=lambda suspicion: suspicion.proved, default=None)
+
+
+def _either_way(gaps: list[float], slack: float, above: str, below: str) -> list[Suspicion | None]:
+    return [_ballot(gaps, slack, above), _ballot([-gap for gap in gaps], slack, below)]
+
+
+def _ballot(gaps: list[float], slack: float, reason: str) -> Suspicion | None:
+    """A gap past the slack is a vote against lockstep. Their size counts too, where it is large."""
+    count, votes = len(gaps), sum(gap > slack for gap in gaps)
+    large = median(gaps) > max(_LARGE, slack * 3 / 4)
+    glaring = count >= _GLARING_VOTES and min(gaps[-_GLARING_VOTES:]) > max(_GLARING, slack)
+    if glaring or log_evidence(votes, count - votes) >= _CONVICTION:
         return Suspicion(reason, proved=True)
-    if len(probes) < _MOST_VOTES and score >= _SUSPICION and votes * 2 > len(probes):
-        return Suspicion(reason, proved=False)
-    return None
+    if count >= _MOST_VOTES:
+        return Suspicion(reason, proved=True) if large or votes > count * 3 / 4 else None
+    return Suspicion(reason, proved=False) if large or votes * 2 > count else None
 
 
 def _log_total(round: Round) -> float:

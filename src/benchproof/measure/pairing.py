@@ -12,7 +12,7 @@ from benchproof.model.manifest import SIDES, Design
 
 _WARMUPS = 2
 _ROUNDS_A_PROBE = 10
-_SHORTEST_DOUBT = 3
+_SELF_TIMED = "it times itself by the wall clock, which would count the other side's turns"
 
 
 class Pairing:
@@ -22,7 +22,8 @@ class Pairing:
         self._runner, self._job, self._threshold = runner, runner.job, threshold
         self._design: Design = "serial"
         self._pinned = False
-        self._probes: list[Round] = []
+        self._warmed: list[Round] = []
+        self._probes: list[guards.Probe] = []
         self._lockstep: list[Round] = []
         self._doubt: str | None = None
         self.condemned = False
@@ -54,6 +55,9 @@ class Pairing:
         if job.design == "serial":
             yield self._choose("serial", "asked for")
             return
+        if _times_itself(seen[-1]):
+            yield self._choose("serial", _SELF_TIMED)
+            return
         if not self._runner.bench.cpus or seen[-1].round.usage("baseline").main_queue_ns is None:
             lack = "this system cannot pin processes to a CPU and tell how long they wait for it"
             if job.design == "lockstep":
@@ -63,7 +67,7 @@ class Pairing:
 
         collision = collisions.collision(job, seen[-1], host.available_memory_kib())
         collision = collision or collisions.rewritten_file(files[0], files[1], seen[-1])
-        self._probes = [seen[-1].round]
+        self._warmed = [seen[-1].round]
         self._watch = not all(o.usage.single_task for o in seen[-1].outcomes.values())
         blind_spot = self._blind_spot(seen[-1])
         if not blind_spot and all(self._mostly_waits(played) for played in seen):
@@ -84,11 +88,12 @@ class Pairing:
 
     def measure(self) -> Iterator[Event]:
         """One more round, and whatever probes are due."""
+        cpu = self._runner.draw_cpu() if self._pinned or self._design == "lockstep" else None
         if self._design == "serial":
-            yield self._runner.play("measurement", "serial", pinned=self._pinned).round
+            yield self._runner.play("measurement", "serial", cpu=cpu).round
             return
         try:
-            played = self._runner.play("measurement", "lockstep", pinned=True, watch=self._watch)
+            played = self._runner.play("measurement", "lockstep", cpu=cpu, watch=self._watch)
         except Failed as failed:
             if self._job.design == "lockstep" or failed.round is None:
                 raise
@@ -97,47 +102,50 @@ class Pairing:
             yield self._choose("serial", "a side failed while both ran at once")
             return
         yield played.round
+        if _times_itself(played):
+            yield self._choose("serial", _SELF_TIMED)
+            return
         self._lockstep.append(played.round)
         self._watch |= not all(outcome.usage.single_task for outcome in played.outcomes.values())
+        if len(self._lockstep) == 1:
+            self._probes = [guards.Probe(solo, played.round) for solo in self._warmed]
         if not self.condemned:
-            yield from self._audit(due=len(self._lockstep) % _ROUNDS_A_PROBE == 0)
+            yield from self._audit()
 
     def finish(self) -> Iterator[Event]:
-        """Check a run that was too short to have been checked on the way."""
-        if self._design == "lockstep" and self._doubt and not self.condemned:
-            yield from self._audit(due=True)
+        """Settle a doubt that is still open when the rounds are over."""
+        while self._design == "lockstep" and self._doubt and not self.condemned:
+            yield from self._audit()
 
     def rounds_with_probes(self, rounds: int) -> int:
         if self._design == "serial":
             return rounds
         return rounds + guards.FEWEST_PROBES - 1 + rounds // _ROUNDS_A_PROBE
 
-    def _audit(self, due: bool) -> Iterator[Event]:
-        rounds = len(self._lockstep)
-        look = self._watch and (due or rounds < 2 * _ROUNDS_A_PROBE)
-        if look and guards.waits_unseen([*self._probes, *self._lockstep], self._threshold):
+    def _audit(self) -> Iterator[Event]:
+        """A probe after every round while there is doubt, and now and then when there is none."""
+        due = self._doubt is not None or len(self._lockstep) % _ROUNDS_A_PROBE == 0
+        rounds = [*(probe.solo for probe in self._probes), *self._lockstep] if due else []
+        if due and self._watch and guards.waits_unseen(rounds, self._threshold):
             yield from self._give_up_lockstep("a thread or a child process waits")
-            return
-        if not due and rounds != _SHORTEST_DOUBT:
-            return
-        while True:
-            # Only a tree of tasks can use a second CPU; one task is steadier on the same one.
-            probe = self._runner.play("probe", "serial", pinned=not self._watch, watch=True)
-            yield probe.round
-            self._probes.append(probe.round)
-            if reason := self._blind_spot(probe):
-                self._pinned = False
-                yield from self._give_up_lockstep(reason)
-                return
-            if len(self._probes) < guards.FEWEST_PROBES:
-                continue
-            suspicion = guards.disagreement(self._probes, self._lockstep, self._threshold)
-            if suspicion and suspicion.proved:
-                yield from self._give_up_lockstep(suspicion.reason)
-                return
-            yield from self._set_doubt(f"it may be that {suspicion.reason}" if suspicion else None)
-            if not suspicion:
-                return
+        elif due:
+            yield from self._probe(self._lockstep[-1])
+
+    def _probe(self, beside: Round) -> Iterator[Event]:
+        # Only a tree of tasks can use a second CPU; one task is steadier on the same one.
+        cpu = None if self._watch else beside.cpu
+        played = self._runner.play("probe", "serial", cpu=cpu, watch=True)
+        yield played.round
+        self._probes.append(guards.Probe(played.round, beside))
+        if reason := self._blind_spot(played):
+            self._pinned = False
+            yield from self._give_up_lockstep(reason)
+        elif len(self._probes) >= guards.FEWEST_PROBES:
+            found = guards.disagreement(self._probes, self._lockstep, self._threshold)
+            if found and found.proved:
+                yield from self._give_up_lockstep(found.reason)
+            else:
+                yield from self._set_doubt(f"it may be that {found.reason}" if found else None)
 
     def _parallel(self, played: Played) -> bool:
         usages = (outcome.usage for outcome in played.outcomes.values())
@@ -189,3 +197,7 @@ class Pairing:
         if codes - {0}:
             message = f"exit statuses were ignored: {', '.join(map(str, sorted(codes)))}"
             yield Note(workload=name, kind="failure_ignored", message=message)
+
+
+def _times_itself(played: Played) -> bool:
+    return any(process.wrote for process in played.round.processes)

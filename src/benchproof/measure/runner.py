@@ -3,6 +3,7 @@
 import math
 import signal
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
@@ -11,12 +12,16 @@ from benchproof.measure.command import Command, display
 from benchproof.measure.job import Job
 from benchproof.measure.launcher.client import Executor
 from benchproof.measure.launcher.messages import Launch, Outcome, Output, Request
-from benchproof.model.journal import Failure, Process, Purpose, Round, Step
+from benchproof.model.journal import Failure, Process, Purpose, ResultKind, Round, Step
 from benchproof.model.manifest import Design, Side
 
 # The environment's size shifts the stack, and with it what shares a cache line or a page.
 _MOST_PADDING = 4096
 
+_VARIABLES = {"suite": "BENCH_JSONL", "summary": "BENCH_SUMMARY_JSONL"}
+
+ResultFiles = Callable[[int, Side], dict[ResultKind, Path]]
+"""Where the process of a round and a side may write its own results."""
 Blame = tuple[str, Side, Step]
 """The workload, the side and the step that a failure is put down to."""
 
@@ -80,33 +85,41 @@ class Bench:
 
 
 class Runner:
-    def __init__(self, job: Job, bench: Bench, seed: int) -> None:
-        self.job, self.bench = job, bench
+    def __init__(self, job: Job, bench: Bench, seed: int, files: ResultFiles) -> None:
+        self.job, self.bench, self._files = job, bench, files
+        self._number = 0
         # A stream for each workload, so that its draws do not depend on which others were selected.
         self._random = Random(f"{seed}/{job.name}")
+
+    def draw_cpu(self) -> int | None:
+        return self._random.choice(self.bench.cpus) if self.bench.cpus else None
 
     def play(
         self,
         purpose: Purpose,
         design: Design,
         *,
-        pinned: bool = False,
+        cpu: int | None = None,
         watch: bool = False,
         output: Output | None = None,
         hash_seed: int | None = None,
+        only: Side | None = None,
+        position: int | None = None,
     ) -> Played:
         job = self.job
-        order = self._random.sample(list(job.programs), len(job.programs))
-        cpu = self._random.choice(self.bench.cpus) if pinned and self.bench.cpus else None
+        self._number += 1
+        order = [only] if only else self._random.sample(list(job.programs), len(job.programs))
+        files = {side: self._files(self._number, side) for side in order}
         padding = self._random.randrange(_MOST_PADDING)
         drawn = {"PYTHONHASHSEED": str(hash_seed or self._random.randrange(1, 2**32))}
         launches = {}
         for side in order:
             program = job.programs[side]
+            outlets = {_VARIABLES[kind]: str(path) for kind, path in files[side].items()}
             launches[side] = Launch(
                 command=program.command,
                 cwd=str(program.cwd),
-                env={**drawn, **program.env, "BENCHPROOF_PADDING": "x" * padding},
+                env={**drawn, **program.env, **outlets, "BENCHPROOF_PADDING": "x" * padding},
                 stdin=str(program.stdin) if program.stdin else None,
                 output=job.output if output is None or job.output == "inherit" else output,
             )
@@ -128,13 +141,20 @@ class Runner:
 
         round = Round(
             workload=job.name,
+            number=self._number,
+            position=position,
             purpose="discarded" if failure else purpose,
             design=design,
             cpu=cpu,
             hash_seed=launches[order[0]].env["PYTHONHASHSEED"],
             padding=padding,
             processes=[
-                Process(side=side, exit_code=outcome.exit_code, usage=outcome.usage)
+                Process(
+                    side=side,
+                    exit_code=outcome.exit_code,
+                    usage=outcome.usage,
+                    wrote=tuple(kind for kind, path in files[side].items() if path.exists()),
+                )
                 for side, outcome in outcomes.items()
             ],
         )

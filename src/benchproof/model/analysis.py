@@ -1,12 +1,16 @@
 """`analysis.json`: everything that is derived from a run's raw figures."""
 
+from typing import Literal
+
 from msgspec import Struct, field
 
+from benchproof.model.acquisition import Acquisition
 from benchproof.model.findings import (
     CounterShift,
     EnergyShift,
     MemoryRegression,
     MetricRegression,
+    OrderEffects,
     Priority,
     ProcessRegression,
     RunSummary,
@@ -23,6 +27,7 @@ class Comparison(Struct, frozen=True, kw_only=True):
 
     workload: str
     benchmark: str | None = None
+    key: str | None = None
     metric: str
     unit: str = ""
     baseline: float = 0
@@ -45,6 +50,29 @@ class WorkloadSummary(Struct, frozen=True, kw_only=True):
     design: str | None = None
     design_reason: str = ""
     rounds: int = 0
+    acquisition: Acquisition = field(default_factory=Acquisition)
+
+
+class Measurement(Struct, frozen=True, kw_only=True):
+    """One metric of a run that has nothing to be compared with yet, over its processes."""
+
+    workload: str
+    benchmark: str | None = None
+    metric: str
+    unit: str = ""
+    processes: int = 0
+    mean: float = 0
+    median: float = 0
+    min: float = 0
+    max: float = 0
+
+
+class Unmatched(Struct, frozen=True, kw_only=True):
+    """A workload or a benchmark that only one side has."""
+
+    workload: str
+    benchmark: str | None = None
+    change: Literal["added", "removed"]
 
 
 class FailureRow(Struct, frozen=True, kw_only=True):
@@ -55,6 +83,7 @@ class FailureRow(Struct, frozen=True, kw_only=True):
     exit_code: int | None = None
     problem: str = ""
     error_output: str = ""
+    error: str | None = None
 
 
 class NoteRow(Struct, frozen=True, kw_only=True):
@@ -75,6 +104,8 @@ class Analysis(Struct, frozen=True, kw_only=True):
     stopped: str = ""
     elapsed_seconds: float = 0
     comparisons: list[Comparison] = []
+    measurements: list[Measurement] = []
+    unmatched: list[Unmatched] = []
     workloads: list[WorkloadSummary] = []
     failures: list[FailureRow] = []
     notes: list[NoteRow] = []
@@ -85,3 +116,4 @@ class Analysis(Struct, frozen=True, kw_only=True):
     energy_shifts: list[EnergyShift] = []
     workload_comparison_skips: list[Skip] = []
     priority: Priority = field(default_factory=Priority)
+    order_effects: OrderEffects | None = None

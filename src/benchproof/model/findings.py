@@ -3,9 +3,10 @@
 A field without a default is one that a row must have; a default is what the tolerant reader takes.
 """
 
-from typing import Any
+from msgspec import Struct, field
 
-from msgspec import Struct
+from benchproof.model.acquisition import Acquisition
+from benchproof.model.host import Host
 
 
 class RunSummary(Struct, frozen=True, kw_only=True):
@@ -18,6 +19,8 @@ class RunSummary(Struct, frozen=True, kw_only=True):
     label: str = ""
     commit: str | None = None
     uncommitted: bool = False
+    host: Host | None = None
+    optimize: str | None = None
 
 
 class Support(Struct, frozen=True, kw_only=True):
@@ -121,8 +124,8 @@ class Skip(Struct, frozen=True, kw_only=True):
     workload: str
     state: str
     reason: str
-    baseline_acquisition: dict[str, Any] | None = None
-    candidate_acquisition: dict[str, Any] | None = None
+    baseline_acquisition: Acquisition = field(default_factory=Acquisition)
+    candidate_acquisition: Acquisition = field(default_factory=Acquisition)
     baseline_execution_count: int = 0
     candidate_execution_count: int = 0
     baseline_warmup_count: int = 0
@@ -164,3 +167,35 @@ class PriorityComponent(Struct, frozen=True, kw_only=True):
 class Priority(Struct, frozen=True, kw_only=True):
     items: list[PriorityItem] = []
     components: list[PriorityComponent] = []
+
+
+class OrderRow(Struct, frozen=True, kw_only=True):
+    workload: str
+    benchmark: str | None = None
+    """The benchmark that order mattered most to, for a workload that reports its own."""
+    fixed_acquisition: Acquisition = field(default_factory=Acquisition)
+    random_acquisition: Acquisition = field(default_factory=Acquisition)
+    fixed_count: int = 0
+    random_count: int = 0
+    fixed_mean_ns: float | None = None
+    random_mean_ns: float | None = None
+    mean_percent_change: float | None = None
+    effect_low_percent: float | None = None
+    effect_high_percent: float | None = None
+    p_value: float | None = None
+    classification: str = "insufficient_repetitions"
+
+
+class OrderEffects(Struct, frozen=True, kw_only=True):
+    support: Support
+    status: str = "unsupported"
+    fixed_run_id: str
+    random_run_id: str
+    fixed_is_baseline: bool = False
+    supports_ordersage_test: bool = False
+    reset_policy: str = "none_recorded"
+    effect_method: str = ""
+    effect_confidence_per_mille: int = 0
+    order_sensitive_workloads: int = 0
+    limits: list[str] = []
+    rows: list[OrderRow]

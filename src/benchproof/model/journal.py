@@ -8,7 +8,8 @@ from benchproof.model.manifest import Design, Side
 from benchproof.model.process import Usage
 
 Purpose = Literal["warmup", "probe", "measurement", "discarded"]
-Step = Literal["setup", "prepare", "command", "conclude"]
+Step = Literal["setup", "prepare", "command", "conclude", "reset"]
+ResultKind = Literal["suite", "summary"]
 Ending = Literal["finished", "budget", "interrupted"]
 
 
@@ -20,12 +21,17 @@ class Process(Struct, frozen=True, kw_only=True, omit_defaults=True):
     side: Side
     exit_code: int
     usage: Usage
+    wrote: tuple[ResultKind, ...] = ()
 
 
 class Round(_Event, frozen=True, kw_only=True):
-    """One process of each side, in the order that they were started."""
+    """One process of each side, in the order that they were started; in a `run`, one process."""
 
     workload: str
+    number: int
+    """From 1 for each workload, whatever the purpose. It names the round's raw files."""
+    position: int | None = None
+    """Its turn in a schedule of all workloads, where there is one."""
     purpose: Purpose
     """Only a measurement feeds a verdict. A probe runs each side alone, to check on lockstep."""
     design: Design
@@ -67,6 +73,8 @@ class Failure(_Event, frozen=True, kw_only=True):
     exit_code: int | None
     problem: str
     error_output: str
+    error: str | None = None
+    """The name of the format error, if its results were the trouble."""
 
 
 class Note(_Event, frozen=True, kw_only=True):

@@ -1,16 +1,18 @@
 """`run.json`: what was asked for, written before anything is measured."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from benchproof.model.host import Host
+from benchproof.model.receipt import DIRECT, Domain
 
 SCHEMA = "benchproof.run/v1"
 MOST_WORKLOADS = 4096
 
 Side = Literal["baseline", "candidate"]
 SIDES: tuple[Side, Side] = ("baseline", "candidate")
+Kind = Literal["check", "race", "run", "order"]
 Design = Literal["lockstep", "serial"]
 DesignChoice = Literal["auto", "lockstep", "serial"]
 
@@ -21,7 +23,7 @@ class Rule(Struct, frozen=True, kw_only=True, omit_defaults=True):
     benchmark: str | None = None
     """A glob pattern. None matches every benchmark, and the whole process."""
     metric: str | None = None
-    percent: float | None = None
+    percent: Annotated[float, Meta(gt=0)] | None = None
     gates: bool | None = None
 
 
@@ -42,17 +44,29 @@ class WorkloadEntry(Struct, frozen=True, kw_only=True):
     weight: float = 1
 
 
+class Schedule(Struct, frozen=True, kw_only=True):
+    """How workloads that are not paired take turns."""
+
+    method: Literal["blocked", "random_interleaved", "fixed_and_random_passes"]
+    repeat_count: int
+    reset: str | None = None
+
+
 class Manifest(Struct, frozen=True, kw_only=True):
     schema: str = SCHEMA
     run_id: str
-    kind: Literal["check", "race", "run"]
+    kind: Kind
     created: str
     version: str
     label: str | None = None
+    root: str
+    """Where the folder was when it was written, as its receipts spell it."""
+    domain: Domain = DIRECT
+    schedule: Schedule | None = None
     host: Host
     optimize: str | None
     sources: dict[Side, Source]
     seed: int
-    confidence_percent: float
+    confidence_percent: Annotated[float, Meta(ge=50, lt=100)]
     design: DesignChoice
     workloads: list[WorkloadEntry]

@@ -50,3 +50,7 @@ class Usage(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def own_time_ns(self) -> int:
         """What a user would wait for if the process had one CPU to itself."""
         return self.cpu_ns + self.blocked_ns
+
+    def time_ns(self, lockstep: bool) -> int:
+        """The metric `time`. In lockstep, the wall clock would count the other side's turns too."""
+        return self.own_time_ns if lockstep else self.wall_ns

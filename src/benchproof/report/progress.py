@@ -74,6 +74,10 @@ class ProgressDisplay:
         if progress.expected_seconds:
             least, most = map(format_seconds, progress.expected_seconds)
             limit = "" if least == most else f" if the answer is clear, else up to {most}"
-            so_far = f"{format_seconds(progress.elapsed_seconds)} so far, " if rows else ""
+            so_far = (
+                f"{format_seconds(progress.elapsed_seconds)} so far, "
+                if progress.elapsed_seconds
+                else ""
+            )
             parts.append(f"{so_far}expect {least}{limit}")
         return plain("; ".join(parts), "dim")

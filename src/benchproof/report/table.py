@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from rich.cells import cell_len
 from rich.text import Text
 
-from benchproof.model.analysis import Comparison
+from benchproof.model.analysis import Comparison, Measurement, Unmatched
+from benchproof.model.findings import OrderRow
 from benchproof.report.text import plain
 from benchproof.units import format_percent, format_quantity
 
@@ -22,8 +23,8 @@ def metric_name(metric: str) -> str:
     return _METRIC_NAMES.get(metric, metric.replace("_", " "))
 
 
-def subject(row: Comparison) -> str:
-    return row.workload if row.benchmark is None else f"{row.workload} {row.benchmark}"
+def subject(row: Comparison | Measurement | OrderRow | Unmatched) -> str:
+    return row.workload if row.benchmark is None else f"{row.workload}: {row.benchmark}"
 
 
 def verdict_word(row: Comparison) -> str:

@@ -6,6 +6,7 @@ from rich.text import Text
 
 from benchproof.model.analysis import Analysis, Comparison, FailureRow
 from benchproof.model.findings import RunSummary
+from benchproof.report import stored
 from benchproof.report.table import comparison_table, metric_name, subject, verdict_word
 from benchproof.report.text import plain, quoted_output
 from benchproof.units import format_count, format_percent, format_quantity, format_seconds
@@ -21,7 +22,10 @@ def render(analysis: Analysis, width: int | None, verbose: bool) -> list[Text]:
     """`width` is None for a pipe, where a row always stays on one line."""
     sections = [
         [_heading(analysis)],
+        list(stored.obstacles(analysis)),
         list(_table(analysis, width, verbose)),
+        stored.measurement_table(analysis, width, verbose),
+        list(stored.order_table(analysis, width)),
         *(list(_failure(failure, analysis)) for failure in analysis.failures),
         [*_advice(analysis), *_open_questions(analysis, verbose), *_notes(analysis, verbose)],
     ]
@@ -29,23 +33,38 @@ def render(analysis: Analysis, width: int | None, verbose: bool) -> list[Text]:
 
 
 def _heading(analysis: Analysis) -> Text:
-    sides = " -> ".join(_side(run) for run in (analysis.baseline, analysis.candidate) if run)
+    sides = " -> ".join(
+        _side(run, analysis.kind) for run in (analysis.baseline, analysis.candidate) if run
+    )
+    if analysis.kind == "order":
+        sides = "fixed order -> random order"
     measured = [workload for workload in analysis.workloads if workload.rounds]
-    effort = "nothing was compared"
+    parts = (
+        []
+        if analysis.order_effects
+        else ["nothing was compared" if analysis.baseline else "nothing was measured"]
+    )
     if measured:
         fewest, most = (pick(w.rounds for w in measured) for pick in (min, max))
-        rounds = format_count(most, "round")
-        designs = " and ".join(sorted({workload.design or "" for workload in measured}))
-        effort = f"{rounds if fewest == most else f'{fewest} to {rounds}'} in {designs}"
-    effort += f", {format_seconds(analysis.elapsed_seconds)}{_STOPS.get(analysis.stopped, '')}"
-    return Text.assemble(plain(sides, "bold"), "    ", plain(effort, "dim"))
+        rounds = format_count(most, "round") if fewest == most else f"{fewest} to {most} rounds"
+        designs = " and ".join(sorted({w.design for w in measured if w.design}))
+        parts = [rounds + {"": "", "unpaired": ", not paired"}.get(designs, f" in {designs}")]
+    if analysis.elapsed_seconds:
+        parts.append(format_seconds(analysis.elapsed_seconds))
+    effort = ", ".join(parts) + _STOPS.get(analysis.stopped, "")
+    heading = Text.assemble(plain(sides, "bold"), "    ", plain(effort, "dim"))
+    heading.rstrip()
+    return heading
 
 
-def _side(run: RunSummary) -> str:
+def _side(run: RunSummary, kind: str) -> str:
     label = run.label or run.run_id
-    if run.commit is None or run.uncommitted:
+    if kind in ("run", "compare") and label == "working tree":
+        label = run.run_id
+    if run.commit is None or (run.uncommitted and label == "working tree"):
         return label
-    return run.commit[:7] if run.commit.startswith(label) else f"{label} ({run.commit[:7]})"
+    commit = run.commit[:7] + (" with edits" if run.uncommitted else "")
+    return commit if len(label) > 6 and run.commit.startswith(label) else f"{label} ({commit})"
 
 
 def _table(analysis: Analysis, width: int | None, verbose: bool) -> Iterator[Text]:
@@ -57,7 +76,7 @@ def _table(analysis: Analysis, width: int | None, verbose: bool) -> Iterator[Tex
     }
 
     def telling(row: Comparison) -> bool:
-        moved = row.verdict in ("regressed", "improved")
+        moved = row.verdict in ("regressed", "improved") and (row.workload, None) in times
         return moved and not (
             row.unit == "ns" and times.get((row.workload, row.benchmark)) == row.verdict
         )
@@ -95,7 +114,13 @@ def _advice(analysis: Analysis) -> Iterator[Text]:
     if analysis.kind == "race":
         assert analysis.baseline
         for row in analysis.comparisons:
-            if row.metric == "time" and row.verdict in ("regressed", "improved") and not row.tail:
+            if (
+                row.metric == "time"
+                and row.gates
+                and not row.benchmark
+                and row.verdict in ("regressed", "improved")
+                and not row.tail
+            ):
                 low, high = sorted((row.baseline, row.candidate))
                 size = f"takes {high / low:.2f} times as long as" if low else "is slower than"
                 pair = [subject(row), analysis.baseline.label]
@@ -153,7 +178,12 @@ def _notes(analysis: Analysis, verbose: bool) -> Iterator[Text]:
         if workload.design and (verbose or chosen) and workload.workload not in failed:
             name = f" for {workload.workload}" if several else ""
             yield plain(f"{workload.design.capitalize()}{name}: {workload.design_reason}.", "dim")
+    for change in ("added", "removed"):
+        if names := [subject(row) for row in analysis.unmatched if row.change == change]:
+            listed = names if verbose else names[:_MOST_SENTENCES]
+            more = f" and {len(names) - len(listed)} more" if len(listed) < len(names) else ""
+            yield plain(f"{change.capitalize()}, and so not compared: {', '.join(listed)}{more}.")
     for note in analysis.notes:
         if verbose or note.kind != "output_varies":
             name = f"{note.workload}: " if note.workload and several else ""
-            yield Text.assemble(("Note: ", "yellow"), plain(f"{name}{note.message}."))
+            yield Text.assemble(("Note: ", "yellow"), plain(f"{name}{note.message}"))

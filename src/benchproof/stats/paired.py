@@ -70,18 +70,25 @@ def _tail_moved(changes: Sequence[float], threshold: float, alpha: float) -> boo
     return log_mean_exp(bets) >= math.log(2 / (alpha * (1 - _MEDIAN_SHARE)))
 
 
+def spread(changes: Sequence[float]) -> float:
+    """A standard deviation that outliers do not inflate."""
+    centre = median(changes)
+    return _MAD_TO_SD * median(abs(change - centre) for change in changes)
+
+
+def half_width(deviation: float, rounds: int, alpha: float) -> float:
+    """How far the interval would reach to each side after so many rounds of normal noise."""
+    rank = interval_rank(rounds, alpha * _MEDIAN_SHARE)
+    return -NormalDist().inv_cdf(rank / (rounds + 1)) * deviation if rank else math.inf
+
+
 def more_rounds(changes: Sequence[float], threshold: float, alpha: float) -> int:
     """About how many more rounds would settle an open verdict, if they looked like these."""
-    done = len(changes)
-    centre = median(changes)
-    spread = _MAD_TO_SD * median(abs(change - centre) for change in changes)
-    room = abs(centre) if abs(centre) >= threshold else threshold - abs(centre)
+    done, size, deviation = len(changes), abs(median(changes)), spread(changes)
+    room = size if size >= threshold else threshold - size
     total = max(rounds_to_decide(alpha), math.ceil(done * 1.25))
-    if abs(centre) < threshold <= abs(fmean(changes)):
+    if size < threshold <= abs(fmean(changes)):
         total = max(total, 2 * done)  # outliers must be diluted, or else prove a tail
-    while total < _MOST_ROUNDS:
-        quantile = interval_rank(total, alpha * _MEDIAN_SHARE) / (total + 1)
-        if -NormalDist().inv_cdf(quantile) * spread <= room:
-            break
+    while total < _MOST_ROUNDS and half_width(deviation, total, alpha) > room:
         total = math.ceil(total * 1.1)
     return total - done

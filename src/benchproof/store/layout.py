@@ -1,15 +1,36 @@
-"""The names of things in the store and in a run folder."""
+"""The names of things in the store and in a run folder. No user's text is ever part of one."""
 
 from pathlib import Path
 
+from benchproof.model.journal import ResultKind
+from benchproof.model.manifest import Side
+
 STORE = ".benchproof"
 RUNS = "runs"
+COMPARISONS = "comparisons"
 
 MANIFEST = "run.json"
 JOURNAL = "journal.jsonl"
 ANALYSIS = "analysis.json"
+DIGESTS = "digests.json"
+RAW = "raw"
+
+# One letter each, so that both sides get paths, and so environments, of one length.
+_LETTERS = {"baseline": "a", "candidate": "b"}
 
 
 def store_home(folder: Path) -> Path:
-    """The root of the repository around `folder`, so that a project has one store; else `folder`."""
+    """The root of the repository around `folder`, so that a project has one store; or `folder`."""
     return next((path for path in (folder, *folder.parents) if (path / ".git").exists()), folder)
+
+
+def raw_file(workload: int, round: int, side: Side, kind: ResultKind) -> str:
+    return f"{RAW}/{workload}-{round:04}-{_LETTERS[side]}.{kind}.jsonl"
+
+
+def structured_file(raw: str) -> str:
+    return raw.removesuffix("jsonl") + "structured.jsonl"
+
+
+def receipt_file(workload: int, side: Side, part: int) -> str:
+    return f"receipts/{workload}-{_LETTERS[side]}-{part}.json"

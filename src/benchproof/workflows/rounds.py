@@ -9,7 +9,6 @@ from benchproof.analysis import paired
 from benchproof.analysis.ledger import Account
 from benchproof.measure.job import Job
 from benchproof.measure.pairing import Pairing
-from benchproof.measure.runner import Runner
 from benchproof.model.journal import Event, Family
 from benchproof.model.progress import Progress
 from benchproof.stats.paired import rounds_to_decide
@@ -37,8 +36,7 @@ def measure_in_rounds(session: Session, jobs: list[Job]) -> None:
         account = session.ledger.accounts[job.name]
         if not account.failures:
             percent, _ = account.series[None, "time"].threshold(account.entry.rules)
-            runner = Runner(job, session.bench, session.manifest.seed)
-            lanes.append(_Lane(account, Pairing(runner, math.log1p(percent / 100))))
+            lanes.append(_Lane(account, Pairing(session.runner(job), math.log1p(percent / 100))))
     session.start_clock()
     for lane in lanes:
         session.tell(Progress(f"warming up {lane.account.entry.name}"))

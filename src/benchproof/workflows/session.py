@@ -2,15 +2,13 @@
 
 import math
 import secrets
-import signal
-import threading
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
-from typing import Literal
 
 from msgspec.structs import replace
 
@@ -21,14 +19,18 @@ from benchproof.analysis.status import exit_status
 from benchproof.analysis.summary import analyse
 from benchproof.config.schema import Config
 from benchproof.config.settings import DEFAULT_CONFIDENCE, Settings
+from benchproof.errors import FormatError
 from benchproof.measure.command import Command, display
+from benchproof.measure.job import Job
 from benchproof.measure.launcher.client import Executor
-from benchproof.measure.runner import Bench, Blame, Failed, OutOfTime
+from benchproof.measure.runner import Bench, Blame, Failed, OutOfTime, Runner
 from benchproof.model.analysis import Analysis
-from benchproof.model.journal import End, Ending, Event, Failure, Note
-from benchproof.model.manifest import Manifest, Side, Source, WorkloadEntry
+from benchproof.model.journal import End, Ending, Event, Failure, Note, Round, Step
+from benchproof.model.manifest import Kind, Manifest, Schedule, Side, Source, WorkloadEntry
 from benchproof.model.progress import Listener, Progress
-from benchproof.store.writer import RunWriter, claim_folder, new_run_id, write_analysis
+from benchproof.store import layout
+from benchproof.store.writer import RunWriter, claim_folder, new_id
+from benchproof.workflows.signals import uninterrupted
 
 
 @dataclass(frozen=True)
@@ -42,13 +44,15 @@ class Result:
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
-    kind: Literal["check", "race", "run"]
+    kind: Kind
     home: Path
     """The folder whose store takes the run, unless the settings name another place."""
     settings: Settings
     config: Config
     sources: dict[Side, Source]
     workloads: list[WorkloadEntry]
+    schedule: Schedule | None = None
+    label: str | None = None
 
 
 @dataclass(frozen=True)
@@ -63,8 +67,13 @@ class Setup:
 class Session:
     def __init__(self, plan: Plan, executor: Executor, listener: Listener | None) -> None:
         settings = self.settings = plan.settings
+        run_id = new_id()
+        folder = claim_folder(settings.out, plan.home, layout.RUNS, run_id)
         manifest = self.manifest = Manifest(
-            run_id=new_run_id(),
+            run_id=run_id,
+            label=plan.label,
+            root=str(folder),
+            schedule=plan.schedule,
             kind=plan.kind,
             created=datetime.now(UTC).isoformat(timespec="microseconds"),
             version=benchproof.__version__,
@@ -76,8 +85,7 @@ class Session:
             design=settings.design or "auto",
             workloads=plan.workloads,
         )
-        out = None if settings.out is None else Path(settings.out).absolute()
-        self._writer = RunWriter(claim_folder(out, plan.home, manifest.run_id), manifest)
+        self._writer = RunWriter(folder, manifest)
         self.ledger = Ledger(manifest)
         self.bench = Bench(executor, host.usable_cpus())
         self._listener = listener
@@ -88,31 +96,58 @@ class Session:
         if self._listener:
             self._listener(progress)
 
+    def runner(self, job: Job) -> Runner:
+        files = partial(self._writer.results.paths, job.name)
+        return Runner(job, self.bench, self.manifest.seed, files)
+
     def record(self, event: Event) -> None:
-        with _uninterrupted():
+        with uninterrupted():
+            readings = None
+            if isinstance(event, Round):
+                readings = {p.side: self._writer.results.read(event, p) for p in event.processes}
             self._writer.append(event)
-            self.ledger.add(event)
+            self.ledger.add(event, readings)
 
     def follow(self, events: Iterable[Event]) -> None:
         """Record what a workload does, up to its failure if it fails."""
         try:
             for event in events:
+                if isinstance(event, Round) and event.purpose != "discarded":
+                    self._check_results(event)
                 self.record(event)
         except Failed as failed:
             if failed.round:
                 self.record(failed.round)
             self.record(failed.failure)
 
-    def set_up(self, setups: Iterable[Setup]) -> bool:
-        """Run each distinct setup once. A failure counts against every workload that needs it."""
+    def _check_results(self, round: Round) -> None:
+        for process in round.processes:
+            try:
+                self._writer.results.wrap(round, process)
+            except FormatError as error:
+                failure = Failure(
+                    workload=round.workload,
+                    side=process.side,
+                    step="command",
+                    command=self.ledger.accounts[round.workload].entry.commands[process.side],
+                    exit_code=process.exit_code,
+                    problem=f"wrote results that cannot be used: {type(error).__name__}: {error}",
+                    error_output="",
+                    error=type(error).__name__,
+                )
+                raise Failed(failure, replace(round, purpose="discarded")) from None
+
+    def set_up(self, setups: Iterable[Setup], step: Step = "setup") -> bool:
+        """Run each distinct setup once. A failure counts against all that need it."""
         failures: dict[object, Failure | None] = {}
         for setup in setups:
             key = (setup.command, setup.cwd, tuple(setup.env.items()))
             if key not in failures:
-                self.tell(Progress(f"setting up the {setup.side}: {display(setup.command)}"))
+                if step == "setup":
+                    self.tell(Progress(f"setting up the {setup.side}: {display(setup.command)}"))
                 failures[key] = None
                 try:
-                    blame: Blame = (setup.workload, setup.side, "setup")
+                    blame: Blame = (setup.workload, setup.side, step)
                     self.bench.step(setup.command, setup.cwd, setup.env, blame)
                 except Failed as failed:
                     failures[key] = failed.failure
@@ -121,7 +156,7 @@ class Session:
         return not any(failures.values())
 
     def clean_up(self, command: Command, cwd: Path, env: dict[str, str]) -> None:
-        """After the measuring, however it ended. A failure spoils no figure, so it is only noted."""
+        """After the measuring, however it ended. A failure spoils no figure, and is only noted."""
         self.bench.deadline = math.inf
         with self.keeping_results():
             try:
@@ -150,28 +185,10 @@ class Session:
         return 0 if self._started is None else time.monotonic() - self._started
 
     def finish(self) -> Result:
-        with _uninterrupted(deliver=False):
+        with uninterrupted(deliver=False):
             self.record(End(reason=self._ending, elapsed_ns=round(self.elapsed * 1e9)))
             analysis = analyse(self.ledger)
-            write_analysis(self._writer.folder, analysis)
+            self._writer.close(analysis)
         return Result(
             analysis, self._writer.folder, exit_status(analysis, bool(self.settings.strict))
         )
-
-
-@contextmanager
-def _uninterrupted(deliver: bool = True) -> Iterator[None]:
-    """Hold Ctrl-C back, so that the folder and the analysis never disagree."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    held: list[int] = []
-    stops = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-    handlers = {number: signal.signal(number, lambda n, _: held.append(n)) for number in stops}
-    try:
-        yield
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
-    if held and deliver:
-        signal.raise_signal(held[0])

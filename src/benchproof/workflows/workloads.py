@@ -44,7 +44,7 @@ class Chosen:
             timeout=self.config.timeout or DEFAULT_TIMEOUT,
             design=self.config.design or "auto",
             warmup=self.config.warmup,
-            same_output_expected=len(programs) > 1,
+            same_output_expected=True,
         )
 
 

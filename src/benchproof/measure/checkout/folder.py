@@ -42,7 +42,7 @@ class Checkout:
         return True
 
     def fill(self, snapshot: Snapshot, ignored: Sequence[Path]) -> None:
-        """Nothing of an earlier build stays: a stale object file would be measured as the new code."""
+        """Nothing of an earlier build stays: a stale object would be measured as the new code."""
         self._stamp.unlink(missing_ok=True)
         _check_out(snapshot, self.root)
         for source in ignored:
@@ -86,7 +86,7 @@ def _make_writable(root: Path) -> None:
 
 
 def _check_out(snapshot: Snapshot, target: Path) -> None:
-    """The folder is a repository of its own that borrows objects, so the user's lists no worktree."""
+    """A repository of its own that borrows objects, so that the user's lists no worktree."""
     repository, own = snapshot.repository, target / ".git"
     if not (own / "index").exists() or (own / "index.lock").exists():
         remove(target)
@@ -119,7 +119,7 @@ def _check_out(snapshot: Snapshot, target: Path) -> None:
 
 
 def _copy_missing(source: Path, target: Path) -> None:
-    """Copies, since a link would let a workload write to the working tree. A side's own files win."""
+    """Not links, which would let a workload write to the working tree. A side's own files win."""
     target.parent.mkdir(parents=True, exist_ok=True)
     if source.is_dir():
         target.mkdir(exist_ok=True)

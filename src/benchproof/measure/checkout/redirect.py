@@ -6,6 +6,7 @@ import re
 import shlex
 import shutil
 import subprocess
+from collections.abc import Iterable
 from pathlib import Path
 
 from benchproof.bench import own_code
@@ -25,9 +26,10 @@ _LIST_IMPORT_PATHS = (
 
 
 class Redirect:
-    def __init__(self, project: Path, workspace: Workspace) -> None:
+    def __init__(self, project: Path, workspace: Workspace, sides: Iterable[Side]) -> None:
         self._project = project
-        self._roots = {side: checkout.root for side, checkout in workspace.checkouts.items()}
+        self._roots = {side: workspace.checkouts[side].root for side in sides}
+        self._checkouts = [checkout.root for checkout in workspace.checkouts.values()]
         self._site = workspace.folder / "site"
         # A shell remembers the way that it came, through symbolic links.
         logical = Path(os.environ.get("PWD", project))
@@ -58,7 +60,7 @@ class Redirect:
             env["CARGO_TARGET_DIR"] = str(root / "target")
         others = [
             *self._spellings,
-            *(str(other) for other in self._roots.values() if other != root),
+            *(str(other) for other in self._checkouts if other != root),
         ]
         return env | {
             "PYTHONPATH": os.pathsep.join(filter(None, [str(self._site), env.get("PYTHONPATH")])),
@@ -102,7 +104,7 @@ class Redirect:
                 )
 
     def _text(self, side: Side, text: str, built: bool) -> str:
-        """Move paths into the side. With `built`, also programs that only `setup` could put there."""
+        """Move paths into the side; with `built`, also programs that `setup` ought to make."""
 
         def move(found: re.Match[str]) -> str:
             inner = found[1].lstrip("/")
@@ -117,7 +119,9 @@ class Redirect:
         return self._inside.sub(move, text)
 
     def _shared_program(self, word: str, cwd: Path) -> str:
-        """`.venv/bin/python` is a tool, not the project: use the user's unless the sides have one."""
+        """`.venv/bin/python` is a tool, not the project: lend it unless the sides have
+        their own.
+        """
         original = Path(os.path.normpath(cwd / word))
         if "/" not in word or not original.is_relative_to(self._project):
             return word

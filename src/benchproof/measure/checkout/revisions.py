@@ -8,9 +8,9 @@ _USUAL_BRANCHES = ("main", "master", "trunk", "develop")
 
 
 def named(repository: Repository, revision: str) -> Source:
-    if commit := _commit(repository, revision):
+    if commit := commit_of(repository, revision):
         return Source(label=revision, commit=commit)
-    if _commit(repository, f"origin/{revision}"):
+    if commit_of(repository, f"origin/{revision}"):
         advice = f"did you mean origin/{revision}?"
     elif _shallow(repository):
         advice = f"this clone is shallow, so try: {_fetch_everything()}"
@@ -20,7 +20,7 @@ def named(repository: Repository, revision: str) -> Source:
 
 
 def working_tree(repository: Repository) -> Source:
-    return Source(label="working tree", commit=_commit(repository, "HEAD"), uncommitted=True)
+    return Source(label="working tree", commit=commit_of(repository, "HEAD"), uncommitted=True)
 
 
 def fork_point(repository: Repository, candidate: Source, branch: str | None) -> Source:
@@ -64,7 +64,7 @@ def _default_branches(repository: Repository) -> list[str]:
     return []
 
 
-def _commit(repository: Repository, revision: str) -> str | None:
+def commit_of(repository: Repository, revision: str) -> str | None:
     return repository.git.maybe(
         "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}"
     )

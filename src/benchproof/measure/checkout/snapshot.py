@@ -28,6 +28,11 @@ class Snapshot:
         return self.repository.writing_to(self.objects)
 
     @property
+    def uncommitted(self) -> bool:
+        committed = self.commit and self.git("rev-parse", f"{self.commit}^{{tree}}")
+        return self.tree != committed or any(s and s.uncommitted for s in self.submodules.values())
+
+    @property
     def identity(self) -> str:
         inner = "".join(f" {sub.identity if sub else '-'}" for sub in self.submodules.values())
         return f"{self.tree}({inner})"

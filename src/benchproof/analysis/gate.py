@@ -1,0 +1,41 @@
+"""Whether two runs were taken on machines alike enough to be compared."""
+
+from benchproof.model.findings import Support
+from benchproof.model.host import Host
+
+_IDENTITY = ("os", "arch", "cpu_count")
+_DESCRIPTION = ("hostname", "kernel", "cpu_model")
+_NEEDED_ON_LINUX = ("process_cpu_affinity", "process_memory_affinity", "cpu_frequency_policy")
+
+
+def gate(
+    baseline: Host,
+    candidate: Host,
+    baseline_optimize: str | None = "default",
+    candidate_optimize: str | None = "default",
+) -> Support:
+    """The first of the 16 states that applies, with the field and both values."""
+    values = {
+        name: (getattr(baseline, name), getattr(candidate, name)) for name in Host.__struct_fields__
+    }
+    values["optimize"] = (baseline_optimize, candidate_optimize)
+
+    def missing(field: str, state: str) -> tuple[str, str, bool]:
+        return state, field, None in values[field]
+
+    def mismatch(field: str) -> tuple[str, str, bool]:
+        return f"{field}_mismatch", field, values[field][0] != values[field][1]
+
+    checks = [missing("optimize", "missing_optimize"), mismatch("optimize")]
+    checks += [missing(field, "missing_host") for field in _IDENTITY]
+    checks += map(mismatch, (*_IDENTITY, *_DESCRIPTION))
+    for field in _NEEDED_ON_LINUX:
+        checks += [missing(field, f"{field}_missing")] if baseline.os == "linux" else []
+        checks.append(mismatch(field))
+    for state, field, applies in checks:
+        if applies:
+            old, new = values[field]
+            return Support(
+                state=state, supported=False, field=field, baseline_value=old, candidate_value=new
+            )
+    return Support(state="supported", supported=True)

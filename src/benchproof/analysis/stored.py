@@ -1,0 +1,161 @@
+"""The comparison of two stored runs."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from benchproof.analysis import unpaired
+from benchproof.analysis.findings import Graded, with_findings
+from benchproof.analysis.gate import gate
+from benchproof.analysis.matching import mismatches
+from benchproof.analysis.view import Run
+from benchproof.model.analysis import Analysis, NoteRow, Unmatched, WorkloadSummary
+from benchproof.model.findings import Skip
+from benchproof.model.manifest import Rule
+
+
+def opening(kind: str, baseline: Run, candidate: Run, allow_mismatch: bool) -> Analysis:
+    """What is known of two runs before any figure is looked at."""
+    old, new = baseline.manifest, candidate.manifest
+    support = gate(old.host, new.host, old.optimize, new.optimize)
+    notes = [
+        NoteRow(
+            kind="partial_run",
+            message=f"{run.summary().label} stopped early, and holds only part of its plan",
+        )
+        for run in (baseline, candidate)
+        if not run.ledger.end or run.ledger.end.reason != "finished"
+    ]
+    return Analysis(
+        kind=kind,
+        baseline=baseline.summary(),
+        candidate=candidate.summary(),
+        comparison_support=replace(support, overridden=allow_mismatch and not support.supported),
+        confidence_percent=unpaired.PER_MILLE / 10,
+        stopped="finished",
+        failures=baseline.failures("baseline") + candidate.failures("candidate"),
+        notes=notes,
+    )
+
+
+def compare_runs(
+    baseline: Run, candidate: Run, flags: list[Rule], allow_mismatch: bool
+) -> Analysis:
+    analysis = opening("compare", baseline, candidate, allow_mismatch)
+    support = analysis.comparison_support
+    if support and not (support.supported or support.overridden):
+        return analysis
+    analysis.unmatched.extend(
+        Unmatched(workload=name, change="added" if name in candidate.accounts else "removed")
+        for name in baseline.accounts | candidate.accounts
+        if name not in baseline.accounts or name not in candidate.accounts
+    )
+    graded: list[Graded] = []
+    for name, new in candidate.accounts.items():
+        old = baseline.accounts.get(name)
+        if old is None or old.failures or new.failures:
+            continue
+        if skip := _skip(baseline, candidate, name):
+            analysis.workload_comparison_skips.append(skip)
+            continue
+        rounds = min(old.processes(baseline.side), new.processes(candidate.side))
+        analysis.workloads.append(
+            WorkloadSummary(
+                workload=name,
+                design="unpaired",
+                rounds=rounds,
+                acquisition=candidate.acquisition(name),
+            )
+        )
+        unmatched, notes = mismatches(baseline, candidate, name)
+        analysis.unmatched.extend(unmatched)
+        analysis.notes.extend([*notes, *_remarks(baseline, candidate, name, rounds)])
+        graded += _graded(baseline, candidate, name, flags)
+    if graded:
+        message = (
+            "these runs were measured at different times, so drift cannot be told from change. "
+            f"To prove it, run: {_proof(baseline, candidate)}"
+        )
+        analysis.notes.append(NoteRow(kind="unpaired", message=message))
+    return with_findings(analysis, graded, candidate.manifest.workloads)
+
+
+def _graded(baseline: Run, candidate: Run, workload: str, flags: list[Rule]) -> Iterator[Graded]:
+    old, new = baseline.accounts[workload], candidate.accounts[workload]
+    for name, series in new.series.items():
+        if name not in old.series:
+            continue
+        before, after = (
+            unpaired.Sample(
+                one.values[run.side], account.processes(run.side), one.latest.get(run.side)
+            )
+            for run, account, one in ((baseline, old, old.series[name]), (candidate, new, series))
+        )
+        alike = len({side.reading and side.reading.method for side in (before, after)}) == 1
+        if before.values and after.values and alike:
+            threshold, gates = unpaired.threshold_of(series, new.entry.rules, flags)
+            yield unpaired.grade(series, before, after, threshold, gates)
+
+
+def _skip(baseline: Run, candidate: Run, workload: str) -> Skip | None:
+    runs = (baseline, candidate)
+    old, new = (run.acquisition(workload) for run in runs)
+    counts = [run.accounts[workload].processes(run.side) for run in runs]
+    warmups = [run.accounts[workload].warmups[run.side] for run in runs]
+    # With one workload, every schedule is the same one.
+    alone = old.workload_count == new.workload_count == 1
+    if not all(counts):
+        state, reason = "no_measurements", "a run stopped before it measured this workload"
+    elif any(run.accounts[workload].doubt for run in runs):
+        state, reason = "time_withheld", "a run measured it in a lockstep that could not be trusted"
+    elif old.method != new.method and not alone:
+        state = "acquisition_method_mismatch"
+        reason = f"the baseline's order was {old.method}, and the candidate's {new.method}"
+    elif warmups[0] != warmups[1]:
+        state = "warmup_design_mismatch"
+        reason = f"the baseline's warm-up count was {warmups[0]}, and the candidate's {warmups[1]}"
+    elif old.method == new.method == "blocked" and old.predecessors != new.predecessors:
+        state, reason = "acquisition_context_mismatch", "other workloads ran before it"
+    else:
+        return None
+    return Skip(
+        workload=workload,
+        state=state,
+        reason=reason,
+        baseline_acquisition=old,
+        candidate_acquisition=new,
+        baseline_execution_count=counts[0],
+        candidate_execution_count=counts[1],
+        baseline_warmup_count=warmups[0],
+        candidate_warmup_count=warmups[1],
+    )
+
+
+def _remarks(baseline: Run, candidate: Run, workload: str, rounds: int) -> Iterator[NoteRow]:
+    old, new = (
+        run.accounts[workload].entry.commands.get(run.side) for run in (baseline, candidate)
+    )
+    if old != new:
+        yield NoteRow(
+            workload=workload,
+            kind="command_differs",
+            message=f"the command was `{old}`, and is now `{new}`",
+        )
+    if rounds < unpaired.FEWEST_VALUES:
+        message = (
+            f"too few samples: {rounds} on a side, and {unpaired.FEWEST_VALUES} are needed "
+            "(run --rounds)"
+        )
+        yield NoteRow(workload=workload, kind="too_few_samples", message=message)
+
+
+def _proof(baseline: Run, candidate: Run) -> str:
+    old, new = (run.manifest.sources[run.side] for run in (baseline, candidate))
+    if not old.commit or not new.commit:
+        return "benchproof race 'OLD COMMAND' 'NEW COMMAND'"
+    revisions = [old.commit[:10]] + ([] if new.uncommitted else [new.commit[:10]])
+    first, *others = candidate.manifest.workloads
+    command = (
+        [] if others or first.name != first.commands.get(candidate.side) else ["--", first.name]
+    )
+    return " ".join(["benchproof check", *revisions, *command])

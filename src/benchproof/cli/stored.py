@@ -1,0 +1,168 @@
+"""`benchproof run`, `compare`, `verify` and `order`."""
+
+from enum import StrEnum
+from typing import Annotated
+
+from typer import Argument, Context, Option
+
+from benchproof.cli import options as o
+
+_RUN = "An id, a path, a label, a commit, or latest."
+AllowMismatch = Annotated[
+    bool, Option("--allow-mismatch", help="Compare runs of unlike hosts, and mark the result.")
+]
+
+
+class ScheduleFlag(StrEnum):
+    random = "random"
+    blocked = "blocked"
+
+
+def run(
+    context: Context,
+    label: Annotated[str | None, o.flag("NAME", "A name to find the run by.")] = None,
+    schedule: Annotated[
+        ScheduleFlag, Option(help="Shuffle the workloads' turns, or finish each before the next.")
+    ] = ScheduleFlag.random,
+    workloads: o.Workloads = None,
+    setup: o.Setup = None,
+    prepare: o.Prepare = None,
+    input: o.Input = None,
+    include: o.Include = None,
+    rebuild: o.Rebuild = False,
+    config: o.Config = None,
+    rounds: Annotated[
+        int | None,
+        o.flag("N", "Processes of each workload. [default: 10]", "--rounds", "--runs", "-r"),
+    ] = None,
+    warmup: Annotated[
+        int | None, o.flag("N", "Unmeasured runs first. [default: 1]", "--warmup", "-w")
+    ] = None,
+    budget: o.Budget = None,
+    seed: o.Seed = None,
+    timeout: o.Timeout = None,
+    out: o.Out = None,
+    json: o.Json = False,
+    verbose: o.Verbose = False,
+) -> int:
+    """Measure the working tree alone, and store the run.
+
+    Measures the command after `--`, or else the workloads of benchproof.toml.
+    """
+    from benchproof.cli.invoke import measure, settings_from
+    from benchproof.workflows.run import run
+
+    return measure(
+        lambda listener: run(
+            context.obj,
+            label=label,
+            schedule=schedule.value,
+            workloads=workloads or (),
+            setup=setup,
+            prepare=prepare,
+            input=input,
+            include=include or (),
+            rebuild=rebuild,
+            config=config,
+            settings=settings_from(context.params),
+            on_progress=listener,
+        ),
+        context.params,
+    )
+
+
+def compare(
+    context: Context,
+    baseline: Annotated[str, Argument(help=_RUN)],
+    candidate: Annotated[str, Argument(help=_RUN)],
+    allow_mismatch: AllowMismatch = False,
+    threshold: Annotated[
+        str | None, o.flag("PERCENT", "The smallest change that matters. [default: 10]")
+    ] = None,
+    metrics: o.Metrics = None,
+    strict: o.Strict = False,
+    out: o.Out = None,
+    json: o.Json = False,
+    verbose: o.Verbose = False,
+) -> int:
+    """Verify two stored runs, and compare them."""
+    from benchproof.cli.invoke import present, settings_from
+    from benchproof.workflows.compare import compare
+
+    settings = settings_from(context.params)
+    return present(
+        compare(baseline, candidate, allow_mismatch=allow_mismatch, settings=settings),
+        context.params,
+    )
+
+
+def verify(
+    run: Annotated[str, Argument(help=_RUN)],
+    json: Annotated[bool, Option("--json", help="Print what was checked as JSON.")] = False,
+) -> int:
+    """Recompute a stored run from its raw files."""
+    from benchproof.cli.invoke import print_json, print_lines
+    from benchproof.report.text import plain
+    from benchproof.units import format_count
+    from benchproof.workflows.verify import verify
+
+    done = verify(run)
+    if json:
+        print_json(vars(done) | {"folder": str(done.folder)})
+    else:
+        counts = {"process": done.processes, "receipt": done.receipts, "file": done.files}
+        checked = ", ".join(format_count(count, noun) for noun, count in counts.items())
+        print_lines(
+            [plain(f"Verified {done.run_id}: {checked}. Every figure follows from the raw files.")]
+        )
+    return 0
+
+
+def order(
+    context: Context,
+    runs: Annotated[
+        list[str] | None, Argument(help="A stored blocked run and a stored random one.")
+    ] = None,
+    reset: Annotated[
+        str | None, o.flag("COMMAND", "Measure now, running this before every pass.")
+    ] = None,
+    workloads: o.Workloads = None,
+    allow_mismatch: AllowMismatch = False,
+    config: o.Config = None,
+    threshold: Annotated[
+        str | None,
+        o.flag("PERCENT", "The smallest effect that matters. [default: 2; stored runs: 10]"),
+    ] = None,
+    confidence: o.Confidence = None,
+    rounds: Annotated[
+        int | None, o.flag("N", "Passes in each order. [default: 50]", "--rounds", "-r")
+    ] = None,
+    budget: o.Budget = None,
+    seed: o.Seed = None,
+    timeout: o.Timeout = None,
+    strict: o.Strict = False,
+    out: o.Out = None,
+    json: o.Json = False,
+    verbose: o.Verbose = False,
+) -> int:
+    """Does a workload's result depend on what ran before it?
+
+    \b
+    benchproof order --reset 'rm -rf cache'
+    benchproof order BLOCKED_RUN RANDOM_RUN
+    """
+    from benchproof.cli.invoke import measure, settings_from
+    from benchproof.workflows.order import order
+
+    return measure(
+        lambda listener: order(
+            runs or (),
+            reset=reset,
+            workloads=workloads or (),
+            allow_mismatch=allow_mismatch,
+            config=config,
+            settings=settings_from(context.params),
+            on_progress=listener,
+        ),
+        context.params,
+    )

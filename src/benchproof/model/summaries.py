@@ -1,0 +1,76 @@
+"""Summary records: phases, memory and compiler passes that a pipeline has summed up itself."""
+
+import re
+from itertools import pairwise, takewhile
+from typing import Any
+
+import msgspec
+
+from benchproof import errors
+from benchproof.model.lines import json_object, numbered
+from benchproof.model.series import Reading
+from benchproof.stats.samples import LARGEST
+
+MOST_SUMMARIES = 4096
+_NAMES = ("benchmark", "summary", "name")
+_RISING = ("min", "median", "p95", "p99", "max")
+_FIGURE = re.compile(r"(min|median|mean|p95|p99|max|total)(_ns)?|mean_.*|pass_ir_sizes")
+_PASS_FIGURES = (
+    "mean_pass_choir_ops_before",
+    "mean_pass_choir_ops_after",
+    "mean_alloc_count",
+    "mean_free_count",
+    "mean_alloc_bytes",
+)
+
+
+def parse_summaries(content: bytes, name: str) -> list[Reading]:
+    readings: dict[str, list[Reading]] = {}
+    for number, line in numbered(content):
+        try:
+            found = _readings(json_object(line))
+            if found[0].key in readings:
+                raise errors.DuplicateBenchmarkRow(f"{found[0].benchmark} is there twice")
+            if len(readings) == MOST_SUMMARIES:
+                raise errors.TooManyBenchmarks(
+                    f"a file may hold at most {MOST_SUMMARIES} summaries"
+                )
+        except errors.FormatError as error:
+            raise type(error)(f"{name}:{number}: {error}") from None
+        readings[found[0].key] = found
+    return [reading for found in readings.values() for reading in found]
+
+
+def _readings(record: dict[str, Any] | None) -> list[Reading]:
+    if record is None or record.get("kind") != "summary":
+        raise errors.InvalidBenchmarkProtocol('the line is not a JSON object with "kind":"summary"')
+    for field in _NAMES:
+        if not isinstance(record.get(field), str) or not record[field]:
+            raise errors.UnverifiedBenchmarkRow(f"`{field}` must be a name")
+    samples, kind = record.get("samples"), record["summary"]
+    if type(samples) is not int or samples < 1:
+        raise errors.UnverifiedBenchmarkRow("`samples` must be a whole number above 0")
+    suffix = "" if kind == "memory" else "_ns"
+    needed = [figure + suffix for figure in (*_RISING, "mean", "total")]
+    for field in (*needed, *(_PASS_FIGURES if kind == "pass" else ())):
+        if type(record.get(field)) not in (int, float) or not 0 <= record[field] <= LARGEST:
+            raise errors.UnverifiedBenchmarkRow(f"`{field}` must be a number, and not below 0")
+    for lower, upper in pairwise(figure + suffix for figure in _RISING):
+        if record[lower] > record[upper]:
+            raise errors.UnverifiedBenchmarkRow(f"`{lower}` is above `{upper}`")
+
+    # Whatever else stands before the figures is the caller's: it tells records of one name apart.
+    head = takewhile(lambda field: not _FIGURE.fullmatch(field), record)
+    identity = {f: record[f] for f in sorted(head) if f not in ("kind", "samples", *_NAMES)}
+    names = [record[field] for field in _NAMES]
+    key = msgspec.json.encode([*names, identity]).decode()
+    label = "/".join(names) + "".join(f" {field}={value}" for field, value in identity.items())
+    span = (record[f"min{suffix}"], record[f"max{suffix}"]) if samples > 1 else None
+    metric = "memory" if kind == "memory" else "time"
+    readings = [Reading(key, label, metric, record[f"median{suffix}"], "summary", span=span)]
+    if kind == "pass":
+        readings.append(Reading(key, label, "allocations", record["mean_alloc_count"], "summary"))
+        readings.append(
+            Reading(key, label, "allocated_bytes", record["mean_alloc_bytes"], "summary")
+        )
+    return readings

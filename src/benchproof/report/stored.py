@@ -1,0 +1,87 @@
+"""What only stored runs have to show: their own figures, the gate, skips and order effects."""
+
+from collections.abc import Iterator
+
+from rich.text import Text
+
+from benchproof.model.analysis import Analysis
+from benchproof.report.table import columns, metric_name, subject
+from benchproof.report.text import plain
+from benchproof.units import format_percent, format_quantity
+
+_ORDER_WORDS = {
+    "order_sensitive_candidate": ("depends on order", "bold red"),
+    "no_order_effect_detected": ("no effect seen", ""),
+    "insufficient_repetitions": ("too few rounds", "yellow"),
+}
+
+
+def measurement_table(analysis: Analysis, width: int | None, verbose: bool) -> list[Text]:
+    lines = [
+        [
+            plain(subject(row)),
+            plain(metric_name(row.metric)),
+            *(Text(format_quantity(v, row.unit)) for v in (row.mean, row.median, row.min, row.max)),
+        ]
+        for row in analysis.measurements
+        if verbose or row.metric != "cpu_time"
+    ]
+    header = ["workload", "metric", "mean", "median", "min", "max"]
+    return columns(header, lines, right={2, 3, 4, 5}, width=width) if lines else []
+
+
+def obstacles(analysis: Analysis) -> Iterator[Text]:
+    support = analysis.comparison_support
+    if support and not support.supported:
+        old, new = (
+            "unknown" if v is None else repr(v)
+            for v in (support.baseline_value, support.candidate_value)
+        )
+        title = "Compared although not comparable" if support.overridden else "Not comparable"
+        yield Text.assemble(
+            (f"{title}: ", "bold red"),
+            plain(
+                f"{support.state}: {support.field} is {old} in the baseline and {new} in the "
+                "candidate."
+            ),
+        )
+        if not support.overridden:
+            label = (
+                "Give both runs one BENCHPROOF_HOST, or use"
+                if support.field == "hostname"
+                else "Use"
+            )
+            yield plain(f"{label} --allow-mismatch to compare them anyway.")
+    for skip in analysis.workload_comparison_skips:
+        yield Text.assemble(
+            ("Skipped ", "yellow"), plain(f"{skip.workload}: {skip.state}: {skip.reason}.")
+        )
+
+
+def order_table(analysis: Analysis, width: int | None) -> Iterator[Text]:
+    effects = analysis.order_effects
+    if not effects or not effects.rows:
+        return
+    lines = []
+    for row in effects.rows:
+        change = (
+            "" if row.mean_percent_change is None else f"{format_percent(row.mean_percent_change)}%"
+        )
+        if row.effect_low_percent is not None and row.effect_high_percent is not None:
+            change += f"  [{format_percent(row.effect_low_percent)}, {format_percent(row.effect_high_percent)}]"
+        means = (
+            Text("-" if m is None else format_quantity(m, "ns"))
+            for m in (row.fixed_mean_ns, row.random_mean_ns)
+        )
+        word, style = _ORDER_WORDS.get(row.classification, (row.classification, "yellow"))
+        lines.append([plain(subject(row)), *means, Text(change), plain(word, style)])
+    header = [
+        "workload",
+        "fixed",
+        "random",
+        f"change ({effects.effect_confidence_per_mille / 10:g}%)",
+        "verdict",
+    ]
+    yield from columns(header, lines, right={1, 2}, width=width)
+    yield Text()
+    yield from (plain(limit, "dim") for limit in effects.limits)

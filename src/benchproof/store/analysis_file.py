@@ -1,0 +1,61 @@
+"""Reading `analysis.json`: tolerantly from any producer, or exactly to verify our own."""
+
+import codecs
+import math
+import os
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from benchproof.errors import AnalysisMismatch, RunFolderError
+from benchproof.model.analysis import SCHEMA, Analysis
+from benchproof.model.lines import json_object
+from benchproof.model.tolerant import read_record
+from benchproof.store import layout
+from benchproof.store.files import MIB, read_bounded
+
+# Sentences and forecasts, which a later release may put differently. Their digest still guards
+# them.
+_ADVICE = frozenset({"reason", "message", "limits", "more_rounds"})
+# Logarithms differ in their last bit from one C library to the next.
+_TOLERANCE = 1e-9
+
+
+def read_analysis(path: str | os.PathLike[str]) -> Analysis | None:
+    """From the file, or the folder that holds it. None if it is absent or is no analysis."""
+    file = Path(path, layout.ANALYSIS) if Path(path).is_dir() else Path(path)
+    record = _load(file) if file.is_file() else None
+    if record is None or record.get("schema") != SCHEMA:
+        return None
+    return read_record(Analysis, record)
+
+
+def check_analysis(folder: Path, recomputed: Analysis) -> None:
+    path = folder / layout.ANALYSIS
+    if difference := _difference(_load(path), msgspec.to_builtins(recomputed), "$"):
+        raise AnalysisMismatch(f"{path}: {difference}")
+
+
+def _load(path: Path) -> dict[str, Any] | None:
+    return json_object(read_bounded(path, 64 * MIB, RunFolderError).removeprefix(codecs.BOM_UTF8))
+
+
+def _difference(stored: object, actual: object, place: str) -> str | None:
+    """Fields that a later release has added are not asked of an older file."""
+    if isinstance(stored, dict) and isinstance(actual, dict):
+        parts = [
+            (v, actual[k], f"{place}.{k}")
+            for k, v in stored.items()
+            if k in actual and k not in _ADVICE
+        ]
+    elif isinstance(stored, list) and isinstance(actual, list):
+        if len(stored) != len(actual):
+            return f"{place} has {len(stored)} entries, but the raw files give {len(actual)}"
+        parts = [(v, actual[i], f"{place}[{i}]") for i, v in enumerate(stored)]
+    else:
+        same = stored == actual
+        if isinstance(stored, float) and isinstance(actual, float):
+            same = math.isclose(stored, actual, rel_tol=_TOLERANCE, abs_tol=_TOLERANCE)
+        return None if same else f"{place} is {stored!r:.60}, but the raw files give {actual!r:.60}"
+    return next(filter(None, (_difference(*part) for part in parts)), None)

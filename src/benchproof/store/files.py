@@ -1,0 +1,47 @@
+"""Reading files of bounded size, their digests, and writing them whole or not at all."""
+
+import hashlib
+from pathlib import Path
+
+import msgspec
+
+from benchproof.errors import BenchproofError, MissingBenchmarkArtifact
+from benchproof.model.receipt import Digest
+
+MIB = 2**20
+
+
+def read_bounded(path: str | Path, most_bytes: int, too_large: type[BenchproofError]) -> bytes:
+    if _regular(path).stat().st_size > most_bytes:
+        raise too_large(f"{path}: larger than the limit of {most_bytes // MIB} MiB")
+    return Path(path).read_bytes()
+
+
+def digest_of(path: str | Path, content: bytes | None = None) -> Digest:
+    """Of `content`, or else of what the file holds now."""
+    if content is not None:
+        return Digest(
+            path=str(path), bytes=len(content), sha256=hashlib.sha256(content).hexdigest()
+        )
+    with _regular(path).open("rb") as file:
+        sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+        return Digest(path=str(path), bytes=file.tell(), sha256=sha256)
+
+
+def encode(record: object) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(record), indent=1) + b"\n"
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_suffix(".partial")
+    partial.write_bytes(content)
+    partial.replace(path)
+
+
+def _regular(path: str | Path) -> Path:
+    if not Path(path).is_file():
+        raise MissingBenchmarkArtifact(
+            f"{path}: there is no such file" if path else "a path is empty"
+        )
+    return Path(path)

@@ -1,0 +1,1 @@
+"""Many processes reduced to one verifiable receipt."""

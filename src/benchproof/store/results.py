@@ -1,0 +1,136 @@
+"""The files that a run's processes wrote, checked, and grouped into receipts."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import groupby
+from pathlib import Path
+
+from benchproof.model.journal import Process, ResultKind, Round
+from benchproof.model.lines import numbered
+from benchproof.model.manifest import Manifest, Side
+from benchproof.model.receipt import MOST_PROCESSES, Digest
+from benchproof.model.series import Reading
+from benchproof.model.structured import KINDS, check_wrappers, wrap
+from benchproof.model.suite import parse_suite
+from benchproof.model.summaries import parse_summaries
+from benchproof.store import layout
+from benchproof.store.files import digest_of
+from benchproof.store.reduction.capture import (
+    Evidence,
+    Execution,
+    by_key,
+    read_evidence,
+    read_raw,
+    refuse_failure,
+)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """The processes of one receipt."""
+
+    file: str
+    executions: list[Execution]
+
+
+class Results:
+    def __init__(self, folder: Path, manifest: Manifest) -> None:
+        self._folder, self._root = folder, manifest.root
+        self._numbers = {entry.name: number for number, entry in enumerate(manifest.workloads, 1)}
+        self._measured: dict[tuple[int, Side], list[Execution]] = {}
+        self._evidence: dict[object, Evidence] = {}
+        self.digests: dict[str, Digest] = {}
+        """Of every file that was read, by its name in the folder."""
+
+    def paths(self, workload: str, round: int, side: Side) -> dict[ResultKind, Path]:
+        kinds: tuple[ResultKind, ...] = ("suite", "summary")
+        number = self._numbers[workload]
+        return {kind: self._folder / layout.raw_file(number, round, side, kind) for kind in kinds}
+
+    def wrap(self, round: Round, process: Process) -> None:
+        """Check what a process has just written, and write its structured files."""
+        for kind in process.wrote:
+            path = str(self.paths(round.workload, round.number, process.side)[kind])
+            raw = read_raw(path)
+            if kind == "summary":
+                parse_summaries(raw, path)
+            else:
+                refuse_failure(path, process.exit_code)
+                by_key(parse_suite(raw, path), path)
+            Path(layout.structured_file(path)).write_bytes(wrap(raw, path, KINDS[kind]))
+
+    def read(self, round: Round, process: Process) -> list[Reading]:
+        """Check a process's files. Those of a discarded round may be broken, and are only
+        digested.
+        """
+        readings = []
+        workload = self._numbers[round.workload]
+        for kind in process.wrote:
+            name = layout.raw_file(workload, round.number, process.side, kind)
+            if round.purpose == "discarded":
+                self.digests[name] = digest_of(self._folder / name)
+            elif kind == "suite":
+                readings += self._suite(name, workload, round, process)
+            else:
+                readings += self._summaries(name)
+        return readings
+
+    def evidence(self, execution: Execution) -> Evidence:
+        """What `read` found, so that no file is read again for its receipt."""
+        if execution.spelled != self._spelled(Path(execution.bench_jsonl)):
+            return read_evidence(execution)
+        return self._evidence[execution.bench_jsonl]
+
+    def batches(self) -> Iterator[Batch]:
+        """A new receipt starts after 100 processes, and when the set of benchmarks changes."""
+
+        def shape(execution: Execution) -> set[tuple[str, str]]:
+            return {(row.key, row.attribution) for row in self.evidence(execution).rows}
+
+        for (workload, side), measured in self._measured.items():
+            alike = [list(group) for _, group in groupby(measured, shape)]
+            parts = [
+                group[start : start + MOST_PROCESSES]
+                for group in alike
+                for start in range(0, len(group), MOST_PROCESSES)
+            ]
+            for number, part in enumerate(parts, 1):
+                executions = [replace(execution, index=i) for i, execution in enumerate(part, 1)]
+                yield Batch(layout.receipt_file(workload, side, number), executions)
+
+    def _spelled(self, path: Path) -> str:
+        return str(self._root / path.relative_to(self._folder))
+
+    def _suite(self, name: str, workload: int, round: Round, process: Process) -> list[Reading]:
+        path, wrapped = self._folder / name, layout.structured_file(name)
+        execution = Execution(
+            index=0,
+            bench_jsonl=path,
+            structured=self._folder / wrapped,
+            exit_code=process.exit_code,
+            acquisition_position=round.position,
+            structured_bench_path=self._spelled(path),
+        )
+        measured = self._measured.setdefault((workload, process.side), [])
+        evidence = read_evidence(
+            execution, keep_samples=round.purpose == "measurement" and not measured
+        )
+        self.digests |= {name: evidence.raw, wrapped: evidence.structured}
+        if round.purpose == "measurement":
+            measured.append(execution)
+            self._evidence[path] = evidence
+        return [reading for row in evidence.rows for reading in row.readings()]
+
+    def _summaries(self, name: str) -> list[Reading]:
+        path, wrapped = self._folder / name, layout.structured_file(name)
+        raw, content = read_raw(str(path)), read_raw(str(self._folder / wrapped))
+        readings = parse_summaries(raw, str(path))
+        lines = [number for number, _ in numbered(raw)]
+        check_wrappers(
+            content, str(self._folder / wrapped), raw, self._spelled(path), KINDS["summary"], lines
+        )
+        self.digests |= {
+            name: digest_of(path, raw),
+            wrapped: digest_of(self._folder / wrapped, content),
+        }
+        return readings

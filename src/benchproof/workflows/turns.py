@@ -1,0 +1,97 @@
+"""Measuring the working tree alone, each workload in its scheduled turns."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from benchproof.errors import UsageError
+from benchproof.measure.checkout import revisions
+from benchproof.measure.checkout.git import Repository
+from benchproof.measure.command import from_text
+from benchproof.measure.job import Job
+from benchproof.measure.runner import Runner
+from benchproof.measure.schedule import Turn, turns
+from benchproof.model.journal import Event
+from benchproof.model.manifest import SIDES, Schedule, Side, Source
+from benchproof.model.progress import Listener, Progress
+from benchproof.store.layout import store_home
+from benchproof.workflows.session import Plan, Result, Session, Setup
+from benchproof.workflows.sides import Files, measure_in_checkouts, measure_in_place
+from benchproof.workflows.workloads import Choice
+
+_WARMUPS = 1
+_MOST_TURNS = 1_000_000
+
+
+def measure_alone(
+    here: Path,
+    choice: Choice,
+    files: Files,
+    schedule: Schedule,
+    label: str | None,
+    listener: Listener | None,
+) -> Result:
+    if schedule.repeat_count * len(choice.workloads) > _MOST_TURNS:
+        raise UsageError(f"a run may have at most {_MOST_TURNS:,} processes")
+    home = store_home(here)
+    repository = Repository.around(here) if (home / ".git").exists() else None
+    source = revisions.working_tree(repository) if repository else Source(label="working tree")
+    sides: tuple[Side, ...] = SIDES if schedule.reset else ("candidate",)
+    plan = Plan(
+        kind="order" if schedule.reset else "run",
+        home=home,
+        settings=replace(choice.settings, design="serial"),
+        config=choice.project.config,
+        sources=dict.fromkeys(sides, source),
+        workloads=choice.entries(sides),
+        schedule=schedule,
+        label=label,
+    )
+    if repository is None:
+        return measure_in_place(plan, choice.workloads, _take_turns, listener)
+    return measure_in_checkouts(repository, plan, choice.workloads, files, _take_turns, listener)
+
+
+def _take_turns(session: Session, jobs: list[Job]) -> None:
+    manifest, accounts = session.manifest, session.ledger.accounts
+    assert manifest.schedule
+    # The fixed passes of an order test are stored as its baseline, but run the same build.
+    both = (replace(job, programs=dict.fromkeys(SIDES, job.programs["candidate"])) for job in jobs)
+    runners = {job.name: session.runner(job) for job in both}
+    schedule, reset = (
+        turns(manifest.schedule, list(accounts), manifest.seed),
+        manifest.schedule.reset,
+    )
+    session.start_clock()
+    cold = dict(runners)
+    while reset and cold:  # a warm-up in the middle of a pass would change what ran before
+        session.follow(_warm_up(cold.pop(next(iter(cold)))))
+    for position, turn in enumerate(schedule, 1):
+        if reset and turn.starts_pass and not _reset(session, reset, jobs):
+            return
+        if turn.workload in cold:
+            session.follow(_warm_up(cold.pop(turn.workload)))
+        if not accounts[turn.workload].failures:
+            session.follow(_measure(runners[turn.workload], turn, position))
+            in_all = min(session.elapsed * len(schedule) / position, session.settings.budget or 1e9)
+            session.tell(Progress("measuring", (), (in_all, in_all), session.elapsed))
+
+
+def _warm_up(runner: Runner) -> Iterator[Event]:
+    for _ in range(_WARMUPS if runner.job.warmup is None else runner.job.warmup):
+        yield runner.play("warmup", "serial", only="candidate").round
+
+
+def _measure(runner: Runner, turn: Turn, position: int) -> Iterator[Event]:
+    yield runner.play("measurement", "serial", only=turn.side, position=position).round
+
+
+def _reset(session: Session, command: str, jobs: list[Job]) -> bool:
+    """Where the first workload runs. If it fails, no workload's later passes would mean
+    anything.
+    """
+    if not jobs:
+        return False
+    program = jobs[0].programs["candidate"]
+    steps = [Setup(j.name, "candidate", from_text(command), program.cwd, program.env) for j in jobs]
+    return session.set_up(steps, "reset")
