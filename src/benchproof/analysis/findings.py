@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from benchproof.analysis.priority import Importance, rank
-from benchproof.model.analysis import Analysis, Comparison
+from benchproof.model.analysis import Analysis, Comparison, NoteRow
 from benchproof.model.findings import MemoryRegression, MetricRegression, ProcessRegression
 from benchproof.model.manifest import WorkloadEntry
 
@@ -43,6 +43,11 @@ def with_findings(
         metric_regressions=[_timing(g) for g in inner if g.row.unit == "ns"],
         memory_regressions=[_memory(g) for g in inner if g.row.unit != "ns"],
     )
+    if graded and not any(g.row.gates for g in graded):
+        message = "no metric that gates was measured, so there is no verdict"
+        analysis = replace(
+            analysis, notes=[*analysis.notes, NoteRow(kind="nothing_gates", message=message)]
+        )
     importance = {
         entry.name: Importance(
             weight=entry.weight, package=entry.package, component=entry.component

@@ -79,7 +79,11 @@ def install() -> None:
     others = os.environ["BENCHPROOF_OTHER_ROOTS"].split("\n")
     finder = OwnCode(root, others, os.environ["BENCHPROOF_PACKAGES"].splitlines())
     here = os.path.dirname(__file__)
-    sys.path[:] = [finder.moved(entry) for entry in sys.path if entry != here]
+    # An install may have recorded a way to the project through a symbolic link.
+    entries = [(entry, os.path.realpath(entry)) for entry in sys.path if entry != here]
+    sys.path[:] = [
+        entry if finder.moved(real) == real else finder.moved(real) for entry, real in entries
+    ]
     sys.meta_path.insert(0, finder)
     # This file hides the interpreter's own `sitecustomize`, which must still run.
     ours = sys.modules.pop("sitecustomize")

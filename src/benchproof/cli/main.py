@@ -1,6 +1,7 @@
 """The command line. Commands import their workflows when called, which keeps `--help` quick."""
 
 import io
+import os
 import signal
 import sys
 from typing import Annotated, NoReturn
@@ -9,7 +10,7 @@ from typer import Exit, Option, Typer
 
 import benchproof
 from benchproof.cli import check, doctor, race, stored
-from benchproof.errors import BenchproofError, NoMatchingWorkload
+from benchproof.errors import BenchproofError, NoMatchingWorkload, UsageError
 
 _BAD_INPUT, _NO_VERDICT, _INTERRUPTED = 2, 3, 130
 
@@ -57,6 +58,9 @@ def _top(
 
 
 def main() -> None:
+    if os.name != "posix":
+        print("benchproof runs on Linux and macOS; on Windows, use WSL 2", file=sys.stderr)
+        sys.exit(_BAD_INPUT)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -68,6 +72,8 @@ def main() -> None:
         at = arguments.index("--")
         arguments, command = arguments[:at], arguments[at + 1 :]
     try:
+        if command and arguments[:1] in (["compare"], ["verify"], ["order"], ["doctor"]):
+            raise UsageError(f"`{arguments[0]}` takes no command after `--`")
         app(race.join_words(arguments), prog_name="benchproof", obj=command)
     except KeyboardInterrupt:
         sys.exit(_INTERRUPTED)

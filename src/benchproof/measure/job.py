@@ -46,4 +46,4 @@ def input_file(folder: Path, name: str | os.PathLike[str] | None) -> Path | None
         raise UsageError(
             f"the input {path} is not a file that can be opened again for every process"
         )
-    return path
+    return path.resolve()  # /dev/stdin would mean something else in the launcher

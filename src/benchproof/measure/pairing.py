@@ -105,6 +105,9 @@ class Pairing:
         if _times_itself(played):
             yield self._choose("serial", _SELF_TIMED)
             return
+        if self._job.design == "auto" and _exit_codes(played.round) != _exit_codes(self._warmed[0]):
+            yield self._choose("serial", "a side ended differently while both ran at once")
+            return
         self._lockstep.append(played.round)
         self._watch |= not all(outcome.usage.single_task for outcome in played.outcomes.values())
         if len(self._lockstep) == 1:
@@ -201,3 +204,8 @@ class Pairing:
 
 def _times_itself(played: Played) -> bool:
     return any(process.wrote for process in played.round.processes)
+
+
+def _exit_codes(round: Round) -> set[tuple[str, int]]:
+    """They can differ from 0 only where failures are ignored."""
+    return {(process.side, process.exit_code) for process in round.processes}

@@ -31,10 +31,10 @@ class OutOfTime(Exception):
 
 
 class Failed(Exception):
-    """A command or one of its steps failed, in `round` if a measured process ran."""
+    """A command or one of its steps failed, on one side or both; in `round` if a process ran."""
 
-    def __init__(self, failure: Failure, round: Round | None = None) -> None:
-        self.failure, self.round = failure, round
+    def __init__(self, *failures: Failure, round: Round | None = None) -> None:
+        self.failures, self.round = failures, round
 
 
 @dataclass(frozen=True)
@@ -125,7 +125,7 @@ class Runner:
             )
 
         outcomes: dict[Side, Outcome] = {}
-        failure = None
+        failures = []
         for group in [order] if design == "lockstep" else [[side] for side in order]:
             self._steps(group, "prepare")
             timeout = job.timeout * len(group)
@@ -134,16 +134,19 @@ class Runner:
                 outcomes[side] = outcome
                 if outcome.timed_out or (outcome.exit_code and not job.ignore_failure):
                     command = job.programs[side].command
-                    failure = _failure(job.name, side, "command", command, outcome, job.timeout)
+                    failures.append(
+                        _failure(job.name, side, "command", command, outcome, job.timeout)
+                    )
             self._steps(group, "conclude")
-            if failure:
+            # After a failure the other side still runs, to tell whether it is broken too.
+            if any(outcome.timed_out for outcome in results):
                 break
 
         round = Round(
             workload=job.name,
             number=self._number,
             position=position,
-            purpose="discarded" if failure else purpose,
+            purpose="discarded" if failures else purpose,
             design=design,
             cpu=cpu,
             hash_seed=launches[order[0]].env["PYTHONHASHSEED"],
@@ -158,8 +161,8 @@ class Runner:
                 for side, outcome in outcomes.items()
             ],
         )
-        if failure:
-            raise Failed(failure, round)
+        if failures:
+            raise Failed(*sorted(failures, key=lambda failure: failure.side), round=round)
         return Played(round, outcomes)
 
     def _steps(self, sides: list[Side], step: Step) -> None:

@@ -68,7 +68,8 @@ def order_table(analysis: Analysis, width: int | None) -> Iterator[Text]:
             "" if row.mean_percent_change is None else f"{format_percent(row.mean_percent_change)}%"
         )
         if row.effect_low_percent is not None and row.effect_high_percent is not None:
-            change += f"  [{format_percent(row.effect_low_percent)}, {format_percent(row.effect_high_percent)}]"
+            low, high = map(format_percent, (row.effect_low_percent, row.effect_high_percent))
+            change += f"  [{low}, {high}]"
         means = (
             Text("-" if m is None else format_quantity(m, "ns"))
             for m in (row.fixed_mean_ns, row.random_mean_ns)

@@ -1,6 +1,7 @@
 """An analysis in the terminal: the answer first."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterable, Iterator
 
 from rich.text import Text
 
@@ -26,7 +27,7 @@ def render(analysis: Analysis, width: int | None, verbose: bool) -> list[Text]:
         list(_table(analysis, width, verbose)),
         stored.measurement_table(analysis, width, verbose),
         list(stored.order_table(analysis, width)),
-        *(list(_failure(failure, analysis)) for failure in analysis.failures),
+        *(list(_failure(alike, analysis)) for alike in _alike(analysis.failures)),
         [*_advice(analysis), *_open_questions(analysis, verbose), *_notes(analysis, verbose)],
     ]
     return [line for section in sections if section for line in (*section, Text())][:-1]
@@ -94,9 +95,19 @@ def _table(analysis: Analysis, width: int | None, verbose: bool) -> Iterator[Tex
         yield plain(f"{format_count(hidden, 'comparison')} unchanged; --verbose lists them.")
 
 
-def _failure(failure: FailureRow, analysis: Analysis) -> Iterator[Text]:
+def _alike(failures: list[FailureRow]) -> Iterable[list[FailureRow]]:
+    """The same trouble on both sides is told once."""
+    groups: dict[object, list[FailureRow]] = {}
+    for f in failures:
+        groups.setdefault((f.workload, f.step, f.command, f.problem), []).append(f)
+    return groups.values()
+
+
+def _failure(alike: list[FailureRow], analysis: Analysis) -> Iterator[Text]:
+    failure = alike[-1]
+    side = "both sides" if len(alike) > 1 else f"the {failure.side}"
     step = "" if failure.step == "command" else f"{failure.step} step "
-    where = f" on the {failure.side}" if analysis.baseline else ""
+    where = f" on {side}" if analysis.baseline and analysis.kind != "order" else ""
     yield Text.assemble(
         plain(f"{failure.workload} failed{where}: ", "bold red"),
         plain(f"{step}`{failure.command}` {failure.problem}"),
@@ -144,30 +155,44 @@ def _advice(analysis: Analysis) -> Iterator[Text]:
 
 def _open_questions(analysis: Analysis, verbose: bool) -> Iterator[Text]:
     sentences = []
+    waiting: dict[str, list[Comparison]] = {}
     for row in analysis.comparisons:
-        what = f"{subject(row)}: {metric_name(row.metric)}"
-        mean = f"{format_percent(row.mean_percent_change or 0)}%"
         if row.gates and row.tail:
             sentences.append(
-                f"{what} is {verdict_word(row)} only in some runs. The tail moved, not the median: "
-                f"the mean change is {mean}."
+                f"{_what(row)} is {verdict_word(row)} only in some runs. The tail moved, not the "
+                f"median: the mean change is {format_percent(row.mean_percent_change or 0)}%."
             )
-        elif row.gates and row.more_rounds:
-            inside = (
-                max(-(row.low_percent or -1e9), row.high_percent or 1e9) < row.threshold_percent
-            )
-            why = f" (the median is steady, but the mean change is {mean})" if inside else ""
-            sentences.append(
-                f"{what} needs about {format_count(row.more_rounds, 'more round')}{why}. "
-                f"Try --rounds {row.rounds + row.more_rounds}, a larger --budget or a larger "
-                "--threshold."
-            )
+        elif row.gates and row.verdict == "inconclusive" and row.design != "unpaired":
+            if row.more_rounds or row.low_percent is not None:  # else a note says why
+                waiting.setdefault(row.workload, []).append(row)
+    sentences += map(_what_would_settle, waiting.values())
     shown = sentences if verbose else sentences[:_MOST_SENTENCES]
     yield from map(plain, shown)
     if len(shown) < len(sentences):
-        yield plain(
-            f"There are {len(sentences) - len(shown)} more like these; --verbose lists them."
+        yield plain(f"And {len(sentences) - len(shown)} more like these; --verbose lists them.")
+
+
+def _what(row: Comparison) -> str:
+    return f"{subject(row)}: {metric_name(row.metric)}"
+
+
+def _what_would_settle(rows: list[Comparison]) -> str:
+    """A workload's rounds serve all its comparisons, so the one that needs the most decides."""
+    row = max(rows, key=lambda row: row.more_rounds or math.inf)
+    if row.more_rounds is None:
+        return (
+            f"{_what(row)} is too noisy, or too near the threshold, for more rounds to settle it "
+            "soon. Try a larger --threshold."
         )
+    why = ""
+    if row.low_percent is not None and row.high_percent is not None:
+        steady = max(-row.low_percent, row.high_percent) < row.threshold_percent
+        mean = format_percent(row.mean_percent_change or 0)
+        why = f" (the median is steady, but the mean change is {mean}%)" if steady else ""
+    return (
+        f"{_what(row)} needs about {format_count(row.more_rounds, 'more round')}{why}. "
+        f"Try --rounds {row.rounds + row.more_rounds}, or a larger --budget or --threshold."
+    )
 
 
 def _notes(analysis: Analysis, verbose: bool) -> Iterator[Text]:

@@ -82,8 +82,8 @@ def half_width(deviation: float, rounds: int, alpha: float) -> float:
     return -NormalDist().inv_cdf(rank / (rounds + 1)) * deviation if rank else math.inf
 
 
-def more_rounds(changes: Sequence[float], threshold: float, alpha: float) -> int:
-    """About how many more rounds would settle an open verdict, if they looked like these."""
+def more_rounds(changes: Sequence[float], threshold: float, alpha: float) -> int | None:
+    """About how many more rounds like these would settle an open verdict; None if too many."""
     done, size, deviation = len(changes), abs(median(changes)), spread(changes)
     room = size if size >= threshold else threshold - size
     total = max(rounds_to_decide(alpha), math.ceil(done * 1.25))
@@ -91,4 +91,4 @@ def more_rounds(changes: Sequence[float], threshold: float, alpha: float) -> int
         total = max(total, 2 * done)  # outliers must be diluted, or else prove a tail
     while total < _MOST_ROUNDS and half_width(deviation, total, alpha) > room:
         total = math.ceil(total * 1.1)
-    return total - done
+    return total - done if total < _MOST_ROUNDS else None

@@ -32,7 +32,7 @@ def doctor(here: Path, budget: float) -> Diagnosis:
         try:
             rounds, seconds = _alternate(runner, budget)
         except Failed as failed:
-            raise UsageError(f"the test program {failed.failure.problem}") from None
+            raise UsageError(f"the test program {failed.failures[0].problem}") from None
     unnamed_runner = bool(os.environ.get("CI")) and not (label or os.environ.get("BENCHPROOF_HOST"))
     return diagnose(host.describe(label), rounds, seconds, unnamed_runner)
 

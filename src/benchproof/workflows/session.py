@@ -118,7 +118,8 @@ class Session:
         except Failed as failed:
             if failed.round:
                 self.record(failed.round)
-            self.record(failed.failure)
+            for failure in failed.failures:
+                self.record(failure)
 
     def _check_results(self, round: Round) -> None:
         for process in round.processes:
@@ -135,7 +136,7 @@ class Session:
                     error_output="",
                     error=type(error).__name__,
                 )
-                raise Failed(failure, replace(round, purpose="discarded")) from None
+                raise Failed(failure, round=replace(round, purpose="discarded")) from None
 
     def set_up(self, setups: Iterable[Setup], step: Step = "setup") -> bool:
         """Run each distinct setup once. A failure counts against all that need it."""
@@ -150,7 +151,7 @@ class Session:
                     blame: Blame = (setup.workload, setup.side, step)
                     self.bench.step(setup.command, setup.cwd, setup.env, blame)
                 except Failed as failed:
-                    failures[key] = failed.failure
+                    failures[key] = failed.failures[0]
             if failure := failures[key]:
                 self.record(replace(failure, workload=setup.workload, side=setup.side))
         return not any(failures.values())
@@ -162,7 +163,7 @@ class Session:
             try:
                 self.bench.step(command, cwd, env, ("", "candidate", "conclude"))
             except Failed as failed:
-                message = f"the cleanup `{failed.failure.command}` {failed.failure.problem}"
+                message = f"the cleanup `{display(command)}` {failed.failures[0].problem}"
                 self.record(Note(workload=None, kind="cleanup_failed", message=message))
 
     @contextmanager
