@@ -1,0 +1,106 @@
+"""A machine that starts no process: each command's cost is a function, so outcomes are exact."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from benchproof.config.rules import flag_rules
+from benchproof.config.schema import Config
+from benchproof.config.settings import Settings
+from benchproof.measure.job import Job, Program
+from benchproof.measure.launcher.messages import Outcome
+from benchproof.model.manifest import SIDES, Source, WorkloadEntry
+from benchproof.model.process import Usage
+from benchproof.workflows.rounds import measure_in_rounds
+from benchproof.workflows.session import Plan, Session
+
+
+@dataclass
+class Cost:
+    cpu_ms: float = 60
+    sleep_ms: float = 0
+    cpus: int = 1
+    children: bool = False
+    rss_mib: float = 10
+    exit_code: int = 0
+    resources: frozenset = field(default_factory=frozenset)
+
+
+class Machine:
+    def __init__(self, programs):
+        self.programs, self.requests = programs, []
+
+    def run(self, request):
+        self.requests.append(request)
+        together = len(request.launches) > 1
+        return [self._outcome(launch, request, together) for launch in request.launches]
+
+    def _outcome(self, launch, request, together):
+        name, side = launch.command
+        cost = self.programs[name][SIDES.index(side)]
+        cost = cost(together) if callable(cost) else cost
+        cpu, sleep = round(cost.cpu_ms * 1e6), round(cost.sleep_ms * 1e6)
+        queue = cpu if together else 0
+        single = cost.cpus == 1 and not cost.children
+        usage = Usage(
+            wall_ns=cpu // (cost.cpus if request.cpu is None else 1) + sleep + queue,
+            user_ns=cpu,
+            system_ns=0,
+            max_rss_kib=round(cost.rss_mib * 1024),
+            voluntary_switches=1 + bool(sleep),
+            main_cpu_ns=cpu if single else 0,
+            main_queue_ns=queue if single else 0,
+            single_task=single,
+            idle_ns=sleep if request.watch else None,
+        )
+        return Outcome(
+            exit_code=cost.exit_code,
+            timed_out=False,
+            usage=usage,
+            error_tail="",
+            output_digest="",
+            resources=cost.resources,
+            left_children=False,
+        )
+
+
+def simulate(programs, ignore_failure=False, **settings):
+    """`programs` maps a workload to its two costs. Returns the result and the machine."""
+    settings, machine = Settings(seed=1, **settings), Machine(programs)
+    plan = Plan(
+        kind="check",
+        home=Path.cwd(),
+        settings=settings,
+        config=Config(),
+        sources={side: Source(label=side) for side in SIDES},
+        workloads=[
+            WorkloadEntry(
+                name=name, commands=dict.fromkeys(SIDES, name), rules=flag_rules(settings)
+            )
+            for name in programs
+        ],
+    )
+    jobs = [
+        Job(
+            name=name,
+            programs={
+                side: Program(command=(name, side), cwd=Path(side), env={}) for side in SIDES
+            },
+            timeout=1,
+            ignore_failure=ignore_failure,
+            design=settings.design or "auto",
+        )
+        for name in programs
+    ]
+    session = Session(plan, machine, None)
+    session.bench.cpus = [0, 1]
+    with session.keeping_results():
+        measure_in_rounds(session, jobs)
+    return session.finish(), machine
+
+
+def row(result, metric="time", workload=None, benchmark=None):
+    return next(
+        r
+        for r in result.analysis.comparisons
+        if r.metric == metric and workload in (None, r.workload) and r.benchmark == benchmark
+    )

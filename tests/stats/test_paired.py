@@ -1,0 +1,84 @@
+import math
+import random
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from benchproof.stats.paired import judge, more_rounds, rounds_to_decide
+
+THRESHOLD, ALPHA = math.log(1.02), 0.0045
+TRACE = Path(__file__).parents[2] / "benchmarks/traces/python-lockstep-loaded.csv"
+changes = st.lists(st.floats(-1, 1), min_size=1, max_size=60)
+
+
+def replay(effect, trials=200):
+    pairs = [line.split(",") for line in TRACE.read_text().split()[1:]]
+    noise, coin, verdicts = (
+        [math.log(int(b) / int(a)) for a, b in pairs],
+        random.Random(1),
+        Counter(),
+    )
+    for _ in range(trials):
+        seen = []
+        while len(seen) < 150:
+            seen.append(coin.choice(noise) * coin.choice((1, -1)) + effect(coin))
+            if (verdict := judge(seen, THRESHOLD, ALPHA).verdict) != "inconclusive":
+                break
+        verdicts[verdict] += 1
+    return verdicts
+
+
+def test_recorded_noise_alone_raises_no_alarm():
+    verdicts = replay(lambda _: 0)
+    assert verdicts["regressed"] + verdicts["improved"] <= 2
+    assert verdicts["unchanged"] >= 190
+
+
+def test_a_change_of_just_the_threshold_is_not_called_unchanged():
+    assert replay(lambda _: THRESHOLD)["unchanged"] <= 2
+
+
+def test_slow_only_sometimes_is_proved_by_the_tail():
+    assert replay(lambda coin: math.log(1.5) * (coin.random() < 0.3))["regressed"] >= 190
+    judgement = judge([0.4, 0.001, -0.001] * 16, THRESHOLD, ALPHA)
+    assert (judgement.verdict, judgement.tail) == ("regressed", True)
+
+
+def test_the_forecast_grows_with_the_noise_until_there_is_none():
+    quiet, noisy, hopeless = (
+        more_rounds([-size, 0, size] * 4, THRESHOLD, ALPHA) for size in (0.01, 0.03, 0.5)
+    )
+    assert quiet < 20 < noisy < 200
+    assert hopeless is None
+
+
+def test_a_shift_of_every_round_is_no_tail():
+    judgement = judge([0.4] * 30, THRESHOLD, ALPHA)
+    assert (judgement.verdict, judgement.tail) == ("regressed", False)
+
+
+@pytest.mark.parametrize(("comparisons", "rounds"), [(1, 10), (2, 11), (1000, 21)])
+def test_reserving_error_for_the_tail_and_a_restart_costs_no_round(comparisons, rounds):
+    assert rounds_to_decide(0.01 * 0.9 / comparisons) == rounds
+
+
+@given(changes)
+def test_swapping_the_sides_mirrors_the_verdict(values):
+    mirror = {"regressed": "improved", "improved": "regressed"}
+    verdict = judge(values, THRESHOLD, ALPHA).verdict
+    assert judge([-v for v in values], THRESHOLD, ALPHA).verdict == mirror.get(verdict, verdict)
+
+
+@given(changes)
+def test_a_verdict_agrees_with_its_own_figures(values):
+    found = judge(values, THRESHOLD, ALPHA)
+    if found.interval is None:
+        assert found.verdict == "inconclusive"
+        assert more_rounds(values, THRESHOLD, ALPHA) not in range(11 - len(values))
+    else:
+        assert found.interval[0] <= found.median <= found.interval[1]
+    if found.verdict == "unchanged":
+        assert max(map(abs, (*found.interval, found.mean))) < THRESHOLD
