@@ -6,6 +6,8 @@ from typing import Any
 
 import msgspec
 
+from benchproof.errors import BenchproofError
+
 NOT_JSON = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 
 
@@ -16,10 +18,19 @@ def numbered(content: bytes) -> Iterator[tuple[int, bytes]]:
             yield number, line
 
 
-def json_object(line: bytes) -> dict[str, Any] | None:
+def required_object(
+    content: bytes, error: type[BenchproofError], where: str = ""
+) -> dict[str, Any]:
     try:
-        return msgspec.json.decode(line, type=dict[str, Any])
-    except NOT_JSON:
+        return msgspec.json.decode(content.removeprefix(codecs.BOM_UTF8), type=dict[str, Any])
+    except NOT_JSON as cause:
+        raise error(f"{where}not a JSON object in UTF-8: {cause}") from None
+
+
+def json_object(content: bytes) -> dict[str, Any] | None:
+    try:
+        return required_object(content, BenchproofError)
+    except BenchproofError:
         return None
 
 

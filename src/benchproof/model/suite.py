@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from benchproof import errors
-from benchproof.model.lines import NOT_JSON, json_object, numbered
+from benchproof.model.lines import NOT_JSON, numbered, required_object
 from benchproof.model.receipt import (
     MOST_BENCHMARKS,
     MOST_SAMPLES,
@@ -139,11 +139,7 @@ def _decode(line: bytes) -> _BenchEnd | dict[str, Any] | str:
     try:
         return _decode_row(line)
     except NOT_JSON as error:
-        record = json_object(line)
-        if record is None:
-            raise errors.InvalidBenchmarkProtocol(
-                "the line is not a JSON object in UTF-8"
-            ) from None
+        record = required_object(line, errors.InvalidBenchmarkProtocol)
         return str(error) if record.get("event") == "bench_end" else record
 
 

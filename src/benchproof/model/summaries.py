@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from benchproof import errors
-from benchproof.model.lines import json_object, numbered
+from benchproof.model.lines import numbered, required_object
 from benchproof.model.series import Reading
 from benchproof.stats.samples import LARGEST
 
@@ -28,7 +28,7 @@ def parse_summaries(content: bytes, name: str) -> list[Reading]:
     readings: dict[str, list[Reading]] = {}
     for number, line in numbered(content):
         try:
-            found = _readings(json_object(line))
+            found = _readings(required_object(line, errors.InvalidBenchmarkProtocol))
             if found[0].key in readings:
                 raise errors.DuplicateBenchmarkRow(f"{found[0].benchmark} is there twice")
             if len(readings) == MOST_SUMMARIES:
@@ -41,9 +41,9 @@ def parse_summaries(content: bytes, name: str) -> list[Reading]:
     return [reading for found in readings.values() for reading in found]
 
 
-def _readings(record: dict[str, Any] | None) -> list[Reading]:
-    if record is None or record.get("kind") != "summary":
-        raise errors.InvalidBenchmarkProtocol('the line is not a JSON object with "kind":"summary"')
+def _readings(record: dict[str, Any]) -> list[Reading]:
+    if record.get("kind") != "summary":
+        raise errors.InvalidBenchmarkProtocol("`kind` must be summary")
     for field in _NAMES:
         if not isinstance(record.get(field), str) or not record[field]:
             raise errors.UnverifiedBenchmarkRow(f"`{field}` must be a name")

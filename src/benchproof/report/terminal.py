@@ -1,19 +1,17 @@
 """An analysis in the terminal: the answer first."""
 
-import math
 from collections.abc import Iterable, Iterator
 
 from rich.text import Text
 
 from benchproof.model.analysis import Analysis, Comparison, FailureRow
 from benchproof.model.findings import RunSummary
-from benchproof.report import stored
-from benchproof.report.table import comparison_table, metric_name, subject, verdict_word
+from benchproof.report import advice, stored
+from benchproof.report.table import comparison_table
 from benchproof.report.text import plain, quoted_output
-from benchproof.units import format_count, format_percent, format_quantity, format_seconds
+from benchproof.units import format_count, format_seconds
 
 _MOST_ROWS = 24
-_MOST_SENTENCES = 8
 _ERROR_LINES = 12
 _ORDER = {"regressed": 0, "inconclusive": 1, "improved": 2, "unchanged": 3}
 _STOPS = {"budget": "; the budget ran out", "interrupted": "; interrupted"}
@@ -28,7 +26,7 @@ def render(analysis: Analysis, width: int | None, verbose: bool) -> list[Text]:
         stored.measurement_table(analysis, width, verbose),
         list(stored.order_table(analysis, width)),
         *(list(_failure(alike, analysis)) for alike in _alike(analysis.failures)),
-        [*_advice(analysis), *_open_questions(analysis, verbose), *_notes(analysis, verbose)],
+        advice.sentences(analysis, verbose),
     ]
     return [line for section in sections if section for line in (*section, Text())][:-1]
 
@@ -119,96 +117,3 @@ def _failure(alike: list[FailureRow], analysis: Analysis) -> Iterator[Text]:
             "Each side runs in its own checkout. A file that only the candidate has needs "
             "--candidate-files, an ignored one --include, and a built one --setup."
         )
-
-
-def _advice(analysis: Analysis) -> Iterator[Text]:
-    if analysis.kind == "race":
-        assert analysis.baseline
-        for row in analysis.comparisons:
-            if (
-                row.metric == "time"
-                and row.gates
-                and not row.benchmark
-                and row.verdict in ("regressed", "improved")
-                and not row.tail
-            ):
-                low, high = sorted((row.baseline, row.candidate))
-                size = f"takes {high / low:.2f} times as long as" if low else "is slower than"
-                pair = [subject(row), analysis.baseline.label]
-                slow, fast = pair if row.verdict == "regressed" else reversed(pair)
-                yield plain(f"'{slow}' {size} '{fast}'.")
-        return
-    proved = {
-        row.workload for row in analysis.comparisons if row.gates and row.verdict == "regressed"
-    }
-    items = [item for item in analysis.priority.items if item.workload in proved]
-    for component in analysis.priority.components:
-        if item := next((item for item in items if item.component == component.component), None):
-            size = format_quantity(item.absolute_change or 0, item.unit)
-            what = item.workload if item.kind in ("wall", "rss") else item.label
-            effect = {"ns": f"is {size} slower", "kib": f"needs {size} more memory"}
-            sentence = f"{what} {effect.get(item.unit, f'grew by {size}')}"
-            named = sentence if item.component == what else f"{item.component} ({sentence})"
-            yield Text.assemble(("Fix first: ", "bold"), plain(f"{named}."))
-            return
-
-
-def _open_questions(analysis: Analysis, verbose: bool) -> Iterator[Text]:
-    sentences = []
-    waiting: dict[str, list[Comparison]] = {}
-    for row in analysis.comparisons:
-        if row.gates and row.tail:
-            sentences.append(
-                f"{_what(row)} is {verdict_word(row)} only in some runs. The tail moved, not the "
-                f"median: the mean change is {format_percent(row.mean_percent_change or 0)}%."
-            )
-        elif row.gates and row.verdict == "inconclusive" and row.design != "unpaired":
-            if row.more_rounds or row.low_percent is not None:  # else a note says why
-                waiting.setdefault(row.workload, []).append(row)
-    sentences += map(_what_would_settle, waiting.values())
-    shown = sentences if verbose else sentences[:_MOST_SENTENCES]
-    yield from map(plain, shown)
-    if len(shown) < len(sentences):
-        yield plain(f"And {len(sentences) - len(shown)} more like these; --verbose lists them.")
-
-
-def _what(row: Comparison) -> str:
-    return f"{subject(row)}: {metric_name(row.metric)}"
-
-
-def _what_would_settle(rows: list[Comparison]) -> str:
-    """A workload's rounds serve all its comparisons, so the one that needs the most decides."""
-    row = max(rows, key=lambda row: row.more_rounds or math.inf)
-    if row.more_rounds is None:
-        return (
-            f"{_what(row)} is too noisy, or too near the threshold, for more rounds to settle it "
-            "soon. Try a larger --threshold."
-        )
-    why = ""
-    if row.low_percent is not None and row.high_percent is not None:
-        steady = max(-row.low_percent, row.high_percent) < row.threshold_percent
-        mean = format_percent(row.mean_percent_change or 0)
-        why = f" (the median is steady, but the mean change is {mean}%)" if steady else ""
-    return (
-        f"{_what(row)} needs about {format_count(row.more_rounds, 'more round')}{why}. "
-        f"Try --rounds {row.rounds + row.more_rounds}, or a larger --budget or --threshold."
-    )
-
-
-def _notes(analysis: Analysis, verbose: bool) -> Iterator[Text]:
-    several = len(analysis.workloads) > 1
-    failed = {failure.workload for failure in analysis.failures}
-    for workload in analysis.workloads:
-        chosen = workload.design == "serial" and workload.design_reason != "asked for"
-        if workload.design and (verbose or chosen) and workload.workload not in failed:
-            name = f" for {workload.workload}" if several else ""
-            yield plain(f"{workload.design.capitalize()}{name}: {workload.design_reason}.", "dim")
-    for change in ("added", "removed"):
-        if names := [subject(row) for row in analysis.unmatched if row.change == change]:
-            listed = names if verbose else names[:_MOST_SENTENCES]
-            more = f" and {len(names) - len(listed)} more" if len(listed) < len(names) else ""
-            yield plain(f"{change.capitalize()}, and so not compared: {', '.join(listed)}{more}.")
-    for note in analysis.notes:
-        if verbose or note.kind != "output_varies":
-            name = f"{note.workload}: " if note.workload and several else ""
-            yield Text.assemble(("Note: ", "yellow"), plain(f"{name}{note.message}"))

@@ -1,16 +1,14 @@
 """Reading `analysis.json`: tolerantly from any producer, or exactly to verify our own."""
 
-import codecs
 import math
 import os
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
 from benchproof.errors import AnalysisMismatch, RunFolderError
 from benchproof.model.analysis import SCHEMA, Analysis
-from benchproof.model.lines import json_object
+from benchproof.model.lines import json_object, required_object
 from benchproof.model.tolerant import read_record
 from benchproof.store import layout
 from benchproof.store.files import MIB, read_bounded
@@ -25,7 +23,7 @@ _TOLERANCE = 1e-9
 def read_analysis(path: str | os.PathLike[str]) -> Analysis | None:
     """From the file, or the folder that holds it. None if it is absent or is no analysis."""
     file = Path(path, layout.ANALYSIS) if Path(path).is_dir() else Path(path)
-    record = _load(file) if file.is_file() else None
+    record = json_object(_content(file)) if file.is_file() else None
     if record is None or record.get("schema") != SCHEMA:
         return None
     return read_record(Analysis, record)
@@ -33,12 +31,13 @@ def read_analysis(path: str | os.PathLike[str]) -> Analysis | None:
 
 def check_analysis(folder: Path, recomputed: Analysis) -> None:
     path = folder / layout.ANALYSIS
-    if difference := _difference(_load(path), msgspec.to_builtins(recomputed), "$"):
+    stored = required_object(_content(path), AnalysisMismatch, f"{path}: ")
+    if difference := _difference(stored, msgspec.to_builtins(recomputed), "$"):
         raise AnalysisMismatch(f"{path}: {difference}")
 
 
-def _load(path: Path) -> dict[str, Any] | None:
-    return json_object(read_bounded(path, 64 * MIB, RunFolderError).removeprefix(codecs.BOM_UTF8))
+def _content(path: Path) -> bytes:
+    return read_bounded(path, 64 * MIB, RunFolderError)
 
 
 def _difference(stored: object, actual: object, place: str) -> str | None:

@@ -8,7 +8,7 @@ import msgspec
 from benchproof.errors import RunFolderError
 from benchproof.model.host import Host
 from benchproof.model.journal import Event, Round
-from benchproof.model.lines import NOT_JSON, json_object, numbered
+from benchproof.model.lines import NOT_JSON, numbered, required_object
 from benchproof.model.manifest import MOST_WORKLOADS, SCHEMA, Manifest
 from benchproof.model.receipt import Domain
 from benchproof.model.tolerant import read_record
@@ -27,9 +27,9 @@ def read_manifest(folder: Path) -> Manifest:
             else "no run"
         )
         raise RunFolderError(f"{folder} has no {layout.MANIFEST}, so it is {what}")
-    record = json_object(read_bounded(path, 64 * MIB, RunFolderError))
-    if record is None:
-        raise RunFolderError(f"{path}: it is not a JSON object")
+    record = required_object(
+        read_bounded(path, 64 * MIB, RunFolderError), RunFolderError, f"{path}: "
+    )
     if record.get("schema") != SCHEMA:
         raise RunFolderError(
             f"{path}: its schema is {record.get('schema')!r}, and this release reads {SCHEMA}; "

@@ -1,12 +1,11 @@
 """A receipt as JSON. Neither direction lets an impossible one through."""
 
-import codecs
 from itertools import pairwise
 
 import msgspec
 
 from benchproof.errors import InvalidBenchmarkReduction
-from benchproof.model.lines import json_object, same_json
+from benchproof.model.lines import required_object, same_json
 from benchproof.model.receipt import Benchmark, Complete, Receipt, Statistics, benchmark_key
 from benchproof.stats.bootstrap import ACROSS_PROCESSES
 from benchproof.stats.samples import LARGEST
@@ -46,9 +45,7 @@ def write_receipt(receipt: Receipt) -> bytes:
 def parse_receipt(content: bytes | str) -> Receipt:
     """Read a receipt, and recompute its statistics from its values."""
     content = content.encode() if isinstance(content, str) else content
-    record = json_object(content.removeprefix(codecs.BOM_UTF8))
-    if record is None:
-        raise InvalidBenchmarkReduction("it is not a JSON object")
+    record = required_object(content, InvalidBenchmarkReduction)
     _match(record, _COMPLETE_HEAD if record.get("state") == "complete" else _HEAD, "")
     try:
         receipt: Receipt = msgspec.convert(record, Receipt)

@@ -1,0 +1,114 @@
+"""The sentences under the table: what to fix first, what is still open, and notes."""
+
+import math
+from collections.abc import Iterator
+
+from rich.text import Text
+
+from benchproof.model.analysis import Analysis, Comparison
+from benchproof.report.table import metric_name, subject, verdict_word
+from benchproof.report.text import plain
+from benchproof.units import format_count, format_percent, format_quantity
+
+_MOST_SENTENCES = 8
+
+
+def sentences(analysis: Analysis, verbose: bool) -> list[Text]:
+    return [*_conclusion(analysis), *_open_questions(analysis, verbose), *_notes(analysis, verbose)]
+
+
+def _conclusion(analysis: Analysis) -> Iterator[Text]:
+    if analysis.kind == "race":
+        assert analysis.baseline
+        for row in analysis.comparisons:
+            if (
+                row.metric == "time"
+                and row.gates
+                and not row.benchmark
+                and row.verdict in ("regressed", "improved")
+                and not row.tail
+            ):
+                low, high = sorted((row.baseline, row.candidate))
+                size = f"takes {high / low:.2f} times as long as" if low else "is slower than"
+                pair = [subject(row), analysis.baseline.label]
+                slow, fast = pair if row.verdict == "regressed" else reversed(pair)
+                yield plain(f"'{slow}' {size} '{fast}'.")
+        return
+    proved = {
+        row.workload for row in analysis.comparisons if row.gates and row.verdict == "regressed"
+    }
+    items = [item for item in analysis.priority.items if item.workload in proved]
+    for component in analysis.priority.components:
+        if item := next((item for item in items if item.component == component.component), None):
+            size = format_quantity(item.absolute_change or 0, item.unit)
+            what = item.workload if item.kind in ("wall", "rss") else item.label
+            effect = {"ns": f"is {size} slower", "kib": f"needs {size} more memory"}
+            sentence = f"{what} {effect.get(item.unit, f'grew by {size}')}"
+            named = sentence if item.component == what else f"{item.component} ({sentence})"
+            yield Text.assemble(("Fix first: ", "bold"), plain(f"{named}."))
+            return
+
+
+def _open_questions(analysis: Analysis, verbose: bool) -> Iterator[Text]:
+    questions = []
+    waiting: dict[str, list[Comparison]] = {}
+    for row in analysis.comparisons:
+        if row.gates and row.tail:
+            questions.append(
+                f"{_what(row)} is {verdict_word(row)} only in some runs. The tail moved, not the "
+                f"median: the mean change is {format_percent(row.mean_percent_change or 0)}%."
+            )
+        elif row.gates and row.verdict == "inconclusive" and _more_rounds_apply(row):
+            waiting.setdefault(row.workload, []).append(row)
+    questions += map(_what_would_settle, waiting.values())
+    shown = questions if verbose else questions[:_MOST_SENTENCES]
+    yield from map(plain, shown)
+    if len(shown) < len(questions):
+        yield plain(f"And {len(questions) - len(shown)} more like these; --verbose lists them.")
+
+
+def _more_rounds_apply(row: Comparison) -> bool:
+    """Not to stored runs, nor to a verdict that was withheld: there a note says what to do."""
+    return row.design != "unpaired" and (row.more_rounds is not None or row.low_percent is not None)
+
+
+def _what(row: Comparison) -> str:
+    return f"{subject(row)}: {metric_name(row.metric)}"
+
+
+def _what_would_settle(rows: list[Comparison]) -> str:
+    """A workload's rounds serve all its comparisons, so the one that needs the most decides."""
+    row = max(rows, key=lambda row: row.more_rounds or math.inf)
+    if row.more_rounds is None:
+        return (
+            f"{_what(row)} is too noisy, or too near the threshold, for more rounds to settle it "
+            "soon. Try a larger --threshold."
+        )
+    why = ""
+    if row.low_percent is not None and row.high_percent is not None:
+        steady = max(-row.low_percent, row.high_percent) < row.threshold_percent
+        mean = format_percent(row.mean_percent_change or 0)
+        why = f" (the median is steady, but the mean change is {mean}%)" if steady else ""
+    return (
+        f"{_what(row)} needs about {format_count(row.more_rounds, 'more round')}{why}. "
+        f"Try --rounds {row.rounds + row.more_rounds}, or a larger --budget or --threshold."
+    )
+
+
+def _notes(analysis: Analysis, verbose: bool) -> Iterator[Text]:
+    several = len(analysis.workloads) > 1
+    failed = {failure.workload for failure in analysis.failures}
+    for workload in analysis.workloads:
+        chosen = workload.design == "serial" and workload.design_reason != "asked for"
+        if workload.design and (verbose or chosen) and workload.workload not in failed:
+            name = f" for {workload.workload}" if several else ""
+            yield plain(f"{workload.design.capitalize()}{name}: {workload.design_reason}.", "dim")
+    for change in ("added", "removed"):
+        if names := [subject(row) for row in analysis.unmatched if row.change == change]:
+            listed = names if verbose else names[:_MOST_SENTENCES]
+            more = f" and {len(names) - len(listed)} more" if len(listed) < len(names) else ""
+            yield plain(f"{change.capitalize()}, and so not compared: {', '.join(listed)}{more}.")
+    for note in analysis.notes:
+        if verbose or note.kind != "output_varies":
+            name = f"{note.workload}: " if note.workload and several else ""
+            yield Text.assemble(("Note: ", "yellow"), plain(f"{name}{note.message}"))
