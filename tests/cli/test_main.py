@@ -54,7 +54,8 @@ def test_a_command_that_is_broken_on_both_sides_says_so_once(repo, cli):
 
 
 def test_a_timeout_names_the_command(cli):
-    done = cli("race", "true", "sleep 1000", "--timeout", 1)
+    done = cli("race", "sleep 1000", "true", "--timeout", 1)
+    assert "sleep 1000 failed on the baseline" in done.stdout
     assert (done.returncode, "`sleep 1000` was stopped after 1 s" in done.stdout) == (3, True)
 
 
@@ -66,6 +67,8 @@ def test_a_timeout_names_the_command(cli):
         (["race", "a", "b", "--input", "absent"], 2, "absent"),
         (["race", "a", "b", "--out", "."], 2, "not an empty folder"),
         (["race", "a", "b", "--out", "benchproof.toml/x"], 2, "benchproof.toml"),
+        (["race", "a {y}", "-L", "x", "1,2"], 2, "parameter {x}"),
+        (["check", "main..HEAD"], 2, "two arguments"),
         (["race", "a", "-L", "n"], 2, "-L VAR"),
         (["race", "a", "\udcff"], 2, "UTF-8"),
         (["check", "python", "bench.py"], 2, "goes after `--`"),

@@ -12,6 +12,7 @@ from benchproof import Settings, check
 from benchproof.errors import GitError, NoMatchingWorkload, UsageError
 
 ONCE = Settings(rounds=1, design="serial", warmup=0)
+TWICE = Settings(rounds=1, design="serial")
 
 
 @pytest.fixture
@@ -177,9 +178,22 @@ def test_each_side_imports_its_own_code_however_the_project_is_installed(repo, s
         "site\nold",
         "site\nnew",
     )
-    if install != "copy":
-        with pytest.raises(UsageError, match="same code"):
-            check([".venv/bin/python", "-I", "-c", "import pkg"])
+    assert seen("PYTHONPATH=. .venv/bin/python -c 'import pkg.core'") == ("site\nold", "site\nnew")
+    wrapped = check(
+        ["env", "PYTHONPATH=.", ".venv/bin/python", "-c", "import pkg.core"], settings=TWICE
+    )
+    assert [note.kind for note in wrapped.analysis.notes] == ["output_differs"]
+    if install != "copy" and sys.platform == "linux":
+        for escape in ("unset PYTHONPATH; .venv/bin/python", ".venv/bin/python -I"):
+            result = check(f"{escape} -c 'import pkg.core'", settings=TWICE)
+            assert (result.exit_status, result.analysis.comparisons) == (3, [])
+            assert "src/pkg/core.py in the working tree" in result.analysis.failures[0].problem
+
+
+def test_a_changed_input_file_is_no_shared_code(repo):
+    repo.commit({"input": "old"})
+    repo.write({"input": "new"})
+    assert not check("cat", input="input", settings=TWICE).analysis.failures
 
 
 def test_paths_into_the_working_tree_are_moved_to_the_side(repo, seen, monkeypatch):

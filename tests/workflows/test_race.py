@@ -61,3 +61,19 @@ def test_commands_that_share_a_port_or_a_file_run_one_after_the_other(tmp_path):
         assert result.analysis.workloads[0].design == "serial"
     result = race(["true"] * 2, prepare="true", settings=Settings(rounds=1))
     assert "folder that both sides share" in result.analysis.workloads[0].design_reason
+
+
+def test_a_version_managers_shim_is_passed_over(tmp_path, monkeypatch):
+    scripts = {
+        ".pyenv/shims/tool": "printf shim >> log",
+        ".pyenv/bin/pyenv": f"echo {tmp_path}/real/$2",
+        "real/tool": "printf real >> log",
+    }
+    for name, script in scripts.items():
+        Path(name).parent.mkdir(parents=True)
+        Path(name).write_text(f"#!/bin/sh\n{script}\n")
+        Path(name).chmod(0o755)
+    for folder in ("bin", "shims"):
+        monkeypatch.setenv("PATH", str(tmp_path / ".pyenv" / folder), prepend=":")
+    result = race(["tool", ["tool", "a word"]], settings=ONCE)
+    assert (Path("log").read_text(), result.analysis.notes[0].kind) == ("realreal", "shim_bypassed")

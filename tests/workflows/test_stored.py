@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -154,6 +155,15 @@ def test_compare_ranks_and_says_how_to_prove_it():
     assert "To prove it" in result.analysis.notes[-1].message
     finer = compare("old", "new", settings=Settings(threshold=3))
     assert row(finer, benchmark="suite/b").verdict == "regressed"
+
+
+def test_the_suggested_proof_runs_as_it_stands(repo):
+    for content in "12":
+        repo.commit({"source": content})
+        run("true; cat built", setup="cp source built", settings=FOUR)
+    proof = compare("latest~1", "latest").analysis.notes[-1].message.partition("run: ")[2]
+    proof = proof.replace("check", "check --rounds 1", 1)
+    assert subprocess.run(proof, shell=True, capture_output=True).returncode == 0
 
 
 def test_one_process_a_side_is_judged_by_its_inner_samples():

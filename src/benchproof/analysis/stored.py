@@ -71,7 +71,9 @@ def compare_runs(
         analysis.unmatched.extend(unmatched)
         analysis.notes.extend([*notes, *_remarks(baseline, candidate, name, rounds)])
         graded += _graded(baseline, candidate, name, flags)
-    if graded:
+    if baseline.summary() == candidate.summary():
+        analysis.notes.append(NoteRow(kind="same_run", message="both names mean the same run"))
+    elif graded:
         message = (
             "these runs were measured at different times, so drift cannot be told from change. "
             f"To prove it, run: {_proof(baseline, candidate)}"
@@ -155,7 +157,7 @@ def _proof(baseline: Run, candidate: Run) -> str:
         return "benchproof race 'OLD COMMAND' 'NEW COMMAND'"
     revisions = [old.commit[:10]] + ([] if new.uncommitted else [new.commit[:10]])
     first, *others = candidate.manifest.workloads
-    command = (
-        [] if others or first.name != first.commands.get(candidate.side) else ["--", first.name]
-    )
-    return " ".join(["benchproof check", *revisions, *command])
+    if others or first.name != first.commands.get(candidate.side):
+        return " ".join(["benchproof check", *revisions])
+    setup = ["--setup", shlex.quote(first.setup)] if first.setup else []
+    return " ".join(["benchproof check", *revisions, *setup, "--", shlex.quote(first.name)])

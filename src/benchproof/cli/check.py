@@ -77,9 +77,12 @@ def init(context: Context, setup: o.Setup = None) -> int:
 
     Its workload is the command after `--`, or else each bench*.py script found.
     """
+    from benchproof.store.layout import store_home
     from benchproof.workflows.init import init
 
     path, count = init(Path.cwd(), context.obj, setup)
     advice = "Next: benchproof check" if count else "Name a workload in it, then: benchproof check"
+    if count and not (store_home(path.parent) / ".git").exists():
+        advice = "Next: benchproof run; or, in a git repository, benchproof check"
     print(f"Wrote {path.name}. {advice}")
     return 0

@@ -45,6 +45,11 @@ def expand(
                 f"give --{step} once, or once for each of the {len(commands)} commands"
             )
 
+    everything = "\n".join([*commands, *(text for texts in given.values() for text in texts)])
+    for key in parameters:
+        if f"{{{key}}}" not in everything:
+            raise UsageError(f"no command or step uses the parameter {{{key}}}")
+
     contenders, seen = [], Counter[str]()
     combinations = itertools.product(itertools.product(*parameters.values()), enumerate(commands))
     for index, (combination, (position, template)) in enumerate(combinations):

@@ -44,6 +44,7 @@ def find_project(start: Path, file: Path | None = None) -> Project:
 
 def suggestion(word: str, known: Iterable[str]) -> str:
     names = sorted(known)
+    word = {"cmd": "command", "run": "command", "build": "setup"}.get(word, word)
     close = get_close_matches(word.lower().replace("-", "_"), names, n=1)
     return f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(names[:30])}"
 

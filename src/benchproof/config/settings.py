@@ -45,6 +45,8 @@ class Settings:
             raise UsageError(f"seed must be from 0 to 2^64 - 1, not {self.seed}")
         if self.design not in (None, *get_args(DesignChoice)):
             raise UsageError(f"design must be auto, lockstep or serial, not {self.design!r}")
+        if isinstance(self.metrics, str):
+            raise UsageError(f"metrics is a tuple of names, such as ({self.metrics!r},)")
         for metric in self.metrics or ():
             if metric not in METRICS:
                 raise UsageError(f"there is no metric {metric!r}; choose from {', '.join(METRICS)}")

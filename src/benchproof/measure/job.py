@@ -32,6 +32,8 @@ class Job:
     output: Output = "null"
     ignore_failure: bool = False
     same_output_expected: bool = False
+    off_limits: tuple[Path, ...] = ()
+    """The working tree's copies of the files in which the sides differ."""
 
     @property
     def shares_folder(self) -> bool:

@@ -2,13 +2,17 @@
 
 import time
 from collections.abc import Iterator
+from pathlib import Path
 
 from benchproof import host
 from benchproof.errors import UsageError
 from benchproof.measure import collisions, guards
+from benchproof.measure.command import display
+from benchproof.measure.job import Job
 from benchproof.measure.runner import Failed, Played, Runner
-from benchproof.model.journal import Choice, Doubt, Event, Note, Round
-from benchproof.model.manifest import SIDES, Design
+from benchproof.measure.tripwire import Tripwire, shared_file
+from benchproof.model.journal import Choice, Doubt, Event, Failure, Note, Round
+from benchproof.model.manifest import SIDES, Design, Side
 
 _WARMUPS = 2
 _ROUNDS_A_PROBE = 10
@@ -39,17 +43,24 @@ class Pairing:
             count = job.warmup
         seen: list[Played] = []
         files: list[collisions.FileStates] = []
-        for index in range(count):
-            # The same hash seed throughout, so that output can be compared from run to run.
-            digest = job.same_output_expected and index < _WARMUPS
-            output = "pipe" if digest else job.output
-            started = time.monotonic()
-            played = self._runner.play("warmup", "serial", watch=True, output=output, hash_seed=1)
-            self.seconds_a_round = time.monotonic() - started
-            seen.append(played)
-            yield played.round
-            if job.design != "serial" and index >= count - _WARMUPS:
-                files.append(collisions.likely_files(job))
+        opened = []
+        with Tripwire(job.off_limits) as tripwire:
+            for index in range(count):
+                # The same hash seed throughout, so that output can be compared from run to run.
+                digest = job.same_output_expected and index < _WARMUPS
+                output = "pipe" if digest else job.output
+                started = time.monotonic()
+                played = self._runner.play(
+                    "warmup", "serial", watch=True, output=output, hash_seed=1
+                )
+                self.seconds_a_round = time.monotonic() - started
+                seen.append(played)
+                opened.append(tripwire.opened())
+                yield played.round
+                if job.design != "serial" and index >= count - _WARMUPS:
+                    files.append(collisions.likely_files(job))
+        if file := shared_file(opened):
+            raise Failed(*(_strayed(job, side, file) for side in SIDES))
         yield from self._remarks(seen)
         self._pinned = bool(seen) and not self._parallel(seen[-1])
         if job.design == "serial":
@@ -148,7 +159,11 @@ class Pairing:
             if found and found.proved:
                 yield from self._give_up_lockstep(found.reason)
             else:
-                yield from self._set_doubt(f"it may be that {found.reason}" if found else None)
+                yield from self._set_doubt(
+                    f"it stopped while checking a doubt about lockstep ({found.reason})"
+                    if found
+                    else None
+                )
 
     def _parallel(self, played: Played) -> bool:
         usages = (outcome.usage for outcome in played.outcomes.values())
@@ -209,3 +224,18 @@ def _times_itself(played: Played) -> bool:
 def _exit_codes(round: Round) -> set[tuple[str, int]]:
     """They can differ from 0 only where failures are ignored."""
     return {(process.side, process.exit_code) for process in round.processes}
+
+
+def _strayed(job: Job, side: Side, file: Path) -> Failure:
+    return Failure(
+        workload=job.name,
+        side=side,
+        step="command",
+        command=display(job.programs[side].command),
+        exit_code=0,
+        problem=(
+            f"read {file} in the working tree and not its own copy, so the sides would run the "
+            "same code. In Python, add to PYTHONPATH instead of replacing it, and drop -I and -E."
+        ),
+        error_output="",
+    )

@@ -38,6 +38,7 @@ class Source(Struct, frozen=True, kw_only=True):
 class WorkloadEntry(Struct, frozen=True, kw_only=True):
     name: str
     commands: dict[Side, str]
+    setup: str | None = None
     rules: list[Rule] = []
     package: str | None = None
     component: str | None = None

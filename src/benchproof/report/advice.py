@@ -103,12 +103,18 @@ def _notes(analysis: Analysis, verbose: bool) -> Iterator[Text]:
         if workload.design and (verbose or chosen) and workload.workload not in failed:
             name = f" for {workload.workload}" if several else ""
             yield plain(f"{workload.design.capitalize()}{name}: {workload.design_reason}.", "dim")
+    if any(
+        row.verdict == "unchanged" and abs(row.percent_change or 0) >= row.threshold_percent
+        for row in analysis.comparisons
+        if row.metric == "peak_memory" and row.gates
+    ):
+        yield plain("Peak memory counts as changed only from 1 MiB on.", "dim")
     for change in ("added", "removed"):
         if names := [subject(row) for row in analysis.unmatched if row.change == change]:
             listed = names if verbose else names[:_MOST_SENTENCES]
             more = f" and {len(names) - len(listed)} more" if len(listed) < len(names) else ""
             yield plain(f"{change.capitalize()}, and so not compared: {', '.join(listed)}{more}.")
     for note in analysis.notes:
-        if verbose or note.kind != "output_varies":
+        if verbose or note.kind not in ("output_varies", "shim_bypassed"):
             name = f"{note.workload}: " if note.workload and several else ""
             yield Text.assemble(("Note: ", "yellow"), plain(f"{name}{note.message}"))

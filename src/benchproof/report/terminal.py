@@ -106,8 +106,11 @@ def _failure(alike: list[FailureRow], analysis: Analysis) -> Iterator[Text]:
     side = "both sides" if len(alike) > 1 else f"the {failure.side}"
     step = "" if failure.step == "command" else f"{failure.step} step "
     where = f" on {side}" if analysis.baseline and analysis.kind != "order" else ""
+    name = failure.workload
+    if analysis.kind == "race" and analysis.baseline and failure.side == "baseline":
+        name = analysis.baseline.label  # a race's workloads are named after their candidates
     yield Text.assemble(
-        plain(f"{failure.workload} failed{where}: ", "bold red"),
+        plain(f"{name} failed{where}: ", "bold red"),
         plain(f"{step}`{failure.command}` {failure.problem}"),
     )
     yield from quoted_output(failure.error_output, _ERROR_LINES)

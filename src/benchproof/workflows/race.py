@@ -1,6 +1,7 @@
 """`race`: compare commands, each with the first."""
 
 import os
+import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal
@@ -21,7 +22,7 @@ from benchproof.workflows.session import Plan, Result, Session, Setup
 
 
 def race(
-    commands: Sequence[str],
+    commands: Sequence[str | Sequence[str]],
     *,
     names: Sequence[str] = (),
     parameters: Mapping[str, Sequence[object]] | None = None,
@@ -48,7 +49,8 @@ def race(
         dict(os.environ),
     )
     steps = {"setup": setup, "prepare": prepare, "conclude": conclude, "cleanup": cleanup}
-    first, *others = contenders = expand(commands, names, parameters or {}, steps)
+    lines = [line if isinstance(line, str) else shlex.join(line) for line in commands]
+    first, *others = contenders = expand(lines, names, parameters or {}, steps)
     step_shell = None if shell == "none" else shell
     # A shell adds a little to a command, so either all of them have one or none does.
     scripts = any(isinstance(from_text(c.command, shell), str) for c in contenders)

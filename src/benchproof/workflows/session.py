@@ -1,5 +1,6 @@
 """One measuring invocation: its folder, its launcher, and its record of what happens."""
 
+import dataclasses
 import math
 import secrets
 import time
@@ -24,6 +25,7 @@ from benchproof.measure.command import Command, display
 from benchproof.measure.job import Job
 from benchproof.measure.launcher.client import Executor
 from benchproof.measure.runner import Bench, Blame, Failed, OutOfTime, Runner
+from benchproof.measure.shims import without_shim
 from benchproof.model.analysis import Analysis
 from benchproof.model.journal import End, Ending, Event, Failure, Note, Round, Step
 from benchproof.model.manifest import Kind, Manifest, Schedule, Side, Source, WorkloadEntry
@@ -97,6 +99,11 @@ class Session:
             self._listener(progress)
 
     def runner(self, job: Job) -> Runner:
+        direct = {side: without_shim(program) for side, program in job.programs.items()}
+        if direct != job.programs:
+            message = "a version manager's shim was passed over, and the program itself is measured"
+            self.record(Note(workload=job.name, kind="shim_bypassed", message=message))
+        job = dataclasses.replace(job, programs=direct)
         files = partial(self._writer.results.paths, job.name)
         return Runner(job, self.bench, self.manifest.seed, files)
 

@@ -92,7 +92,8 @@ def measure_in_checkouts(
             redirect = Redirect(repository.root, space, snapshots)
             _build(session, space, snapshots, ignored, workloads, redirect, files.rebuild)
             built = [w for w in workloads if not session.ledger.accounts[w.name].failures]
-            measure(session, [_job(chosen, redirect, list(snapshots)) for chosen in built])
+            changed = snapshot.changed_files(list(snapshots.values()))
+            measure(session, [_job(chosen, redirect, list(snapshots), changed) for chosen in built])
     return session.finish()
 
 
@@ -169,7 +170,7 @@ def _build(
             space.checkouts[side].mark_built(keys[side])
 
 
-def _job(chosen: Chosen, redirect: Redirect, sides: list[Side]) -> Job:
+def _job(chosen: Chosen, redirect: Redirect, sides: list[Side], changed: list[Path]) -> Job:
     programs = {
         side: Program(
             command=redirect.command(side, chosen.command, chosen.cwd),
@@ -180,6 +181,7 @@ def _job(chosen: Chosen, redirect: Redirect, sides: list[Side]) -> Job:
         )
         for side in sides
     }
-    program = programs["candidate"]
-    redirect.refuse_shared_code(program.command, program.cwd, program.env)
-    return chosen.job(programs)
+    stdin = programs["candidate"].stdin
+    return replace(
+        chosen.job(programs), off_limits=tuple(file for file in changed if file != stdin)
+    )

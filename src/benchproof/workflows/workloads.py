@@ -59,6 +59,7 @@ class Choice:
             WorkloadEntry(
                 name=chosen.name,
                 commands=dict.fromkeys(sides, display(chosen.command)),
+                setup=chosen.config.setup,
                 rules=threshold_rules(self.project.config, chosen.config, self.settings),
                 package=chosen.config.package,
                 component=chosen.config.component,

@@ -5,7 +5,6 @@ import py_compile
 import re
 import shlex
 import shutil
-import subprocess
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -19,10 +18,6 @@ from benchproof.model.manifest import Side
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 _PACKAGE_FOLDERS = ("", "src", "lib", "python")
 _PATH_END = r"""[^\s:;'"|&<>()]*"""
-_LIST_IMPORT_PATHS = (
-    "import sys; print(*sys.path, *(p for m in list(sys.modules.values()) "
-    "for p in getattr(m, 'MAPPING', {}).values()), sep='\\n')"
-)
 
 
 class Redirect:
@@ -47,6 +42,8 @@ class Redirect:
         own = self._own(side, folder)
         if folder.is_dir():  # git keeps no empty folder, and an older commit may lack it
             own.mkdir(parents=True, exist_ok=True)
+        elif not own.is_dir():
+            raise UsageError(f"a workload's `cwd` is {folder}, and the {side} has no such folder")
         return own
 
     def _own(self, side: Side, path: Path) -> Path:
@@ -64,6 +61,7 @@ class Redirect:
         ]
         return env | {
             "PYTHONPATH": os.pathsep.join(filter(None, [str(self._site), env.get("PYTHONPATH")])),
+            "BENCHPROOF_SITE": str(self._site),
             "BENCHPROOF_ROOT": str(root),
             "BENCHPROOF_OTHER_ROOTS": "\n".join(others),
             "BENCHPROOF_PACKAGES": "\n".join(self._packages()),
@@ -74,34 +72,16 @@ class Redirect:
         if building and re.search(r"(?<![./])\b(venv|virtualenv|uv sync)(\s|$)", display(command)):
             cwd = self.folder(side, cwd)  # it makes the side's own environment, so never lend ours
         if isinstance(command, str):
+            script = re.sub(r"(?<![\w$])PYTHONPATH=", r"\g<0>${BENCHPROOF_SITE}:", command)
             return re.sub(
-                r"""(?<![^\s;|&(])[\w.][\w./-]*/bin/[\w.-]+""",
+                r"(?<![^\s;|&(])[\w.][\w./-]*/bin/[\w.-]+",
                 lambda found: shlex.quote(self._shared_program(found[0], cwd)),
-                self._text(side, command, built=True),
+                self._text(side, script, built=True),
             )
-        program, *arguments = (self._text(side, word, built=True) for word in command)
-        return (self._shared_program(program, cwd), *arguments)
-
-    def refuse_shared_code(self, command: Command, cwd: Path, env: dict[str, str]) -> None:
-        """Python's -I and -E ignore PYTHONPATH, and so the correction of editable installs."""
-        if isinstance(command, str) or not re.fullmatch(
-            r"(python|pypy)[\d.]*", Path(command[0]).name
-        ):
-            return
-        flags = re.match(r"(?: -[A-Za-z]+)*", " ".join(("", *command[1:])))
-        if not flags or not re.search("[IE]", flags[0]) or "S" in flags[0]:
-            return
-        try:
-            asked = [command[0], "-I", "-c", _LIST_IMPORT_PATHS]
-            paths = subprocess.run(asked, cwd=cwd, env=env, capture_output=True, check=False).stdout
-        except OSError:
-            return  # the first run will say that it cannot start
-        for path in map(Path, os.fsdecode(paths).splitlines()):
-            if path.is_relative_to(self._project) and not _in_environment(path, self._project):
-                raise UsageError(
-                    f"with -I or -E, both sides would import the same code from {path}; drop "
-                    "that flag"
-                )
+        words = (self._shared_program(self._text(side, word, built=True), cwd) for word in command)
+        return tuple(
+            re.sub("^PYTHONPATH=", lambda found: f"{found[0]}{self._site}:", w) for w in words
+        )
 
     def _text(self, side: Side, text: str, built: bool) -> str:
         """Move paths into the side; with `built`, also programs that `setup` ought to make."""
@@ -123,7 +103,7 @@ class Redirect:
         their own.
         """
         original = Path(os.path.normpath(cwd / word))
-        if "/" not in word or not original.is_relative_to(self._project):
+        if "/bin/" not in word or not original.is_relative_to(self._project):
             return word
         copies = (self._own(side, original) for side in self._roots)
         if _in_environment(original, self._project) and not all(map(os.path.lexists, copies)):

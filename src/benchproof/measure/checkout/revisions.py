@@ -7,13 +7,17 @@ from benchproof.model.manifest import Source
 _USUAL_BRANCHES = ("main", "master", "trunk", "develop")
 
 
-def named(repository: Repository, revision: str) -> Source:
+def named(repository: Repository, revision: str, configured: bool = False) -> Source:
     if commit := commit_of(repository, revision):
         return Source(label=revision, commit=commit)
     if commit_of(repository, f"origin/{revision}"):
         advice = f"did you mean origin/{revision}?"
+    elif ".." in revision:
+        advice = "give the baseline and the candidate as two arguments"
     elif _shallow(repository):
         advice = f"this clone is shallow, so try: {_fetch_everything()}"
+    elif configured:
+        advice = "it is the `base` of the configuration"
     else:
         advice = "a command to measure goes after `--`, and a workload's name after --workload"
     raise GitError(f"git knows no revision {revision!r}; {advice}")
@@ -30,7 +34,11 @@ def fork_point(repository: Repository, candidate: Source, branch: str | None) ->
     best: Source | None = None
     # A local branch and its remote may each be behind. The later fork point holds less of others'
     # work.
-    for name in [named(repository, branch).label] if branch else _default_branches(repository):
+    for name in (
+        [named(repository, branch, configured=True).label]
+        if branch
+        else _default_branches(repository)
+    ):
         commit = repository.git.maybe("merge-base", name, candidate.commit)
         if commit and (best is None or _descends(repository, commit, best.commit)):
             best = Source(label=name, commit=commit)

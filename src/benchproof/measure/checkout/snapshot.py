@@ -11,6 +11,7 @@ from benchproof.errors import GitError, UsageError
 from benchproof.measure.checkout.git import Git, Repository
 
 _SUBMODULE = "160000"
+_MOST_CHANGES = 1000
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,13 @@ def with_files_of(baseline: Snapshot, candidate: Snapshot, paths: Sequence[str])
         git("update-index", "--force-remove", "-z", "--stdin", stdin=ours)
         git("update-index", "--replace", "-z", "--index-info", stdin=theirs)
         return replace(baseline, tree=git("write-tree"))
+
+
+def changed_files(snapshots: Sequence[Snapshot]) -> list[Path]:
+    """Some of the files in which the snapshots differ, by their place in the working tree."""
+    first, last = snapshots[0], snapshots[-1]
+    names = last.git.records("diff-tree", "-r", "--name-only", "-z", first.tree, last.tree)
+    return [last.repository.root / name for name in names[:_MOST_CHANGES]]
 
 
 def _working_tree(git: Git, repository: Repository) -> str:
