@@ -1,5 +1,6 @@
 """The comparison of two stored runs."""
 
+import shlex
 from collections.abc import Iterator
 
 from msgspec.structs import replace
