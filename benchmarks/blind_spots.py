@@ -41,12 +41,15 @@ def cases():
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tries", type=int, default=3)
+    parser.add_argument("--only", default="", help="the changes whose name holds this")
     options = parser.parse_args()
     table("change", "machine", "regressed", "designs", "auto", "serial, 40 rounds")
     with scratch() as work:
         call("cc", "-O2", "-pthread", "-o", "shapes", PROGRAMS / "shapes.c", cwd=work)
         for state in STATES:
             for name, commands in cases().items():
+                if options.only not in name:
+                    continue
                 metric = "peak_memory" if "memory" in name else "time"
                 with machine(state):
                     rows = [

@@ -1,8 +1,8 @@
 """Real libraries from PyPI, committed to scratch repositories. Needs pip and cc.
 
-idna 3.7 removed a quadratic step from encoding (CVE-2024-3651), so 3.6 to 3.7 must be faster and
-the reverse slower. The C library inside the lz4 package is built for each side and compared with
-itself.
+idna 3.7 stops a scan early that made labels full of joiners quadratic. So with joiners 3.7 must be
+faster than 3.6, and with other characters the same. The C library inside the lz4 package is built
+for each side and compared with itself.
 """
 
 import shutil
@@ -12,12 +12,21 @@ import tarfile
 from harness import PROGRAMS, benchproof, call, commit, line, overall, row, scratch, table
 
 IDNA_BENCHMARK = """\
-import idna
+import sys, idna
+labels = {
+    "joiners": "\\u0628" + "\\u200c" * 200 + "\\u0628",
+    "dots": "a" + "\\u30fb" * 200 + "\\u6f22",
+}
 try:
-    idna.encode("a" + "\\u30fb" * 200 + "\\u6f22")
+    idna.encode(labels[sys.argv[1]])
 except idna.IDNAError:
     pass
 """
+IDNA_CASES = (
+    ("3.6", "3.7", "joiners", "improved"),
+    ("3.7", "3.6", "joiners", "regressed"),
+    ("3.6", "3.7", "dots", "unchanged"),
+)
 
 
 def report(name, expected, analysis, seconds):
@@ -36,11 +45,11 @@ def idna():
             call(*pip, "--target", work, f"idna=={version}")
             commit(work)
             call("git", "tag", version, cwd=work)
-        for old, new, expected in (("3.6", "3.7", "improved"), ("3.7", "3.6", "regressed")):
+        for old, new, label, expected in IDNA_CASES:
             result = benchproof(
-                "check", old, new, "--metric", "time", "--", sys.executable, "bench.py", cwd=work
+                "check", old, new, "--", sys.executable, "bench.py", label, cwd=work
             )
-            report(f"idna {old} to {new}", expected, *result)
+            report(f"idna {old} to {new}, {label}", expected, *result)
 
 
 def lz4():

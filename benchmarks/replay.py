@@ -1,7 +1,7 @@
 """Both promises, replayed on recorded noise with a known change put in.
 
 A trial draws consecutive rounds from a trace in `traces/`, flips a coin for which process of each
-round is the candidate, and stops as benchproof would. It takes about five minutes.
+round is the candidate, and stops as benchproof would. It takes about ten minutes.
 """
 
 import argparse

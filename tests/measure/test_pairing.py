@@ -27,7 +27,8 @@ PORT = frozenset({"network"})
 CASES = {
     "more work": (Cost(), Cost(cpu_ms=63), "lockstep", 5),
     "a sleep": (Cost(), Cost(sleep_ms=6), "lockstep", 10),
-    "a sleep in a child": (Cost(children=True), Cost(children=True, sleep_ms=6), "serial", 10),
+    "a sleep in a child": (Cost(children=True), Cost(children=True, sleep_ms=6), "lockstep", 10),
+    "a long one": (Cost(children=True), Cost(children=True, sleep_ms=18), "serial", 30),
     "two threads become one": (Cost(cpus=2), Cost(), "serial", 100),
     "a shared cache": (crowded(60, 160), crowded(138, 200), "serial", 130),
     "a cache that hides a small change": (crowded(60, 66), crowded(66, 66), "serial", 10),
@@ -46,7 +47,7 @@ def test_a_change_is_found_at_its_true_size(case):
     assert time.percent_change == pytest.approx(percent)
 
 
-@pytest.mark.parametrize("case", ["two threads become one", "a shared cache", "a sleep in a child"])
+@pytest.mark.parametrize("case", ["two threads become one", "a shared cache", "a long one"])
 def test_forced_lockstep_withholds_the_verdict_where_it_is_blind(case):
     result, _ = simulate({"w": CASES[case][:2]}, design="lockstep")
     assert (row(result).verdict, row(result).design) == ("inconclusive", "lockstep")

@@ -24,6 +24,7 @@ _GLARING, _GLARING_VOTES = 0.35, 4
 _STRETCH = math.log(1.25)
 _MOSTLY_WAITING = 0.3
 _OVERLAP = 0.2
+_SAMPLED_WAIT = 6  # thresholds; on a busy machine, sampling misses about a tenth of a wait
 
 _INTERFERENCE = "the sides slow each other down, as in a shared cache"
 _LESS_WORK = "together the sides do less work than alone"
@@ -61,14 +62,15 @@ def mostly_waits(usage: Usage) -> bool:
 
 
 def waits_unseen(rounds: Sequence[Round], threshold: float) -> bool:
-    """Whether threads or children block for long. Their waits are sampled, which is too coarse."""
+    """Whether threads or children block for so long that the error of sampling could matter."""
+    limit = threshold * _SAMPLED_WAIT
     for side in SIDES:
         shares = [
             0 if usage.single_task else usage.blocked_ns / (usage.own_time_ns or 1)
             for usage in (round.usage(side) for round in rounds)
         ]
-        often = sum(share > threshold / 2 for share in shares) >= max(2, len(shares) / 5)
-        if often and fmean(shares) > threshold / 2:
+        often = sum(share > limit for share in shares) >= max(2, len(shares) / 5)
+        if often and fmean(shares) > limit:
             return True
     return False
 
