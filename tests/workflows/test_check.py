@@ -174,11 +174,11 @@ def test_each_side_imports_its_own_code_however_the_project_is_installed(repo, s
         "copy": {"pkg/__init__.py": "", "pkg/core.py": "print('installed')"},
     }[install] | {"dependency.py": "", "sitecustomize.py": "print('site')"}
     repo.write({f"{site}/{name}": content for name, content in installed.items()})
-    assert seen("true; .venv/bin/python -c 'import dependency, pkg.core'") == (
-        "site\nold",
-        "site\nnew",
-    )
-    assert seen("PYTHONPATH=. .venv/bin/python -c 'import pkg.core'") == ("site\nold", "site\nnew")
+    # The interpreter's own sitecustomize still runs: the one above, unless it ships another.
+    greeting = subprocess.check_output([".venv/bin/python", "-c", ""], text=True)
+    own = (f"{greeting}old", f"{greeting}new")
+    assert seen("true; .venv/bin/python -c 'import dependency, pkg.core'") == own
+    assert seen("PYTHONPATH=. .venv/bin/python -c 'import pkg.core'") == own
     wrapped = check(
         ["env", "PYTHONPATH=.", ".venv/bin/python", "-c", "import pkg.core"], settings=TWICE
     )
