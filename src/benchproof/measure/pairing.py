@@ -138,11 +138,12 @@ class Pairing:
 
     def _audit(self) -> Iterator[Event]:
         """A probe after every round while there is doubt, and now and then when there is none."""
-        due = self._doubt is not None or len(self._lockstep) % _ROUNDS_A_PROBE == 0
-        rounds = [*(probe.solo for probe in self._probes), *self._lockstep] if due else []
-        if due and self._watch and guards.waits_unseen(rounds, self._threshold):
+        if self._doubt is None and len(self._lockstep) % _ROUNDS_A_PROBE:
+            return
+        rounds = [*(probe.solo for probe in self._probes), *self._lockstep]
+        if self._watch and guards.waits_unseen(rounds, self._threshold):
             yield from self._give_up_lockstep("a thread or a child process waits")
-        elif due:
+        else:
             yield from self._probe(self._lockstep[-1])
 
     def _probe(self, beside: Round) -> Iterator[Event]:

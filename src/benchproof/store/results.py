@@ -59,10 +59,11 @@ class Results:
                 by_key(parse_suite(raw, path), path)
             Path(layout.structured_file(path)).write_bytes(wrap(raw, path, KINDS[kind]))
 
-    def read(self, round: Round, process: Process) -> list[Reading]:
-        """Check a process's files. Those of a discarded round may be broken, and are only
-        digested.
-        """
+    def read(self, round: Round) -> dict[Side, list[Reading]]:
+        """Check a round's files. Those of a discarded one may be broken, and are only digested."""
+        return {process.side: self._read(round, process) for process in round.processes}
+
+    def _read(self, round: Round, process: Process) -> list[Reading]:
         readings = []
         workload = self._numbers[round.workload]
         for kind in process.wrote:

@@ -109,9 +109,7 @@ class Session:
 
     def record(self, event: Event) -> None:
         with uninterrupted():
-            readings = None
-            if isinstance(event, Round):
-                readings = {p.side: self._writer.results.read(event, p) for p in event.processes}
+            readings = self._writer.results.read(event) if isinstance(event, Round) else None
             self._writer.append(event)
             self.ledger.add(event, readings)
 

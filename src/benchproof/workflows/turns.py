@@ -58,14 +58,13 @@ def _take_turns(session: Session, jobs: list[Job]) -> None:
     # The fixed passes of an order test are stored as its baseline, but run the same build.
     both = (replace(job, programs=dict.fromkeys(SIDES, job.programs["candidate"])) for job in jobs)
     runners = {job.name: session.runner(job) for job in both}
-    schedule, reset = (
-        turns(manifest.schedule, list(accounts), manifest.seed),
-        manifest.schedule.reset,
-    )
+    schedule = turns(manifest.schedule, list(accounts), manifest.seed)
+    reset = manifest.schedule.reset
     session.start_clock()
     cold = dict(runners)
-    while reset and cold:  # a warm-up in the middle of a pass would change what ran before
-        session.follow(_warm_up(cold.pop(next(iter(cold)))))
+    if reset:  # a warm-up in the middle of a pass would change what ran before
+        for name in runners:
+            session.follow(_warm_up(cold.pop(name)))
     for position, turn in enumerate(schedule, 1):
         if reset and turn.starts_pass and not _reset(session, reset, jobs):
             return

@@ -39,13 +39,7 @@ def verify(run: str | os.PathLike[str], *, directory: str | os.PathLike[str] = "
 
 def open_run(name: str | os.PathLike[str], here: Path) -> tuple[Run, Verification]:
     """The checks go from the particular to the general, so that an error names the true culprit."""
-
-    def commit_of(revision: str) -> str | None:
-        return Git(here).maybe(
-            "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}"
-        )
-
-    folder, side = find_run(os.fspath(name), here, commit_of)
+    folder, side = find_run(os.fspath(name), here, Git(here).commit_of)
     manifest = read_manifest(folder)
     if side not in manifest.sources:
         raise RunFolderError(f"{folder} holds one side only, and no {side}")
@@ -56,7 +50,7 @@ def open_run(name: str | os.PathLike[str], here: Path) -> tuple[Run, Verificatio
     for event in read_journal(folder, manifest):
         readings = None
         if isinstance(event, Round):
-            readings = {process.side: results.read(event, process) for process in event.processes}
+            readings = results.read(event)
             processes += len(event.processes)
         ledger.add(event, readings)
 

@@ -69,6 +69,9 @@ class Git:
         except GitError:
             return None
 
+    def commit_of(self, revision: str) -> str | None:
+        return self.maybe("rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+
     def records(self, *arguments: str) -> list[str]:
         """The output of a command that was given `-z`."""
         return self(*arguments).split("\0")[:-1]

@@ -8,9 +8,9 @@ _USUAL_BRANCHES = ("main", "master", "trunk", "develop")
 
 
 def named(repository: Repository, revision: str, configured: bool = False) -> Source:
-    if commit := commit_of(repository, revision):
+    if commit := repository.git.commit_of(revision):
         return Source(label=revision, commit=commit)
-    if commit_of(repository, f"origin/{revision}"):
+    if repository.git.commit_of(f"origin/{revision}"):
         advice = f"did you mean origin/{revision}?"
     elif ".." in revision:
         advice = "give the baseline and the candidate as two arguments"
@@ -24,7 +24,7 @@ def named(repository: Repository, revision: str, configured: bool = False) -> So
 
 
 def working_tree(repository: Repository) -> Source:
-    return Source(label="working tree", commit=commit_of(repository, "HEAD"), uncommitted=True)
+    return Source(label="working tree", commit=repository.git.commit_of("HEAD"), uncommitted=True)
 
 
 def fork_point(repository: Repository, candidate: Source, branch: str | None) -> Source:
@@ -34,11 +34,9 @@ def fork_point(repository: Repository, candidate: Source, branch: str | None) ->
     best: Source | None = None
     # A local branch and its remote may each be behind. The later fork point holds less of others'
     # work.
-    for name in (
-        [named(repository, branch, configured=True).label]
-        if branch
-        else _default_branches(repository)
-    ):
+    if branch:
+        named(repository, branch, configured=True)  # raises unless it exists
+    for name in [branch] if branch else _default_branches(repository):
         commit = repository.git.maybe("merge-base", name, candidate.commit)
         if commit and (best is None or _descends(repository, commit, best.commit)):
             best = Source(label=name, commit=commit)
@@ -70,12 +68,6 @@ def _default_branches(repository: Repository) -> list[str]:
         if found := [short for ref, short in spellings.items() if ref in targets]:
             return found
     return []
-
-
-def commit_of(repository: Repository, revision: str) -> str | None:
-    return repository.git.maybe(
-        "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}"
-    )
 
 
 def _descends(repository: Repository, commit: str, other: str | None) -> bool:
