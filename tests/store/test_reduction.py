@@ -121,9 +121,9 @@ def test_too_many_processes_and_a_shared_position(pair):
 def test_a_file_that_changes_while_it_is_read(pair, monkeypatch):
     parse = capturing.parse_suite
 
-    def appending(content, path, keep):
+    def appending(content, path, *keep):
         Path(path).write_bytes(content + b" ")
-        return parse(content, path, keep)
+        return parse(content, path, *keep)
 
     monkeypatch.setattr(capturing, "parse_suite", appending)
     with pytest.raises(errors.ArtifactChangedDuringReduction):

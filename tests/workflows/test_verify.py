@@ -57,7 +57,7 @@ def test_a_moved_run_verifies_and_so_does_its_copy(folder):
         ("analysis.json", '"median": 20.0', '"median": 19.0', "AnalysisMismatch"),
         ("journal.jsonl", '"wall_ns":', '"wall_ns":1', "ArtifactDigestMismatch"),
         ("run.json", '"cpu_count": ', '"cpu_count": 1', "ArtifactDigestMismatch"),
-        ("run.json", "benchproof.run/v1", "benchproof.run/v99", "RunFolderError"),
+        ("run.json", "benchproof.run/v", "benchproof.run/v99", "RunFolderError"),
     ],
 )
 def test_an_edit_is_named_with_its_file(folder, cli, file, old, new, error):

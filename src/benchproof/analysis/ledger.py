@@ -1,17 +1,24 @@
 """A run's journal, folded into the series and the state of each workload."""
 
+import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from statistics import median
 
 from benchproof.model.journal import Choice, Doubt, End, Event, Failure, Family, Note, Round
 from benchproof.model.manifest import SIDES, Design, Manifest, Side, WorkloadEntry
 from benchproof.model.process import Usage
-from benchproof.model.series import METRICS, Reading, Series
+from benchproof.model.series import ALLOCATION_METRICS, METRICS, Reading, Series
 
 # A workload that changes design is tested twice, so the two tests divide its error rate.
 _ATTEMPT_SHARES = (0.9, 0.1)
-_WHOLE_PROCESS = ("time", "cpu_time", "peak_memory")
+# Each metric, and how the parts of a round add up.
+_WHOLE_PROCESS: dict[str, Callable[[Iterable[int]], int]] = {
+    "time": sum,
+    "cpu_time": sum,
+    "peak_memory": max,
+}
 
 Readings = Mapping[Side, list[Reading]]
 
@@ -29,6 +36,10 @@ class Account:
     restarted: bool = False
     doubt: str | None = None
     failures: list[Failure] = field(default_factory=list)
+    """Of the whole workload."""
+    failed_benchmarks: list[Failure] = field(default_factory=list)
+    _measured: Counter[Side] = field(default_factory=Counter)
+    _parts: dict[Side, list[dict[str, int]]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         for metric in _WHOLE_PROCESS:
@@ -41,48 +52,79 @@ class Account:
         )
 
     def processes(self, side: Side) -> int:
-        return len(self.series[None, "time"].values[side])
+        """The parts of a round count as one."""
+        return self._measured[side]
+
+    def sources(self) -> dict[str, str | None]:
+        """The benchmarks that have had results, each with its key unless it is a pipeline."""
+        readings = (reading for s in self.series.values() for reading in s.latest.values())
+        return {r.source: None if r.pipeline else r.key for r in readings}
+
+    def counts_allocations(self, benchmark: str) -> bool | None:
+        """No if their metrics are switched off, yes if a rule names one, and else undecided."""
+        rules = self.entry.rules
+        series = [self._blank(None, benchmark, metric) for metric in ALLOCATION_METRICS]
+        gating = [one for one in series if one.threshold(rules)[1]]
+        if any(r.metric == one.metric and one.named(r.benchmark) for one in gating for r in rules):
+            return True
+        return None if gating else False
+
+    def fail(self, failure: Failure) -> None:
+        if failure.benchmark is None:
+            self.failures.append(failure)
+            return
+        self.failed_benchmarks.append(failure)
+        # What it gave before may have come from the same fault, and must not look like a gain.
+        self.series = {k: s for k, s in self.series.items() if s.source != failure.benchmark}
 
     def start_again(self, choice: Choice) -> None:
         self.restarted |= self.rounds > 0
         self.choice, self.rounds, self.doubt = choice, 0, None
+        self._measured.clear()
         for series in self.series.values():
             series.values = {side: [] for side in SIDES}
 
     def add(self, round: Round, readings: Readings, paired: bool) -> None:
         values: dict[tuple[str | None, str], dict[Side, float]] = {}
+        last = round.part == round.parts
         for process in round.processes:
             side = process.side
-            self.warmups[side] += round.purpose == "warmup"
-            if round.position is not None and round.purpose == "measurement":
-                self.positions.setdefault(side, []).append(round.position)
-            for metric, value in _metrics(process.usage, round.design).items():
-                values.setdefault((None, metric), {})[side] = value
+            self.warmups[side] += last and round.purpose == "warmup"
+            if last and round.purpose == "measurement":
+                self._measured[side] += 1
+                if round.position is not None:
+                    self.positions.setdefault(side, []).append(round.position)
+            parts = self._parts[side] = self._parts.get(side, [])[: round.part - 1]
+            parts.append(_metrics(process.usage, round.design))
+            for metric, combine in _WHOLE_PROCESS.items() if last and not round.subset else ():
+                values.setdefault((None, metric), {})[side] = combine(p[metric] for p in parts)
             for reading in readings.get(side, ()):
                 self._series(reading.key, reading.benchmark, reading.metric).latest[side] = reading
                 values.setdefault((reading.key, reading.metric), {})[side] = reading.value
-            if "suite" in process.wrote:
+            if "suite" in process.wrote or process.refereed:
                 # A harness runs until it has enough samples, so its own duration says nothing.
                 self.series[None, "time"].gates = False
         if round.purpose != "measurement":
             return
-        self.rounds += 1
+        self.rounds += last
         for name, by_side in values.items():
             series = self.series[name]
             if not paired or (len(by_side) == 2 and series.on_both_sides):
+                if paired and round.design == "lockstep" and series.latest:
+                    by_side = _by_turn(series, round.processes[0].side) or by_side
                 for side, figure in by_side.items():
                     series.values[side].append(figure)
 
     def _series(self, key: str | None, benchmark: str | None, metric: str) -> Series:
         if (key, metric) not in self.series:
-            self.series[key, metric] = Series(
-                workload=self.entry.name,
-                benchmark=benchmark,
-                key=key,
-                metric=metric,
-                **METRICS[metric]._asdict(),
-            )
+            self.series[key, metric] = self._blank(key, benchmark, metric)
         return self.series[key, metric]
+
+    def _blank(self, key: str | None, benchmark: str | None, metric: str) -> Series:
+        traits = METRICS[metric]._asdict()
+        return Series(
+            workload=self.entry.name, benchmark=benchmark, key=key, metric=metric, **traits
+        )
 
 
 class Ledger:
@@ -108,7 +150,7 @@ class Ledger:
             case Doubt():
                 self.accounts[event.workload].doubt = event.reason
             case Failure():
-                self.accounts[event.workload].failures.append(event)
+                self.accounts[event.workload].fail(event)
             case Family():
                 self._family = max(event.comparisons, 1)
             case Note():
@@ -120,6 +162,18 @@ class Ledger:
         """The chance of error allowed to each of a workload's comparisons."""
         whole = 1 - self.manifest.confidence_percent / 100
         return whole / (self._family or 1) * _ATTEMPT_SHARES[account.restarted]
+
+
+def _by_turn(series: Series, first: Side) -> dict[Side, float] | None:
+    """Each sample against its two neighbours in time, which felt much the same noise."""
+    before, after = (series.latest[side].turns for side in SIDES)
+    if not before or len(before) != len(after) or not all([*before, *after]):
+        return None
+    later = (before[1:], after) if first == "baseline" else (before, after[1:])
+    pairs = [*zip(before, after, strict=True), *zip(*later, strict=False)]
+    baseline = series.latest["baseline"].value
+    change = median(math.log(new / old) for old, new in pairs)
+    return {"baseline": baseline, "candidate": baseline * math.exp(change)}
 
 
 def _metrics(usage: Usage, design: Design) -> dict[str, int]:

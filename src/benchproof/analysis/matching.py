@@ -11,6 +11,11 @@ def mismatches(
     baseline: Run, candidate: Run, workload: str
 ) -> tuple[list[Unmatched], list[NoteRow]]:
     before, after = _reported(baseline, workload), _reported(candidate, workload)
+    accounts = (run.accounts[workload] for run in (baseline, candidate))
+    failed = {failure.benchmark for account in accounts for failure in account.failed_benchmarks}
+    before, after = (
+        {n: r for n, r in side.items() if r.source not in failed} for side in (before, after)
+    )
     old, new = ({r.key: r.benchmark for r in side.values()} for side in (before, after))
     unmatched = [
         Unmatched(workload=workload, benchmark=old[k], change="removed")

@@ -96,4 +96,5 @@ def _compare(series: Series, account: Account, alpha: float) -> Comparison:
         mean_percent_change=shown(judgement.mean),
         tail=judgement.tail and verdict != "inconclusive",
         more_rounds=more_rounds,
+        group=series.group,
     )

@@ -35,7 +35,11 @@ def analyse(ledger: Ledger) -> Analysis:
             )
             for name, account in ledger.accounts.items()
         ],
-        failures=[FailureRow(**asdict(f)) for account in accounts for f in account.failures],
+        failures=[
+            FailureRow(**asdict(f))
+            for account in accounts
+            for f in (*account.failures, *account.failed_benchmarks)
+        ],
         notes=[NoteRow(**asdict(note)) for note in ledger.notes],
     )
     if manifest.kind == "run":

@@ -71,6 +71,7 @@ def grade(series: Series, before: Sample, after: Sample, threshold: float, gates
         threshold_percent=threshold,
         gates=gates,
         mean_percent_change=change if math.isfinite(change) else None,
+        group=series.group,
     )
     return Graded(
         row=row,

@@ -26,7 +26,9 @@ class Run:
 
     def failures(self, role: Side) -> list[FailureRow]:
         """`role` is the side that this run plays in a comparison."""
-        failures = (failure for account in self.accounts.values() for failure in account.failures)
+        failures = (
+            f for one in self.accounts.values() for f in (*one.failures, *one.failed_benchmarks)
+        )
         return [FailureRow(**asdict(replace(failure, side=role))) for failure in failures]
 
     def summary(self) -> RunSummary:

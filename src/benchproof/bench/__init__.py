@@ -1,1 +1,11 @@
-"""Code that runs inside a measured process: the standard library only, and nothing of ours."""
+"""Benchmark Python functions from inside a process. See docs/functions.md.
+
+This package runs in the project's own interpreter, which may be as old as 3.8, and is lent to one
+that lacks it under another name. So it needs only the standard library, and its imports are
+relative. What only a run needs is imported by the run.
+"""
+
+from .pipeline import Stages
+from .suite import Suite, main
+
+__all__ = ["Stages", "Suite", "main"]

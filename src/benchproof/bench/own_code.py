@@ -84,6 +84,9 @@ def install() -> None:
     sys.path[:] = [
         entry if finder.moved(real) == real else finder.moved(real) for entry, real in entries
     ]
+    lent = os.environ.get("BENCHPROOF_LENT")
+    if lent and lent not in sys.path:  # the command has replaced PYTHONPATH
+        sys.path.append(lent)
     sys.meta_path.insert(0, finder)
     # This file hides the interpreter's own `sitecustomize`, which must still run.
     ours = sys.modules.pop("sitecustomize")

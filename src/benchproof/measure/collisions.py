@@ -28,7 +28,8 @@ def collision(job: Job, probe: Played, free_kib: int | None) -> str | None:
         if NETWORK in shared:
             return "both sides use the network, and could share a port or a server"
         return f"both sides write {min(shared)}"
-    if job.shares_folder and (first.usage.blocks_written or second.usage.blocks_written):
+    wrote = first.usage.blocks_written or second.usage.blocks_written
+    if job.shares_folder and wrote and not first.report:  # a harness writes its own results
         return "files are written in a folder that both sides share"
     peak_kib = first.usage.max_rss_kib + second.usage.max_rss_kib
     if free_kib is not None and peak_kib > free_kib * _MEMORY_HEADROOM:
@@ -56,8 +57,9 @@ def likely_files(job: Job) -> FileStates:
     return states
 
 
-def rewritten_file(before: FileStates, after: FileStates, probe: Played) -> str | None:
+def rewritten_file(states: list[FileStates], probe: Played) -> str | None:
     """A file that was there before a solo round, and that the round seems to have written again."""
+    before, after = states
     wrote_to_disk = any(outcome.usage.blocks_written for outcome in probe.outcomes.values())
     for path in sorted(before.keys() & after.keys()):
         # Other programs write there too. Only a disk's blocks are counted, and can rule us out.

@@ -1,20 +1,17 @@
 """One workload's paired rounds: choosing the design, and checking that it stays the right one."""
 
-import time
 from collections.abc import Iterator
-from pathlib import Path
 
 from benchproof import host
 from benchproof.errors import UsageError
 from benchproof.measure import collisions, guards
-from benchproof.measure.command import display
-from benchproof.measure.job import Job
-from benchproof.measure.runner import Failed, Played, Runner
-from benchproof.measure.tripwire import Tripwire, shared_file
-from benchproof.model.journal import Choice, Doubt, Event, Failure, Note, Round
-from benchproof.model.manifest import SIDES, Design, Side
+from benchproof.measure.handover import HandOver
+from benchproof.measure.roster import Roster
+from benchproof.measure.runner import Failed, Played
+from benchproof.measure.warmup import warm_up
+from benchproof.model.journal import Choice, Doubt, Event, Note, Round
+from benchproof.model.manifest import Design
 
-_WARMUPS = 2
 _ROUNDS_A_PROBE = 10
 _SELF_TIMED = "it times itself by the wall clock, which would count the other side's turns"
 
@@ -22,8 +19,10 @@ _SELF_TIMED = "it times itself by the wall clock, which would count the other si
 class Pairing:
     """Each method yields events as they happen, and raises `Failed` if the workload fails."""
 
-    def __init__(self, runner: Runner, threshold: float) -> None:
-        self._runner, self._job, self._threshold = runner, runner.job, threshold
+    def __init__(self, roster: Roster, threshold: float) -> None:
+        self.roster, self._runner, self._job = roster, roster.runner, roster.runner.job
+        self._threshold = threshold
+        self._handover: HandOver | None = None
         self._design: Design = "serial"
         self._pinned = False
         self._warmed: list[Round] = []
@@ -36,35 +35,17 @@ class Pairing:
         self._watch = False
 
     def warm_up(self) -> Iterator[Event]:
-        """Run each side alone, then choose. The first run meets cold caches, so it tells little."""
-        job = self._job
-        count = max(job.warmup or 0, _WARMUPS)
-        if job.design == "serial" and job.warmup is not None:
-            count = job.warmup
-        seen: list[Played] = []
-        files: list[collisions.FileStates] = []
-        opened = []
-        with Tripwire(job.off_limits) as tripwire:
-            for index in range(count):
-                # The same hash seed throughout, so that output can be compared from run to run.
-                digest = job.same_output_expected and index < _WARMUPS
-                output = "pipe" if digest else job.output
-                started = time.monotonic()
-                played = self._runner.play(
-                    "warmup", "serial", watch=True, output=output, hash_seed=1
-                )
-                self.seconds_a_round = time.monotonic() - started
-                seen.append(played)
-                opened.append(tripwire.opened())
-                yield played.round
-                if job.design != "serial" and index >= count - _WARMUPS:
-                    files.append(collisions.likely_files(job))
-        if file := shared_file(opened):
-            raise Failed(*(_strayed(job, side, file) for side in SIDES))
-        yield from self._remarks(seen)
+        """Run each side alone, then choose."""
+        job, warm = self._job, (yield from warm_up(self.roster))
+        seen, self.seconds_a_round = warm.seen, warm.seconds_a_round
+        self.roster.start_again()
         self._pinned = bool(seen) and not self._parallel(seen[-1])
         if job.design == "serial":
             yield self._choose("serial", "asked for")
+            return
+        if self.roster.takes_turns:
+            self._handover = HandOver(self.roster, warm)
+            yield from self._handover.choose()
             return
         if _times_itself(seen[-1]):
             yield self._choose("serial", _SELF_TIMED)
@@ -77,7 +58,7 @@ class Pairing:
             return
 
         collision = collisions.collision(job, seen[-1], host.available_memory_kib())
-        collision = collision or collisions.rewritten_file(files[0], files[1], seen[-1])
+        collision = collision or collisions.rewritten_file(warm.files, seen[-1])
         self._warmed = [seen[-1].round]
         self._watch = not all(o.usage.single_task for o in seen[-1].outcomes.values())
         blind_spot = self._blind_spot(seen[-1])
@@ -99,9 +80,12 @@ class Pairing:
 
     def measure(self) -> Iterator[Event]:
         """One more round, and whatever probes are due."""
+        if self._handover:
+            yield from self._handover.measure()
+            return
         cpu = self._runner.draw_cpu() if self._pinned or self._design == "lockstep" else None
         if self._design == "serial":
-            yield self._runner.play("measurement", "serial", cpu=cpu).round
+            yield from self.roster.play("measurement", "serial", cpu=cpu)
             return
         try:
             played = self._runner.play("measurement", "lockstep", cpu=cpu, watch=self._watch)
@@ -197,26 +181,6 @@ class Pairing:
             self._doubt = reason
             yield Doubt(workload=self._job.name, reason=reason)
 
-    def _remarks(self, seen: list[Played]) -> Iterator[Note]:
-        name = self._job.name
-        if self._job.same_output_expected and seen:
-            baseline, candidate = (
-                {played.outcomes[side].output_digest for played in seen[:_WARMUPS]}
-                for side in SIDES
-            )
-            if baseline.isdisjoint(candidate):
-                kind, message = "output_differs", "the two sides print different output"
-                if len(baseline) > 1 and len(candidate) > 1:
-                    kind, message = "output_varies", "its output varies from run to run"
-                yield Note(workload=name, kind=kind, message=message)
-        if any(outcome.left_children for played in seen for outcome in played.outcomes.values()):
-            message = "it left processes running; they were ended, and their work is not counted"
-            yield Note(workload=name, kind="left_children", message=message)
-        codes = {outcome.exit_code for played in seen for outcome in played.outcomes.values()}
-        if codes - {0}:
-            message = f"exit statuses were ignored: {', '.join(map(str, sorted(codes)))}"
-            yield Note(workload=name, kind="failure_ignored", message=message)
-
 
 def _times_itself(played: Played) -> bool:
     return any(process.wrote for process in played.round.processes)
@@ -225,18 +189,3 @@ def _times_itself(played: Played) -> bool:
 def _exit_codes(round: Round) -> set[tuple[str, int]]:
     """They can differ from 0 only where failures are ignored."""
     return {(process.side, process.exit_code) for process in round.processes}
-
-
-def _strayed(job: Job, side: Side, file: Path) -> Failure:
-    return Failure(
-        workload=job.name,
-        side=side,
-        step="command",
-        command=display(job.programs[side].command),
-        exit_code=0,
-        problem=(
-            f"read {file} in the working tree and not its own copy, so the sides would run the "
-            "same code. In Python, add to PYTHONPATH instead of replacing it, and drop -I and -E."
-        ),
-        error_output="",
-    )

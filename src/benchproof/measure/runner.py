@@ -11,7 +11,7 @@ from random import Random
 from benchproof.measure.command import Command, display
 from benchproof.measure.job import Job
 from benchproof.measure.launcher.client import Executor
-from benchproof.measure.launcher.messages import Launch, Outcome, Output, Request
+from benchproof.measure.launcher.messages import Direction, Launch, Outcome, Output, Request
 from benchproof.model.journal import Failure, Process, Purpose, ResultKind, Round, Step
 from benchproof.model.manifest import Design, Side
 
@@ -52,7 +52,12 @@ class Bench:
     deadline: float = math.inf
 
     def run(
-        self, launches: list[Launch], timeout: float, cpu: int | None = None, watch: bool = False
+        self,
+        launches: list[Launch],
+        timeout: float,
+        cpu: int | None = None,
+        watch: bool = False,
+        direction: Direction | None = None,
     ) -> list[Outcome]:
         left = self.deadline - time.monotonic()
         if left <= 0:
@@ -62,6 +67,7 @@ class Bench:
             timeout=None if min(timeout, left) == math.inf else min(timeout, left),
             cpu=cpu,
             watch=watch,
+            direction=direction,
             keep_children=launches[0].output == "log",
         )
         outcomes = self.executor.run(request)
@@ -105,9 +111,11 @@ class Runner:
         hash_seed: int | None = None,
         only: Side | None = None,
         position: int | None = None,
+        direction: Direction | None = None,
     ) -> Played:
         job = self.job
         self._number += 1
+        direction = direction or Direction()
         order = [only] if only else self._random.sample(list(job.programs), len(job.programs))
         files = {side: self._files(self._number, side) for side in order}
         padding = self._random.randrange(_MOST_PADDING)
@@ -129,7 +137,9 @@ class Runner:
         for group in [order] if design == "lockstep" else [[side] for side in order]:
             self._steps(group, "prepare")
             timeout = job.timeout * len(group)
-            results = self.bench.run([launches[side] for side in group], timeout, cpu, watch)
+            results = self.bench.run(
+                [launches[side] for side in group], timeout, cpu, watch, direction
+            )
             for side, outcome in zip(group, results, strict=True):
                 outcomes[side] = outcome
                 if outcome.timed_out or (outcome.exit_code and not job.ignore_failure):
@@ -148,7 +158,7 @@ class Runner:
             position=position,
             purpose="discarded" if failures else purpose,
             design=design,
-            cpu=cpu,
+            cpu=direction.cpu if cpu is None else cpu,
             hash_seed=launches[order[0]].env["PYTHONHASHSEED"],
             padding=padding,
             processes=[
@@ -157,6 +167,7 @@ class Runner:
                     exit_code=outcome.exit_code,
                     usage=outcome.usage,
                     wrote=tuple(kind for kind, path in files[side].items() if path.exists()),
+                    refereed=outcome.report is not None,
                 )
                 for side, outcome in outcomes.items()
             ],

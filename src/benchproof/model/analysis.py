@@ -43,6 +43,13 @@ class Comparison(Struct, frozen=True, kw_only=True):
     mean_percent_change: float | None = None
     tail: bool = False
     more_rounds: int | None = None
+    group: str | None = None
+
+
+def looks_unchanged(row: Comparison) -> bool:
+    """Its estimates lie within the threshold, whatever is proved so far."""
+    estimates = (row.percent_change, row.mean_percent_change)
+    return all(one is not None and abs(one) < row.threshold_percent for one in estimates)
 
 
 class WorkloadSummary(Struct, frozen=True, kw_only=True):
@@ -77,6 +84,7 @@ class Unmatched(Struct, frozen=True, kw_only=True):
 
 class FailureRow(Struct, frozen=True, kw_only=True):
     workload: str
+    benchmark: str | None = None
     side: str = ""
     step: str = ""
     command: str = ""

@@ -22,6 +22,8 @@ class Process(Struct, frozen=True, kw_only=True, omit_defaults=True):
     exit_code: int
     usage: Usage
     wrote: tuple[ResultKind, ...] = ()
+    refereed: bool = False
+    """Its benchmarks asked for their turns, so in lockstep the sides' samples pair up by index."""
 
 
 class Round(_Event, frozen=True, kw_only=True):
@@ -39,6 +41,11 @@ class Round(_Event, frozen=True, kw_only=True):
     hash_seed: str
     padding: int
     processes: list[Process]
+    part: int = 1
+    parts: int = 1
+    """A suite that is too large for one file takes several processes, recorded one by one."""
+    subset: bool = False
+    """Settled benchmarks were left out, so the figures of the whole process mean nothing."""
 
     def usage(self, side: Side) -> Usage:
         return next(process.usage for process in self.processes if process.side == side)
@@ -67,6 +74,8 @@ class Family(_Event, frozen=True, kw_only=True):
 
 class Failure(_Event, frozen=True, kw_only=True):
     workload: str
+    benchmark: str | None = None
+    """If only this one failed. The workload then goes on without it."""
     side: Side
     step: Step
     command: str

@@ -7,7 +7,9 @@ from msgspec import Meta, Struct
 from benchproof.model.host import Host
 from benchproof.model.receipt import DIRECT, Domain
 
-SCHEMA = "benchproof.run/v1"
+SCHEMA = "benchproof.run/v2"
+READABLE_SCHEMAS = ("benchproof.run/v1", SCHEMA)
+"""Each is the one before with further fields, whose defaults keep the earlier meaning."""
 MOST_WORKLOADS = 4096
 
 Side = Literal["baseline", "candidate"]

@@ -26,6 +26,7 @@ METRICS = {
     "allocated_bytes": Metric("bytes", gates=True),
     "memory": Metric("bytes", gates=True),
 }
+ALLOCATION_METRICS = ("allocations", "allocated_bytes")
 
 
 class Reading(NamedTuple):
@@ -41,6 +42,16 @@ class Reading(NamedTuple):
     """The samples inside the process, kept only where there is no other process."""
     span: tuple[float, float] | None = None
     """A summary's least and greatest sample."""
+    pipeline: str | None = None
+    """The benchmark that a summary record is one stage of."""
+    turns: Sequence[float] = ()
+    """The samples in their order, unrounded, where they were taken in turn with another side."""
+    group: str | None = None
+
+    @property
+    def source(self) -> str:
+        """The name of what must run to give this reading."""
+        return self.pipeline or self.benchmark
 
 
 @dataclass(kw_only=True)
@@ -65,16 +76,24 @@ class Series:
         methods = [reading.method for reading in self.latest.values()]
         return self.key is None or (len(methods) == 2 and methods[0] == methods[1])
 
+    @property
+    def source(self) -> str | None:
+        return next((reading.source for reading in self.latest.values()), None)
+
+    @property
+    def group(self) -> str | None:
+        return self.latest["candidate"].group if "candidate" in self.latest else None
+
     def threshold(self, rules: list[Rule]) -> tuple[float, bool]:
         """The threshold in percent, and whether it gates."""
         percent, gates = DEFAULT_THRESHOLD, self.gates
         for rule in rules:
-            if rule.metric in (None, self.metric) and self._named(rule.benchmark):
+            if rule.metric in (None, self.metric) and self.named(rule.benchmark):
                 percent = percent if rule.percent is None else rule.percent
                 gates = gates if rule.gates is None else rule.gates
         return percent, gates
 
-    def _named(self, pattern: str | None) -> bool:
+    def named(self, pattern: str | None) -> bool:
         if pattern is None or pattern == self.benchmark:
             return True
         return self.benchmark is not None and fnmatchcase(self.benchmark, pattern)

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
+from statistics import median
 from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
@@ -69,6 +71,7 @@ class _BenchEnd(Allocations, frozen=True):
     sample_sequence: _Sequence
     agent_evidence: _Evidence
     allocation_attribution: Attribution
+    group: Any = None
 
 
 _decode_row = msgspec.json.Decoder(_BenchEnd).decode
@@ -87,14 +90,19 @@ class Row(NamedTuple):
     allocations: Allocations
     samples: Sequence[int]
     """Sorted; empty unless asked for, since a run's samples need not fit in memory."""
+    turns: Sequence[float] = ()
+    """The time of one call in each sample, in order; empty unless asked for."""
+    group: str | None = None
 
     def readings(self) -> list[Reading]:
-        key, name = self.key, f"{self.suite}/{self.id}"
-        readings = [Reading(key, name, "time", self.median_ns, "suite", self.samples)]
+        reading = partial(Reading, self.key, f"{self.suite}/{self.id}", group=self.group)
+        # Whole nanoseconds are too coarse for a call that takes only tens of them.
+        time = median(self.turns) if self.turns else self.median_ns
+        readings = [reading("time", time, "suite", self.samples, turns=self.turns)]
         count, size = self.allocations.alloc_count_per_eval, self.allocations.alloc_bytes_per_eval
         if count is not None and size is not None:
-            readings.append(Reading(key, name, "allocations", count, self.attribution))
-            readings.append(Reading(key, name, "allocated_bytes", size, self.attribution))
+            readings.append(reading("allocations", count, self.attribution))
+            readings.append(reading("allocated_bytes", size, self.attribution))
         return readings
 
 
@@ -105,7 +113,9 @@ class _Group:
     seen: int = 0
 
 
-def parse_suite(content: bytes, name: str, keep_samples: bool = False) -> list[Row]:
+def parse_suite(
+    content: bytes, name: str, keep_samples: bool = False, keep_turns: bool = False
+) -> list[Row]:
     rows: list[Row] = []
     group: _Group | None = None
     number = 0
@@ -123,7 +133,7 @@ def parse_suite(content: bytes, name: str, keep_samples: bool = False) -> list[R
                 )
             if isinstance(record, str):
                 raise errors.UnverifiedBenchmarkRow(record)
-            rows.append(_checked(record, group.suite, number, keep_samples))
+            rows.append(_checked(record, group.suite, number, keep_samples, keep_turns))
             group.seen += 1
         if group:
             raise errors.InvalidBenchmarkProtocol(f"the file ends inside suite {group.suite!r}")
@@ -179,7 +189,7 @@ def _boundary(record: dict[str, Any], group: _Group | None) -> _Group | None:
     )
 
 
-def _checked(row: _BenchEnd, suite: str, line: int, keep_samples: bool) -> Row:
+def _checked(row: _BenchEnd, suite: str, line: int, keep_samples: bool, keep_turns: bool) -> Row:
     def refuse(problem: str) -> errors.FormatError:
         return errors.UnverifiedBenchmarkRow(f"{row.id}: {problem}")
 
@@ -227,4 +237,6 @@ def _checked(row: _BenchEnd, suite: str, line: int, keep_samples: bool) -> Row:
         row.allocation_attribution,
         allocations,
         samples if keep_samples else (),
+        [total / evals for total in totals] if keep_turns else (),
+        row.group if isinstance(row.group, str) else None,
     )

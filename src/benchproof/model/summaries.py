@@ -1,6 +1,7 @@
 """Summary records: phases, memory and compiler passes that a pipeline has summed up itself."""
 
 import re
+from functools import partial
 from itertools import pairwise, takewhile
 from typing import Any
 
@@ -15,13 +16,8 @@ MOST_SUMMARIES = 4096
 _NAMES = ("benchmark", "summary", "name")
 _RISING = ("min", "median", "p95", "p99", "max")
 _FIGURE = re.compile(r"(min|median|mean|p95|p99|max|total)(_ns)?|mean_.*|pass_ir_sizes")
-_PASS_FIGURES = (
-    "mean_pass_choir_ops_before",
-    "mean_pass_choir_ops_after",
-    "mean_alloc_count",
-    "mean_free_count",
-    "mean_alloc_bytes",
-)
+_PASS_SIZES = ("mean_pass_choir_ops_before", "mean_pass_choir_ops_after")
+_PASS_ALLOCATIONS = ("mean_alloc_count", "mean_free_count", "mean_alloc_bytes")
 
 
 def parse_summaries(content: bytes, name: str) -> list[Reading]:
@@ -52,7 +48,10 @@ def _readings(record: dict[str, Any]) -> list[Reading]:
         raise errors.UnverifiedBenchmarkRow("`samples` must be a whole number above 0")
     suffix = "" if kind == "memory" else "_ns"
     needed = [figure + suffix for figure in (*_RISING, "mean", "total")]
-    for field in (*needed, *(_PASS_FIGURES if kind == "pass" else ())):
+    # A producer without the means to count allocations writes null for all three.
+    counted = kind == "pass" and any(record.get(f, 0) is not None for f in _PASS_ALLOCATIONS)
+    needed += [*(_PASS_SIZES if kind == "pass" else ()), *(_PASS_ALLOCATIONS if counted else ())]
+    for field in needed:
         if type(record.get(field)) not in (int, float) or not 0 <= record[field] <= LARGEST:
             raise errors.UnverifiedBenchmarkRow(f"`{field}` must be a number, and not below 0")
     for lower, upper in pairwise(figure + suffix for figure in _RISING):
@@ -67,10 +66,9 @@ def _readings(record: dict[str, Any]) -> list[Reading]:
     label = "/".join(names) + "".join(f" {field}={value}" for field, value in identity.items())
     span = (record[f"min{suffix}"], record[f"max{suffix}"]) if samples > 1 else None
     metric = "memory" if kind == "memory" else "time"
-    readings = [Reading(key, label, metric, record[f"median{suffix}"], "summary", span=span)]
-    if kind == "pass":
-        readings.append(Reading(key, label, "allocations", record["mean_alloc_count"], "summary"))
-        readings.append(
-            Reading(key, label, "allocated_bytes", record["mean_alloc_bytes"], "summary")
-        )
+    reading = partial(Reading, key, label, method="summary", pipeline=record["benchmark"])
+    readings = [reading(metric, record[f"median{suffix}"], span=span)]
+    if counted:
+        readings.append(reading("allocations", record["mean_alloc_count"]))
+        readings.append(reading("allocated_bytes", record["mean_alloc_bytes"]))
     return readings

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
-from benchproof.model.analysis import Analysis, Comparison
+from benchproof.model.analysis import Analysis, Comparison, looks_unchanged
 from benchproof.report.table import metric_name, subject, verdict_word
 from benchproof.report.text import plain
 from benchproof.units import format_count, format_percent, format_quantity
@@ -15,6 +15,16 @@ _MOST_SENTENCES = 8
 
 def sentences(analysis: Analysis, verbose: bool) -> list[Text]:
     return [*_conclusion(analysis), *_open_questions(analysis, verbose), *_notes(analysis, verbose)]
+
+
+def set_aside(analysis: Analysis) -> set[Comparison]:
+    """Open benchmarks that look unchanged, beside one of the same workload that has regressed."""
+    rows = [row for row in analysis.comparisons if row.gates and row.benchmark]
+    regressed = {row.workload for row in rows if row.verdict == "regressed"}
+    still_open = (
+        row for row in rows if row.verdict == "inconclusive" and row.workload in regressed
+    )
+    return set(filter(looks_unchanged, still_open))
 
 
 def _conclusion(analysis: Analysis) -> Iterator[Text]:
@@ -44,7 +54,10 @@ def _conclusion(analysis: Analysis) -> Iterator[Text]:
             what = item.workload if item.kind in ("wall", "rss") else item.label
             effect = {"ns": f"is {size} slower", "kib": f"needs {size} more memory"}
             sentence = f"{what} {effect.get(item.unit, f'grew by {size}')}"
-            named = sentence if item.component == what else f"{item.component} ({sentence})"
+            alone = item.component == item.workload and len(analysis.workloads) == 1
+            named = (
+                sentence if item.component == what or alone else f"{item.component} ({sentence})"
+            )
             yield Text.assemble(("Fix first: ", "bold"), plain(f"{named}."))
             return
 
@@ -52,15 +65,23 @@ def _conclusion(analysis: Analysis) -> Iterator[Text]:
 def _open_questions(analysis: Analysis, verbose: bool) -> Iterator[Text]:
     questions = []
     waiting: dict[str, list[Comparison]] = {}
+    aside = set_aside(analysis)
     for row in analysis.comparisons:
         if row.gates and row.tail:
             questions.append(
                 f"{_what(row)} is {verdict_word(row)} only in some runs. The tail moved, not the "
                 f"median: the mean change is {format_percent(row.mean_percent_change or 0)}%."
             )
-        elif row.gates and row.verdict == "inconclusive" and _more_rounds_apply(row):
+        elif (
+            row.gates
+            and row.verdict == "inconclusive"
+            and _more_rounds_apply(row)
+            and row not in aside
+        ):
             waiting.setdefault(row.workload, []).append(row)
     questions += map(_what_would_settle, waiting.values())
+    if any(row.design != "unpaired" for row in aside):
+        questions.append("To settle the other benchmarks too, use --strict or give a --budget.")
     shown = questions if verbose else questions[:_MOST_SENTENCES]
     yield from map(plain, shown)
     if len(shown) < len(questions):

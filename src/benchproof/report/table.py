@@ -33,15 +33,24 @@ def verdict_word(row: Comparison) -> str:
 
 
 def comparison_table(
-    rows: Sequence[Comparison], confidence: float | None, width: int | None
+    rows: Sequence[Comparison], confidence: float | None, width: int | None, alone: bool = False
 ) -> list[Text]:
+    """If there is one workload `alone`, its benchmarks go by their own names."""
+    short = alone and any(row.benchmark for row in rows)
     change = f"change ({confidence:g}%)" if confidence else "change"
-    header = ["workload", "metric", "baseline", "candidate", change, "verdict"]
+    header = [
+        "benchmark" if short else "workload",
+        "metric",
+        "baseline",
+        "candidate",
+        change,
+        "verdict",
+    ]
     changes = [_change(row) for row in rows]
     widest = max(len(estimate) for estimate, _ in changes)
     lines = [
         [
-            plain(subject(row)),
+            plain((row.benchmark or "(whole process)") if short else subject(row)),
             plain(metric_name(row.metric)),
             Text(format_quantity(row.baseline, row.unit)),
             Text(format_quantity(row.candidate, row.unit)),

@@ -81,23 +81,26 @@ def _table(analysis: Analysis, width: int | None, verbose: bool) -> Iterator[Tex
         )
 
     rows = [row for row in analysis.comparisons if verbose or row.gates or telling(row)]
-    hidden = 0
+    unchanged = left_open = 0
     if len(rows) > _MOST_ROWS and not verbose:
-        changed = sorted(
-            (r for r in rows if r.verdict != "unchanged"), key=lambda r: _ORDER[r.verdict]
-        )
-        hidden, rows = len(rows) - len(changed), changed
+        aside = advice.set_aside(analysis)
+        unchanged, left_open = sum(row.verdict == "unchanged" for row in rows), len(aside)
+        shown = (row for row in rows if row.verdict != "unchanged" and row not in aside)
+        rows = sorted(shown, key=lambda row: _ORDER[row.verdict])
     if rows:
-        yield from comparison_table(rows, analysis.confidence_percent, width)
-    if hidden:
-        yield plain(f"{format_count(hidden, 'comparison')} unchanged; --verbose lists them.")
+        alone = len(analysis.workloads) == 1
+        yield from comparison_table(rows, analysis.confidence_percent, width, alone)
+    if unchanged or left_open:
+        counts = [f"{format_count(unchanged, 'comparison')} unchanged"] * bool(unchanged)
+        counts += [f"{left_open} within the threshold but not proved so"] * bool(left_open)
+        yield plain(f"{', and '.join(counts)}; --verbose lists them.")
 
 
 def _alike(failures: list[FailureRow]) -> Iterable[list[FailureRow]]:
     """The same trouble on both sides is told once."""
     groups: dict[object, list[FailureRow]] = {}
     for f in failures:
-        groups.setdefault((f.workload, f.step, f.command, f.problem), []).append(f)
+        groups.setdefault((f.workload, f.benchmark, f.step, f.command, f.problem), []).append(f)
     return groups.values()
 
 
@@ -109,10 +112,11 @@ def _failure(alike: list[FailureRow], analysis: Analysis) -> Iterator[Text]:
     name = failure.workload
     if analysis.kind == "race" and analysis.baseline and failure.side == "baseline":
         name = analysis.baseline.label  # a race's workloads are named after their candidates
-    yield Text.assemble(
-        plain(f"{name} failed{where}: ", "bold red"),
-        plain(f"{step}`{failure.command}` {failure.problem}"),
-    )
+    problem = f"{step}`{failure.command}` {failure.problem}"
+    if failure.benchmark:
+        name = failure.benchmark if len(analysis.workloads) == 1 else f"{name}: {failure.benchmark}"
+        problem = failure.problem
+    yield Text.assemble(plain(f"{name} failed{where}: ", "bold red"), plain(problem))
     yield from quoted_output(failure.error_output, _ERROR_LINES)
     missing = ("No such file", "not found", "No module named", "Cannot find", "annot open")
     if analysis.kind == "check" and any(words in failure.error_output for words in missing):

@@ -9,7 +9,7 @@ from benchproof.errors import RunFolderError
 from benchproof.model.host import Host
 from benchproof.model.journal import Event, Round
 from benchproof.model.lines import NOT_JSON, numbered, required_object
-from benchproof.model.manifest import MOST_WORKLOADS, SCHEMA, Manifest
+from benchproof.model.manifest import MOST_WORKLOADS, READABLE_SCHEMAS, SCHEMA, Manifest
 from benchproof.model.receipt import Domain
 from benchproof.model.tolerant import read_record
 from benchproof.store import layout
@@ -30,9 +30,10 @@ def read_manifest(folder: Path) -> Manifest:
     record = required_object(
         read_bounded(path, 64 * MIB, RunFolderError), RunFolderError, f"{path}: "
     )
-    if record.get("schema") != SCHEMA:
+    if record.get("schema") not in READABLE_SCHEMAS:
         raise RunFolderError(
-            f"{path}: its schema is {record.get('schema')!r}, and this release reads {SCHEMA}; "
+            f"{path}: its schema is {record.get('schema')!r}, and this release reads up to "
+            f"{SCHEMA}; "
             "a newer benchproof may have written it"
         )
     record["domain"] = Domain.parse(record.get("domain"))

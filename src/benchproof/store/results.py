@@ -37,7 +37,7 @@ class Results:
     def __init__(self, folder: Path, manifest: Manifest) -> None:
         self._folder, self._root = folder, manifest.root
         self._numbers = {entry.name: number for number, entry in enumerate(manifest.workloads, 1)}
-        self._measured: dict[tuple[int, Side], list[Execution]] = {}
+        self._measured: dict[tuple[int, Side], dict[int, list[Execution]]] = {}
         self._evidence: dict[object, Evidence] = {}
         self.digests: dict[str, Digest] = {}
         """Of every file that was read, by its name in the folder."""
@@ -88,8 +88,8 @@ class Results:
         def shape(execution: Execution) -> set[tuple[str, str]]:
             return {(row.key, row.attribution) for row in self.evidence(execution).rows}
 
-        for (workload, side), measured in self._measured.items():
-            alike = [list(group) for _, group in groupby(measured, shape)]
+        for (workload, side), by_part in self._measured.items():
+            alike = [list(g) for measured in by_part.values() for _, g in groupby(measured, shape)]
             parts = [
                 group[start : start + MOST_PROCESSES]
                 for group in alike
@@ -112,14 +112,19 @@ class Results:
             acquisition_position=round.position,
             structured_bench_path=self._spelled(path),
         )
-        measured = self._measured.setdefault((workload, process.side), [])
+        measured = self._measured.setdefault((workload, process.side), {}).setdefault(
+            round.part, []
+        )
         evidence = read_evidence(
-            execution, keep_samples=round.purpose == "measurement" and not measured
+            execution,
+            keep_samples=round.purpose == "measurement" and not measured,
+            keep_turns=process.refereed,
         )
         self.digests |= {name: evidence.raw, wrapped: evidence.structured}
         if round.purpose == "measurement":
             measured.append(execution)
-            self._evidence[path] = evidence
+            rows = [row._replace(turns=()) if row.turns else row for row in evidence.rows]
+            self._evidence[path] = replace(evidence, rows=rows)
         return [reading for row in evidence.rows for reading in row.readings()]
 
     def _summaries(self, name: str) -> list[Reading]:

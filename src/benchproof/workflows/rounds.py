@@ -9,8 +9,10 @@ from benchproof.analysis import paired
 from benchproof.analysis.ledger import Account
 from benchproof.measure.job import Job
 from benchproof.measure.pairing import Pairing
+from benchproof.model.analysis import Comparison, looks_unchanged
 from benchproof.model.journal import Event, Family
 from benchproof.model.progress import Progress
+from benchproof.model.series import ALLOCATION_METRICS
 from benchproof.stats.paired import rounds_to_decide
 from benchproof.workflows.session import Session
 
@@ -20,6 +22,9 @@ _PATIENCE_SECONDS = 30
 _PATIENCE_ROUNDS = 3
 # A verdict costs a sort, so long runs look only after the rounds have grown by a fraction.
 _ROUNDS_A_LOOK = 32
+# Once a benchmark has regressed and this long has passed, the answer is not kept waiting for proof
+# that the others are as unchanged as they look.
+_PATIENCE_AFTER_REGRESSION_SECONDS = 10
 
 
 @dataclass
@@ -36,7 +41,7 @@ def measure_in_rounds(session: Session, jobs: list[Job]) -> None:
         account = session.ledger.accounts[job.name]
         if not account.failures:
             percent, _ = account.series[None, "time"].threshold(account.entry.rules)
-            lanes.append(_Lane(account, Pairing(session.runner(job), math.log1p(percent / 100))))
+            lanes.append(_Lane(account, Pairing(session.roster(job), math.log1p(percent / 100))))
     session.start_clock()
     for lane in lanes:
         session.tell(Progress(f"warming up {lane.account.entry.name}"))
@@ -56,16 +61,41 @@ def measure_in_rounds(session: Session, jobs: list[Job]) -> None:
                 last = _had_enough(session, lane)  # the check may have started it again
             if last or account.rounds % (1 + account.rounds // _ROUNDS_A_LOOK) == 0:
                 rows = paired.comparisons(session.ledger, account)
-                settled = all(row.verdict != "inconclusive" for row in rows if row.gates)
-                lane.done |= last or (settled and bool(rows) and not session.settings.rounds)
+                lane.done |= last
+                if rows and not session.settings.rounds:
+                    still_open = _worth_more_rounds(session, lane, rows)
+                    lane.done |= not still_open
+                    _drop_the_others(lane, rows, still_open)
                 session.tell(Progress("measuring", tuple(rows), expected, session.elapsed))
+
+
+def _worth_more_rounds(session: Session, lane: _Lane, rows: list[Comparison]) -> list[Comparison]:
+    still_open = [row for row in rows if row.gates and row.verdict == "inconclusive"]
+    thorough = session.settings.strict or session.settings.budget
+    regressed = any(row.gates and row.benchmark and row.verdict == "regressed" for row in rows)
+    if thorough or not regressed or lane.seconds < _PATIENCE_AFTER_REGRESSION_SECONDS:
+        return still_open
+    return [row for row in still_open if not looks_unchanged(row)]
+
+
+def _drop_the_others(lane: _Lane, rows: list[Comparison], still_open: list[Comparison]) -> None:
+    """Only once the whole process has its verdicts, since those need every benchmark to run."""
+    series = [lane.account.series[row.key, row.metric] for row in still_open]
+    if (
+        len(still_open) < sum(row.gates for row in rows)
+        and series
+        and all(one.source for one in series)
+    ):
+        timed = {one.source for one in series if one.source}
+        counted = {s.source for s in series if s.source and s.metric in ALLOCATION_METRICS}
+        lane.pairing.roster.keep(timed, counted)
 
 
 def _advance(session: Session, lane: _Lane, step: Callable[[], Iterator[Event]]) -> None:
     started = time.monotonic()
     session.follow(step())
     lane.seconds += time.monotonic() - started
-    lane.done = bool(lane.account.failures)
+    lane.done = bool(lane.account.failures) or lane.pairing.roster.exhausted
 
 
 def _had_enough(session: Session, lane: _Lane) -> bool:

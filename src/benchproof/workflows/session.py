@@ -24,6 +24,7 @@ from benchproof.errors import FormatError
 from benchproof.measure.command import Command, display
 from benchproof.measure.job import Job
 from benchproof.measure.launcher.client import Executor
+from benchproof.measure.roster import Roster
 from benchproof.measure.runner import Bench, Blame, Failed, OutOfTime, Runner
 from benchproof.measure.shims import without_shim
 from benchproof.model.analysis import Analysis
@@ -98,14 +99,18 @@ class Session:
         if self._listener:
             self._listener(progress)
 
-    def runner(self, job: Job) -> Runner:
+    def roster(self, job: Job) -> Roster:
         direct = {side: without_shim(program) for side, program in job.programs.items()}
         if direct != job.programs:
             message = "a version manager's shim was passed over, and the program itself is measured"
             self.record(Note(workload=job.name, kind="shim_bypassed", message=message))
         job = dataclasses.replace(job, programs=direct)
         files = partial(self._writer.results.paths, job.name)
-        return Runner(job, self.bench, self.manifest.seed, files)
+        runner, account = (
+            Runner(job, self.bench, self.manifest.seed, files),
+            self.ledger.accounts[job.name],
+        )
+        return Roster(runner, account.sources, account.counts_allocations)
 
     def record(self, event: Event) -> None:
         with uninterrupted():

@@ -9,7 +9,7 @@ from benchproof.measure.checkout import revisions
 from benchproof.measure.checkout.git import Repository
 from benchproof.measure.command import from_text
 from benchproof.measure.job import Job
-from benchproof.measure.runner import Runner
+from benchproof.measure.roster import Roster
 from benchproof.measure.schedule import Turn, turns
 from benchproof.model.journal import Event
 from benchproof.model.manifest import SIDES, Schedule, Side, Source
@@ -57,13 +57,13 @@ def _take_turns(session: Session, jobs: list[Job]) -> None:
     assert manifest.schedule
     # The fixed passes of an order test are stored as its baseline, but run the same build.
     both = (replace(job, programs=dict.fromkeys(SIDES, job.programs["candidate"])) for job in jobs)
-    runners = {job.name: session.runner(job) for job in both}
+    rosters = {job.name: session.roster(job) for job in both}
     schedule = turns(manifest.schedule, list(accounts), manifest.seed)
     reset = manifest.schedule.reset
     session.start_clock()
-    cold = dict(runners)
+    cold = dict(rosters)
     if reset:  # a warm-up in the middle of a pass would change what ran before
-        for name in runners:
+        for name in rosters:
             session.follow(_warm_up(cold.pop(name)))
     for position, turn in enumerate(schedule, 1):
         if reset and turn.starts_pass and not _reset(session, reset, jobs):
@@ -71,18 +71,19 @@ def _take_turns(session: Session, jobs: list[Job]) -> None:
         if turn.workload in cold:
             session.follow(_warm_up(cold.pop(turn.workload)))
         if not accounts[turn.workload].failures:
-            session.follow(_measure(runners[turn.workload], turn, position))
+            session.follow(_measure(rosters[turn.workload], turn, position))
             in_all = min(session.elapsed * len(schedule) / position, session.settings.budget or 1e9)
             session.tell(Progress("measuring", (), (in_all, in_all), session.elapsed))
 
 
-def _warm_up(runner: Runner) -> Iterator[Event]:
-    for _ in range(_WARMUPS if runner.job.warmup is None else runner.job.warmup):
-        yield runner.play("warmup", "serial", only="candidate").round
+def _warm_up(roster: Roster) -> Iterator[Event]:
+    asked = roster.runner.job.warmup
+    for _ in range(_WARMUPS if asked is None else asked):
+        yield from roster.play("warmup", "serial", only="candidate")
 
 
-def _measure(runner: Runner, turn: Turn, position: int) -> Iterator[Event]:
-    yield runner.play("measurement", "serial", only=turn.side, position=position).round
+def _measure(roster: Roster, turn: Turn, position: int) -> Iterator[Event]:
+    yield from roster.play("measurement", "serial", only=turn.side, position=position)
 
 
 def _reset(session: Session, command: str, jobs: list[Job]) -> bool:

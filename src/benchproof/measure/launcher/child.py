@@ -8,7 +8,7 @@ import time
 from contextlib import suppress
 
 from benchproof.measure.launcher import procfs, spawn
-from benchproof.measure.launcher.messages import Launch, Outcome, Request
+from benchproof.measure.launcher.messages import Launch, Outcome, Report, Request
 from benchproof.measure.launcher.streams import Streams
 from benchproof.measure.launcher.watch import Watcher
 from benchproof.model.process import Usage
@@ -71,7 +71,7 @@ class Child:
             return False
         return True
 
-    def finish(self) -> Outcome:
+    def finish(self, report: Report | None) -> Outcome:
         status, usage = self._reap()
         left_children = not self._request.keep_children and self._end_group()
         if left_children:
@@ -87,6 +87,7 @@ class Child:
             output_digest=digest,
             resources=frozenset(self.watcher.resources if self.watcher else ()),
             left_children=left_children,
+            report=report,
         )
 
     def _reap(self) -> tuple[int, Usage]:

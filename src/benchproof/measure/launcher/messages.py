@@ -1,6 +1,6 @@
 """What benchproof and its launcher say to each other."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -19,6 +19,43 @@ class Launch(Struct, frozen=True, kw_only=True):
     output: Output = "null"
 
 
+class Direction(Struct, frozen=True, kw_only=True):
+    """For the benchmarks inside the processes, which go by their keys."""
+
+    selection: list[str] | None = None
+    counted: frozenset[str] = frozenset()
+    """Those whose allocations are to be counted."""
+    cpu: int | None = None
+    """Where samples are taken. The rest of a process may run anywhere."""
+    patience: float = 0
+    """The seconds for which one side may keep the other waiting."""
+
+
+class Begun(NamedTuple):
+    name: str
+    call_ns: int = 0
+    insists: bool = False
+    """On having its allocations counted."""
+
+
+class Mishap(NamedTuple):
+    name: str
+    problem: str
+    details: str
+
+
+class Report(Struct):
+    """What a side's benchmarks told the referee."""
+
+    begun: dict[str, Begun] = {}
+    turned_away: dict[str, str] = {}
+    """The names of those that no longer fitted in the process's file."""
+    failed: dict[str, Mishap] = {}
+    remarks: dict[str, str] = {}
+    out_of_step: str = ""
+    """Why the sides did not keep to their turns."""
+
+
 class Request(Struct, frozen=True, kw_only=True):
     """Start these together, in this order, and wait for them all."""
 
@@ -28,6 +65,8 @@ class Request(Struct, frozen=True, kw_only=True):
     watch: bool = False
     keep_children: bool = False
     """Let what they leave running, such as a server started by `setup`, live until we end."""
+    direction: Direction | None = None
+    """None for a step that is not measured."""
 
 
 class Outcome(Struct, frozen=True, kw_only=True):
@@ -40,6 +79,7 @@ class Outcome(Struct, frozen=True, kw_only=True):
     resources: frozenset[str]
     """Files seen open for writing, and `NETWORK`. Empty unless watched while alone."""
     left_children: bool
+    report: Report | None = None
 
 
 NETWORK = "network"

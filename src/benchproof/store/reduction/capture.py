@@ -81,13 +81,15 @@ def capture_with(read: Reader, executions: Sequence[Execution], domain: Domain) 
     )
 
 
-def read_evidence(execution: Execution, keep_samples: bool = False) -> Evidence:
+def read_evidence(
+    execution: Execution, keep_samples: bool = False, keep_turns: bool = False
+) -> Evidence:
     raw_path, wrapped_path = os.fspath(execution.bench_jsonl), os.fspath(execution.structured)
     refuse_failure(raw_path, execution.exit_code)
     if not (raw_path and wrapped_path and execution.spelled):
         raise errors.MissingBenchmarkArtifact(f"execution {execution.index} has an empty path")
     raw = read_raw(raw_path)
-    rows = parse_suite(raw, raw_path, keep_samples)
+    rows = parse_suite(raw, raw_path, keep_samples, keep_turns)
     raw_digest = _steady_digest(raw_path, raw)
     wrapped = read_bounded(wrapped_path, 2 * MOST_RAW_BYTES, errors.InvalidStructuredBenchmarkRows)
     wrapped_digest = _steady_digest(wrapped_path, wrapped)

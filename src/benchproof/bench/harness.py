@@ -1,0 +1,157 @@
+"""One process's benchmarks: which to run, measuring each, and writing down what they gave."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from . import records
+from .allocations import LONGEST_COUNTED_NS, Tally
+from .sampling import Sampler
+from .suite import Case
+from .turns import Turns
+from .work import Work
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .records import Record
+
+    Counting = Callable[[Tally], Callable[[], None]]
+    """Runs under the tally, and returns what to do once its counts can be read."""
+
+_LEAST_NS = 5_000_000
+
+
+class BadSetting(ValueError):
+    """A BENCH_* variable cannot be used."""
+
+
+class Harness:
+    def __init__(self) -> None:
+        self.filter = os.environ.get("BENCH_FILTER", "")
+        self.selection = _selection(os.environ.get("BENCH_SELECT"))
+        least = os.environ.get("BENCH_MIN_TIME_NS", "").strip()
+        if least and not (least.isascii() and least.isdigit()):
+            raise BadSetting(f"BENCH_MIN_TIME_NS must be a number of nanoseconds, not {least!r}")
+        self._least_ns = int(least) if least else None
+        self.turns = Turns()
+        self.rows: dict[str, Record] = {}
+        self.summaries: list[Record] = []
+        self.failed: dict[str, Case] = {}
+        self.pending: list[tuple[Case, Counting]] = []
+
+    def place(self, case: Case) -> int | None:
+        """None if it is not selected. Both sides keep a selection's order, and so meet."""
+        if self.filter not in case.name:
+            return None
+        if self.selection is None:
+            return 0
+        return self.selection.get(case.key, self.selection.get(case.name))
+
+    def least_ns(self, case: Case) -> int:
+        if self._least_ns is not None:
+            return self._least_ns
+        return _LEAST_NS if case.min_time is None else round(case.min_time * 1e9)
+
+    def measure(self, case: Case, work: Work, counted: Work | None, count: bool | None) -> Record:
+        """`counted` is the work whose allocations are counted later, if `count` says so."""
+        sampler = Sampler(work.sample, self.turns)
+        first_ns = work.sample(1, sampler.clock, keep=True)
+        repeatable = not (case.prepare or case.teardown)
+        sampler.measure(first_ns, case.warmup, self.least_ns(case), repeatable)
+        row = self.add(case, sampler)
+        if count is None:
+            count = case.insists or row["median_ns"] <= LONGEST_COUNTED_NS
+        if counted and count:
+            self.pending.append((case, lambda tally: _count(case, counted, row, tally)))
+        return row
+
+    def add(self, case: Case, sampler: Sampler) -> Record:
+        row = self.rows[case.key] = records.bench_end(case, sampler.evals, sampler.totals)
+        return row
+
+    def count_allocations(self) -> None:
+        """Of all that are pending, apart from any timed sample."""
+        pending, self.pending = self.pending, []
+        if not pending:
+            return
+        tally = Tally()
+        finishers: list[Callable[[], None]] = []
+
+        def count(counting: Counting) -> Callable[[], None]:
+            return lambda: finishers.append(counting(tally))
+
+        try:
+            with tally.tracking():
+                for case, counting in pending:
+                    self.guard(case, count(counting))
+        except (ImportError, OSError, RuntimeError) as error:
+            advice = "install memray for the measured Python"
+            reason = advice if isinstance(error, ImportError) else f"memray failed: {error}"
+            self.turns.remark("allocations_not_counted", f"allocations are not counted; {reason}")
+        for finish in finishers:
+            finish()
+
+    def guard(self, case: Case, action: Callable[[], None]) -> None:
+        """What it raises is that benchmark's failure, and no other's."""
+        try:
+            action()
+        except (Exception, SystemExit) as error:
+            import traceback
+
+            ours = (os.path.dirname(__file__), "<timed loop>")
+            frames = traceback.extract_tb(error.__traceback__)
+            details = "".join(
+                traceback.format_list([f for f in frames if not f[0].startswith(ours)])
+            )
+            problem = traceback.format_exception_only(type(error), error)[-1].strip()
+            print(f"{case.name} raised {problem}\n{details}", file=sys.stderr)
+            self.fail(case, problem, details)
+
+    def fail(self, case: Case, problem: str, details: str) -> None:
+        self.rows.pop(case.key, None)
+        self.failed[case.key] = case
+        self.turns.fail(case, problem, details)
+
+    def withdraw(self, case: Case) -> None:
+        """It was skipped, or expected to fail, perhaps after it had begun."""
+        self.rows.pop(case.key, None)
+        self.turns.withdraw(case)
+
+    def write(self, defined: Sequence[Case]) -> None:
+        self.turns.close()
+        errors = Counter(case.suite for case in self.failed.values())
+        rows: dict[str, list[Record]] = {suite: [] for suite in errors}
+        for row in self.rows.values():
+            rows.setdefault(row["suite"], []).append(row)
+        if not (rows or self.summaries) and self.selection is None:
+            # Or it would look like a program that reports nothing, and be timed as a whole.
+            rows[defined[0].suite if defined else "empty"] = []
+        definitions = Counter(case.suite for case in defined)
+        groups = (records.group(s, definitions[s], rows[s], errors[s]) for s in rows)
+        if path := os.environ.get("BENCH_JSONL"):
+            records.append(path, (record for group in groups for record in group))
+        if path := os.environ.get("BENCH_SUMMARY_JSONL"):
+            records.append(path, self.summaries)
+
+
+def _count(case: Case, work: Work, row: Record, tally: Tally) -> Callable[[], None]:
+    span, empty = work.spans(row["evals"], tally)
+
+    def finish() -> None:
+        if counts := tally.count(span, empty):
+            records.add_allocations(row, case.allocations, counts)
+
+    return finish
+
+
+def _selection(path: str | None) -> dict[str, int] | None:
+    if not path:
+        return None
+    try:
+        with open(path, encoding="utf-8-sig") as file:
+            return {line.strip(): at for at, line in enumerate(file)}
+    except (OSError, UnicodeError) as error:
+        raise BadSetting(f"BENCH_SELECT: cannot read {path} as UTF-8: {error}") from None

@@ -1,0 +1,122 @@
+"""The `benchmark` fixture, as tests written for pytest-benchmark or pytest-codspeed expect it."""
+
+from __future__ import annotations
+
+import statistics
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from . import records
+from .clock import Clock
+from .harness import Harness
+from .sampling import Sampler
+from .suite import Case
+from .work import Work
+
+if TYPE_CHECKING:
+    import pytest
+
+    from .work import Arguments
+
+
+class Stats:
+    """In seconds. Tests read these as attributes, as items, or under `.stats`."""
+
+    def __init__(self, evals: int, totals: list[int]) -> None:
+        self.data = [max(total, 1) / evals / 1e9 for total in totals]
+        ordered = self.sorted_data = sorted(self.data)
+        self.iterations, self.rounds, self.total = evals, len(ordered), sum(ordered)
+        self.min, self.max, self.median = ordered[0], ordered[-1], statistics.median(ordered)
+        self.mean, self.ops = self.total / self.rounds, self.rounds / self.total
+        self.q1, self.q3 = ordered[self.rounds // 4], ordered[self.rounds * 3 // 4]
+        self.iqr = self.q3 - self.q1
+        self.stats = self
+
+    @property
+    def stddev(self) -> float:
+        return statistics.stdev(self.data) if self.rounds > 1 else 0
+
+    def __getitem__(self, name: str) -> Any:
+        return getattr(self, name)
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return getattr(self, name, default)
+
+
+class BenchmarkFixture:
+    def __init__(self, item: pytest.Item, case: Case, harness: Harness, disabled: bool) -> None:
+        marker, callspec = item.get_closest_marker("benchmark"), getattr(item, "callspec", None)
+        options = marker.kwargs if marker else {}
+        self.name, self.fullname = item.name, item.nodeid
+        self.param: str | None = callspec and callspec.id
+        self.params: dict[str, Any] | None = callspec and callspec.params
+        self.group: object = options.get("group")
+        self.extra_info: dict[str, Any] = {}
+        self.disabled, self.enabled = disabled, not disabled
+        self.stats: Stats | None = None
+        self._case, self._harness = case, harness
+        self._used = False
+        flag = item.config.getoption("benchmark_disable_gc", False)
+        self._collect = not options.get("disable_gc", flag)
+
+    def __call__(
+        self, function_to_benchmark: Callable[..., Any], /, *args: Any, **kwargs: Any
+    ) -> Any:
+        work = Work(function_to_benchmark, lambda: (args, kwargs), None, self._collect)
+        measured, count = self._begin()
+        if not measured:
+            return self._once(work)
+        row = self._harness.measure(self._case, work, work, count)
+        self._harness.count_allocations()
+        self.stats = Stats(row["evals"], row["sample_total_ns"])
+        return work.result
+
+    def pedantic(
+        self,
+        target: Callable[..., Any],
+        args: Sequence[Any] = (),
+        kwargs: Mapping[str, Any] | None = None,
+        setup: Callable[[], Any] | None = None,
+        teardown: Callable[..., Any] | None = None,
+        rounds: int = 1,
+        warmup_rounds: int = 0,
+        iterations: int = 1,
+    ) -> Any:
+        """Exactly the calls that are asked for, so allocations are not counted."""
+        if rounds < 1 or iterations < 1 or warmup_rounds < 0:
+            raise ValueError("pedantic needs at least one round and one iteration")
+        if setup and iterations > 1:
+            raise ValueError("with `setup`, `iterations` must be 1")
+
+        def prepare() -> Arguments:
+            made = setup() if setup else None
+            if made and (args or kwargs):
+                raise TypeError("give the arguments either through `setup` or directly")
+            return made or (args, kwargs or {})
+
+        work = Work(target, prepare, teardown, self._collect)
+        if not self._begin()[0]:
+            return self._once(work)
+        sampler = Sampler(lambda evals, clock: work.sample(evals, clock, True), self._harness.turns)
+        sampler.measure_exactly(rounds, iterations, warmup_rounds)
+        self._harness.add(self._case, sampler)
+        self.stats = Stats(sampler.evals, sampler.totals)
+        return work.result
+
+    def _begin(self) -> tuple[bool, bool | None]:
+        if self._used:
+            raise RuntimeError("the benchmark fixture can be used only once in a test")
+        self._used = True
+        return (False, False) if self.disabled else self._harness.turns.announce(self._case)
+
+    def _once(self, work: Work) -> Any:
+        self.stats = Stats(1, [work.sample(1, Clock(), keep=True)])
+        return work.result
+
+    def _annotate(self) -> None:
+        """After the test, which may set these at any point."""
+        if row := self._harness.rows.get(self._case.key):
+            if self.group is not None:
+                row["group"] = records.plain(str(self.group))
+            if self.extra_info:
+                row["extra_info"] = records.plain(self.extra_info)

@@ -1,0 +1,187 @@
+"""Runs a pytest-benchmark or pytest-codspeed suite with our harness.
+
+pytest finds this plugin only in a folder that benchproof adds to a measured process's PYTHONPATH.
+"""
+
+from __future__ import annotations
+
+import inspect
+import os
+import sys
+from collections.abc import Generator, Iterator
+from functools import partial
+from typing import Any
+
+import pytest
+
+from .harness import BadSetting, Harness
+from .pytest_fixture import BenchmarkFixture
+from .pytest_stand_in import allow_hooks, stand_in
+from .suite import Case
+
+_NAMES = ("benchmark", "codspeed_benchmark")
+"""Of both the fixtures and the markers."""
+_RIVALS = ("benchmark", "pytest_benchmark.plugin", "codspeed", "pytest_codspeed.plugin")
+_RIVAL_SESSIONS = ("pytest-benchmark", "codspeed_plugin")
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_load_initial_conftests(
+    early_config: pytest.Config, parser: pytest.Parser
+) -> Iterator[None]:
+    stand_in(parser)
+    if os.environ.get("BENCH_SELECT"):  # a few benchmarks would never reach a least coverage
+        early_config.known_args_namespace.cov_source = []
+    yield
+
+
+def pytest_plugin_registered(plugin: object, manager: pytest.PytestPluginManager) -> None:
+    allow_hooks(plugin, manager)
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_cmdline_main(config: pytest.Config) -> Iterator[None]:
+    if getattr(config.option, "numprocesses", None):
+        config.option.maxfail = 0  # xdist reads it before any test is known
+        # Its workers would disturb each other. A run with no benchmark never gets a selection.
+        if os.environ.get("BENCH_SELECT"):
+            config.option.numprocesses, config.option.dist = 0, "no"
+    # A checkout has no saved run to compare with.
+    config.option.benchmark_compare = config.option.benchmark_compare_fail = None
+    yield
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_sessionstart(session: pytest.Session) -> Iterator[None]:
+    """The other plugins have added their flags and hooks. Ours comes last, so its fixtures win."""
+    config, manager = session.config, session.config.pluginmanager
+    for name in _NAMES:
+        config.addinivalue_line("markers", f"{name}: measured by benchproof")
+    for name in (*_RIVALS, *_RIVAL_SESSIONS):
+        if manager.has_plugin(name):
+            manager.unregister(name=name)
+    try:
+        manager.register(Benchmarks(config), "benchproof-session")
+    except BadSetting as error:
+        pytest.exit(str(error), pytest.ExitCode.USAGE_ERROR)
+    yield
+
+
+class Benchmarks:
+    def __init__(self, config: pytest.Config) -> None:
+        # `addopts` often turns benchmarks off for everyday runs; only a typed flag counts here.
+        typed = config.invocation_params.args
+        self._skipped = "--benchmark-skip" in typed and "--benchmark-only" not in typed
+        self._disabled = "--benchmark-disable" in typed and "--benchmark-enable" not in typed
+        self._harness = Harness()
+        self._cases: dict[pytest.Item, Case] = {}
+        self._fixtures: dict[pytest.Item, BenchmarkFixture] = {}
+        self._errors: list[str] = []
+        self._explained = 0
+
+    @pytest.fixture(name="benchmark")
+    def _benchmark(self, request: pytest.FixtureRequest) -> BenchmarkFixture:
+        return self._fixture(request.node)
+
+    @pytest.fixture(name="codspeed_benchmark")
+    def _codspeed_benchmark(self, request: pytest.FixtureRequest) -> BenchmarkFixture:
+        return self._fixture(request.node)
+
+    def _fixture(self, item: pytest.Item) -> BenchmarkFixture:
+        if self._skipped:
+            pytest.skip("--benchmark-skip was given")
+        if item not in self._fixtures:
+            case = self._cases.setdefault(item, _case(item))
+            self._fixtures[item] = BenchmarkFixture(item, case, self._harness, self._disabled)
+        return self._fixtures[item]
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_collection_modifyitems(
+        self, config: pytest.Config, items: list[pytest.Item]
+    ) -> Iterator[None]:
+        yield
+        if self._skipped or self._disabled:
+            return
+        cases = {item: _case(item) for item in items}
+        self._cases = {i: case for i, case in cases.items() if _has_fixture(i) or _has_marker(i)}
+        if self._cases:
+            config.option.maxfail = 0  # one failure must not hide the other benchmarks
+        if self._harness.selection is None:
+            only = self._harness.filter or config.getoption("benchmark_only", False)
+            if not (self._cases and only):
+                return
+            cases = self._cases
+        places = {i: p for i, case in cases.items() if (p := self._harness.place(case)) is not None}
+        config.hook.pytest_deselected(items=[item for item in items if item not in places])
+        items[:] = sorted(places, key=places.__getitem__)
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtest_call(self, item: Any) -> Iterator[None]:
+        """A marked test without the fixture is measured whole, as by pytest-codspeed."""
+        if item not in self._cases or _has_fixture(item):
+            yield
+            return
+        fixture, function = self._fixture(item), getattr(item, "obj", None)
+        # Only a plain function can be called without pytest's own machinery around it.
+        plain = type(item) is pytest.Function and not inspect.iscoroutinefunction(function)
+        attribute = "obj" if plain else "runtest"
+        original = getattr(item, attribute)
+        setattr(item, attribute, partial(fixture, original))
+        yield
+        setattr(item, attribute, original)
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, None]:
+        report = (yield).get_result()
+        case = self._cases.get(item)
+        if report.failed and case and not self._disabled:
+            crash = getattr(report.longrepr, "reprcrash", None)
+            cause = crash.message.partition("\n")[0] if crash else f"in {report.when}"
+            self._harness.fail(case, cause, report.longreprtext)
+            report.benchproof_told = self._harness.turns.refereed  # xdist passes it on
+        elif report.skipped and case:
+            self._harness.withdraw(case)
+        if report.when == "teardown" and item in self._fixtures:
+            self._fixtures.pop(item)._annotate()
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport | pytest.CollectReport) -> None:
+        if getattr(report, "benchproof_told", False):
+            self._explained += 1
+        elif report.failed:
+            self._errors = [*self._errors[-2:], f"{report.nodeid}:\n{report.longreprtext[-1500:]}"]
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        self.pytest_runtest_logreport(report)
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if self._cases and not self._disabled:
+            self._harness.write(list(self._cases.values()))
+        nothing = session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED
+        if nothing and self._harness.selection is not None:
+            session.exitstatus = pytest.ExitCode.OK  # the selected ones are the other side's
+        elif (
+            session.exitstatus == pytest.ExitCode.TESTS_FAILED
+            and self._explained == session.testsfailed > 0
+        ):
+            session.exitstatus = pytest.ExitCode.OK  # the referee has heard of each
+
+    def pytest_unconfigure(self) -> None:
+        """pytest reports on standard output, which benchproof does not keep."""
+        self._harness.turns.close()
+        if self._errors:
+            print(*self._errors, sep="\n", file=sys.stderr)
+
+
+def _case(item: pytest.Item) -> Case:
+    path, _, name = item.nodeid.partition("::")
+    if root := os.environ.get("BENCHPROOF_ROOT"):  # a parameter may be a path in this side
+        name = name.replace(root + os.sep, "")
+    return Case(path or "pytest", name or item.name, item.runtest)
+
+
+def _has_fixture(item: pytest.Item) -> bool:
+    return any(name in getattr(item, "fixturenames", ()) for name in _NAMES)
+
+
+def _has_marker(item: pytest.Item) -> bool:
+    return any(item.get_closest_marker(name) for name in _NAMES)

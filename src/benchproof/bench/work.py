@@ -1,0 +1,175 @@
+"""Calling the measured function, with nothing else between two readings of a meter."""
+
+from __future__ import annotations
+
+import gc
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
+from itertools import repeat
+from keyword import iskeyword
+from types import CoroutineType
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from asyncio import AbstractEventLoop
+    from typing import Any
+
+    from .clock import Meter
+
+    Arguments = tuple[Sequence[Any], Mapping[str, Any]]
+
+_LOOP = """
+{async_}def loop(function, args, kwargs, calls, tick):
+    {unpack}
+    result = None
+    began = tick()
+    for _ in calls:
+        {keep}{await_}{call}
+    return began, tick(), result
+"""
+_BOUND = """
+def bind(function, args, kwargs):
+    {unpack}
+    return lambda: {call}
+"""
+
+
+class Work:
+    """`prepare` makes the arguments of a sample, and `teardown` gets them afterwards."""
+
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        prepare: Callable[[], Arguments],
+        teardown: Callable[..., Any] | None,
+        collect: bool,
+    ) -> None:
+        self._function, self._prepare, self._teardown = function, prepare, teardown
+        self._collect = collect
+        self._awaited = False
+        # Each function gets loops of its own, since the interpreter tunes a call to its callee.
+        self._loops: dict[object, Callable[..., Any]] = {}
+        self.result: Any = None
+
+    def sample(self, evals: int, meter: Meter, keep: bool = False) -> int:
+        """With `keep`, which the first sample needs, the last call's result is kept."""
+        args, kwargs = self._prepare()
+        try:
+            return self._calls(args, kwargs, evals, meter, keep)
+        finally:
+            self._clean(args, kwargs)
+
+    def spans(self, evals: int, tally: Meter) -> tuple[int, int]:
+        """A sample under `tally`, and the same loop without any call."""
+        args, kwargs = self._prepare()
+        try:
+            self._calls(args, kwargs, 0, tally, False)
+            empty = self._calls(args, kwargs, 0, tally, False)
+            return self._calls(args, kwargs, evals, tally, False), empty
+        finally:
+            self._clean(args, kwargs)
+
+    def owner(self, prepare: Callable[..., Any] | None, arguments: Arguments) -> Work:
+        """The same from `prepare` to teardown, as one call with no allocation of ours in it."""
+        function, teardown, (args, kwargs) = self._function, self._teardown, arguments
+        if prepare is None and teardown is None:
+            return self
+        # Bound in advance, since a call with ** would build a dict each time.
+        first = _bound(prepare or function, args, kwargs)
+        last = _bound(teardown, args, kwargs) if teardown and not prepare else None
+
+        def whole() -> None:
+            value = settle(first())
+            if prepare:
+                settle(function(value))
+            if teardown:
+                settle(last() if last else teardown(value))
+
+        return Work(whole, lambda: ((), {}), None, self._collect)
+
+    def _clean(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> None:
+        if self._teardown:
+            settle(self._teardown(*args, **kwargs))
+
+    def _calls(
+        self, args: Sequence[Any], kwargs: Mapping[str, Any], evals: int, meter: Meter, keep: bool
+    ) -> int:
+        shape = (len(args), tuple(kwargs), keep, self._awaited)
+        if shape not in self._loops:
+            self._loops[shape] = _loop(*shape)
+        loop, calls = self._loops[shape], repeat(None, evals)
+        with Undisturbed(self._collect):
+            meter.open()
+            began, ended, result = settle(loop(self._function, args, kwargs, calls, meter.tick))
+            spent = meter.close(began, ended)
+        if isinstance(result, CoroutineType) and not self._awaited:
+            result.close()
+            self._awaited = True
+            return self._calls(args, kwargs, evals, meter, keep)
+        if keep:
+            self.result = result
+        return spent
+
+
+class Undisturbed:
+    """Without a tracer, such as coverage's, and unless `collect` without the cycle collector."""
+
+    def __init__(self, collect: bool) -> None:
+        self._paused, self._tracer = gc.isenabled() and not collect, sys.gettrace()
+
+    def __enter__(self) -> None:
+        if self._paused:
+            gc.disable()
+        if self._tracer:
+            sys.settrace(None)
+
+    def __exit__(self, *_: object) -> None:
+        if self._tracer:
+            sys.settrace(self._tracer)
+        if self._paused:
+            gc.enable()
+
+
+def settle(result: Any) -> Any:
+    """The result itself, or what it gives when awaited."""
+    return _event_loop().run_until_complete(result) if isinstance(result, CoroutineType) else result
+
+
+@lru_cache(maxsize=None)
+def _event_loop() -> AbstractEventLoop:
+    """One for the whole process, so that a connection made by `setup` works in the function."""
+    import asyncio
+    import atexit
+
+    loop = asyncio.new_event_loop()
+    atexit.register(loop.close)
+    return loop
+
+
+def _loop(count: int, keywords: tuple[str, ...], keep: bool, awaited: bool) -> Callable[..., Any]:
+    words = {"async_": "async " * awaited, "await_": "await " * awaited, "keep": "result = " * keep}
+    return _defined(_LOOP.format(**words, **_spelled(count, keywords)), "loop")
+
+
+def _bound(function: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+    source = _BOUND.format(**_spelled(len(args), tuple(kwargs)))
+    return _defined(source, "bind")(function, args, kwargs)
+
+
+def _spelled(count: int, keywords: tuple[str, ...]) -> dict[str, str]:
+    """A call written out, as in timeit: unpacking would cost more than a small function does."""
+    names = [f"a{at}" for at in range(count)]
+    unpack = f"[{', '.join(names)}] = args"
+    if all(word.isidentifier() and word.isascii() and not iskeyword(word) for word in keywords):
+        unpack += "".join(f"; k_{word} = kwargs[{word!r}]" for word in keywords)
+        names += [f"{word}=k_{word}" for word in keywords]
+    else:
+        names.append("**kwargs")
+    return {"unpack": unpack, "call": f"function({', '.join(names)})"}
+
+
+def _defined(source: str, name: str) -> Callable[..., Any]:
+    scope: dict[str, Callable[..., Any]] = {}
+    exec(compile(source, "<timed loop>", "exec"), scope)
+    return scope[name]

@@ -1,0 +1,187 @@
+"""The benchmarks inside a workload's processes: which there are, and which a round runs."""
+
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from msgspec.structs import replace
+
+from benchproof.bench.allocations import LONGEST_COUNTED_NS
+from benchproof.measure.command import display
+from benchproof.measure.launcher.messages import Direction, Mishap, Report
+from benchproof.measure.runner import Failed, Played, Runner
+from benchproof.model.journal import Event, Failure, Note, Purpose
+from benchproof.model.manifest import Design, Side
+from benchproof.model.receipt import MOST_BENCHMARKS
+
+_VANISHED = "it ran in one process and not in the next; its name and its presence must not vary"
+_UNSELECTED = "ran benchmarks that BENCH_SELECT leaves out, or ran one twice"
+
+Rounds = Generator[Event, None, list[Played]]
+"""Yields what happens, and returns a round's parts."""
+
+
+@dataclass
+class _Member:
+    name: str
+    sides: set[Side] = field(default_factory=set)
+    worth_counting: dict[Side, bool] = field(default_factory=dict)
+    """Fixed at first sight, or a call near the limit would be counted only now and then."""
+
+
+class Roster:
+    def __init__(
+        self,
+        runner: Runner,
+        reported: Callable[[], dict[str, str | None]],
+        counts: Callable[[str], bool | None],
+    ) -> None:
+        """`reported` gives the names that have had results, each with its key unless they were
+        summary records. `counts` tells whether a benchmark's allocations are wanted,
+        if the thresholds say.
+        """
+        self.runner, self._reported, self._counts = runner, reported, counts
+        self._members: dict[str, _Member] = {}
+        self._failed: set[str] = set()
+        self._remarks: set[str] = set()
+        self._timed: set[str] | None = None
+        self._counted: set[str] | None = None
+        self._dropping = False
+        self.trouble = ""
+        """Why the last attempt gave no round."""
+
+    @property
+    def refereed(self) -> bool:
+        """Its benchmarks come from `benchproof.bench`."""
+        return bool(self._members or self._failed)
+
+    @property
+    def exhausted(self) -> bool:
+        return bool(self._failed) and not self._members
+
+    @property
+    def takes_turns(self) -> bool:
+        """No benchmark of another producer runs beside them."""
+        ours = {member.name for member in self._members.values()}
+        return self.refereed and ours >= self._reported().keys()
+
+    def start_again(self) -> None:
+        """With all but those of one side alone: they are noted, and would skew peak memory."""
+        self._timed, self._counted, self._dropping = None, None, False
+        if self.takes_turns:
+            self._timed = {m.name for m in self._members.values() if len(m.sides) > 1} or None
+
+    def keep(self, timed: set[str], counted: set[str]) -> None:
+        """Drop the others from later rounds."""
+        self._timed, self._counted, self._dropping = timed, counted, True
+
+    def play(self, purpose: Purpose, design: Design, **options: Any) -> Rounds:
+        """A benchmark that fails is reported and left out, and the round is played again."""
+        while not self.exhausted:
+            before = (len(self._members), len(self._failed))
+            if parts := (yield from self.attempt(purpose, design, **options)):
+                return parts
+            if before == (len(self._members), len(self._failed)):
+                raise Failed(self._failure("candidate", Mishap("", _UNSELECTED, "")))
+        raise Failed
+
+    def attempt(
+        self, purpose: Purpose, design: Design, patience: float = 0, **options: Any
+    ) -> Rounds:
+        """No parts if the round had to be discarded. In lockstep, no benchmark is blamed."""
+        known, cpu = self.refereed, options.pop("cpu", None)
+        selections, parts = self._selections(), []
+        mishaps: list[tuple[Side, str, Mishap]] = []
+        self.trouble = ""
+        for part, keys in enumerate(selections, 1):
+            direction = Direction(
+                selection=keys,
+                counted=frozenset(filter(self._is_counted, keys or ())),
+                cpu=cpu if known else None,
+                patience=patience,
+            )
+            played = self.runner.play(
+                purpose, design, cpu=None if known else cpu, direction=direction, **options
+            )
+            round = replace(played.round, part=part, parts=len(selections), subset=self._dropping)
+            parts.append(Played(round, played.outcomes))
+            mishaps += self._mishaps(played, keys)
+        reports = [(s, o.report) for p in parts for s, o in p.outcomes.items() if o.report]
+        for side, report in reports:
+            self._enrol(side, report)
+            crowd = "there are too many benchmarks for one process" if report.turned_away else ""
+            self.trouble = self.trouble or report.out_of_step or crowd
+        if mishaps:
+            self.trouble = "a benchmark failed while both sides ran at once"
+        elif self.refereed and not known and purpose == "measurement":
+            self.trouble = "the benchmarks were not known yet"
+        for played in parts:
+            yield replace(played.round, purpose="discarded") if self.trouble else played.round
+        if design == "serial":
+            yield from self._blame(mishaps)
+        for _, report in reports:
+            yield from self._remark(report.remarks)
+        return [] if self.trouble else parts
+
+    def _selections(self) -> list[list[str] | None]:
+        if not (self.refereed or self._dropping):
+            return [None]
+        names = {key: member.name for key, member in self._members.items()}
+        names |= {key: name for name, key in self._reported().items() if key}
+        keys = [key for key in names if key not in self._failed]
+        # With none at all, a producer of suites might write an empty file.
+        keys = [k for k in keys if self._timed is None or names[k] in self._timed] or keys[:1]
+        parts = [keys[at : at + MOST_BENCHMARKS] for at in range(0, len(keys), MOST_BENCHMARKS)]
+        return [*parts] or [None]
+
+    def _is_counted(self, key: str) -> bool:
+        member = self._members.get(key)
+        if member is None or self._counted is not None:
+            return member is not None and member.name in (self._counted or ())
+        wish = self._counts(member.name)
+        return any(member.worth_counting.values()) if wish is None else wish
+
+    def _enrol(self, side: Side, report: Report) -> None:
+        for key, name in report.turned_away.items():
+            self._members.setdefault(key, _Member(name)).sides.add(side)
+        for key, begun in report.begun.items():
+            member = self._members.setdefault(key, _Member(begun.name))
+            member.sides.add(side)
+            member.worth_counting.setdefault(
+                side, begun.insists or begun.call_ns <= LONGEST_COUNTED_NS
+            )
+
+    def _mishaps(
+        self, played: Played, keys: list[str] | None
+    ) -> Iterator[tuple[Side, str, Mishap]]:
+        for side, outcome in played.outcomes.items():
+            report = outcome.report or Report()
+            yield from ((side, key, mishap) for key, mishap in report.failed.items())
+            heard_of = report.begun.keys() | report.failed.keys()
+            for key in keys or ():
+                member = self._members.get(key)
+                if member and side in member.sides and key not in heard_of:
+                    yield side, key, Mishap(member.name, _VANISHED, "")
+
+    def _blame(self, mishaps: list[tuple[Side, str, Mishap]]) -> Iterator[Failure]:
+        for side, key, mishap in sorted(mishaps, key=lambda found: found[0]):
+            self._failed.add(key)
+            self._members.pop(key, None)
+            yield self._failure(side, mishap)
+
+    def _failure(self, side: Side, mishap: Mishap) -> Failure:
+        return Failure(
+            workload=self.runner.job.name,
+            benchmark=mishap.name or None,
+            side=side,
+            step="command",
+            command=display(self.runner.job.programs[side].command),
+            exit_code=None,
+            problem=mishap.problem,
+            error_output=mishap.details,
+        )
+
+    def _remark(self, remarks: dict[str, str]) -> Iterator[Note]:
+        for kind in remarks.keys() - self._remarks:
+            self._remarks.add(kind)
+            yield Note(workload=self.runner.job.name, kind=kind, message=remarks[kind])

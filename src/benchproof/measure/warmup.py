@@ -1,0 +1,89 @@
+"""A workload's first runs, each side alone, and what they show."""
+
+import time
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from benchproof.measure import collisions
+from benchproof.measure.command import display
+from benchproof.measure.job import Job
+from benchproof.measure.roster import Roster
+from benchproof.measure.runner import Failed, Played
+from benchproof.measure.tripwire import Tripwire, shared_file
+from benchproof.model.journal import Event, Failure, Note
+from benchproof.model.manifest import SIDES, Side
+
+_WARMUPS = 2
+
+
+@dataclass
+class WarmUp:
+    seen: list[Played] = field(default_factory=list)
+    last: list[Played] = field(default_factory=list)
+    """The parts of the last round. The first one meets cold caches, so it tells little."""
+    files: list[collisions.FileStates] = field(default_factory=list)
+    seconds_a_round: float = 0
+
+
+def warm_up(roster: Roster) -> Generator[Event, None, WarmUp]:
+    job, warm, opened = roster.runner.job, WarmUp(), []
+    count = max(job.warmup or 0, _WARMUPS)
+    if job.design == "serial" and job.warmup is not None:
+        count = job.warmup
+    with Tripwire(job.off_limits) as tripwire:
+        for index in range(count):
+            # The same hash seed throughout, so that output can be compared from run to run.
+            output = "pipe" if job.same_output_expected and index < _WARMUPS else job.output
+            started = time.monotonic()
+            warm.last = yield from roster.play(
+                "warmup", "serial", watch=True, output=output, hash_seed=1
+            )
+            warm.seconds_a_round = time.monotonic() - started
+            warm.seen += warm.last
+            opened.append(tripwire.opened())
+            if job.design != "serial" and index >= count - _WARMUPS:
+                warm.files.append(collisions.likely_files(job))
+    if file := shared_file(opened):
+        raise Failed(*(_strayed(job, side, file) for side in SIDES))
+    if job.same_output_expected and warm.seen and not roster.refereed:
+        yield from _output_remark(job.name, warm.seen)
+    yield from _remarks(job.name, warm.seen)
+    return warm
+
+
+def _output_remark(name: str, seen: list[Played]) -> Iterator[Note]:
+    baseline, candidate = (
+        {played.outcomes[side].output_digest for played in seen[:_WARMUPS]} for side in SIDES
+    )
+    if baseline.isdisjoint(candidate):
+        kind, message = "output_differs", "the two sides print different output"
+        if len(baseline) > 1 and len(candidate) > 1:
+            kind, message = "output_varies", "its output varies from run to run"
+        yield Note(workload=name, kind=kind, message=message)
+
+
+def _remarks(name: str, seen: list[Played]) -> Iterator[Note]:
+    outcomes = [outcome for played in seen for outcome in played.outcomes.values()]
+    if any(outcome.left_children for outcome in outcomes):
+        message = "it left processes running; they were ended, and their work is not counted"
+        yield Note(workload=name, kind="left_children", message=message)
+    codes = {outcome.exit_code for outcome in outcomes}
+    if codes - {0}:
+        message = f"exit statuses were ignored: {', '.join(map(str, sorted(codes)))}"
+        yield Note(workload=name, kind="failure_ignored", message=message)
+
+
+def _strayed(job: Job, side: Side, file: Path) -> Failure:
+    return Failure(
+        workload=job.name,
+        side=side,
+        step="command",
+        command=display(job.programs[side].command),
+        exit_code=0,
+        problem=(
+            f"read {file} in the working tree and not its own copy, so the sides would run the "
+            "same code. In Python, add to PYTHONPATH instead of replacing it, and drop -I and -E."
+        ),
+        error_output="",
+    )
