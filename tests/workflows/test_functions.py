@@ -77,7 +77,7 @@ def test_sides_that_differ_or_raise_still_compare_the_rest(repo, cli):
     old = suite(gone="1", a="1", breaks="1", b="1")
     new = suite(b="1", breaks="1 / 0", a="1", new="1")
     result = change(repo, old, new)
-    assert (result.exit_status, measured(result)) == (3, {"s/a", "s/b"})
+    assert (result.exit_status, measured(result), row(result).gates) == (3, {"s/a", "s/b"}, False)
     assert {(u.benchmark, u.change) for u in result.analysis.unmatched} == {
         ("s/gone", "removed"),
         ("s/new", "added"),
@@ -181,8 +181,16 @@ def test_wrong(benchmark):
 def test_expected(benchmark):
     assert benchmark(int) == 1
 
+def test_in_a_loop(benchmark):
+    async def body():
+        assert await benchmark(asyncio.sleep, 0, "awaited") == "awaited"
+    asyncio.run(body())
+
+def test_lazy(benchmark):
+    benchmark(lambda: (n for n in [1]))
+
 def test_plain():
-    assert "BENCH_SELECT" not in os.environ
+    assert False
 """,
 }
 
@@ -198,9 +206,13 @@ def test_a_pytest_suite_runs_unchanged(repo, tmp_path, monkeypatch, installed):
             if not any(word in entry.name for word in ("bench", "codspeed", "hypothesis")):
                 (site / entry.name).symlink_to(entry)
     result = check(f"{python} -m pytest", settings=Settings(rounds=1))
-    names = "sort[False] sort[True] pedantic async whole path[test_it.py]"
+    names = "sort[False] sort[True] pedantic async in_a_loop lazy whole path[test_it.py]"
     assert measured(result) == {f"test_it.py/test_{name}" for name in names.split()}
-    assert {f.benchmark for f in result.analysis.failures} == {"test_it.py/test_wrong"}
+    assert {f.benchmark for f in result.analysis.failures} == {
+        "test_it.py/test_wrong",
+        "test_it.py/test_plain",
+    }
+    assert "generator_not_drained" in {note.kind for note in result.analysis.notes}
     sort = row(result, "allocations", benchmark="test_it.py/test_sort[True]")
     assert (sort.group, sort.design, result.analysis.unmatched) == ("sorts", "lockstep", [])
     stored = raw(result, rounds(result)[0], "b")["test_sort[True]"]

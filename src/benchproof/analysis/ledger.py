@@ -101,9 +101,11 @@ class Account:
             for reading in readings.get(side, ()):
                 self._series(reading.key, reading.benchmark, reading.metric).latest[side] = reading
                 values.setdefault((reading.key, reading.metric), {})[side] = reading.value
-            if "suite" in process.wrote or process.refereed:
-                # A harness runs until it has enough samples, so its own duration says nothing.
+            # A harness runs until it has enough samples, so its own duration says nothing.
+            if "suite" in process.wrote:
                 self.series[None, "time"].gates = False
+            if process.refereed:
+                self.series[None, "time"].may_gate = self.series[None, "cpu_time"].may_gate = False
         if round.purpose != "measurement":
             return
         self.rounds += last

@@ -156,7 +156,10 @@ def _proof(baseline: Run, candidate: Run) -> str:
     old, new = (run.manifest.sources[run.side] for run in (baseline, candidate))
     if not old.commit or not new.commit:
         return "benchproof race 'OLD COMMAND' 'NEW COMMAND'"
-    revisions = [old.commit[:10]] + ([] if new.uncommitted else [new.commit[:10]])
+    # No revision holds a baseline's edits until they are committed.
+    revisions = ["COMMIT_OF_THE_BASELINE_EDITS" if old.uncommitted else old.commit[:10]] + (
+        [] if new.uncommitted else [new.commit[:10]]
+    )
     first, *others = candidate.manifest.workloads
     if others or first.name != first.commands.get(candidate.side):
         return " ".join(["benchproof check", *revisions])

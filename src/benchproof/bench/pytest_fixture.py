@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import statistics
+import sys
 from collections.abc import Callable, Mapping, Sequence
+from types import GeneratorType
 from typing import TYPE_CHECKING, Any
 
 from . import records
@@ -64,11 +66,18 @@ class BenchmarkFixture:
     ) -> Any:
         work = Work(function_to_benchmark, lambda: (args, kwargs), None, self._collect)
         measured, count = self._begin()
-        if not measured:
-            return self._once(work)
+        result = self._measure(work, count) if measured else self._once(work)
+        if work.awaited and sys.modules["asyncio"]._get_running_loop():
+            return function_to_benchmark(*args, **kwargs)  # an async test may go on to await it
+        return result
+
+    def _measure(self, work: Work, count: bool | None) -> Any:
         row = self._harness.measure(self._case, work, work, count)
         self._harness.count_allocations()
         self.stats = Stats(row["evals"], row["sample_total_ns"])
+        if isinstance(work.result, GeneratorType):
+            message = f"{self._case.name} times the making of a generator, and none of its work"
+            self._harness.turns.remark("generator_not_drained", message)
         return work.result
 
     def pedantic(
@@ -102,6 +111,9 @@ class BenchmarkFixture:
         self._harness.add(self._case, sampler)
         self.stats = Stats(sampler.evals, sampler.totals)
         return work.result
+
+    def weave(self, *_: object, **__: object) -> None:
+        raise NotImplementedError("benchproof does not support benchmark.weave")
 
     def _begin(self) -> tuple[bool, bool | None]:
         if self._used:

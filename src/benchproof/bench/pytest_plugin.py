@@ -134,7 +134,8 @@ class Benchmarks:
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, None]:
         report = (yield).get_result()
         case = self._cases.get(item)
-        if report.failed and case and not self._disabled:
+        if report.failed and self._cases and not self._disabled:
+            case = case or _case(item)
             crash = getattr(report.longrepr, "reprcrash", None)
             cause = crash.message.partition("\n")[0] if crash else f"in {report.when}"
             self._harness.fail(case, cause, report.longreprtext)
@@ -159,6 +160,8 @@ class Benchmarks:
         nothing = session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED
         if nothing and self._harness.selection is not None:
             session.exitstatus = pytest.ExitCode.OK  # the selected ones are the other side's
+        elif nothing:
+            self._errors.append("pytest selected no test")
         elif (
             session.exitstatus == pytest.ExitCode.TESTS_FAILED
             and self._explained == session.testsfailed > 0

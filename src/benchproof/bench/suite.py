@@ -84,7 +84,11 @@ class Suite:
                 case.setup, case.prepare, case.teardown = setup, prepare, teardown
                 case.units, case.allocations = units or {}, allocations or "sample_call"
                 case.insists = allocations is not None
-                case.gc, case.warmup, case.min_time = gc, warmup, min_time
+                case.gc, case.warmup, case.min_time = (
+                    gc,
+                    _seconds(warmup),
+                    min_time and _seconds(min_time),
+                )
             return function
 
         return add if function is None else add(function)
@@ -116,7 +120,11 @@ class Suite:
             for case in self._add(function, name, params):
                 case.setup, case.size, case.labels = setup, size, labels
                 case.insists = True
-                case.gc, case.warmup, case.min_time = gc, warmup, min_time
+                case.gc, case.warmup, case.min_time = (
+                    gc,
+                    _seconds(warmup),
+                    min_time and _seconds(min_time),
+                )
             return function
 
         return add if function is None else add(function)
@@ -139,9 +147,15 @@ class Suite:
         return cases
 
 
+def _seconds(value: float) -> float:
+    if not isinstance(value, (int, float)) or not 0 <= value < 1e6:
+        raise ValueError(f"warmup and min_time are numbers of seconds, not {value!r}")
+    return value
+
+
 def _labelled(key: str, values: Iterable[object]) -> list[tuple[str, object]]:
     """Labels must be the same in every process, so none comes from an object's repr."""
-    if isinstance(values, (str, bytes, set, frozenset)):
+    if isinstance(values, (str, bytes, set, frozenset)) or not hasattr(values, "__iter__"):
         raise TypeError(f"the values of {key!r} must be a list, or a dict from label to value")
     if isinstance(values, dict):
         labelled = [(f"{key}={label}", value) for label, value in values.items()]

@@ -47,7 +47,7 @@ class Work:
     ) -> None:
         self._function, self._prepare, self._teardown = function, prepare, teardown
         self._collect = collect
-        self._awaited = False
+        self.awaited = False
         # Each function gets loops of its own, since the interpreter tunes a call to its callee.
         self._loops: dict[object, Callable[..., Any]] = {}
         self.result: Any = None
@@ -95,7 +95,7 @@ class Work:
     def _calls(
         self, args: Sequence[Any], kwargs: Mapping[str, Any], evals: int, meter: Meter, keep: bool
     ) -> int:
-        shape = (len(args), tuple(kwargs), keep, self._awaited)
+        shape = (len(args), tuple(kwargs), keep, self.awaited)
         if shape not in self._loops:
             self._loops[shape] = _loop(*shape)
         loop, calls = self._loops[shape], repeat(None, evals)
@@ -103,9 +103,9 @@ class Work:
             meter.open()
             began, ended, result = settle(loop(self._function, args, kwargs, calls, meter.tick))
             spent = meter.close(began, ended)
-        if isinstance(result, CoroutineType) and not self._awaited:
+        if isinstance(result, CoroutineType) and not self.awaited:
             result.close()
-            self._awaited = True
+            self.awaited = True
             return self._calls(args, kwargs, evals, meter, keep)
         if keep:
             self.result = result
@@ -133,7 +133,16 @@ class Undisturbed:
 
 def settle(result: Any) -> Any:
     """The result itself, or what it gives when awaited."""
-    return _event_loop().run_until_complete(result) if isinstance(result, CoroutineType) else result
+    if not isinstance(result, CoroutineType):
+        return result
+    import asyncio
+
+    outer = asyncio._get_running_loop()  # an async test's, which stands still meanwhile
+    asyncio._set_running_loop(None)
+    try:
+        return _event_loop().run_until_complete(result)
+    finally:
+        asyncio._set_running_loop(outer)
 
 
 @lru_cache(maxsize=None)

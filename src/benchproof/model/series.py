@@ -66,6 +66,8 @@ class Series:
     unit: str
     gates: bool
     floor: float = 0
+    may_gate: bool = True
+    """False if no rule can make it mean anything."""
     values: dict[Side, list[float]] = field(
         default_factory=lambda: {"baseline": [], "candidate": []}
     )
@@ -91,7 +93,7 @@ class Series:
             if rule.metric in (None, self.metric) and self.named(rule.benchmark):
                 percent = percent if rule.percent is None else rule.percent
                 gates = gates if rule.gates is None else rule.gates
-        return percent, gates
+        return percent, gates and self.may_gate
 
     def named(self, pattern: str | None) -> bool:
         if pattern is None or pattern == self.benchmark:

@@ -56,7 +56,9 @@ def _conclusion(analysis: Analysis) -> Iterator[Text]:
             sentence = f"{what} {effect.get(item.unit, f'grew by {size}')}"
             alone = item.component == item.workload and len(analysis.workloads) == 1
             named = (
-                sentence if item.component == what or alone else f"{item.component} ({sentence})"
+                sentence
+                if item.component in (what, "resource:allocation") or alone
+                else f"{item.component} ({sentence})"
             )
             yield Text.assemble(("Fix first: ", "bold"), plain(f"{named}."))
             return
@@ -131,7 +133,11 @@ def _notes(analysis: Analysis, verbose: bool) -> Iterator[Text]:
     ):
         yield plain("Peak memory counts as changed only from 1 MiB on.", "dim")
     for change in ("added", "removed"):
-        if names := [subject(row) for row in analysis.unmatched if row.change == change]:
+        if names := [
+            (not several and row.benchmark) or subject(row)
+            for row in analysis.unmatched
+            if row.change == change
+        ]:
             listed = names if verbose else names[:_MOST_SENTENCES]
             more = f" and {len(names) - len(listed)} more" if len(listed) < len(names) else ""
             yield plain(f"{change.capitalize()}, and so not compared: {', '.join(listed)}{more}.")

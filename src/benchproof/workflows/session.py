@@ -20,7 +20,7 @@ from benchproof.analysis.status import exit_status
 from benchproof.analysis.summary import analyse
 from benchproof.config.schema import Config
 from benchproof.config.settings import DEFAULT_CONFIDENCE, Settings
-from benchproof.errors import FormatError
+from benchproof.errors import EmptyBenchmarkProtocol, FormatError
 from benchproof.measure.command import Command, display
 from benchproof.measure.job import Job
 from benchproof.measure.launcher.client import Executor
@@ -132,21 +132,29 @@ class Session:
                 self.record(failure)
 
     def _check_results(self, round: Round) -> None:
+        failures = []
         for process in round.processes:
             try:
                 self._writer.results.wrap(round, process)
             except FormatError as error:
+                name = type(error).__name__
+                problem = f"wrote results that cannot be used: {name}: {error}"
+                if isinstance(error, EmptyBenchmarkProtocol):
+                    problem = f"ran no benchmark ({name}); did a filter or a skip leave none?"
                 failure = Failure(
                     workload=round.workload,
                     side=process.side,
                     step="command",
                     command=self.ledger.accounts[round.workload].entry.commands[process.side],
                     exit_code=process.exit_code,
-                    problem=f"wrote results that cannot be used: {type(error).__name__}: {error}",
+                    problem=problem,
                     error_output="",
-                    error=type(error).__name__,
+                    error=name,
                 )
-                raise Failed(failure, round=replace(round, purpose="discarded")) from None
+                failures.append(failure)
+        if failures:
+            failures.sort(key=lambda failure: failure.side)
+            raise Failed(*failures, round=replace(round, purpose="discarded"))
 
     def set_up(self, setups: Iterable[Setup], step: Step = "setup") -> bool:
         """Run each distinct setup once. A failure counts against all that need it."""

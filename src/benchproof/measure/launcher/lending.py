@@ -7,7 +7,12 @@ from pathlib import Path
 from benchproof import bench
 from benchproof.bench.allocations import LIBRARIES
 
-_PLUGIN = "_benchproof.bench.pytest_plugin"
+_PLUGIN = "_benchproof_pytest"
+# An older Python's pytest runs as it would without us.
+_PLUGIN_SOURCE = """import sys
+if sys.version_info >= (3, 8):
+    from _benchproof.bench.pytest_plugin import *
+"""
 
 
 class Lending:
@@ -18,6 +23,7 @@ class Lending:
         (folder / "_benchproof").mkdir(parents=True)
         (folder / "_benchproof" / "bench").symlink_to(source)
         (folder / "benchproof.py").symlink_to(source / "lent.py")
+        (folder / f"{_PLUGIN}.py").write_text(_PLUGIN_SOURCE)
         # pytest loads the plugins of every distribution on its path. Naming ours in PYTEST_PLUGINS
         # instead would break a pytest that does not see the folder.
         record = folder / "benchproof_lent-0.dist-info"
