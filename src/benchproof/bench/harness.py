@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     """Runs under the tally, and returns what to do once its counts can be read."""
 
 _LEAST_NS = 5_000_000
+_LEAST_REFEREED_NS = 3_000_000  # there will be many processes, and they differ more than samples do
 
 
 class BadSetting(ValueError):
@@ -53,7 +54,9 @@ class Harness:
     def least_ns(self, case: Case) -> int:
         if self._least_ns is not None:
             return self._least_ns
-        return _LEAST_NS if case.min_time is None else round(case.min_time * 1e9)
+        if case.min_time is not None:
+            return round(case.min_time * 1e9)
+        return _LEAST_REFEREED_NS if self.turns.refereed else _LEAST_NS
 
     def measure(self, case: Case, work: Work, counted: Work | None, count: bool | None) -> Record:
         """`counted` is the work whose allocations are counted later, if `count` says so."""

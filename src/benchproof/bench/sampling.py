@@ -64,7 +64,8 @@ class Sampler:
 
     def _calibrate(self, first_ns: int) -> tuple[int, int]:
         # The first call may have been slow only because it was the first.
-        spent = first_ns if first_ns > _SLOW_CALL_NS else self._take(1, self.clock)
+        slow = first_ns > _SLOW_CALL_NS or min(first_ns, self._turns.known_call_ns) > _REWARM_NS
+        spent = first_ns if slow else self._take(1, self.clock)
         evals = 1
         while spent < _SAMPLE_NS and evals < _MOST_EVALS:
             growth = min(max(math.ceil(_SAMPLE_NS / (spent or 1)), 2), 10)

@@ -25,6 +25,8 @@ class Turns:
     def __init__(self) -> None:
         self._line: Socket | None = None
         self._paired = False
+        self.known_call_ns = 0
+        """What a call of the announced benchmark took in an earlier process, or 0."""
         if address := os.environ.get(VARIABLE):
             import socket
 
@@ -44,6 +46,7 @@ class Turns:
         answer = self._ask(
             {"say": "next", "key": case.key, "name": case.name, "insists": case.insists}
         )
+        self.known_call_ns = answer.get("call_ns", 0) if answer else 0
         return (answer["run"], answer["count"]) if answer else (True, None)
 
     def begin(self, evals: int, call_ns: int, parallel: bool) -> tuple[int, bool, int | None]:

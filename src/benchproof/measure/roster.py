@@ -24,6 +24,7 @@ Rounds = Generator[Event, None, list[Played]]
 @dataclass
 class _Member:
     name: str
+    call_ns: int = 0
     sides: set[Side] = field(default_factory=set)
     worth_counting: dict[Side, bool] = field(default_factory=dict)
     """Fixed at first sight, or a call near the limit would be counted only now and then."""
@@ -97,6 +98,7 @@ class Roster:
             direction = Direction(
                 selection=keys,
                 counted=frozenset(filter(self._is_counted, keys or ())),
+                call_ns={key: member.call_ns for key, member in self._members.items()},
                 cpu=cpu if known else None,
                 patience=patience,
             )
@@ -147,6 +149,7 @@ class Roster:
         for key, begun in report.begun.items():
             member = self._members.setdefault(key, _Member(begun.name))
             member.sides.add(side)
+            member.call_ns = min(member.call_ns or begun.call_ns, begun.call_ns)
             member.worth_counting.setdefault(
                 side, begun.insists or begun.call_ns <= LONGEST_COUNTED_NS
             )

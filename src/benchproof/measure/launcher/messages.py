@@ -25,6 +25,8 @@ class Direction(Struct, frozen=True, kw_only=True):
     selection: list[str] | None = None
     counted: frozenset[str] = frozenset()
     """Those whose allocations are to be counted."""
+    call_ns: dict[str, int] = {}
+    """From earlier rounds, which spares a slow benchmark its calibration."""
     cpu: int | None = None
     """Where samples are taken. The rest of a process may run anywhere."""
     patience: float = 0

@@ -153,7 +153,11 @@ class Referee:
                 if seat.admitted > MOST_ROWS:
                     report.turned_away[message.key] = message.name
                 count = message.key in self._direction.counted
-                return {"run": seat.admitted <= MOST_ROWS, "count": count}
+                return {
+                    "run": seat.admitted <= MOST_ROWS,
+                    "count": count,
+                    "call_ns": self._direction.call_ns.get(message.key, 0),
+                }
             case Failed():
                 mishap = Mishap(message.name, message.problem, message.details)
                 report.failed.setdefault(message.key, mishap)
