@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from benchproof.model.progress import Progress
     from benchproof.workflows.check import check
     from benchproof.workflows.compare import compare
+    from benchproof.workflows.export import export
+    from benchproof.workflows.files import import_results
     from benchproof.workflows.order import order
     from benchproof.workflows.race import race
     from benchproof.workflows.run import run
@@ -28,6 +30,8 @@ __all__ = [
     "Settings",
     "check",
     "compare",
+    "export",
+    "import_results",
     "order",
     "race",
     "run",
@@ -43,6 +47,8 @@ _HOMES = {
     "Settings": "config.settings",
     "check": "workflows.check",
     "compare": "workflows.compare",
+    "export": "workflows.export",
+    "import_results": "workflows.files",
     "order": "workflows.order",
     "race": "workflows.race",
     "run": "workflows.run",

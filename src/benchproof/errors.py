@@ -29,6 +29,7 @@ __all__ = [
     "TooManyBenchmarks",
     "TooManyInnerSamples",
     "TooManyProcesses",
+    "UnreadableResults",
     "UnverifiedBenchmarkRow",
     "UsageError",
 ]
@@ -60,6 +61,10 @@ class NoMatchingWorkload(BenchproofError):
 
 class FormatError(BenchproofError):
     """A result file or a receipt breaks a rule of its format."""
+
+
+class UnreadableResults(FormatError):
+    """Another tool's result file is damaged, too large, empty or of no known format."""
 
 
 class InvalidBenchmarkProtocol(FormatError):

@@ -8,16 +8,24 @@ _SCALES: dict[str, tuple[tuple[float, str], ...]] = {
     "ns": ((1e9, "s"), (1e6, "ms"), (1e3, "us"), (1, "ns")),
     "bytes": ((2**30, "GiB"), (2**20, "MiB"), (2**10, "KiB"), (1, "B")),
     "kib": ((2**20, "GiB"), (2**10, "MiB"), (1, "KiB")),
+    "bytes/s": ((2**30, "GiB/s"), (2**20, "MiB/s"), (2**10, "KiB/s"), (1, "B/s")),
+    "count": ((1, ""),),
 }
+_MULTIPLES = ((1e9, "G"), (1e6, "M"), (1e3, "k"))
 
 
 def format_quantity(value: float, unit: str) -> str:
     """At least three significant digits, in the largest unit that keeps a leading digit."""
-    scales = _SCALES.get(unit, ((1, ""),))
+    scales = _SCALES.get(unit) or (
+        *((scale, f"{prefix} {unit}") for scale, prefix in _MULTIPLES if unit.endswith("/s")),
+        (1, unit),
+    )
     scale, suffix = next((s for s in scales if abs(value) >= s[0]), scales[-1])
     scaled = value / scale
     whole = abs(scaled) >= 99.95 or (scale == 1 and scaled == int(scaled))
     decimals = 0 if whole else 1 if abs(scaled) >= 9.995 else 2
+    if 0 < abs(scaled) < 1:
+        return f"{scaled:#.3g} {suffix}".rstrip()
     return f"{scaled:.{decimals}f} {suffix}".rstrip()
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from benchproof.analysis.unpaired import Sample, grade
-from benchproof.model.series import Reading, Series
+from benchproof.model.series import Metric, Reading, Series
 
 STEADY, NOISY = [100, 101, 99, 100], [40, 220, 60, 200]
 
@@ -74,7 +74,7 @@ def one(value, samples=(), span=None):
 )
 def test_evidence_is_graded(unit, before, after, status, verdict):
     graded = grade(
-        Series(workload="w", benchmark="b", metric="m", unit=unit, gates=True),
+        Series(workload="w", benchmark="b", metric="m", traits=Metric(unit, gates=True)),
         before,
         after,
         10,

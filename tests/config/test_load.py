@@ -4,7 +4,7 @@ from benchproof.config.load import find_project
 from benchproof.config.rules import threshold_rules
 from benchproof.config.settings import Settings
 from benchproof.errors import ConfigError, UsageError
-from benchproof.model.series import Series
+from benchproof.model.series import METRICS, Series
 
 CLEAN = """\
 threshold = "3%"
@@ -80,9 +80,7 @@ def test_the_most_particular_threshold_wins_and_a_flag_over_all(
 ):
     config = load(CLEAN)
     rules = threshold_rules(config, config.workloads["parse"], Settings(**flags))
-    series = Series(
-        workload="parse", benchmark=benchmark, metric=metric, unit="", gates=metric != "cpu_time"
-    )
+    series = Series(workload="parse", benchmark=benchmark, metric=metric, traits=METRICS[metric])
     assert series.threshold(rules) == expected
 
 

@@ -1,19 +1,20 @@
 """Turning the comparisons that got worse into the format's findings, and ranking them."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from benchproof.analysis.priority import Importance, rank
 from benchproof.model.analysis import Analysis, Comparison, NoteRow
 from benchproof.model.findings import MemoryRegression, MetricRegression, ProcessRegression
 from benchproof.model.manifest import WorkloadEntry
+from benchproof.model.series import Metric, is_speed
+from benchproof.stats.paired import Verdict
 
 
-@dataclass(frozen=True, kw_only=True)
-class Graded:
+class Graded(Struct, frozen=True, kw_only=True, gc=False):
     """A comparison, with the evidence behind it."""
 
     row: Comparison
@@ -23,6 +24,22 @@ class Graded:
     distribution: str
     method: str
     confidence_per_mille: int
+    span: tuple[float, float] | None = None
+    """The percent change's interval, even where it is too rough to be shown."""
+
+
+def directed(verdict: Verdict, traits: Metric) -> Verdict:
+    """From a verdict that took a rise to be a regression."""
+    swapped: dict[Verdict, Verdict] = {"regressed": "improved", "improved": "regressed"}
+    return swapped.get(verdict, verdict) if traits.higher_is_better else verdict
+
+
+def worsening(row: Comparison, percent: float | None = None) -> float | None:
+    """A change of the row's, by default its estimate. A rate that falls by 20% costs 25% more."""
+    percent = row.percent_change if percent is None else percent
+    if not row.higher_is_better:
+        return percent
+    return -100 if percent is None else 100 * (100 / max(100 + percent, 1e-6) - 1)
 
 
 def with_findings(
@@ -40,8 +57,8 @@ def with_findings(
             _process(whole[name, "time"], whole[name, "peak_memory"])
             for name in dict.fromkeys(row.workload for row in worse)
         ],
-        metric_regressions=[_timing(g) for g in inner if g.row.unit == "ns"],
-        memory_regressions=[_memory(g) for g in inner if g.row.unit != "ns"],
+        metric_regressions=[_timing(g) for g in inner if is_speed(g.row.unit)],
+        memory_regressions=[_memory(g) for g in inner if not is_speed(g.row.unit)],
     )
     if graded and not any(g.row.gates for g in graded):
         message = "no metric that gates was measured, so there is no verdict"
@@ -59,11 +76,20 @@ def with_findings(
 
 def _size(row: Comparison) -> tuple[float, float]:
     """The candidate's value and the percentage by which a finding is ranked."""
+    if row.higher_is_better:  # ranked as the cost that would have risen by as much
+        percent = worsening(row, row.mean_percent_change if row.tail else None) or 0
+        return _cost(row) * (1 + percent / 100), percent
     if row.percent_change is None:  # a rise from zero counts as a rise from one
         return row.candidate, 100 * max(row.candidate - 1, 0)
     if row.tail and row.mean_percent_change is not None:  # the median would rank it as nothing
         return row.baseline * (1 + row.mean_percent_change / 100), row.mean_percent_change
     return row.candidate, row.percent_change
+
+
+def _cost(row: Comparison) -> float:
+    """The baseline's value; for a rate, the nanoseconds for each thing that it counts."""
+    rate = row.higher_is_better and row.unit.endswith("/s")
+    return 1e9 / row.baseline if rate else row.baseline
 
 
 def _process(time: Graded, memory: Graded) -> ProcessRegression:
@@ -98,7 +124,7 @@ def _timing(graded: Graded) -> MetricRegression:
         key=row.key or row.metric,
         label=row.benchmark or row.metric,
         status=graded.status or "",
-        baseline_ns=row.baseline,
+        baseline_ns=_cost(row),
         candidate_ns=_size(row)[0],
         **_common(graded),
     )
@@ -119,6 +145,9 @@ def _memory(graded: Graded) -> MemoryRegression:
 
 def _common(graded: Graded) -> dict[str, Any]:
     row = graded.row
+    low, high = row.low_percent, row.high_percent
+    if row.higher_is_better and low is not None and high is not None:
+        low, high = worsening(row, high), worsening(row, low)
     return {
         "workload": row.workload,
         "percent_change": _size(row)[1],
@@ -127,6 +156,6 @@ def _common(graded: Graded) -> dict[str, Any]:
         "candidate_samples": graded.samples[1],
         "baseline_distribution": graded.distribution,
         "candidate_distribution": graded.distribution,
-        "effect_low_percent": row.low_percent,
-        "effect_high_percent": row.high_percent,
+        "effect_low_percent": low,
+        "effect_high_percent": high,
     }

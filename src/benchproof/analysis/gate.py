@@ -1,11 +1,32 @@
 """Whether two runs were taken on machines alike enough to be compared."""
 
+from collections.abc import Sequence
+
 from benchproof.model.findings import Support
 from benchproof.model.host import Host
 
 _IDENTITY = ("os", "arch", "cpu_count")
 _DESCRIPTION = ("hostname", "kernel", "cpu_model")
 _NEEDED_ON_LINUX = ("process_cpu_affinity", "process_memory_affinity", "cpu_frequency_policy")
+
+
+def lenient_gate(records: Sequence[tuple[Host, str | None]]) -> tuple[Support, list[str]]:
+    """For other tools' files, each with its build mode: a fact counts where two of them have it.
+
+    Also returns the facts that could not be checked.
+    """
+    unchecked = []
+    for field in ("optimize", *_IDENTITY, *_DESCRIPTION, *_NEEDED_ON_LINUX):
+        facts = [mode if field == "optimize" else getattr(host, field) for host, mode in records]
+        known = list(dict.fromkeys(fact for fact in facts if fact is not None))
+        if len(known) > 1:
+            state, (old, new, *_) = f"{field}_mismatch", known
+            return Support(
+                state=state, supported=False, field=field, baseline_value=old, candidate_value=new
+            ), []
+        if None in facts and field in (*_IDENTITY, *_DESCRIPTION):
+            unchecked.append(field)
+    return Support(state="supported", supported=True), unchecked
 
 
 def gate(

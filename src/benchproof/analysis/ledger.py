@@ -6,10 +6,13 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from statistics import median
 
-from benchproof.model.journal import Choice, Doubt, End, Event, Failure, Family, Note, Round
+from msgspec.structs import replace
+
+from benchproof.model.journal import Choice, Doubt, End, Event, Failure, Family, Import, Note, Round
 from benchproof.model.manifest import SIDES, Design, Manifest, Side, WorkloadEntry
 from benchproof.model.process import Usage
-from benchproof.model.series import ALLOCATION_METRICS, METRICS, Reading, Series
+from benchproof.model.results import Results
+from benchproof.model.series import ALLOCATION_METRICS, METRICS, Metric, Reading, Series
 
 # A workload that changes design is tested twice, so the two tests divide its error rate.
 _ATTEMPT_SHARES = (0.9, 0.1)
@@ -38,6 +41,9 @@ class Account:
     failures: list[Failure] = field(default_factory=list)
     """Of the whole workload."""
     failed_benchmarks: list[Failure] = field(default_factory=list)
+    broken: dict[Side, dict[str, str]] = field(default_factory=lambda: {side: {} for side in SIDES})
+    """The benchmarks that another tool reports as failed, and why."""
+    warnings: dict[str, None] = field(default_factory=dict)
     _measured: Counter[Side] = field(default_factory=Counter)
     _parts: dict[Side, list[dict[str, int]]] = field(default_factory=dict)
 
@@ -47,9 +53,34 @@ class Account:
 
     @property
     def gating(self) -> int:
-        return sum(
-            s.on_both_sides and s.threshold(self.entry.rules)[1] for s in self.series.values()
-        )
+        return sum(s.on_both_sides and s.threshold(self.entry.rules)[1] for s in self.usable())
+
+    def usable(self) -> Iterable[Series]:
+        """Not of a benchmark that has failed: its other figures may come from the same fault."""
+        failed = {name for names in self.broken.values() for name in names}
+        if not failed:
+            return self.series.values()
+        return [series for series in self.series.values() if series.benchmark not in failed]
+
+    def note_results(self, side: Side, results: Results) -> None:
+        self.broken[side] |= results.failed
+        self.warnings |= dict.fromkeys(results.warnings)
+
+    def add_import(self, results: Results) -> None:
+        """Every figure is a value of its own."""
+        self.note_results("candidate", results)
+        most = 1
+        for figure in results.figures:
+            key = figure.key or figure.benchmark
+            series = self._series(key, figure.benchmark, figure.metric, figure.traits)
+            values = series.values["candidate"]
+            if not values:
+                series.latest["candidate"] = figure.reading()
+            elif series.latest["candidate"].method != (figure.method or figure.traits.unit):
+                self.broken["candidate"][figure.benchmark] = "its figures are in unlike units"
+            values.append(figure.value)
+            most = max(most, len(values))
+        self._measured["candidate"] = max(self._measured["candidate"], most)
 
     def processes(self, side: Side) -> int:
         """The parts of a round count as one."""
@@ -59,6 +90,17 @@ class Account:
         """The benchmarks that have had results, each with its key unless it is a pipeline."""
         readings = (reading for s in self.series.values() for reading in s.latest.values())
         return {r.source: None if r.pipeline else r.key for r in readings}
+
+    def cpu_times(self) -> dict[str, tuple[float, float]]:
+        """Both sides' latest, for each benchmark that a harness has just reported them of."""
+        latest = {
+            s.benchmark: s.latest
+            for s in self.usable()
+            if s.metric == "cpu_time" and s.on_both_sides
+        }
+        return {
+            name: (r["baseline"].value, r["candidate"].value) for name, r in latest.items() if name
+        }
 
     def counts_allocations(self, benchmark: str) -> bool | None:
         """No if their metrics are switched off, yes if a rule names one, and else undecided."""
@@ -99,12 +141,16 @@ class Account:
             for metric, combine in _WHOLE_PROCESS.items() if last and not round.subset else ():
                 values.setdefault((None, metric), {})[side] = combine(p[metric] for p in parts)
             for reading in readings.get(side, ()):
-                self._series(reading.key, reading.benchmark, reading.metric).latest[side] = reading
+                self._series(reading.key, reading.benchmark, reading.metric, reading.traits).latest[
+                    side
+                ] = reading
                 values.setdefault((reading.key, reading.metric), {})[side] = reading.value
             # A harness runs until it has enough samples, so its own duration says nothing.
             if "suite" in process.wrote:
-                self.series[None, "time"].gates = False
-            if process.refereed:
+                self.series[None, "time"].stop_gating()
+            if "results" in process.wrote:  # its memory may well be a compiler's or a runner's
+                self.series[None, "peak_memory"].stop_gating()
+            if process.refereed or "results" in process.wrote:
                 self.series[None, "time"].may_gate = self.series[None, "cpu_time"].may_gate = False
         if round.purpose != "measurement":
             return
@@ -117,15 +163,19 @@ class Account:
                 for side, figure in by_side.items():
                     series.values[side].append(figure)
 
-    def _series(self, key: str | None, benchmark: str | None, metric: str) -> Series:
-        if (key, metric) not in self.series:
-            self.series[key, metric] = self._blank(key, benchmark, metric)
-        return self.series[key, metric]
+    def _series(
+        self, key: str | None, benchmark: str | None, metric: str, traits: Metric | None = None
+    ) -> Series:
+        if (series := self.series.get((key, metric))) is None:
+            series = self.series[key, metric] = self._blank(key, benchmark, metric, traits)
+        return series
 
-    def _blank(self, key: str | None, benchmark: str | None, metric: str) -> Series:
-        traits = METRICS[metric]._asdict()
+    def _blank(
+        self, key: str | None, benchmark: str | None, metric: str, traits: Metric | None = None
+    ) -> Series:
+        traits = traits or METRICS[metric]
         return Series(
-            workload=self.entry.name, benchmark=benchmark, key=key, metric=metric, **traits
+            workload=self.entry.name, benchmark=benchmark, key=key, metric=metric, traits=traits
         )
 
 
@@ -135,16 +185,30 @@ class Ledger:
         self.accounts = {entry.name: Account(entry) for entry in manifest.workloads}
         self.notes: list[Note] = []
         self.end: End | None = None
+        self.imports: list[Results] = []
+        """Without their figures."""
         self._family = 0
 
-    def add(self, event: Event, readings: Readings | None = None) -> None:
+    def add_import(self, event: Import, results: Results) -> None:
+        self.accounts[event.workload].add_import(results)
+        self.imports.append(replace(results, figures=[]))
+
+    def add(
+        self, event: Event, readings: Mapping[Side, list[Reading] | Results] | None = None
+    ) -> None:
         match event:
             case Round(purpose="discarded"):
                 pass
             case Round():
                 account = self.accounts[event.workload]
                 known = len(account.series)
-                account.add(event, readings or {}, paired=self.manifest.schedule is None)
+                own: dict[Side, list[Reading]] = {}
+                for side, found in (readings or {}).items():
+                    if isinstance(found, Results):
+                        account.note_results(side, found)
+                        found = found.as_one_process(by_cpu_time=event.design == "lockstep")
+                    own[side] = found
+                account.add(event, own, paired=self.manifest.schedule is None)
                 if self._family:  # benchmarks that warm-up did not show take their share late
                     self._family += len(account.series) - known
             case Choice():

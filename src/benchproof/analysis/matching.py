@@ -1,20 +1,28 @@
 """What one side of a workload has and the other lacks."""
 
+from collections.abc import Collection
+from typing import NamedTuple
+
 from benchproof.analysis.view import Run
-from benchproof.model.analysis import NoteRow, Unmatched
-from benchproof.model.series import Reading
+from benchproof.model.analysis import FailureRow, NoteRow, Unmatched
+from benchproof.model.series import ALLOCATION_METRICS, Reading
 
 NOTHING_IN_COMMON = "no_common_benchmark"
+_MOST_NAMES = 8
 
 
-def mismatches(
-    baseline: Run, candidate: Run, workload: str
-) -> tuple[list[Unmatched], list[NoteRow]]:
-    before, after = _reported(baseline, workload), _reported(candidate, workload)
-    accounts = (run.accounts[workload] for run in (baseline, candidate))
-    failed = {failure.benchmark for account in accounts for failure in account.failed_benchmarks}
+class Mismatches(NamedTuple):
+    unmatched: list[Unmatched]
+    notes: list[NoteRow]
+    failures: list[FailureRow]
+
+
+def mismatches(baseline: Run, candidate: Run, workload: str) -> Mismatches:
+    accounts = [run.accounts[workload] for run in (baseline, candidate)]
+    broke, breaks = accounts[0].broken[baseline.side], accounts[1].broken[candidate.side]
+    failed = {f.benchmark for account in accounts for f in account.failed_benchmarks}
     before, after = (
-        {n: r for n, r in side.items() if r.source not in failed} for side in (before, after)
+        _reported(run, workload, {*failed, *broke, *breaks}) for run in (baseline, candidate)
     )
     old, new = ({r.key: r.benchmark for r in side.values()} for side in (before, after))
     unmatched = [
@@ -26,25 +34,52 @@ def mismatches(
         Unmatched(workload=workload, benchmark=new[k], change="added") for k in new if k not in old
     ]
     common = old.keys() & new.keys()
-    unlike = {
-        reading.benchmark
+    unlike = [
+        reading
         for name, reading in (before | after).items()
         if reading.key in common
         and (name not in before or name not in after or before[name].method != after[name].method)
-    }
+    ]
     notes = {}
-    if unlike:
+    if names := {r.benchmark for r in unlike if r.metric in ALLOCATION_METRICS}:
         notes["allocations_not_compared"] = (
-            "the sides count allocations differently, so those are not compared: "
-            f"{', '.join(sorted(unlike))}"
+            f"the sides count allocations differently, so those are not compared: {listed(names)}"
         )
+    if names := {
+        f"{r.benchmark} ({r.metric})"
+        for r in unlike
+        if r.traits and r.metric not in ALLOCATION_METRICS
+    }:
+        notes["metrics_not_compared"] = (
+            "on one side only, or in unlike units or versions, and so not compared: "
+            f"{listed(names)}"
+        )
+    elif names := {r.benchmark for r in unlike if r.metric not in ALLOCATION_METRICS}:
+        notes.setdefault("allocations_not_compared", f"measured differently: {listed(names)}")
+    if broke:
+        notes["failed_before"] = f"failed in the baseline, and so not compared: {listed(broke)}"
     if unmatched and not common:
         notes[NOTHING_IN_COMMON] = "the sides have no benchmark in common"
-    return unmatched, [
-        NoteRow(workload=workload, kind=k, message=text) for k, text in notes.items()
-    ]
+    return Mismatches(
+        unmatched,
+        [NoteRow(workload=workload, kind=kind, message=text) for kind, text in notes.items()],
+        [
+            FailureRow(
+                workload=workload, benchmark=name, side="candidate", step="command", problem=why
+            )
+            for name, why in breaks.items()
+            if name not in broke
+        ],
+    )
 
 
-def _reported(run: Run, workload: str) -> dict[object, Reading]:
-    series = run.accounts[workload].series
-    return {name: one.latest[run.side] for name, one in series.items() if run.side in one.latest}
+def listed(names: Collection[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
+    return ", ".join(sorted(names)[:_MOST_NAMES]) + more
+
+
+def _reported(run: Run, workload: str, failed: set[str | None]) -> dict[object, Reading]:
+    latest = (
+        (name, one.latest.get(run.side)) for name, one in run.accounts[workload].series.items()
+    )
+    return {name: r for name, r in latest if r and not (failed and r.source in failed)}

@@ -78,7 +78,7 @@ def _timings(fixed: Run, shuffled: Run, workload: str) -> list[tuple[Series, Ser
     pairs = [
         (one, theirs[name]) for name, one in ours.items() if one.metric == "time" and name in theirs
     ]
-    return [pair for pair in pairs if pair[0].gates] or pairs
+    return [pair for pair in pairs if pair[0].traits.gates] or pairs
 
 
 def _row(

@@ -3,7 +3,7 @@
 import math
 from statistics import median
 
-from benchproof.analysis.findings import Graded
+from benchproof.analysis.findings import Graded, directed, worsening
 from benchproof.analysis.ledger import Account, Ledger
 from benchproof.model.analysis import Comparison
 from benchproof.model.series import METRICS, Series
@@ -15,7 +15,7 @@ def comparisons(ledger: Ledger, account: Account) -> list[Comparison]:
     if account.failures or not account.choice:
         return []
     alpha = ledger.alpha(account)
-    measured = (series for series in account.series.values() if series.values["candidate"])
+    measured = (series for series in account.usable() if series.values["candidate"])
     return [_compare(series, account, alpha) for series in measured]
 
 
@@ -36,8 +36,9 @@ def graded(ledger: Ledger, account: Account) -> list[Graded]:
 def _status(row: Comparison) -> str | None:
     if row.verdict == "regressed":
         return "sample_regression"
-    worse = row.percent_change is None or row.percent_change >= row.threshold_percent
-    above_floor = row.candidate - row.baseline >= METRICS[row.metric].floor
+    worse = (percent := worsening(row)) is None or percent >= row.threshold_percent
+    floor = METRICS[row.metric].floor if row.metric in METRICS else 0
+    above_floor = abs(row.candidate - row.baseline) >= floor
     uncertain = row.verdict == "inconclusive" and worse and above_floor
     return "sample_regression_uncertain" if uncertain else None
 
@@ -57,8 +58,8 @@ def _compare(series: Series, account: Account, alpha: float) -> Comparison:
     ]
     baseline, candidate = median(before), median(after)
     threshold = math.log1p(percent / 100)
-    if series.floor and baseline:
-        threshold = max(threshold, math.log1p(series.floor / baseline))
+    if series.traits.floor and baseline:
+        threshold = max(threshold, math.log1p(series.traits.floor / baseline))
     judgement = paired.judge(changes, threshold, alpha)
     verdict, interval = judgement.verdict, judgement.interval
     more_rounds = (
@@ -88,7 +89,8 @@ def _compare(series: Series, account: Account, alpha: float) -> Comparison:
         percent_change=shown(judgement.median),
         low_percent=shown(interval[0]) if interval else None,
         high_percent=shown(interval[1]) if interval else None,
-        verdict=verdict,
+        verdict=directed(verdict, series.traits),
+        higher_is_better=series.traits.higher_is_better,
         rounds=len(changes),
         design=account.choice.design,
         threshold_percent=percent,

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from benchproof.analysis import unpaired
+from benchproof.analysis import overall, unpaired
 from benchproof.analysis.findings import Graded, with_findings
-from benchproof.analysis.gate import gate
+from benchproof.analysis.gate import gate, lenient_gate
 from benchproof.analysis.matching import mismatches
 from benchproof.analysis.view import Run
 from benchproof.model.analysis import Analysis, NoteRow, Unmatched, WorkloadSummary
@@ -27,6 +27,13 @@ def opening(kind: str, baseline: Run, candidate: Run, allow_mismatch: bool) -> A
         for run in (baseline, candidate)
         if not run.ledger.end or run.ledger.end.reason != "finished"
     ]
+    if baseline.imported or candidate.imported:
+        support, unchecked = lenient_gate([*baseline.hosts(), *candidate.hosts()])
+        if unchecked:
+            message = (
+                f"the files do not all say, so these may have differed: {', '.join(unchecked)}"
+            )
+            notes.append(NoteRow(kind="host_unknown", message=message))
     return Analysis(
         kind=kind,
         baseline=baseline.summary(),
@@ -42,6 +49,9 @@ def opening(kind: str, baseline: Run, candidate: Run, allow_mismatch: bool) -> A
 def compare_runs(
     baseline: Run, candidate: Run, flags: list[Rule], allow_mismatch: bool
 ) -> Analysis:
+    imported = baseline.imported or candidate.imported
+    if imported and len(baseline.accounts) == len(candidate.accounts) == 1:
+        baseline = baseline.under(*candidate.accounts)
     analysis = opening("compare", baseline, candidate, allow_mismatch)
     support = analysis.comparison_support
     if support and not (support.supported or support.overridden):
@@ -56,7 +66,7 @@ def compare_runs(
         old = baseline.accounts.get(name)
         if old is None or old.failures or new.failures:
             continue
-        if skip := _skip(baseline, candidate, name):
+        if skip := _skip(baseline, candidate, name, imported):
             analysis.workload_comparison_skips.append(skip)
             continue
         rounds = min(old.processes(baseline.side), new.processes(candidate.side))
@@ -68,11 +78,17 @@ def compare_runs(
                 acquisition=candidate.acquisition(name),
             )
         )
-        unmatched, notes = mismatches(baseline, candidate, name)
+        unmatched, notes, failures = mismatches(baseline, candidate, name)
+        rows = list(_graded(baseline, candidate, name, flags))
+        fewest = (
+            min((g.row.rounds for g in rows if g.row.gates), default=rounds) if imported else rounds
+        )
         analysis.unmatched.extend(unmatched)
-        analysis.notes.extend([*notes, *_remarks(baseline, candidate, name, rounds)])
-        graded += _graded(baseline, candidate, name, flags)
-    if baseline.summary() == candidate.summary():
+        analysis.failures.extend(failures)
+        analysis.notes.extend([*notes, *_remarks(baseline, candidate, name, fewest)])
+        analysis.overall.extend(overall.of_unpaired(name, rows))
+        graded += rows
+    if analysis.baseline == analysis.candidate:
         analysis.notes.append(NoteRow(kind="same_run", message="both names mean the same run"))
     elif graded:
         message = (
@@ -85,22 +101,30 @@ def compare_runs(
 
 def _graded(baseline: Run, candidate: Run, workload: str, flags: list[Rule]) -> Iterator[Graded]:
     old, new = baseline.accounts[workload], candidate.accounts[workload]
-    for name, series in new.series.items():
-        if name not in old.series:
+    # Imported files have no count of processes, against which a figure could be missing.
+    counts = [
+        0 if run.imported else run.accounts[workload].processes(run.side)
+        for run in (baseline, candidate)
+    ]
+    earlier = {(series.key, series.metric): series for series in old.usable()}
+    for series in new.usable():
+        if (twin := earlier.get((series.key, series.metric))) is None:
             continue
-        before, after = (
-            unpaired.Sample(
-                one.values[run.side], account.processes(run.side), one.latest.get(run.side)
-            )
-            for run, account, one in ((baseline, old, old.series[name]), (candidate, new, series))
+        before = unpaired.Sample(
+            twin.values[baseline.side], counts[0], twin.latest.get(baseline.side)
         )
-        alike = len({side.reading and side.reading.method for side in (before, after)}) == 1
+        after = unpaired.Sample(
+            series.values[candidate.side], counts[1], series.latest.get(candidate.side)
+        )
+        alike = (before.reading and before.reading.method) == (
+            after.reading and after.reading.method
+        )
         if before.values and after.values and alike:
             threshold, gates = unpaired.threshold_of(series, new.entry.rules, flags)
             yield unpaired.grade(series, before, after, threshold, gates)
 
 
-def _skip(baseline: Run, candidate: Run, workload: str) -> Skip | None:
+def _skip(baseline: Run, candidate: Run, workload: str, imported: bool) -> Skip | None:
     runs = (baseline, candidate)
     old, new = (run.acquisition(workload) for run in runs)
     counts = [run.accounts[workload].processes(run.side) for run in runs]
@@ -111,6 +135,8 @@ def _skip(baseline: Run, candidate: Run, workload: str) -> Skip | None:
         state, reason = "no_measurements", "a run stopped before it measured this workload"
     elif any(run.accounts[workload].doubt for run in runs):
         state, reason = "time_withheld", "a run measured it in a lockstep that could not be trusted"
+    elif imported:  # how its processes ran is not known
+        return None
     elif old.method != new.method and not alone:
         state = "acquisition_method_mismatch"
         reason = f"the baseline's order was {old.method}, and the candidate's {new.method}"
@@ -138,22 +164,33 @@ def _remarks(baseline: Run, candidate: Run, workload: str, rounds: int) -> Itera
     old, new = (
         run.accounts[workload].entry.commands.get(run.side) for run in (baseline, candidate)
     )
-    if old != new:
+    accounts = [run.accounts[workload] for run in (baseline, candidate)]
+    for message in accounts[0].warnings | accounts[1].warnings:
+        yield NoteRow(workload=workload, kind="import_warning", message=message)
+    if old and new and old != new:
         yield NoteRow(
             workload=workload,
             kind="command_differs",
             message=f"the command was `{old}`, and is now `{new}`",
         )
     if rounds < unpaired.FEWEST_VALUES:
+        imports = [*candidate.ledger.imports, *baseline.ledger.imports]
         message = (
             f"too few samples: {rounds} on a side, and {unpaired.FEWEST_VALUES} are needed "
-            "(run --rounds)"
+            f"({imports[0].advice if imports else 'run --rounds'})"
         )
         yield NoteRow(workload=workload, kind="too_few_samples", message=message)
 
 
 def _proof(baseline: Run, candidate: Run) -> str:
     old, new = (run.manifest.sources[run.side] for run in (baseline, candidate))
+    if imports := candidate.ledger.imports or baseline.ledger.imports:
+        commits = (
+            [old.commit[:10], new.commit[:10]]
+            if old.commit and new.commit and old.commit != new.commit
+            else []
+        )
+        return " ".join(["benchproof check", *commits, "--format", imports[0].format, "-- COMMAND"])
     if not old.commit or not new.commit:
         return "benchproof race 'OLD COMMAND' 'NEW COMMAND'"
     # No revision holds a baseline's edits until they are committed.

@@ -4,10 +4,10 @@ from statistics import fmean, median
 
 from msgspec.structs import asdict, replace
 
-from benchproof.analysis import paired
+from benchproof.analysis import overall, paired
 from benchproof.analysis.findings import with_findings
 from benchproof.analysis.ledger import Ledger
-from benchproof.analysis.matching import mismatches
+from benchproof.analysis.matching import listed, mismatches
 from benchproof.analysis.order import order_effects
 from benchproof.analysis.view import Run
 from benchproof.model.analysis import Analysis, FailureRow, Measurement, NoteRow, WorkloadSummary
@@ -42,7 +42,14 @@ def analyse(ledger: Ledger) -> Analysis:
         ],
         notes=[NoteRow(**asdict(note)) for note in ledger.notes],
     )
-    if manifest.kind == "run":
+    for name, account in ledger.accounts.items():
+        analysis.notes.extend(
+            NoteRow(workload=name, kind="import_warning", message=m) for m in account.warnings
+        )
+        if manifest.kind in ("run", "import") and (broken := account.broken["candidate"]):
+            message = f"failed, and so without figures: {listed(broken)}"
+            analysis.notes.append(NoteRow(workload=name, kind="benchmarks_failed", message=message))
+    if manifest.kind in ("run", "import"):
         return replace(analysis, measurements=_measurements(ledger))
     analysis = replace(
         analysis,
@@ -54,7 +61,8 @@ def analyse(ledger: Ledger) -> Analysis:
         return replace(analysis, order_effects=order_effects(baseline, candidate, _SAME_HOST, []))
     for account in accounts:
         if account.rounds and not account.failures:
-            unmatched, notes = mismatches(baseline, candidate, account.entry.name)
+            unmatched, notes, failures = mismatches(baseline, candidate, account.entry.name)
+            analysis.failures.extend(failures)
             analysis.unmatched.extend(unmatched)
             analysis.notes.extend(notes)
             if account.doubt:
@@ -62,7 +70,12 @@ def analyse(ledger: Ledger) -> Analysis:
                 analysis.notes.append(
                     NoteRow(workload=account.entry.name, kind="time_withheld", message=message)
                 )
-    graded = [row for account in accounts for row in paired.graded(ledger, account)]
+    graded = []
+    for account in accounts:
+        graded += (own := paired.graded(ledger, account))
+        if not account.doubt:
+            rows = [one.row for one in own]
+            analysis.overall.extend(overall.of_rounds(account, rows, manifest.confidence_percent))
     return with_findings(analysis, graded, manifest.workloads)
 
 
@@ -80,6 +93,6 @@ def _measurements(ledger: Ledger) -> list[Measurement]:
             max=max(values),
         )
         for account in ledger.accounts.values()
-        for series in account.series.values()
+        for series in account.usable()
         if (values := series.values["candidate"]) and not account.failures
     ]

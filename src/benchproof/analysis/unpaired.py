@@ -1,14 +1,13 @@
 """Comparing a series that was measured at two different times, and grading the evidence."""
 
 import math
-from dataclasses import dataclass
-from statistics import fmean
+from typing import NamedTuple
 
-from benchproof.analysis.findings import Graded
+from benchproof.analysis.findings import Graded, directed
 from benchproof.model.analysis import Comparison
 from benchproof.model.manifest import Rule
 from benchproof.model.series import Reading, Series
-from benchproof.stats.bootstrap import INSIDE_A_PROCESS, Bootstrap, change_interval
+from benchproof.stats.bootstrap import median_interval, quick_change_interval
 from benchproof.stats.paired import Verdict
 
 METHOD = "deterministic_percentile_bootstrap_unpaired_mean_percent_change"
@@ -18,9 +17,10 @@ FEWEST_VALUES = 4
 LEAST_THRESHOLD = 10.0
 _PROVED = ("sample_regression", "interval_regression")
 
+Span = tuple[float, float]
 
-@dataclass(frozen=True)
-class Sample:
+
+class Sample(NamedTuple):
     """One side of a series."""
 
     values: list[float]
@@ -29,27 +29,38 @@ class Sample:
 
 
 def threshold_of(series: Series, configured: list[Rule], flags: list[Rule]) -> tuple[float, bool]:
+    if not (configured or flags):
+        return LEAST_THRESHOLD, series.traits.gates and series.may_gate
     percent, gates = series.threshold(configured)
     return series.threshold([Rule(percent=max(percent, LEAST_THRESHOLD), gates=gates), *flags])
 
 
 def grade(series: Series, before: Sample, after: Sample, threshold: float, gates: bool) -> Graded:
-    baseline, candidate = fmean(before.values), fmean(after.values)
+    baseline, candidate = (math.fsum(side.values) / len(side.values) for side in (before, after))
     fewest = min(len(before.values), len(after.values))
-    interval = change_interval(before.values, after.values) if fewest > 1 else None
+    interval = quick_change_interval(before.values, after.values) if fewest > 1 else None
     if baseline:
-        threshold_now = max(threshold, 100 * series.floor / baseline)
+        threshold_now = max(threshold, 100 * series.traits.floor / baseline)
         change = 100 * (candidate / baseline - 1)
     else:
         threshold_now, change = threshold, math.inf if candidate else 0
     # The same factor either way: 10% slower and 9.1% faster.
     upper, lower = threshold_now, 100 / (1 + threshold_now / 100) - 100
-    status, distribution = _evidence(series, before, after, interval, rising=change > 0)
+    spans = None if fewest >= FEWEST_VALUES else _spans(before, after)
+    status, distribution = _evidence(series, before, after, interval, spans, rising=change > 0)
+    if interval is None and spans and min(spans[0]) > 0:
+        rough = (100 * (spans[1][0] / spans[0][1] - 1), 100 * (spans[1][1] / spans[0][0] - 1))
+    else:
+        rough = None
 
     verdict: Verdict = "inconclusive"
-    if lower < change < upper and not math.isclose(change, upper):
+    if lower < change < upper and not math.isclose(
+        change, lower if series.traits.higher_is_better else upper
+    ):
         status = None
-        if interval is None or (lower < interval[0] and interval[1] < upper):
+        # Another tool's own interval counts here too. Our summaries have only their extremes.
+        known = interval or (rough if after.reading and after.reading.traits else None)
+        if known is None or (lower < known[0] and known[1] < upper):
             verdict = "unchanged"
     elif status in _PROVED:
         verdict = "regressed" if change > 0 else "improved"
@@ -65,7 +76,8 @@ def grade(series: Series, before: Sample, after: Sample, threshold: float, gates
         percent_change=change if math.isfinite(change) else None,
         low_percent=shown[0] if shown else None,
         high_percent=shown[1] if shown else None,
-        verdict=verdict,
+        verdict=directed(verdict, series.traits),
+        higher_is_better=series.traits.higher_is_better,
         rounds=fewest,
         design="unpaired",
         threshold_percent=threshold,
@@ -75,7 +87,8 @@ def grade(series: Series, before: Sample, after: Sample, threshold: float, gates
     )
     return Graded(
         row=row,
-        status=status if change > 0 else None,
+        status=status if (change > 0) != series.traits.higher_is_better else None,
+        span=interval or rough,
         samples=(len(before.values), len(after.values)),
         distribution=distribution,
         method=METHOD,
@@ -88,20 +101,21 @@ def _evidence(
     before: Sample,
     after: Sample,
     interval: tuple[float, float] | None,
+    spans: tuple[Span, Span] | None,
     rising: bool,
 ) -> tuple[str | None, str]:
     """The status that a change past the threshold would get, and what the values are."""
-    if series.unit != "ns" and any(len(side.values) < side.processes for side in (before, after)):
+    speed = series.traits.is_speed
+    if not speed and any(len(side.values) < side.processes for side in (before, after)):
         return "repetition_incomplete", "raw_executions"
     if interval and min(len(before.values), len(after.values)) >= FEWEST_VALUES:
         proved = interval[0] > 0 if rising else interval[1] < 0
         return "sample_regression" if proved else "sample_regression_uncertain", "raw_executions"
     if interval:
         return "sample_regression_candidate", "raw_executions"
-    old, new = _span(before), _span(after)
-    if series.unit != "ns" or old is None or new is None:
+    if not speed or spans is None:
         return "point_regression_candidate", "point_estimate"
-    summaries = bool(after.reading and after.reading.method == "summary")
+    (old, new), summaries = spans, not (after.reading and after.reading.samples)
     distribution = "confidence_interval" if summaries else "raw_samples"
     if new[0] > old[1] if rising else new[1] < old[0]:
         return "interval_regression", distribution
@@ -111,12 +125,16 @@ def _evidence(
     )
 
 
-def _span(side: Sample) -> tuple[float, float] | None:
+def _spans(before: Sample, after: Sample) -> tuple[Span, Span] | None:
+    return (old, new) if (old := _span(before)) and (new := _span(after)) else None
+
+
+def _span(side: Sample) -> Span | None:
     """Where the truth plausibly lies, when there are too few processes for a bootstrap."""
     if side.reading is None:
         return None
     if len(side.values) > 1:
         return min(side.values), max(side.values)
-    if len(side.reading.samples) > 1:
-        return Bootstrap(INSIDE_A_PROCESS).percentile_interval(side.reading.samples, 50)
+    if side.reading.span is None and len(side.reading.samples) > 1:
+        return median_interval(side.reading.samples)
     return side.reading.span

@@ -1,5 +1,6 @@
 """One side of a stored invocation, which is what a *run* is."""
 
+from copy import copy
 from dataclasses import dataclass
 
 from msgspec.structs import asdict, replace
@@ -8,6 +9,7 @@ from benchproof.analysis.ledger import Account, Ledger
 from benchproof.model.acquisition import INTERLEAVED, Acquisition
 from benchproof.model.analysis import FailureRow
 from benchproof.model.findings import RunSummary
+from benchproof.model.host import Host
 from benchproof.model.manifest import Manifest, Side
 
 
@@ -24,6 +26,23 @@ class Run:
     def accounts(self) -> dict[str, Account]:
         return self.ledger.accounts
 
+    @property
+    def imported(self) -> bool:
+        return self.manifest.kind == "import"
+
+    def hosts(self) -> list[tuple[Host, str | None]]:
+        """Each with its build mode. Imported files may each have another."""
+        mode = None if self.manifest.optimize == "default" else self.manifest.optimize
+        return [(one.host, one.optimize) for one in self.ledger.imports] or [
+            (self.manifest.host, mode)
+        ]
+
+    def under(self, workload: str) -> "Run":
+        """The same, with its only workload going by another name."""
+        [account], ledger = self.accounts.values(), copy(self.ledger)
+        ledger.accounts = {workload: account}
+        return Run(ledger, self.side)
+
     def failures(self, role: Side) -> list[FailureRow]:
         """`role` is the side that this run plays in a comparison."""
         failures = (
@@ -36,14 +55,16 @@ class Run:
         source = manifest.sources[side]
         failed = sum(any(f.side == side for f in account.failures) for account in accounts)
         passed = sum(account.processes(side) > 0 and not account.failures for account in accounts)
-        units = [s.unit for a in accounts for s in a.series.values() if side in s.latest]
+        speeds = [
+            s.traits.is_speed for a in accounts for s in a.series.values() if side in s.latest
+        ]
         return RunSummary(
             run_id=manifest.run_id if side == "candidate" else f"{manifest.run_id}:baseline",
             ran=passed + failed,
             passed=passed,
             failed=failed,
-            structured_metrics=units.count("ns"),
-            memory_metrics=len(units) - units.count("ns"),
+            structured_metrics=sum(speeds),
+            memory_metrics=len(speeds) - sum(speeds),
             label=manifest.label or source.label,
             commit=source.commit,
             uncommitted=source.uncommitted,
@@ -57,6 +78,8 @@ class Run:
             list(self.accounts),
             self.accounts[workload],
         )
+        if self.imported:
+            return Acquisition(method="imported")
         if schedule is None:
             return Acquisition(
                 method=f"{account.choice.design if account.choice else 'serial'}_rounds"

@@ -9,7 +9,7 @@ from typing import Annotated, NoReturn
 from typer import Exit, Option, Typer
 
 import benchproof
-from benchproof.cli import check, doctor, race, stored
+from benchproof.cli import check, doctor, files, race, stored
 from benchproof.errors import BenchproofError, NoMatchingWorkload, UsageError
 
 _BAD_INPUT, _NO_VERDICT, _INTERRUPTED = 2, 3, 130
@@ -31,12 +31,14 @@ for _command in (
     race.race,
     stored.run,
     stored.compare,
+    files.import_,
+    files.export,
     stored.verify,
     stored.order,
     check.init,
     doctor.doctor,
 ):
-    app.command()(_command)
+    app.command(_command.__name__.rstrip("_"))(_command)
 
 
 def _print_version(asked: bool) -> None:
@@ -72,7 +74,14 @@ def main() -> None:
         at = arguments.index("--")
         arguments, command = arguments[:at], arguments[at + 1 :]
     try:
-        if command and arguments[:1] in (["compare"], ["verify"], ["order"], ["doctor"]):
+        if command and arguments[:1] in (
+            ["compare"],
+            ["import"],
+            ["export"],
+            ["verify"],
+            ["order"],
+            ["doctor"],
+        ):
             raise UsageError(f"`{arguments[0]}` takes no command after `--`")
         app(race.join_words(arguments), prog_name="benchproof", obj=command)
     except KeyboardInterrupt:

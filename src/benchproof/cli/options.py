@@ -76,4 +76,13 @@ Config = Annotated[Path | None, flag("FILE", "Read this and not the nearest benc
 Include = Annotated[
     list[str] | None, flag("PATH", "Copy these ignored files into the checkouts. Repeatable.")
 ]
+Format = Annotated[
+    str | None,
+    flag(
+        "NAME",
+        "The command is another tool's harness, such as go or google-benchmark: compare its "
+        "benchmarks.",
+    ),
+]
+FileFormat = Annotated[str | None, flag("NAME", "The files' format. [default: from their content]")]
 Rebuild = Annotated[bool, Option("--rebuild", help="Do not reuse earlier builds.")]

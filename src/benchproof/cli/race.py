@@ -69,6 +69,7 @@ def race(
     cleanup: Annotated[
         list[str] | None, o.flag("COMMAND", "Runs once, last.", "--cleanup", "-c")
     ] = None,
+    format: o.Format = None,
     input: o.Input = None,
     output: Annotated[
         OutputFlag, Option(help="Where the commands' output goes.")
@@ -122,6 +123,7 @@ def race(
             [*(commands or ()), *(context.obj or ())],
             names=names or (),
             parameters=dict(parameters),
+            format=format,
             setup=setup,
             prepare=prepare,
             conclude=conclude,

@@ -8,6 +8,7 @@ from typer import Argument, Context, Option
 from benchproof.cli import options as o
 
 _RUN = "An id, a path, a label, a commit, or latest."
+_SIDE = "A stored run, or another tool's results: a file, a folder, or a glob in quotes."
 AllowMismatch = Annotated[
     bool, Option("--allow-mismatch", help="Compare runs of unlike hosts, and mark the result.")
 ]
@@ -25,6 +26,7 @@ def run(
         ScheduleFlag, Option(help="Shuffle the workloads' turns, or finish each before the next.")
     ] = ScheduleFlag.random,
     workloads: o.Workloads = None,
+    format: o.Format = None,
     setup: o.Setup = None,
     prepare: o.Prepare = None,
     input: o.Input = None,
@@ -58,6 +60,7 @@ def run(
             label=label,
             schedule=schedule.value,
             workloads=workloads or (),
+            format=format,
             setup=setup,
             prepare=prepare,
             input=input,
@@ -73,8 +76,15 @@ def run(
 
 def compare(
     context: Context,
-    baseline: Annotated[str, Argument(help=_RUN)],
-    candidate: Annotated[str, Argument(help=_RUN)],
+    baseline: Annotated[str, Argument(help=_SIDE)],
+    candidate: Annotated[str, Argument(help="The same for the candidate.")],
+    more_old: Annotated[
+        list[str] | None, o.flag("FILE", "A further file of the baseline. Repeatable.", "--old")
+    ] = None,
+    more_new: Annotated[
+        list[str] | None, o.flag("FILE", "A further file of the candidate. Repeatable.", "--new")
+    ] = None,
+    format: o.FileFormat = None,
     allow_mismatch: AllowMismatch = False,
     threshold: Annotated[
         str | None, o.flag("PERCENT", "The smallest change that matters. [default: 10]")
@@ -85,13 +95,19 @@ def compare(
     json: o.Json = False,
     verbose: o.Verbose = False,
 ) -> int:
-    """Verify two stored runs, and compare them."""
+    """Compare two stored runs, or other tools' result files."""
     from benchproof.cli.invoke import present, settings_from
     from benchproof.workflows.compare import compare
 
     settings = settings_from(context.params)
     return present(
-        compare(baseline, candidate, allow_mismatch=allow_mismatch, settings=settings),
+        compare(
+            [baseline, *(more_old or ())],
+            [candidate, *(more_new or ())],
+            format=format,
+            allow_mismatch=allow_mismatch,
+            settings=settings,
+        ),
         context.params,
     )
 

@@ -13,7 +13,7 @@ import msgspec
 from benchproof.config.schema import Config, Thresholds, Workload
 from benchproof.errors import ConfigError, UsageError
 from benchproof.model.manifest import MOST_WORKLOADS
-from benchproof.model.series import METRICS
+from benchproof.model.series import CUSTOM, METRICS
 from benchproof.units import parse_percent
 
 FILE_NAME = "benchproof.toml"
@@ -113,7 +113,7 @@ class _Reader:
                 self._fail((*keys, key), f"unknown key; {advice}")
         self._percents(table, ["threshold", "confidence"], keys)
         if isinstance(by_metric := table.get("thresholds"), dict):
-            for metric in by_metric.keys() - METRICS.keys():
+            for metric in [m for m in by_metric if m not in METRICS and not m.startswith(CUSTOM)]:
                 advice = suggestion(metric, METRICS)
                 self._fail((*keys, "thresholds", metric), f"unknown metric; {advice}")
             self._percents(by_metric, list(by_metric), (*keys, "thresholds"))

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from benchproof.config.schema import Config, Thresholds, Workload
 from benchproof.config.settings import Settings
 from benchproof.model.manifest import Rule
+from benchproof.model.series import CUSTOM
 
 
 def threshold_rules(config: Config, workload: Workload | None, settings: Settings) -> list[Rule]:
@@ -22,13 +23,15 @@ def flag_rules(settings: Settings) -> list[Rule]:
         rules.append(Rule(percent=settings.threshold))
     if settings.metrics:
         rules.append(Rule(gates=False))
-        rules += [Rule(metric=metric, gates=True) for metric in settings.metrics]
+        rules += [
+            Rule(metric=metric.removeprefix(CUSTOM), gates=True) for metric in settings.metrics
+        ]
     return rules
 
 
 def _rules(table: Thresholds) -> list[Rule]:
     rules = [] if table.threshold is None else [Rule(percent=table.threshold)]
     for metric, percent in table.thresholds.items():
-        rule = Rule(metric=metric, gates=percent != "off")
+        rule = Rule(metric=metric.removeprefix(CUSTOM), gates=percent != "off")
         rules.append(rule if percent == "off" else replace(rule, percent=percent))
     return rules

@@ -32,6 +32,7 @@ class Workload(Steps, kw_only=True, forbid_unknown_fields=True):
     command: Text | Annotated[list[str], Meta(min_length=1)]
     cwd: str = "."
     input: str | None = None
+    format: Text | None = None
     package: str | None = None
     component: str | None = None
     benchmarks: dict[str, Thresholds] = {}

@@ -18,6 +18,7 @@ class StepFlags(NamedTuple):
     setup: str | None
     prepare: str | None
     input: str | os.PathLike[str] | None
+    format: str | None = None
 
 
 def select(project: Project, patterns: Sequence[str]) -> dict[str, Workload]:
@@ -56,7 +57,13 @@ def complete(
         choices = (flag, getattr(workload, key), getattr(config, key))
         given[key] = next((choice for choice in choices if choice is not None), None)
     stdin = workload.input if steps.input is None else str(here / steps.input)
-    return replace(workload, env={**config.env, **workload.env}, input=stdin, **given)
+    return replace(
+        workload,
+        env={**config.env, **workload.env},
+        input=stdin,
+        format=steps.format or workload.format,
+        **given,
+    )
 
 
 def configured(project: Project, flags: Settings) -> Settings:

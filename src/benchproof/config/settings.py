@@ -7,7 +7,7 @@ from typing import Self, get_args
 
 from benchproof.errors import UsageError
 from benchproof.model.manifest import DesignChoice
-from benchproof.model.series import METRICS
+from benchproof.model.series import CUSTOM, METRICS
 
 DEFAULT_CONFIDENCE = 99.0
 DEFAULT_TIMEOUT = 600.0
@@ -48,8 +48,11 @@ class Settings:
         if isinstance(self.metrics, str):
             raise UsageError(f"metrics is a tuple of names, such as ({self.metrics!r},)")
         for metric in self.metrics or ():
-            if metric not in METRICS:
-                raise UsageError(f"there is no metric {metric!r}; choose from {', '.join(METRICS)}")
+            if metric not in METRICS and not metric.startswith(CUSTOM):
+                raise UsageError(
+                    f"there is no metric {metric!r}; choose from {', '.join(METRICS)}, "
+                    f"or write {CUSTOM}NAME for another tool's"
+                )
 
     def over(self, defaults: Self) -> Self:
         given = {field.name: getattr(self, field.name) for field in fields(self)}

@@ -10,6 +10,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean, median
 
+from msgspec.structs import replace
+
 from benchproof.model.journal import Round
 from benchproof.model.manifest import SIDES
 from benchproof.model.process import Usage
@@ -24,6 +26,7 @@ _GLARING, _GLARING_VOTES = 0.35, 4
 _STRETCH = math.log(1.25)
 _MOSTLY_WAITING = 0.3
 _OVERLAP = 0.2
+_IDLE_SWITCHES = 4  # for exiting, and for a read or two from the disk
 _SAMPLED_WAIT = 6  # thresholds; on a busy machine, sampling misses about a tenth of a wait
 
 _INTERFERENCE = "the sides slow each other down, as in a shared cache"
@@ -59,6 +62,22 @@ def runs_in_parallel(usage: Usage, threshold: float) -> bool:
 def mostly_waits(usage: Usage) -> bool:
     """What it waits for, a disk or a server, would be shared as well."""
     return usage.blocked_ns > usage.own_time_ns * _MOSTLY_WAITING
+
+
+def only_computes(usage: Usage) -> bool:
+    """Then a harness's CPU time is its wall time, but for other programs' turns."""
+    return usage.single_task and usage.voluntary_switches <= _IDLE_SWITCHES
+
+
+def seen_as(round: Round, times: tuple[float, float]) -> Round:
+    """The round as if each side had been one benchmark, taking these CPU times."""
+    usages = {
+        side: Usage(
+            wall_ns=0, user_ns=int(time * 1000), system_ns=0, max_rss_kib=0, single_task=True
+        )
+        for side, time in zip(SIDES, times, strict=True)
+    }
+    return replace(round, processes=[replace(p, usage=usages[p.side]) for p in round.processes])
 
 
 def waits_unseen(rounds: Sequence[Round], threshold: float) -> bool:

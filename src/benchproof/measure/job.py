@@ -1,8 +1,10 @@
 """A workload that is ready to be measured."""
 
 import os
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from benchproof.errors import UsageError
 from benchproof.measure.command import Command
@@ -22,6 +24,20 @@ class Program:
     conclude: Command | None = None
 
 
+class Harness(NamedTuple):
+    """Another tool's, whose results are read."""
+
+    format: str
+    direct: Callable[
+        [Command, Mapping[str, str], Path, list[str] | None, list[str]],
+        tuple[Command, dict[str, str]],
+    ]
+    """From a command, its environment, a place for results, and the wanted and dropped benchmarks,
+    to the command for one process and the variables to add.
+    """
+    reports_cpu_time: bool
+
+
 @dataclass(frozen=True, kw_only=True)
 class Job:
     name: str
@@ -32,6 +48,7 @@ class Job:
     output: Output = "null"
     ignore_failure: bool = False
     same_output_expected: bool = False
+    harness: Harness | None = None
     off_limits: tuple[Path, ...] = ()
     """The working tree's copies of the files in which the sides differ."""
 

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from benchproof import host
 from benchproof.errors import UsageError
 from benchproof.measure import collisions, guards
 from benchproof.measure.handover import HandOver
+from benchproof.measure.record import CpuTimes, Record
 from benchproof.measure.roster import Roster
 from benchproof.measure.runner import Failed, Played
 from benchproof.measure.warmup import warm_up
-from benchproof.model.journal import Choice, Doubt, Event, Note, Round
+from benchproof.model.journal import Choice, Doubt, Event, Note, Purpose, Round
 from benchproof.model.manifest import Design
 
 _ROUNDS_A_PROBE = 10
@@ -19,15 +22,14 @@ _SELF_TIMED = "it times itself by the wall clock, which would count the other si
 class Pairing:
     """Each method yields events as they happen, and raises `Failed` if the workload fails."""
 
-    def __init__(self, roster: Roster, threshold: float) -> None:
+    def __init__(self, roster: Roster, threshold: float, cpu_times: CpuTimes) -> None:
         self.roster, self._runner, self._job = roster, roster.runner, roster.runner.job
         self._threshold = threshold
         self._handover: HandOver | None = None
         self._design: Design = "serial"
         self._pinned = False
         self._warmed: list[Round] = []
-        self._probes: list[guards.Probe] = []
-        self._lockstep: list[Round] = []
+        self._record = Record(cpu_times if self._job.harness else None)
         self._doubt: str | None = None
         self.condemned = False
         """Lockstep was asked for and is blind here, so more rounds cannot settle `time`."""
@@ -47,8 +49,8 @@ class Pairing:
             self._handover = HandOver(self.roster, warm)
             yield from self._handover.choose()
             return
-        if _times_itself(seen[-1]):
-            yield self._choose("serial", _SELF_TIMED)
+        if reason := self._wall_clock(seen[-1]):
+            yield self._choose("serial", reason)
             return
         if not self._runner.bench.cpus or seen[-1].round.usage("baseline").main_queue_ns is None:
             lack = "this system cannot pin processes to a CPU and tell how long they wait for it"
@@ -60,6 +62,7 @@ class Pairing:
         collision = collisions.collision(job, seen[-1], host.available_memory_kib())
         collision = collision or collisions.rewritten_file(warm.files, seen[-1])
         self._warmed = [seen[-1].round]
+        self._record.note(seen[-1].round)
         self._watch = not all(o.usage.single_task for o in seen[-1].outcomes.values())
         blind_spot = self._blind_spot(seen[-1])
         if not blind_spot and all(self._mostly_waits(played) for played in seen):
@@ -88,7 +91,7 @@ class Pairing:
             yield from self.roster.play("measurement", "serial", cpu=cpu)
             return
         try:
-            played = self._runner.play("measurement", "lockstep", cpu=cpu, watch=self._watch)
+            played = self._play("measurement", "lockstep", cpu, self._watch)
         except Failed as failed:
             if self._job.design == "lockstep" or failed.round is None:
                 raise
@@ -97,16 +100,17 @@ class Pairing:
             yield self._choose("serial", "a side failed while both ran at once")
             return
         yield played.round
-        if _times_itself(played):
-            yield self._choose("serial", _SELF_TIMED)
+        self._record.note(played.round)
+        if reason := self._wall_clock(played):
+            yield self._choose("serial", reason)
             return
         if self._job.design == "auto" and _exit_codes(played.round) != _exit_codes(self._warmed[0]):
             yield self._choose("serial", "a side ended differently while both ran at once")
             return
-        self._lockstep.append(played.round)
+        self._record.lockstep.append(played.round)
         self._watch |= not all(outcome.usage.single_task for outcome in played.outcomes.values())
-        if len(self._lockstep) == 1:
-            self._probes = [guards.Probe(solo, played.round) for solo in self._warmed]
+        if len(self._record.lockstep) == 1:
+            self._record.probes = [guards.Probe(solo, played.round) for solo in self._warmed]
         if not self.condemned:
             yield from self._audit()
 
@@ -122,25 +126,26 @@ class Pairing:
 
     def _audit(self) -> Iterator[Event]:
         """A probe after every round while there is doubt, and now and then when there is none."""
-        if self._doubt is None and len(self._lockstep) % _ROUNDS_A_PROBE:
+        if self._doubt is None and len(self._record.lockstep) % _ROUNDS_A_PROBE:
             return
-        rounds = [*(probe.solo for probe in self._probes), *self._lockstep]
+        rounds = [*(probe.solo for probe in self._record.probes), *self._record.lockstep]
         if self._watch and guards.waits_unseen(rounds, self._threshold):
             yield from self._give_up_lockstep("a thread or a child process waits")
         else:
-            yield from self._probe(self._lockstep[-1])
+            yield from self._probe(self._record.lockstep[-1])
 
     def _probe(self, beside: Round) -> Iterator[Event]:
         # Only a tree of tasks can use a second CPU; one task is steadier on the same one.
         cpu = None if self._watch else beside.cpu
-        played = self._runner.play("probe", "serial", cpu=cpu, watch=True)
+        played = self._play("probe", "serial", cpu, watch=True)
         yield played.round
-        self._probes.append(guards.Probe(played.round, beside))
+        self._record.note(played.round)
+        self._record.probes.append(guards.Probe(played.round, beside))
         if reason := self._blind_spot(played):
             self._pinned = False
             yield from self._give_up_lockstep(reason)
-        elif len(self._probes) >= guards.FEWEST_PROBES:
-            found = guards.disagreement(self._probes, self._lockstep, self._threshold)
+        elif len(self._record.probes) >= guards.FEWEST_PROBES:
+            found = self._record.disagreement(self._threshold)
             if found and found.proved:
                 yield from self._give_up_lockstep(found.reason)
             else:
@@ -149,6 +154,21 @@ class Pairing:
                     if found
                     else None
                 )
+
+    def _play(self, purpose: Purpose, design: Design, cpu: int | None, watch: bool) -> Played:
+        played = self._runner.play(purpose, design, cpu=cpu, watch=watch)
+        subset = self._runner.wanted is not None
+        return Played(replace(played.round, subset=subset), played.outcomes)
+
+    def _wall_clock(self, played: Played) -> str | None:
+        """Why the program's own figures would count the other side's turns."""
+        harness = self._job.harness
+        if not (harness and harness.reports_cpu_time):
+            return _SELF_TIMED if any(process.wrote for process in played.round.processes) else None
+        if not all(guards.only_computes(outcome.usage) for outcome in played.outcomes.values()):
+            return "it waits or uses threads, so its CPU time is not what a user waits for"
+        manual = any("/manual_time" in name for name in self.roster.names)
+        return "a benchmark has a clock of its own" if manual else None
 
     def _parallel(self, played: Played) -> bool:
         usages = (outcome.usage for outcome in played.outcomes.values())
@@ -174,16 +194,13 @@ class Pairing:
 
     def _choose(self, design: Design, reason: str) -> Choice:
         self._design, self._doubt = design, None
+        self.roster.start_again()
         return Choice(workload=self._job.name, design=design, reason=reason)
 
     def _set_doubt(self, reason: str | None) -> Iterator[Event]:
         if reason != self._doubt:
             self._doubt = reason
             yield Doubt(workload=self._job.name, reason=reason)
-
-
-def _times_itself(played: Played) -> bool:
-    return any(process.wrote for process in played.round.processes)
 
 
 def _exit_codes(round: Round) -> set[tuple[str, int]]:

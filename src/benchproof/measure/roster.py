@@ -1,6 +1,6 @@
 """The benchmarks inside a workload's processes: which there are, and which a round runs."""
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Collection, Generator, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -66,15 +66,22 @@ class Roster:
         ours = {member.name for member in self._members.values()}
         return self.refereed and ours >= self._reported().keys()
 
+    @property
+    def names(self) -> Collection[str]:
+        return self._reported().keys()
+
     def start_again(self) -> None:
         """With all but those of one side alone: they are noted, and would skew peak memory."""
         self._timed, self._counted, self._dropping = None, None, False
+        self.runner.wanted, self.runner.dropped = None, []
         if self.takes_turns:
             self._timed = {m.name for m in self._members.values() if len(m.sides) > 1} or None
 
     def keep(self, timed: set[str], counted: set[str]) -> None:
         """Drop the others from later rounds."""
         self._timed, self._counted, self._dropping = timed, counted, True
+        self.runner.wanted = sorted(timed)
+        self.runner.dropped = sorted(self._reported().keys() - timed)
 
     def play(self, purpose: Purpose, design: Design, **options: Any) -> Rounds:
         """A benchmark that fails is reported and left out, and the round is played again."""
@@ -126,7 +133,7 @@ class Roster:
         return [] if self.trouble else parts
 
     def _selections(self) -> list[list[str] | None]:
-        if not (self.refereed or self._dropping):
+        if self.runner.job.harness or not (self.refereed or self._dropping):
             return [None]
         names = {key: member.name for key, member in self._members.items()}
         names |= {key: name for name, key in self._reported().items() if key}

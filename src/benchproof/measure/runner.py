@@ -8,8 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
+from msgspec.structs import replace
+
 from benchproof.measure.command import Command, display
-from benchproof.measure.job import Job
+from benchproof.measure.job import Harness, Job
 from benchproof.measure.launcher.client import Executor
 from benchproof.measure.launcher.messages import Direction, Launch, Outcome, Output, Request
 from benchproof.model.journal import Failure, Process, Purpose, ResultKind, Round, Step
@@ -22,6 +24,8 @@ _VARIABLES = {"suite": "BENCH_JSONL", "summary": "BENCH_SUMMARY_JSONL"}
 
 ResultFiles = Callable[[int, Side], dict[ResultKind, Path]]
 """Where the process of a round and a side may write its own results."""
+OutputFiles = Callable[[int, Side], tuple[Path, Path]]
+"""The same for another tool's harness: its results, and what it prints."""
 Blame = tuple[str, Side, Step]
 """The workload, the side and the step that a failure is put down to."""
 
@@ -91,8 +95,18 @@ class Bench:
 
 
 class Runner:
-    def __init__(self, job: Job, bench: Bench, seed: int, files: ResultFiles) -> None:
-        self.job, self.bench, self._files = job, bench, files
+    def __init__(
+        self,
+        job: Job,
+        bench: Bench,
+        seed: int,
+        files: ResultFiles,
+        outputs: OutputFiles | None = None,
+    ) -> None:
+        self.job, self.bench, self._files, self._outputs = job, bench, files, outputs
+        self.wanted: list[str] | None = None
+        self.dropped: list[str] = []
+        """With `wanted`, what a harness with a filter need and need not run."""
         self._number = 0
         # A stream for each workload, so that its draws do not depend on which others were selected.
         self._random = Random(f"{seed}/{job.name}")
@@ -115,9 +129,10 @@ class Runner:
     ) -> Played:
         job = self.job
         self._number += 1
-        direction = direction or Direction()
+        # Lent to another tool's harness, our pytest plugin would take its place.
+        direction = None if job.harness else direction or Direction()
         order = [only] if only else self._random.sample(list(job.programs), len(job.programs))
-        files = {side: self._files(self._number, side) for side in order}
+        files = {side: {} if job.harness else self._files(self._number, side) for side in order}
         padding = self._random.randrange(_MOST_PADDING)
         drawn = {"PYTHONHASHSEED": str(hash_seed or self._random.randrange(1, 2**32))}
         launches = {}
@@ -131,6 +146,8 @@ class Runner:
                 stdin=str(program.stdin) if program.stdin else None,
                 output=job.output if output is None or job.output == "inherit" else output,
             )
+            if job.harness:
+                launches[side] = self._directed(job.harness, launches[side], side)
 
         outcomes: dict[Side, Outcome] = {}
         failures = []
@@ -158,7 +175,7 @@ class Runner:
             position=position,
             purpose="discarded" if failures else purpose,
             design=design,
-            cpu=direction.cpu if cpu is None else cpu,
+            cpu=direction.cpu if direction and cpu is None else cpu,
             hash_seed=launches[order[0]].env["PYTHONHASHSEED"],
             padding=padding,
             processes=[
@@ -166,7 +183,9 @@ class Runner:
                     side=side,
                     exit_code=outcome.exit_code,
                     usage=outcome.usage,
-                    wrote=tuple(kind for kind, path in files[side].items() if path.exists()),
+                    wrote=("results",)
+                    if job.harness
+                    else tuple(kind for kind, path in files[side].items() if path.exists()),
                     refereed=outcome.report is not None,
                 )
                 for side, outcome in outcomes.items()
@@ -175,6 +194,14 @@ class Runner:
         if failures:
             raise Failed(*sorted(failures, key=lambda failure: failure.side), round=round)
         return Played(round, outcomes)
+
+    def _directed(self, harness: Harness, launch: Launch, side: Side) -> Launch:
+        assert self._outputs
+        results, printed = self._outputs(self._number, side)
+        command, added = harness.direct(
+            launch.command, launch.env, results, self.wanted, self.dropped
+        )
+        return replace(launch, command=command, env=launch.env | added, output_file=str(printed))
 
     def _steps(self, sides: list[Side], step: Step) -> None:
         for side in sides:

@@ -46,7 +46,7 @@ def warm_up(roster: Roster) -> Generator[Event, None, WarmUp]:
                 warm.files.append(collisions.likely_files(job))
     if file := shared_file(opened):
         raise Failed(*(_strayed(job, side, file) for side in SIDES))
-    if job.same_output_expected and warm.seen and not roster.refereed:
+    if job.same_output_expected and warm.seen and not (roster.refereed or job.harness):
         yield from _output_remark(job.name, warm.seen)
     yield from _remarks(job.name, warm.seen)
     return warm

@@ -9,7 +9,7 @@ INTERLEAVED = {
     "warmup_placement": "before_first_scheduled_measurement",
     "failure_policy": "skip_failed_workload_remaining_positions",
 }
-OWN_METHODS = ("lockstep_rounds", "serial_rounds", "fixed_passes", "random_passes")
+OWN_METHODS = ("lockstep_rounds", "serial_rounds", "fixed_passes", "random_passes", "imported")
 
 
 class Acquisition(Struct, frozen=True, kw_only=True, omit_defaults=True):

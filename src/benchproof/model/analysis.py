@@ -22,7 +22,7 @@ from benchproof.stats.paired import Verdict
 SCHEMA = "tiny.profiling.analysis/v1"
 
 
-class Comparison(Struct, frozen=True, kw_only=True):
+class Comparison(Struct, frozen=True, kw_only=True, gc=False):
     """One metric of one workload, or of one benchmark inside it, changed or not."""
 
     workload: str
@@ -44,12 +44,23 @@ class Comparison(Struct, frozen=True, kw_only=True):
     tail: bool = False
     more_rounds: int | None = None
     group: str | None = None
+    higher_is_better: bool = False
 
 
 def looks_unchanged(row: Comparison) -> bool:
     """Its estimates lie within the threshold, whatever is proved so far."""
     estimates = (row.percent_change, row.mean_percent_change)
     return all(one is not None and abs(one) < row.threshold_percent for one in estimates)
+
+
+class Overall(Struct, frozen=True, kw_only=True):
+    """The geometric mean of the changes in time of a workload's matched benchmarks."""
+
+    workload: str
+    benchmarks: int = 0
+    percent_change: float = 0
+    low_percent: float | None = None
+    high_percent: float | None = None
 
 
 class WorkloadSummary(Struct, frozen=True, kw_only=True):
@@ -112,6 +123,7 @@ class Analysis(Struct, frozen=True, kw_only=True):
     stopped: str = ""
     elapsed_seconds: float = 0
     comparisons: list[Comparison] = []
+    overall: list[Overall] = []
     measurements: list[Measurement] = []
     unmatched: list[Unmatched] = []
     workloads: list[WorkloadSummary] = []

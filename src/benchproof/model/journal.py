@@ -9,7 +9,7 @@ from benchproof.model.process import Usage
 
 Purpose = Literal["warmup", "probe", "measurement", "discarded"]
 Step = Literal["setup", "prepare", "command", "conclude", "reset"]
-ResultKind = Literal["suite", "summary"]
+ResultKind = Literal["suite", "summary", "results"]
 Ending = Literal["finished", "budget", "interrupted"]
 
 
@@ -49,6 +49,13 @@ class Round(_Event, frozen=True, kw_only=True):
 
     def usage(self, side: Side) -> Usage:
         return next(process.usage for process in self.processes if process.side == side)
+
+
+class Import(_Event, frozen=True, kw_only=True):
+    """Another tool's results, which were measured before."""
+
+    workload: str
+    number: int
 
 
 class Choice(_Event, frozen=True, kw_only=True):
@@ -97,4 +104,4 @@ class End(_Event, frozen=True, kw_only=True):
     elapsed_ns: int
 
 
-Event = Round | Choice | Doubt | Family | Failure | Note | End
+Event = Round | Import | Choice | Doubt | Family | Failure | Note | End

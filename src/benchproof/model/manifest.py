@@ -14,7 +14,7 @@ MOST_WORKLOADS = 4096
 
 Side = Literal["baseline", "candidate"]
 SIDES: tuple[Side, Side] = ("baseline", "candidate")
-Kind = Literal["check", "race", "run", "order"]
+Kind = Literal["check", "race", "run", "order", "import"]
 Design = Literal["lockstep", "serial"]
 DesignChoice = Literal["auto", "lockstep", "serial"]
 
@@ -45,6 +45,7 @@ class WorkloadEntry(Struct, frozen=True, kw_only=True):
     package: str | None = None
     component: str | None = None
     weight: float = 1
+    format: str | None = None
 
 
 class Schedule(Struct, frozen=True, kw_only=True):

@@ -16,6 +16,16 @@ class Metric(NamedTuple):
     """Whether it decides the exit status unless configured otherwise."""
     floor: float = 0
     """A smaller absolute change is no change."""
+    higher_is_better: bool = False
+
+    @property
+    def is_speed(self) -> bool:
+        return is_speed(self.unit)
+
+
+def is_speed(unit: str) -> bool:
+    """A time, or a rate."""
+    return unit == "ns" or unit.endswith("/s")
 
 
 METRICS = {
@@ -25,7 +35,10 @@ METRICS = {
     "allocations": Metric("count", gates=True),
     "allocated_bytes": Metric("bytes", gates=True),
     "memory": Metric("bytes", gates=True),
+    "throughput": Metric("ops/s", gates=True, higher_is_better=True),
 }
+CUSTOM = "custom:"
+"""In flags and configuration, before the name of a metric that only another tool knows."""
 ALLOCATION_METRICS = ("allocations", "allocated_bytes")
 
 
@@ -38,15 +51,17 @@ class Reading(NamedTuple):
     value: float
     method: str
     """How it was taken. Readings that were taken differently are not compared."""
-    samples: Sequence[int] = ()
+    samples: Sequence[float] = ()
     """The samples inside the process, kept only where there is no other process."""
     span: tuple[float, float] | None = None
-    """A summary's least and greatest sample."""
+    """A summary's least and greatest sample, or another tool's own interval."""
     pipeline: str | None = None
     """The benchmark that a summary record is one stage of."""
     turns: Sequence[float] = ()
     """The samples in their order, unrounded, where they were taken in turn with another side."""
     group: str | None = None
+    traits: Metric | None = None
+    """From another tool. Ours are in `METRICS`."""
 
     @property
     def source(self) -> str:
@@ -54,7 +69,7 @@ class Reading(NamedTuple):
         return self.pipeline or self.benchmark
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, slots=True)
 class Series:
     """One value a process. In a paired run, the two sides' values of one round share an index."""
 
@@ -63,15 +78,21 @@ class Series:
     key: str | None = None
     """Tells benchmarks apart even where their names read alike."""
     metric: str
-    unit: str
-    gates: bool
-    floor: float = 0
+    traits: Metric
     may_gate: bool = True
     """False if no rule can make it mean anything."""
     values: dict[Side, list[float]] = field(
         default_factory=lambda: {"baseline": [], "candidate": []}
     )
     latest: dict[Side, Reading] = field(default_factory=dict)
+
+    @property
+    def unit(self) -> str:
+        return self.traits.unit
+
+    def stop_gating(self) -> None:
+        """Unless a rule asks for it."""
+        self.traits = self.traits._replace(gates=False)
 
     @property
     def on_both_sides(self) -> bool:
@@ -88,7 +109,7 @@ class Series:
 
     def threshold(self, rules: list[Rule]) -> tuple[float, bool]:
         """The threshold in percent, and whether it gates."""
-        percent, gates = DEFAULT_THRESHOLD, self.gates
+        percent, gates = DEFAULT_THRESHOLD, self.traits.gates
         for rule in rules:
             if rule.metric in (None, self.metric) and self.named(rule.benchmark):
                 percent = percent if rule.percent is None else rule.percent

@@ -14,7 +14,12 @@ _MOST_SENTENCES = 8
 
 
 def sentences(analysis: Analysis, verbose: bool) -> list[Text]:
-    return [*_conclusion(analysis), *_open_questions(analysis, verbose), *_notes(analysis, verbose)]
+    return [
+        *_overall(analysis),
+        *_conclusion(analysis),
+        *_open_questions(analysis, verbose),
+        *_notes(analysis, verbose),
+    ]
 
 
 def set_aside(analysis: Analysis) -> set[Comparison]:
@@ -25,6 +30,19 @@ def set_aside(analysis: Analysis) -> set[Comparison]:
         row for row in rows if row.verdict == "inconclusive" and row.workload in regressed
     )
     return set(filter(looks_unchanged, still_open))
+
+
+def _overall(analysis: Analysis) -> Iterator[Text]:
+    for one in analysis.overall:
+        name = f" for {one.workload}" if len(analysis.workloads) > 1 else ""
+        ends = [
+            format_percent(end) for end in (one.low_percent, one.high_percent) if end is not None
+        ]
+        interval = f" [{', '.join(ends)}]" if ends else ""
+        yield plain(
+            f"Overall{name}: time {format_percent(one.percent_change)}%{interval}, the geometric "
+            f"mean of {one.benchmarks} benchmarks."
+        )
 
 
 def _conclusion(analysis: Analysis) -> Iterator[Text]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from benchproof.model.analysis import Analysis
-from benchproof.report.table import columns, metric_name, subject
+from benchproof.report.table import MOST_LINES, and_more, columns, metric_name, subject
 from benchproof.report.text import plain
 from benchproof.units import format_percent, format_quantity
 
@@ -17,17 +17,23 @@ _ORDER_WORDS = {
 
 
 def measurement_table(analysis: Analysis, width: int | None, verbose: bool) -> list[Text]:
+    rows = [row for row in analysis.measurements if verbose or row.metric != "cpu_time"]
+    shown = rows if verbose else rows[:MOST_LINES]
     lines = [
         [
-            plain(subject(row)),
+            plain((len(analysis.workloads) == 1 and row.benchmark) or subject(row)),
             plain(metric_name(row.metric)),
-            *(Text(format_quantity(v, row.unit)) for v in (row.mean, row.median, row.min, row.max)),
+            *(
+                plain(format_quantity(v, row.unit))
+                for v in (row.mean, row.median, row.min, row.max)
+            ),
         ]
-        for row in analysis.measurements
-        if verbose or row.metric != "cpu_time"
+        for row in shown
     ]
-    header = ["workload", "metric", "mean", "median", "min", "max"]
-    return columns(header, lines, right={2, 3, 4, 5}, width=width) if lines else []
+    named = len(analysis.workloads) == 1 and all(row.benchmark for row in rows)
+    header = ["benchmark" if named else "workload", "metric", "mean", "median", "min", "max"]
+    table = columns(header, lines, right={2, 3, 4, 5}, width=width) if lines else []
+    return [*table, *and_more(len(rows) - len(shown))]
 
 
 def obstacles(analysis: Analysis) -> Iterator[Text]:

@@ -7,6 +7,7 @@ from rich.text import Text
 
 from benchproof.model.analysis import Comparison, Measurement, Unmatched
 from benchproof.model.findings import OrderRow
+from benchproof.model.series import is_speed
 from benchproof.report.text import plain
 from benchproof.units import format_percent, format_quantity
 
@@ -17,6 +18,11 @@ _STYLES = {
     "inconclusive": "yellow",
 }
 _METRIC_NAMES = {"cpu_time": "CPU time"}
+MOST_LINES = 200
+
+
+def and_more(count: int) -> list[Text]:
+    return [plain(f"And {count} more; --verbose lists them.")] if count > 0 else []
 
 
 def metric_name(metric: str) -> str:
@@ -28,7 +34,8 @@ def subject(row: Comparison | Measurement | OrderRow | Unmatched) -> str:
 
 
 def verdict_word(row: Comparison) -> str:
-    worse, better = ("slower", "faster") if row.unit == "ns" else ("larger", "smaller")
+    worse, better = ("worse", "better") if row.higher_is_better else ("larger", "smaller")
+    worse, better = ("slower", "faster") if is_speed(row.unit) else (worse, better)
     return {"regressed": worse, "improved": better}.get(row.verdict, row.verdict)
 
 
@@ -52,9 +59,9 @@ def comparison_table(
         [
             plain((row.benchmark or "(whole process)") if short else subject(row)),
             plain(metric_name(row.metric)),
-            Text(format_quantity(row.baseline, row.unit)),
-            Text(format_quantity(row.candidate, row.unit)),
-            Text(f"{estimate:>{widest}}  {interval}".rstrip()),
+            plain(format_quantity(row.baseline, row.unit)),
+            plain(format_quantity(row.candidate, row.unit)),
+            plain(f"{estimate:>{widest}}  {interval}".rstrip()),
             Text(verdict_word(row), _STYLES[row.verdict])
             if row.gates
             else Text(f"({verdict_word(row)})", "dim"),

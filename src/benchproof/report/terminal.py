@@ -6,8 +6,9 @@ from rich.text import Text
 
 from benchproof.model.analysis import Analysis, Comparison, FailureRow
 from benchproof.model.findings import RunSummary
+from benchproof.model.series import is_speed
 from benchproof.report import advice, stored
-from benchproof.report.table import comparison_table
+from benchproof.report.table import MOST_LINES, and_more, comparison_table
 from benchproof.report.text import plain, quoted_output
 from benchproof.units import format_count, format_seconds
 
@@ -19,13 +20,18 @@ _STOPS = {"budget": "; the budget ran out", "interrupted": "; interrupted"}
 
 def render(analysis: Analysis, width: int | None, verbose: bool) -> list[Text]:
     """`width` is None for a pipe, where a row always stays on one line."""
+    failures = list(_alike(analysis.failures))
     sections = [
         [_heading(analysis)],
         list(stored.obstacles(analysis)),
         list(_table(analysis, width, verbose)),
         stored.measurement_table(analysis, width, verbose),
         list(stored.order_table(analysis, width)),
-        *(list(_failure(alike, analysis)) for alike in _alike(analysis.failures)),
+        *(
+            list(_failure(alike, analysis))
+            for alike in (failures if verbose else failures[:_MOST_ROWS])
+        ),
+        and_more(0 if verbose else len(failures) - _MOST_ROWS),
         advice.sentences(analysis, verbose),
     ]
     return [line for section in sections if section for line in (*section, Text())][:-1]
@@ -47,6 +53,8 @@ def _heading(analysis: Analysis) -> Text:
         fewest, most = (pick(w.rounds for w in measured) for pick in (min, max))
         rounds = format_count(most, "round") if fewest == most else f"{fewest} to {most} rounds"
         designs = " and ".join(sorted({w.design for w in measured if w.design}))
+        if analysis.kind == "import" or any(w.acquisition.method == "imported" for w in measured):
+            rounds = f"up to {format_count(most, 'value')} each"
         parts = [rounds + {"": "", "unpaired": ", not paired"}.get(designs, f" in {designs}")]
     if analysis.elapsed_seconds:
         parts.append(format_seconds(analysis.elapsed_seconds))
@@ -75,12 +83,13 @@ def _table(analysis: Analysis, width: int | None, verbose: bool) -> Iterator[Tex
     }
 
     def telling(row: Comparison) -> bool:
-        moved = row.verdict in ("regressed", "improved") and (row.workload, None) in times
-        return moved and not (
-            row.unit == "ns" and times.get((row.workload, row.benchmark)) == row.verdict
-        )
+        moved = row.verdict in ("regressed", "improved")
+        meant = row.benchmark is not None or (row.workload, None) in times
+        said = is_speed(row.unit) and times.get((row.workload, row.benchmark)) == row.verdict
+        return moved and meant and not said
 
     rows = [row for row in analysis.comparisons if verbose or row.gates or telling(row)]
+    rows = rows or [row for row in analysis.comparisons if row.benchmark]
     unchanged = left_open = 0
     if len(rows) > _MOST_ROWS and not verbose:
         aside = advice.set_aside(analysis)
@@ -89,7 +98,10 @@ def _table(analysis: Analysis, width: int | None, verbose: bool) -> Iterator[Tex
         rows = sorted(shown, key=lambda row: _ORDER[row.verdict])
     if rows:
         alone = len(analysis.workloads) == 1
-        yield from comparison_table(rows, analysis.confidence_percent, width, alone)
+        yield from comparison_table(
+            rows if verbose else rows[:MOST_LINES], analysis.confidence_percent, width, alone
+        )
+        yield from and_more(0 if verbose else len(rows) - MOST_LINES)
     if unchanged or left_open:
         counts = [f"{format_count(unchanged, 'comparison')} unchanged"] * bool(unchanged)
         counts += [f"{left_open} within the threshold but not proved so"] * bool(left_open)

@@ -28,6 +28,20 @@ def raw_file(workload: int, round: int, side: Side, kind: ResultKind) -> str:
     return f"{RAW}/{workload}-{round:04}-{_LETTERS[side]}.{kind}.jsonl"
 
 
+def results_file(workload: int, round: int, side: Side) -> str:
+    """Another tool's results in our own terms."""
+    return f"{RAW}/{workload}-{round:04}-{_LETTERS[side]}.results.json"
+
+
+def output_file(results: str) -> str:
+    """The same as the tool wrote them."""
+    return results.removesuffix("results.json") + "output"
+
+
+def printed_file(output: Path) -> Path:
+    return output.with_suffix(".printed")
+
+
 def structured_file(raw: str) -> str:
     return raw.removesuffix("jsonl") + "structured.jsonl"
 

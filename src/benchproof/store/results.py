@@ -5,16 +5,20 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 
-from benchproof.model.journal import Process, ResultKind, Round
-from benchproof.model.lines import numbered
+import msgspec
+
+from benchproof.errors import RunFolderError
+from benchproof.model.journal import Import, Process, ResultKind, Round
+from benchproof.model.lines import NOT_JSON, numbered
 from benchproof.model.manifest import Manifest, Side
 from benchproof.model.receipt import MOST_PROCESSES, Digest
+from benchproof.model.results import Results as ToolResults
 from benchproof.model.series import Reading
 from benchproof.model.structured import KINDS, check_wrappers, wrap
 from benchproof.model.suite import parse_suite
 from benchproof.model.summaries import parse_summaries
 from benchproof.store import layout
-from benchproof.store.files import digest_of
+from benchproof.store.files import digest_of, write_whole
 from benchproof.store.reduction.capture import (
     Evidence,
     Execution,
@@ -47,6 +51,33 @@ class Results:
         number = self._numbers[workload]
         return {kind: self._folder / layout.raw_file(number, round, side, kind) for kind in kinds}
 
+    def output(self, workload: str, round: int, side: Side) -> Path:
+        """Where another tool's harness is to write."""
+        name = layout.results_file(self._numbers[workload], round, side)
+        return self._folder / layout.output_file(name)
+
+    def keep(self, workload: str, round: int, side: Side, results: ToolResults) -> None:
+        name = layout.results_file(self._numbers[workload], round, side)
+        write_whole(self._folder / name, msgspec.json.encode(results))
+
+    def keep_import(self, event: Import, results: ToolResults) -> ToolResults:
+        self.keep(event.workload, event.number, "candidate", results)
+        return self.imported(event)
+
+    def imported(self, event: Import) -> ToolResults:
+        return self._tool_results(
+            layout.results_file(self._numbers[event.workload], event.number, "candidate")
+        )
+
+    def _tool_results(self, name: str) -> ToolResults:
+        path = self._folder / name
+        content = read_raw(str(path))
+        self.digests[name] = digest_of(path, content)
+        try:
+            return msgspec.json.decode(content, type=ToolResults)
+        except NOT_JSON as error:
+            raise RunFolderError(f"{path}: {error}") from None
+
     def wrap(self, round: Round, process: Process) -> None:
         """Check what a process has just written, and write its structured files."""
         for kind in process.wrote:
@@ -59,13 +90,20 @@ class Results:
                 by_key(parse_suite(raw, path), path)
             Path(layout.structured_file(path)).write_bytes(wrap(raw, path, KINDS[kind]))
 
-    def read(self, round: Round) -> dict[Side, list[Reading]]:
+    def read(self, round: Round) -> dict[Side, list[Reading] | ToolResults]:
         """Check a round's files. Those of a discarded one may be broken, and are only digested."""
         return {process.side: self._read(round, process) for process in round.processes}
 
-    def _read(self, round: Round, process: Process) -> list[Reading]:
-        readings = []
+    def _read(self, round: Round, process: Process) -> list[Reading] | ToolResults:
+        readings: list[Reading] = []
         workload = self._numbers[round.workload]
+        if "results" in process.wrote:
+            if round.purpose == "discarded":
+                return readings
+            name = layout.results_file(workload, round.number, process.side)
+            output = layout.output_file(name)
+            self.digests[output] = digest_of(self._folder / output)
+            return self._tool_results(name)
         for kind in process.wrote:
             name = layout.raw_file(workload, round.number, process.side, kind)
             if round.purpose == "discarded":

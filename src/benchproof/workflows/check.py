@@ -22,6 +22,7 @@ def check(
     base: str | None = None,
     candidate: str | None = None,
     workloads: Sequence[str] = (),
+    format: str | None = None,
     setup: str | None = None,
     prepare: str | None = None,
     input: str | os.PathLike[str] | None = None,
@@ -40,7 +41,7 @@ def check(
     """
     here = Path(directory).resolve(strict=True)
     repository = Repository.around(here)
-    steps = StepFlags(setup, prepare, input)
+    steps = StepFlags(setup, prepare, input, format)
     choice = choose(here, config, command, workloads, settings or Settings(), steps)
     project = choice.project
     new = (

@@ -1,6 +1,9 @@
-"""`compare`: judge one stored run against another."""
+"""`compare`: judge one stored run, or set of result files, against another."""
 
+import gc
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from benchproof.analysis.status import exit_status
@@ -10,22 +13,36 @@ from benchproof.config.settings import Settings
 from benchproof.model.analysis import Analysis
 from benchproof.store import layout
 from benchproof.store.writer import claim_folder, new_id, write_analysis
+from benchproof.workflows.files import Places, open_side
 from benchproof.workflows.session import Result
-from benchproof.workflows.verify import open_run
 
 
 def compare(
-    baseline: str | os.PathLike[str],
-    candidate: str | os.PathLike[str],
+    baseline: Places,
+    candidate: Places,
     *,
+    format: str | None = None,
     allow_mismatch: bool = False,
     directory: str | os.PathLike[str] = ".",
     settings: Settings | None = None,
 ) -> Result:
-    """Verify two stored runs and compare them. Neither is changed."""
+    """Compare two stored runs, which are verified first, or other tools' result files."""
     here, settings = Path(directory).resolve(strict=True), settings or Settings()
-    (old, _), (new, _) = open_run(baseline, here), open_run(candidate, here)
-    return keep(compare_runs(old, new, flag_rules(settings), allow_mismatch), here, settings)
+    with _without_collector():
+        old, new = open_side(baseline, here, format), open_side(candidate, here, format)
+        return keep(compare_runs(old, new, flag_rules(settings), allow_mismatch), here, settings)
+
+
+@contextmanager
+def _without_collector() -> Iterator[None]:
+    """Large files make millions of objects and no cycle; searching them would double the time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 def keep(analysis: Analysis, here: Path, settings: Settings) -> Result:

@@ -17,6 +17,7 @@ from benchproof.measure.launcher.client import Launcher
 from benchproof.model.manifest import Side, Source, WorkloadEntry
 from benchproof.model.progress import Listener
 from benchproof.store.layout import store_home
+from benchproof.workflows.harness import harness_for
 from benchproof.workflows.rounds import measure_in_rounds
 from benchproof.workflows.session import Plan, Result, Session, Setup
 
@@ -26,6 +27,7 @@ def race(
     *,
     names: Sequence[str] = (),
     parameters: Mapping[str, Sequence[object]] | None = None,
+    format: str | None = None,
     setup: Steps = None,
     prepare: Steps = None,
     conclude: Steps = None,
@@ -51,6 +53,7 @@ def race(
     steps = {"setup": setup, "prepare": prepare, "conclude": conclude, "cleanup": cleanup}
     lines = [line if isinstance(line, str) else shlex.join(line) for line in commands]
     first, *others = contenders = expand(lines, names, parameters or {}, steps)
+    harness = harness_for(format)
     step_shell = None if shell == "none" else shell
     # A shell adds a little to a command, so either all of them have one or none does.
     scripts = any(isinstance(from_text(c.command, shell), str) for c in contenders)
@@ -76,6 +79,7 @@ def race(
             warmup=settings.warmup,
             output=output,
             ignore_failure=ignore_failure,
+            harness=harness,
         )
         for pair in pairs
     ]
@@ -95,6 +99,7 @@ def race(
                 name=pair["candidate"].name,
                 commands={side: contender.command for side, contender in pair.items()},
                 rules=threshold_rules(Config(), None, settings),
+                format=harness and harness.format,
             )
             for pair in pairs
         ],

@@ -41,7 +41,12 @@ def measure_in_rounds(session: Session, jobs: list[Job]) -> None:
         account = session.ledger.accounts[job.name]
         if not account.failures:
             percent, _ = account.series[None, "time"].threshold(account.entry.rules)
-            lanes.append(_Lane(account, Pairing(session.roster(job), math.log1p(percent / 100))))
+            lanes.append(
+                _Lane(
+                    account,
+                    Pairing(session.roster(job), math.log1p(percent / 100), account.cpu_times),
+                )
+            )
     session.start_clock()
     for lane in lanes:
         session.tell(Progress(f"warming up {lane.account.entry.name}"))

@@ -25,6 +25,7 @@ def run(
     label: str | None = None,
     schedule: Literal["random", "blocked"] = "random",
     workloads: Sequence[str] = (),
+    format: str | None = None,
     setup: str | None = None,
     prepare: str | None = None,
     input: str | os.PathLike[str] | None = None,
@@ -41,7 +42,7 @@ def run(
     if schedule not in ("random", "blocked"):
         raise UsageError(f"schedule must be random or blocked, not {schedule!r}")
     here = Path(directory).resolve(strict=True)
-    steps = StepFlags(setup, prepare, input)
+    steps = StepFlags(setup, prepare, input, format)
     choice = choose(here, config, command, workloads, settings or Settings(), steps)
     plan = Schedule(
         method="blocked" if schedule == "blocked" else "random_interleaved",

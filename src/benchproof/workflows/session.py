@@ -28,11 +28,12 @@ from benchproof.measure.roster import Roster
 from benchproof.measure.runner import Bench, Blame, Failed, OutOfTime, Runner
 from benchproof.measure.shims import without_shim
 from benchproof.model.analysis import Analysis
-from benchproof.model.journal import End, Ending, Event, Failure, Note, Round, Step
+from benchproof.model.journal import End, Ending, Event, Failure, Note, Process, Round, Step
 from benchproof.model.manifest import Kind, Manifest, Schedule, Side, Source, WorkloadEntry
 from benchproof.model.progress import Listener, Progress
 from benchproof.store import layout
 from benchproof.store.writer import RunWriter, claim_folder, new_id
+from benchproof.workflows.harness import take_results
 from benchproof.workflows.signals import uninterrupted
 
 
@@ -105,10 +106,14 @@ class Session:
             message = "a version manager's shim was passed over, and the program itself is measured"
             self.record(Note(workload=job.name, kind="shim_bypassed", message=message))
         job = dataclasses.replace(job, programs=direct)
-        files = partial(self._writer.results.paths, job.name)
-        runner, account = (
-            Runner(job, self.bench, self.manifest.seed, files),
-            self.ledger.accounts[job.name],
+        results, account = self._writer.results, self.ledger.accounts[job.name]
+
+        def outputs(round: int, side: Side) -> tuple[Path, Path]:
+            output = results.output(job.name, round, side)
+            return output, layout.printed_file(output)
+
+        runner = Runner(
+            job, self.bench, self.manifest.seed, partial(results.paths, job.name), outputs
         )
         return Roster(runner, account.sources, account.counts_allocations)
 
@@ -135,7 +140,7 @@ class Session:
         failures = []
         for process in round.processes:
             try:
-                self._writer.results.wrap(round, process)
+                self._take_in(round, process)
             except FormatError as error:
                 name = type(error).__name__
                 problem = f"wrote results that cannot be used: {name}: {error}"
@@ -155,6 +160,14 @@ class Session:
         if failures:
             failures.sort(key=lambda failure: failure.side)
             raise Failed(*failures, round=replace(round, purpose="discarded"))
+
+    def _take_in(self, round: Round, process: Process) -> None:
+        results, place = self._writer.results, (round.workload, round.number, process.side)
+        if "results" in process.wrote:
+            format = self.ledger.accounts[round.workload].entry.format or ""
+            results.keep(*place, take_results(format, results.output(*place)))
+        else:
+            results.wrap(round, process)
 
     def set_up(self, setups: Iterable[Setup], step: Step = "setup") -> bool:
         """Run each distinct setup once. A failure counts against all that need it."""

@@ -9,7 +9,7 @@ from benchproof.analysis.summary import analyse
 from benchproof.analysis.view import Run
 from benchproof.errors import FormatError, InvalidBenchmarkReduction, RunFolderError
 from benchproof.measure.checkout.git import Git
-from benchproof.model.journal import Round
+from benchproof.model.journal import Import, Round
 from benchproof.store import layout
 from benchproof.store.analysis_file import check_analysis
 from benchproof.store.catalogue import find_run
@@ -49,6 +49,8 @@ def open_run(name: str | os.PathLike[str], here: Path) -> tuple[Run, Verificatio
     ledger, results, processes = Ledger(manifest), Results(folder, manifest), 0
     for event in read_journal(folder, manifest):
         readings = None
+        if isinstance(event, Import):
+            ledger.add_import(event, results.imported(event))
         if isinstance(event, Round):
             readings = results.read(event)
             processes += len(event.processes)

@@ -14,6 +14,7 @@ from benchproof.errors import UsageError
 from benchproof.measure.command import Command, display, from_arguments, from_text
 from benchproof.measure.job import Job, Program
 from benchproof.model.manifest import Side, WorkloadEntry
+from benchproof.workflows.harness import harness_for
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class Chosen:
             design=self.config.design or "auto",
             warmup=self.config.warmup,
             same_output_expected=True,
+            harness=harness_for(self.config.format),
         )
 
 
@@ -64,6 +66,7 @@ class Choice:
                 package=chosen.config.package,
                 component=chosen.config.component,
                 weight=chosen.config.weight,
+                format=(harness := harness_for(chosen.config.format)) and harness.format,
             )
             for chosen in self.workloads
         ]

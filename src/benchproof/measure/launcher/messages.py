@@ -17,6 +17,8 @@ class Launch(Struct, frozen=True, kw_only=True):
     env: dict[str, str]
     stdin: str | None = None
     output: Output = "null"
+    output_file: str | None = None
+    """Takes the place of `output`."""
 
 
 class Direction(Struct, frozen=True, kw_only=True):

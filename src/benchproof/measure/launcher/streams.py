@@ -24,7 +24,10 @@ class Streams:
         self.pipes: set[int] = set()
         """Our ends, to be drained when they are readable."""
         stdin = os.open(launch.stdin or os.devnull, os.O_RDONLY)
-        if launch.output == "inherit":
+        if launch.output_file:
+            self._log = os.open(launch.output_file, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o666)
+            stdout, (_, stderr) = os.dup(self._log), self._pipe()
+        elif launch.output == "inherit":
             stdout, stderr = os.dup(2), os.dup(2)
         elif launch.output == "log":
             # A file, because a server that the step leaves running would die of a closed pipe.
@@ -61,7 +64,7 @@ class Streams:
             self.drain(pipe)
         if self._log is not None:
             start = max(os.fstat(self._log).st_size - _TAIL_BYTES, 0)
-            self._tail = os.pread(self._log, _TAIL_BYTES, start)
+            self._tail = (os.pread(self._log, _TAIL_BYTES, start) + self._tail)[-_TAIL_BYTES:]
             os.close(self._log)
         # Their ends stay open until now, so that an end of file never wakes us before the exit.
         for descriptor in (*self.pipes, *self.theirs):

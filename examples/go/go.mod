@@ -1,0 +1,3 @@
+module example.invalid/text
+
+go 1.19

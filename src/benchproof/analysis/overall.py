@@ -1,0 +1,75 @@
+"""One figure for a suite: the geometric mean of its matched benchmarks' changes in time."""
+
+import math
+from collections.abc import Iterable
+from statistics import fmean, median
+
+from benchproof.analysis.findings import Graded
+from benchproof.analysis.ledger import Account
+from benchproof.model.analysis import Comparison, Overall
+from benchproof.stats.sign import median_interval
+
+
+def of_rounds(account: Account, rows: list[Comparison], confidence: float) -> list[Overall]:
+    """From the rounds that had every benchmark. It informs, and takes no share of the error
+    rate.
+    """
+    chosen = [account.series[row.key, row.metric] for row in _speeds(rows).values()]
+    if len(chosen) < 2:
+        return []
+    changes = [
+        [
+            math.log(old / new if series.traits.higher_is_better else new / old)
+            for old, new in zip(series.values["baseline"], series.values["candidate"], strict=True)
+            if old and new
+        ]
+        for series in chosen
+    ]
+    means = sorted(fmean(one_round) for one_round in zip(*changes, strict=False))
+    if not means:
+        return []
+    interval = median_interval(means, 1 - confidence / 100)
+    return [_overall(account.entry.name, len(chosen), median(means), interval)]
+
+
+def of_unpaired(workload: str, graded: list[Graded]) -> list[Overall]:
+    """Drift moves a run's benchmarks together, so their intervals are averaged, not narrowed."""
+    spans = {id(one.row): one.span for one in graded}
+    rows = list(_speeds(one.row for one in graded).values())
+    if len(rows) < 2:
+        return []
+
+    def slowdown(row: Comparison, percent: float) -> float:
+        change = math.log1p(max(percent / 100, -0.999999))
+        return -change if row.higher_is_better else change
+
+    known = [(row, span) for row in rows if (span := spans[id(row)])]
+    interval = None
+    if len(known) == len(rows):
+        ends = [sorted(slowdown(row, end) for end in span) for row, span in known]
+        interval = (fmean(low for low, _ in ends), fmean(high for _, high in ends))
+    centre = fmean(slowdown(row, row.percent_change or 0) for row in rows)
+    return [_overall(workload, len(rows), centre, interval)]
+
+
+def _speeds(rows: Iterable[Comparison]) -> dict[str, Comparison]:
+    """Each benchmark's time, or else its rate."""
+    found: dict[str, Comparison] = {}
+    for row in rows:
+        speed = row.metric == "time" or (row.metric == "throughput" and row.key not in found)
+        if speed and row.key and row.baseline and row.candidate:
+            found[row.key] = row
+    return found
+
+
+def _overall(
+    workload: str, count: int, change: float, interval: tuple[float, float] | None
+) -> Overall:
+    low, high = (100 * math.expm1(end) for end in interval) if interval else (None, None)
+    return Overall(
+        workload=workload,
+        benchmarks=count,
+        percent_change=100 * math.expm1(change),
+        low_percent=low,
+        high_percent=high,
+    )

@@ -1,0 +1,126 @@
+"""The formats, and reading a file or a folder in whichever one it has."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import msgspec
+
+from benchproof.errors import UnreadableResults, UsageError
+from benchproof.importers import (
+    asv,
+    bencher,
+    benchmarkdotnet,
+    criterion,
+    go,
+    google,
+    hyperfine,
+    jmh,
+    plain,
+    protocol,
+    pyperf,
+    pytest_benchmark,
+)
+from benchproof.importers.collector import Collector
+from benchproof.importers.document import Document
+from benchproof.importers.format import Format
+from benchproof.model.results import Results
+
+MOST_FILES = 100_000
+# From the particular to the general, since the first that recognises a file reads it.
+FORMATS = {
+    one.name: one
+    for one in (
+        google.FORMAT,
+        pytest_benchmark.FORMAT,
+        pyperf.FORMAT,
+        hyperfine.FORMAT,
+        jmh.FORMAT,
+        benchmarkdotnet.FORMAT,
+        asv.FORMAT,
+        protocol.FORMAT,
+        go.FORMAT,
+        criterion.FORMAT,
+        bencher.FORMAT,
+        plain.JSON,
+        plain.CSV,
+    )
+}
+_ALIASES = {"google": "google-benchmark", "gbench": "google-benchmark", "cargo": "criterion"}
+_NOT_RESULTS = (".html", ".svg", ".png", ".md", ".css", ".js", ".zip", ".cbor", ".r")
+
+
+def format_named(name: str) -> Format:
+    spelled = name.strip().lower().replace("_", "-")
+    if found := FORMATS.get(_ALIASES.get(spelled, spelled)):
+        return found
+    raise UsageError(f"there is no format {name!r}; choose from {', '.join(FORMATS)}")
+
+
+def read_results(path: Path, forced: Format | None) -> list[Results]:
+    """One for each file. In a folder, what is no result file at all is passed over."""
+    if not path.is_dir():
+        document = Document(path)
+        if chosen := forced or _recognised(document, FORMATS.values()):
+            return [_read(document, chosen)]
+        document.check_json()
+        raise document.error(
+            "it is empty"
+            if not document.text.strip()
+            else f"it is in none of the known formats: {', '.join(FORMATS)}"
+        )
+    found, passed_over = [], []
+    for file in _files(path):
+        document = Document(file)
+        if chosen := _recognised(document, [forced] if forced else FORMATS.values()):
+            found.append(_read(document, chosen))
+        else:
+            document.check_json()
+            passed_over.append(str(file))
+    if not found:
+        raise UnreadableResults(f"{path}: it holds no result file, and is no run folder")
+    if passed_over:
+        found[0].warnings.append(f"passed over, as no results: {', '.join(passed_over[:8])}")
+    return found
+
+
+def _recognised(document: Document, among: Iterable[Format]) -> Format | None:
+    return next((one for one in among if one.recognises(document)), None)
+
+
+def _read(document: Document, chosen: Format) -> Results:
+    out = Collector(document.path)
+    chosen.read(document, out)
+    results = out.finish()
+    if not (results.figures or results.failed):
+        document.check_json()
+        raise document.error(f"it holds no result in the format {chosen.name}")
+    results.format = chosen.name
+    try:
+        msgspec.json.encode(results)
+    except UnicodeEncodeError:
+        raise document.error("a name in it is not valid Unicode") from None
+    return results
+
+
+def _files(folder: Path) -> Iterator[Path]:
+    count = 0
+    for root, folders, names in os.walk(folder):
+        # Beside criterion's `new` lie its earlier baselines, and its own comparison with them.
+        if Path(root, "new", criterion.MARKER).is_file():
+            folders[:] = ["new"]
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        count += len(names)
+        if count > MOST_FILES:
+            raise UnreadableResults(f"{folder}: more than the limit of {MOST_FILES:,} files")
+        if criterion.MARKER in names and criterion.COMPANIONS[0] in names:
+            names = [criterion.MARKER]
+        for name in sorted(names):
+            path = Path(root, name)
+            skipped = (
+                name.startswith(".")
+                or name in asv.COMPANIONS
+                or name.lower().endswith(_NOT_RESULTS)
+            )
+            if not skipped and path.is_file():
+                yield path

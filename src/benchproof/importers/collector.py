@@ -1,0 +1,89 @@
+"""Gathering a file's figures, with the rules that hold for every format."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from benchproof.errors import UnreadableResults
+from benchproof.importers.quantities import Quantity, number
+from benchproof.model.host import Host
+from benchproof.model.results import Figure, Results
+
+MOST_FIGURES = 1_000_000
+_SMALLEST = 1e-100
+_SYSTEMS = {"darwin": "macos", "osx": "macos"}
+_ARCHITECTURES = {"amd64": "x86_64", "x64": "x86_64", "arm64": "aarch64"}
+
+
+class Collector:
+    def __init__(self, source: object) -> None:
+        self.results = Results(source=str(source))
+        self._without_figure: dict[str, None] = {}
+        self._undirected: dict[str, None] = {}
+        self._names: Counter[str] = Counter()
+
+    def distinct(self, name: str) -> str:
+        """For a tool that lets two benchmarks share a name: the second is `name #2`."""
+        self._names[name] += 1
+        return name if self._names[name] == 1 else f"{name} #{self._names[name]}"
+
+    def add(
+        self,
+        benchmark: str,
+        what: Quantity,
+        value: object,
+        *,
+        samples: Iterable[object] = (),
+        span: tuple[object, object] | None = None,
+        method: str = "",
+        group: str | None = None,
+    ) -> None:
+        """A time or a rate of zero is how some tools write that there is none."""
+        found, scale, traits = number(value), what.scale, what.traits
+        if found is None or found < 0 or (found < _SMALLEST and (found or traits.is_speed)):
+            self._without_figure[benchmark] = None
+            return
+        if not what.directed:
+            self._undirected[what.metric] = None
+        inner = tuple(sorted(n * scale for n in map(number, samples) if n)) if samples else ()
+        low, high = map(number, span) if span else (None, None)
+        ends = None if low is None or high is None else (max(low, 0) * scale, high * scale)
+        figures = self.results.figures
+        figures.append(
+            Figure(benchmark, what.metric, traits, found * scale, inner, ends, method, None, group)
+        )
+        if len(figures) > MOST_FIGURES:
+            raise UnreadableResults(
+                f"{self.results.source}: more than the limit of {MOST_FIGURES:,} figures"
+            )
+
+    def fail(self, benchmark: str, problem: str) -> None:
+        self.results.failed.setdefault(benchmark, problem)
+
+    def describe(self, **facts: object) -> None:
+        """The fields of the host record that the file has, spelled as we spell them."""
+        known = {name: str(fact).strip() for name, fact in facts.items() if fact}
+        for name, spellings in (("os", _SYSTEMS), ("arch", _ARCHITECTURES)):
+            if name in known:
+                known[name] = spellings.get(known[name].lower(), known[name].lower())
+        count = number(known.pop("cpu_count", None))
+        host = Host(**known, cpu_count=int(count) if count else None)
+        self.results.host = replace(
+            self.results.host, **{name: getattr(host, name) for name in facts}
+        )
+
+    def finish(self) -> Results:
+        results = self.results
+        if self._without_figure:
+            measured = {figure.benchmark for figure in results.figures if figure.traits.gates}
+            measured |= {f.benchmark for f in results.figures if f.metric in self._undirected}
+            for name in self._without_figure:
+                if name not in measured:
+                    self.fail(name, "it has no usable figure")
+        if self._undirected:
+            names = ", ".join(list(self._undirected)[:8])
+            results.warnings.append(
+                f"nothing says which way is better, so these do not gate: {names}"
+            )
+        return results

@@ -1,0 +1,156 @@
+"""Criterion.rs: its folder, cargo-criterion's JSON lines, and the text of `cargo bench`."""
+
+import re
+
+from msgspec import Struct
+
+from benchproof.importers.collector import Collector
+from benchproof.importers.document import Document
+from benchproof.importers.format import Format, any_of
+from benchproof.importers.quantities import Number, Quantity, number, quantity
+
+MARKER = "benchmark.json"
+"""Each benchmark's folder has this, `estimates.json` and `sample.json`."""
+COMPANIONS = ("estimates.json", "sample.json", "tukey.json")
+
+_LIBTEST = re.compile(
+    r"^[ \t]*test (.+?) +\.\.\. (?:bench:\s*(\d[\d,.]*) (\S+) \(\+/- ([\d,.]+)\)"
+    r"(?: = ([\d,.]+) MB/s)?|(FAILED)|(bench:).*)",
+    re.MULTILINE,
+)
+_ESTIMATE = re.compile(r"(.*)\btime: +\[([\d.]+) (\S+) ([\d.]+) (\S+) ([\d.]+) (\S+)\]\s*")
+_SOME_TEXT = re.compile(r" \.\.\. bench:|\btime: +\[[\d.]+ \S+ [\d.]+ ")
+_THROUGHPUT = {"bytes": "bytes/s", "bytesdecimal": "bytes/s", "elements": "elements/s"}
+
+
+class _Interval(Struct):
+    lower_bound: Number
+    upper_bound: Number
+
+
+class _Typical(_Interval):
+    estimate: Number
+    unit: str
+
+
+class _Rate(Struct):
+    per_iteration: float
+    unit: str
+
+
+class _Message(Struct):
+    id: str
+    typical: _Typical
+    iteration_count: list[float] = []
+    measured_values: list[float] = []
+    throughput: list[_Rate] = []
+
+
+class _Identity(Struct):
+    full_id: str
+    throughput: dict[str, object] | None = None
+
+
+class _Estimate(Struct):
+    point_estimate: Number
+    confidence_interval: _Interval
+
+
+class _Estimates(Struct):
+    mean: _Estimate
+    slope: _Estimate | None = None
+
+
+class _Sample(Struct):
+    iters: list[float]
+    times: list[float]
+
+
+def _recognises(document: Document) -> object:
+    folder = document.path.name in COMPANIONS and document.path.with_name(MARKER).is_file()
+    messages = [m for m in document.objects("reason") if m["reason"] == "benchmark-complete"]
+    return folder or messages or document.objects("full_id") or _SOME_TEXT.search(document.text)
+
+
+def _read(document: Document, out: Collector) -> None:
+    if document.path.name in COMPANIONS or document.objects("full_id"):
+        _folder(document, out)
+    elif _SOME_TEXT.search(document.text):
+        _text(document, out)
+    else:
+        _messages(document, out)
+
+
+def _folder(document: Document, out: Collector) -> None:
+    def load(name: str) -> tuple[Document, object]:
+        path = document.path.with_name(name)
+        if not path.is_file():
+            raise document.error(f"criterion's {name} is not beside it")
+        found = Document(path)
+        return found, found.json[0] if found.json else None
+
+    (a, identity), (b, estimates), (c, sample) = map(load, (MARKER, *COMPANIONS[:2]))
+    named, known = a.typed(identity, _Identity), b.typed(estimates, _Estimates)
+    taken, typical = c.typed(sample, _Sample), known.slope or known.mean
+    rates = [_Rate(number(count) or 0, unit) for unit, count in (named.throughput or {}).items()]
+    ends = typical.confidence_interval
+    estimate = _Typical(ends.lower_bound, ends.upper_bound, typical.point_estimate, "ns")
+    _add(_Message(named.full_id, estimate, taken.iters, taken.times, rates), out)
+
+
+def _messages(document: Document, out: Collector) -> None:
+    for message in document.objects("reason"):
+        if message["reason"] == "benchmark-complete":
+            _add(document.typed(message, _Message), out)
+
+
+def _add(message: _Message, out: Collector) -> None:
+    typical, what = message.typical, quantity(message.typical.unit)
+    pairs = zip(message.measured_values, message.iteration_count, strict=False)
+    samples = [total / count for total, count in pairs if count]
+    span = (typical.lower_bound, typical.upper_bound)
+    out.add(message.id, what, typical.estimate, samples=samples, span=span)
+    for rate in message.throughput:
+        unit, time = _THROUGHPUT.get(rate.unit.lower()), number(typical.estimate)
+        if unit and time and what.metric == "time":
+            out.add(message.id, _rate(unit), rate.per_iteration / (time * what.scale) * 1e9)
+
+
+def _rate(unit: str) -> Quantity:
+    return quantity(unit).named("throughput")
+
+
+def _text(document: Document, out: Collector) -> None:
+    above = ""
+    for at, line in enumerate(document.text.split("\n"), 1):
+        if found := _LIBTEST.match(line):
+            name, value, unit, deviation, rate, failed, unfinished = found.groups()
+            if unfinished:
+                raise document.error(f"the result of {name} is cut short or garbled", at)
+            if failed:
+                out.fail(name, f"it failed (line {at})")
+                continue
+            centre, reach = (number(text.replace(",", "")) or 0 for text in (value, deviation))
+            name = out.distinct(name)
+            out.add(name, quantity(unit), centre, span=(centre - reach, centre + reach))
+            if rate:
+                out.add(name, _rate("MB/s"), rate.replace(",", ""))
+        elif "time:" in line and (found := _ESTIMATE.fullmatch(line)):
+            low, centre, high = (
+                (number(found[at]) or 0) * quantity(found[at + 1]).scale for at in (2, 4, 6)
+            )
+            what = quantity(found[5])._replace(scale=1)
+            # A long name stands on the line above.
+            out.add(out.distinct(found[1].strip() or above), what, centre, span=(low, high))
+        elif re.search(r"\btime: +\[[^\]]*$", line):
+            raise document.error("this result is cut short", at)
+        above = line.strip() or above
+
+
+FORMAT = Format(
+    name="criterion",
+    recognises=_recognises,
+    read=_read,
+    variables={"CRITERION_HOME": "{results}"},
+    pattern=lambda names: any_of(re.sub(r" #\d+$", "", name) for name in names),
+)

@@ -1,0 +1,82 @@
+"""A result file's text, and the JSON that stands in it among any log lines."""
+
+import gzip
+import json
+import re
+import zlib
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from benchproof.errors import UnreadableResults
+
+MOST_BYTES = 128 << 20
+_T = TypeVar("_T")
+_COLOURS = re.compile(r"\x1b\[[0-9;]*[mK]")
+# Not just any bracket: a log line may start with `[INFO]`.
+_OPENING = re.compile(r'^[ \t]*(\{\s*(?:"|\Z)|\[\s*(?:\{|\Z))', re.MULTILINE)
+
+
+class Document:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        content = self._content()
+        try:
+            text = content.decode(json.detect_encoding(content))
+        except UnicodeDecodeError as error:
+            line = content.count(b"\n", 0, error.start) + 1
+            raise self.error("this is neither UTF-8 nor UTF-16; save it as UTF-8", line) from None
+        self.text = _COLOURS.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
+        self._broken: UnreadableResults | None = None
+
+    def error(self, problem: str, line: int | None = None) -> UnreadableResults:
+        return UnreadableResults(f"{self.path}{'' if line is None else f':{line}'}: {problem}")
+
+    @cached_property
+    def json(self) -> list[Any]:
+        """Every whole value that starts a line, up to the first that is broken."""
+        decoder, text, at = json.JSONDecoder(), self.text, 0
+        values = []
+        while opening := _OPENING.search(text, at):
+            try:
+                value, at = decoder.raw_decode(text, opening.start(1))
+            except json.JSONDecodeError as error:
+                short = error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated")
+                problem = "the JSON is cut short" if short else f"bad JSON: {error.msg}"
+                self._broken = self.error(f"{problem} (column {error.colno})", error.lineno)
+                break
+            except (RecursionError, ValueError):
+                self._broken = self.error("the JSON is nested too deeply, or has too long a number")
+                break
+            values.append(value)
+        return values
+
+    def check_json(self) -> None:
+        if self.json is not None and self._broken:
+            raise self._broken
+
+    def objects(self, *fields: str) -> list[dict[str, Any]]:
+        return [v for v in self.json if isinstance(v, dict) and all(f in v for f in fields)]
+
+    def typed(self, value: object, kind: type[_T]) -> _T:
+        self.check_json()
+        try:
+            return msgspec.convert(value, kind, strict=False)
+        except (msgspec.ValidationError, UnicodeError) as error:
+            raise self.error(str(error)) from None
+
+    def _content(self) -> bytes:
+        too_large = self.error(f"larger than the limit of {MOST_BYTES >> 20} MiB")
+        if self.path.stat().st_size > MOST_BYTES:
+            raise too_large
+        with self.path.open("rb") as file:
+            try:
+                packed = file.peek(2).startswith(b"\x1f\x8b")
+                content = (gzip.GzipFile(fileobj=file) if packed else file).read(MOST_BYTES + 1)
+            except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+                raise self.error(f"the gzip data is damaged or cut short: {error}") from None
+        if len(content) > MOST_BYTES:
+            raise too_large
+        return content

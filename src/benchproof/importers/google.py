@@ -1,0 +1,122 @@
+"""Google Benchmark's JSON."""
+
+import math
+import re
+from functools import lru_cache
+from typing import Any
+
+from benchproof.importers.collector import Collector
+from benchproof.importers.document import Document
+from benchproof.importers.format import Format, any_of
+from benchproof.importers.quantities import Quantity, number, quantity, standard
+
+_DESCRIPTIVE = frozenset(
+    [
+        "name",
+        "family_index",
+        "per_family_instance_index",
+        "run_name",
+        "run_type",
+        "repetitions",
+        "repetition_index",
+        "threads",
+        "iterations",
+        "time_unit",
+        "label",
+        "aggregate_name",
+        "aggregate_unit",
+        "error_occurred",
+        "error_message",
+        "skipped",
+        "skip_message",
+    ]
+)
+_MEMORY = {
+    "allocs_per_iter": standard("allocations"),
+    "max_bytes_used": standard("memory"),
+    "total_allocated_bytes": quantity("bytes").named("total_allocated_bytes"),
+    "net_heap_growth": quantity("bytes").named("net_heap_growth"),
+}
+# Before 1.5, only its name marked an aggregate.
+_OLD_AGGREGATE = re.compile(r"(.*)_(mean|median|stddev|cv|BigO|RMS)")
+
+Row = dict[str, Any]
+
+
+def _read(document: Document, out: Collector) -> None:
+    for report in document.objects("context", "benchmarks"):
+        context = document.typed(report["context"], Row)
+        out.describe(hostname=context.get("host_name"), cpu_count=context.get("num_cpus"))
+        out.results.optimize = str(context.get("library_build_type") or "") or None
+        families: dict[str, list[object]] = {}
+        aggregates: dict[str, dict[str, Row]] = {}
+        for row in document.typed(report["benchmarks"], list[Row]):
+            name, aggregate = (
+                str(row.get("run_name") or row.get("name") or ""),
+                row.get("aggregate_name"),
+            )
+            if not name:
+                raise document.error("a benchmark has no name")
+            if "run_type" not in row and (old := _OLD_AGGREGATE.fullmatch(name)):
+                name, aggregate = old.groups()
+            if aggregate:
+                aggregates.setdefault(name, {})[str(aggregate)] = row
+                continue
+            # One name may be registered twice.
+            alike, family = families.setdefault(name, []), row.get("family_index")
+            alike += [] if family in alike else [family]
+            place = alike.index(family) + 1
+            _repetition(name if place == 1 else f"{name} #{place}", row, out, document)
+        for name, rows in aggregates.items():
+            if name not in families and "mean" in rows:
+                _repetition(name, rows["mean"], out, document, rows.get("stddev", {}))
+
+
+def _repetition(
+    name: str, row: Row, out: Collector, document: Document, spread: Row | None = None
+) -> None:
+    if row.get("error_occurred"):
+        out.fail(name, str(row.get("error_message") or "it reported an error"))
+        return
+    if row.get("skipped"):
+        out.results.skipped.append(name)
+        return
+    time = quantity(str(row.get("time_unit", "ns")))
+    if time.metric != "time" or "real_time" not in row:
+        raise document.error(f"{name} has no `real_time` in a known `time_unit`")
+    for field, value in row.items():
+        if field in _DESCRIPTIVE or (field == "cpu_time" and "/manual_time" in name):
+            continue
+        span = None
+        if spread and (mean := number(value)) and (deviation := number(spread.get(field))):
+            count = max(number(row.get("repetitions")) or 2, 2)
+            # A little above Student's t at 95%, for every count.
+            reach = (2 + 11 / (count - 1) ** 1.5) * deviation / math.sqrt(count)
+            span = (mean - reach, mean + reach)
+        out.add(
+            name, time if field == "real_time" else _quantity(field, time.scale), value, span=span
+        )
+
+
+@lru_cache(maxsize=1024)
+def _quantity(field: str, time_scale: float) -> Quantity:
+    if field == "cpu_time":
+        return standard("cpu_time", time_scale)
+    if field in _MEMORY:
+        return _MEMORY[field]
+    return quantity(field if field.endswith("_per_second") else "").named(field)
+
+
+FORMAT = Format(
+    name="google-benchmark",
+    recognises=lambda document: document.objects("context", "benchmarks"),
+    read=_read,
+    repeat="use --benchmark_repetitions",
+    variables={
+        "BENCHMARK_OUT": "{results}",
+        "BENCHMARK_OUT_FORMAT": "json",
+        "BENCHMARK_FILTER": "{filter}",
+    },
+    pattern=lambda names: any_of(re.sub(r" #\d+$", "", name) for name in names),
+    reports_cpu_time=True,
+)

@@ -1,0 +1,93 @@
+"""JMH's JSON."""
+
+from statistics import fmean
+
+from msgspec import Struct
+
+from benchproof.importers.collector import Collector
+from benchproof.importers.document import Document
+from benchproof.importers.format import Format, any_of
+from benchproof.importers.quantities import Number, Quantity, number, quantity
+
+
+class _Metric(Struct, rename="camel"):
+    score: Number
+    score_unit: str
+    score_confidence: tuple[Number, Number] | None = None
+    raw_data: list[list[Number]] = []
+    """For each fork, its iterations."""
+    raw_data_histogram: list[list[list[tuple[float, float]]]] = []
+    """In the `sample` mode: for each fork and iteration, values and their counts."""
+
+
+class _Benchmark(Struct, rename="camel"):
+    benchmark: str
+    mode: str
+    primary_metric: _Metric
+    threads: int = 1
+    params: dict[str, object] = {}
+    secondary_metrics: dict[str, _Metric] = {}
+
+
+def _lists(document: Document) -> list[object]:
+    lists = (value for value in document.json if isinstance(value, list) and value)
+    return [one for one in lists if isinstance(one[0], dict) and "primaryMetric" in one[0]]
+
+
+def _read(document: Document, out: Collector) -> None:
+    for listed in _lists(document):
+        for one in document.typed(listed, list[_Benchmark]):
+            words = [
+                one.benchmark,
+                *(f"{key}={value}" for key, value in sorted(one.params.items())),
+            ]
+            # The metric tells `thrpt` from `avgt`, but the other two modes are times as well.
+            words += [f"mode={one.mode}"] if one.mode in ("sample", "ss") else []
+            words += [f"threads={one.threads}"] if one.threads != 1 else []
+            name = " ".join(words)
+            _add(name, quantity(one.primary_metric.score_unit), one.primary_metric, out)
+            for label, metric in one.secondary_metrics.items():
+                what, label = quantity(metric.score_unit), label.lstrip("\N{MIDDLE DOT}")
+                _add(
+                    name, what if label == "gc.alloc.rate.norm" else what.named(label), metric, out
+                )
+
+
+def _add(name: str, what: Quantity, metric: _Metric, out: Collector) -> None:
+    forks = [[n for n in map(number, fork) if n is not None] for fork in metric.raw_data]
+    means = [fmean(fork) for fork in forks if fork]
+    for fork in metric.raw_data_histogram:
+        bins = [pair for iteration in fork for pair in iteration]
+        if count := sum(count for _, count in bins):
+            means.append(sum(value * count for value, count in bins) / count)
+    if len(means) > 1:
+        for mean in means:
+            out.add(name, what, mean)
+    else:
+        out.add(
+            name,
+            what,
+            metric.score,
+            samples=forks[0] if forks else (),
+            span=metric.score_confidence,
+        )
+
+
+def _methods(names: list[str]) -> list[str]:
+    return [name.partition(" ")[0] for name in names]
+
+
+def _narrowed(words: tuple[str, ...], wanted: list[str], dropped: list[str]) -> tuple[str, ...]:
+    done = sorted(set(_methods(dropped)) - set(_methods(wanted)))
+    return (*words, "-e", any_of(done)) if done else words
+
+
+FORMAT = Format(
+    name="jmh",
+    recognises=_lists,
+    read=_read,
+    repeat="use more forks",
+    arguments=("-rf", "json", "-rff", "{results}"),
+    pattern=lambda names: any_of(_methods(names)),
+    narrowed=_narrowed,
+)

@@ -1,0 +1,130 @@
+"""A table of name, value and unit from a home-made script, as CSV or as JSON."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import lru_cache
+from itertools import islice
+
+from benchproof.importers.collector import Collector
+from benchproof.importers.document import Document
+from benchproof.importers.format import Format
+from benchproof.importers.numerals import numeral_reader
+from benchproof.importers.quantities import Quantity, quantity
+from benchproof.model.series import METRICS
+
+FORMULA = re.compile(r"'*[=+\-@\t\r]")
+"""A spreadsheet would run a cell that starts like this, so our exports put a ' before it."""
+_DIRECTIONS = {"higher": True, "bigger": True, "lower": False, "smaller": False}
+_TITLE_LINES = 200
+
+Row = Mapping[str, object]
+
+
+def _lists(document: Document) -> Iterator[list[object]]:
+    for value in document.json:
+        inner = value.values() if isinstance(value, dict) else ()
+        for rows in (value, *inner, [value]):
+            if (
+                isinstance(rows, list)
+                and rows
+                and isinstance(rows[0], dict)
+                and _is_header(rows[0])
+            ):
+                yield rows
+                break
+
+
+def _is_header(titles: Iterable[str]) -> bool:
+    words = {title.strip().lower() for title in titles}
+    return "value" in words and not words.isdisjoint(("name", "benchmark"))
+
+
+def _read_json(document: Document, out: Collector) -> None:
+    for listed in _lists(document):
+        for at, found in enumerate(document.typed(listed, list[dict[str, object]]), 1):
+            row = {key.strip().lower(): value for key, value in found.items()}
+            try:
+                _add(row, out, numeral_reader([], ""))
+            except ValueError as error:
+                raise document.error(f"result {at}: {error}") from None
+
+
+def _header(document: Document) -> tuple[int, str, list[str]] | None:
+    """How many lines come before the rows, the delimiter, and the titles."""
+    for at, line in enumerate(islice(io.StringIO(document.text[:1_000_000]), _TITLE_LINES)):
+        for delimiter in ",;\t|":
+            cells = [cell.strip().strip('"').strip().lower() for cell in line.split(delimiter)]
+            if _is_header(cells):
+                return at + 1, delimiter, cells
+            if (
+                at == 0
+                and len(cells) == 3
+                and cells[1][:1].isdigit()
+                and quantity(cells[2]).directed
+            ):
+                return 0, delimiter, ["name", "value", "unit"]
+    return None
+
+
+def _read_csv(document: Document, out: Collector) -> None:
+    if (header := _header(document)) is None:
+        raise document.error("no line names the columns `name`, `value` and `unit`")
+    skipped, delimiter, titles = header
+    lines = islice(io.StringIO(document.text), skipped, None)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    rows, line = [], skipped
+    try:
+        for cells in reader:
+            line = skipped + reader.line_num
+            filled = [cell for cell in cells if cell.strip()]
+            if not filled or (len(filled) == 1 and cells[0].startswith("#")) or _is_header(cells):
+                continue
+            if len(cells) < len(titles) - titles.count("") or any(cells[len(titles) :]):
+                raise ValueError(f"it has {len(cells)} cells, and the header {len(titles)}")
+            rows.append((line, dict(zip(titles, cells, strict=False))))
+        numeral = numeral_reader([row["value"] for _, row in rows], delimiter)
+        for line, row in rows:  # noqa: B007
+            _add({title: _unguarded(cell) for title, cell in row.items()}, out, numeral)
+    except csv.Error as error:
+        raise document.error(str(error), skipped + reader.line_num) from None
+    except ValueError as error:
+        raise document.error(str(error), line) from None
+
+
+def _unguarded(cell: str) -> str:
+    return cell[1:] if cell[:1] == "'" and FORMULA.match(cell) else cell
+
+
+def _add(row: Row, out: Collector, numeral: Callable[[str], float | None]) -> None:
+    name, value = str(row.get("benchmark") or row.get("name") or "").strip(), row.get("value")
+    if not name or "value" not in row:
+        raise ValueError("it needs a name and a value")
+    if isinstance(value, bool | list | dict):
+        raise ValueError(f"{value!r:.60} is not a number")
+    fields = (str(row.get(key) or "").strip() for key in ("unit", "metric", "better", "gates"))
+    out.add(name, _quantity(*fields), numeral(value) if isinstance(value, str) else value)
+
+
+@lru_cache(maxsize=1024)
+def _quantity(unit: str, metric: str, better: str, gates: str) -> Quantity:
+    what = quantity(unit)
+    if better:
+        if better.lower() not in _DIRECTIONS:
+            raise ValueError(f"`better` must be higher or lower, not {better!r}")
+        what = what.pointing(_DIRECTIONS[better.lower()])
+    if (known := METRICS.get(metric.lower())) and known.unit == what.traits.unit:
+        what = what._replace(metric=metric.lower(), traits=known)
+    elif metric:
+        what = what.named(metric, gates=True)
+    return what.named(what.metric, gates=gates.lower() != "no") if gates else what
+
+
+CSV = Format(name="csv", recognises=_header, read=_read_csv, repeat="give a row for each run")
+JSON = Format(
+    name="json",
+    recognises=lambda document: next(_lists(document), None),
+    read=_read_json,
+    repeat="give a result for each run",
+)

@@ -1,0 +1,85 @@
+"""pyperf's JSON."""
+
+import re
+from statistics import fmean
+from typing import Any
+
+from msgspec import Struct
+
+from benchproof.importers.collector import Collector
+from benchproof.importers.document import Document
+from benchproof.importers.format import Format
+from benchproof.importers.quantities import Number, number, quantity, standard
+
+_UNITS = {"second": quantity("s"), "byte": quantity("bytes"), "integer": quantity("count")}
+_PLATFORM = re.compile(
+    r"([A-Za-z]+)-(?:(.*)-(x86_64|aarch64|arm64|i686|ppc64le|s390x)\b(?:-with|-\w+-\d+bit|$))?"
+)
+
+
+class _Run(Struct):
+    """One process. A calibrating one has no values."""
+
+    values: list[Number] = []
+    metadata: dict[str, Any] = {}
+
+
+class _Benchmark(Struct):
+    runs: list[_Run]
+    metadata: dict[str, Any] = {}
+
+
+class _File(Struct):
+    benchmarks: list[_Benchmark]
+    metadata: dict[str, Any] = {}
+
+
+def _files(document: Document) -> list[dict[str, Any]]:
+    listed = ((one, one["benchmarks"]) for one in document.objects("version", "benchmarks"))
+    return [
+        f
+        for f, b in listed
+        if isinstance(b, list) and b and isinstance(b[0], dict) and "runs" in b[0]
+    ]
+
+
+def _read(document: Document, out: Collector) -> None:
+    for found in _files(document):
+        if found["version"] not in ("1.0", 6):
+            raise document.error(f"version {found['version']!r} of pyperf's format is not read")
+        file, facts = document.typed(found, _File), {}
+        for one in file.benchmarks:
+            for run in one.runs:
+                facts = file.metadata | one.metadata | run.metadata
+                name, unit = facts.get("name"), str(facts.get("unit", "second"))
+                if not isinstance(name, str) or unit not in _UNITS:
+                    raise document.error("a benchmark has no name, or an unknown unit")
+                if values := [n for n in map(number, run.values) if n is not None]:
+                    span = (min(values), max(values)) if len(values) > 1 else None
+                    out.add(name, _UNITS[unit], fmean(values), samples=values, span=span)
+                    if "mem_max_rss" in facts:
+                        peak = standard("peak_memory").named("peak_memory")
+                        out.add(name, peak, facts["mem_max_rss"])
+                elif run.values:
+                    out.add(name, _UNITS[unit], None)
+        platform = _PLATFORM.match(str(facts.get("platform")))
+        system, kernel, arch = platform.groups() if platform else (None, None, None)
+        out.describe(
+            hostname=facts.get("hostname"),
+            os=system,
+            kernel=kernel if system == "Linux" else None,
+            arch=arch,
+            cpu_model=facts.get("cpu_model_name"),
+            cpu_count=facts.get("cpu_count"),
+            process_cpu_affinity=facts.get("cpu_affinity"),
+        )
+
+
+FORMAT = Format(
+    name="pyperf",
+    recognises=_files,
+    read=_read,
+    repeat="use --processes",
+    # Its workers get only a few variables otherwise, and would not import their own side's code.
+    arguments=("--copy-env", "--output", "{results}"),
+)

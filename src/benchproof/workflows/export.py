@@ -1,0 +1,28 @@
+"""`export`: a run's figures, or another tool's, in a format that a third tool takes."""
+
+from pathlib import Path
+
+from benchproof.errors import UsageError
+from benchproof.importers.exports import EXPORTS, Column
+from benchproof.workflows.files import Place, Places, open_side
+
+
+def export(run: Places, to: str, *, format: str | None = None, directory: Place = ".") -> str:
+    """The text of the export. What failed is left out."""
+    if to.lower() not in EXPORTS:
+        raise UsageError(f"cannot export to {to!r}; choose from {', '.join(EXPORTS)}")
+    side = open_side(run, Path(directory).resolve(strict=True), format)
+    columns = []
+    for workload, account in side.accounts.items():
+        prefix = f"{workload}: " if len(side.accounts) > 1 else ""
+        for series in () if account.failures else account.usable():
+            values, reading = series.values[side.side], series.latest.get(side.side)
+            withheld = account.doubt and series.metric == "time"
+            if values and series.may_gate and not withheld:
+                name = workload if series.benchmark is None else prefix + series.benchmark
+                span = (min(values), max(values)) if len(values) > 1 else reading and reading.span
+                traits = series.traits._replace(gates=series.threshold(account.entry.rules)[1])
+                columns.append(Column(name, series.metric, traits, values, span or None))
+    if not columns:
+        raise UsageError("it holds no figure to export")
+    return EXPORTS[to.lower()](columns)

@@ -1,0 +1,48 @@
+"""Running another tool's harness as a workload, and taking in what it wrote."""
+
+import shutil
+from functools import partial
+from pathlib import Path
+
+from benchproof import host
+from benchproof.errors import UnreadableResults
+from benchproof.importers import live
+from benchproof.importers.catalogue import format_named, read_results
+from benchproof.measure.job import Harness
+from benchproof.model.results import Results
+from benchproof.store import layout
+
+
+def harness_for(format: str | None) -> Harness | None:
+    """None for our own protocol too, which a process writes without being asked."""
+    chosen = None if format is None else format_named(format)
+    if chosen is None or chosen.name == "protocol":
+        return None
+    direct = partial(live.direct, chosen, len(host.usable_cpus()) or host.describe().cpu_count or 1)
+    return Harness(chosen.name, direct, chosen.reports_cpu_time)
+
+
+def take_results(format: str, output: Path) -> Results:
+    """From the file or folder that the harness was given, or else from what it printed.
+
+    Afterwards `output` is a file: the results as they were written, or what was printed.
+    """
+    printed = layout.printed_file(output)
+    wrote = any(output.rglob("*.json")) if output.is_dir() else output.exists()
+    try:
+        found = read_results(output if wrote else printed, format_named(format))
+    except UnreadableResults as error:
+        advice = "" if wrote else "; to have it write a file, put {results} in the command"
+        raise UnreadableResults(f"{error}{advice}") from None
+    finally:
+        if output.is_dir():
+            shutil.rmtree(output)
+        printed.unlink() if output.exists() else printed.replace(output)
+    return Results(
+        format=format,
+        figures=[figure for results in found for figure in results.figures],
+        failed={name: why for results in found for name, why in results.failed.items()},
+        warnings=[
+            w for results in found for w in results.warnings if not w.startswith("passed over")
+        ],
+    )

@@ -1,0 +1,119 @@
+"""Other tools' real harnesses, run in rounds. Every effect is far above the noise."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from simulation import row
+
+from benchproof import Settings, check, compare, race, run, verify
+from benchproof.importers import live
+from benchproof.importers.catalogue import FORMATS
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+CLEAR = Settings(threshold=100, confidence=50)
+
+
+@pytest.mark.parametrize(
+    ("example", "tool", "file", "slowed"),
+    [
+        ("google-benchmark", "c++", "bench.cc", "Mix"),
+        ("go", "go", "text.go", "example.invalid/text.BenchmarkMix"),
+        ("pyperf", "pyperf", "bench.py", "mix"),
+    ],
+)
+def test_each_example_finds_its_one_slowdown(repo, needs, example, tool, file, slowed):
+    needs(tool)
+    if tool == "c++":
+        header = subprocess.run(
+            ["c++", "-E", "-include", "benchmark/benchmark.h", "-"], input=b"", capture_output=True
+        )
+        needs("libbenchmark-dev" if header.returncode else tool)
+    shutil.copytree(EXAMPLES / example, repo.path, dirs_exist_ok=True)
+    repo.commit({})
+    source = Path(file).read_text()
+    repo.write(
+        {file: source.replace("< 1000; step", "< 9000; step").replace("range(1000)", "range(9000)")}
+    )
+    result = check(settings=CLEAR)
+    [finding] = [r for r in result.analysis.comparisons if r.gates and r.verdict == "regressed"]
+    assert finding.benchmark.startswith(slowed) and result.exit_status == 1
+    assert result.analysis.overall[0].benchmarks == 5 and not result.analysis.unmatched
+    reason = result.analysis.workloads[0].design_reason
+    assert ("wall clock" in reason) == (example != "google-benchmark")
+    assert verify(result.folder).files > 10
+
+
+def test_a_waiting_google_benchmark_is_not_judged_by_its_cpu_time():
+    def harness(real):
+        rows = [{"name": "a", "real_time": real, "cpu_time": 5, "time_unit": "ns"}]
+        Path(f"{real}.json").write_text(json.dumps({"context": {}, "benchmarks": rows}))
+        return f"sleep 0.001; cat {real}.json"
+
+    result = race([harness(5), harness(50)], format="google-benchmark", settings=CLEAR)
+    assert (row(result, benchmark="a").verdict, result.analysis.workloads[0].design) == (
+        "regressed",
+        "serial",
+    )
+
+
+SCRIPT = """echo "$1" >> filters; echo name,value,unit
+echo steady,5,ms; echo coin,$((1 + (PYTHONHASHSEED + {shift}) % 2 * 9)),ms; echo breaks,{breaks},ms
+"""
+
+
+def test_a_script_s_table_with_a_benchmark_that_fails_on_one_side(repo, cli):
+    repo.commit({"b.sh": SCRIPT.format(shift=0, breaks=5)})
+    repo.write({"b.sh": SCRIPT.format(shift=0, breaks="")})
+    done = cli("check", "--format", "csv", "--json", "--", "sh b.sh")
+    assert (done.returncode, [f["benchmark"] for f in done.json["failures"]]) == (3, ["breaks"])
+    gating = {r["benchmark"]: r["verdict"] for r in done.json["comparisons"] if r["gates"]}
+    assert gating == {"steady": "unchanged", "coin": "unchanged"}
+    silent = check("true", format="go").analysis.failures
+    assert [f.error for f in silent] == ["UnreadableResults"] * 2
+
+
+def test_settled_benchmarks_leave_the_filter(tmp_path):
+    Path("h.sh").write_text(
+        'echo "$2" >> filters; printf "BenchmarkSteady-2 \\t1\\t5 ns/op\\n'
+        'BenchmarkCoin/a=1-2 \\t1\\t%s ns/op\\n" '
+        "$((1 + (PYTHONHASHSEED + $1) % 2 * 9))\n"
+    )
+    race(
+        ["sh h.sh 0 {filter}", "sh h.sh 1 {filter}"],
+        format="go",
+        settings=Settings(budget=3, seed=1),
+    )
+    first, *_, last = Path("filters").read_text().split()
+    assert (first, last) == (".", "^(BenchmarkCoin)$/^(a=1-2|a=1)$")
+
+
+@pytest.mark.parametrize(
+    ("format", "command", "added"),
+    [
+        ("go", "go test -bench=. ./x", ["-test.bench=^(BenchmarkA\\.b-2|BenchmarkA\\.b)$"]),
+        ("go", "make bench", []),
+        ("jmh", "java -jar b.jar", ["-rf", "json", "-rff", "out", "-e", "^(old|p\\.BenchmarkA)$"]),
+        ("pytest-benchmark", "pytest", ["--benchmark-json=out", "--deselect=old"]),
+    ],
+)
+def test_what_is_added_to_a_plain_command(format, command, added):
+    words, wanted, dropped = tuple(command.split()), ["p.BenchmarkA.b-2"], ["p.BenchmarkA", "old"]
+    directed, _ = live.direct(FORMATS[format], 2, words, {}, Path("out"), wanted, dropped)
+    assert list(directed[len(words) :]) == added
+
+
+@pytest.mark.parametrize(
+    ("format", "command", "name"),
+    [
+        ("hyperfine", "hyperfine -N --runs 3 true", "true"),
+        ("pytest-benchmark", "pytest -q --benchmark-max-time=0.01", "test_it.py::test"),
+    ],
+)
+def test_other_recipes_run_and_are_stored(needs, format, command, name):
+    needs(command.split()[0])
+    Path("test_it.py").write_text("def test(benchmark): benchmark(int)\n")
+    stored = run(command, format=format, settings=Settings(rounds=2, warmup=0))
+    assert row(compare(stored.folder, stored.folder), benchmark=name).rounds == 2
