@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from benchproof.model.progress import Progress
     from benchproof.workflows.check import check
     from benchproof.workflows.compare import compare
+    from benchproof.workflows.explain import explain
     from benchproof.workflows.export import export
     from benchproof.workflows.files import import_results
     from benchproof.workflows.order import order
@@ -30,6 +31,7 @@ __all__ = [
     "Settings",
     "check",
     "compare",
+    "explain",
     "export",
     "import_results",
     "order",
@@ -47,6 +49,7 @@ _HOMES = {
     "Settings": "config.settings",
     "check": "workflows.check",
     "compare": "workflows.compare",
+    "explain": "workflows.explain",
     "export": "workflows.export",
     "import_results": "workflows.files",
     "order": "workflows.order",

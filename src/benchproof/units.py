@@ -47,6 +47,10 @@ def format_count(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}{'es' if noun[-1] == 's' else 's'}"
 
 
+def format_place(file: str, line: int | None, function: str) -> str:
+    return f"{file}{f':{line}' if line else ''} {function}".strip()
+
+
 def parse_percent(text: str) -> float:
     """Read `5`, `0.5` or `5%`. The number is always a percentage, never a fraction."""
     try:

@@ -58,7 +58,7 @@ def with_findings(
             for name in dict.fromkeys(row.workload for row in worse)
         ],
         metric_regressions=[_timing(g) for g in inner if is_speed(g.row.unit)],
-        memory_regressions=[_memory(g) for g in inner if not is_speed(g.row.unit)],
+        memory_regressions=[memory_finding(g) for g in inner if not is_speed(g.row.unit)],
     )
     if graded and not any(g.row.gates for g in graded):
         message = "no metric that gates was measured, so there is no verdict"
@@ -130,11 +130,11 @@ def _timing(graded: Graded) -> MetricRegression:
     )
 
 
-def _memory(graded: Graded) -> MemoryRegression:
+def memory_finding(graded: Graded) -> MemoryRegression:
     row = graded.row
     return MemoryRegression(
-        key=f"{row.key}|{row.metric}",
-        label=f"{row.benchmark} {row.metric.replace('_', ' ')}",
+        key=f"{row.key or 'process'}|{row.metric}",
+        label=f"{row.benchmark or ''} {row.metric.replace('_', ' ')}".lstrip(),
         status=f"allocation_{graded.status}".replace("_point", ""),
         unit=row.unit,
         baseline_value=row.baseline,

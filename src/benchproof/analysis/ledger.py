@@ -1,182 +1,27 @@
-"""A run's journal, folded into the series and the state of each workload."""
+"""A run's journal, folded into an account of each workload."""
 
-import math
-from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
-from statistics import median
+from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from benchproof.model.journal import Choice, Doubt, End, Event, Failure, Family, Import, Note, Round
-from benchproof.model.manifest import SIDES, Design, Manifest, Side, WorkloadEntry
-from benchproof.model.process import Usage
+from benchproof.analysis.account import Account
+from benchproof.model.journal import (
+    Choice,
+    Doubt,
+    End,
+    Event,
+    Failure,
+    Family,
+    Import,
+    Note,
+    Round,
+)
+from benchproof.model.manifest import Manifest, Side
 from benchproof.model.results import Results
-from benchproof.model.series import ALLOCATION_METRICS, METRICS, Metric, Reading, Series
+from benchproof.model.series import Reading
 
 # A workload that changes design is tested twice, so the two tests divide its error rate.
 _ATTEMPT_SHARES = (0.9, 0.1)
-# Each metric, and how the parts of a round add up.
-_WHOLE_PROCESS: dict[str, Callable[[Iterable[int]], int]] = {
-    "time": sum,
-    "cpu_time": sum,
-    "peak_memory": max,
-}
-
-Readings = Mapping[Side, list[Reading]]
-
-
-@dataclass
-class Account:
-    """What is known of one workload."""
-
-    entry: WorkloadEntry
-    series: dict[tuple[str | None, str], Series] = field(default_factory=dict)
-    choice: Choice | None = None
-    rounds: int = 0
-    warmups: Counter[Side] = field(default_factory=Counter)
-    positions: dict[Side, list[int]] = field(default_factory=dict)
-    restarted: bool = False
-    doubt: str | None = None
-    failures: list[Failure] = field(default_factory=list)
-    """Of the whole workload."""
-    failed_benchmarks: list[Failure] = field(default_factory=list)
-    broken: dict[Side, dict[str, str]] = field(default_factory=lambda: {side: {} for side in SIDES})
-    """The benchmarks that another tool reports as failed, and why."""
-    warnings: dict[str, None] = field(default_factory=dict)
-    _measured: Counter[Side] = field(default_factory=Counter)
-    _parts: dict[Side, list[dict[str, int]]] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        for metric in _WHOLE_PROCESS:
-            self._series(None, None, metric)
-
-    @property
-    def gating(self) -> int:
-        return sum(s.on_both_sides and s.threshold(self.entry.rules)[1] for s in self.usable())
-
-    def usable(self) -> Iterable[Series]:
-        """Not of a benchmark that has failed: its other figures may come from the same fault."""
-        failed = {name for names in self.broken.values() for name in names}
-        if not failed:
-            return self.series.values()
-        return [series for series in self.series.values() if series.benchmark not in failed]
-
-    def note_results(self, side: Side, results: Results) -> None:
-        self.broken[side] |= results.failed
-        self.warnings |= dict.fromkeys(results.warnings)
-
-    def add_import(self, results: Results) -> None:
-        """Every figure is a value of its own."""
-        self.note_results("candidate", results)
-        most = 1
-        for figure in results.figures:
-            key = figure.key or figure.benchmark
-            series = self._series(key, figure.benchmark, figure.metric, figure.traits)
-            values = series.values["candidate"]
-            if not values:
-                series.latest["candidate"] = figure.reading()
-            elif series.latest["candidate"].method != (figure.method or figure.traits.unit):
-                self.broken["candidate"][figure.benchmark] = "its figures are in unlike units"
-            values.append(figure.value)
-            most = max(most, len(values))
-        self._measured["candidate"] = max(self._measured["candidate"], most)
-
-    def processes(self, side: Side) -> int:
-        """The parts of a round count as one."""
-        return self._measured[side]
-
-    def sources(self) -> dict[str, str | None]:
-        """The benchmarks that have had results, each with its key unless it is a pipeline."""
-        readings = (reading for s in self.series.values() for reading in s.latest.values())
-        return {r.source: None if r.pipeline else r.key for r in readings}
-
-    def cpu_times(self) -> dict[str, tuple[float, float]]:
-        """Both sides' latest, for each benchmark that a harness has just reported them of."""
-        latest = {
-            s.benchmark: s.latest
-            for s in self.usable()
-            if s.metric == "cpu_time" and s.on_both_sides
-        }
-        return {
-            name: (r["baseline"].value, r["candidate"].value) for name, r in latest.items() if name
-        }
-
-    def counts_allocations(self, benchmark: str) -> bool | None:
-        """No if their metrics are switched off, yes if a rule names one, and else undecided."""
-        rules = self.entry.rules
-        series = [self._blank(None, benchmark, metric) for metric in ALLOCATION_METRICS]
-        gating = [one for one in series if one.threshold(rules)[1]]
-        if any(r.metric == one.metric and one.named(r.benchmark) for one in gating for r in rules):
-            return True
-        return None if gating else False
-
-    def fail(self, failure: Failure) -> None:
-        if failure.benchmark is None:
-            self.failures.append(failure)
-            return
-        self.failed_benchmarks.append(failure)
-        # What it gave before may have come from the same fault, and must not look like a gain.
-        self.series = {k: s for k, s in self.series.items() if s.source != failure.benchmark}
-
-    def start_again(self, choice: Choice) -> None:
-        self.restarted |= self.rounds > 0
-        self.choice, self.rounds, self.doubt = choice, 0, None
-        self._measured.clear()
-        for series in self.series.values():
-            series.values = {side: [] for side in SIDES}
-
-    def add(self, round: Round, readings: Readings, paired: bool) -> None:
-        values: dict[tuple[str | None, str], dict[Side, float]] = {}
-        last = round.part == round.parts
-        for process in round.processes:
-            side = process.side
-            self.warmups[side] += last and round.purpose == "warmup"
-            if last and round.purpose == "measurement":
-                self._measured[side] += 1
-                if round.position is not None:
-                    self.positions.setdefault(side, []).append(round.position)
-            parts = self._parts[side] = self._parts.get(side, [])[: round.part - 1]
-            parts.append(_metrics(process.usage, round.design))
-            for metric, combine in _WHOLE_PROCESS.items() if last and not round.subset else ():
-                values.setdefault((None, metric), {})[side] = combine(p[metric] for p in parts)
-            for reading in readings.get(side, ()):
-                self._series(reading.key, reading.benchmark, reading.metric, reading.traits).latest[
-                    side
-                ] = reading
-                values.setdefault((reading.key, reading.metric), {})[side] = reading.value
-            # A harness runs until it has enough samples, so its own duration says nothing.
-            if "suite" in process.wrote:
-                self.series[None, "time"].stop_gating()
-            if "results" in process.wrote:  # its memory may well be a compiler's or a runner's
-                self.series[None, "peak_memory"].stop_gating()
-            if process.refereed or "results" in process.wrote:
-                self.series[None, "time"].may_gate = self.series[None, "cpu_time"].may_gate = False
-        if round.purpose != "measurement":
-            return
-        self.rounds += last
-        for name, by_side in values.items():
-            series = self.series[name]
-            if not paired or (len(by_side) == 2 and series.on_both_sides):
-                if paired and round.design == "lockstep" and series.latest:
-                    by_side = _by_turn(series, round.processes[0].side) or by_side
-                for side, figure in by_side.items():
-                    series.values[side].append(figure)
-
-    def _series(
-        self, key: str | None, benchmark: str | None, metric: str, traits: Metric | None = None
-    ) -> Series:
-        if (series := self.series.get((key, metric))) is None:
-            series = self.series[key, metric] = self._blank(key, benchmark, metric, traits)
-        return series
-
-    def _blank(
-        self, key: str | None, benchmark: str | None, metric: str, traits: Metric | None = None
-    ) -> Series:
-        traits = traits or METRICS[metric]
-        return Series(
-            workload=self.entry.name, benchmark=benchmark, key=key, metric=metric, traits=traits
-        )
 
 
 class Ledger:
@@ -228,20 +73,3 @@ class Ledger:
         """The chance of error allowed to each of a workload's comparisons."""
         whole = 1 - self.manifest.confidence_percent / 100
         return whole / (self._family or 1) * _ATTEMPT_SHARES[account.restarted]
-
-
-def _by_turn(series: Series, first: Side) -> dict[Side, float] | None:
-    """Each sample against its two neighbours in time, which felt much the same noise."""
-    before, after = (series.latest[side].turns for side in SIDES)
-    if not before or len(before) != len(after) or not all([*before, *after]):
-        return None
-    later = (before[1:], after) if first == "baseline" else (before, after[1:])
-    pairs = [*zip(before, after, strict=True), *zip(*later, strict=False)]
-    baseline = series.latest["baseline"].value
-    change = median(math.log(new / old) for old, new in pairs)
-    return {"baseline": baseline, "candidate": baseline * math.exp(change)}
-
-
-def _metrics(usage: Usage, design: Design) -> dict[str, int]:
-    time = usage.time_ns(design == "lockstep")
-    return dict(zip(_WHOLE_PROCESS, (time, usage.cpu_ns, usage.max_rss_kib * 1024), strict=True))

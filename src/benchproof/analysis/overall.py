@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable
 from statistics import fmean, median
 
+from benchproof.analysis.account import Account
 from benchproof.analysis.findings import Graded
-from benchproof.analysis.ledger import Account
 from benchproof.model.analysis import Comparison, Overall
 from benchproof.stats.sign import median_interval
 

@@ -3,8 +3,9 @@
 import math
 from statistics import median
 
+from benchproof.analysis.account import Account
 from benchproof.analysis.findings import Graded, directed, worsening
-from benchproof.analysis.ledger import Account, Ledger
+from benchproof.analysis.ledger import Ledger
 from benchproof.model.analysis import Comparison
 from benchproof.model.series import METRICS, Series
 from benchproof.stats import paired

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from msgspec.structs import asdict, replace
 
-from benchproof.analysis.ledger import Account, Ledger
+from benchproof.analysis.account import Account
+from benchproof.analysis.ledger import Ledger
 from benchproof.model.acquisition import INTERLEAVED, Acquisition
 from benchproof.model.analysis import FailureRow
 from benchproof.model.findings import RunSummary

@@ -65,6 +65,8 @@ class Harness:
         repeatable = not (case.prepare or case.teardown)
         sampler.measure(first_ns, case.warmup, self.least_ns(case), repeatable)
         row = self.add(case, sampler)
+        if examine(lambda: work.sample(sampler.evals, sampler.clock), sampler.evals):
+            return row
         if count is None:
             count = case.insists or row["median_ns"] <= LONGEST_COUNTED_NS
         if counted and count:
@@ -138,6 +140,14 @@ class Harness:
             records.append(path, (record for group in groups for record in group))
         if path := os.environ.get("BENCH_SUMMARY_JSONL"):
             records.append(path, self.summaries)
+
+
+def examine(sample: Callable[[], object], evals: int) -> bool:
+    """Under `explain`, give a benchmark to the probe. Otherwise False."""
+    probe = getattr(sys.modules.get("_benchproof_probe"), "examine", None)
+    if probe:
+        probe(sample, evals)
+    return bool(probe)
 
 
 def _count(case: Case, work: Work, row: Record, tally: Tally) -> Callable[[], None]:

@@ -87,6 +87,9 @@ def install() -> None:
     lent = os.environ.get("BENCHPROOF_LENT")
     if lent and lent not in sys.path:  # the command has replaced PYTHONPATH
         sys.path.append(lent)
+    probe = os.environ.get("BENCHPROOF_PROBE")
+    if probe and "_benchproof_probe" not in sys.modules:
+        sys.path.insert(0, probe)
     sys.meta_path.insert(0, finder)
     # This file hides the interpreter's own `sitecustomize`, which must still run.
     ours = sys.modules.pop("sitecustomize")

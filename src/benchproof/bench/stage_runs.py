@@ -8,7 +8,7 @@ from time import perf_counter_ns
 from . import records
 from .allocations import Tally
 from .clock import Clock
-from .harness import Harness
+from .harness import Harness, examine
 from .pipeline import Stages
 from .sampling import Sampler
 from .suite import Case
@@ -35,7 +35,8 @@ class StageRuns:
         del self._runs[: -len(sampler.totals)]
         if not self._runs[-1]._figures:
             raise ValueError("the pipeline recorded no stage")
-        if count and self._runs[-1]._sizes:
+        examined = examine(lambda: self._run(Stages(sampler.clock.twin, None)), 1)
+        if count and not examined and self._runs[-1]._sizes:
             harness.pending.append((case, self._count))
 
     def summaries(self) -> list[Record]:

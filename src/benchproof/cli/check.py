@@ -1,11 +1,15 @@
 """`benchproof check` and `benchproof init`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Context
+from typer import Argument, Context, Option
 
 from benchproof.cli import options as o
+
+if TYPE_CHECKING:
+    from benchproof.model.progress import Listener
+    from benchproof.workflows.session import Result
 
 
 def check(
@@ -28,6 +32,9 @@ def check(
     ] = None,
     rebuild: o.Rebuild = False,
     config: o.Config = None,
+    explain: Annotated[
+        bool, Option("--explain", help="Then profile what regressed, and name the cause.")
+    ] = False,
     threshold: o.Threshold = None,
     confidence: o.Confidence = None,
     metrics: o.Metrics = None,
@@ -50,11 +57,14 @@ def check(
     benchproof check -- python bench.py
     benchproof check v1.2 HEAD --setup make -- ./build/app data.txt
     """
+    from benchproof.analysis.status import REGRESSED
     from benchproof.cli.invoke import measure, settings_from
+    from benchproof.config.settings import Settings
     from benchproof.workflows.check import check
 
-    return measure(
-        lambda listener: check(
+    def workflow(listener: "Listener") -> "Result":
+        settings = settings_from(context.params)
+        result = check(
             context.obj,
             base=base,
             candidate=candidate,
@@ -67,11 +77,17 @@ def check(
             candidate_files=candidate_files or (),
             rebuild=rebuild,
             config=config,
-            settings=settings_from(context.params),
+            settings=settings,
             on_progress=listener,
-        ),
-        context.params,
-    )
+        )
+        if not explain or result.exit_status != REGRESSED:
+            return result
+        from benchproof.workflows import explain as explaining
+
+        again = Settings(timeout=settings.timeout, strict=settings.strict)
+        return explaining.explain(result.folder, settings=again, on_progress=listener)
+
+    return measure(workflow, context.params)
 
 
 def init(context: Context, setup: o.Setup = None) -> int:

@@ -9,7 +9,7 @@ from typing import Annotated, NoReturn
 from typer import Exit, Option, Typer
 
 import benchproof
-from benchproof.cli import check, doctor, files, race, stored
+from benchproof.cli import check, doctor, explain, files, race, stored
 from benchproof.errors import BenchproofError, NoMatchingWorkload, UsageError
 
 _BAD_INPUT, _NO_VERDICT, _INTERRUPTED = 2, 3, 130
@@ -29,6 +29,7 @@ app = Typer(
 for _command in (
     check.check,
     race.race,
+    explain.explain,
     stored.run,
     stored.compare,
     files.import_,
@@ -76,6 +77,7 @@ def main() -> None:
     try:
         if command and arguments[:1] in (
             ["compare"],
+            ["explain"],
             ["import"],
             ["export"],
             ["verify"],

@@ -33,7 +33,9 @@ Confidence = Annotated[str | None, flag("PERCENT", "For all verdicts together. [
 Metrics = Annotated[
     list[str] | None,
     flag(
-        "NAME", "Gate only on this, such as time, cpu_time or peak_memory. Repeatable.", "--metric"
+        "NAME",
+        "Gate only on this, such as time, peak_memory or instructions. Repeatable.",
+        "--metric",
     ),
 ]
 Budget = Annotated[float | None, flag("SECONDS", "A cap on the whole measuring time.")]

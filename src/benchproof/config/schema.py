@@ -33,6 +33,7 @@ class Workload(Steps, kw_only=True, forbid_unknown_fields=True):
     cwd: str = "."
     input: str | None = None
     format: Text | None = None
+    tracy: Text | None = None
     package: str | None = None
     component: str | None = None
     benchmarks: dict[str, Thresholds] = {}

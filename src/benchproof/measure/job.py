@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from benchproof.errors import UsageError
 from benchproof.measure.command import Command
-from benchproof.measure.launcher.messages import Output
+from benchproof.measure.launcher.messages import Launch, Output
 from benchproof.model.manifest import DesignChoice, Side
 
 
@@ -22,6 +22,8 @@ class Program:
     stdin: Path | None = None
     prepare: Command | None = None
     conclude: Command | None = None
+    tracy: Command | None = None
+    """Makes a trace, and prints its zones."""
 
 
 class Harness(NamedTuple):
@@ -36,6 +38,7 @@ class Harness(NamedTuple):
     to the command for one process and the variables to add.
     """
     reports_cpu_time: bool
+    filters: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,6 +52,10 @@ class Job:
     ignore_failure: bool = False
     same_output_expected: bool = False
     harness: Harness | None = None
+    wrap: Callable[[Launch, Side], Launch] | None = None
+    """Puts each process under an instrument."""
+    changed: tuple[str, ...] = ()
+    """The files in which the sides differ, from their roots."""
     off_limits: tuple[Path, ...] = ()
     """The working tree's copies of the files in which the sides differ."""
 

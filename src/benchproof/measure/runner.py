@@ -148,6 +148,8 @@ class Runner:
             )
             if job.harness:
                 launches[side] = self._directed(job.harness, launches[side], side)
+            if job.wrap:
+                launches[side] = job.wrap(launches[side], side)
 
         outcomes: dict[Side, Outcome] = {}
         failures = []

@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 from benchproof.model.acquisition import Acquisition
+from benchproof.model.evidence import CozResult, Explanation
 from benchproof.model.findings import (
     CounterShift,
     EnergyShift,
@@ -134,6 +135,8 @@ class Analysis(Struct, frozen=True, kw_only=True):
     memory_regressions: list[MemoryRegression] = []
     counter_shifts: list[CounterShift] = []
     energy_shifts: list[EnergyShift] = []
+    coz_results: list[CozResult] = []
+    explanations: list[Explanation] = []
     workload_comparison_skips: list[Skip] = []
     priority: Priority = field(default_factory=Priority)
     order_effects: OrderEffects | None = None

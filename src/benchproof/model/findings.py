@@ -150,6 +150,8 @@ class PriorityItem(Struct, frozen=True, kw_only=True):
     absolute_change: float | None = None
     unit: str = ""
     causal_max_program_speedup: float | None = None
+    cause: str | None = None
+    """A sentence, once `explain` has found one."""
 
 
 class PriorityComponent(Struct, frozen=True, kw_only=True):

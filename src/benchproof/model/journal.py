@@ -24,6 +24,8 @@ class Process(Struct, frozen=True, kw_only=True, omit_defaults=True):
     wrote: tuple[ResultKind, ...] = ()
     refereed: bool = False
     """Its benchmarks asked for their turns, so in lockstep the sides' samples pair up by index."""
+    instructions: int | None = None
+    """If it ran under valgrind. Its usage then says nothing."""
 
 
 class Round(_Event, frozen=True, kw_only=True):

@@ -35,6 +35,8 @@ class Source(Struct, frozen=True, kw_only=True):
     label: str
     commit: str | None = None
     uncommitted: bool = False
+    identity: str | None = None
+    """Of its files, committed or not."""
 
 
 class WorkloadEntry(Struct, frozen=True, kw_only=True):
@@ -46,6 +48,8 @@ class WorkloadEntry(Struct, frozen=True, kw_only=True):
     component: str | None = None
     weight: float = 1
     format: str | None = None
+    domain: Domain = DIRECT
+    """Not direct if its instructions are counted."""
 
 
 class Schedule(Struct, frozen=True, kw_only=True):
@@ -54,6 +58,32 @@ class Schedule(Struct, frozen=True, kw_only=True):
     method: Literal["blocked", "random_interleaved", "fixed_and_random_passes"]
     repeat_count: int
     reset: str | None = None
+
+
+class Check(Struct, frozen=True, kw_only=True, tag="check", tag_field="verb"):
+    """What `check` was told, for running the same again. `directory` starts at the repository."""
+
+    directory: str
+    command: str | list[str] | None
+    format: str | None
+    setup: str | None
+    prepare: str | None
+    input: str | None
+    include: list[str]
+    candidate_files: list[str]
+    config: str | None
+
+
+class Race(Struct, frozen=True, kw_only=True, tag="race", tag_field="verb"):
+    """The same for `race`. Each contender is a name, a command line, and its steps."""
+
+    directory: str
+    contenders: list[tuple[str, str, dict[str, str]]]
+    format: str | None
+    input: str | None
+    output: Literal["null", "pipe", "inherit"]
+    shell: str | None
+    ignore_failure: bool
 
 
 class Manifest(Struct, frozen=True, kw_only=True):
@@ -67,6 +97,7 @@ class Manifest(Struct, frozen=True, kw_only=True):
     """Where the folder was when it was written, as its receipts spell it."""
     domain: Domain = DIRECT
     schedule: Schedule | None = None
+    invocation: Check | Race | None = None
     host: Host
     optimize: str | None
     sources: dict[Side, Source]

@@ -35,6 +35,7 @@ METRICS = {
     "allocations": Metric("count", gates=True),
     "allocated_bytes": Metric("bytes", gates=True),
     "memory": Metric("bytes", gates=True),
+    "instructions": Metric("count", gates=False),
     "throughput": Metric("ops/s", gates=True, higher_is_better=True),
 }
 CUSTOM = "custom:"

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from benchproof.model.analysis import Analysis, Comparison, looks_unchanged
+from benchproof.model.evidence import TRACED
+from benchproof.model.findings import PriorityItem
 from benchproof.report.table import metric_name, subject, verdict_word
 from benchproof.report.text import plain
 from benchproof.units import format_count, format_percent, format_quantity
@@ -65,7 +67,9 @@ def _conclusion(analysis: Analysis) -> Iterator[Text]:
     proved = {
         row.workload for row in analysis.comparisons if row.gates and row.verdict == "regressed"
     }
-    items = [item for item in analysis.priority.items if item.workload in proved]
+    # What an instrument counted is ranked too, but has no verdict.
+    judged = (item for item in analysis.priority.items if not item.key.startswith(TRACED))
+    items = [item for item in judged if item.workload in proved]
     for component in analysis.priority.components:
         if item := next((item for item in items if item.component == component.component), None):
             size = format_quantity(item.absolute_change or 0, item.unit)
@@ -78,8 +82,15 @@ def _conclusion(analysis: Analysis) -> Iterator[Text]:
                 if item.component in (what, "resource:allocation") or alone
                 else f"{item.component} ({sentence})"
             )
-            yield Text.assemble(("Fix first: ", "bold"), plain(f"{named}."))
+            yield Text.assemble(("Fix first: ", "bold"), plain(f"{named}{_why(analysis, item)}"))
             return
+
+
+def _why(analysis: Analysis, item: PriorityItem) -> str:
+    if item.cause:
+        return f": {item.cause}."
+    can_explain = analysis.kind == "check" and not analysis.explanations
+    return ". To see why: benchproof explain" if can_explain else "."
 
 
 def _open_questions(analysis: Analysis, verbose: bool) -> Iterator[Text]:

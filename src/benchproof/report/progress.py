@@ -50,6 +50,8 @@ class ProgressDisplay:
             self._rows[progress.comparisons[0].workload] = [
                 r for r in progress.comparisons if r.gates
             ]
+        if progress.activity.startswith("explaining"):
+            self._rows.clear()
         news, self._activity = progress.activity != self._activity, progress.activity
         if not news and now - self._drawn < (_REDRAW_SECONDS if self._live else _LOG_SECONDS):
             return

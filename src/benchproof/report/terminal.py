@@ -8,6 +8,7 @@ from benchproof.model.analysis import Analysis, Comparison, FailureRow
 from benchproof.model.findings import RunSummary
 from benchproof.model.series import is_speed
 from benchproof.report import advice, stored
+from benchproof.report.causes import causes
 from benchproof.report.table import MOST_LINES, and_more, comparison_table
 from benchproof.report.text import plain, quoted_output
 from benchproof.units import format_count, format_seconds
@@ -32,6 +33,7 @@ def render(analysis: Analysis, width: int | None, verbose: bool) -> list[Text]:
             for alike in (failures if verbose else failures[:_MOST_ROWS])
         ),
         and_more(0 if verbose else len(failures) - _MOST_ROWS),
+        *causes(analysis, verbose),
         advice.sentences(analysis, verbose),
     ]
     return [line for section in sections if section for line in (*section, Text())][:-1]

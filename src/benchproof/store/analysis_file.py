@@ -15,7 +15,7 @@ from benchproof.store.files import MIB, read_bounded
 
 # Sentences and forecasts, which a later release may put differently. Their digest still guards
 # them.
-_ADVICE = frozenset({"reason", "message", "limits", "more_rounds"})
+_ADVICE = frozenset({"reason", "message", "limits", "more_rounds", "cause"})
 # Logarithms differ in their last bit from one C library to the next.
 _TOLERANCE = 1e-9
 

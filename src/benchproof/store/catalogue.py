@@ -49,6 +49,14 @@ def find_run(name: str, here: Path, commit_of: Callable[[str], str | None]) -> t
     raise RunFolderError(f"no run is named {name!r} in {shelf}; {advice}")
 
 
+def latest_comparison(here: Path) -> Path:
+    runs = _newest_first(layout.store_home(here) / layout.STORE / layout.RUNS)
+    for folder, run in runs.items():
+        if run.kind in ("check", "race"):
+            return folder
+    raise RunFolderError("no `check` or `race` is stored here; run `benchproof check --explain`")
+
+
 def _newest_first(shelf: Path) -> dict[Path, Manifest]:
     runs = {}
     for path in shelf.glob(f"*/{layout.MANIFEST}"):

@@ -13,7 +13,9 @@ MANIFEST = "run.json"
 JOURNAL = "journal.jsonl"
 ANALYSIS = "analysis.json"
 DIGESTS = "digests.json"
+EVIDENCE = "evidence.json"
 RAW = "raw"
+CAPTURES = "captures"
 
 # One letter each, so that both sides get paths, and so environments, of one length.
 _LETTERS = {"baseline": "a", "candidate": "b"}

@@ -56,6 +56,10 @@ class Results:
         name = layout.results_file(self._numbers[workload], round, side)
         return self._folder / layout.output_file(name)
 
+    def counts(self, side: Side) -> Path:
+        """Where valgrind writes, until its count has been read."""
+        return self._folder / layout.RAW / f"valgrind-{side[0]}"
+
     def keep(self, workload: str, round: int, side: Side, results: ToolResults) -> None:
         name = layout.results_file(self._numbers[workload], round, side)
         write_whole(self._folder / name, msgspec.json.encode(results))

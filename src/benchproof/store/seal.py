@@ -21,6 +21,11 @@ def write(folder: Path, names: Iterable[str], known: dict[str, Digest]) -> None:
     )
 
 
+def without(folder: Path, prefixes: tuple[str, ...]) -> dict[str, Digest]:
+    """A finished run's digests, but for the files that are about to be replaced."""
+    return {name: d for name, d in Seal(folder).unchecked.items() if not name.startswith(prefixes)}
+
+
 class Seal:
     """Only files that the caller names are opened, never a path that the seal itself gives."""
 
@@ -37,15 +42,15 @@ class Seal:
             )
         except NOT_JSON as error:
             raise RunFolderError(f"{self._path}: {error}") from None
-        self._unchecked = {digest.path: digest for digest in digests}
+        self.unchecked = {digest.path: digest for digest in digests}
 
     def check(self, name: str, actual: Digest | None = None) -> None:
-        if name not in self._unchecked:
+        if name not in self.unchecked:
             raise ArtifactDigestMismatch(f"{self._path}: it has no digest of {name}")
-        check_digest(self._unchecked.pop(name), actual or digest_of(self._folder / name))
+        check_digest(self.unchecked.pop(name), actual or digest_of(self._folder / name))
 
     def check_none_left(self) -> None:
-        if self._unchecked:
+        if self.unchecked:
             raise ArtifactDigestMismatch(
-                f"{self._path}: it lists {min(self._unchecked)}, which is no part of this run"
+                f"{self._path}: it lists {min(self.unchecked)}, which is no part of this run"
             )

@@ -19,7 +19,9 @@ def harness_for(format: str | None) -> Harness | None:
     if chosen is None or chosen.name == "protocol":
         return None
     direct = partial(live.direct, chosen, len(host.usable_cpus()) or host.describe().cpu_count or 1)
-    return Harness(chosen.name, direct, chosen.reports_cpu_time)
+    return Harness(
+        chosen.name, direct, chosen.reports_cpu_time, bool(chosen.pattern or chosen.narrowed)
+    )
 
 
 def take_results(format: str, output: Path) -> Results:

@@ -14,12 +14,15 @@ from benchproof.errors import UsageError
 from benchproof.measure.command import from_text
 from benchproof.measure.job import Job, Program, input_file
 from benchproof.measure.launcher.client import Launcher
-from benchproof.model.manifest import Side, Source, WorkloadEntry
+from benchproof.model.manifest import Race, Side, Source, WorkloadEntry
 from benchproof.model.progress import Listener
+from benchproof.model.receipt import DIRECT
 from benchproof.store.layout import store_home
+from benchproof.workflows import instructions
 from benchproof.workflows.harness import harness_for
 from benchproof.workflows.rounds import measure_in_rounds
 from benchproof.workflows.session import Plan, Result, Session, Setup
+from benchproof.workflows.sides import Measure
 
 
 def race(
@@ -45,15 +48,27 @@ def race(
         raise UsageError("commands must be a list of command lines")
     if output not in ("null", "pipe", "inherit"):
         raise UsageError(f"output must be null, pipe or inherit, not {output!r}")
-    settings, cwd, env = (
-        settings or Settings(),
-        Path(directory).resolve(strict=True),
-        dict(os.environ),
-    )
     steps = {"setup": setup, "prepare": prepare, "conclude": conclude, "cleanup": cleanup}
     lines = [line if isinstance(line, str) else shlex.join(line) for line in commands]
-    first, *others = contenders = expand(lines, names, parameters or {}, steps)
-    harness = harness_for(format)
+    contenders = expand(lines, names, parameters or {}, steps)
+    asked = Race(
+        directory=str(Path(directory).resolve(strict=True)),
+        contenders=[(one.name, one.command, dict(one.steps)) for one in contenders],
+        format=format,
+        input=None if input is None else os.fspath(input),
+        output=output,
+        shell=shell,
+        ignore_failure=ignore_failure,
+    )
+    return run_race(asked, settings or Settings(), measure_in_rounds, on_progress)
+
+
+def run_race(
+    asked: Race, settings: Settings, measure: Measure, listener: Listener | None
+) -> Result:
+    cwd, env, shell = Path(asked.directory), dict(os.environ), asked.shell
+    first, *others = contenders = [Contender(*one) for one in asked.contenders]
+    harness, rules = harness_for(asked.format), threshold_rules(Config(), None, settings)
     step_shell = None if shell == "none" else shell
     # A shell adds a little to a command, so either all of them have one or none does.
     scripts = any(isinstance(from_text(c.command, shell), str) for c in contenders)
@@ -64,27 +79,34 @@ def race(
             command=contender.command if scripts else from_text(contender.command, shell),
             cwd=cwd,
             env=env,
-            stdin=input_file(cwd, input),
+            stdin=input_file(cwd, asked.input),
             prepare=own.get("prepare"),
             conclude=own.get("conclude"),
         )
 
-    pairs: list[dict[Side, Contender]] = [{"baseline": first, "candidate": c} for c in others]
+    variants = instructions.variants(rules)
+    pairs: dict[str, dict[Side, Contender]] = {
+        other.name + suffix: {"baseline": first, "candidate": other}
+        for other in others
+        for suffix, _ in variants
+    }
+    counted = {other.name + suffix for other in others for suffix, counts in variants if counts}
     jobs = [
         Job(
-            name=pair["candidate"].name,
+            name=name,
             programs={side: program(contender) for side, contender in pair.items()},
             timeout=settings.timeout or DEFAULT_TIMEOUT,
             design=settings.design or "auto",
             warmup=settings.warmup,
-            output=output,
-            ignore_failure=ignore_failure,
+            output=asked.output,
+            ignore_failure=asked.ignore_failure,
             harness=harness,
         )
-        for pair in pairs
+        for name, pair in pairs.items()
     ]
     plan = Plan(
         kind="race",
+        invocation=asked,
         home=store_home(cwd),
         settings=settings,
         config=Config(),
@@ -96,25 +118,26 @@ def race(
         },
         workloads=[
             WorkloadEntry(
-                name=pair["candidate"].name,
+                name=name,
                 commands={side: contender.command for side, contender in pair.items()},
-                rules=threshold_rules(Config(), None, settings),
+                rules=rules,
+                domain=instructions.DOMAIN if name in counted else DIRECT,
                 format=harness and harness.format,
             )
-            for pair in pairs
+            for name, pair in pairs.items()
         ],
     )
     setups = [
-        Setup(pair["candidate"].name, side, from_text(text, step_shell), cwd, env)
-        for pair in pairs
+        Setup(name, side, from_text(text, step_shell), cwd, env)
+        for name, pair in pairs.items()
         for side, contender in pair.items()
         if (text := contender.steps.get("setup"))
     ]
     with Launcher() as launcher:
-        session = Session(plan, launcher, on_progress)
+        session = Session(plan, launcher, listener)
         with session.keeping_results():
             session.set_up(setups)
-            measure_in_rounds(session, jobs)
+            measure(session, jobs)
         for text in dict.fromkeys(c.steps["cleanup"] for c in contenders if "cleanup" in c.steps):
             session.clean_up(from_text(text, step_shell), cwd, env)
     return session.finish()

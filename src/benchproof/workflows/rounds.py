@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from benchproof.analysis import paired
-from benchproof.analysis.ledger import Account
+from benchproof.analysis.account import Account
 from benchproof.measure.job import Job
 from benchproof.measure.pairing import Pairing
 from benchproof.model.analysis import Comparison, looks_unchanged

@@ -20,7 +20,6 @@ from benchproof.analysis.status import exit_status
 from benchproof.analysis.summary import analyse
 from benchproof.config.schema import Config
 from benchproof.config.settings import DEFAULT_CONFIDENCE, Settings
-from benchproof.errors import EmptyBenchmarkProtocol, FormatError
 from benchproof.measure.command import Command, display
 from benchproof.measure.job import Job
 from benchproof.measure.launcher.client import Executor
@@ -28,12 +27,22 @@ from benchproof.measure.roster import Roster
 from benchproof.measure.runner import Bench, Blame, Failed, OutOfTime, Runner
 from benchproof.measure.shims import without_shim
 from benchproof.model.analysis import Analysis
-from benchproof.model.journal import End, Ending, Event, Failure, Note, Process, Round, Step
-from benchproof.model.manifest import Kind, Manifest, Schedule, Side, Source, WorkloadEntry
+from benchproof.model.journal import End, Ending, Event, Failure, Note, Round, Step
+from benchproof.model.manifest import (
+    Check,
+    Kind,
+    Manifest,
+    Race,
+    Schedule,
+    Side,
+    Source,
+    WorkloadEntry,
+)
 from benchproof.model.progress import Listener, Progress
 from benchproof.store import layout
 from benchproof.store.writer import RunWriter, claim_folder, new_id
-from benchproof.workflows.harness import take_results
+from benchproof.workflows import instructions
+from benchproof.workflows.intake import take_in
 from benchproof.workflows.signals import uninterrupted
 
 
@@ -57,6 +66,7 @@ class Plan:
     workloads: list[WorkloadEntry]
     schedule: Schedule | None = None
     label: str | None = None
+    invocation: Check | Race | None = None
 
 
 @dataclass(frozen=True)
@@ -78,6 +88,7 @@ class Session:
             label=plan.label,
             root=str(folder),
             schedule=plan.schedule,
+            invocation=plan.invocation,
             kind=plan.kind,
             created=datetime.now(UTC).isoformat(timespec="microseconds"),
             version=benchproof.__version__,
@@ -107,6 +118,8 @@ class Session:
             self.record(Note(workload=job.name, kind="shim_bypassed", message=message))
         job = dataclasses.replace(job, programs=direct)
         results, account = self._writer.results, self.ledger.accounts[job.name]
+        if not account.entry.domain.direct:
+            job = instructions.under_valgrind(job, results.counts)
 
         def outputs(round: int, side: Side) -> tuple[Path, Path]:
             output = results.output(job.name, round, side)
@@ -128,46 +141,14 @@ class Session:
         try:
             for event in events:
                 if isinstance(event, Round) and event.purpose != "discarded":
-                    self._check_results(event)
+                    entry = self.ledger.accounts[event.workload].entry
+                    event = take_in(event, entry, self._writer.results)
                 self.record(event)
         except Failed as failed:
             if failed.round:
                 self.record(failed.round)
             for failure in failed.failures:
                 self.record(failure)
-
-    def _check_results(self, round: Round) -> None:
-        failures = []
-        for process in round.processes:
-            try:
-                self._take_in(round, process)
-            except FormatError as error:
-                name = type(error).__name__
-                problem = f"wrote results that cannot be used: {name}: {error}"
-                if isinstance(error, EmptyBenchmarkProtocol):
-                    problem = f"ran no benchmark ({name}); did a filter or a skip leave none?"
-                failure = Failure(
-                    workload=round.workload,
-                    side=process.side,
-                    step="command",
-                    command=self.ledger.accounts[round.workload].entry.commands[process.side],
-                    exit_code=process.exit_code,
-                    problem=problem,
-                    error_output="",
-                    error=name,
-                )
-                failures.append(failure)
-        if failures:
-            failures.sort(key=lambda failure: failure.side)
-            raise Failed(*failures, round=replace(round, purpose="discarded"))
-
-    def _take_in(self, round: Round, process: Process) -> None:
-        results, place = self._writer.results, (round.workload, round.number, process.side)
-        if "results" in process.wrote:
-            format = self.ledger.accounts[round.workload].entry.format or ""
-            results.keep(*place, take_results(format, results.output(*place)))
-        else:
-            results.wrap(round, process)
 
     def set_up(self, setups: Iterable[Setup], step: Step = "setup") -> bool:
         """Run each distinct setup once. A failure counts against all that need it."""

@@ -74,9 +74,17 @@ def measure_in_checkouts(
             side: snapshot.take(repository, source.commit, source.uncommitted, space.objects)
             for side, source in sides.items()
         }
+        if sides["candidate"].uncommitted:
+            snapshots["candidate"] = snapshot.taken_before(
+                snapshots["candidate"], sides["candidate"].identity
+            )
         edited = snapshots["candidate"].uncommitted
         sources = {
-            side: structs.replace(s, uncommitted=s.uncommitted and edited)
+            side: structs.replace(
+                s,
+                uncommitted=s.uncommitted and edited,
+                identity=snapshots.get(side, snapshots["candidate"]).identity,
+            )
             for side, s in plan.sources.items()
         }
         if files.from_candidate and "baseline" in snapshots:
@@ -93,7 +101,9 @@ def measure_in_checkouts(
             _build(session, space, snapshots, ignored, workloads, redirect, files.rebuild)
             built = [w for w in workloads if not session.ledger.accounts[w.name].failures]
             changed = snapshot.changed_files(list(snapshots.values()))
-            measure(session, [_job(chosen, redirect, list(snapshots), changed) for chosen in built])
+            names = tuple(str(file.relative_to(repository.root)) for file in changed)
+            jobs = (_job(chosen, redirect, list(snapshots), changed) for chosen in built)
+            measure(session, [replace(job, changed=names) for job in jobs])
     return session.finish()
 
 
@@ -178,6 +188,7 @@ def _job(chosen: Chosen, redirect: Redirect, sides: list[Side], changed: list[Pa
             env=redirect.environment(side, chosen.env),
             stdin=input_file(chosen.cwd, chosen.config.input),
             prepare=redirect.command(side, chosen.prepare, chosen.cwd) if chosen.prepare else None,
+            tracy=redirect.command(side, chosen.tracy, chosen.cwd) if chosen.tracy else None,
         )
         for side in sides
     }

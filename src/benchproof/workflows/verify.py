@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from benchproof.analysis.explained import explained
 from benchproof.analysis.ledger import Ledger
 from benchproof.analysis.summary import analyse
 from benchproof.analysis.view import Run
@@ -13,6 +14,7 @@ from benchproof.model.journal import Import, Round
 from benchproof.store import layout
 from benchproof.store.analysis_file import check_analysis
 from benchproof.store.catalogue import find_run
+from benchproof.store.evidence import captured, read_evidence
 from benchproof.store.files import MIB, read_bounded
 from benchproof.store.reader import read_journal, read_manifest
 from benchproof.store.reduction.codec import parse_receipt
@@ -68,8 +70,16 @@ def open_run(name: str | os.PathLike[str], here: Path) -> tuple[Run, Verificatio
         seal.check(batch.file)
     for file, digest in results.digests.items():
         seal.check(file, digest)
-    check_analysis(folder, analyse(ledger))
+    analysis, added = analyse(ledger), []
+    if layout.EVIDENCE in seal.unchecked:
+        seal.check(layout.EVIDENCE)
+        evidence = read_evidence(folder)
+        analysis = explained(analysis, evidence, manifest.workloads)
+        added = [layout.EVIDENCE, *captured(evidence)]
+        for file in added[1:]:
+            seal.check(file)
+    check_analysis(folder, analysis)
     seal.check(layout.ANALYSIS)
     seal.check_none_left()
-    files = 3 + len(batches) + len(results.digests)
+    files = 3 + len(batches) + len(results.digests) + len(added)
     return Run(ledger, side), Verification(manifest.run_id, folder, processes, len(batches), files)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from benchproof.config import selection
@@ -14,6 +14,8 @@ from benchproof.errors import UsageError
 from benchproof.measure.command import Command, display, from_arguments, from_text
 from benchproof.measure.job import Job, Program
 from benchproof.model.manifest import Side, WorkloadEntry
+from benchproof.model.receipt import DIRECT
+from benchproof.workflows import instructions
 from benchproof.workflows.harness import harness_for
 
 
@@ -25,6 +27,8 @@ class Chosen:
     config: Workload
     command: Command
     cwd: Path
+    counted: bool = False
+    """By its instructions, and not timed."""
 
     @property
     def env(self) -> dict[str, str]:
@@ -37,6 +41,10 @@ class Chosen:
     @property
     def prepare(self) -> Command | None:
         return from_text(self.config.prepare) if self.config.prepare else None
+
+    @property
+    def tracy(self) -> Command | None:
+        return from_text(self.config.tracy) if self.config.tracy else None
 
     def job(self, programs: dict[Side, Program]) -> Job:
         return Job(
@@ -66,6 +74,7 @@ class Choice:
                 package=chosen.config.package,
                 component=chosen.config.component,
                 weight=chosen.config.weight,
+                domain=instructions.DOMAIN if chosen.counted else DIRECT,
                 format=(harness := harness_for(chosen.config.format)) and harness.format,
             )
             for chosen in self.workloads
@@ -92,7 +101,10 @@ def choose(
     for name, table in tables.items():
         table = selection.complete(table, project, flags, steps, here)
         cwd = Path(os.path.normpath(folder / table.cwd))
-        workloads.append(Chosen(name, table, from_arguments(table.command), cwd))
+        chosen = Chosen(name, table, from_arguments(table.command), cwd)
+        rules = threshold_rules(project.config, table, flags)
+        for suffix, counted in instructions.variants(rules):
+            workloads.append(replace(chosen, name=name + suffix, counted=counted))
     return Choice(project, selection.configured(project, flags), workloads)
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -61,6 +62,14 @@ def take(repository: Repository, commit: str | None, uncommitted: bool, store: P
             )
         submodules[path] = take(inner, pinned, uncommitted, store)
     return Snapshot(repository, objects, commit, tree, submodules)
+
+
+def taken_before(fresh: Snapshot, identity: str | None) -> Snapshot:
+    """The working tree as an earlier snapshot had it, if our store still holds that."""
+    found = re.fullmatch(r"([0-9a-f]{40,64})\(.*\)", identity or "")
+    if found and fresh.git.maybe("cat-file", "-e", found[1]) is not None:
+        return replace(fresh, tree=found[1])
+    return fresh
 
 
 def with_files_of(baseline: Snapshot, candidate: Snapshot, paths: Sequence[str]) -> Snapshot:

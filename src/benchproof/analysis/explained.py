@@ -1,0 +1,66 @@
+"""An analysis with what the instruments showed. Its verdicts stay as they are."""
+
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from benchproof.analysis.priority import Importance, rank
+from benchproof.model.analysis import Analysis, NoteRow
+from benchproof.model.evidence import REPEATED_CURVE, Evidence, Explanation
+from benchproof.model.findings import PriorityItem
+from benchproof.model.manifest import WorkloadEntry
+from benchproof.units import format_place, format_quantity
+
+
+def explained(
+    analysis: Analysis, evidence: Evidence, workloads: Iterable[WorkloadEntry]
+) -> Analysis:
+    analysis = replace(
+        analysis,
+        explanations=evidence.explanations,
+        counter_shifts=evidence.counter_shifts,
+        energy_shifts=evidence.energy_shifts,
+        coz_results=evidence.coz_results,
+        memory_regressions=analysis.memory_regressions + evidence.memory_regressions,
+        notes=analysis.notes + [NoteRow(kind="explain", message=m) for m in evidence.remarks],
+    )
+    repeated = [one for one in evidence.coz_results if one.support.status == REPEATED_CURVE]
+    importance = {
+        entry.name: Importance(
+            weight=entry.weight,
+            package=entry.package,
+            component=entry.component,
+            causal=max(
+                (r.max_program_speedup for r in repeated if r.workload == entry.name), default=None
+            ),
+        )
+        for entry in workloads
+    }
+    priority = rank(analysis, importance)
+    items = [replace(item, cause=_cause(item, evidence.explanations)) for item in priority.items]
+    return replace(analysis, priority=replace(priority, items=items))
+
+
+def _cause(item: PriorityItem, explanations: list[Explanation]) -> str | None:
+    for one in explanations:
+        if one.workload != item.workload or not _about(item, one):
+            continue
+        if item.unit == "ns":
+            if function := next((f for f in one.functions if f.blamed and f.growth_ns > 0), None):
+                size = f"accounts for {format_quantity(function.growth_ns, 'ns')}"
+                place = format_place(function.file, function.line, function.function)
+                return f"{place} {size}" + ", and this change edited it" * function.edited
+        elif item.label != "instructions" and (site := next(iter(one.allocation_sites), None)):
+            size = format_quantity(site.candidate_bytes - site.baseline_bytes, "bytes")
+            place = format_place(site.file, site.line, site.function)
+            return f"{place} allocates {size} more" + ", and this change edited it" * site.edited
+    return None
+
+
+def _about(item: PriorityItem, one: Explanation) -> bool:
+    if one.benchmark is None:
+        return item.kind in ("wall", "rss") or item.key.startswith("process|")
+    return item.label in (
+        one.benchmark,
+        *(f"{one.benchmark} {m}" for m in ("allocations", "allocated bytes")),
+    )

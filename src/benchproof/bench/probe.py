@@ -1,0 +1,196 @@
+"""Profiles a Python process from within, for `explain`, which loads this as `sitecustomize`.
+
+A timer's signal finds the running stack, which is charged the time that has passed since the last
+one. So a long call into C, or a sleep, counts in full for the function that made it. This file
+stands alone, and imports little before the program does: a module that is loaded early would be
+missing from the profile.
+"""
+
+from __future__ import annotations
+
+import _signal as signal  # type: ignore[import-not-found]
+import _thread
+import atexit
+import marshal
+import os
+import sys
+import time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from types import CodeType, FrameType
+    from typing import Any
+
+MODULE = "_benchproof_probe"
+TIMED_LOOP = "<timed loop>"
+_INTERVAL = 0.0005
+_EXAMINED_NS = 100_000_000
+
+
+class Sampler:
+    def __init__(self) -> None:
+        self._weights: dict[tuple[int, ...], float] = {}
+        self._codes: dict[int, CodeType] = {}
+        self._others: dict[int, int] = {}
+        self._own = self._cpu = 0
+        self._busy = False
+        try:
+            self._schedule: int | None = os.open("/proc/thread-self/schedstat", os.O_RDONLY)
+        except OSError:
+            self._schedule = None
+
+    def start(self) -> None:
+        signal.signal(signal.SIGALRM, self._sample)
+        signal.siginterrupt(signal.SIGALRM, False)
+        self._own, self._cpu = self.own_time(), time.thread_time_ns()
+        signal.setitimer(signal.ITIMER_REAL, _INTERVAL, _INTERVAL)
+
+    def stop(self) -> None:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+
+    def own_time(self) -> int:
+        """The wall clock, less the time for which others had the CPU."""
+        while True:
+            waited, now = self._waited(), time.perf_counter_ns()
+            if waited == self._waited():
+                return now - waited
+
+    def save(self, path: str, calls: int = 1) -> None:
+        self.stop()
+        frames = {
+            key: (getattr(code, "co_qualname", code.co_name), code.co_filename, code.co_firstlineno)
+            for key, code in self._codes.items()
+        }
+        stacks = [(stack[::-1], weight / calls) for stack, weight in self._weights.items()]
+        with open(path, "wb") as file:
+            marshal.dump((frames, stacks), file, 2)
+
+    def _waited(self) -> int:
+        try:
+            return 0 if self._schedule is None else int(os.pread(self._schedule, 80, 0).split()[1])
+        except (OSError, ValueError, IndexError):  # the program has closed it
+            self._schedule = None
+            return 0
+
+    def _sample(self, _number: int, frame: FrameType | None) -> None:
+        if self._busy:
+            return
+        self._busy = True
+        try:
+            spent, cpu = self.own_time() - self._own, time.thread_time_ns() - self._cpu
+            if _thread._count():
+                spent -= self._sample_threads()  # for so long, this one was waiting for them
+            # Signals are handled on entering a function, after the caller's own work.
+            if frame and frame.f_lasti <= 0 and frame.f_back:
+                frame = frame.f_back
+            self._charge(frame, max(spent, cpu))
+            self._own, self._cpu = self.own_time(), time.thread_time_ns()
+        except RecursionError:
+            pass
+        finally:
+            self._busy = False
+
+    def _sample_threads(self) -> int:
+        total = 0
+        for thread, frame in sys._current_frames().items() if sys.platform == "linux" else ():
+            if thread != _thread.get_ident():
+                try:
+                    cpu = time.clock_gettime_ns(time.pthread_getcpuclockid(thread))
+                except OSError:
+                    continue
+                before, self._others[thread] = self._others.get(thread, 0), cpu
+                total += (spent := cpu - before if cpu >= before else cpu)
+                self._charge(frame, spent)
+        return total
+
+    def _charge(self, frame: FrameType | None, spent: int) -> None:
+        stack, codes = [], self._codes
+        while frame:
+            stack.append(key := id(code := frame.f_code))
+            codes[key] = code
+            frame = frame.f_back
+        self._weights[tuple(stack)] = self._weights.get(tuple(stack), 0) + spent
+
+
+class Probe:
+    """`kind` is `time`, `counts`, or `sites`, which also follows the stack of each allocation."""
+
+    def __init__(self, kind: str, folder: str) -> None:
+        self._kind, self._folder = kind, folder
+
+    def watch_the_process(self) -> None:
+        stop, owner = self._start(), os.getpid()
+        atexit.register(lambda: stop(1) if os.getpid() == owner else None)
+
+    def examine(self, sample: Callable[[], object], evals: int) -> None:
+        """Called by the harness with a benchmark's sample of `evals` calls."""
+        stop, count = self._start(), 0
+        until = time.thread_time_ns() + _EXAMINED_NS, time.perf_counter_ns() + 4 * _EXAMINED_NS
+        try:
+            while not count or (
+                self._kind == "time"
+                and time.thread_time_ns() < until[0]
+                and time.perf_counter_ns() < until[1]
+            ):
+                sample()
+                count += 1
+        finally:
+            stop(count * evals or 1)
+
+    def _start(self) -> Callable[[int], None]:
+        path = os.path.join(self._folder, f"{os.getpid()}-{time.perf_counter_ns()}")
+        if self._kind != "time":
+            return self._track(path)
+        sampler = Sampler()
+        for name in ("execv", "execve"):  # the timer would outlive them, and kill the new program
+            setattr(os, name, _after(sampler.stop, getattr(os, name)))
+        sampler.start()
+        return lambda calls: sampler.save(f"{path}.stacks", calls)
+
+    def _track(self, path: str) -> Callable[[int], None]:
+        sys.path += filter(None, [os.environ.get("BENCHPROOF_LIBRARIES")])
+        try:
+            import memray
+
+            tracker = memray.Tracker(path, trace_python_allocators=True)
+            tracker.__enter__()
+        except ImportError:
+            return lambda _: None
+        if self._kind == "counts":
+            sys.setprofile(None)  # memray's hook would allocate a frame for each call
+
+        def stop(calls: int) -> None:
+            tracker.__exit__(None, None, None)
+            os.rename(path, f"{path}.{calls}.memray")
+
+        return stop
+
+
+def _after(first: Callable[[], None], then: Callable[..., Any]) -> Callable[..., Any]:
+    def both(*args: Any, **kwargs: Any) -> Any:
+        first()
+        return then(*args, **kwargs)
+
+    return both
+
+
+def _install() -> None:
+    probe = Probe(os.environ["BENCHPROOF_PROBE_KIND"], os.environ["BENCHPROOF_PROBE_OUT"])
+    whole = os.environ["BENCHPROOF_PROBE_SCOPE"] == "process"
+    sys.modules[MODULE] = ours = sys.modules.pop("sitecustomize")
+    vars(ours)["examine"] = None if whole else probe.examine
+    sys.path[:] = [entry for entry in sys.path if entry != os.path.dirname(__file__)]
+    try:
+        __import__("sitecustomize")  # the one that this file hides
+    except ModuleNotFoundError as error:
+        if error.name != "sitecustomize":
+            raise
+    finally:
+        sys.modules.setdefault("sitecustomize", ours)
+    if whole:
+        probe.watch_the_process()
+
+
+if __name__ == "sitecustomize" and "BENCHPROOF_PROBE_KIND" in os.environ:
+    _install()

@@ -1,0 +1,1 @@
+"""Profilers and counters, one a file. What they measure never feeds a timing verdict."""

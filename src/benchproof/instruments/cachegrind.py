@@ -1,0 +1,26 @@
+"""Instruction counts from valgrind, which needs no hardware counter."""
+
+import re
+from pathlib import Path
+
+from benchproof.instruments.lab import prefixed, require
+from benchproof.measure.launcher.messages import Launch
+
+_SUMMARY = re.compile(rb"^summary:\s*(\d+)", re.MULTILINE)
+
+
+def check_valgrind() -> None:
+    require("valgrind", "sudo apt-get install valgrind")
+
+
+def counted(launch: Launch, folder: Path) -> Launch:
+    output = f"--cachegrind-out-file={str(folder).replace('%', '%%')}/%p.out"
+    log = f"--log-file={str(folder).replace('%', '%%')}/%p.log"
+    options = ("--tool=cachegrind", "--cache-sim=no", "--trace-children=yes", "-q", output, log)
+    return prefixed(launch, "valgrind", *options)
+
+
+def total(folder: Path) -> int | None:
+    """Of every process."""
+    found = [_SUMMARY.search(path.read_bytes()[-200:]) for path in folder.glob("*.out")]
+    return sum(int(one[1]) for one in found if one) if found and all(found) else None

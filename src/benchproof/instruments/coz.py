@@ -1,0 +1,63 @@
+"""Running the candidate under Coz. Left alone it rarely repeats an experiment, so we choose
+them.
+"""
+
+import time
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from benchproof.instruments.coz_profile import busiest_lines, curves
+from benchproof.instruments.lab import Lab, Missing, prefixed, require
+from benchproof.measure.launcher.messages import Launch
+from benchproof.measure.runner import Failed
+
+_LINES = 2
+_SPEEDUPS = (0, 50)
+_FEWEST_RUNS = 3
+_BUILD = "build with -g -gdwarf-4 -gno-variable-location-views"
+
+
+def coz(lab: Lab) -> None:
+    lab.whole_process_only()
+    require("coz", "sudo apt-get install coz-profiler")
+    text = _run(lab)
+    lines = busiest_lines(text)[:_LINES]
+    if not lines:
+        raise Missing("Coz found no line of source", _BUILD)
+    # A program without progress points, or too short for an experiment, is one experiment a run.
+    whole = [] if "-point" in text else ["--end-to-end"]
+    text, started, runs = "", time.monotonic(), 0
+    while runs < _FEWEST_RUNS or time.monotonic() - started < lab.seconds:
+        for line in lines:
+            for speedup in _SPEEDUPS[:: 1 if runs % 2 else -1]:
+                text += _run(lab, "--fixed-line", line, "--fixed-speedup", str(speedup), *whole)
+        runs += 1
+    add_profile(lab, text, "profile.coz")
+
+
+def add_profile(lab: Lab, text: str, name: str) -> None:
+    found = curves(text, name, lab.job.name)
+    lab.keep("coz", "causal", [("profile.coz", text.encode())])
+    if not found:
+        raise Missing("the profile holds no experiment that reached a progress point", _BUILD)
+    root = f"{lab.root('candidate')}/"
+    lab.evidence.coz_results += [
+        replace(
+            r, file=r.file.removeprefix(root), progress_point=r.progress_point.removeprefix(root)
+        )
+        for r in found
+    ]
+
+
+def _run(lab: Lab, *options: str) -> str:
+    def wrap(launch: Launch, folder: Path) -> Launch:
+        if isinstance(launch.command, str):
+            raise Missing("Coz needs a plain command, not a shell's")
+        return prefixed(launch, "coz", "run", "--output", folder / "profile", *options, "---")
+
+    try:
+        path = lab.play(wrap, "serial", only="candidate")[1]["candidate"] / "profile"
+    except Failed as failed:
+        raise Missing(f"under Coz it {failed.failures[0].problem}", _BUILD) from None
+    return path.read_text(errors="replace") if path.exists() else ""

@@ -1,0 +1,126 @@
+"""Energy from RAPL, through powercap or perf. It is the whole package's, not the program's
+alone.
+"""
+
+import os
+import time
+from pathlib import Path
+from statistics import fmean
+from typing import NamedTuple
+
+from benchproof.instruments.lab import Lab, Missing, prefixed
+from benchproof.instruments.perf_record import check_perf
+from benchproof.instruments.perf_stat import parse_stat
+from benchproof.measure.launcher.messages import Launch
+from benchproof.measure.runner import Failed
+from benchproof.model.findings import EnergyShift
+from benchproof.model.manifest import SIDES, Side
+
+SYSTEM = Path("/sys")
+_EVENT = "power/energy-pkg/"
+_RUNS = 5
+_THRESHOLD = 10.0
+
+
+class Draw(NamedTuple):
+    joules: float
+    seconds: float
+
+
+def energy(lab: Lab) -> None:
+    lab.whole_process_only()
+    zones = packages(SYSTEM)
+    readable = bool(zones) and all(os.access(zone / "energy_uj", os.R_OK) for zone in zones)
+    if not readable and not (SYSTEM / "bus/event_source/devices/power/events/energy-pkg").exists():
+        remedy = "sudo chmod a+r /sys/class/powercap/intel-rapl:*/energy_uj" if zones else None
+        raise Missing("RAPL may not be read" if zones else "this machine has no RAPL", remedy)
+    lab.affordable(2 * _RUNS, "energy")
+    draws: dict[Side, list[Draw]] = {side: [] for side in SIDES}
+    for number in range(_RUNS):
+        for side in SIDES[:: 1 if number % 2 else -1]:
+            draws[side].append(_by_powercap(lab, side, zones) if readable else _by_perf(lab, side))
+    lines = (f"{side},{d.joules},{d.seconds}\n" for side in SIDES for d in draws[side])
+    lab.keep(
+        "rapl",
+        "host_profiler",
+        [("energy.csv", "".join(["side,joules,seconds\n", *lines]).encode())],
+    )
+    event = "powercap/package" if readable else _EVENT
+    if found := shift(lab.job.name, event, draws["baseline"], draws["candidate"]):
+        lab.evidence.energy_shifts.append(found)
+
+
+def packages(system: Path) -> list[Path]:
+    """Not their sub-zones, nor the platform's, nor the same package again through MMIO."""
+    zones = sorted((system / "class/powercap").glob("intel-rapl:*"))
+    return [
+        z
+        for z in zones
+        if z.name.count(":") == 1 and (z / "name").read_text().startswith("package")
+    ]
+
+
+def used(before: int, after: int, highest: int) -> int:
+    """The counter starts again at 0 after `highest`, which takes minutes at the least."""
+    return after - before if after >= before else after + highest + 1 - before
+
+
+def shift(workload: str, event: str, old: list[Draw], new: list[Draw]) -> EnergyShift | None:
+    joules = [[draw.joules for draw in side] for side in (old, new)]
+    watts = [[draw.joules / draw.seconds for draw in side] for side in (old, new)]
+    if not all(map(fmean, joules)):
+        return None
+
+    def change(sides: list[list[float]]) -> float:
+        return 100 * (fmean(sides[1]) / fmean(sides[0]) - 1)
+
+    def spread(values: list[float]) -> float:
+        return 100 * (max(values) - min(values)) / fmean(values)
+
+    if abs(change(joules)) < _THRESHOLD:
+        return None
+    return EnergyShift(
+        workload=workload,
+        event=event,
+        baseline_joules=fmean(joules[0]),
+        candidate_joules=fmean(joules[1]),
+        energy_percent_change=change(joules),
+        status="energy_shift_caveated",
+        baseline_watts=fmean(watts[0]),
+        candidate_watts=fmean(watts[1]),
+        power_percent_change=change(watts),
+        baseline_energy_range_percent=spread(joules[0]),
+        candidate_energy_range_percent=spread(joules[1]),
+        baseline_power_range_percent=spread(watts[0]),
+        candidate_power_range_percent=spread(watts[1]),
+        threshold_percent=_THRESHOLD,
+    )
+
+
+def _by_powercap(lab: Lab, side: Side, zones: list[Path]) -> Draw:
+    def read(name: str) -> list[int]:
+        return [int((zone / name).read_text()) for zone in zones]
+
+    started, before = time.monotonic(), read("energy_uj")
+    lab.play(lambda launch, _: launch, "serial", only=side)
+    after, seconds = read("energy_uj"), time.monotonic() - started
+    return Draw(sum(map(used, before, after, read("max_energy_range_uj"))) / 1e6, seconds)
+
+
+def _by_perf(lab: Lab, side: Side) -> Draw:
+    check_perf()
+
+    def wrap(launch: Launch, folder: Path) -> Launch:
+        options = ("-a", "-x,", "-e", f"{_EVENT},duration_time", "-o", folder / "stat", "--")
+        return prefixed(launch, "env", "LC_NUMERIC=C", "perf", "stat", *options)
+
+    try:
+        counts = parse_stat((lab.play(wrap, "serial", only=side)[1][side] / "stat").read_text())
+    except Failed:
+        counts = {}
+    joules = next(
+        (count.value for event, count in counts.items() if event.startswith(_EVENT)), None
+    )
+    if joules is None or not (duration := counts["duration_time"].value):
+        raise Missing("perf may not read RAPL", "sudo sysctl kernel.perf_event_paranoid=0")
+    return Draw(joules, duration / 1e9)

@@ -1,0 +1,125 @@
+"""Allocations of Python processes, by memray: how many, and where more of them are made."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from benchproof.instruments.edits import function_at
+from benchproof.instruments.lab import Lab, Missing
+from benchproof.instruments.python_probe import frame_of, probed
+from benchproof.model.evidence import Site
+from benchproof.model.manifest import SIDES, Side
+from benchproof.model.stacks import Frame, Key
+
+RUNS = 4
+_MOST_PLACES = 5000
+_MOST_SITES = 10
+
+
+class Totals(NamedTuple):
+    """Each side's value in each run that gave one."""
+
+    counts: tuple[list[float], list[float]]
+    sizes: tuple[list[float], list[float]]
+
+
+def totals(lab: Lab) -> Totals:
+    found = Totals(([], []), ([], []))
+    for _ in range(RUNS):
+        _, folders = lab.play(probed(lab, "counts"), lab.design)
+        for at, side in enumerate(SIDES):
+            if captures := [_statistics(path, 1) for path, _ in _captures(folders[side])]:
+                found.counts[at].append(sum(one.total_num_allocations for one in captures))
+                found.sizes[at].append(sum(one.total_memory_allocated for one in captures))
+        if not all(found.counts):
+            raise _missing(lab)
+    return found
+
+
+def sites(lab: Lab) -> list[Site]:
+    """Those that grew most. For peak memory, by what is alive at the peak."""
+    _, folders = lab.play(probed(lab, "sites"), lab.design)
+    if not all(_captures(folder) for folder in folders.values()):
+        raise _missing(lab)
+    figures: dict[Key, list[float]] = defaultdict(lambda: [0.0] * 4)
+    frames: dict[Key, tuple[float, Frame]] = {}
+    for at, side in enumerate(SIDES):
+        captures = _captures(folders[side])
+        lab.keep(
+            "memray",
+            "allocation_trace",
+            [(f"memray.{side}.{n}.bin", path) for n, (path, _) in enumerate(captures, 1)],
+        )
+        for frame, count, size in _places(lab, side, captures):
+            figures[frame.key][at] += count
+            figures[frame.key][2 + at] += size
+            if at and size >= frames.get(frame.key, (0,))[0]:
+                frames[frame.key] = (size, frame)
+    count, size = (sum(one[at] for one in figures.values()) or 1 for at in (1, 3))
+
+    def growth(key: Key) -> float:
+        one = figures[key]
+        by_count = 0 if lab.row.metric == "peak_memory" else (one[1] - one[0]) / count
+        return max(by_count, (one[3] - one[2]) / size)
+
+    grown = sorted((key for key in frames if growth(key) >= 0.005), key=growth, reverse=True)
+    names = ("baseline_count", "candidate_count", "baseline_bytes", "candidate_bytes")
+    return [
+        Site(
+            function=key[1],
+            file=frames[key][1].file,
+            line=frames[key][1].line,
+            edited=key in lab.edits,
+            **dict(zip(names, figures[key], strict=True)),
+        )
+        for key in grown[:_MOST_SITES]
+    ]
+
+
+def _places(
+    lab: Lab, side: Side, captures: list[tuple[Path, int]]
+) -> Iterator[tuple[Frame, float, float]]:
+    from memray import FileReader
+
+    for path, calls in captures:
+        if lab.row.metric == "peak_memory":
+            with FileReader(path) as reader:
+                for record in reader.get_high_watermark_allocation_records():
+                    stack = [
+                        f for place in record.stack_trace() if (f := frame_of(lab, side, *place))
+                    ]
+                    if stack:
+                        yield (
+                            next((f for f in stack if f.own), stack[0]),
+                            record.n_allocations,
+                            record.size,
+                        )
+            continue
+        found = _statistics(path, _MOST_PLACES)
+        counts, sizes = dict(found.top_locations_by_count), dict(found.top_locations_by_size)
+        for place in counts | sizes:
+            name, file, line = place
+            if name.startswith("<"):  # a comprehension or a lambda, known only by its line
+                name = function_at(lab.job.programs[side].cwd / file, line)
+            if frame := frame_of(lab, side, name, file, line):
+                yield frame, counts.get(place, 0) / calls, sizes.get(place, 0) / calls
+
+
+def _captures(folder: Path) -> list[tuple[Path, int]]:
+    """Each with the number of calls that it covers."""
+    return [(path, int(path.suffixes[-2][1:])) for path in sorted(folder.glob("*.memray"))]
+
+
+def _statistics(path: Path, places: int) -> Any:
+    from memray._memray import compute_statistics  # what `memray stats` runs
+
+    return compute_statistics(str(path), num_largest=places)
+
+
+def _missing(lab: Lab) -> Missing:
+    if lab.found.profiler == "python":
+        return Missing("the measured Python has no memray", "pip install memray")
+    return Missing(
+        "allocations are traced only in Python, with memray" * (lab.asked or lab.row.unit != "ns")
+    )

@@ -1,0 +1,131 @@
+"""Stacks of native code from `perf record`, by its cpu-clock event, which needs no hardware."""
+
+import re
+import subprocess
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+
+from benchproof.instruments.lab import Missing, Wrap, prefixed, require
+from benchproof.measure.launcher.messages import Launch
+from benchproof.model.stacks import Frame, Profile
+
+_PERIOD_NS = 500_000
+_REPEAT = 'n=$1; shift; while [ "$n" -gt 0 ]; do "$@" || exit; n=$((n - 1)); done'
+_HEAD = re.compile(r"\s*(\d+)\s+([\d.]+):\s+(.*)")
+_FRAME = re.compile(r"\s+[0-9a-f]+ (.*) \((.*)\)")
+_CLONE = re.compile(r"(\.(isra|constprop|part|cold|lto_priv|llvm)(\.\d+)?)+$|::h[0-9a-f]{16}$|@.*$")
+_BRACKETS = re.compile(r"<[^<>]*>|\([^()]*\)")
+
+
+def check_perf() -> None:
+    require("perf", "sudo apt-get install linux-perf")
+    done = subprocess.run(
+        ["perf", "stat", "-e", "cpu-clock", "true"], capture_output=True, check=False
+    )
+    if done.returncode:
+        raise Missing("perf is not permitted here", "sudo sysctl kernel.perf_event_paranoid=1")
+
+
+def recorded(repeats: int, waits: bool) -> Wrap:
+    """A short program runs `repeats` times under one perf. With `waits`, sleeps are
+    followed too.
+    """
+
+    def wrap(launch: Launch, folder: Path) -> Launch:
+        events = ["-e", f"cpu-clock/period={_PERIOD_NS}/"]
+        events += ["-e", "context-switches/period=1/", "--switch-events"] * waits
+        options = [
+            "-q",
+            "-B",
+            "-N",
+            "--no-bpf-event",
+            "--call-graph=dwarf,4096",
+            "-o",
+            folder / "data",
+        ]
+        return prefixed(
+            launch,
+            "perf",
+            "record",
+            *options,
+            *events,
+            "--",
+            "/bin/sh",
+            "-c",
+            _REPEAT,
+            "sh",
+            repeats,
+        )
+
+    return wrap
+
+
+def script(folder: Path) -> subprocess.Popen[bytes]:
+    """The data file holds copies of the stack's memory, so only this text is kept."""
+    fields = "tid,time,event,ip,sym,dso"
+    command = ["perf", "script", "-i", "data", "-F", fields, "--ns", "--show-switch-events"]
+    with (folder / "script").open("wb") as output:
+        return subprocess.Popen(command, cwd=folder, stdout=output, stderr=subprocess.DEVNULL)
+
+
+def read_script(text: str, root: Path, repeats: int) -> Profile:
+    profile: Profile = defaultdict(float)
+    last: dict[str, tuple[Frame, ...]] = {}
+    asleep: dict[str, float] = {}
+    for thread, time, event, stack in _events(text, str(root)):
+        if event.startswith("cpu-clock") and stack:
+            profile[stack] += _PERIOD_NS / repeats
+        elif event.startswith("context-switches"):
+            last[thread] = stack
+        elif event.startswith("PERF_RECORD_SWITCH OUT") and "preempt" not in event:
+            asleep[thread] = time
+        elif event.startswith("PERF_RECORD_SWITCH IN") and thread in asleep:
+            since, stack = asleep.pop(thread), last.get(thread, ())
+            # A shell that waits for the program would count its time again.
+            if any(frame.own for frame in stack):
+                profile[stack] += (time - since) * 1e9 / repeats
+    return profile
+
+
+def _events(text: str, root: str) -> Iterator[tuple[str, float, str, tuple[Frame, ...]]]:
+    head, lines = None, list[str]()
+    for line in (*text.split("\n"), "0 0: end"):
+        if line.startswith("\t"):
+            lines.append(line)
+        elif found := _HEAD.match(line):
+            if head:
+                yield head[1], float(head[2]), head[3], _stack(tuple(lines), root)
+            head, lines = found, []
+
+
+@lru_cache(maxsize=65536)
+def _stack(lines: tuple[str, ...], root: str) -> tuple[Frame, ...]:
+    frames, own = [], False
+    for found in filter(None, map(_FRAME.fullmatch, reversed(lines))):
+        symbol, binary = found.groups()
+        if binary != "inlined":  # an inlined function is in the same binary as its caller
+            own = binary.startswith(f"{root}/")
+        if binary.startswith("[kernel"):
+            frames.append(Frame(("", "[kernel]"), "", None, own=False))
+            break
+        if symbol != "[unknown]" or not frames:
+            name = _function(symbol) if symbol != "[unknown]" else f"[{Path(binary).name}]"
+            frames.append(
+                Frame(
+                    ("", name),
+                    frames[-1].file if binary == "inlined" and frames else Path(binary).name,
+                    None,
+                    own,
+                )
+            )
+    return tuple(frames)
+
+
+def _function(symbol: str) -> str:
+    """As the source names it, without namespaces, arguments or the compiler's suffixes."""
+    name = _CLONE.sub("", symbol)
+    while (shorter := _BRACKETS.sub("", name)) != name:
+        name = shorter
+    return re.split(r"::|\.", name.removesuffix(" const"))[-1].strip() or symbol

@@ -1,0 +1,43 @@
+"""A profile as folded stacks, for flame graphs, and as a speedscope file."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+
+import msgspec
+
+from benchproof.model.manifest import Side
+from benchproof.model.stacks import Frame, Profile
+
+
+def folded(profile: Profile) -> bytes:
+    """Each stack with its nanoseconds. Line numbers are left out, so that two files line up."""
+    totals: Counter[str] = Counter()
+    for stack, time in profile.items():
+        names = (f"{frame.name} ({frame.file})" if frame.file else frame.name for frame in stack)
+        totals[";".join(re.sub(r"[;\n\r]", " ", name) for name in names)] += round(time)
+    lines = (f"{stack} {time}\n" for stack, time in sorted(totals.items()) if time)
+    return "".join(lines).encode(errors="replace")
+
+
+def speedscope(name: str, profiles: Mapping[Side, Profile]) -> bytes:
+    frames: dict[Frame, int] = {}
+    listed = [
+        {
+            "type": "sampled",
+            "name": side,
+            "unit": "nanoseconds",
+            "startValue": 0,
+            "endValue": sum(profile.values()),
+            "samples": [[frames.setdefault(f, len(frames)) for f in stack] for stack in profile],
+            "weights": list(profile.values()),
+        }
+        for side, profile in profiles.items()
+    ]
+    shared = [
+        {"name": f.name, "file": f.file, **({"line": f.line} if f.line else {})} for f in frames
+    ]
+    schema = "https://www.speedscope.app/file-format-schema.json"
+    return msgspec.json.encode(
+        {"$schema": schema, "name": name, "shared": {"frames": shared}, "profiles": listed}
+    )

@@ -1,0 +1,100 @@
+"""Zones from `tracy-csvexport`: its summary, or with `-u` one row for each time that a zone ran."""
+
+import re
+from collections import defaultdict
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from benchproof.errors import UnreadableResults
+from benchproof.instruments.lab import Lab, Missing
+from benchproof.measure.launcher.messages import Launch
+from benchproof.model.evidence import Zone
+from benchproof.model.manifest import SIDES, Side
+
+_HEADER = re.compile(r'"?name"?(\W)"?src_file"?\1"?src_line"?\1', re.IGNORECASE)
+_MOST_ZONES = 20
+
+Zones = dict[str, tuple[float, int]]
+"""By name and file, the total nanoseconds and the count."""
+
+
+def parse_zones(text: str, name: str) -> Zones:
+    lines = text.split("\n")
+    start, header = next(
+        ((at, h) for at, line in enumerate(lines, 1) if (h := _HEADER.match(line))), (0, None)
+    )
+    if header is None:
+        raise UnreadableResults(f"{name}: no line names the columns of tracy-csvexport")
+    mark = re.escape(header[1])
+    titles = lines[start - 1].lower().replace('"', "").strip().split(header[1])[3:]
+    summary = "total_ns" in titles
+    if not {"total_ns", "counts"} <= set(titles) and "exec_time_ns" not in titles:
+        raise UnreadableResults(
+            f"{name}:{start}: it has neither total_ns and counts nor exec_time_ns"
+        )
+    # Tracy quotes nothing, and a name may hold the separator; so the numbers mark the columns.
+    numbers = len(titles) if summary else titles.index("exec_time_ns") + 1
+    row = re.compile(
+        rf"(.*?){mark}([^{mark}]*){mark}\d+((?:{mark}[-+\w.]+){{{numbers}}})(?:{mark}.*)?"
+    )
+    totals: dict[str, list[float]] = defaultdict(lambda: [0, 0])
+    for at, line in enumerate(lines[start:], start + 1):
+        if header[1] not in line.strip(f"{header[1]} "):
+            continue
+        found = row.fullmatch(line.strip())
+        cells = dict(zip(titles, found[3].split(header[1])[1:], strict=False)) if found else {}
+        time, count = (
+            cells.get("total_ns" if summary else "exec_time_ns", ""),
+            cells.get("counts", "1"),
+        )
+        if not (found and time.isdecimal() and count.isdecimal()):
+            raise UnreadableResults(f"{name}:{at}: this zone is cut short or garbled")
+        # The file's folder and the line differ from one checkout to the next.
+        file = re.split(r"[/\\]", found[2].strip('"'))[-1]
+        total = totals[f"""{found[1].strip('"')} ({file})"""]
+        total[0] += int(time)
+        total[1] += int(count)
+    if not totals:
+        raise UnreadableResults(f"{name}: it holds no zone")
+    return {zone: (time, int(count)) for zone, (time, count) in totals.items()}
+
+
+def add_zones(lab: Lab, texts: list[tuple[str, str]]) -> None:
+    """From the baseline's and the candidate's export, each with its name."""
+    old, new = (parse_zones(*text) for text in texts)
+    lab.keep(
+        "tracy",
+        "tracy",
+        [(f"tracy.{s}.csv", t.encode()) for s, (t, _) in zip(SIDES, texts, strict=True)],
+    )
+    zones = [
+        Zone(
+            zone=zone,
+            baseline_ns=a[0],
+            baseline_count=a[1],
+            candidate_ns=b[0],
+            candidate_count=b[1],
+        )
+        for zone in old | new
+        for a, b in [(old.get(zone, (0, 0)), new.get(zone, (0, 0)))]
+    ]
+    zones.sort(key=lambda zone: zone.baseline_ns - zone.candidate_ns)
+    lab.found.zones = zones[:_MOST_ZONES]
+
+
+def tracy(lab: Lab) -> None:
+    """The workload's own step makes a trace and prints its export."""
+    steps = {side: program.tracy for side, program in lab.job.programs.items()}
+    if not all(steps.values()):
+        raise Missing("the workload has no `tracy` step" * lab.asked)
+
+    texts = []
+    for side in SIDES:
+
+        def wrap(launch: Launch, folder: Path, side: Side = side) -> Launch:
+            return replace(launch, command=steps[side], output_file=str(folder / "zones"))
+
+        path = lab.play(wrap, "serial", only=side)[1][side] / "zones"
+        texts.append((path.read_text("utf-8-sig", errors="replace"), f"the {side}'s export"))
+    add_zones(lab, texts)

@@ -1,0 +1,93 @@
+"""What the instruments showed, in a few lines."""
+
+from collections.abc import Iterator
+
+from rich.text import Text
+
+from benchproof.model.analysis import Analysis
+from benchproof.model.evidence import REPEATED_CURVE, TRACED, Explanation
+from benchproof.report.text import plain
+from benchproof.units import format_count, format_percent, format_place, format_quantity
+
+_MOST = 3
+
+
+def causes(analysis: Analysis, verbose: bool) -> list[list[Text]]:
+    sections, told = [], set[str]()
+    for one in analysis.explanations:
+        most = None if verbose else _MOST
+        lines = [*_functions(one, verbose), *_sites(one, most), *_zones(one, most)]
+        if one.workload not in told:
+            lines += _shifts(analysis, one, most)
+        told.add(one.workload)
+        title = plain(f"Why {one.benchmark or one.workload} changed:", "bold")
+        body = [plain(f"  {line}") for line in lines or ["the instruments found nothing"]]
+        sections.append([title, *body, *_unavailable(one)])
+    return sections
+
+
+def _signed(value: float, unit: str) -> str:
+    return f"{'-' if value < 0 else '+'}{format_quantity(abs(value), unit)}"
+
+
+def _functions(one: Explanation, verbose: bool) -> Iterator[str]:
+    blamed = [function for function in one.functions if function.blamed]
+    for f in one.functions if verbose else blamed[:_MOST]:
+        remarks = ["edited"] * f.edited + [f"mostly in {f.mostly_in}"] * bool(f.mostly_in)
+        remarks += ["within the noise"] * (not f.blamed)
+        times = " -> ".join(format_quantity(time, "ns") for time in (f.baseline_ns, f.candidate_ns))
+        size = f"{_signed(f.growth_ns, 'ns')} (+-{format_quantity(f.noise_ns, 'ns')})"
+        yield f"{size}  {format_place(f.file, f.line, f.function)}  {', '.join([times, *remarks])}"
+    if one.profiler and not blamed:
+        yield f"no function stands out from the noise in {format_count(one.rounds, 'round')}"
+
+
+def _sites(one: Explanation, most: int | None) -> Iterator[str]:
+    for site in one.allocation_sites[:most]:
+        count = _signed(round(site.candidate_count - site.baseline_count), "count")
+        size = _signed(site.candidate_bytes - site.baseline_bytes, "bytes")
+        place = format_place(site.file, site.line, site.function)
+        yield f"{count} allocations, {size}  {place}" + "  edited" * site.edited
+
+
+def _zones(one: Explanation, most: int | None) -> Iterator[str]:
+    for zone in one.zones[:most]:
+        if zone.candidate_ns > zone.baseline_ns:
+            size = _signed(zone.candidate_ns - zone.baseline_ns, "ns")
+            runs = f"{zone.baseline_count} -> {zone.candidate_count} times"
+            yield f"{size}  zone {zone.zone}  {runs}, in one trace a side"
+
+
+def _shifts(analysis: Analysis, one: Explanation, most: int | None) -> Iterator[str]:
+    name = one.workload
+    estimated = {counter.event for counter in one.counters if counter.running_percent < 99}
+    shifts = [
+        f"{s.event} {format_percent(s.percent_change)}%" + " (multiplexed)" * (s.event in estimated)
+        for s in analysis.counter_shifts
+        if s.workload == name
+    ]
+    shifts += [
+        f"{m.label} {format_percent(m.percent_change)}%"
+        for m in analysis.memory_regressions
+        if m.workload == name and m.key.startswith(TRACED)
+    ]
+    if shifts:
+        yield ", ".join(shifts)
+    for e in (shift for shift in analysis.energy_shifts if shift.workload == name):
+        yield (
+            f"energy {e.baseline_joules:.3g} J -> {e.candidate_joules:.3g} J, "
+            f"{e.baseline_watts or 0:.3g} W -> {e.candidate_watts or 0:.3g} W, "
+            "of the whole CPU package and all that ran on it"
+        )
+    results = [result for result in analysis.coz_results if result.workload == name]
+    repeated = [result for result in results if result.support.status == REPEATED_CURVE]
+    for r in repeated[:most]:
+        yield f"Coz: speeding up {r.file}:{r.line} would gain up to {r.max_program_speedup:.0%}"
+    if results and not repeated:
+        yield "Coz: no curve was repeated, so none counts in the ranking"
+
+
+def _unavailable(one: Explanation) -> Iterator[Text]:
+    for gap in one.unavailable:
+        remedy = f"; try: {gap.remedy}" if gap.remedy else ""
+        yield plain(f"  no {gap.instrument}: {gap.reason}{remedy}", "dim")

@@ -1,0 +1,45 @@
+"""Adding `evidence.json` and its captures to a finished run."""
+
+import re
+import shutil
+from pathlib import Path
+
+import msgspec
+
+from benchproof.errors import RunFolderError
+from benchproof.model.analysis import Analysis
+from benchproof.model.evidence import Evidence
+from benchproof.model.lines import NOT_JSON
+from benchproof.store import layout, seal
+from benchproof.store.files import MIB, encode, read_bounded, write_whole
+from benchproof.store.writer import write_analysis
+
+_CAPTURE = re.compile(rf"{layout.CAPTURES}/\d+/\w[\w.-]*")
+
+
+def captured(evidence: Evidence) -> list[str]:
+    return [
+        name for one in evidence.explanations for capture in one.captures for name in capture.files
+    ]
+
+
+def read_evidence(folder: Path) -> Evidence:
+    path = folder / layout.EVIDENCE
+    try:
+        evidence = msgspec.json.decode(read_bounded(path, 64 * MIB, RunFolderError), type=Evidence)
+    except NOT_JSON as error:
+        raise RunFolderError(f"{path}: {error}") from None
+    if stray := [name for name in captured(evidence) if not _CAPTURE.fullmatch(name)]:
+        raise RunFolderError(f"{path}: {stray[0]!r} is not the name of a capture")
+    return evidence
+
+
+def add_evidence(folder: Path, staged: Path, evidence: Evidence, analysis: Analysis) -> None:
+    """In place of any earlier evidence. The captures lie under `staged`."""
+    kept = seal.without(folder, (layout.ANALYSIS, layout.EVIDENCE, f"{layout.CAPTURES}/"))
+    shutil.rmtree(folder / layout.CAPTURES, ignore_errors=True)
+    if (staged / layout.CAPTURES).exists():
+        shutil.move(staged / layout.CAPTURES, folder / layout.CAPTURES)
+    write_whole(folder / layout.EVIDENCE, encode(evidence))
+    write_analysis(folder, analysis)
+    seal.write(folder, [layout.EVIDENCE, layout.ANALYSIS, *captured(evidence)], kept)

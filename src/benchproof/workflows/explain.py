@@ -1,0 +1,179 @@
+"""`explain`: run what has changed again, under instruments."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from benchproof.analysis.explained import explained
+from benchproof.analysis.status import INTERRUPTED, exit_status
+from benchproof.analysis.summary import analyse
+from benchproof.config.settings import Settings
+from benchproof.errors import RunFolderError, UsageError
+from benchproof.importers.document import Document
+from benchproof.instruments.coz_profile import curves
+from benchproof.instruments.tracy import parse_zones
+from benchproof.measure.job import Job
+from benchproof.model.analysis import Analysis, Comparison, NoteRow
+from benchproof.model.evidence import Evidence
+from benchproof.model.journal import Round
+from benchproof.model.manifest import Manifest, Race
+from benchproof.model.progress import Listener
+from benchproof.store import layout
+from benchproof.store.catalogue import latest_comparison
+from benchproof.store.evidence import add_evidence
+from benchproof.store.reader import read_journal
+from benchproof.store.writer import claim_folder
+from benchproof.workflows.check import check_again
+from benchproof.workflows.examine import INSTRUMENTS, Examination
+from benchproof.workflows.instructions import SUFFIX
+from benchproof.workflows.race import run_race
+from benchproof.workflows.session import Result, Session
+from benchproof.workflows.signals import uninterrupted
+from benchproof.workflows.verify import open_run
+
+_MOST_BENCHMARKS = 3
+Place = str | os.PathLike[str]
+
+
+def explain(
+    run: Place | None = None,
+    *,
+    workloads: Sequence[str] = (),
+    instruments: Sequence[str] = (),
+    coz_profile: Place | None = None,
+    tracy_exports: tuple[Place, Place] | None = None,
+    trust: bool = False,
+    directory: Place = ".",
+    settings: Settings | None = None,
+    on_progress: Listener | None = None,
+) -> Result:
+    """Add evidence of the causes to a stored `check` or `race`, by default the last one."""
+    here, settings = Path(directory).resolve(strict=True), settings or Settings()
+    if unknown := set(instruments) - set(INSTRUMENTS):
+        raise UsageError(
+            f"there is no instrument {min(unknown)!r}; choose from {', '.join(INSTRUMENTS)}"
+        )
+    stored, verified = open_run(run or latest_comparison(here), here)
+    manifest, folder = stored.manifest, verified.folder
+    _check_explainable(manifest, folder, trust)
+    analysis = analyse(stored.ledger)
+    subjects = _subjects(analysis, [workloads] if isinstance(workloads, str) else workloads)
+    coz = _text(here / coz_profile) if coz_profile else None
+    tracy = [_text(here / path) for path in tracy_exports or ()]
+    if (coz or tracy) and len({row.workload for row in subjects}) != 1:
+        raise UsageError("name with --workload the one workload that the files are of")
+    if coz:  # bad files are refused before anything runs
+        curves(*coz, "")
+    for export in tracy:
+        parse_zones(*export)
+    if settings.out:
+        folder = Path(
+            shutil.copytree(folder, claim_folder(settings.out, here, "", ""), dirs_exist_ok=True)
+        )
+    if not subjects:
+        message = "no verdict is `regressed` or `improved`; --workload examines one anyway"
+        analysis.notes.append(NoteRow(kind="nothing_to_explain", message=message))
+        return Result(analysis, folder, exit_status(analysis, bool(settings.strict)))
+    with tempfile.TemporaryDirectory(prefix="benchproof-") as scratch:
+        examination = Examination(
+            analysis=analysis,
+            rounds=[event for event in read_journal(folder, manifest) if isinstance(event, Round)],
+            scratch=Path(scratch),
+            asked=list(instruments),
+            coz=coz,
+            tracy=tracy,
+            evidence=Evidence(),
+        )
+        again = Settings(out=Path(scratch, "run"), budget=settings.budget, timeout=settings.timeout)
+        stopped = _examine(manifest, here, subjects, examination, again, on_progress)
+        analysis = explained(analysis, examination.evidence, manifest.workloads)
+        with uninterrupted(deliver=False):
+            add_evidence(folder, Path(scratch), examination.evidence, analysis)
+    status = (
+        INTERRUPTED if stopped == "interrupted" else exit_status(analysis, bool(settings.strict))
+    )
+    return Result(analysis, folder, status)
+
+
+def _check_explainable(manifest: Manifest, folder: Path, trust: bool) -> None:
+    if manifest.invocation is None:
+        raise UsageError(
+            f"{folder} is no `check` or `race` that can be run again; use `benchproof check "
+            "--explain`"
+        )
+    if manifest.root != str(folder) and not trust:
+        raise RunFolderError(
+            f"{folder} was made elsewhere, and explaining it runs the commands in its "
+            f"{layout.MANIFEST}; if you trust them, add --trust"
+        )
+
+
+def _text(path: Path) -> tuple[str, str]:
+    return Document(path).text, str(path)
+
+
+def _subjects(analysis: Analysis, named: Sequence[str]) -> list[Comparison]:
+    """What regressed, worst first; else what improved; and in a named workload, anything."""
+    rows = [
+        row for row in analysis.comparisons if row.gates and (not named or row.workload in named)
+    ]
+    if unknown := set(named) - {row.workload for row in rows}:
+        raise UsageError(f"the run compared no workload named {min(unknown)!r}")
+    rows.sort(
+        key=lambda row: (
+            row.metric != "time",
+            -abs(row.percent_change or 1e9 * (row.verdict == "regressed")),
+        )
+    )
+    moved = [r for r in rows if r.verdict == "regressed"] or [
+        r for r in rows if r.verdict == "improved"
+    ]
+    quiet = set(named) - {row.workload for row in moved}
+    chosen: dict[str, dict[str | None, Comparison]] = {}
+    for row in (*moved, *(row for row in rows if row.workload in quiet)):
+        of_workload = chosen.setdefault(row.workload, {})
+        if len(of_workload) < _MOST_BENCHMARKS:
+            of_workload.setdefault(row.key, row)
+    return [row for of_workload in chosen.values() for row in of_workload.values()]
+
+
+def _examine(
+    manifest: Manifest,
+    here: Path,
+    subjects: list[Comparison],
+    examination: Examination,
+    settings: Settings,
+    listener: Listener | None,
+) -> str:
+    """In a session of its own, whose folder is thrown away. Returns how that ended."""
+    remarks = examination.evidence.remarks
+
+    def measure(session: Session, jobs: list[Job]) -> None:
+        now, then = (m.sources["candidate"].identity for m in (session.manifest, manifest))
+        if now != then:
+            remarks.append(
+                "the working tree has changed since the comparison, and was profiled as it is now"
+            )
+        session.start_clock()
+        by_name = {job.name + SUFFIX: replace(job, name=job.name + SUFFIX) for job in jobs}
+        by_name |= {job.name: job for job in jobs}
+        for row in subjects:
+            if row.workload in by_name:
+                examination.examine(session, by_name[row.workload], row)
+            else:
+                remarks.append(f"{row.workload} could not be set up again")
+
+    names = list(dict.fromkeys(row.workload.removesuffix(SUFFIX) for row in subjects))
+    if isinstance(manifest.invocation, Race):
+        result = run_race(manifest.invocation, settings, measure, listener)
+    else:
+        result = check_again(
+            manifest, here, names, replace(settings, metrics=("time",)), measure, listener
+        )
+    remarks += [f"`{failure.command}` {failure.problem}" for failure in result.analysis.failures]
+    if result.analysis.stopped == "budget":
+        remarks.append("the budget ran out before every instrument had run")
+    return result.analysis.stopped

@@ -1,0 +1,125 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from benchproof.errors import UnreadableResults
+from benchproof.instruments import energy
+from benchproof.instruments.coz_profile import curves
+from benchproof.instruments.perf_stat import parse_stat
+from benchproof.instruments.tracy import parse_zones
+
+
+def test_real_perf_stat_files(shared):
+    hybrid, multiplexed, lines = (
+        parse_stat((shared / "samples/perf-stat" / name).read_text())
+        for name in ("hybrid.csv", "multiplexed.csv", "topdown.jsonl")
+    )
+    assert hybrid["instructions"] == (9222630 + 1256594, 100) and len(hybrid) == 8
+    assert (multiplexed["instructions"], multiplexed["page-faults"]) == (
+        (319218186844, 85),
+        (1097, 100),
+    )
+    assert lines["context-switches"] == (986, 100)
+
+
+def test_what_perf_cannot_count_is_no_zero():
+    counts = parse_stat(
+        "# started\n<not supported>,,cycles,0,100.00,,\n5,,faults,1.50%,900,100.00,,\n"
+        "80,,cpu_core/instructions/u,1,75.00,,\n40,,cpu_atom/instructions/u,1,25.00,,\n"
+        "7,,cpu_core/branches/,1,100.00,,\n<not counted>,,cpu_atom/branches/,0,0.00,,\n"
+        "12.5,Joules,power/energy-pkg/,1,100.00,,\n"
+    )
+    assert {event: count.value for event, count in counts.items()} == {
+        "cycles": None,
+        "faults": 5,
+        "instructions": 70,
+        "branches": 7,
+        "power/energy-pkg/": 12.5,
+    }
+
+
+def test_energy_from_the_kernel_s_layout(tmp_path):
+    names = {"intel-rapl:0": "package-0", "intel-rapl:0:0": "core", "intel-rapl:1": "psys"}
+    for zone, name in (names | {"intel-rapl-mmio:0": "package-0"}).items():
+        (tmp_path / "class/powercap" / zone).mkdir(parents=True)
+        (tmp_path / "class/powercap" / zone / "name").write_text(f"{name}\n")
+    assert [zone.name for zone in energy.packages(tmp_path)] == ["intel-rapl:0"]
+    assert (energy.used(10, 30, 99), energy.used(90, 5, 99)) == (20, 15)
+    old, new = [energy.Draw(9, 1), energy.Draw(11, 1)], [energy.Draw(30, 2)] * 2
+    found = energy.shift("w", "e", old, new)
+    assert (found.energy_percent_change, found.candidate_watts) == (200, 15)
+    assert found.baseline_energy_range_percent == 20 and energy.shift("w", "e", old, old) is None
+
+
+def experiment(speedup, duration, point="throughput-point\tname=p\tdelta=10"):
+    return (
+        f"experiment\tselected=a.c:3\tspeedup={speedup}\tduration={duration}"
+        f"\tselected-samples=5\n{point}\n"
+    )
+
+
+@pytest.mark.parametrize(
+    ("runs", "status", "gain"),
+    [
+        ([(0, 100)], "point_only", 0),
+        ([(0, 100), (0, 100), (0.5, 60)], "unreplicated_curve", 0.4),
+        ([(0, 90), (0, 110), (0.5, 50), (0.5, 70)], "within_run_repeated_curve", 0.4),
+    ],
+)
+def test_coz_curves_and_their_support(runs, status, gain):
+    [result] = curves("".join(experiment(*run) for run in runs), "f", "w")
+    assert (result.support.status, result.file, result.line) == (status, "a.c", 3)
+    assert (result.max_program_speedup, result.slope) == pytest.approx((gain, 2 * gain))
+    assert result.total_selected_samples == 5 * result.support.experiment_count == 5 * len(runs)
+
+
+def test_coz_latency_and_damage():
+    point = "latency-point\tname=p\tarrivals=10\tdepartures=10\tdifference={}"
+    [result] = curves(
+        experiment(0, 100, point.format(4)) + experiment(0.5, 100, point.format(1)), "f", "w"
+    )
+    assert (result.kind, result.max_program_speedup) == ("latency", 0.75)
+    with pytest.raises(UnreadableResults, match="f:3"):
+        curves(experiment(0, 100) + "experiment\tselected=a.c:3\tspee", "f", "w")
+
+
+def test_real_coz_and_tracy_files(shared):
+    for name, experiments in (("ferret", 335), ("rust-throughput", 105)):
+        text = (shared / f"samples/coz/{name}.coz").read_text()
+        visited = experiments - text.count("delta=0\n")
+        assert sum(r.support.experiment_count for r in curves(text, name, "w")) == visited
+    zones = parse_zones((shared / "samples/tracy/zones.csv").read_text(), "f")
+    assert zones["engine.rt.publish_trace (engine.rs)"] == (279310, 2369)
+
+
+def test_both_of_tracy_s_layouts_give_the_same_zones():
+    summary = (
+        "name;src_file;src_line;total_ns;total_perc;counts;mean_ns;min_ns;max_ns;std_ns\n"
+        "f<a; b>;/x/a.c;3;30;1e-3;2;15;10;20;7.0\n"
+    )
+    events = (
+        "name,src_file,src_line,ns_since_start,exec_time_ns,thread,value\nf<a; "
+        "b>,/y/a.c,9,0,10,1,\nf<a; b>,/y/a.c,9,50,20,1,x\n"
+    )
+    assert parse_zones(summary, "f") == parse_zones(events, "f") == {"f<a; b> (a.c)": (30, 2)}
+    with pytest.raises(UnreadableResults, match="f:2"):
+        parse_zones(summary[:-12], "f")
+
+
+@given(
+    st.lists(
+        st.sampled_from(
+            [*experiment(0.5, 9).split("\t"), "\t", "\n", "=", ",", "1", "nan", '{"type":[]}']
+        )
+    ).map("".join)
+)
+def test_no_text_gives_a_traceback(text):
+    assert isinstance(parse_stat(text), dict)
+    for read in (
+        lambda: curves(text, "f", "w"),
+        lambda: parse_zones(f"name,src_file,src_line,{text}", "f"),
+    ):
+        try:
+            read()
+        except UnreadableResults as error:
+            assert str(error).startswith("f")
