@@ -20,11 +20,16 @@ from load import machine
 PARSER = "own_tomllib/_parser.py"
 # The kind, the file, the guilty function, and what is put at its start.
 PYTHON = [
-    ("an added call", PARSER, "parse_key", "skip_chars(src, pos, BARE_KEY_CHARS)"),
+    (
+        "an added call",
+        PARSER,
+        "parse_key",
+        "[skip_chars(src, pos, BARE_KEY_CHARS) for _ in range(8)]",
+    ),
     ("a worse algorithm", PARSER, "parse_array", "src.count('#', 0, pos)"),
     ("a lost cache", "own_fnmatch.py", "_compile_pattern", None),
     ("extra allocation", PARSER, "key_value_rule", "[[n] for n in range(40)]"),
-    ("a sleep", "own_textwrap.py", "_wrap_chunks", "__import__('time').sleep(0.006)"),
+    ("a sleep", "own_textwrap.py", "_wrap_chunks", "__import__('time').sleep(0.015)"),
     ("more system calls", PARSER, "parse_value", "__import__('os').stat('.')"),
     ("a slower import", "own_difflib.py", "<module>", "import pathlib, decimal"),
 ]
@@ -61,7 +66,7 @@ BUILD = "cc -O2 -g -o frames frames.c lz4.c lz4hc.c lz4frame.c xxhash.c"
 def plant(path, function, statement):
     text = path.read_text()
     if path.suffix == ".c":
-        start = re.search(rf"\b{function}\s*\([^;{{]*\)\s*\{{", text).end()
+        start = re.search(rf"^\w[\w ]* {function}\s*\([^;{{]*\)\s*\{{", text, re.MULTILINE).end()
         text = f"\n\n{text[:start]} {statement}{text[start:]}"
         text = text if C_HEAD in text else C_HEAD + text
     elif statement is None:

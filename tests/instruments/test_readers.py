@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -5,6 +7,7 @@ from hypothesis import strategies as st
 from benchproof.errors import UnreadableResults
 from benchproof.instruments import energy
 from benchproof.instruments.coz_profile import curves
+from benchproof.instruments.perf_record import read_script, stitched
 from benchproof.instruments.perf_stat import parse_stat
 from benchproof.instruments.tracy import parse_zones
 
@@ -123,3 +126,20 @@ def test_no_text_gives_a_traceback(text):
             read()
         except UnreadableResults as error:
             assert str(error).startswith("f")
+
+
+def test_perf_s_stacks_with_an_inlined_frame_a_sleep_and_a_failed_unwind():
+    def sample(time, event, *frames):
+        return f"7 {time}: {event}/period=1/: \n" + "".join(f"\t {frame}\n" for frame in frames)
+
+    library, main = "a0 __nanosleep (/lib/libc.so.6)", "10 main (/side/app)"
+    text = sample(1, "cpu-clock", library, "10 ns::nap<int>(int) (inlined)", main)
+    text += sample(2, "context-switches", "ff schedule ([kernel.kallsyms])", library)
+    text += "7 2.0: PERF_RECORD_SWITCH OUT\n7 2.5: PERF_RECORD_SWITCH IN\n"
+    text += "7 3.0: PERF_RECORD_SWITCH OUT preempt\n7 9.0: PERF_RECORD_SWITCH IN\n"
+    read = read_script(text, Path("/side"), repeats=2)
+    [whole] = stitched([read], read)
+    assert {" ".join(f.name + "*" * f.own for f in stack): t for stack, t in whole.items()} == {
+        "main* nap* __nanosleep": 250_000,
+        "main* nap* __nanosleep [asleep]": 250_000_000,
+    }

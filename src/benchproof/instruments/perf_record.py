@@ -9,13 +9,14 @@ from pathlib import Path
 
 from benchproof.instruments.lab import Missing, Wrap, prefixed, require
 from benchproof.measure.launcher.messages import Launch
-from benchproof.model.stacks import Frame, Profile
+from benchproof.model.stacks import Frame, Key, Profile
 
 _PERIOD_NS = 500_000
 _REPEAT = 'n=$1; shift; while [ "$n" -gt 0 ]; do "$@" || exit; n=$((n - 1)); done'
 _HEAD = re.compile(r"\s*(\d+)\s+([\d.]+):\s+(.*)")
-_FRAME = re.compile(r"\s+[0-9a-f]+ (.*) \((.*)\)")
+_FRAME = re.compile(r"\s+([0-9a-f]+) (.*) \((.*)\)")
 _CLONE = re.compile(r"(\.(isra|constprop|part|cold|lto_priv|llvm)(\.\d+)?)+$|::h[0-9a-f]{16}$|@.*$")
+_KERNEL, _ASLEEP = (Frame(("", name), "", None, own=False) for name in ("[kernel]", "[asleep]"))
 _BRACKETS = re.compile(r"<[^<>]*>|\([^()]*\)")
 
 
@@ -83,10 +84,36 @@ def read_script(text: str, root: Path, repeats: int) -> Profile:
             asleep[thread] = time
         elif event.startswith("PERF_RECORD_SWITCH IN") and thread in asleep:
             since, stack = asleep.pop(thread), last.get(thread, ())
-            # A shell that waits for the program would count its time again.
-            if any(frame.own for frame in stack):
-                profile[stack] += (time - since) * 1e9 / repeats
+            if callers := tuple(frame for frame in stack if frame != _KERNEL):
+                profile[*callers, _ASLEEP] += (time - since) * 1e9 / repeats
     return profile
+
+
+def stitched(profiles: list[Profile], pooled: Profile) -> list[Profile]:
+    """With callers for the stacks that perf could not unwind out of a library.
+
+    That befalls whole processes, depending on their addresses. Such a stack's time is shared among
+    the ways in which the other processes reached the same function.
+    """
+    ways: dict[Key, Profile] = defaultdict(lambda: defaultdict(float))
+    for stack, time in pooled.items():
+        first_own = next((at for at, frame in enumerate(stack) if frame.own), len(stack))
+        for at in range(first_own + 1, len(stack)):
+            if not stack[at].own and stack[at] != _KERNEL:
+                ways[stack[at].key][stack[:at]] += time
+    mended = []
+    for profile in profiles:
+        whole: Profile = defaultdict(float)
+        for stack, time in profile.items():
+            own = any(frame.own for frame in stack)
+            if not own and (callers := ways.get(stack[0].key)):
+                total = sum(callers.values())
+                for caller, share in callers.items():
+                    whole[caller + stack] += time * share / total
+            elif own or stack[-1] != _ASLEEP:  # a shell's wait would count the program's time again
+                whole[stack] += time
+        mended.append(whole)
+    return mended
 
 
 def _events(text: str, root: str) -> Iterator[tuple[str, float, str, tuple[Frame, ...]]]:
@@ -102,24 +129,19 @@ def _events(text: str, root: str) -> Iterator[tuple[str, float, str, tuple[Frame
 
 @lru_cache(maxsize=65536)
 def _stack(lines: tuple[str, ...], root: str) -> tuple[Frame, ...]:
-    frames, own = [], False
-    for found in filter(None, map(_FRAME.fullmatch, reversed(lines))):
-        symbol, binary = found.groups()
-        if binary != "inlined":  # an inlined function is in the same binary as its caller
-            own = binary.startswith(f"{root}/")
+    rows = [found.groups() for found in map(_FRAME.fullmatch, reversed(lines)) if found]
+    # An inlined function is listed at the address of the one that holds it.
+    binaries = {address: binary for address, _, binary in rows if binary != "inlined"}
+    frames: list[Frame] = []
+    for address, symbol, _ in rows:
+        binary = binaries.get(address, "")
         if binary.startswith("[kernel"):
-            frames.append(Frame(("", "[kernel]"), "", None, own=False))
+            frames.append(_KERNEL)
             break
+        file = Path(binary).name
         if symbol != "[unknown]" or not frames:
-            name = _function(symbol) if symbol != "[unknown]" else f"[{Path(binary).name}]"
-            frames.append(
-                Frame(
-                    ("", name),
-                    frames[-1].file if binary == "inlined" and frames else Path(binary).name,
-                    None,
-                    own,
-                )
-            )
+            name = f"[{file}]" if symbol == "[unknown]" else _function(symbol)
+            frames.append(Frame(("", name), file, None, binary.startswith(f"{root}/")))
     return tuple(frames)
 
 

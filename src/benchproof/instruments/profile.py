@@ -16,6 +16,7 @@ from benchproof.model.stacks import Profile
 _PERF_ROUND_SECONDS = 0.25
 _FIRST_LOOK_SECONDS = 2
 _ACCOUNTED = 0.6
+_LONGER = 1.5  # than any other instrument
 
 
 def profile(lab: Lab) -> None:
@@ -43,16 +44,17 @@ def _measure(lab: Lab, profiler: str, play: Callable[[Lab, int], Pair]) -> None:
         lab.row.benchmark is None or (lab.refereed and profiler == "python")
     )
     anchor = None if absolute else _anchor(lab)
-    rounds: list[Pair] = []
+    taken: list[Pair] = []
     functions: list[FunctionChange] = []
     while True:
-        pair = play(lab, len(rounds) + 1)
+        pair = play(lab, len(taken) + 1)
         if not all(pair):
             raise Missing(f"the {profiler} profiler took no sample")
-        rounds.append(pair)
+        taken.append(pair)
         elapsed = time.monotonic() - started
-        late = elapsed > lab.seconds and len(rounds) >= FEWEST_ROUNDS
-        if late or (len(rounds) >= look and elapsed > _FIRST_LOOK_SECONDS):
+        late = elapsed > lab.seconds * _LONGER and len(taken) >= FEWEST_ROUNDS
+        if late or (len(taken) >= look and elapsed > _FIRST_LOOK_SECONDS):
+            rounds = _mended(taken) if profiler == "perf" else taken
             sign = -1 if lab.time.verdict == "improved" else 1
             functions = blame(rounds, lab.edits, anchor, lab.time.threshold_percent / 200, sign)
             blamed = abs(sum(one.growth_ns for one in functions if one.blamed))
@@ -67,6 +69,13 @@ def _measure(lab: Lab, profiler: str, play: Callable[[Lab, int], Pair]) -> None:
     files = [(f"{profiler}.{side}.folded", stack_files.folded(means[side])) for side in SIDES]
     files.append((f"{profiler}.speedscope.json", stack_files.speedscope(lab.job.name, means)))
     lab.keep(profiler, "host_profiler", files)
+
+
+def _mended(rounds: list[Pair]) -> list[Pair]:
+    old, new = (
+        perf_record.stitched(list(side), merged(side)) for side in zip(*rounds, strict=True)
+    )
+    return list(zip(old, new, strict=True))
 
 
 def _anchor(lab: Lab) -> Anchor:
