@@ -70,17 +70,24 @@ class Account:
     def add_import(self, results: Results) -> None:
         """Every figure is a value of its own."""
         self.note_results("candidate", results)
-        most = 1
+        most, known, workload = 1, self.series, self.entry.name
         for figure in results.figures:
-            key = figure.key or figure.benchmark
-            series = self._series(key, figure.benchmark, figure.metric, figure.traits)
-            values = series.values["candidate"]
-            if not values:
-                series.latest["candidate"] = figure.reading()
-            elif series.latest["candidate"].method != (figure.method or figure.traits.unit):
+            name = key, metric = figure.key or figure.benchmark, figure.metric
+            if (series := known.get(name)) is None:
+                known[name] = Series(
+                    workload=workload,
+                    benchmark=figure.benchmark,
+                    key=key,
+                    metric=metric,
+                    traits=figure.traits,
+                    values={"candidate": [figure.value]},
+                    latest={"candidate": figure.reading()},
+                )
+                continue
+            if series.latest["candidate"].method != (figure.method or figure.traits.unit):
                 self.broken["candidate"][figure.benchmark] = "its figures are in unlike units"
-            values.append(figure.value)
-            most = max(most, len(values))
+            series.values["candidate"].append(figure.value)
+            most = max(most, len(series.values["candidate"]))
         self._measured["candidate"] = max(self._measured["candidate"], most)
 
     def processes(self, side: Side) -> int:

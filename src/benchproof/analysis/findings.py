@@ -13,6 +13,8 @@ from benchproof.model.manifest import WorkloadEntry
 from benchproof.model.series import Metric, is_speed
 from benchproof.stats.paired import Verdict
 
+_SWAPPED: dict[Verdict, Verdict] = {"regressed": "improved", "improved": "regressed"}
+
 
 class Graded(Struct, frozen=True, kw_only=True, gc=False):
     """A comparison, with the evidence behind it."""
@@ -30,8 +32,7 @@ class Graded(Struct, frozen=True, kw_only=True, gc=False):
 
 def directed(verdict: Verdict, traits: Metric) -> Verdict:
     """From a verdict that took a rise to be a regression."""
-    swapped: dict[Verdict, Verdict] = {"regressed": "improved", "improved": "regressed"}
-    return swapped.get(verdict, verdict) if traits.higher_is_better else verdict
+    return _SWAPPED.get(verdict, verdict) if traits.higher_is_better else verdict
 
 
 def worsening(row: Comparison, percent: float | None = None) -> float | None:

@@ -21,10 +21,18 @@ def mismatches(baseline: Run, candidate: Run, workload: str) -> Mismatches:
     accounts = [run.accounts[workload] for run in (baseline, candidate)]
     broke, breaks = accounts[0].broken[baseline.side], accounts[1].broken[candidate.side]
     failed = {f.benchmark for account in accounts for f in account.failed_benchmarks}
-    before, after = (
-        _reported(run, workload, {*failed, *broke, *breaks}) for run in (baseline, candidate)
+    failed |= {*broke, *breaks}
+    before, after = (_reported(run, workload, failed) for run in (baseline, candidate))
+    differing = [
+        reading
+        for name, reading in before.items()
+        if (twin := after.get(name)) is None or twin.method != reading.method
+    ]
+    differing += [after[name] for name in after.keys() - before.keys()]
+    # Most often nothing differs, and then the lists of a large suite need not be made.
+    old, new = (
+        {r.key: r.benchmark for r in side.values()} if differing else {} for side in (before, after)
     )
-    old, new = ({r.key: r.benchmark for r in side.values()} for side in (before, after))
     unmatched = [
         Unmatched(workload=workload, benchmark=old[k], change="removed")
         for k in old
@@ -34,12 +42,7 @@ def mismatches(baseline: Run, candidate: Run, workload: str) -> Mismatches:
         Unmatched(workload=workload, benchmark=new[k], change="added") for k in new if k not in old
     ]
     common = old.keys() & new.keys()
-    unlike = [
-        reading
-        for name, reading in (before | after).items()
-        if reading.key in common
-        and (name not in before or name not in after or before[name].method != after[name].method)
-    ]
+    unlike = [reading for reading in differing if reading.key in common]
     notes = {}
     if names := {r.benchmark for r in unlike if r.metric in ALLOCATION_METRICS}:
         notes["allocations_not_compared"] = (
@@ -79,7 +82,8 @@ def listed(names: Collection[str]) -> str:
 
 
 def _reported(run: Run, workload: str, failed: set[str | None]) -> dict[object, Reading]:
-    latest = (
-        (name, one.latest.get(run.side)) for name, one in run.accounts[workload].series.items()
-    )
-    return {name: r for name, r in latest if r and not (failed and r.source in failed)}
+    series, side = run.accounts[workload].series, run.side
+    found: dict[object, Reading] = {
+        n: s.latest[side] for n, s in series.items() if side in s.latest
+    }
+    return {name: r for name, r in found.items() if r.source not in failed} if failed else found

@@ -34,8 +34,7 @@ def of_rounds(account: Account, rows: list[Comparison], confidence: float) -> li
 
 def of_unpaired(workload: str, graded: list[Graded]) -> list[Overall]:
     """Drift moves a run's benchmarks together, so their intervals are averaged, not narrowed."""
-    spans = {id(one.row): one.span for one in graded}
-    rows = list(_speeds(one.row for one in graded).values())
+    rows = _speeds(one.row for one in graded)
     if len(rows) < 2:
         return []
 
@@ -43,12 +42,14 @@ def of_unpaired(workload: str, graded: list[Graded]) -> list[Overall]:
         change = math.log1p(max(percent / 100, -0.999999))
         return -change if row.higher_is_better else change
 
-    known = [(row, span) for row in rows if (span := spans[id(row)])]
+    known = [
+        (one.row, one.span) for one in graded if one.span and rows.get(one.row.key or "") is one.row
+    ]
     interval = None
     if len(known) == len(rows):
         ends = [sorted(slowdown(row, end) for end in span) for row, span in known]
         interval = (fmean(low for low, _ in ends), fmean(high for _, high in ends))
-    centre = fmean(slowdown(row, row.percent_change or 0) for row in rows)
+    centre = fmean([slowdown(row, row.percent_change or 0) for row in rows.values()])
     return [_overall(workload, len(rows), centre, interval)]
 
 

@@ -106,9 +106,9 @@ def _graded(baseline: Run, candidate: Run, workload: str, flags: list[Rule]) -> 
         0 if run.imported else run.accounts[workload].processes(run.side)
         for run in (baseline, candidate)
     ]
-    earlier = {(series.key, series.metric): series for series in old.usable()}
-    for series in new.usable():
-        if (twin := earlier.get((series.key, series.metric))) is None:
+    failed = old.broken[baseline.side].keys() | new.broken[candidate.side].keys()
+    for name, series in new.series.items():
+        if (twin := old.series.get(name)) is None or series.benchmark in failed:
             continue
         before = unpaired.Sample(
             twin.values[baseline.side], counts[0], twin.latest.get(baseline.side)

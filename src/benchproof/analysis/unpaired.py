@@ -1,7 +1,8 @@
 """Comparing a series that was measured at two different times, and grading the evidence."""
 
 import math
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from benchproof.analysis.findings import Graded, directed
 from benchproof.model.analysis import Comparison
@@ -20,7 +21,7 @@ _PROVED = ("sample_regression", "interval_regression")
 Span = tuple[float, float]
 
 
-class Sample(NamedTuple):
+class Sample(Struct, frozen=True, gc=False):
     """One side of a series."""
 
     values: list[float]
@@ -36,18 +37,22 @@ def threshold_of(series: Series, configured: list[Rule], flags: list[Rule]) -> t
 
 
 def grade(series: Series, before: Sample, after: Sample, threshold: float, gates: bool) -> Graded:
-    baseline, candidate = (math.fsum(side.values) / len(side.values) for side in (before, after))
-    fewest = min(len(before.values), len(after.values))
-    interval = quick_change_interval(before.values, after.values) if fewest > 1 else None
+    old, new, traits = before.values, after.values, series.traits
+    counts = (len(old), len(new))
+    baseline, candidate, fewest = (
+        math.fsum(old) / counts[0],
+        math.fsum(new) / counts[1],
+        min(counts),
+    )
+    interval = quick_change_interval(old, new) if fewest > 1 else None
     if baseline:
-        threshold_now = max(threshold, 100 * series.traits.floor / baseline)
+        threshold_now = max(threshold, 100 * traits.floor / baseline)
         change = 100 * (candidate / baseline - 1)
     else:
         threshold_now, change = threshold, math.inf if candidate else 0
     # The same factor either way: 10% slower and 9.1% faster.
     upper, lower = threshold_now, 100 / (1 + threshold_now / 100) - 100
     spans = None if fewest >= FEWEST_VALUES else _spans(before, after)
-    status, distribution = _evidence(series, before, after, interval, spans, rising=change > 0)
     if interval is None and spans and min(spans[0]) > 0:
         rough = (100 * (spans[1][0] / spans[0][1] - 1), 100 * (spans[1][1] / spans[0][0] - 1))
     else:
@@ -55,41 +60,44 @@ def grade(series: Series, before: Sample, after: Sample, threshold: float, gates
 
     verdict: Verdict = "inconclusive"
     if lower < change < upper and not math.isclose(
-        change, lower if series.traits.higher_is_better else upper
+        change, lower if traits.higher_is_better else upper
     ):
-        status = None
+        status, distribution = None, ""
         # Another tool's own interval counts here too. Our summaries have only their extremes.
         known = interval or (rough if after.reading and after.reading.traits else None)
         if known is None or (lower < known[0] and known[1] < upper):
             verdict = "unchanged"
-    elif status in _PROVED:
-        verdict = "regressed" if change > 0 else "improved"
+    else:
+        status, distribution = _evidence(series, before, after, interval, spans, rising=change > 0)
+        if status in _PROVED:
+            verdict = "regressed" if change > 0 else "improved"
+    percent = change if math.isfinite(change) else None
     shown = interval if baseline and fewest >= FEWEST_VALUES else None
     row = Comparison(
         workload=series.workload,
         benchmark=series.benchmark,
         key=series.key,
         metric=series.metric,
-        unit=series.unit,
+        unit=traits.unit,
         baseline=baseline,
         candidate=candidate,
-        percent_change=change if math.isfinite(change) else None,
+        percent_change=percent,
         low_percent=shown[0] if shown else None,
         high_percent=shown[1] if shown else None,
-        verdict=directed(verdict, series.traits),
-        higher_is_better=series.traits.higher_is_better,
+        verdict=directed(verdict, traits),
+        higher_is_better=traits.higher_is_better,
         rounds=fewest,
         design="unpaired",
         threshold_percent=threshold,
         gates=gates,
-        mean_percent_change=change if math.isfinite(change) else None,
-        group=series.group,
+        mean_percent_change=percent,
+        group=after.reading.group if after.reading else None,
     )
     return Graded(
         row=row,
-        status=status if (change > 0) != series.traits.higher_is_better else None,
+        status=status if (change > 0) != traits.higher_is_better else None,
         span=interval or rough,
-        samples=(len(before.values), len(after.values)),
+        samples=counts,
         distribution=distribution,
         method=METHOD,
         confidence_per_mille=PER_MILLE,

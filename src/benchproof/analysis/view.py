@@ -1,5 +1,6 @@
 """One side of a stored invocation, which is what a *run* is."""
 
+from collections import Counter
 from copy import copy
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ from benchproof.model.analysis import FailureRow
 from benchproof.model.findings import RunSummary
 from benchproof.model.host import Host
 from benchproof.model.manifest import Manifest, Side
+from benchproof.model.series import is_speed
 
 
 @dataclass(frozen=True)
@@ -56,16 +58,17 @@ class Run:
         source = manifest.sources[side]
         failed = sum(any(f.side == side for f in account.failures) for account in accounts)
         passed = sum(account.processes(side) > 0 and not account.failures for account in accounts)
-        speeds = [
-            s.traits.is_speed for a in accounts for s in a.series.values() if side in s.latest
-        ]
+        units = Counter(
+            [s.traits.unit for a in accounts for s in a.series.values() if side in s.latest]
+        )
+        speeds = sum(count for unit, count in units.items() if is_speed(unit))
         return RunSummary(
             run_id=manifest.run_id if side == "candidate" else f"{manifest.run_id}:baseline",
             ran=passed + failed,
             passed=passed,
             failed=failed,
-            structured_metrics=sum(speeds),
-            memory_metrics=len(speeds) - sum(speeds),
+            structured_metrics=speeds,
+            memory_metrics=units.total() - speeds,
             label=manifest.label or source.label,
             commit=source.commit,
             uncommitted=source.uncommitted,

@@ -40,18 +40,17 @@ class Collector:
         group: str | None = None,
     ) -> None:
         """A time or a rate of zero is how some tools write that there is none."""
-        found, scale, traits = number(value), what.scale, what.traits
+        metric, traits, scale, directed = what
+        found = value if type(value) is float and 1e-9 < value < 1e18 else number(value)
         if found is None or found < 0 or (found < _SMALLEST and (found or traits.is_speed)):
             self._without_figure[benchmark] = None
             return
-        if not what.directed:
-            self._undirected[what.metric] = None
+        if not directed:
+            self._undirected[metric] = None
         inner = tuple(sorted(n * scale for n in map(number, samples) if n)) if samples else ()
-        low, high = map(number, span) if span else (None, None)
-        ends = None if low is None or high is None else (max(low, 0) * scale, high * scale)
-        figures = self.results.figures
+        ends, figures = _ends(span, scale) if span else None, self.results.figures
         figures.append(
-            Figure(benchmark, what.metric, traits, found * scale, inner, ends, method, None, group)
+            Figure(benchmark, metric, traits, found * scale, inner, ends, method, None, group)
         )
         if len(figures) > MOST_FIGURES:
             raise UnreadableResults(
@@ -87,3 +86,10 @@ class Collector:
                 f"nothing says which way is better, so these do not gate: {names}"
             )
         return results
+
+
+def _ends(span: tuple[object, object], scale: float) -> tuple[float, float] | None:
+    low, high = map(number, span)
+    return (
+        None if low is None or high is None or low > high else (max(low, 0) * scale, high * scale)
+    )

@@ -19,7 +19,7 @@ _LIBTEST = re.compile(
     re.MULTILINE,
 )
 _ESTIMATE = re.compile(r"(.*)\btime: +\[([\d.]+) (\S+) ([\d.]+) (\S+) ([\d.]+) (\S+)\]\s*")
-_SOME_TEXT = re.compile(r" \.\.\. bench:|\btime: +\[[\d.]+ \S+ [\d.]+ ")
+_SOME_TEXT = re.compile(r" \.\.\. bench:|time: +\[[\d.]+ \S+ [\d.]+ ")
 _THROUGHPUT = {"bytes": "bytes/s", "bytesdecimal": "bytes/s", "elements": "elements/s"}
 
 

@@ -4,6 +4,7 @@ import gzip
 import json
 import re
 import zlib
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,6 +12,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from benchproof.errors import UnreadableResults
+from benchproof.model.lines import NOT_JSON
 
 MOST_BYTES = 128 << 20
 _T = TypeVar("_T")
@@ -28,7 +30,8 @@ class Document:
         except UnicodeDecodeError as error:
             line = content.count(b"\n", 0, error.start) + 1
             raise self.error("this is neither UTF-8 nor UTF-16; save it as UTF-8", line) from None
-        self.text = _COLOURS.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+        self.text = _COLOURS.sub("", text) if "\x1b" in text else text
         self._broken: UnreadableResults | None = None
 
     def error(self, problem: str, line: int | None = None) -> UnreadableResults:
@@ -37,9 +40,13 @@ class Document:
     @cached_property
     def json(self) -> list[Any]:
         """Every whole value that starts a line, up to the first that is broken."""
+        with suppress(
+            *NOT_JSON, UnicodeError
+        ):  # most files are one value of strict JSON, and this is far quicker
+            return [msgspec.json.decode(self.text)]
         decoder, text, at = json.JSONDecoder(), self.text, 0
         values = []
-        while opening := _OPENING.search(text, at):
+        while text.find("{", at) >= 0 and (opening := _OPENING.search(text, at)):
             try:
                 value, at = decoder.raw_decode(text, opening.start(1))
             except json.JSONDecodeError as error:

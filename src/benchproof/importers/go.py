@@ -60,7 +60,7 @@ def _read(document: Document, out: Collector) -> None:
             # With -v, a name alone announces a benchmark, or a group of them.
             name, line = full(named[1]), named[2]
             waiting = (name, number) if "\t" in line or line.strip()[:1].isdigit() else None
-        if outcome := _OUTCOME.match(line):
+        if "---" in line and (outcome := _OUTCOME.match(line)):
             name, waiting = waiting[0] if waiting else full(outcome[2]), None
             if outcome[1] == "FAIL":
                 out.fail(name, f"it failed (line {number})")
@@ -72,8 +72,8 @@ def _read(document: Document, out: Collector) -> None:
             words = numbers[1].split()
             if number == len(lines) and _CUT_UNIT.fullmatch(words[-1]):
                 break
-            for value, what in zip(words[::2], _quantities(tuple(words[1::2])), strict=True):
-                out.add(waiting[0], declared.get(what[0], what[1]), value)
+            for at, (unit, what) in enumerate(_quantities(tuple(words[1::2]))):
+                out.add(waiting[0], declared.get(unit, what), words[2 * at])
             waiting = None
         elif named:
             continue
@@ -139,7 +139,9 @@ def _narrowed(words: tuple[str, ...], wanted: list[str], _dropped: list[str]) ->
 
 FORMAT = Format(
     name="go",
-    recognises=lambda document: _SOME_RESULT.search(_text(document)),
+    recognises=lambda doc: (
+        ("Benchmark" in doc.text or "goos" in doc.text) and _SOME_RESULT.search(_text(doc))
+    ),
     read=_read,
     repeat="use -count",
     # Or pinning a process to one CPU would change the suffix of every name.

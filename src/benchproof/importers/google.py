@@ -50,7 +50,9 @@ def _read(document: Document, out: Collector) -> None:
         out.results.optimize = str(context.get("library_build_type") or "") or None
         families: dict[str, list[object]] = {}
         aggregates: dict[str, dict[str, Row]] = {}
-        for row in document.typed(report["benchmarks"], list[Row]):
+        for row in document.typed(report["benchmarks"], list[Any]):
+            if not isinstance(row, dict):
+                raise document.error("a benchmark is no JSON object")
             name, aggregate = (
                 str(row.get("run_name") or row.get("name") or ""),
                 row.get("aggregate_name"),
@@ -63,10 +65,15 @@ def _read(document: Document, out: Collector) -> None:
                 aggregates.setdefault(name, {})[str(aggregate)] = row
                 continue
             # One name may be registered twice.
-            alike, family = families.setdefault(name, []), row.get("family_index")
-            alike += [] if family in alike else [family]
-            place = alike.index(family) + 1
-            _repetition(name if place == 1 else f"{name} #{place}", row, out, document)
+            family = row.get("family_index")
+            if family not in (alike := families.setdefault(name, [family])):
+                alike.append(family)
+            _repetition(
+                f"{name} #{alike.index(family) + 1}" if family != alike[0] else name,
+                row,
+                out,
+                document,
+            )
         for name, rows in aggregates.items():
             if name not in families and "mean" in rows:
                 _repetition(name, rows["mean"], out, document, rows.get("stddev", {}))
@@ -81,24 +88,32 @@ def _repetition(
     if row.get("skipped"):
         out.results.skipped.append(name)
         return
-    time = quantity(str(row.get("time_unit", "ns")))
-    if time.metric != "time" or "real_time" not in row:
+    if "real_time" not in row or not (
+        fields := _fields(tuple(row), str(row.get("time_unit", "ns")))
+    ):
         raise document.error(f"{name} has no `real_time` in a known `time_unit`")
-    for field, value in row.items():
-        if field in _DESCRIPTIVE or (field == "cpu_time" and "/manual_time" in name):
+    for field, what in fields:
+        if field == "cpu_time" and "/manual_time" in name:
             continue
+        value = row[field]
         span = None
         if spread and (mean := number(value)) and (deviation := number(spread.get(field))):
             count = max(number(row.get("repetitions")) or 2, 2)
             # A little above Student's t at 95%, for every count.
             reach = (2 + 11 / (count - 1) ** 1.5) * deviation / math.sqrt(count)
             span = (mean - reach, mean + reach)
-        out.add(
-            name, time if field == "real_time" else _quantity(field, time.scale), value, span=span
-        )
+        out.add(name, what, value, span=span)
 
 
 @lru_cache(maxsize=1024)
+def _fields(names: tuple[str, ...], time_unit: str) -> list[tuple[str, Quantity]]:
+    time = quantity(time_unit)
+    figures = (name for name in names if name not in _DESCRIPTIVE and time.metric == "time")
+    return [
+        (name, time if name == "real_time" else _quantity(name, time.scale)) for name in figures
+    ]
+
+
 def _quantity(field: str, time_scale: float) -> Quantity:
     if field == "cpu_time":
         return standard("cpu_time", time_scale)

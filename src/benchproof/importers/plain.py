@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from itertools import islice
 
@@ -17,6 +17,7 @@ from benchproof.model.series import METRICS
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
 """A spreadsheet would run a cell that starts like this, so our exports put a ' before it."""
 _DIRECTIONS = {"higher": True, "bigger": True, "lower": False, "smaller": False}
+_DESCRIBING = ("unit", "metric", "better", "gates")
 _TITLE_LINES = 200
 
 Row = Mapping[str, object]
@@ -46,7 +47,7 @@ def _read_json(document: Document, out: Collector) -> None:
         for at, found in enumerate(document.typed(listed, list[dict[str, object]]), 1):
             row = {key.strip().lower(): value for key, value in found.items()}
             try:
-                _add(row, out, numeral_reader([], ""))
+                _add(row, out)
             except ValueError as error:
                 raise document.error(f"result {at}: {error}") from None
 
@@ -74,19 +75,34 @@ def _read_csv(document: Document, out: Collector) -> None:
     skipped, delimiter, titles = header
     lines = islice(io.StringIO(document.text), skipped, None)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-    rows, line = [], skipped
+    width, line = len(titles) - titles.count(""), skipped
+    name_at = titles.index("benchmark" if "benchmark" in titles else "name")
+    value_at, described = (
+        titles.index("value"),
+        [(t, titles.index(t)) for t in _DESCRIBING if t in titles],
+    )
+    rows = []
     try:
         for cells in reader:
             line = skipped + reader.line_num
-            filled = [cell for cell in cells if cell.strip()]
-            if not filled or (len(filled) == 1 and cells[0].startswith("#")) or _is_header(cells):
-                continue
-            if len(cells) < len(titles) - titles.count("") or any(cells[len(titles) :]):
-                raise ValueError(f"it has {len(cells)} cells, and the header {len(titles)}")
-            rows.append((line, dict(zip(titles, cells, strict=False))))
-        numeral = numeral_reader([row["value"] for _, row in rows], delimiter)
-        for line, row in rows:  # noqa: B007
-            _add({title: _unguarded(cell) for title, cell in row.items()}, out, numeral)
+            if len(cells) != len(titles) or not cells[value_at][:1].isdigit():
+                filled = [cell for cell in cells if cell.strip()]
+                if (
+                    not filled
+                    or (len(filled) == 1 and cells[0].startswith("#"))
+                    or _is_header(cells)
+                ):
+                    continue
+                if len(cells) < width or any(cells[len(titles) :]):
+                    raise ValueError(f"it has {len(cells)} cells, and the header {len(titles)}")
+                cells += [""] * (len(titles) - len(cells))
+            rows.append((line, cells))
+        numeral = numeral_reader((cells[value_at] for _, cells in rows), delimiter)
+        for line, cells in rows:  # noqa: B007
+            if not (name := _unguarded(cells[name_at].strip())):
+                raise ValueError("it needs a name")
+            what = _quantity(**{title: cells[at] for title, at in described})
+            out.add(name, what, numeral(cells[value_at]))
     except csv.Error as error:
         raise document.error(str(error), skipped + reader.line_num) from None
     except ValueError as error:
@@ -97,18 +113,21 @@ def _unguarded(cell: str) -> str:
     return cell[1:] if cell[:1] == "'" and FORMULA.match(cell) else cell
 
 
-def _add(row: Row, out: Collector, numeral: Callable[[str], float | None]) -> None:
+def _add(row: Row, out: Collector) -> None:
     name, value = str(row.get("benchmark") or row.get("name") or "").strip(), row.get("value")
     if not name or "value" not in row:
         raise ValueError("it needs a name and a value")
     if isinstance(value, bool | list | dict):
         raise ValueError(f"{value!r:.60} is not a number")
-    fields = (str(row.get(key) or "").strip() for key in ("unit", "metric", "better", "gates"))
-    out.add(name, _quantity(*fields), numeral(value) if isinstance(value, str) else value)
+    what = _quantity(*[str(row.get(key) or "") for key in _DESCRIBING])
+    out.add(name, what, numeral_reader([], "")(value) if isinstance(value, str) else value)
 
 
 @lru_cache(maxsize=1024)
-def _quantity(unit: str, metric: str, better: str, gates: str) -> Quantity:
+def _quantity(unit: str = "", metric: str = "", better: str = "", gates: str = "") -> Quantity:
+    unit, metric, better, gates = (
+        _unguarded(cell.strip()) for cell in (unit, metric, better, gates)
+    )
     what = quantity(unit)
     if better:
         if better.lower() not in _DIRECTIONS:

@@ -5,6 +5,7 @@ rests on.
 from statistics import median
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from benchproof.model.host import Host
 from benchproof.model.series import Metric, Reading
@@ -69,5 +70,5 @@ class Results(Struct, kw_only=True, omit_defaults=True):
             )
             if counted:
                 value = median(figure.value for figure in counted)
-                readings.append(figures[-1].reading()._replace(value=value))
+                readings.append(replace(figures[-1].reading(), value=value))
         return readings

@@ -1,9 +1,10 @@
 """The one shape in which every measurement reaches a comparison."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from benchproof.model.manifest import Rule, Side
 
@@ -43,7 +44,7 @@ CUSTOM = "custom:"
 ALLOCATION_METRICS = ("allocations", "allocated_bytes")
 
 
-class Reading(NamedTuple):
+class Reading(Struct, frozen=True, gc=False):
     """One figure that a process reported of one of its benchmarks."""
 
     key: str
@@ -70,8 +71,7 @@ class Reading(NamedTuple):
         return self.pipeline or self.benchmark
 
 
-@dataclass(kw_only=True, slots=True)
-class Series:
+class Series(Struct, kw_only=True, gc=False):
     """One value a process. In a paired run, the two sides' values of one round share an index."""
 
     workload: str
@@ -85,7 +85,7 @@ class Series:
     values: dict[Side, list[float]] = field(
         default_factory=lambda: {"baseline": [], "candidate": []}
     )
-    latest: dict[Side, Reading] = field(default_factory=dict)
+    latest: dict[Side, Reading] = {}
 
     @property
     def unit(self) -> str:

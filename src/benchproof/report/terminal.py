@@ -81,7 +81,7 @@ def _table(analysis: Analysis, width: int | None, verbose: bool) -> Iterator[Tex
     times = {
         (r.workload, r.benchmark): r.verdict
         for r in analysis.comparisons
-        if r.metric == "time" and r.gates
+        if r.metric == "time" and r.gates and (r.verdict != "unchanged" or not r.benchmark)
     }
 
     def telling(row: Comparison) -> bool:

@@ -29,7 +29,9 @@ def digest_of(path: str | Path, content: bytes | None = None) -> Digest:
 
 
 def encode(record: object) -> bytes:
-    return msgspec.json.format(msgspec.json.encode(record), indent=1) + b"\n"
+    """Indented, unless it is too large for anyone to read."""
+    compact = msgspec.json.encode(record)
+    return (compact if len(compact) > 8 * MIB else msgspec.json.format(compact, indent=1)) + b"\n"
 
 
 def write_whole(path: Path, content: bytes) -> None:

@@ -29,8 +29,11 @@ def compare(
     """Compare two stored runs, which are verified first, or other tools' result files."""
     here, settings = Path(directory).resolve(strict=True), settings or Settings()
     with _without_collector():
-        old, new = open_side(baseline, here, format), open_side(candidate, here, format)
-        return keep(compare_runs(old, new, flag_rules(settings), allow_mismatch), here, settings)
+        sides = (
+            open_side(side, here, format, not settings.metrics) for side in (baseline, candidate)
+        )
+        analysis = compare_runs(next(sides), next(sides), flag_rules(settings), allow_mismatch)
+        return keep(analysis, here, settings)
 
 
 @contextmanager

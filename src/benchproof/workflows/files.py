@@ -26,6 +26,9 @@ from benchproof.store.writer import RunWriter, claim_folder, new_id
 from benchproof.workflows.session import Result
 from benchproof.workflows.verify import open_run
 
+# Rows for more would take the analysis past its limit of 64 MiB.
+_MOST_WITH_ALL_METRICS = 120_000
+
 Place = str | os.PathLike[str]
 Places = Place | Sequence[Place]
 
@@ -61,14 +64,24 @@ def import_results(
     return Result(analysis, folder, exit_status(analysis, strict=False))
 
 
-def open_side(places: Places, here: Path, format: str | None) -> Run:
-    """A stored run if one has this name, and else result files."""
+def open_side(places: Places, here: Path, format: str | None, gating_only: bool = False) -> Run:
+    """A stored run if one has this name, and else result files.
+
+    With `gating_only`, a very large file loses the metrics that only inform.
+    """
     names = _names(places)
     if len(names) == 1 and _is_run(names[0], here):
         return open_run(names[0], here)[0]
     found = _read(names, here, format)
     ledger = Ledger(_manifest(names, found))
     for number, results in enumerate(found, 1):
+        if gating_only and len(results.figures) > _MOST_WITH_ALL_METRICS:
+            kept = [figure for figure in results.figures if figure.traits.gates]
+            if 0 < len(kept) < len(results.figures):
+                results.figures = kept
+                results.warnings.append(
+                    "in so large a file, only the metrics that gate are compared"
+                )
         ledger.add_import(
             Import(workload=ledger.manifest.workloads[0].name, number=number), results
         )
