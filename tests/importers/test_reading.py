@@ -30,7 +30,7 @@ def figures(content):
     ("unit", "metric", "ours", "scale", "higher"),
     [
         ("\N{MICRO SIGN}s", "time", "ns", 1e3, False),
-        ("Seconds", "time", "ns", 1e9, False),
+        ("Secs.", "time", "ns", 1e9, False),
         ("ms/op", "time", "ns", 1e6, False),
         ("MiB", "memory", "bytes", 2**20, False),
         ("B/op", "allocated_bytes", "bytes", 1, False),

@@ -49,6 +49,7 @@ def _cause(item: PriorityItem, explanations: list[Explanation]) -> str | None:
             if function := next((f for f in one.functions if f.blamed and f.growth_ns > 0), None):
                 size = f"accounts for {format_quantity(function.growth_ns, 'ns')}"
                 place = format_place(function.file, function.line, function.function)
+                size += f", mostly in {function.mostly_in}" * bool(function.mostly_in)
                 return f"{place} {size}" + ", and this change edited it" * function.edited
         elif item.label != "instructions" and (site := next(iter(one.allocation_sites), None)):
             size = format_quantity(site.candidate_bytes - site.baseline_bytes, "bytes")

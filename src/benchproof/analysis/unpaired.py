@@ -96,7 +96,7 @@ def grade(series: Series, before: Sample, after: Sample, threshold: float, gates
     return Graded(
         row=row,
         status=status if (change > 0) != traits.higher_is_better else None,
-        span=interval or rough,
+        span=shown or rough,
         samples=counts,
         distribution=distribution,
         method=METHOD,

@@ -1,9 +1,10 @@
 """Profiles a Python process from within, for `explain`, which loads this as `sitecustomize`.
 
 A timer's signal finds the running stack, which is charged the time that has passed since the last
-one. So a long call into C, or a sleep, counts in full for the function that made it. This file
-stands alone, and imports little before the program does: a module that is loaded early would be
-missing from the profile.
+one. So a long call into C, or a sleep, counts in full for the function that made it. Python may not
+handle the signal until that function has returned, as in `return a @ b`; so when it is overdue, a
+second timer has faulthandler write down the true stack. This file stands alone, and imports little
+before the program does: a module that is loaded early would be missing from the profile.
 """
 
 from __future__ import annotations
@@ -11,6 +12,7 @@ from __future__ import annotations
 import _signal as signal  # type: ignore[import-not-found]
 import _thread
 import atexit
+import faulthandler
 import marshal
 import os
 import sys
@@ -25,6 +27,9 @@ if TYPE_CHECKING:
 MODULE = "_benchproof_probe"
 TIMED_LOOP = "<timed loop>"
 _INTERVAL = 0.0005
+_OVERDUE = 0.001
+# Their waiting is for another thread or process, whose own time is what counts.
+_WAITING_FOR_OTHERS = ("/threading.py", "/subprocess.py", "/multiprocessing/connection.py")
 _EXAMINED_NS = 100_000_000
 
 
@@ -35,6 +40,10 @@ class Sampler:
         self._others: dict[int, int] = {}
         self._own = self._cpu = 0
         self._busy = False
+        self._dumped: dict[tuple[str, str, int], int] = {}
+        self._dumps, self._dump_end = os.pipe()
+        os.set_blocking(self._dumps, False)
+        os.set_blocking(self._dump_end, False)
         try:
             self._schedule: int | None = os.open("/proc/thread-self/schedstat", os.O_RDONLY)
         except OSError:
@@ -42,12 +51,14 @@ class Sampler:
 
     def start(self) -> None:
         signal.signal(signal.SIGALRM, self._sample)
-        signal.siginterrupt(signal.SIGALRM, False)
+        faulthandler.register(signal.SIGPROF, self._dump_end, all_threads=False)
+        sys.setswitchinterval(0.001)  # or the handler would wait 5 ms for a busy thread
         self._own, self._cpu = self.own_time(), time.thread_time_ns()
         signal.setitimer(signal.ITIMER_REAL, _INTERVAL, _INTERVAL)
 
     def stop(self) -> None:
         signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.setitimer(signal.ITIMER_PROF, 0)
 
     def own_time(self) -> int:
         """The wall clock, less the time for which others had the CPU."""
@@ -62,6 +73,8 @@ class Sampler:
             key: (getattr(code, "co_qualname", code.co_name), code.co_filename, code.co_firstlineno)
             for key, code in self._codes.items()
         }
+        # A negative line is one that was running, and not the function's first.
+        frames.update({key: (name, file, -at) for (name, file, at), key in self._dumped.items()})
         stacks = [(stack[::-1], weight / calls) for stack, weight in self._weights.items()]
         with open(path, "wb") as file:
             marshal.dump((frames, stacks), file, 2)
@@ -79,12 +92,17 @@ class Sampler:
         self._busy = True
         try:
             spent, cpu = self.own_time() - self._own, time.thread_time_ns() - self._cpu
-            if _thread._count():
-                spent -= self._sample_threads()  # for so long, this one was waiting for them
+            threads = _thread._count()
+            spent -= self._sample_threads() if threads else 0
+            if frame and frame.f_code.co_filename.endswith(_WAITING_FOR_OTHERS):
+                spent = 0
             # Signals are handled on entering a function, after the caller's own work.
             if frame and frame.f_lasti <= 0 and frame.f_back:
                 frame = frame.f_back
-            self._charge(frame, max(spent, cpu))
+            overdue = self._overdue_stack()
+            self._charge(overdue or self._stack(frame), max(spent, cpu))
+            if signal.getitimer(signal.ITIMER_REAL)[1]:  # not stopped meanwhile
+                signal.setitimer(signal.ITIMER_PROF, 0 if threads else _OVERDUE)
             self._own, self._cpu = self.own_time(), time.thread_time_ns()
         except RecursionError:
             pass
@@ -101,16 +119,33 @@ class Sampler:
                     continue
                 before, self._others[thread] = self._others.get(thread, 0), cpu
                 total += (spent := cpu - before if cpu >= before else cpu)
-                self._charge(frame, spent)
+                self._charge(self._stack(frame), spent)
         return total
 
-    def _charge(self, frame: FrameType | None, spent: int) -> None:
+    def _stack(self, frame: FrameType | None) -> tuple[int, ...]:
         stack, codes = [], self._codes
         while frame:
             stack.append(key := id(code := frame.f_code))
             codes[key] = code
             frame = frame.f_back
-        self._weights[tuple(stack)] = self._weights.get(tuple(stack), 0) + spent
+        return tuple(stack)
+
+    def _overdue_stack(self) -> tuple[int, ...]:
+        try:
+            text = os.read(self._dumps, 1 << 16).decode("unicode_escape", "replace")
+        except OSError:
+            return ()
+        stack = []
+        for line in text.rpartition("Stack (")[2].split("\n"):
+            file, _, rest = line[len('  File "') :].rpartition('", line ')
+            number, _, name = rest.partition(" in ")
+            if number.isdigit():
+                place = (name, file, int(number))
+                stack.append(self._dumped.setdefault(place, -len(self._dumped) - 1))
+        return tuple(stack)
+
+    def _charge(self, stack: tuple[int, ...], spent: int) -> None:
+        self._weights[stack] = self._weights.get(stack, 0) + spent
 
 
 class Probe:

@@ -4,6 +4,7 @@ import io
 import os
 import signal
 import sys
+import traceback
 from typing import Annotated, NoReturn
 
 from typer import Exit, Option, Typer
@@ -97,3 +98,6 @@ def main() -> None:
         for line in f"benchproof: {problem}".split("\n"):
             console(stderr=True).print(plain(line))
         sys.exit(_NO_VERDICT if isinstance(error, NoMatchingWorkload) else _BAD_INPUT)
+    except Exception:  # a bug of ours; Python's own status for it, 1, would read as a regression
+        traceback.print_exc()
+        sys.exit(_NO_VERDICT)

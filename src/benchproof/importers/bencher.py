@@ -35,16 +35,19 @@ def _read(document: Document, out: Collector) -> None:
         for name, measures in document.typed(file, dict[str, dict[str, _Metric]]).items():
             for measure, one in measures.items():
                 out.add(
-                    name, _quantity(measure), one.value, span=(one.lower_value, one.upper_value)
+                    name,
+                    _quantity(measure, "latency" in measures),
+                    one.value,
+                    span=(one.lower_value, one.upper_value),
                 )
 
 
-def _quantity(measure: str) -> Quantity:
+def _quantity(measure: str, timed: bool) -> Quantity:
     """The format has no units, so our exports write `metric (unit)` where one is not implied."""
     if measure in METRICS:
         return standard(measure)
     if spelled := re.fullmatch(r"(.+) \((.*)\)", measure):
-        return quantity(spelled[2]).named(spelled[1])
+        return quantity(spelled[2]).named(spelled[1], gates=not timed)
     return _BUILT_IN.get(measure.lower()) or quantity("").named(measure)
 
 

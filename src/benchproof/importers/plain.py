@@ -89,7 +89,7 @@ def _read_csv(document: Document, out: Collector) -> None:
                 filled = [cell for cell in cells if cell.strip()]
                 if (
                     not filled
-                    or (len(filled) == 1 and cells[0].startswith("#"))
+                    or (len(filled) == 1 and cells[0].startswith(("#", "```")))
                     or _is_header(cells)
                 ):
                     continue

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -68,12 +69,8 @@ def standard(metric: str, scale: float = 1) -> Quantity:
 
 @lru_cache(maxsize=1024)
 def quantity(unit: str) -> Quantity:
-    text = (
-        unit.strip()
-        .lower()
-        .replace("\N{MICRO SIGN}", "u")
-        .replace("\N{GREEK SMALL LETTER MU}", "u")
-    )
+    text = unicodedata.normalize("NFKC", unit).lower().strip(" .")
+    text = text.replace("\N{GREEK SMALL LETTER MU}", "u")
     top, *under = re.split(r"\s*/\s*|[ _]per[ _]", text, maxsplit=1)
     per = under[0] if under else None
     if per is None or per in _CALLS:

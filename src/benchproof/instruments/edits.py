@@ -22,6 +22,7 @@ Definitions = dict[str, tuple[int, str]]
 
 
 def edited_functions(baseline: Path, candidate: Path, changed: Iterable[str]) -> Edits:
+    _extents.cache_clear()  # the checkouts may hold other files now
     edits: Edits = {}
     for name in changed:
         python = name.endswith(".py")
@@ -35,17 +36,28 @@ def edited_functions(baseline: Path, candidate: Path, changed: Iterable[str]) ->
     return edits
 
 
-def function_at(path: Path, line: int) -> str:
-    """The last name of the Python function around a line."""
-    around = [name for first, last, name in _extents(_source(path)) if first <= line <= last]
-    return around[-1] if around else "<module>"
+def function_at(path: Path, line: int) -> tuple[str, int] | None:
+    """The full name and the first line of the Python function around a line."""
+    around = [(name, first) for first, last, name in _extents(path) if first <= line <= last]
+    return around[-1] if around else None
 
 
-@lru_cache(maxsize=64)
-def _extents(source: bytes) -> list[tuple[int, int, str]]:
-    nodes = ast.walk(_parsed(source))
-    functions = (node for node in nodes if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef))
-    return sorted((node.lineno, node.end_lineno or 0, node.name) for node in functions)
+@lru_cache(maxsize=256)
+def _extents(path: Path) -> list[tuple[int, int, str]]:
+    found = []
+
+    def visit(node: ast.AST, prefix: str) -> None:
+        for child in ast.iter_child_nodes(node):
+            if isinstance(child, ast.FunctionDef | ast.AsyncFunctionDef):
+                found.append((child.lineno, child.end_lineno or 0, prefix + child.name))
+                visit(child, f"{prefix}{child.name}.<locals>.")
+            elif isinstance(child, ast.ClassDef):
+                visit(child, f"{prefix}{child.name}.")
+            elif not isinstance(child, ast.expr):
+                visit(child, prefix)
+
+    visit(_parsed(_source(path)), "")
+    return found
 
 
 def _parsed(source: bytes) -> ast.Module:

@@ -99,7 +99,7 @@ class Lab:
 
     def affordable(self, slowdown: float, what: str) -> None:
         if not self.asked and self.process_seconds * slowdown > self.seconds:
-            raise Missing(f"{what} would be slow here", f"benchproof explain --instrument {what}")
+            raise Missing("it would take long", f"benchproof explain --instrument {what}")
 
     def play(
         self, wrap: Wrap, design: Design, *, pinned: bool = False, only: Side | None = None

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from benchproof.instruments.edits import function_at
 from benchproof.instruments.lab import Lab, Missing
 from benchproof.instruments.python_probe import frame_of, probed
 from benchproof.model.evidence import Site
@@ -86,9 +85,7 @@ def _places(
         if lab.row.metric == "peak_memory":
             with FileReader(path) as reader:
                 for record in reader.get_high_watermark_allocation_records():
-                    stack = [
-                        f for place in record.stack_trace() if (f := frame_of(lab, side, *place))
-                    ]
+                    stack = [f for place in record.stack_trace() if (f := _site(lab, side, *place))]
                     if stack:
                         yield (
                             next((f for f in stack if f.own), stack[0]),
@@ -99,11 +96,13 @@ def _places(
         found = _statistics(path, _MOST_PLACES)
         counts, sizes = dict(found.top_locations_by_count), dict(found.top_locations_by_size)
         for place in counts | sizes:
-            name, file, line = place
-            if name.startswith("<"):  # a comprehension or a lambda, known only by its line
-                name = function_at(lab.job.programs[side].cwd / file, line)
-            if frame := frame_of(lab, side, name, file, line):
+            if frame := _site(lab, side, *place):
                 yield frame, counts.get(place, 0) / calls, sizes.get(place, 0) / calls
+
+
+def _site(lab: Lab, side: Side, name: str, file: str, line: int) -> Frame | None:
+    frame = frame_of(lab, side, name, file, -max(line, 1))
+    return frame and frame._replace(line=line)
 
 
 def _captures(folder: Path) -> list[tuple[Path, int]]:

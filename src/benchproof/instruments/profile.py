@@ -4,6 +4,7 @@ import gzip
 import time
 from collections.abc import Callable
 from pathlib import Path
+from statistics import fmean
 
 from benchproof.instruments import perf_record, python_probe, stack_files
 from benchproof.instruments.blame import FEWEST_ROUNDS, Anchor, Pair, blame, merged
@@ -21,6 +22,8 @@ _LONGER = 1.5  # than any other instrument
 
 def profile(lab: Lab) -> None:
     """Python's own sampler, or perf where the time or the edits are in native code."""
+    if lab.row.metric == "instructions":
+        raise Missing("it explains a time, and only instructions were counted")
     if lab.time is None or (lab.row.unit == "bytes" and lab.time.verdict == "unchanged"):
         raise Missing("")
     first, seconds = _python_round(lab, 0), lab.process_seconds
@@ -55,6 +58,7 @@ def _measure(lab: Lab, profiler: str, play: Callable[[Lab, int], Pair]) -> None:
         late = elapsed > lab.seconds * _LONGER and len(taken) >= FEWEST_ROUNDS
         if late or (len(taken) >= look and elapsed > _FIRST_LOOK_SECONDS):
             rounds = _mended(taken) if profiler == "perf" else taken
+            rounds = _no_longer_than(lab.time.baseline, rounds) if absolute else rounds
             sign = -1 if lab.time.verdict == "improved" else 1
             functions = blame(rounds, lab.edits, anchor, lab.time.threshold_percent / 200, sign)
             blamed = abs(sum(one.growth_ns for one in functions if one.blamed))
@@ -69,6 +73,15 @@ def _measure(lab: Lab, profiler: str, play: Callable[[Lab, int], Pair]) -> None:
     files = [(f"{profiler}.{side}.folded", stack_files.folded(means[side])) for side in SIDES]
     files.append((f"{profiler}.speedscope.json", stack_files.speedscope(lab.job.name, means)))
     lab.keep(profiler, "host_profiler", files)
+
+
+def _no_longer_than(baseline: float, rounds: list[Pair]) -> list[Pair]:
+    """The machine may be slower now than for the verdict; a part must not outgrow its whole."""
+    scale = min(baseline / fmean(sum(old.values()) for old, _ in rounds), 1)
+    return [
+        ({s: t * scale for s, t in a.items()}, {s: t * scale for s, t in b.items()})
+        for a, b in rounds
+    ]
 
 
 def _mended(rounds: list[Pair]) -> list[Pair]:

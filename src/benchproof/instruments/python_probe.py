@@ -15,6 +15,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from benchproof.bench import allocations, probe
+from benchproof.instruments.edits import function_at
 from benchproof.instruments.lab import Lab, Wrap
 from benchproof.measure.launcher.messages import Launch
 from benchproof.model.manifest import Side
@@ -72,9 +73,15 @@ def read_stacks(lab: Lab, side: Side, folder: Path) -> Profile:
 
 
 def frame_of(lab: Lab, side: Side, name: str, file: str, line: int) -> Frame | None:
-    """None for the machinery of imports and of our own, whose time is its caller's."""
+    """None for the machinery of imports and of our own, whose time is its caller's.
+
+    A negative `line` is any line of the function, whose name may then be only the last part.
+    """
     if _OURS.search(file):
         return None
+    if line < 0:
+        known = name != "<module>" and function_at(lab.job.programs[side].cwd / file, -line)
+        name, line = known or (name, 1)
     while found := _NAMELESS.search(name):
         name = name[: found.start()]
     if not name:

@@ -89,7 +89,9 @@ def _conclusion(analysis: Analysis) -> Iterator[Text]:
 def _why(analysis: Analysis, item: PriorityItem) -> str:
     if item.cause:
         return f": {item.cause}."
-    can_explain = analysis.kind == "check" and not analysis.explanations
+    can_explain = (
+        analysis.kind == "check" and not analysis.explanations and item.label != "instructions"
+    )
     return ". To see why: benchproof explain" if can_explain else "."
 
 

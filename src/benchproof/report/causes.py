@@ -47,7 +47,8 @@ def _sites(one: Explanation, most: int | None) -> Iterator[str]:
         count = _signed(round(site.candidate_count - site.baseline_count), "count")
         size = _signed(site.candidate_bytes - site.baseline_bytes, "bytes")
         place = format_place(site.file, site.line, site.function)
-        yield f"{count} allocations, {size}  {place}" + "  edited" * site.edited
+        more = site.candidate_count > site.baseline_count
+        yield f"{count} allocations, " * more + f"{size}  {place}" + "  edited" * site.edited
 
 
 def _zones(one: Explanation, most: int | None) -> Iterator[str]:
@@ -90,4 +91,4 @@ def _shifts(analysis: Analysis, one: Explanation, most: int | None) -> Iterator[
 def _unavailable(one: Explanation) -> Iterator[Text]:
     for gap in one.unavailable:
         remedy = f"; try: {gap.remedy}" if gap.remedy else ""
-        yield plain(f"  no {gap.instrument}: {gap.reason}{remedy}", "dim")
+        yield plain(f"  not used ({gap.instrument}): {gap.reason}{remedy}", "dim")

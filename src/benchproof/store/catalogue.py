@@ -52,7 +52,7 @@ def find_run(name: str, here: Path, commit_of: Callable[[str], str | None]) -> t
 def latest_comparison(here: Path) -> Path:
     runs = _newest_first(layout.store_home(here) / layout.STORE / layout.RUNS)
     for folder, run in runs.items():
-        if run.kind in ("check", "race"):
+        if run.kind in ("check", "race") and (folder / layout.DIGESTS).exists():
             return folder
     raise RunFolderError("no `check` or `race` is stored here; run `benchproof check --explain`")
 

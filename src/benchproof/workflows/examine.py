@@ -120,6 +120,7 @@ class Examination:
         own = [
             r for r in self.analysis.comparisons if (r.workload, r.key) == (row.workload, row.key)
         ]
+        names = {r.benchmark for r in self.analysis.comparisons if r.workload == row.workload}
         speeds = (r for r in own if r.metric == "time")
         lab = Lab(
             job=job,
@@ -129,7 +130,7 @@ class Examination:
             allocates_more=any(
                 r.metric in ALLOCATION_METRICS and r.verdict == "regressed" for r in own
             ),
-            unfiltered=bool(job.harness and not job.harness.filters),
+            unfiltered=bool(job.harness and not job.harness.filters) and len(names - {None}) > 1,
             rounds=[
                 r
                 for r in self.rounds

@@ -101,8 +101,7 @@ def explain(
 def _check_explainable(manifest: Manifest, folder: Path, trust: bool) -> None:
     if manifest.invocation is None:
         raise UsageError(
-            f"{folder} is no `check` or `race` that can be run again; use `benchproof check "
-            "--explain`"
+            f"{folder} does not record how to run it again; use `benchproof check --explain`"
         )
     if manifest.root != str(folder) and not trust:
         raise RunFolderError(
@@ -137,6 +136,9 @@ def _subjects(analysis: Analysis, named: Sequence[str]) -> list[Comparison]:
         of_workload = chosen.setdefault(row.workload, {})
         if len(of_workload) < _MOST_BENCHMARKS:
             of_workload.setdefault(row.key, row)
+    for of_workload in chosen.values():
+        if len(of_workload) > 1:  # a harness's own process says nothing that its benchmarks do not
+            of_workload.pop(None, None)
     return [row for of_workload in chosen.values() for row in of_workload.values()]
 
 

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from benchproof.analysis.unpaired import FEWEST_VALUES
 from benchproof.errors import UsageError
 from benchproof.importers.exports import EXPORTS, Column
 from benchproof.workflows.files import Place, Places, open_side
@@ -20,9 +21,11 @@ def export(run: Places, to: str, *, format: str | None = None, directory: Place 
             withheld = account.doubt and series.metric == "time"
             if values and series.may_gate and not withheld:
                 name = workload if series.benchmark is None else prefix + series.benchmark
-                span = (min(values), max(values)) if len(values) > 1 else reading and reading.span
+                # Bounds from two or three values would pass for an interval when read back.
+                own = reading.span if reading and len(values) == 1 else None
+                span = (min(values), max(values)) if len(values) >= FEWEST_VALUES else own
                 traits = series.traits._replace(gates=series.threshold(account.entry.rules)[1])
-                columns.append(Column(name, series.metric, traits, values, span or None))
+                columns.append(Column(name, series.metric, traits, values, span))
     if not columns:
         raise UsageError("it holds no figure to export")
     return EXPORTS[to.lower()](columns)
