@@ -52,7 +52,7 @@ def grade(series: Series, before: Sample, after: Sample, threshold: float, gates
         threshold_now, change = threshold, math.inf if candidate else 0
     # The same factor either way: 10% slower and 9.1% faster.
     upper, lower = threshold_now, 100 / (1 + threshold_now / 100) - 100
-    spans = None if fewest >= FEWEST_VALUES else _spans(before, after)
+    spans = _spans(before, after) if fewest < FEWEST_VALUES else None
     if interval is None and spans and min(spans[0]) > 0:
         rough = (100 * (spans[1][0] / spans[0][1] - 1), 100 * (spans[1][1] / spans[0][0] - 1))
     else:

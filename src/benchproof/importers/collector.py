@@ -41,7 +41,7 @@ class Collector:
     ) -> None:
         """A time or a rate of zero is how some tools write that there is none."""
         metric, traits, scale, directed = what
-        found = value if type(value) is float and 1e-9 < value < 1e18 else number(value)
+        found = number(value)
         if found is None or found < 0 or (found < _SMALLEST and (found or traits.is_speed)):
             self._without_figure[benchmark] = None
             return

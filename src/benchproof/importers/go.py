@@ -18,6 +18,7 @@ QUALIFIED = re.compile(r"(?:(\S+?)\.)?(Benchmark(?![a-z])\S*)")
 _VALUE = r"(?:[-+]?[\d.]+(?:[eE][-+]?\d+)?|NaN|[-+]?Inf)"
 _NAME = re.compile(r"\s*(Benchmark(?![a-z])\S*)(.*)")
 _NUMBERS = re.compile(rf"\s*\d+((?:\s+{_VALUE}\s+\S+)+)\s*")
+_WHOLE = re.compile(r"(Benchmark(?![a-z])\S*)\s+\d+((?:\s+[\d.]+ \S+)+)")  # nearly every line
 _LAST_NUMBERS = re.compile(rf"\s\d+\t((?:\s*{_VALUE} \S+)+)\s*$")
 _SOME_RESULT = re.compile(
     r"^[ \t]*(?:--- FAIL: )?Benchmark(?![a-z])\S*(?:[ \t]+\d+[ \t]|[ ]*\t)|^goos: ", re.M
@@ -54,7 +55,15 @@ def _read(document: Document, out: Collector) -> None:
         if waiting:
             out.fail(waiting[0], f"its name is on line {waiting[1]}, but its numbers never came")
 
+    def add(name: str, figures: str) -> None:
+        words = figures.split()
+        for at, (unit, what) in enumerate(_quantities(tuple(words[1::2]))):
+            out.add(name, declared.get(unit, what), words[2 * at])
+
     for number, line in enumerate(lines, 1):
+        if not waiting and number < len(lines) and (whole := _WHOLE.fullmatch(line)):
+            add(full(whole[1]), whole[2])
+            continue
         if named := _NAME.match(line):
             lost()
             # With -v, a name alone announces a benchmark, or a group of them.
@@ -69,11 +78,9 @@ def _read(document: Document, out: Collector) -> None:
         elif waiting and (
             numbers := _NUMBERS.fullmatch(line) or _LAST_NUMBERS.search(line[-2000:])
         ):
-            words = numbers[1].split()
-            if number == len(lines) and _CUT_UNIT.fullmatch(words[-1]):
+            if number == len(lines) and _CUT_UNIT.fullmatch(numbers[1].split()[-1]):
                 break
-            for at, (unit, what) in enumerate(_quantities(tuple(words[1::2]))):
-                out.add(waiting[0], declared.get(unit, what), words[2 * at])
+            add(waiting[0], numbers[1])
             waiting = None
         elif named:
             continue

@@ -1,6 +1,5 @@
 """What a unit says of a metric: its name, our unit for it, and which way is better."""
 
-import math
 import re
 import unicodedata
 from functools import lru_cache
@@ -98,4 +97,4 @@ def number(value: object) -> float | None:
         found = float(value)  # type: ignore[arg-type]
     except (TypeError, ValueError, OverflowError):
         return None
-    return found if math.isfinite(found) and abs(found) < _LARGEST else None
+    return found if -_LARGEST < found < _LARGEST else None
