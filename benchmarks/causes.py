@@ -9,13 +9,13 @@ import inspect
 import re
 import shutil
 import sys
-import tarfile
 from importlib import import_module
 from pathlib import Path
 from statistics import median
 
 from harness import PROGRAMS, STATES, benchproof, call, commit, line, row, scratch, table
 from load import machine
+from real_projects import copy_lz4
 
 PARSER = "own_tomllib/_parser.py"
 # The kind, the file, the guilty function, and what is put at its start.
@@ -89,11 +89,7 @@ def python_project(work):
 
 
 def c_project(work):
-    download = (sys.executable, "-m", "pip", "download", "--no-deps", "--no-binary", "lz4")
-    call(*download, "--dest", work.parent, "lz4==4.3.3")
-    with tarfile.open(next(work.parent.glob("lz4-*.tar.gz"))) as archive:
-        archive.extractall(work.parent, filter="data")
-    shutil.copytree(work.parent / "lz4-4.3.3/lz4libs", work, dirs_exist_ok=True)
+    copy_lz4(work)
     shutil.copy(PROGRAMS / "frames.c", work)
     shutil.copy(work / "lz4.c", work / "data")
     return ["--setup", BUILD, "--", "./frames", "data"], ("lz4frame.c", "LZ4F_decompress", ";"), C

@@ -6,8 +6,8 @@ import shutil
 import sys
 from pathlib import Path
 
-from harness import benchproof, call, commit, row, scratch
-from real_projects import IDNA_BENCHMARK
+from harness import benchproof, commit, row, scratch
+from real_projects import commit_idna
 
 LOOP = "total = 0\nfor n in range({}):\n    total += n * n\n"
 STEPS = 200_000
@@ -15,12 +15,7 @@ STEPS = 200_000
 
 def idna():
     with scratch() as work:
-        (work / "bench.py").write_text(IDNA_BENCHMARK)
-        for version in ("3.6", "3.7"):
-            shutil.rmtree(work / "idna", ignore_errors=True)
-            pip = (sys.executable, "-m", "pip", "install", "--no-compile", "--no-deps")
-            call(*pip, "--target", work, f"idna=={version}")
-            commit(work)
+        commit_idna(work)
         for revisions in (("HEAD~1", "HEAD"), ("HEAD", "HEAD~1")):
             benchproof("check", *revisions, "--", sys.executable, "bench.py", "joiners", cwd=work)
             analysis, seconds = benchproof("explain", cwd=work)

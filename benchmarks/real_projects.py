@@ -36,15 +36,28 @@ def report(name, expected, analysis, seconds):
     line(name, expected, overall(analysis), change, time["design"], f"{seconds:.1f}")
 
 
+def commit_idna(work):
+    """Each release as a commit with its version as the tag."""
+    (work / "bench.py").write_text(IDNA_BENCHMARK)
+    for version in ("3.6", "3.7"):
+        shutil.rmtree(work / "idna", ignore_errors=True)
+        pip = (sys.executable, "-m", "pip", "install", "--no-compile", "--no-deps")
+        call(*pip, "--target", work, f"idna=={version}")
+        commit(work)
+        call("git", "tag", version, cwd=work)
+
+
+def copy_lz4(work):
+    download = (sys.executable, "-m", "pip", "download", "--no-deps", "--no-binary", "lz4")
+    call(*download, "--dest", work.parent, "lz4==4.3.3")
+    with tarfile.open(next(work.parent.glob("lz4-*.tar.gz"))) as archive:
+        archive.extractall(work.parent, filter="data")
+    shutil.copytree(work.parent / "lz4-4.3.3/lz4libs", work, dirs_exist_ok=True)
+
+
 def idna():
     with scratch() as work:
-        (work / "bench.py").write_text(IDNA_BENCHMARK)
-        for version in ("3.6", "3.7"):
-            shutil.rmtree(work / "idna", ignore_errors=True)
-            pip = (sys.executable, "-m", "pip", "install", "--no-compile", "--no-deps")
-            call(*pip, "--target", work, f"idna=={version}")
-            commit(work)
-            call("git", "tag", version, cwd=work)
+        commit_idna(work)
         for old, new, label, expected in IDNA_CASES:
             result = benchproof(
                 "check", old, new, "--", sys.executable, "bench.py", label, cwd=work
@@ -54,11 +67,7 @@ def idna():
 
 def lz4():
     with scratch() as work:
-        download = (sys.executable, "-m", "pip", "download", "--no-deps", "--no-binary", "lz4")
-        call(*download, "--dest", work.parent, "lz4==4.3.3")
-        with tarfile.open(next(work.parent.glob("lz4-*.tar.gz"))) as archive:
-            archive.extractall(work.parent, filter="data")
-        shutil.copytree(work.parent / "lz4-4.3.3/lz4libs", work, dirs_exist_ok=True)
+        copy_lz4(work)
         shutil.copy(PROGRAMS / "compress.c", work)
         commit(work)
         setup = "cc -O2 -o compress compress.c lz4.c lz4hc.c"

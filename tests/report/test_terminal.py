@@ -17,7 +17,7 @@ def test_the_first_screen_answers_the_question():
         "parse     time          60.0 ms    63.0 ms  +5.0%  [+5.0, +5.0]  slower",
         "parse     peak memory  10.0 MiB   10.0 MiB   0.0%  [0.0, 0.0]    unchanged",
         "",
-        "Fix first: parse is 3.00 ms slower.",
+        "Fix first: parse is 3.00 ms slower. To see why: benchproof explain",
     ]
 
 

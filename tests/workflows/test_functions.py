@@ -46,7 +46,10 @@ def raw(result, round, side):
     return {r["id"]: r for r in map(json.loads, lines.splitlines()) if "id" in r}
 
 
-def test_a_sleep_and_one_new_allocation_are_regressions_and_what_is_settled_drops_out(repo):
+def test_a_sleep_and_one_new_allocation_are_regressions_and_what_is_settled_drops_out(
+    repo, monkeypatch
+):
+    monkeypatch.setattr("benchproof.workflows.rounds._PATIENCE_SECONDS", 0)
     # The last one differs by a coin, and so stays open.
     coin = "FLIP = int(os.environ['PYTHONHASHSEED']) % 2"
     old = suite(coin, waits="None", allocates="None", flips="time.sleep(0.002 * FLIP)")

@@ -28,7 +28,9 @@ def test_each_example_finds_its_one_slowdown(repo, needs, example, tool, file, s
     needs(tool)
     if tool == "c++":
         header = subprocess.run(
-            ["c++", "-E", "-include", "benchmark/benchmark.h", "-"], input=b"", capture_output=True
+            ["c++", "-x", "c++", "-E", "-include", "benchmark/benchmark.h", "-"],
+            input=b"",
+            capture_output=True,
         )
         needs("libbenchmark-dev" if header.returncode else tool)
     shutil.copytree(EXAMPLES / example, repo.path, dirs_exist_ok=True)

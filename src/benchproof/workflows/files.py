@@ -133,7 +133,7 @@ def _read(names: list[str], here: Path, format: str | None) -> list[Results]:
     paths: dict[Path, Path] = {}
     for name in names:
         if not (matches := _matches(name, here) if name else []):
-            raise UsageError(f"there is no file or stored run named {name!r}")
+            raise RunFolderError(f"there is no file or stored run named {name!r}")
         # The same file twice would pass for twice the evidence.
         paths |= {path.resolve(): path for path in matches}
     shown = (Path(min(str(p), os.path.relpath(p), key=len)) for p in paths.values())
