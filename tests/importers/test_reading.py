@@ -78,7 +78,7 @@ def test_plain_tables_as_people_write_them(text):
         ('{"a":' * 100_000, "nested too deeply"),
         ("goos: linux\nBenchmarkA-2 \t 10\t 5 ns/op\nBenchmarkB-2 \t 10\t 5", "file:3: it is cut"),
         ("goos: linux\nPASS\n", "no result"),
-        (gzip.compress(b"name,value,unit\n")[:-9], "gzip"),
+        (gzip.compress(b"name,value,unit\n", mtime=0)[:-9], "gzip"),
         ("", "empty"),
         ("hello", "none of the known formats"),
     ],
