@@ -20,7 +20,8 @@ from benchproof.store.results import Results
 
 
 def new_id() -> str:
-    return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+    """`compare` in a loop makes hundreds a second, and only the random part tells those apart."""
+    return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(6)}"
 
 
 def claim_folder(out: str | os.PathLike[str] | None, home: Path, shelf: str, name: str) -> Path:
