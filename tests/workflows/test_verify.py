@@ -105,6 +105,8 @@ def test_no_change_to_a_file_passes(folder, which, where, removed, inserted):
 
 @pytest.mark.parametrize("fixture", FIXTURES, ids=lambda path: f"{path.parent.name}-{path.name}")
 def test_runs_of_every_format_version_still_verify_and_compare(fixture):
-    assert verify(fixture).files >= 3
+    verified = verify(fixture)
+    assert verified.files >= 3
+    assert (verified.processes > 0) == (fixture.name != "import")  # an import runs nothing
     rows = compare(fixture, fixture).analysis.comparisons
     assert {row.percent_change for row in rows} == {0}
