@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import tarfile
 import tempfile
 import time
 from contextlib import contextmanager
@@ -32,6 +33,16 @@ def commit(folder):
     call("git", "add", "-A", cwd=folder)
     author = ("-c", "user.name=benchmark", "-c", "user.email=benchmark@example.invalid")
     call("git", *author, "commit", "-q", "-m", "state", cwd=folder)
+
+
+def unpack_source(requirement, folder):
+    """Download a release's source into the folder, and return where it was unpacked."""
+    download = (sys.executable, "-m", "pip", "download", "--no-deps", "--dest", folder)
+    call(*download, "--no-binary", requirement.partition("=")[0], requirement)
+    with tarfile.open(next(folder.glob("*.tar.gz"))) as archive:
+        archive.extractall(folder / "source", filter="data")
+    [project] = (folder / "source").iterdir()
+    return project
 
 
 def benchproof(verb, *arguments, cwd):

@@ -7,9 +7,19 @@ for each side and compared with itself.
 
 import shutil
 import sys
-import tarfile
 
-from harness import PROGRAMS, benchproof, call, commit, line, overall, row, scratch, table
+from harness import (
+    PROGRAMS,
+    benchproof,
+    call,
+    commit,
+    line,
+    overall,
+    row,
+    scratch,
+    table,
+    unpack_source,
+)
 
 IDNA_BENCHMARK = """\
 import sys, idna
@@ -48,11 +58,8 @@ def commit_idna(work):
 
 
 def copy_lz4(work):
-    download = (sys.executable, "-m", "pip", "download", "--no-deps", "--no-binary", "lz4")
-    call(*download, "--dest", work.parent, "lz4==4.3.3")
-    with tarfile.open(next(work.parent.glob("lz4-*.tar.gz"))) as archive:
-        archive.extractall(work.parent, filter="data")
-    shutil.copytree(work.parent / "lz4-4.3.3/lz4libs", work, dirs_exist_ok=True)
+    source = unpack_source("lz4==4.3.3", work.parent)
+    shutil.copytree(source / "lz4libs", work, dirs_exist_ok=True)
 
 
 def idna():

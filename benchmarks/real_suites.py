@@ -4,9 +4,8 @@ Each runs in a virtual environment of its own, without benchproof.
 """
 
 import sys
-import tarfile
 
-from harness import benchproof, call, commit, line, scratch, table
+from harness import benchproof, call, commit, line, scratch, table, unpack_source
 
 # The project, its suite, and what else is installed.
 PROJECTS = (
@@ -17,11 +16,7 @@ PROJECTS = (
 
 def measure(requirement, suite, packages):
     with scratch() as work:
-        pip, name = (sys.executable, "-m", "pip"), requirement.partition("=")[0]
-        call(*pip, "download", "--no-deps", "--no-binary", name, "--dest", work, requirement)
-        with tarfile.open(next(work.glob("*.tar.gz"))) as archive:
-            archive.extractall(work / "source", filter="data")
-        [project], python = (work / "source").iterdir(), work / "env/bin/python"
+        project, python = unpack_source(requirement, work), work / "env/bin/python"
         commit(project)
         call(sys.executable, "-m", "venv", work / "env")
         call(python, "-m", "pip", "install", "pytest<9", *packages, "-e", project)

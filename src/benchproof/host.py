@@ -5,10 +5,8 @@ import platform
 import sys
 from pathlib import Path
 
-from benchproof.model.host import Host
+from benchproof.model.host import Host, spelled
 
-_SYSTEMS = {"darwin": "macos"}
-_ARCHITECTURES = {"amd64": "x86_64", "arm64": "aarch64"}
 _POLICY_FILES = ("scaling_driver", "scaling_governor", "scaling_min_freq", "scaling_max_freq")
 _BOOST_FILES = ("cpufreq/boost", "intel_pstate/no_turbo")
 
@@ -20,15 +18,14 @@ def usable_cpus() -> list[int]:
 
 def describe(label: str | None = None, root: Path = Path("/")) -> Host:
     """`BENCHPROOF_HOST`, else the label, stands in for a host name that changes with every job."""
-    system, machine = platform.system().lower(), platform.machine().lower()
     status = _fields(root / "proc/self/status")
     cpuinfo = _fields(root / "proc/cpuinfo")
     cpus = usable_cpus()
     return Host(
         hostname=os.environ.get("BENCHPROOF_HOST") or label or platform.node() or None,
         kernel=platform.release() or None,
-        os=_SYSTEMS.get(system, system) or None,
-        arch=_ARCHITECTURES.get(machine, machine) or None,
+        os=spelled("os", platform.system()) or None,
+        arch=spelled("arch", platform.machine()) or None,
         cpu_model=cpuinfo.get("model name") or cpuinfo.get("hardware") or cpuinfo.get("processor"),
         cpu_count=len(cpus) or os.cpu_count(),
         cpu_frequency_policy=_frequency_policy(root / "sys/devices/system/cpu", cpus),

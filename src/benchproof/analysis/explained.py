@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from benchproof.analysis.priority import Importance, rank
+from benchproof.analysis.priority import rank_run
 from benchproof.model.analysis import Analysis, NoteRow
-from benchproof.model.evidence import REPEATED_CURVE, Evidence, Explanation
+from benchproof.model.evidence import Evidence, Explanation
 from benchproof.model.findings import PriorityItem
 from benchproof.model.manifest import WorkloadEntry
 from benchproof.units import format_place, format_quantity
@@ -24,19 +24,7 @@ def explained(
         memory_regressions=analysis.memory_regressions + evidence.memory_regressions,
         notes=analysis.notes + [NoteRow(kind="explain", message=m) for m in evidence.remarks],
     )
-    repeated = [one for one in evidence.coz_results if one.support.status == REPEATED_CURVE]
-    importance = {
-        entry.name: Importance(
-            weight=entry.weight,
-            package=entry.package,
-            component=entry.component,
-            causal=max(
-                (r.max_program_speedup for r in repeated if r.workload == entry.name), default=None
-            ),
-        )
-        for entry in workloads
-    }
-    priority = rank(analysis, importance)
+    priority = rank_run(analysis, workloads)
     items = [replace(item, cause=_cause(item, evidence.explanations)) for item in priority.items]
     return replace(analysis, priority=replace(priority, items=items))
 

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from benchproof.analysis.priority import Importance, rank
+from benchproof.analysis.priority import rank_run
 from benchproof.model.analysis import Analysis, Comparison, NoteRow
 from benchproof.model.findings import MemoryRegression, MetricRegression, ProcessRegression
 from benchproof.model.manifest import WorkloadEntry
@@ -66,13 +66,7 @@ def with_findings(
         analysis = replace(
             analysis, notes=[*analysis.notes, NoteRow(kind="nothing_gates", message=message)]
         )
-    importance = {
-        entry.name: Importance(
-            weight=entry.weight, package=entry.package, component=entry.component
-        )
-        for entry in workloads
-    }
-    return replace(analysis, priority=rank(analysis, importance))
+    return replace(analysis, priority=rank_run(analysis, workloads))
 
 
 def _size(row: Comparison) -> tuple[float, float]:

@@ -1,13 +1,15 @@
 """What to fix first: every finding scored by its size, its evidence and its workload's weight."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from msgspec.structs import replace
 
 from benchproof.model.analysis import Analysis
+from benchproof.model.evidence import REPEATED_CURVE
 from benchproof.model.findings import Priority, PriorityComponent, PriorityItem
+from benchproof.model.manifest import WorkloadEntry
 from benchproof.units import format_count, format_quantity
 
 _DIVISORS = {"ns": 1_000_000, "kib": 1024, "bytes": 65_536, "count": 16}
@@ -60,6 +62,23 @@ def rank(analysis: Analysis, workloads: Mapping[str, Importance] | None = None) 
     return Priority(
         items=items, components=[replace(c, rank=n) for n, c in enumerate(components, 1)]
     )
+
+
+def rank_run(analysis: Analysis, workloads: Iterable[WorkloadEntry]) -> Priority:
+    """Rank by what a run records: its workloads' settings, and any repeated Coz curves."""
+    repeated = [one for one in analysis.coz_results if one.support.status == REPEATED_CURVE]
+    importance = {
+        entry.name: Importance(
+            weight=entry.weight,
+            package=entry.package,
+            component=entry.component,
+            causal=max(
+                (r.max_program_speedup for r in repeated if r.workload == entry.name), default=None
+            ),
+        )
+        for entry in workloads
+    }
+    return rank(analysis, importance)
 
 
 def _findings(analysis: Analysis) -> Iterator[PriorityItem]:

@@ -80,15 +80,10 @@ class Suite:
             raise ValueError(f"allocations must be one of {_ATTRIBUTIONS}, not {allocations!r}")
 
         def add(function: Function) -> Function:
-            for case in self._add(function, name, params):
-                case.setup, case.prepare, case.teardown = setup, prepare, teardown
+            for case in self._add(function, name, params, setup, gc, warmup, min_time):
+                case.prepare, case.teardown = prepare, teardown
                 case.units, case.allocations = units or {}, allocations or "sample_call"
                 case.insists = allocations is not None
-                case.gc, case.warmup, case.min_time = (
-                    gc,
-                    _seconds(warmup),
-                    min_time and _seconds(min_time),
-                )
             return function
 
         return add if function is None else add(function)
@@ -117,21 +112,24 @@ class Suite:
         check_labels([*labels[0], *labels[1]])
 
         def add(function: Function) -> Function:
-            for case in self._add(function, name, params):
-                case.setup, case.size, case.labels = setup, size, labels
+            for case in self._add(function, name, params, setup, gc, warmup, min_time):
+                case.size, case.labels = size, labels
                 case.insists = True
-                case.gc, case.warmup, case.min_time = (
-                    gc,
-                    _seconds(warmup),
-                    min_time and _seconds(min_time),
-                )
             return function
 
         return add if function is None else add(function)
 
     def _add(
-        self, function: Step, name: str | None, params: Mapping[str, Iterable[object]] | None
+        self,
+        function: Step,
+        name: str | None,
+        params: Mapping[str, Iterable[object]] | None,
+        setup: Step | None,
+        gc: bool,
+        warmup: float,
+        min_time: float | None,
     ) -> list[Case]:
+        """A case for each point of the parameters, with what benchmarks and pipelines share."""
         name = name or getattr(function, "__name__", "")
         if not callable(function) or not name.strip():
             raise TypeError(f"{function!r} is no function with a name; give one as name=")
@@ -143,6 +141,8 @@ class Suite:
             case.params = {key: point[at][1] for at, key in enumerate(params or ())}
             if self._cases.setdefault(case.id, case) is not case:
                 raise ValueError(f"{case.name} is defined twice; give one another name=")
+            case.setup, case.gc = setup, gc
+            case.warmup, case.min_time = _seconds(warmup), min_time and _seconds(min_time)
             cases.append(case)
         return cases
 

@@ -7,13 +7,11 @@ from msgspec.structs import replace
 
 from benchproof.errors import UnreadableResults
 from benchproof.importers.quantities import Quantity, number
-from benchproof.model.host import Host
+from benchproof.model.host import Host, spelled
 from benchproof.model.results import Figure, Results
 
 MOST_FIGURES = 1_000_000
 _SMALLEST = 1e-100
-_SYSTEMS = {"darwin": "macos", "osx": "macos"}
-_ARCHITECTURES = {"amd64": "x86_64", "x64": "x86_64", "arm64": "aarch64"}
 
 
 class Collector:
@@ -62,10 +60,7 @@ class Collector:
 
     def describe(self, **facts: object) -> None:
         """The fields of the host record that the file has, spelled as we spell them."""
-        known = {name: str(fact).strip() for name, fact in facts.items() if fact}
-        for name, spellings in (("os", _SYSTEMS), ("arch", _ARCHITECTURES)):
-            if name in known:
-                known[name] = spellings.get(known[name].lower(), known[name].lower())
+        known = {name: spelled(name, str(fact).strip()) for name, fact in facts.items() if fact}
         count = number(known.pop("cpu_count", None))
         host = Host(**known, cpu_count=int(count) if count else None)
         self.results.host = replace(

@@ -21,6 +21,11 @@ _COLOURS = re.compile(r"\x1b\[[0-9;]*[mK]")
 _OPENING = re.compile(r'^[ \t]*(\{\s*(?:"|\Z)|\[\s*(?:\{|\Z))', re.MULTILINE)
 
 
+def first_record(value: object) -> dict[str, Any]:
+    """The object that a list starts with, whose fields tell its format. Else an empty one."""
+    return value[0] if isinstance(value, list) and value and isinstance(value[0], dict) else {}
+
+
 class Document:
     def __init__(self, path: Path) -> None:
         self.path = path

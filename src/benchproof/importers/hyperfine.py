@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from benchproof.importers.collector import Collector
-from benchproof.importers.document import Document
+from benchproof.importers.document import Document, first_record
 from benchproof.importers.format import Format
 from benchproof.importers.quantities import Number, number, quantity, standard
 
@@ -35,12 +35,7 @@ class _Result(Struct):
 
 
 def _files(document: Document) -> list[dict[str, Any]]:
-    listed = ((one, one["results"]) for one in document.objects("results"))
-    return [
-        f
-        for f, r in listed
-        if isinstance(r, list) and r and isinstance(r[0], dict) and "command" in r[0]
-    ]
+    return [one for one in document.objects("results") if "command" in first_record(one["results"])]
 
 
 def _read(document: Document, out: Collector) -> None:

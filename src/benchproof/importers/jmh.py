@@ -5,7 +5,7 @@ from statistics import fmean
 from msgspec import Struct
 
 from benchproof.importers.collector import Collector
-from benchproof.importers.document import Document
+from benchproof.importers.document import Document, first_record
 from benchproof.importers.format import Format, any_of
 from benchproof.importers.quantities import Number, Quantity, number, quantity
 
@@ -30,8 +30,7 @@ class _Benchmark(Struct, rename="camel"):
 
 
 def _lists(document: Document) -> list[object]:
-    lists = (value for value in document.json if isinstance(value, list) and value)
-    return [one for one in lists if isinstance(one[0], dict) and "primaryMetric" in one[0]]
+    return [value for value in document.json if "primaryMetric" in first_record(value)]
 
 
 def _read(document: Document, out: Collector) -> None:

@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import islice
 
 from benchproof.importers.collector import Collector
-from benchproof.importers.document import Document
+from benchproof.importers.document import Document, first_record
 from benchproof.importers.format import Format
 from benchproof.importers.numerals import numeral_reader
 from benchproof.importers.quantities import Quantity, quantity
@@ -27,12 +27,7 @@ def _lists(document: Document) -> Iterator[list[object]]:
     for value in document.json:
         inner = value.values() if isinstance(value, dict) else ()
         for rows in (value, *inner, [value]):
-            if (
-                isinstance(rows, list)
-                and rows
-                and isinstance(rows[0], dict)
-                and _is_header(rows[0])
-            ):
+            if _is_header(first_record(rows)):
                 yield rows
                 break
 

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from benchproof.importers.collector import Collector
-from benchproof.importers.document import Document
+from benchproof.importers.document import Document, first_record
 from benchproof.importers.format import Format
 from benchproof.importers.quantities import Number, number, quantity, standard
 
@@ -35,12 +35,8 @@ class _File(Struct):
 
 
 def _files(document: Document) -> list[dict[str, Any]]:
-    listed = ((one, one["benchmarks"]) for one in document.objects("version", "benchmarks"))
-    return [
-        f
-        for f, b in listed
-        if isinstance(b, list) and b and isinstance(b[0], dict) and "runs" in b[0]
-    ]
+    files = document.objects("version", "benchmarks")
+    return [one for one in files if "runs" in first_record(one["benchmarks"])]
 
 
 def _read(document: Document, out: Collector) -> None:

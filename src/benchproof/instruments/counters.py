@@ -1,14 +1,12 @@
 """Counts of events: from the verdict's own rounds, from `perf stat`, and from valgrind."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from statistics import median
 
 from benchproof.instruments import cachegrind
-from benchproof.instruments.lab import Lab, Missing, prefixed
+from benchproof.instruments.lab import Lab, Missing
 from benchproof.instruments.perf_record import check_perf
-from benchproof.instruments.perf_stat import Count, parse_stat
-from benchproof.measure.launcher.messages import Launch
+from benchproof.instruments.perf_stat import Count, counting, parse_stat
 from benchproof.model.evidence import Counter
 from benchproof.model.findings import CounterShift
 from benchproof.model.manifest import SIDES
@@ -35,14 +33,10 @@ def hardware(lab: Lab) -> None:
     lab.whole_process_only()
     check_perf()
     lab.affordable(2 * _RUNS, "counters")
-
-    def wrap(launch: Launch, folder: Path) -> Launch:
-        options = ("-x,", "-e", ",".join(_HARDWARE), "-o", folder / "stat", "--")
-        return prefixed(launch, "env", "LC_NUMERIC=C", "perf", "stat", *options)
-
+    wrap = counting("-e", ",".join(_HARDWARE))
     runs: list[list[dict[str, Count]]] = []
     for number in range(1, _RUNS + 1):
-        _, folders = lab.play(wrap, "serial")
+        folders = lab.play(wrap, "serial")
         files = [(f"perf-stat.{side}.{number}.csv", folders[side] / "stat") for side in SIDES]
         lab.keep("perf stat", "host_profiler", files)
         runs.append([parse_stat(path.read_text(errors="replace")) for _, path in files])
@@ -69,7 +63,7 @@ def instructions(lab: Lab) -> None:
         return
     cachegrind.check_valgrind()
     lab.affordable(100, "instructions")
-    _, folders = lab.play(cachegrind.counted, lab.design)
+    folders = lab.play(cachegrind.counted, lab.design)
     old, new = (cachegrind.total(folders[side]) for side in SIDES)
     if old is None or new is None:
         raise Missing("valgrind counted nothing")

@@ -57,7 +57,7 @@ def _run(lab: Lab, *options: str) -> str:
         return prefixed(launch, "coz", "run", "--output", folder / "profile", *options, "---")
 
     try:
-        path = lab.play(wrap, "serial", only="candidate")[1]["candidate"] / "profile"
+        path = lab.play(wrap, "serial", only="candidate")["candidate"] / "profile"
     except Failed as failed:
         raise Missing(f"under Coz it {failed.failures[0].problem}", _BUILD) from None
     return path.read_text(errors="replace") if path.exists() else ""

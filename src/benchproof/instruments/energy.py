@@ -8,10 +8,9 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
-from benchproof.instruments.lab import Lab, Missing, prefixed
+from benchproof.instruments.lab import Lab, Missing
 from benchproof.instruments.perf_record import check_perf
-from benchproof.instruments.perf_stat import parse_stat
-from benchproof.measure.launcher.messages import Launch
+from benchproof.instruments.perf_stat import counting, parse_stat
 from benchproof.measure.runner import Failed
 from benchproof.model.findings import EnergyShift
 from benchproof.model.manifest import SIDES, Side
@@ -35,6 +34,8 @@ def energy(lab: Lab) -> None:
         remedy = "sudo chmod a+r /sys/class/powercap/intel-rapl:*/energy_uj" if zones else None
         raise Missing("RAPL may not be read" if zones else "this machine has no RAPL", remedy)
     lab.affordable(2 * _RUNS, "energy")
+    if not readable:
+        check_perf()
     draws: dict[Side, list[Draw]] = {side: [] for side in SIDES}
     for number in range(_RUNS):
         for side in SIDES[:: 1 if number % 2 else -1]:
@@ -108,14 +109,9 @@ def _by_powercap(lab: Lab, side: Side, zones: list[Path]) -> Draw:
 
 
 def _by_perf(lab: Lab, side: Side) -> Draw:
-    check_perf()
-
-    def wrap(launch: Launch, folder: Path) -> Launch:
-        options = ("-a", "-x,", "-e", f"{_EVENT},duration_time", "-o", folder / "stat", "--")
-        return prefixed(launch, "env", "LC_NUMERIC=C", "perf", "stat", *options)
-
+    wrap = counting("-a", "-e", f"{_EVENT},duration_time")
     try:
-        counts = parse_stat((lab.play(wrap, "serial", only=side)[1][side] / "stat").read_text())
+        counts = parse_stat((lab.play(wrap, "serial", only=side)[side] / "stat").read_text())
     except Failed:
         counts = {}
     joules = next(

@@ -11,7 +11,7 @@ import msgspec
 from benchproof.measure.command import Command
 from benchproof.measure.job import Job
 from benchproof.measure.launcher.messages import Direction, Launch
-from benchproof.measure.runner import Bench, Played, Runner
+from benchproof.measure.runner import Bench, Runner
 from benchproof.model.analysis import Comparison
 from benchproof.model.evidence import Capture, Evidence, Explanation
 from benchproof.model.journal import ResultKind, Round
@@ -73,7 +73,7 @@ class Lab:
     found: Explanation
     evidence: Evidence
 
-    @property
+    @cached_property
     def refereed(self) -> bool:
         return any(process.refereed for round in self.rounds for process in round.processes)
 
@@ -103,7 +103,7 @@ class Lab:
 
     def play(
         self, wrap: Wrap, design: Design, *, pinned: bool = False, only: Side | None = None
-    ) -> tuple[Played, dict[Side, Path]]:
+    ) -> dict[Side, Path]:
         """One round, and each side's folder. Unless `pinned`, lockstep just runs both at once."""
         folders = {side: self.scratch / side[0] for side in SIDES}
         for folder in folders.values():
@@ -116,9 +116,10 @@ class Lab:
             runner.job, wrap=lambda launch, side: wrap(self._narrowed(launch), folders[side])
         )
         cpu = runner.draw_cpu() if pinned else None
-        return runner.play(
+        runner.play(
             "probe", design, cpu=cpu, only=only, direction=Direction(patience=_PATIENCE_SECONDS)
-        ), folders
+        )
+        return folders
 
     def reported(self, side: Side) -> int:
         """How many rows of a suite the last process wrote."""

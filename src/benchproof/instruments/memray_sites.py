@@ -26,7 +26,7 @@ class Totals(NamedTuple):
 def totals(lab: Lab) -> Totals:
     found = Totals(([], []), ([], []))
     for _ in range(RUNS):
-        _, folders = lab.play(probed(lab, "counts"), lab.design)
+        folders = lab.play(probed(lab, "counts"), lab.design)
         for at, side in enumerate(SIDES):
             if captures := [_statistics(path, 1) for path, _ in _captures(folders[side])]:
                 found.counts[at].append(sum(one.total_num_allocations for one in captures))
@@ -38,7 +38,7 @@ def totals(lab: Lab) -> Totals:
 
 def sites(lab: Lab) -> list[Site]:
     """Those that grew most. For peak memory, by what is alive at the peak."""
-    _, folders = lab.play(probed(lab, "sites"), lab.design)
+    folders = lab.play(probed(lab, "sites"), lab.design)
     if not all(_captures(folder) for folder in folders.values()):
         raise _missing(lab)
     figures: dict[Key, list[float]] = defaultdict(lambda: [0.0] * 4)

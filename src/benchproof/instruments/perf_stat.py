@@ -1,9 +1,12 @@
-"""Reading `perf stat`, as CSV (`-x,`) or as JSON lines."""
+"""Running `perf stat`, and reading its output as CSV (`-x,`) or as JSON lines."""
 
 import re
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
+from benchproof.instruments.lab import Wrap, prefixed
+from benchproof.measure.launcher.messages import Launch
 from benchproof.model.lines import json_object
 
 _HYBRID = re.compile(r"(?:cpu_\w+|armv\w+|apple_\w+)/([^/:]+)(?::\w+)?/\w*")
@@ -13,6 +16,16 @@ class Count(NamedTuple):
     value: float | None
     """None if the event is not supported, or was never counted."""
     running_percent: float
+
+
+def counting(*options: str) -> Wrap:
+    """Writes CSV to the file `stat`, with a decimal point whatever the locale."""
+
+    def wrap(launch: Launch, folder: Path) -> Launch:
+        output = ("-x,", "-o", folder / "stat", "--")
+        return prefixed(launch, "env", "LC_NUMERIC=C", "perf", "stat", *options, *output)
+
+    return wrap
 
 
 def parse_stat(text: str) -> dict[str, Count]:

@@ -100,7 +100,7 @@ def _anchor(lab: Lab) -> Anchor:
 
 
 def _python_round(lab: Lab, _number: int) -> Pair:
-    _, folders = lab.play(
+    folders = lab.play(
         python_probe.probed(lab, "time"), lab.design, pinned=lab.design == "lockstep"
     )
     old, new = (
@@ -115,7 +115,7 @@ def _perf_round(lab: Lab, number: int) -> Pair:
     repeats = 1 if once else max(round(_PERF_ROUND_SECONDS / lab.process_seconds), 1)
     waits = any(p.usage.blocked_ns > p.usage.cpu_ns / 100 for p in lab.rounds[-1].processes)
     wrap = perf_record.recorded(repeats, waits)
-    _, folders = lab.play(wrap, lab.design, pinned=lab.design == "lockstep")
+    folders = lab.play(wrap, lab.design, pinned=lab.design == "lockstep")
     for process in [perf_record.script(folder) for folder in folders.values()]:
         process.wait()
     texts = {side: (folders[side] / "script").read_bytes() for side in SIDES}

@@ -8,7 +8,6 @@ import re
 import shutil
 from collections import defaultdict
 from functools import lru_cache
-from importlib.util import find_spec
 from itertools import groupby
 from pathlib import Path
 
@@ -17,6 +16,7 @@ from msgspec.structs import replace
 from benchproof.bench import allocations, probe
 from benchproof.instruments.edits import function_at
 from benchproof.instruments.lab import Lab, Wrap
+from benchproof.measure.launcher.lending import libraries
 from benchproof.measure.launcher.messages import Launch
 from benchproof.model.manifest import Side
 from benchproof.model.stacks import Frame, Profile
@@ -31,7 +31,7 @@ def probed(lab: Lab, kind: str) -> Wrap:
     if not site.exists():
         site.mkdir()
         shutil.copyfile(probe.__file__, site / "sitecustomize.py")
-    memray = find_spec("memray")
+    lent = libraries()
 
     def wrap(launch: Launch, folder: Path) -> Launch:
         added = {
@@ -42,9 +42,7 @@ def probed(lab: Lab, kind: str) -> Wrap:
             "BENCHPROOF_PROBE_SCOPE": "benchmark"
             if lab.refereed and lab.row.benchmark
             else "process",
-            allocations.LIBRARIES: str(Path(memray.origin).parents[1])
-            if memray and memray.origin
-            else "",
+            allocations.LIBRARIES: lent,
         }
         return replace(launch, env=launch.env | added)
 

@@ -95,6 +95,6 @@ def tracy(lab: Lab) -> None:
         def wrap(launch: Launch, folder: Path, side: Side = side) -> Launch:
             return replace(launch, command=steps[side], output_file=str(folder / "zones"))
 
-        path = lab.play(wrap, "serial", only=side)[1][side] / "zones"
+        path = lab.play(wrap, "serial", only=side)[side] / "zones"
         texts.append((path.read_text("utf-8-sig", errors="replace"), f"the {side}'s export"))
     add_zones(lab, texts)

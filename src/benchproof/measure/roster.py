@@ -47,7 +47,6 @@ class Roster:
         self._remarks: set[str] = set()
         self._timed: set[str] | None = None
         self._counted: set[str] | None = None
-        self._dropping = False
         self.trouble = ""
         """Why the last attempt gave no round."""
 
@@ -70,16 +69,21 @@ class Roster:
     def names(self) -> Collection[str]:
         return self._reported().keys()
 
+    @property
+    def _dropping(self) -> bool:
+        """`keep` has chosen among the benchmarks."""
+        return self._counted is not None
+
     def start_again(self) -> None:
         """With all but those of one side alone: they are noted, and would skew peak memory."""
-        self._timed, self._counted, self._dropping = None, None, False
+        self._timed, self._counted = None, None
         self.runner.wanted, self.runner.dropped = None, []
         if self.takes_turns:
             self._timed = {m.name for m in self._members.values() if len(m.sides) > 1} or None
 
     def keep(self, timed: set[str], counted: set[str]) -> None:
         """Drop the others from later rounds."""
-        self._timed, self._counted, self._dropping = timed, counted, True
+        self._timed, self._counted = timed, counted
         self.runner.wanted = sorted(timed)
         self.runner.dropped = sorted(self._reported().keys() - timed)
 
@@ -145,7 +149,7 @@ class Roster:
 
     def _is_counted(self, key: str) -> bool:
         member = self._members.get(key)
-        if member is None or self._counted is not None:
+        if member is None or self._dropping:
             return member is not None and member.name in (self._counted or ())
         wish = self._counts(member.name)
         return any(member.worth_counting.values()) if wish is None else wish

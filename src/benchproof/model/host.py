@@ -2,6 +2,11 @@
 
 from msgspec import Struct
 
+_SPELLINGS = {
+    "os": {"darwin": "macos", "osx": "macos"},
+    "arch": {"amd64": "x86_64", "x64": "x86_64", "arm64": "aarch64"},
+}
+
 
 class Host(Struct, frozen=True, kw_only=True):
     """The machine that a run was measured on. Each field is None when unknown."""
@@ -15,3 +20,8 @@ class Host(Struct, frozen=True, kw_only=True):
     cpu_frequency_policy: str | None = None
     process_cpu_affinity: str | None = None
     process_memory_affinity: str | None = None
+
+
+def spelled(field: str, fact: str) -> str:
+    """One spelling for each system and architecture, whoever reports it. Other facts are kept."""
+    return _SPELLINGS[field].get(fact.lower(), fact.lower()) if field in _SPELLINGS else fact

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from benchproof.errors import BenchproofError, RunFolderError
+from benchproof.errors import BenchproofError, RunFolderError, UsageError
 from benchproof.model.manifest import Manifest, Side
 from benchproof.store import layout
 from benchproof.store.reader import read_manifest
@@ -14,8 +14,12 @@ _LATEST = re.compile(r"latest(?:~(\d{1,9}))?")
 _SHORTEST_PREFIX = 4
 
 
-def is_reserved(label: str) -> bool:
-    return bool(_LATEST.fullmatch(label)) or label.endswith(":baseline")
+def check_label(label: str | None) -> None:
+    """Refuse one by which `find_run` could never find the run."""
+    if label is None:
+        return
+    if not label.strip() or _LATEST.fullmatch(label) or label.endswith(":baseline"):
+        raise UsageError(f"{label!r} cannot be a label")
 
 
 def find_run(name: str, here: Path, commit_of: Callable[[str], str | None]) -> tuple[Path, Side]:

@@ -33,6 +33,7 @@ from benchproof.workflows.race import run_race
 from benchproof.workflows.session import Result, Session
 from benchproof.workflows.signals import uninterrupted
 from benchproof.workflows.verify import open_run
+from benchproof.workflows.workloads import as_list
 
 _MOST_BENCHMARKS = 3
 Place = str | os.PathLike[str]
@@ -60,7 +61,7 @@ def explain(
     manifest, folder = stored.manifest, verified.folder
     _check_explainable(manifest, folder, trust)
     analysis = analyse(stored.ledger)
-    subjects = _subjects(analysis, [workloads] if isinstance(workloads, str) else workloads)
+    subjects = _subjects(analysis, as_list(workloads))
     coz = _text(here / coz_profile) if coz_profile else None
     tracy = [_text(here / path) for path in tracy_exports or ()]
     if (coz or tracy) and len({row.workload for row in subjects}) != 1:

@@ -21,7 +21,7 @@ from benchproof.model.journal import End, Import
 from benchproof.model.manifest import Manifest, Source, WorkloadEntry
 from benchproof.model.results import Results
 from benchproof.store import layout
-from benchproof.store.catalogue import find_run, is_reserved
+from benchproof.store.catalogue import check_label, find_run
 from benchproof.store.writer import RunWriter, claim_folder, new_id
 from benchproof.workflows.session import Result
 from benchproof.workflows.verify import open_run
@@ -42,8 +42,7 @@ def import_results(
     settings: Settings | None = None,
 ) -> Result:
     """Store other tools' result files, or folders of them, as one run."""
-    if label is not None and (not label.strip() or is_reserved(label)):
-        raise UsageError(f"{label!r} cannot be a label")
+    check_label(label)
     here, run_id = Path(directory).resolve(strict=True), new_id()
     names = _names(files)
     found = _read(names, here, format)

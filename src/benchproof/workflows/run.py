@@ -10,7 +10,7 @@ from benchproof.config.settings import Settings
 from benchproof.errors import UsageError
 from benchproof.model.manifest import Schedule
 from benchproof.model.progress import Listener
-from benchproof.store.catalogue import is_reserved
+from benchproof.store.catalogue import check_label
 from benchproof.workflows.session import Result
 from benchproof.workflows.sides import Files
 from benchproof.workflows.turns import measure_alone
@@ -37,8 +37,7 @@ def run(
     on_progress: Listener | None = None,
 ) -> Result:
     """Measure a command, or the configured workloads, and store the run for `compare`."""
-    if label is not None and (not label.strip() or is_reserved(label)):
-        raise UsageError(f"{label!r} cannot be a label")
+    check_label(label)
     if schedule not in ("random", "blocked"):
         raise UsageError(f"schedule must be random or blocked, not {schedule!r}")
     here = Path(directory).resolve(strict=True)

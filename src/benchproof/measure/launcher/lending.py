@@ -15,6 +15,12 @@ if sys.version_info >= (3, 8):
 """
 
 
+def libraries() -> str:
+    """The folder from which another interpreter can borrow our memray, or "" if we have none."""
+    memray = find_spec("memray")
+    return str(Path(memray.origin).parents[1]) if memray and memray.origin else ""
+
+
 class Lending:
     """A folder for the end of PYTHONPATH. Nothing in it runs unless it is imported."""
 
@@ -32,8 +38,7 @@ class Lending:
             "Metadata-Version: 2.1\nName: benchproof-lent\nVersion: 0\n"
         )
         (record / "entry_points.txt").write_text(f"[pytest11]\n{_PLUGIN} = {_PLUGIN}\n")
-        memray = find_spec("memray")
-        self._libraries = str(Path(memray.origin).parents[1]) if memray and memray.origin else ""
+        self._libraries = libraries()
 
     def variables(self, env: dict[str, str]) -> dict[str, str]:
         added = {
