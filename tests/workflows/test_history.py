@@ -1,9 +1,12 @@
+import json
 import shlex
 import shutil
 import sqlite3
+import subprocess
 from contextlib import closing
 from pathlib import Path
 
+import msgspec
 import pytest
 from reporting import QUICK, configuration, harness, user_state
 
@@ -101,3 +104,12 @@ def test_a_range_without_commits_is_refused(repo, commits_):
     commits(repo, [1, 2])
     with pytest.raises(UsageError):
         measure_history(commits_)
+
+
+def test_a_stored_history_reads_as_it_was_written(repo):
+    stored = FIXTURES / "history/v1"
+    with (stored / "commits.fast-import").open() as commits_:
+        subprocess.run(["git", "fast-import", "--quiet"], stdin=commits_, check=True)
+    shutil.copytree(stored, ".benchproof")
+    found, written = msgspec.to_builtins(history("main")), (stored / "history.json").read_text()
+    assert found == json.loads(written, parse_float=lambda text: pytest.approx(float(text)))
