@@ -17,7 +17,7 @@ from benchproof.analysis.timeline import Placed
 from benchproof.analysis.trends import trends
 from benchproof.analysis.unpaired import LEAST_THRESHOLD
 from benchproof.model.history import Commit, Figure
-from benchproof.stats.paired import judge, rounds_to_decide
+from benchproof.stats.methods import CURRENT
 
 COMMITS = 200
 LINE = [Commit(commit=str(at), date="", title="") for at in range(COMMITS)]
@@ -32,8 +32,8 @@ def paired(path, coin, steps, threshold):
         while len(changes) < MOST_ROUNDS:
             place += 1
             changes.append(noise[place % len(noise)] * coin.choice((1, -1)) + steps.get(at, 0))
-            if len(changes) >= rounds_to_decide(alpha):
-                found = judge(changes, THRESHOLD, alpha)
+            if len(changes) >= CURRENT.rounds_to_decide(alpha):
+                found = CURRENT.judge(changes, THRESHOLD, alpha)
                 if found.verdict != "inconclusive":
                     break
         ends = (100 * math.expm1(end) for end in found.interval)

@@ -42,7 +42,7 @@ from functions import cases
 
 runner = pyperf.Runner()
 for name, case in cases().items():
-    runner.bench_func(name, *case)
+    runner.dispatcher_func(name, *case)
 """,
 }
 COMMANDS = {"library": ["suite.py"], "pytest": ["-m", "pytest", "-q", "test_suite.py"]}

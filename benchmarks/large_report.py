@@ -14,7 +14,7 @@ from playwright.sync_api import sync_playwright
 
 from benchproof.model.analysis import Analysis, Comparison
 from benchproof.model.details import Details
-from benchproof.model.findings import RunSummary
+from benchproof.model.wire.findings import RunSummary
 from benchproof.report.html.page import render_page
 from benchproof.report.table import change_texts, subject, verdict_word
 from benchproof.units import format_quantity

@@ -8,8 +8,8 @@ from statistics import fmean, median
 
 from harness import PROGRAMS, benchproof, call, commit, line, row, scratch, table
 
+from benchproof.engine.verification import open_run
 from benchproof.stats.paired import spread
-from benchproof.workflows.verify import open_run
 
 PROGRAMS_BUILT = {
     "Python": (["--", sys.executable, "words.py", 20_000, 0], 60),
@@ -24,8 +24,8 @@ HARD_CASES = {
 
 
 def changes(work, analysis, metric):
-    [account] = open_run(analysis["candidate"]["run_id"], work)[0].accounts.values()
-    sides = account.series[None, metric].values.values()
+    [state] = open_run(analysis["candidate"]["run_id"], work)[0].workloads.values()
+    sides = state.series[None, metric].values.values()
     return [100 * math.log(new / old) for old, new in zip(*sides, strict=True)]
 
 

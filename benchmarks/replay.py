@@ -14,7 +14,7 @@ from pathlib import Path
 
 from harness import line, table
 
-from benchproof.stats.paired import judge, rounds_to_decide
+from benchproof.stats.methods import CURRENT
 
 THRESHOLD = math.log(1.02)
 ALPHA = 0.01 * 0.9  # a first attempt's share
@@ -37,7 +37,7 @@ def trace(path):
 def comparison(coin, shape, effect, alpha):
     """The final judgement, and whether every interval on the way held the effect."""
     noise, extra = trace(coin.choice(TRACES)), SHAPES[shape]
-    start, fewest = coin.randrange(len(noise)), rounds_to_decide(alpha)
+    start, fewest = coin.randrange(len(noise)), CURRENT.rounds_to_decide(alpha)
     changes, covered = [], True
     for rounds in range(1, MOST_ROUNDS + 1):
         change = (
@@ -47,7 +47,7 @@ def comparison(coin, shape, effect, alpha):
             change + (math.log(1.5) * (coin.random() < 0.3) if effect is None else effect)
         )
         if rounds >= fewest and rounds % (1 + rounds // 32) == 0:
-            judgement = judge(changes, THRESHOLD, alpha)
+            judgement = CURRENT.judge(changes, THRESHOLD, alpha)
             low, high = judgement.interval
             covered &= effect is None or low <= effect <= high
             if judgement.verdict != "inconclusive":

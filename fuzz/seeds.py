@@ -5,7 +5,7 @@ from pathlib import Path
 
 from targets import FIXTURES, RUN_FILES, RUNS
 
-from benchproof.model.structured import KINDS, wrap
+from benchproof.model.wire.structured import KINDS, wrap
 
 
 def _json(*values: object) -> bytes:

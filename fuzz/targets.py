@@ -25,11 +25,11 @@ from benchproof.instruments.perf_stat import Count, parse_stat
 from benchproof.instruments.tracy import Zones, parse_zones
 from benchproof.model.analysis import Analysis
 from benchproof.model.evidence import CozResult
-from benchproof.model.findings import Priority
 from benchproof.model.results import Figure
-from benchproof.model.structured import KINDS, check_wrappers, wrap
-from benchproof.model.suite import parse_suite
-from benchproof.model.summaries import parse_summaries
+from benchproof.model.wire.findings import Priority
+from benchproof.model.wire.structured import KINDS, check_wrappers, wrap
+from benchproof.model.wire.suite import parse_suite
+from benchproof.model.wire.summaries import parse_summaries
 from benchproof.report.terminal import render
 from benchproof.store import seal
 

@@ -6,13 +6,13 @@ from pathlib import Path
 from benchproof.config.rules import flag_rules
 from benchproof.config.schema import Config
 from benchproof.config.settings import Settings
+from benchproof.engine.invocation import run_session
+from benchproof.engine.paired import measure_in_rounds
+from benchproof.engine.plan import Plan
 from benchproof.measure.job import Job, Program
 from benchproof.measure.launcher.messages import Outcome
 from benchproof.model.manifest import SIDES, Source, WorkloadEntry
 from benchproof.model.process import Usage
-from benchproof.workflows.conduct import conduct
-from benchproof.workflows.plan import Plan
-from benchproof.workflows.rounds import measure_in_rounds
 
 
 @dataclass
@@ -27,13 +27,16 @@ class Cost:
 
 
 class Machine:
-    def __init__(self, programs):
-        self.programs, self.requests = programs, []
+    def __init__(self, programs, clock=None):
+        self.programs, self.requests, self.clock = programs, [], clock
 
     def run(self, request):
         self.requests.append(request)
         together = len(request.launches) > 1
-        return [self._outcome(launch, request, together) for launch in request.launches]
+        outcomes = [self._outcome(launch, request, together) for launch in request.launches]
+        if self.clock:
+            self.clock.now += sum(outcome.usage.own_time_ns for outcome in outcomes) / 1e9
+        return outcomes
 
     def _outcome(self, launch, request, together):
         name, side = launch.command
@@ -64,9 +67,9 @@ class Machine:
         )
 
 
-def simulate(programs, ignore_failure=False, **settings):
+def simulate(programs, ignore_failure=False, clock=None, listener=None, **settings):
     """`programs` maps a workload to its two costs. Returns the result and the machine."""
-    settings, machine = Settings(seed=1, **settings), Machine(programs)
+    settings, machine = Settings(seed=1, **settings), Machine(programs, clock)
     plan = Plan(
         kind="check",
         home=Path.cwd(),
@@ -86,7 +89,7 @@ def simulate(programs, ignore_failure=False, **settings):
             programs={
                 side: Program(command=(name, side), cwd=Path(side), env={}) for side in SIDES
             },
-            timeout=1,
+            timeout=600,
             ignore_failure=ignore_failure,
             design=settings.design or "auto",
         )
@@ -94,10 +97,10 @@ def simulate(programs, ignore_failure=False, **settings):
     ]
 
     def work(session):
-        session.bench.cpus = [0, 1]
+        session.dispatcher.cpus = [0, 1]
         measure_in_rounds(session, jobs)
 
-    return conduct(plan, work, None, machine), machine
+    return run_session(plan, work, listener, machine), machine
 
 
 def row(result, metric="time", workload=None, benchmark=None):

@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 from typer.main import get_command
 
-from benchproof import write_report
 from benchproof.cli.main import _app
 from benchproof.config.load import find_project
 
@@ -42,11 +41,11 @@ def test_the_tutorial_runs_as_it_stands(tmp_path):
 
 def test_the_api_example_runs(repo):
     repo.commit({"bench.py": ""})
-    repo.write({"bench.py": "sum(range(3_000_000))", "benchproof.toml": "rounds = 25"})
+    repo.write({"bench.py": "sum(range(10_000_000))", "benchproof.toml": "rounds = 25"})
     [example] = blocks(ROOT / "docs/api.md", "python")
     done = subprocess.run([sys.executable, "-c", example], capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (write_report().exit_status, "")
-    assert "python bench.py time" in done.stdout
+    assert (done.returncode, done.stderr) == (1, "")
+    assert re.search(r"(?m)^python bench.py time [\d.]+ regressed$", done.stdout)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -7,28 +7,28 @@ more.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from benchproof.config.settings import Settings
+    from benchproof.engine.result import Result
     from benchproof.errors import BenchproofError
     from benchproof.model.analysis import Analysis, Comparison
     from benchproof.model.history import History
     from benchproof.model.progress import Progress
-    from benchproof.workflows.backfill import measure_history
+    from benchproof.version import __version__ as __version__
     from benchproof.workflows.bisect import bisect
     from benchproof.workflows.check import check
     from benchproof.workflows.compare import compare
     from benchproof.workflows.explain import explain
     from benchproof.workflows.export import export
-    from benchproof.workflows.files import import_results
     from benchproof.workflows.history import history
+    from benchproof.workflows.import_results import import_results
+    from benchproof.workflows.measure_history import measure_history
     from benchproof.workflows.merge import merge
     from benchproof.workflows.order import order
-    from benchproof.workflows.plan import Result
     from benchproof.workflows.prune import prune
     from benchproof.workflows.race import race
     from benchproof.workflows.report import write_report
     from benchproof.workflows.run import run
     from benchproof.workflows.verify import verify
 
-__version__ = "0.1.0"
 __all__ = [
     "Analysis",
     "BenchproofError",
@@ -55,12 +55,13 @@ __all__ = [
 ]
 
 _HOMES = {
+    "__version__": "version",
     "Analysis": "model.analysis",
     "BenchproofError": "errors",
     "Comparison": "model.analysis",
     "History": "model.history",
     "Progress": "model.progress",
-    "Result": "workflows.plan",
+    "Result": "engine.result",
     "Settings": "config.settings",
     "bisect": "workflows.bisect",
     "check": "workflows.check",
@@ -68,8 +69,8 @@ _HOMES = {
     "explain": "workflows.explain",
     "export": "workflows.export",
     "history": "workflows.history",
-    "import_results": "workflows.files",
-    "measure_history": "workflows.backfill",
+    "import_results": "workflows.import_results",
+    "measure_history": "workflows.measure_history",
     "merge": "workflows.merge",
     "order": "workflows.order",
     "prune": "workflows.prune",

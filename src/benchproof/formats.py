@@ -4,8 +4,8 @@ ranking.
 
 from benchproof.analysis.gate import gate
 from benchproof.analysis.priority import Importance, rank
-from benchproof.model.host import Host
-from benchproof.model.receipt import Domain, Receipt
+from benchproof.model.wire.host import Host
+from benchproof.model.wire.receipt import Domain, Receipt
 from benchproof.store.analysis_file import read_analysis
 from benchproof.store.reduction.capture import Execution, capture
 from benchproof.store.reduction.codec import parse_receipt, write_receipt

@@ -5,7 +5,7 @@ import platform
 import sys
 from pathlib import Path
 
-from benchproof.model.host import Host, spelled
+from benchproof.model.wire.host import Host, spelled
 
 _POLICY_FILES = ("scaling_driver", "scaling_governor", "scaling_min_freq", "scaling_max_freq")
 _BOOST_FILES = ("cpufreq/boost", "intel_pstate/no_turbo")

@@ -2,7 +2,7 @@ import pytest
 
 from benchproof.formats import Importance, rank
 from benchproof.model.analysis import Analysis
-from benchproof.model.findings import (
+from benchproof.model.wire.findings import (
     MemoryRegression,
     MetricRegression,
     ProcessRegression,

@@ -12,7 +12,7 @@ from benchproof.analysis.timeline import Placed
 from benchproof.analysis.trends import trends
 from benchproof.model.history import Commit, Figure
 from benchproof.stats.chain import Chain, Link
-from benchproof.stats.paired import judge
+from benchproof.stats.methods import CURRENT
 
 TRACE = Path(__file__).parents[2] / "benchmarks/traces/python-lockstep-loaded.csv"
 LINE = [Commit(commit=str(at), date="", title="") for at in range(201)]
@@ -23,7 +23,7 @@ def paired(links, scale=lambda at: 1e6):
     """Each link is a baseline, a candidate, and its rounds' changes."""
     figures, placed = [], {}
     for number, (old, new, changes) in enumerate(links):
-        found = judge(changes, math.log(1.02), 0.009)
+        found = CURRENT.judge(changes, math.log(1.02), 0.009)
         ends = (100 * math.expm1(end) for end in found.interval)
         values = (scale(new) * math.exp(found.median), scale(new))
         figures.append(Figure(str(number), *NAME, 2, *values, *ends, found.verdict))

@@ -1,7 +1,8 @@
 import pytest
 
 from benchproof.analysis.unpaired import Sample, grade
-from benchproof.model.series import Metric, Reading, Series
+from benchproof.model.metric import Metric, Reading
+from benchproof.model.series import Series
 
 STEADY, NOISY = [100, 101, 99, 100], [40, 220, 60, 200]
 

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from benchproof.bench import Suite, records
 from benchproof.bench.suite import Case
-from benchproof.model.suite import parse_suite
-from benchproof.model.summaries import parse_summaries
+from benchproof.model.wire.suite import parse_suite
+from benchproof.model.wire.summaries import parse_summaries
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 HEAD = "import gc, sys, time\nfrom benchproof import bench\nsuite = bench.Suite('s')\n"

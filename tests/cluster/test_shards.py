@@ -5,8 +5,8 @@ import pytest
 from reporting import configuration, verdicts
 
 from benchproof import Settings, check, explain, history, merge, verify, write_report
+from benchproof.engine.verification import open_run
 from benchproof.errors import BenchproofError, RunFolderError, UsageError
-from benchproof.workflows.verify import open_run
 
 
 @pytest.fixture
@@ -35,8 +35,8 @@ def test_merged_shards_give_the_verdicts_and_the_error_rate_of_the_whole(project
     assert not [note for note in whole.analysis.notes if "shard" in note.kind]
     shutil.rmtree("../artifacts")
     moved = shutil.move(whole.folder, "../moved")
-    ledger = open_run(moved, Path.cwd())[0].ledger
-    spent = sum(ledger.alpha(account) * account.gating for account in ledger.accounts.values())
+    run_state = open_run(moved, Path.cwd())[0].run_state
+    spent = sum(run_state.alpha(state) * state.gating for state in run_state.workloads.values())
     assert spent == pytest.approx(0.01 * 0.9)
     assert write_report(moved).analysis == whole.analysis
     with Path(moved, "shards/2/journal.jsonl").open("a") as journal:

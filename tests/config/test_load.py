@@ -4,7 +4,8 @@ from benchproof.config.load import find_project
 from benchproof.config.rules import threshold_rules
 from benchproof.config.settings import Settings
 from benchproof.errors import ConfigError, UsageError
-from benchproof.model.series import METRICS, Series
+from benchproof.model.metric import METRICS
+from benchproof.model.series import Series
 
 CLEAN = """\
 threshold = "3%"

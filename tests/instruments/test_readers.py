@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchproof.errors import UnreadableResults
-from benchproof.instruments import cachegrind, energy, lab
+from benchproof.instruments import cachegrind, energy, rerun
 from benchproof.instruments.coz_profile import busiest_lines, curves
 from benchproof.instruments.perf_record import read_script, stitched
 from benchproof.instruments.perf_stat import parse_stat
@@ -222,4 +222,4 @@ def test_of_a_huge_output_only_cachegrind_s_end_is_read(tmp_path):
         file.write(b"\nsummary: 42\n")
     assert cachegrind.total(tmp_path) == 42
     with pytest.raises(UnreadableResults, match=r"1\.out: larger than the limit of 2048 MiB"):
-        lab.read_output(tmp_path / "1.out")
+        rerun.read_output(tmp_path / "1.out")

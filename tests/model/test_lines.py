@@ -2,7 +2,7 @@ import pytest
 
 from benchproof.errors import FormatError, StructuredBenchmarkMismatch
 from benchproof.model.lines import numbered, required_object
-from benchproof.model.structured import check_wrappers, wrap
+from benchproof.model.wire.structured import check_wrappers, wrap
 
 
 def test_blank_lines_only_count():

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from rows import bench_end, group, summary, text
 
 from benchproof import errors
-from benchproof.model.suite import parse_suite
-from benchproof.model.summaries import parse_summaries
+from benchproof.model.wire.suite import parse_suite
+from benchproof.model.wire.summaries import parse_summaries
 
 START, ROW, END = group([bench_end("parse", [10, 30, 20])])
 JSON = st.recursive(

@@ -1,3 +1,4 @@
+import json
 import re
 from pathlib import Path
 
@@ -5,13 +6,12 @@ import pytest
 from msgspec import convert
 from playwright.sync_api import expect
 
+from benchproof.engine.details import details_of
+from benchproof.engine.verification import open_run
 from benchproof.formats import read_analysis
 from benchproof.model.analysis import Analysis
 from benchproof.model.details import Details
-from benchproof.report.answer import answer
 from benchproof.report.html.page import render_page
-from benchproof.workflows.details import details_of
-from benchproof.workflows.verify import open_run
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 NAMES = "tbody .name button:visible"
@@ -46,7 +46,7 @@ def sections(html):
 
 def stored(folder):
     found = read_analysis(folder)
-    return found, details_of(open_run(folder, Path.cwd())[0].ledger, folder, found)
+    return found, details_of(open_run(folder, Path.cwd())[0].run_state, folder, found)
 
 
 def test_the_answer_and_the_table_need_no_script(show):
@@ -206,7 +206,14 @@ def test_other_producers_files(show, shared, file, shown, words):
 def test_stored_runs_have_values_for_every_row(folder):
     found, details = stored(folder)
     html = render_page(found, details)
-    assert answer(found).headline.split()[0] in html.partition("<h1>")[2].partition("</h1>")[0]
+    title = html.partition("<h1>")[2].partition("</h1>")[0]
+    rows = json.loads((folder / "analysis.json").read_text())["comparisons"]
+    regressed = [
+        r for r in rows if r["gates"] and r["verdict"] == "regressed" and not r.get("accepted")
+    ]
+    assert bool(re.match(r"Regression|\d+ regressions|Slower|Larger", title)) == bool(regressed)
+    if any(r["gates"] and r["verdict"] == "inconclusive" for r in rows):
+        assert 'id="answer" class="good"' not in html
     assert html.count('data-kind="rounds"') == len(found.comparisons) + len(found.measurements)
 
 

@@ -7,7 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchproof.stats.paired import judge, more_rounds, rounds_to_decide
+from benchproof.stats.methods import FIRST
+
+judge, more_rounds, rounds_to_decide = FIRST.judge, FIRST.more_rounds, FIRST.rounds_to_decide
 
 THRESHOLD, ALPHA = math.log(1.02), 0.0045
 TRACE = Path(__file__).parents[2] / "benchmarks/traces/python-lockstep-loaded.csv"

@@ -1,10 +1,22 @@
 import math
+from functools import partial
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchproof.stats.sign import fewest_rounds, interval_rank, log_evidence, median_interval
+from benchproof.stats import sign
+from benchproof.stats.methods import FIRST
+
+fewest_rounds, interval_rank, log_evidence, median_interval = (
+    partial(function, stakes=FIRST.stakes)
+    for function in (
+        sign.fewest_rounds,
+        sign.interval_rank,
+        sign.log_evidence,
+        sign.median_interval,
+    )
+)
 
 
 def test_reference_evidence():

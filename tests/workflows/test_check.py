@@ -193,7 +193,8 @@ def test_each_side_imports_its_own_code_however_the_project_is_installed(repo, s
 def test_a_changed_input_file_is_no_shared_code(repo):
     repo.commit({"input": "old"})
     repo.write({"input": "new"})
-    assert not check("cat", input="input", settings=TWICE).analysis.failures
+    analysis = check("cat", input="input", settings=TWICE).analysis
+    assert (analysis.failures, analysis.workloads[0].rounds) == ([], 2)
 
 
 def test_paths_into_the_working_tree_are_moved_to_the_side(repo, seen, monkeypatch):

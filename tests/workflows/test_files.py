@@ -134,7 +134,7 @@ def test_a_stored_run_compares_with_files_of_our_own_protocol():
 
 
 def test_an_import_that_could_never_be_verified_is_refused(monkeypatch):
-    monkeypatch.setattr("benchproof.workflows.files.MOST_ANALYSIS_BYTES", 100)
+    monkeypatch.setattr("benchproof.workflows.import_results.MOST_ANALYSIS_BYTES", 100)
     Path("go.txt").write_text("BenchmarkA 1 5 ns/op\n")
     with pytest.raises(errors.UnreadableResults, match="would pass the limit"):
         import_results("go.txt")

@@ -49,7 +49,7 @@ def raw(result, round, side):
 def test_a_sleep_and_one_new_allocation_are_regressions_and_what_is_settled_drops_out(
     repo, monkeypatch
 ):
-    monkeypatch.setattr("benchproof.workflows.rounds._PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("benchproof.engine.paired._PATIENCE_SECONDS", 0)
     # The last one differs by a coin, and so stays open.
     coin = "FLIP = int(os.environ['PYTHONHASHSEED']) % 2"
     old = suite(coin, waits="None", allocates="None", flips="time.sleep(0.002 * FLIP)")
@@ -101,7 +101,7 @@ def test_a_side_that_crashes_or_hangs_in_lockstep_gets_the_blame(repo, call, pro
 
 
 def test_sides_that_wait_for_one_lock_go_serial(repo, tmp_path, monkeypatch):
-    monkeypatch.setattr("benchproof.measure.handover._PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("benchproof.measure.designs.by_sample._PATIENCE_SECONDS", 0)
     lock = f"import fcntl; fcntl.flock(os.open({str(tmp_path)!r}, os.O_RDONLY), fcntl.LOCK_EX)"
     result = change(repo, suite(lock, f="1"), suite(lock, f="2"))
     [workload] = result.analysis.workloads

@@ -1,4 +1,5 @@
 import json
+import re
 import shlex
 import shutil
 import sqlite3
@@ -10,7 +11,7 @@ import msgspec
 import pytest
 from reporting import QUICK, configuration, harness, user_state
 
-from benchproof import Settings, check, history, measure_history, prune, run
+from benchproof import Settings, check, history, import_results, measure_history, prune, run
 from benchproof.errors import UsageError
 from benchproof.locks import held
 
@@ -113,3 +114,14 @@ def test_a_stored_history_reads_as_it_was_written(repo):
     shutil.copytree(stored, ".benchproof")
     found, written = msgspec.to_builtins(history("main")), (stored / "history.json").read_text()
     assert found == json.loads(written, parse_float=lambda text: pytest.approx(float(text)))
+
+
+@pytest.mark.parametrize("recorded", [True, False])
+def test_a_metric_keeps_its_direction_whatever_its_unit(recorded):
+    Path("go.txt").write_text(
+        "Unit hits better=higher\nUnit lost/s better=lower\nBenchmarkA 1 5 hits 7 lost/s\n"
+    )
+    stored = import_results("go.txt").folder / "analysis.json"
+    if not recorded:  # as before v4
+        stored.write_text(re.sub(r'"higher_is_better": \w+,', "", stored.read_text()))
+    assert {t.unit: t.higher_is_better for t in history().trends} == {"hits": True, "lost/s": False}

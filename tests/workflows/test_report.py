@@ -16,7 +16,7 @@ from simulation import Cost, simulate
 from benchproof import Analysis, Comparison, Settings, check, compare, race, write_report
 from benchproof.errors import RunFolderError
 from benchproof.model.analysis import FailureRow, NoteRow
-from benchproof.model.findings import RunSummary
+from benchproof.model.wire.findings import RunSummary
 from benchproof.report import junit, markdown
 from benchproof.report.text import plain
 

@@ -190,7 +190,8 @@ def test_an_invocation_waits_for_another_in_any_worktree_of_the_repository(repo,
 def test_a_measured_benchproof_does_not_wait_for_the_one_that_measures_it(repo):
     inner = [*BENCHPROOF, "race", "true", "true 2", "-r", "1"]
     settings = Settings(rounds=1, design="serial", warmup=0, timeout=60)
-    assert not race([inner, "true"], settings=settings).analysis.failures
+    analysis = race([inner, "true"], settings=settings).analysis
+    assert (analysis.failures, analysis.workloads[0].rounds) == ([], 1)
 
 
 def test_a_run_that_is_being_written_is_not_resumed():
@@ -199,3 +200,23 @@ def test_a_run_that_is_being_written_is_not_resumed():
     with held(folder, pytest.fail), pytest.raises(RunFolderError, match="being written"):
         simulate(SLOWER, resume=True)
     assert (folder / "journal.jsonl").stat().st_size == 900
+
+
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_a_run_of_an_earlier_format_goes_on_by_the_first_method(repo, version):
+    repo.commit({"a": "1"})
+    settings = {"design": "serial", "warmup": 0, "out": "../run"}
+    folder = check("true", settings=Settings(rounds=1, **settings)).folder
+    cut(folder, 0)
+    manifest = json.loads((folder / "run.json").read_text())
+    del manifest["method"]
+    if version == 1:
+        del manifest["invocation"]
+        manifest["sources"] = {s: v | {"identity": None} for s, v in manifest["sources"].items()}
+    (folder / "run.json").write_text(
+        json.dumps(manifest | {"schema": f"benchproof.run/v{version}"})
+    )
+    result = check("true", settings=Settings(rounds=10, resume=True, **settings))
+    # The first method has no verdict on two comparisons before round 11.
+    assert {(r.rounds, r.verdict) for r in result.analysis.comparisons} == {(10, "inconclusive")}
+    verify(folder)

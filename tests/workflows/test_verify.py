@@ -118,6 +118,7 @@ def test_runs_of_every_format_version_still_verify_and_compare(fixture):
         ("journal.jsonl", '"max_rss_kib":', '"max_rss_kib":-', r"journal\.jsonl:\d+: .*>= 0"),
         ("journal.jsonl", '"wall_ns":', '"wall_ns":' + "9" * 400, r"journal\.jsonl:\d+"),
         ("journal.jsonl", '"number":', '"number":' + "9" * 400, r"journal\.jsonl:\d+"),
+        ("run.json", '"seed":', '"method": "later", "seed":', "has no method 'later'"),
         ("run.json", '"sources": {\n  "baseline"', '"sources": {\n  "candidate"', "a baseline too"),
     ],
 )

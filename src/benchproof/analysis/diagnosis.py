@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from statistics import median
 
 from benchproof.model.diagnosis import Diagnosis, Noise
-from benchproof.model.host import Host
 from benchproof.model.journal import Round
-from benchproof.model.manifest import SIDES, Design
+from benchproof.model.manifest import SIDES
 from benchproof.model.series import DEFAULT_THRESHOLD
-from benchproof.stats.paired import half_width, spread
+from benchproof.model.wire.host import Host
+from benchproof.stats.methods import CURRENT
+from benchproof.stats.paired import spread
 
 _SECONDS = 10
 _ALPHA = 0.01 / 2 * 0.9  # as in a default check of one workload
@@ -18,7 +19,7 @@ _BUSY_PERCENT = 5
 
 
 def diagnose(
-    host: Host, rounds: dict[Design, list[Round]], seconds: dict[Design, float], in_ci: bool
+    host: Host, rounds: dict[str, list[Round]], seconds: dict[str, float], in_ci: bool
 ) -> Diagnosis:
     designs = [_noise(design, played, seconds[design]) for design, played in rounds.items()]
     solo = [process.usage for round in rounds["serial"] for process in round.processes]
@@ -33,14 +34,12 @@ def diagnose(
     )
 
 
-def _noise(design: Design, rounds: list[Round], seconds: float) -> Noise:
-    pairs = [
-        [round.usage(side).time_ns(design == "lockstep") for side in SIDES] for round in rounds
-    ]
+def _noise(design: str, rounds: list[Round], seconds: float) -> Noise:
+    pairs = [[round.usage(side).time_ns(round.own_clock) for side in SIDES] for round in rounds]
     deviation = spread([math.log(after / before) for before, after in pairs])
     possible = int(_SECONDS * len(rounds) / seconds)
     # Twice the interval's reach, so that such a change is proved nearly every time, not half of it.
-    smallest = 2 * half_width(deviation, possible, _ALPHA)
+    smallest = 2 * CURRENT.half_width(deviation, possible, _ALPHA)
     return Noise(
         design=design,
         rounds=len(rounds),
@@ -51,7 +50,7 @@ def _noise(design: Design, rounds: list[Round], seconds: float) -> Noise:
 
 
 def _advice(
-    host: Host, designs: dict[Design, Noise], queue: float | None, in_ci: bool
+    host: Host, designs: dict[str, Noise], queue: float | None, in_ci: bool
 ) -> Iterator[str]:
     if queue is not None and queue > _BUSY_PERCENT:
         yield (

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 from benchproof.analysis.priority import rank_run
 from benchproof.model.analysis import Analysis, NoteRow
 from benchproof.model.evidence import Evidence, Explanation
-from benchproof.model.findings import PriorityItem
 from benchproof.model.manifest import WorkloadEntry
+from benchproof.model.wire.findings import PriorityItem
 from benchproof.units import format_place, format_quantity
 
 

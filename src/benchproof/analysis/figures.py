@@ -24,4 +24,4 @@ def figures(analysis: Analysis, run_id: str) -> Iterator[Figure]:
         whole_suite = one.benchmark is None and one.workload in suites and one.metric == "time"
         if one.metric != "cpu_time" and not whole_suite and one.median >= 0:
             name = (one.workload, one.benchmark, one.benchmark, one.metric, one.unit)
-            yield Figure(run_id, *name, one.unit.endswith("/s"), LEAST_THRESHOLD, one.median)
+            yield Figure(run_id, *name, bool(one.higher_is_better), LEAST_THRESHOLD, one.median)

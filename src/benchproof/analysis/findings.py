@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from benchproof.analysis.priority import rank_run
 from benchproof.model.analysis import Analysis, Comparison, NoteRow
-from benchproof.model.findings import MemoryRegression, MetricRegression, ProcessRegression
 from benchproof.model.manifest import WorkloadEntry
-from benchproof.model.series import Metric, is_speed
+from benchproof.model.metric import Metric, is_speed
+from benchproof.model.wire.findings import MemoryRegression, MetricRegression, ProcessRegression
 from benchproof.stats.paired import Verdict
 
 _SWAPPED: dict[Verdict, Verdict] = {"regressed": "improved", "improved": "regressed"}

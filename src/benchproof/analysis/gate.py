@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from benchproof.model.findings import Support
-from benchproof.model.host import Host
+from benchproof.model.wire.findings import Support
+from benchproof.model.wire.host import Host
 
 _IDENTITY = ("os", "arch", "cpu_count")
 _DESCRIPTION = ("hostname", "kernel", "cpu_model")

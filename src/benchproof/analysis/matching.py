@@ -4,10 +4,9 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from benchproof.analysis.view import Run
-from benchproof.model.analysis import FailureRow, NoteRow, Unmatched
-from benchproof.model.series import ALLOCATION_METRICS, Reading
+from benchproof.model.analysis import NOTHING_IN_COMMON, FailureRow, NoteRow, Unmatched
+from benchproof.model.metric import ALLOCATION_METRICS, Reading
 
-NOTHING_IN_COMMON = "no_common_benchmark"
 _MOST_NAMES = 8
 
 
@@ -18,9 +17,9 @@ class Mismatches(NamedTuple):
 
 
 def mismatches(baseline: Run, candidate: Run, workload: str) -> Mismatches:
-    accounts = [run.accounts[workload] for run in (baseline, candidate)]
-    broke, breaks = accounts[0].broken[baseline.side], accounts[1].broken[candidate.side]
-    failed = {f.benchmark for account in accounts for f in account.failed_benchmarks}
+    states = [run.workloads[workload] for run in (baseline, candidate)]
+    broke, breaks = states[0].broken[baseline.side], states[1].broken[candidate.side]
+    failed = {f.benchmark for state in states for f in state.failed_benchmarks}
     failed |= {*broke, *breaks}
     before, after = (_reported(run, workload, failed) for run in (baseline, candidate))
     differing = [
@@ -82,7 +81,7 @@ def listed(names: Collection[str]) -> str:
 
 
 def _reported(run: Run, workload: str, failed: set[str | None]) -> dict[object, Reading]:
-    series, side = run.accounts[workload].series, run.side
+    series, side = run.workloads[workload].series, run.side
     found: dict[object, Reading] = {
         n: s.latest[side] for n, s in series.items() if side in s.latest
     }

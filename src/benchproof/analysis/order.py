@@ -5,9 +5,9 @@ from statistics import fmean
 
 from benchproof.analysis import unpaired
 from benchproof.analysis.view import Run
-from benchproof.model.findings import OrderEffects, OrderRow, Support
 from benchproof.model.manifest import Rule
 from benchproof.model.series import Series
+from benchproof.model.wire.findings import OrderEffects, OrderRow, Support
 from benchproof.stats.bootstrap import change_interval
 
 SENSITIVE, UNCLEAR = "order_sensitive_candidate", "inconclusive"
@@ -34,10 +34,10 @@ def order_effects(
     usable = support.supported or support.overridden
     timings = {
         name: _timings(fixed, shuffled, name)
-        for name, account in fixed.accounts.items()
+        for name, state in fixed.workloads.items()
         if usable
-        and name in shuffled.accounts
-        and not account.failures + shuffled.accounts[name].failures
+        and name in shuffled.workloads
+        and not state.failures + shuffled.workloads[name].failures
     }
     tests = sum(map(len, timings.values()))
     alpha = (1 - fixed.manifest.confidence_percent / 100) / (tests or 1) if full else None
@@ -70,11 +70,11 @@ def order_effects(
 
 
 def is_fixed(run: Run) -> bool:
-    return run.acquisition(next(iter(run.accounts))).method in ("blocked", "fixed_passes")
+    return run.acquisition(next(iter(run.workloads))).method in ("blocked", "fixed_passes")
 
 
 def _timings(fixed: Run, shuffled: Run, workload: str) -> list[tuple[Series, Series]]:
-    ours, theirs = fixed.accounts[workload].series, shuffled.accounts[workload].series
+    ours, theirs = fixed.workloads[workload].series, shuffled.workloads[workload].series
     pairs = [
         (one, theirs[name]) for name, one in ours.items() if one.metric == "time" and name in theirs
     ]
@@ -92,7 +92,7 @@ def _row(
     classification = INSUFFICIENT
     if change is not None and min(len(before), len(after)) >= unpaired.FEWEST_VALUES:
         low, high = change_interval(before, after)
-        rules = fixed.accounts[name].entry.rules
+        rules = fixed.workloads[name].entry.rules
         threshold, _ = (
             series.threshold(rules) if alpha else unpaired.threshold_of(series, rules, flags)
         )

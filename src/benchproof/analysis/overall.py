@@ -4,17 +4,17 @@ import math
 from collections.abc import Iterable
 from statistics import fmean, median
 
-from benchproof.analysis.account import Account
 from benchproof.analysis.findings import Graded, worse_by
+from benchproof.analysis.workload_state import WorkloadState
 from benchproof.model.analysis import Comparison, Overall
 from benchproof.stats.sign import median_interval
 
 
-def of_rounds(account: Account, rows: list[Comparison], confidence: float) -> list[Overall]:
+def of_rounds(state: WorkloadState, rows: list[Comparison], confidence: float) -> list[Overall]:
     """From the rounds that had every benchmark. It informs, and takes no share of the error
     rate.
     """
-    chosen = [account.series[row.key, row.metric] for row in _speeds(rows).values()]
+    chosen = [state.series[row.key, row.metric] for row in _speeds(rows).values()]
     if len(chosen) < 2:
         return []
     changes = [
@@ -28,8 +28,8 @@ def of_rounds(account: Account, rows: list[Comparison], confidence: float) -> li
     means = sorted(fmean(one_round) for one_round in zip(*changes, strict=False))
     if not means:
         return []
-    interval = median_interval(means, 1 - confidence / 100)
-    return [_overall(account.entry.name, len(chosen), median(means), interval)]
+    interval = median_interval(means, 1 - confidence / 100, state.method.stakes)
+    return [_overall(state.entry.name, len(chosen), median(means), interval)]
 
 
 def of_unpaired(workload: str, graded: list[Graded]) -> list[Overall]:

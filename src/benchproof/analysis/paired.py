@@ -3,33 +3,33 @@
 import math
 from statistics import median
 
-from benchproof.analysis.account import Account
 from benchproof.analysis.findings import Graded, directed, worsening
-from benchproof.analysis.ledger import Ledger
+from benchproof.analysis.run_state import RunState
+from benchproof.analysis.workload_state import WorkloadState
 from benchproof.model.analysis import Comparison
-from benchproof.model.series import METRICS, Series
-from benchproof.stats import paired
+from benchproof.model.metric import METRICS
+from benchproof.model.series import Series
 
 
-def comparisons(ledger: Ledger, account: Account) -> list[Comparison]:
+def comparisons(run_state: RunState, state: WorkloadState) -> list[Comparison]:
     """None for a workload that failed: a program that breaks early must never look faster."""
-    if account.failures or not account.choice:
+    if state.failures or not state.choice:
         return []
-    alpha = ledger.alpha(account)
-    measured = (series for series in account.usable() if series.values["candidate"])
-    return [_remembered(series, account, alpha) for series in measured]
+    alpha = run_state.alpha(state)
+    measured = (series for series in state.usable() if series.values["candidate"])
+    return [_remembered(series, state, alpha) for series in measured]
 
 
-def _remembered(series: Series, account: Account, alpha: float) -> Comparison:
+def _remembered(series: Series, state: WorkloadState, alpha: float) -> Comparison:
     """A benchmark that has dropped out is not judged again after every round."""
     name = (series.key, series.metric)
-    state = (len(series.values["candidate"]), alpha, account.doubt, series.traits, series.may_gate)
-    if name not in account.judged or account.judged[name][0] != state:
-        account.judged[name] = (state, _compare(series, account, alpha))
-    return account.judged[name][1]
+    basis = (len(series.values["candidate"]), alpha, state.doubt, series.traits, series.may_gate)
+    if name not in state.judged or state.judged[name][0] != basis:
+        state.judged[name] = (basis, _compare(series, state, alpha))
+    return state.judged[name][1]
 
 
-def graded(ledger: Ledger, account: Account) -> list[Graded]:
+def graded(run_state: RunState, state: WorkloadState) -> list[Graded]:
     return [
         Graded(
             row=row,
@@ -37,9 +37,9 @@ def graded(ledger: Ledger, account: Account) -> list[Graded]:
             samples=(row.rounds, row.rounds),
             distribution="raw_executions",
             method="paired_anytime_valid_sign_test_median_percent_change",
-            confidence_per_mille=int(ledger.manifest.confidence_percent * 10),
+            confidence_per_mille=int(run_state.manifest.confidence_percent * 10),
         )
-        for row in comparisons(ledger, account)
+        for row in comparisons(run_state, state)
     ]
 
 
@@ -53,29 +53,19 @@ def _status(row: Comparison) -> str | None:
     return "sample_regression_uncertain" if uncertain else None
 
 
-def _compare(series: Series, account: Account, alpha: float) -> Comparison:
-    assert account.choice
-    percent, gates = series.threshold(account.entry.rules)
+def _compare(series: Series, state: WorkloadState, alpha: float) -> Comparison:
+    assert state.choice
+    percent, gates = series.threshold(state.entry.rules)
     before, after = series.values["baseline"], series.values["candidate"]
-    # Counts may be zero. Taken as half the least figure, it equals itself and is below any other.
-    zero = (
-        min([1, *filter(None, before), *filter(None, after)]) / 2
-        if 0 in before or 0 in after
-        else 0
-    )
-    changes = [
-        math.log((new or zero) / (old or zero)) for old, new in zip(before, after, strict=True)
-    ]
-    baseline, candidate = median(before), median(after)
-    threshold = math.log1p(percent / 100)
-    if series.traits.floor and baseline:
-        threshold = max(threshold, math.log1p(series.traits.floor / baseline))
-    judgement = paired.judge(changes, threshold, alpha)
+    method, baseline, candidate = state.method, median(before), median(after)
+    changes = method.changes(before, after)
+    threshold = method.threshold(percent, series.traits.floor, baseline)
+    judgement = method.judge(changes, threshold, alpha)
     verdict, interval = judgement.verdict, judgement.interval
     more_rounds = (
-        paired.more_rounds(changes, threshold, alpha) if verdict == "inconclusive" else None
+        method.more_rounds(changes, threshold, alpha) if verdict == "inconclusive" else None
     )
-    if account.doubt and series.metric == "time":
+    if state.doubt and series.metric == "time":
         verdict, interval, more_rounds = "inconclusive", None, None
     from_zero = baseline == 0 and candidate > 0
     if baseline and candidate:
@@ -102,7 +92,7 @@ def _compare(series: Series, account: Account, alpha: float) -> Comparison:
         verdict=directed(verdict, series.traits),
         higher_is_better=series.traits.higher_is_better,
         rounds=len(changes),
-        design=account.choice.design,
+        design=state.choice.design,
         threshold_percent=percent,
         gates=gates,
         mean_percent_change=shown(judgement.mean),

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from benchproof.model.analysis import Analysis
 from benchproof.model.evidence import REPEATED_CURVE
-from benchproof.model.findings import Priority, PriorityComponent, PriorityItem
 from benchproof.model.manifest import WorkloadEntry
+from benchproof.model.wire.findings import Priority, PriorityComponent, PriorityItem
 from benchproof.units import format_count, format_quantity
 
 # Another producer's figures may be any floats, and JSON has no infinite score.

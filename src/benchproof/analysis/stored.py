@@ -11,8 +11,8 @@ from benchproof.analysis.gate import gate, lenient_gate
 from benchproof.analysis.matching import mismatches
 from benchproof.analysis.view import Run
 from benchproof.model.analysis import Analysis, NoteRow, Unmatched, WorkloadSummary
-from benchproof.model.findings import Skip
 from benchproof.model.manifest import Rule
+from benchproof.model.wire.findings import Skip
 
 
 def opening(kind: str, baseline: Run, candidate: Run, allow_mismatch: bool) -> Analysis:
@@ -25,7 +25,7 @@ def opening(kind: str, baseline: Run, candidate: Run, allow_mismatch: bool) -> A
             message=f"{run.summary().label} stopped early, and holds only part of its plan",
         )
         for run in (baseline, candidate)
-        if not run.ledger.end or run.ledger.end.reason != "finished"
+        if not run.run_state.end or run.run_state.end.reason != "finished"
     ]
     if baseline.imported or candidate.imported:
         support, unchecked = lenient_gate([*baseline.hosts(), *candidate.hosts()])
@@ -50,20 +50,20 @@ def compare_runs(
     baseline: Run, candidate: Run, flags: list[Rule], allow_mismatch: bool
 ) -> Analysis:
     imported = baseline.imported or candidate.imported
-    if imported and len(baseline.accounts) == len(candidate.accounts) == 1:
-        baseline = baseline.under(*candidate.accounts)
+    if imported and len(baseline.workloads) == len(candidate.workloads) == 1:
+        baseline = baseline.under(*candidate.workloads)
     analysis = opening("compare", baseline, candidate, allow_mismatch)
     support = analysis.comparison_support
     if support and not (support.supported or support.overridden):
         return analysis
     analysis.unmatched.extend(
-        Unmatched(workload=name, change="added" if name in candidate.accounts else "removed")
-        for name in baseline.accounts | candidate.accounts
-        if name not in baseline.accounts or name not in candidate.accounts
+        Unmatched(workload=name, change="added" if name in candidate.workloads else "removed")
+        for name in baseline.workloads | candidate.workloads
+        if name not in baseline.workloads or name not in candidate.workloads
     )
     graded: list[Graded] = []
-    for name, new in candidate.accounts.items():
-        old = baseline.accounts.get(name)
+    for name, new in candidate.workloads.items():
+        old = baseline.workloads.get(name)
         if old is None or old.failures or new.failures:
             continue
         if skip := _skip(baseline, candidate, name, imported):
@@ -100,10 +100,10 @@ def compare_runs(
 
 
 def _graded(baseline: Run, candidate: Run, workload: str, flags: list[Rule]) -> Iterator[Graded]:
-    old, new = baseline.accounts[workload], candidate.accounts[workload]
+    old, new = baseline.workloads[workload], candidate.workloads[workload]
     # Imported files have no count of processes, against which a figure could be missing.
     counts = [
-        0 if run.imported else run.accounts[workload].processes(run.side)
+        0 if run.imported else run.workloads[workload].processes(run.side)
         for run in (baseline, candidate)
     ]
     failed = old.broken[baseline.side].keys() | new.broken[candidate.side].keys()
@@ -127,13 +127,13 @@ def _graded(baseline: Run, candidate: Run, workload: str, flags: list[Rule]) -> 
 def _skip(baseline: Run, candidate: Run, workload: str, imported: bool) -> Skip | None:
     runs = (baseline, candidate)
     old, new = (run.acquisition(workload) for run in runs)
-    counts = [run.accounts[workload].processes(run.side) for run in runs]
-    warmups = [run.accounts[workload].warmups[run.side] for run in runs]
+    counts = [run.workloads[workload].processes(run.side) for run in runs]
+    warmups = [run.workloads[workload].warmups[run.side] for run in runs]
     # With one workload, every schedule is the same one.
     alone = old.workload_count == new.workload_count == 1
     if not all(counts):
         state, reason = "no_measurements", "a run stopped before it measured this workload"
-    elif any(run.accounts[workload].doubt for run in runs):
+    elif any(run.workloads[workload].doubt for run in runs):
         state, reason = "time_withheld", "a run measured it in a lockstep that could not be trusted"
     elif imported:  # how its processes ran is not known
         return None
@@ -162,10 +162,10 @@ def _skip(baseline: Run, candidate: Run, workload: str, imported: bool) -> Skip 
 
 def _remarks(baseline: Run, candidate: Run, workload: str, rounds: int) -> Iterator[NoteRow]:
     old, new = (
-        run.accounts[workload].entry.commands.get(run.side) for run in (baseline, candidate)
+        run.workloads[workload].entry.commands.get(run.side) for run in (baseline, candidate)
     )
-    accounts = [run.accounts[workload] for run in (baseline, candidate)]
-    for message in accounts[0].warnings | accounts[1].warnings:
+    states = [run.workloads[workload] for run in (baseline, candidate)]
+    for message in states[0].warnings | states[1].warnings:
         yield NoteRow(workload=workload, kind="import_warning", message=message)
     if old and new and old != new:
         yield NoteRow(
@@ -174,7 +174,7 @@ def _remarks(baseline: Run, candidate: Run, workload: str, rounds: int) -> Itera
             message=f"the command was `{old}`, and is now `{new}`",
         )
     if rounds < unpaired.FEWEST_VALUES:
-        imports = [*candidate.ledger.imports, *baseline.ledger.imports]
+        imports = [*candidate.run_state.imports, *baseline.run_state.imports]
         message = (
             f"too few samples: {rounds} on a side, and {unpaired.FEWEST_VALUES} are needed "
             f"({imports[0].advice if imports else 'run --rounds'})"
@@ -184,7 +184,7 @@ def _remarks(baseline: Run, candidate: Run, workload: str, rounds: int) -> Itera
 
 def _proof(baseline: Run, candidate: Run) -> str:
     old, new = (run.manifest.sources[run.side] for run in (baseline, candidate))
-    if imports := candidate.ledger.imports or baseline.ledger.imports:
+    if imports := candidate.run_state.imports or baseline.run_state.imports:
         commits = (
             [old.commit[:10], new.commit[:10]]
             if old.commit and new.commit and old.commit != new.commit

@@ -1,4 +1,4 @@
-"""The analysis of one measuring invocation, from its ledger."""
+"""The analysis of one measuring invocation, from its state."""
 
 from statistics import fmean, median
 
@@ -7,60 +7,66 @@ from msgspec.structs import asdict, replace
 from benchproof.analysis import overall, paired
 from benchproof.analysis.acceptance import with_acceptance
 from benchproof.analysis.findings import with_findings
-from benchproof.analysis.ledger import Ledger
 from benchproof.analysis.matching import listed, mismatches
 from benchproof.analysis.order import order_effects
+from benchproof.analysis.run_state import RunState
 from benchproof.analysis.view import Run
 from benchproof.model.analysis import (
     EMPTY_SHARD,
+    SHORT_BUDGET,
     Analysis,
     FailureRow,
     Measurement,
     NoteRow,
     WorkloadSummary,
 )
-from benchproof.model.findings import Support
 from benchproof.model.manifest import Check, Shard
+from benchproof.model.wire.findings import Support
 
 # Both sides of one invocation share a host.
 _SAME_HOST = Support(state="supported", supported=True)
 
 
-def analyse(ledger: Ledger) -> Analysis:
-    manifest, accounts = ledger.manifest, ledger.accounts.values()
-    baseline, candidate = Run(ledger, "baseline"), Run(ledger, "candidate")
+def analyse(run_state: RunState) -> Analysis:
+    manifest, states = run_state.manifest, run_state.workloads.values()
+    baseline, candidate = Run(run_state, "baseline"), Run(run_state, "candidate")
+    cut_short = not run_state.end or run_state.end.reason != "finished"
     analysis = Analysis(
         kind=manifest.kind,
         candidate=candidate.summary(),
-        stopped=ledger.end.reason if ledger.end else "interrupted",
-        elapsed_seconds=ledger.end.elapsed_ns / 1e9 if ledger.end else 0,
+        stopped=run_state.end.reason if run_state.end else "interrupted",
+        elapsed_seconds=run_state.end.elapsed_ns / 1e9 if run_state.end else 0,
         workloads=[
             WorkloadSummary(
                 workload=name,
-                design=account.choice.design if account.choice else None,
-                design_reason=account.choice.reason if account.choice else "",
-                rounds=account.processes("candidate"),
+                design=state.choice.design if state.choice else None,
+                design_reason=state.choice.reason if state.choice else "",
+                rounds=state.processes("candidate"),
                 acquisition=candidate.acquisition(name),
-                host=ledger.host(name),
+                host=run_state.host(name),
             )
-            for name, account in ledger.accounts.items()
+            for name, state in run_state.workloads.items()
         ],
         failures=[
             FailureRow(**asdict(f))
-            for account in accounts
-            for f in (*account.failures, *account.failed_benchmarks)
+            for state in states
+            for f in (*state.failures, *state.failed_benchmarks)
         ],
-        notes=[NoteRow(**asdict(note)) for note in ledger.notes],
+        notes=[
+            NoteRow(**asdict(note))
+            for note in run_state.notes
+            if cut_short or note.kind != SHORT_BUDGET
+        ],
     )
-    for name, account in ledger.accounts.items():
+    for name, state in run_state.workloads.items():
         analysis.notes.extend(
-            NoteRow(workload=name, kind="import_warning", message=m) for m in account.warnings
+            NoteRow(workload=name, kind="import_warning", message=m) for m in state.warnings
         )
-        if manifest.kind in ("run", "import") and (broken := account.broken["candidate"]):
+        if manifest.kind in ("run", "import") and (broken := state.broken["candidate"]):
             message = f"failed, and so without figures: {listed(broken)}"
             analysis.notes.append(NoteRow(workload=name, kind="benchmarks_failed", message=message))
     if manifest.kind in ("run", "import"):
-        return replace(analysis, measurements=_measurements(ledger))
+        return replace(analysis, measurements=_measurements(run_state))
     analysis = replace(
         analysis,
         baseline=baseline.summary(),
@@ -69,25 +75,25 @@ def analyse(ledger: Ledger) -> Analysis:
     )
     if manifest.kind == "order":
         return replace(analysis, order_effects=order_effects(baseline, candidate, _SAME_HOST, []))
-    for account in accounts:
-        if account.rounds and not account.failures:
-            unmatched, notes, failures = mismatches(baseline, candidate, account.entry.name)
+    for state in states:
+        if state.rounds and not state.failures:
+            unmatched, notes, failures = mismatches(baseline, candidate, state.entry.name)
             analysis.failures.extend(failures)
             analysis.unmatched.extend(unmatched)
             analysis.notes.extend(notes)
-            if account.doubt:
-                message = f"no verdict on time: {account.doubt}"
+            if state.doubt:
+                message = f"no verdict on time: {state.doubt}"
                 analysis.notes.append(
-                    NoteRow(workload=account.entry.name, kind="time_withheld", message=message)
+                    NoteRow(workload=state.entry.name, kind="time_withheld", message=message)
                 )
     graded = []
-    for account in accounts:
-        graded += (own := paired.graded(ledger, account))
-        if not account.doubt:
+    for state in states:
+        graded += (own := paired.graded(run_state, state))
+        if not state.doubt:
             rows = [one.row for one in own]
-            analysis.overall.extend(overall.of_rounds(account, rows, manifest.confidence_percent))
+            analysis.overall.extend(overall.of_rounds(state, rows, manifest.confidence_percent))
     if manifest.shard:
-        analysis.notes.append(_shard_note(manifest.shard, bool(accounts)))
+        analysis.notes.append(_shard_note(manifest.shard, bool(states)))
     selected = isinstance(manifest.invocation, Check) and manifest.invocation.selection
     analysis = with_findings(analysis, graded, manifest.workloads)
     return with_acceptance(analysis, manifest.accepted, bool(manifest.shard or selected))
@@ -100,20 +106,21 @@ def _shard_note(shard: Shard, has_work: bool) -> NoteRow:
     return NoteRow(kind=EMPTY_SHARD, message=f"{message}, and no workload was left for it")
 
 
-def _measurements(ledger: Ledger) -> list[Measurement]:
+def _measurements(run_state: RunState) -> list[Measurement]:
     return [
         Measurement(
             workload=series.workload,
             benchmark=series.benchmark,
             metric=series.metric,
             unit=series.unit,
+            higher_is_better=series.traits.higher_is_better,
             processes=len(values),
             mean=fmean(values),
             median=median(values),
             min=min(values),
             max=max(values),
         )
-        for account in ledger.accounts.values()
-        for series in account.usable()
-        if (values := series.values["candidate"]) and not account.failures
+        for state in run_state.workloads.values()
+        for series in state.usable()
+        if (values := series.values["candidate"]) and not state.failures
     ]

@@ -8,7 +8,7 @@ from typing import Literal
 
 from benchproof.analysis.timeline import Placed
 from benchproof.model.history import Change, Commit, Figure, Point, Trend
-from benchproof.model.series import METRICS
+from benchproof.model.metric import METRICS
 from benchproof.stats import steps
 from benchproof.stats.chain import Chain, Link
 

@@ -7,7 +7,8 @@ from msgspec import Struct
 from benchproof.analysis.findings import Graded, directed
 from benchproof.model.analysis import Comparison
 from benchproof.model.manifest import Rule
-from benchproof.model.series import Reading, Series
+from benchproof.model.metric import Reading
+from benchproof.model.series import Series
 from benchproof.stats.bootstrap import median_interval, quick_change_interval
 from benchproof.stats.paired import Verdict
 

@@ -6,28 +6,28 @@ from dataclasses import dataclass
 
 from msgspec.structs import asdict, replace
 
-from benchproof.analysis.account import Account
-from benchproof.analysis.ledger import Ledger
-from benchproof.model.acquisition import INTERLEAVED, Acquisition
+from benchproof.analysis.run_state import RunState
+from benchproof.analysis.workload_state import WorkloadState
 from benchproof.model.analysis import FailureRow
-from benchproof.model.findings import RunSummary
-from benchproof.model.host import Host
 from benchproof.model.manifest import Manifest, Side
-from benchproof.model.series import is_speed
+from benchproof.model.metric import is_speed
+from benchproof.model.wire.acquisition import INTERLEAVED, Acquisition
+from benchproof.model.wire.findings import RunSummary
+from benchproof.model.wire.host import Host
 
 
 @dataclass(frozen=True)
 class Run:
-    ledger: Ledger
+    run_state: RunState
     side: Side
 
     @property
     def manifest(self) -> Manifest:
-        return self.ledger.manifest
+        return self.run_state.manifest
 
     @property
-    def accounts(self) -> dict[str, Account]:
-        return self.ledger.accounts
+    def workloads(self) -> dict[str, WorkloadState]:
+        return self.run_state.workloads
 
     @property
     def imported(self) -> bool:
@@ -36,30 +36,30 @@ class Run:
     def hosts(self) -> list[tuple[Host, str | None]]:
         """Each with its build mode. Imported files may each have another."""
         mode = None if self.manifest.optimize == "default" else self.manifest.optimize
-        return [(one.host, one.optimize) for one in self.ledger.imports] or [
+        return [(one.host, one.optimize) for one in self.run_state.imports] or [
             (self.manifest.host, mode)
         ]
 
     def under(self, workload: str) -> "Run":
         """The same, with its only workload going by another name."""
-        [account], ledger = self.accounts.values(), copy(self.ledger)
-        ledger.accounts = {workload: account}
-        return Run(ledger, self.side)
+        [state], run_state = self.workloads.values(), copy(self.run_state)
+        run_state.workloads = {workload: state}
+        return Run(run_state, self.side)
 
     def failures(self, role: Side) -> list[FailureRow]:
         """`role` is the side that this run plays in a comparison."""
         failures = (
-            f for one in self.accounts.values() for f in (*one.failures, *one.failed_benchmarks)
+            f for one in self.workloads.values() for f in (*one.failures, *one.failed_benchmarks)
         )
         return [FailureRow(**asdict(replace(failure, side=role))) for failure in failures]
 
     def summary(self) -> RunSummary:
-        manifest, side, accounts = self.manifest, self.side, self.accounts.values()
+        manifest, side, states = self.manifest, self.side, self.workloads.values()
         source = manifest.sources[side]
-        failed = sum(any(f.side == side for f in account.failures) for account in accounts)
-        passed = sum(account.processes(side) > 0 and not account.failures for account in accounts)
+        failed = sum(any(f.side == side for f in state.failures) for state in states)
+        passed = sum(state.processes(side) > 0 and not state.failures for state in states)
         units = Counter(
-            [s.traits.unit for a in accounts for s in a.series.values() if side in s.latest]
+            [s.traits.unit for a in states for s in a.series.values() if side in s.latest]
         )
         speeds = sum(count for unit, count in units.items() if is_speed(unit))
         return RunSummary(
@@ -77,14 +77,12 @@ class Run:
         )
 
     def acquisition(self, workload: str) -> Acquisition:
-        schedule, account = self.manifest.schedule, self.accounts[workload]
+        schedule, state = self.manifest.schedule, self.workloads[workload]
         if self.imported:
             return Acquisition(method="imported")
         if schedule is None:
-            return Acquisition(
-                method=f"{account.choice.design if account.choice else 'serial'}_rounds"
-            )
-        names = list(self.accounts)
+            return Acquisition(method=f"{state.choice.design if state.choice else 'serial'}_rounds")
+        names = list(self.workloads)
         place = names.index(workload)
         if schedule.method == "blocked":
             return Acquisition(
@@ -97,5 +95,5 @@ class Run:
             repeat_count=schedule.repeat_count,
             workload_count=len(names),
             selected_workloads=names,
-            positions=account.positions.get(self.side, []),
+            positions=state.positions.get(self.side, []),
         )

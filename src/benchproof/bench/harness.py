@@ -9,8 +9,8 @@ from collections.abc import Callable, Sequence
 
 from . import records
 from .allocations import LONGEST_COUNTED_NS, NEEDS_REHEARSAL, Tally
+from .case import Case
 from .sampling import Sampler
-from .suite import Case
 from .turns import Turns
 from .work import Work
 

@@ -9,10 +9,10 @@ from types import GeneratorType
 from typing import TYPE_CHECKING, Any
 
 from . import records
+from .case import Case
 from .clock import Clock
 from .harness import Harness
 from .sampling import Sampler
-from .suite import Case
 from .work import Work
 
 if TYPE_CHECKING:

@@ -14,10 +14,10 @@ from typing import Any
 
 import pytest
 
+from .case import Case
 from .harness import BadSetting, Harness
 from .pytest_fixture import BenchmarkFixture
 from .pytest_stand_in import allow_hooks, stand_in
-from .suite import Case
 
 _NAMES = ("benchmark", "codspeed_benchmark")
 """Of both the fixtures and the markers."""
@@ -139,7 +139,7 @@ class Benchmarks:
             crash = getattr(report.longrepr, "reprcrash", None)
             cause = crash.message.partition("\n")[0] if crash else f"in {report.when}"
             self._harness.fail(case, cause, report.longreprtext)
-            report.benchproof_told = self._harness.turns.refereed  # xdist passes it on
+            report.benchproof_told = self._harness.turns.connected  # xdist passes it on
         elif report.skipped and case:
             self._harness.withdraw(case)
         if report.when == "teardown" and item in self._fixtures:
@@ -166,7 +166,7 @@ class Benchmarks:
             session.exitstatus == pytest.ExitCode.TESTS_FAILED
             and self._explained == session.testsfailed > 0
         ):
-            session.exitstatus = pytest.ExitCode.OK  # the referee has heard of each
+            session.exitstatus = pytest.ExitCode.OK  # the launcher has heard of each
 
     def pytest_unconfigure(self) -> None:
         """pytest reports on standard output, which benchproof does not keep."""

@@ -9,7 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from .suite import Case
+    from .case import Case
 
     Record = dict[str, Any]
     Counts = tuple[float, float, float]

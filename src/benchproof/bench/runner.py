@@ -10,9 +10,9 @@ from functools import partial
 from types import AsyncGeneratorType, GeneratorType
 
 from . import records
+from .case import Case
 from .harness import BadSetting, Harness
 from .stage_runs import StageRuns
-from .suite import Case
 from .work import Work, settle
 
 TYPE_CHECKING = False
@@ -40,8 +40,8 @@ def run(cases: list[Case]) -> int:
     harness.count_allocations()
     for key, runs in pipelines.items():
         harness.summaries += [] if key in harness.failed else runs.summaries()
-    # The referee has heard of every failure, and a command's later files should still run.
-    failed = bool(harness.failed) and not harness.turns.refereed
+    # The launcher has heard of every failure, and a command's later files should still run.
+    failed = bool(harness.failed) and not harness.turns.connected
     harness.write(cases)
     if not os.environ.get("BENCH_JSONL"):
         from .table import show
@@ -60,7 +60,7 @@ def _chosen(cases: list[Case], harness: Harness) -> list[Case]:
             raise BadSetting(f"{case.name} is defined twice")
     places = {case: place for case in seen.values() if (place := harness.place(case)) is not None}
     rows = sum(case.labels is None for case in places)
-    if rows > records.MOST_ROWS and os.environ.get("BENCH_JSONL") and not harness.turns.refereed:
+    if rows > records.MOST_ROWS and os.environ.get("BENCH_JSONL") and not harness.turns.connected:
         raise BadSetting(
             f"BENCH_JSONL can hold {records.MOST_ROWS} benchmarks, not {rows}; choose some with "
             "BENCH_FILTER or BENCH_SELECT, or let benchproof run the file"

@@ -18,7 +18,7 @@ _MOST_EVALS = 1_000_000
 _SAMPLE_NS = min(max(50_000, 1e12 * get_clock_info("perf_counter").resolution), 10_000_000)
 _LEAST_NS = 5_000_000
 # There will be many processes, and past this they differ more than their samples do.
-_LEAST_REFEREED_NS, _REFEREED_SAMPLES = 3_000_000, 30
+_LEAST_IN_ROUNDS_NS, _SAMPLES_IN_ROUNDS = 3_000_000, 30
 _ENOUGH = ((5, 0), (3, 10_000_000), (1, 1_000_000_000))  # samples, with so many nanoseconds
 _SLOW_CALL_NS = 20_000_000  # a first call this long is not repeated just to calibrate
 # The other side's turn has displaced our data from the caches. A call shorter than this would
@@ -48,9 +48,9 @@ class Sampler:
             measured = busy = 0
             if least_ns is None:
                 least_ns = _LEAST_NS
-                if self._turns.refereed:
+                if self._turns.connected:
                     least_ns = min(
-                        _LEAST_REFEREED_NS, int(_REFEREED_SAMPLES * max(call_ns, _SAMPLE_NS))
+                        _LEAST_IN_ROUNDS_NS, int(_SAMPLES_IN_ROUNDS * max(call_ns, _SAMPLE_NS))
                     )
             while self._turns.take(_state(len(self.totals), measured, busy, least_ns)):
                 started = perf_counter_ns()

@@ -7,11 +7,11 @@ from time import perf_counter_ns
 
 from . import records
 from .allocations import NEEDS_REHEARSAL, Tally
+from .case import Case
 from .clock import Clock
 from .harness import Harness, examine
 from .pipeline import Stages
 from .sampling import Sampler
-from .suite import Case
 from .work import Undisturbed, settle
 
 TYPE_CHECKING = False

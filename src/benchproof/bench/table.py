@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 
-from .suite import Case
+from .case import Case
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

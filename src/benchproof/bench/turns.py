@@ -1,9 +1,9 @@
-"""This process's end of the talk with the referee, who lets two sides take samples in turn.
+"""This process's end of the talk with the launcher, which lets two sides take samples in turn.
 
 A message and its answer are a line of JSON each. The two ends may be of different releases, so
-messages only ever gain fields. Without a referee, or once it is gone, a process goes on alone.
+messages only ever gain fields. Without a launcher, or once it is gone, a process goes on alone.
 
-If both sides offer it, the referee gives them a line of their own for a benchmark's samples.
+If both sides offer it, the launcher gives them a line of their own for a benchmark's samples.
 """
 
 from __future__ import annotations
@@ -18,9 +18,9 @@ if TYPE_CHECKING:
     from socket import socket as Socket
     from typing import Any
 
-    from .suite import Case
+    from .case import Case
 
-VARIABLE = "BENCHPROOF_REFEREE"
+VARIABLE = "BENCHPROOF_REFEREE"  # released libraries read this name
 MORE, ENOUGH, PLENTY = range(3)
 """What a side says before a sample: it needs more, could stop, or must."""
 
@@ -76,7 +76,7 @@ class Turns:
                 self.close()
 
     @property
-    def refereed(self) -> bool:
+    def connected(self) -> bool:
         return self._line is not None
 
     def announce(self, case: Case) -> tuple[bool, bool | None]:

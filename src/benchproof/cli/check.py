@@ -8,8 +8,8 @@ from typer import Argument, Context, Option
 from benchproof.cli import options as o
 
 if TYPE_CHECKING:
+    from benchproof.engine.result import Result
     from benchproof.model.progress import Listener
-    from benchproof.workflows.plan import Result
 
 
 def check(
@@ -68,9 +68,9 @@ def check(
     benchproof check -- python bench.py
     benchproof check v1.2 HEAD --setup make -- ./build/app data.txt
     """
-    from benchproof.analysis.status import REGRESSED
     from benchproof.cli.invoke import measure, settings_from, workload_flags
     from benchproof.config.settings import Settings
+    from benchproof.model.outcome import REGRESSED
     from benchproof.workflows.check import check
 
     def workflow(listener: "Listener") -> "Result":

@@ -20,7 +20,7 @@ def import_(
 ) -> int:
     """Store another tool's results as a run."""
     from benchproof.cli.invoke import present, settings_from
-    from benchproof.workflows.files import import_results
+    from benchproof.workflows.import_results import import_results
 
     result = import_results(
         files, format=format, label=label, settings=settings_from(context.params)

@@ -91,12 +91,12 @@ def _prune(days: float, dry_run: bool) -> None:
 
 
 def _measure(commits: str, command: list[str] | None, flags: dict[str, Any]) -> int:
-    from benchproof.analysis.status import INTERRUPTED, NO_VERDICT, PASSED
     from benchproof.cli.invoke import settings_from, workload_flags
+    from benchproof.model.outcome import INTERRUPTED, NO_VERDICT, PASSED
     from benchproof.report.progress import ProgressDisplay
     from benchproof.report.terminal import render
     from benchproof.report.text import console
-    from benchproof.workflows.backfill import measure_history
+    from benchproof.workflows.measure_history import measure_history
 
     with ProgressDisplay() as display:
         results = measure_history(

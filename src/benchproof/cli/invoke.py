@@ -9,6 +9,7 @@ from typing import Any
 from rich.text import Text
 
 from benchproof.config.settings import Settings
+from benchproof.engine.result import Result
 from benchproof.errors import UsageError
 from benchproof.model.analysis import Analysis
 from benchproof.model.progress import Listener
@@ -17,7 +18,6 @@ from benchproof.report.terminal import render
 from benchproof.report.text import console, plain
 from benchproof.store.files import encode
 from benchproof.units import parse_percent
-from benchproof.workflows.plan import Result
 
 
 def settings_from(flags: dict[str, Any]) -> Settings:

@@ -9,7 +9,6 @@ from typing import Annotated, NoReturn
 
 from typer import Exit, Option, Typer
 
-import benchproof
 from benchproof.cli import (
     bisect,
     check,
@@ -26,20 +25,11 @@ from benchproof.cli import (
     verify,
 )
 from benchproof.errors import BenchproofError, NoMatchingWorkload, UsageError
+from benchproof.version import __version__
 
 _BAD_INPUT, _NO_VERDICT, _INTERRUPTED = 2, 3, 130
 
-_WITHOUT_COMMAND = [
-    "compare",
-    "explain",
-    "report",
-    "import",
-    "export",
-    "merge",
-    "verify",
-    "order",
-    "doctor",
-]
+_WITH_COMMAND = ("check", "race", "bisect", "history", "run", "init")
 
 
 def _exit_with(status: int, **_: object) -> NoReturn:
@@ -63,6 +53,7 @@ _COMMANDS = (
     check.init,
     doctor.doctor,
 )
+_VERBS = {command.__name__.rstrip("_"): command for command in _COMMANDS}
 
 
 def _app(verb: str | None) -> Typer:
@@ -75,15 +66,14 @@ def _app(verb: str | None) -> Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     app.callback()(_top)
-    commands = {command.__name__.rstrip("_"): command for command in _COMMANDS}
-    for name in [verb] if verb in commands else commands:
-        app.command(name)(commands[name])
+    for name in [verb] if verb in _VERBS else _VERBS:
+        app.command(name)(_VERBS[name])
     return app
 
 
 def _print_version(asked: bool) -> None:
     if asked:
-        print(f"benchproof {benchproof.__version__}")
+        print(f"benchproof {__version__}")
         raise Exit
 
 
@@ -114,7 +104,7 @@ def main() -> None:
         arguments, command = arguments[:at], arguments[at + 1 :]
     try:
         verb = next(iter(arguments), None)
-        if command and verb in _WITHOUT_COMMAND:
+        if command and verb in _VERBS.keys() - _WITH_COMMAND:
             raise UsageError(f"`{verb}` takes no command after `--`")
         _app(verb)(race.join_words(arguments), prog_name="benchproof", obj=command)
     except KeyboardInterrupt:

@@ -11,8 +11,9 @@ import msgspec
 from msgspec.structs import replace
 
 from benchproof.errors import RunFolderError, UsageError
-from benchproof.model.host import Host
-from benchproof.model.manifest import MOST_WORKLOADS, Manifest, Shard, WorkloadEntry
+from benchproof.model.manifest import Manifest, Shard, WorkloadEntry
+from benchproof.model.wire.acquisition import MOST_WORKLOADS
+from benchproof.model.wire.host import Host
 
 
 def parse_shard(text: str) -> tuple[int, int]:
@@ -46,6 +47,7 @@ def in_order(runs: Mapping[Path, Manifest]) -> list[Path]:
     for folder, shard in rest:
         differences = {
             f"one is of {model.count} shards, and one of {shard.count}": shard.count != model.count,
+            "they were judged by other methods": runs[folder].method != runs[first].method,
             "they compare other revisions": _code(runs[folder]) != _code(runs[first]),
             "their workloads, thresholds or confidence differ": shard.plan != model.plan,
         }

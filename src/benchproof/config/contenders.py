@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 
 from benchproof.errors import UsageError
-from benchproof.model.manifest import MOST_WORKLOADS
+from benchproof.model.wire.acquisition import MOST_WORKLOADS
 
 _MOST_DIGITS = 100
 

@@ -13,8 +13,8 @@ import msgspec
 
 from benchproof.config.schema import Config, Thresholds, Workload
 from benchproof.errors import ConfigError, UsageError
-from benchproof.model.manifest import MOST_WORKLOADS
-from benchproof.model.series import CUSTOM, METRICS
+from benchproof.model.metric import CUSTOM, METRICS
+from benchproof.model.wire.acquisition import MOST_WORKLOADS
 from benchproof.units import parse_percent
 
 FILE_NAME = "benchproof.toml"

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from benchproof.config.schema import Config, Thresholds, Workload
 from benchproof.config.settings import Settings
 from benchproof.model.manifest import Rule
-from benchproof.model.series import CUSTOM
+from benchproof.model.metric import CUSTOM
 
 
 def threshold_rules(config: Config, workload: Workload | None, settings: Settings) -> list[Rule]:

@@ -7,7 +7,7 @@ from typing import Self, get_args
 
 from benchproof.errors import UsageError
 from benchproof.model.manifest import DesignChoice
-from benchproof.model.series import CUSTOM, METRICS
+from benchproof.model.metric import CUSTOM, METRICS
 
 DEFAULT_CONFIDENCE = 99.0
 DEFAULT_TIMEOUT = 600.0

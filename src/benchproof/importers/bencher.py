@@ -6,7 +6,7 @@ from benchproof.importers.collector import Collector
 from benchproof.importers.document import Document
 from benchproof.importers.format import Format
 from benchproof.importers.quantities import Number, Quantity, quantity, standard
-from benchproof.model.series import METRICS
+from benchproof.model.metric import METRICS
 
 _BUILT_IN = {
     "latency": standard("time"),

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from benchproof.errors import UnreadableResults
 from benchproof.importers.quantities import Quantity, number
-from benchproof.model.host import Host, spelled
 from benchproof.model.results import Figure, Results
+from benchproof.model.wire.host import Host, spelled
 
 MOST_FIGURES = 1_000_000
 # A file can state a name once and have it repeated for every figure.

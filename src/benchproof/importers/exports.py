@@ -12,7 +12,7 @@ from urllib.parse import quote
 import msgspec
 
 from benchproof.importers import go, plain
-from benchproof.model.series import METRICS, Metric
+from benchproof.model.metric import METRICS, Metric
 
 
 class Column(NamedTuple):

@@ -9,7 +9,7 @@ from benchproof.importers.collector import Collector
 from benchproof.importers.document import Document
 from benchproof.importers.format import Format, any_of
 from benchproof.importers.quantities import Quantity, quantity
-from benchproof.model.series import METRICS, Metric
+from benchproof.model.metric import METRICS, Metric
 
 ESCAPED = "benchproof-names"
 """A configuration key of our exports: `Benchmark/NAME` stands for NAME, percent-encoded."""

@@ -12,7 +12,7 @@ from benchproof.importers.document import Document, first_record
 from benchproof.importers.format import Format
 from benchproof.importers.numerals import numeral_reader
 from benchproof.importers.quantities import Quantity, quantity
-from benchproof.model.series import METRICS
+from benchproof.model.metric import METRICS
 
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
 """A spreadsheet would run a cell that starts like this, so our exports put a ' before it."""

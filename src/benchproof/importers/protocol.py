@@ -3,10 +3,10 @@
 from benchproof.importers.collector import Collector
 from benchproof.importers.document import Document
 from benchproof.importers.format import Format
+from benchproof.model.metric import METRICS
 from benchproof.model.results import Figure
-from benchproof.model.series import METRICS
-from benchproof.model.suite import parse_suite
-from benchproof.model.summaries import parse_summaries
+from benchproof.model.wire.suite import parse_suite
+from benchproof.model.wire.summaries import parse_summaries
 
 
 def _read(document: Document, out: Collector) -> None:

@@ -5,7 +5,7 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
-from benchproof.model.series import METRICS, SMALLEST, Metric
+from benchproof.model.metric import METRICS, SMALLEST, Metric
 
 Number = float | str | None
 """As tools write it. Anything but a finite number is missing."""

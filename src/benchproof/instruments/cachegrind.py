@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from benchproof.instruments.lab import prefixed, require
+from benchproof.instruments.rerun import prefixed, require
 from benchproof.measure.launcher.messages import Launch
 
 _SUMMARY = re.compile(rb"^summary:\s*(\d+)", re.MULTILINE)

@@ -8,9 +8,10 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from benchproof.instruments.coz_profile import busiest_lines, curves
-from benchproof.instruments.lab import Lab, Missing, prefixed, read_output, require
+from benchproof.instruments.rerun import Missing, Rerun, prefixed, read_output, require
+from benchproof.measure.dispatcher import Failed
 from benchproof.measure.launcher.messages import Launch
-from benchproof.measure.workbench import Failed
+from benchproof.measure.runner import ALONE
 
 _LINES = 2
 _SPEEDUPS = (0, 50)
@@ -18,31 +19,31 @@ _FEWEST_RUNS = 3
 _BUILD = "build with -g -gdwarf-4 -gno-variable-location-views"
 
 
-def coz(lab: Lab) -> None:
-    lab.whole_process_only()
+def coz(rerun: Rerun) -> None:
+    rerun.whole_process_only()
     require("coz", "sudo apt-get install coz-profiler")
-    text = _run(lab)
+    text = _run(rerun)
     lines = busiest_lines(text)[:_LINES]
     if not lines:
         raise Missing("Coz found no line of source", _BUILD)
     # A program without progress points, or too short for an experiment, is one experiment a run.
     whole = [] if "-point" in text else ["--end-to-end"]
     text, started, runs = "", time.monotonic(), 0
-    while runs < _FEWEST_RUNS or time.monotonic() - started < lab.seconds:
+    while runs < _FEWEST_RUNS or time.monotonic() - started < rerun.seconds:
         for line in lines:
             for speedup in _SPEEDUPS[:: 1 if runs % 2 else -1]:
-                text += _run(lab, "--fixed-line", line, "--fixed-speedup", str(speedup), *whole)
+                text += _run(rerun, "--fixed-line", line, "--fixed-speedup", str(speedup), *whole)
         runs += 1
-    add_profile(lab, text, "profile.coz")
+    add_profile(rerun, text, "profile.coz")
 
 
-def add_profile(lab: Lab, text: str, name: str) -> None:
-    found = curves(text, name, lab.job.name)
-    lab.keep("coz", "causal", [("profile.coz", text.encode())])
+def add_profile(rerun: Rerun, text: str, name: str) -> None:
+    found = curves(text, name, rerun.job.name)
+    rerun.keep("coz", "causal", [("profile.coz", text.encode())])
     if not found:
         raise Missing("the profile holds no experiment that reached a progress point", _BUILD)
-    root = f"{lab.root('candidate')}/"
-    lab.evidence.coz_results += [
+    root = f"{rerun.root('candidate')}/"
+    rerun.evidence.coz_results += [
         replace(
             r, file=r.file.removeprefix(root), progress_point=r.progress_point.removeprefix(root)
         )
@@ -50,14 +51,14 @@ def add_profile(lab: Lab, text: str, name: str) -> None:
     ]
 
 
-def _run(lab: Lab, *options: str) -> str:
+def _run(rerun: Rerun, *options: str) -> str:
     def wrap(launch: Launch, folder: Path) -> Launch:
         if isinstance(launch.command, str):
             raise Missing("Coz needs a plain command, not a shell's")
         return prefixed(launch, "coz", "run", "--output", folder / "profile", *options, "---")
 
     try:
-        path = lab.play(wrap, "serial", only="candidate")["candidate"] / "profile"
+        path = rerun.play(wrap, ALONE, only="candidate")["candidate"] / "profile"
     except Failed as failed:
         raise Missing(f"under Coz it {failed.failures[0].problem}", _BUILD) from None
     return read_output(path).decode(errors="replace")

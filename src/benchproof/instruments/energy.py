@@ -8,12 +8,13 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
-from benchproof.instruments.lab import Lab, Missing, read_output
 from benchproof.instruments.perf_record import check_perf
 from benchproof.instruments.perf_stat import Count, counting, parse_stat
-from benchproof.measure.workbench import Failed
-from benchproof.model.findings import EnergyShift
+from benchproof.instruments.rerun import Missing, Rerun, read_output
+from benchproof.measure.dispatcher import Failed
+from benchproof.measure.runner import ALONE
 from benchproof.model.manifest import SIDES, Side
+from benchproof.model.wire.findings import EnergyShift
 
 SYSTEM = Path("/sys")
 _EVENT = "power/energy-pkg/"
@@ -26,29 +27,31 @@ class Draw(NamedTuple):
     seconds: float
 
 
-def energy(lab: Lab) -> None:
-    lab.whole_process_only()
+def energy(rerun: Rerun) -> None:
+    rerun.whole_process_only()
     zones = packages(SYSTEM)
     readable = bool(zones) and all(os.access(zone / "energy_uj", os.R_OK) for zone in zones)
     if not readable and not (SYSTEM / "bus/event_source/devices/power/events/energy-pkg").exists():
         remedy = "sudo chmod a+r /sys/class/powercap/intel-rapl:*/energy_uj" if zones else None
         raise Missing("RAPL may not be read" if zones else "this machine has no RAPL", remedy)
-    lab.affordable(2 * _RUNS, "energy")
+    rerun.affordable(2 * _RUNS, "energy")
     if not readable:
         check_perf()
     draws: dict[Side, list[Draw]] = {side: [] for side in SIDES}
     for number in range(_RUNS):
         for side in SIDES[:: 1 if number % 2 else -1]:
-            draws[side].append(_by_powercap(lab, side, zones) if readable else _by_perf(lab, side))
+            draws[side].append(
+                _by_powercap(rerun, side, zones) if readable else _by_perf(rerun, side)
+            )
     lines = (f"{side},{d.joules},{d.seconds}\n" for side in SIDES for d in draws[side])
-    lab.keep(
+    rerun.keep(
         "rapl",
         "host_profiler",
         [("energy.csv", "".join(["side,joules,seconds\n", *lines]).encode())],
     )
     event = "powercap/package" if readable else _EVENT
-    if found := shift(lab.job.name, event, draws["baseline"], draws["candidate"]):
-        lab.evidence.energy_shifts.append(found)
+    if found := shift(rerun.job.name, event, draws["baseline"], draws["candidate"]):
+        rerun.evidence.energy_shifts.append(found)
 
 
 def packages(system: Path) -> list[Path]:
@@ -98,20 +101,20 @@ def shift(workload: str, event: str, old: list[Draw], new: list[Draw]) -> Energy
     )
 
 
-def _by_powercap(lab: Lab, side: Side, zones: list[Path]) -> Draw:
+def _by_powercap(rerun: Rerun, side: Side, zones: list[Path]) -> Draw:
     def read(name: str) -> list[int]:
         return [int((zone / name).read_text()) for zone in zones]
 
     started, before = time.monotonic(), read("energy_uj")
-    lab.play(lambda launch, _: launch, "serial", only=side)
+    rerun.play(lambda launch, _: launch, ALONE, only=side)
     after, seconds = read("energy_uj"), time.monotonic() - started
     return Draw(sum(map(used, before, after, read("max_energy_range_uj"))) / 1e6, seconds)
 
 
-def _by_perf(lab: Lab, side: Side) -> Draw:
+def _by_perf(rerun: Rerun, side: Side) -> Draw:
     wrap = counting("-a", "-e", f"{_EVENT},duration_time")
     try:
-        path = lab.play(wrap, "serial", only=side)[side] / "stat"
+        path = rerun.play(wrap, ALONE, only=side)[side] / "stat"
         counts = parse_stat(read_output(path).decode(errors="replace"))
     except Failed:
         counts = {}

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from benchproof.instruments.lab import Lab, Missing
 from benchproof.instruments.python_probe import frame_of, probed
+from benchproof.instruments.rerun import Missing, Rerun
 from benchproof.model.evidence import Site
 from benchproof.model.manifest import SIDES, Side
 from benchproof.model.stacks import Frame, Key
@@ -23,34 +23,34 @@ class Totals(NamedTuple):
     sizes: tuple[list[float], list[float]]
 
 
-def totals(lab: Lab) -> Totals:
+def totals(rerun: Rerun) -> Totals:
     found = Totals(([], []), ([], []))
     for _ in range(RUNS):
-        folders = lab.play(probed(lab, "counts"), lab.design)
+        folders = rerun.play(probed(rerun, "counts"), rerun.manner)
         for at, side in enumerate(SIDES):
             if captures := [_statistics(path, 1) for path, _ in _captures(folders[side])]:
                 found.counts[at].append(sum(one.total_num_allocations for one in captures))
                 found.sizes[at].append(sum(one.total_memory_allocated for one in captures))
         if not all(found.counts):
-            raise _missing(lab)
+            raise _missing(rerun)
     return found
 
 
-def sites(lab: Lab) -> list[Site]:
+def sites(rerun: Rerun) -> list[Site]:
     """Those that grew most. For peak memory, by what is alive at the peak."""
-    folders = lab.play(probed(lab, "sites"), lab.design)
+    folders = rerun.play(probed(rerun, "sites"), rerun.manner)
     if not all(_captures(folder) for folder in folders.values()):
-        raise _missing(lab)
+        raise _missing(rerun)
     figures: dict[Key, list[float]] = defaultdict(lambda: [0.0] * 4)
     frames: dict[Key, tuple[float, Frame]] = {}
     for at, side in enumerate(SIDES):
         captures = _captures(folders[side])
-        lab.keep(
+        rerun.keep(
             "memray",
             "allocation_trace",
             [(f"memray.{side}.{n}.bin", path) for n, (path, _) in enumerate(captures, 1)],
         )
-        for frame, count, size in _places(lab, side, captures):
+        for frame, count, size in _places(rerun, side, captures):
             figures[frame.key][at] += count
             figures[frame.key][2 + at] += size
             if at and size >= frames.get(frame.key, (0,))[0]:
@@ -59,7 +59,7 @@ def sites(lab: Lab) -> list[Site]:
 
     def growth(key: Key) -> float:
         one = figures[key]
-        by_count = 0 if lab.row.metric == "peak_memory" else (one[1] - one[0]) / count
+        by_count = 0 if rerun.row.metric == "peak_memory" else (one[1] - one[0]) / count
         return max(by_count, (one[3] - one[2]) / size)
 
     grown = sorted((key for key in frames if growth(key) >= 0.005), key=growth, reverse=True)
@@ -69,7 +69,7 @@ def sites(lab: Lab) -> list[Site]:
             function=key[1],
             file=frames[key][1].file,
             line=frames[key][1].line,
-            edited=key in lab.edits,
+            edited=key in rerun.edits,
             **dict(zip(names, figures[key], strict=True)),
         )
         for key in grown[:_MOST_SITES]
@@ -77,15 +77,17 @@ def sites(lab: Lab) -> list[Site]:
 
 
 def _places(
-    lab: Lab, side: Side, captures: list[tuple[Path, int]]
+    rerun: Rerun, side: Side, captures: list[tuple[Path, int]]
 ) -> Iterator[tuple[Frame, float, float]]:
     from memray import FileReader
 
     for path, calls in captures:
-        if lab.row.metric == "peak_memory":
+        if rerun.row.metric == "peak_memory":
             with FileReader(path) as reader:
                 for record in reader.get_high_watermark_allocation_records():
-                    stack = [f for place in record.stack_trace() if (f := _site(lab, side, *place))]
+                    stack = [
+                        f for place in record.stack_trace() if (f := _site(rerun, side, *place))
+                    ]
                     if stack:
                         yield (
                             next((f for f in stack if f.own), stack[0]),
@@ -96,12 +98,12 @@ def _places(
         found = _statistics(path, _MOST_PLACES)
         counts, sizes = dict(found.top_locations_by_count), dict(found.top_locations_by_size)
         for place in counts | sizes:
-            if frame := _site(lab, side, *place):
+            if frame := _site(rerun, side, *place):
                 yield frame, counts.get(place, 0) / calls, sizes.get(place, 0) / calls
 
 
-def _site(lab: Lab, side: Side, name: str, file: str, line: int) -> Frame | None:
-    frame = frame_of(lab, side, name, file, -max(line, 1))
+def _site(rerun: Rerun, side: Side, name: str, file: str, line: int) -> Frame | None:
+    frame = frame_of(rerun, side, name, file, -max(line, 1))
     return frame and frame._replace(line=line)
 
 
@@ -116,9 +118,10 @@ def _statistics(path: Path, places: int) -> Any:
     return compute_statistics(str(path), num_largest=places)
 
 
-def _missing(lab: Lab) -> Missing:
-    if lab.found.profiler == "python":
+def _missing(rerun: Rerun) -> Missing:
+    if rerun.found.profiler == "python":
         return Missing("the measured Python has no memray", "pip install memray")
     return Missing(
-        "allocations are traced only in Python, with memray" * (lab.asked or lab.row.unit != "ns")
+        "allocations are traced only in Python, with memray"
+        * (rerun.asked or rerun.row.unit != "ns")
     )

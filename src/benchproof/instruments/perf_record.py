@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 
-from benchproof.instruments.lab import Missing, Wrap, prefixed, require
+from benchproof.instruments.rerun import Missing, Wrap, prefixed, require
 from benchproof.measure.launcher.messages import Launch
 from benchproof.model.stacks import Frame, Key, Profile
 

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from benchproof.instruments.lab import Wrap, prefixed
+from benchproof.instruments.rerun import Wrap, prefixed
 from benchproof.measure.launcher.messages import Launch
 from benchproof.model.lines import json_object
 

@@ -9,7 +9,7 @@ from statistics import fmean
 from benchproof.instruments import perf_record, python_probe, stack_files
 from benchproof.instruments.blame import FEWEST_ROUNDS, Anchor, Pair, blame, merged
 from benchproof.instruments.edits import NATIVE
-from benchproof.instruments.lab import Lab, Missing, read_output
+from benchproof.instruments.rerun import Missing, Rerun, read_output
 from benchproof.model.evidence import FunctionChange
 from benchproof.model.manifest import SIDES
 from benchproof.model.stacks import Profile
@@ -20,59 +20,65 @@ _ACCOUNTED = 0.6
 _LONGER = 1.5  # than any other instrument
 
 
-def profile(lab: Lab) -> None:
+def profile(rerun: Rerun) -> None:
     """Python's own sampler, or perf where the time or the edits are in native code."""
-    if lab.row.metric == "instructions":
+    if rerun.row.metric == "instructions":
         raise Missing("it explains a time, and only instructions were counted")
-    if lab.time is None or (lab.row.unit == "bytes" and lab.time.verdict == "unchanged"):
+    if rerun.time is None or (rerun.row.unit == "bytes" and rerun.time.verdict == "unchanged"):
         raise Missing("")
-    first, seconds = _python_round(lab, 0), lab.process_seconds
-    if lab.row.benchmark and not lab.refereed and (lab.reported("candidate") > 1 or lab.unfiltered):
+    first, seconds = _python_round(rerun, 0), rerun.process_seconds
+    if (
+        rerun.row.benchmark
+        and not rerun.took_turns
+        and (rerun.reported("candidate") > 1 or rerun.unfiltered)
+    ):
         raise Missing("its harness cannot be told to run one benchmark alone")
-    python = all(first) and (bool(lab.row.benchmark) or sum(first[1].values()) > seconds * 0.25e9)
+    python = all(first) and (bool(rerun.row.benchmark) or sum(first[1].values()) > seconds * 0.25e9)
     if python:
-        _measure(lab, "python", _python_round)
-    native_edits = any(Path(file).suffix in NATIVE for file, _ in lab.edits.values())
-    if not python or (native_edits and not any(f.blamed and f.edited for f in lab.found.functions)):
+        _measure(rerun, "python", _python_round)
+    native_edits = any(Path(file).suffix in NATIVE for file, _ in rerun.edits.values())
+    if not python or (
+        native_edits and not any(f.blamed and f.edited for f in rerun.found.functions)
+    ):
         perf_record.check_perf()
-        _measure(lab, "perf", _perf_round)
+        _measure(rerun, "perf", _perf_round)
 
 
-def _measure(lab: Lab, profiler: str, play: Callable[[Lab, int], Pair]) -> None:
-    assert lab.time
+def _measure(rerun: Rerun, profiler: str, play: Callable[[Rerun, int], Pair]) -> None:
+    assert rerun.time
     started, look = time.monotonic(), FEWEST_ROUNDS
-    growth = lab.time.candidate - lab.time.baseline
+    growth = rerun.time.candidate - rerun.time.baseline
     # A harness runs until it has enough samples, and a serial round feels two speeds.
-    absolute = lab.design == "lockstep" and (
-        lab.row.benchmark is None or (lab.refereed and profiler == "python")
+    absolute = rerun.manner.at_once and (
+        rerun.row.benchmark is None or (rerun.took_turns and profiler == "python")
     )
-    anchor = None if absolute else _anchor(lab)
+    anchor = None if absolute else _anchor(rerun)
     taken: list[Pair] = []
     functions: list[FunctionChange] = []
     while True:
-        pair = play(lab, len(taken) + 1)
+        pair = play(rerun, len(taken) + 1)
         if not all(pair):
             raise Missing(f"the {profiler} profiler took no sample")
         taken.append(pair)
         elapsed = time.monotonic() - started
-        late = elapsed > lab.seconds * _LONGER and len(taken) >= FEWEST_ROUNDS
+        late = elapsed > rerun.seconds * _LONGER and len(taken) >= FEWEST_ROUNDS
         if late or (len(taken) >= look and elapsed > _FIRST_LOOK_SECONDS):
             rounds = _mended(taken) if profiler == "perf" else taken
-            rounds = _no_longer_than(lab.time.baseline, rounds) if absolute else rounds
-            sign = -1 if lab.time.verdict == "improved" else 1
-            functions = blame(rounds, lab.edits, anchor, lab.time.threshold_percent / 200, sign)
+            rounds = _no_longer_than(rerun.time.baseline, rounds) if absolute else rounds
+            sign = -1 if rerun.time.verdict == "improved" else 1
+            functions = blame(rounds, rerun.edits, anchor, rerun.time.threshold_percent / 200, sign)
             blamed = abs(sum(one.growth_ns for one in functions if one.blamed))
             if late or (blamed and blamed >= _ACCOUNTED * abs(growth)):
                 break
             look = len(rounds) * 3 // 2
-    found = lab.found
+    found = rerun.found
     if any(one.blamed for one in functions) or not found.functions:
-        found.functions, found.profiler, found.design = functions, profiler, lab.design
+        found.functions, found.profiler, found.design = functions, profiler, rerun.manner.name
         found.rounds = len(rounds)
     means = {side: merged([pair[at] for pair in rounds]) for at, side in enumerate(SIDES)}
     files = [(f"{profiler}.{side}.folded", stack_files.folded(means[side])) for side in SIDES]
-    files.append((f"{profiler}.speedscope.json", stack_files.speedscope(lab.job.name, means)))
-    lab.keep(profiler, "host_profiler", files)
+    files.append((f"{profiler}.speedscope.json", stack_files.speedscope(rerun.job.name, means)))
+    rerun.keep(profiler, "host_profiler", files)
 
 
 def _no_longer_than(baseline: float, rounds: list[Pair]) -> list[Pair]:
@@ -91,48 +97,49 @@ def _mended(rounds: list[Pair]) -> list[Pair]:
     return list(zip(old, new, strict=True))
 
 
-def _anchor(lab: Lab) -> Anchor:
-    row = lab.time
+def _anchor(rerun: Rerun) -> Anchor:
+    row = rerun.time
     assert row
     width = (row.high_percent or 0) - (row.low_percent or 0)
     # The verdict's interval is some four standard errors to each side.
     return Anchor(row.baseline, row.candidate, row.baseline * width / 800)
 
 
-def _python_round(lab: Lab, _number: int) -> Pair:
-    folders = lab.play(
-        python_probe.probed(lab, "time"), lab.design, pinned=lab.design == "lockstep"
+def _python_round(rerun: Rerun, _number: int) -> Pair:
+    folders = rerun.play(
+        python_probe.probed(rerun, "time"), rerun.manner, pinned=rerun.manner.at_once
     )
     old, new = (
-        _of_interest(lab, python_probe.read_stacks(lab, side, folders[side])) for side in SIDES
+        _of_interest(rerun, python_probe.read_stacks(rerun, side, folders[side])) for side in SIDES
     )
     return old, new
 
 
-def _perf_round(lab: Lab, number: int) -> Pair:
-    programs = lab.job.programs.values()
-    once = lab.row.benchmark or any(p.stdin or p.prepare or p.conclude for p in programs)
-    repeats = 1 if once else max(round(_PERF_ROUND_SECONDS / lab.process_seconds), 1)
-    waits = any(p.usage.blocked_ns > p.usage.cpu_ns / 100 for p in lab.rounds[-1].processes)
+def _perf_round(rerun: Rerun, number: int) -> Pair:
+    programs = rerun.job.programs.values()
+    once = rerun.row.benchmark or any(p.stdin or p.prepare or p.conclude for p in programs)
+    repeats = 1 if once else max(round(_PERF_ROUND_SECONDS / rerun.process_seconds), 1)
+    waits = any(p.usage.blocked_ns > p.usage.cpu_ns / 100 for p in rerun.rounds[-1].processes)
     wrap = perf_record.recorded(repeats, waits)
-    folders = lab.play(wrap, lab.design, pinned=lab.design == "lockstep")
+    folders = rerun.play(wrap, rerun.manner, pinned=rerun.manner.at_once)
     for process in [perf_record.script(folder) for folder in folders.values()]:
         process.wait()
     texts = {side: read_output(folders[side] / "script") for side in SIDES}
     kept = [(f"perf.{side}.{number}.txt.gz", gzip.compress(texts[side], 1)) for side in SIDES]
-    lab.keep("perf", "host_profiler", kept)
+    rerun.keep("perf", "host_profiler", kept)
     old, new = (
         _of_interest(
-            lab, perf_record.read_script(texts[s].decode(errors="replace"), lab.root(s), repeats)
+            rerun,
+            perf_record.read_script(texts[s].decode(errors="replace"), rerun.root(s), repeats),
         )
         for s in SIDES
     )
     return old, new
 
 
-def _of_interest(lab: Lab, whole: Profile) -> Profile:
+def _of_interest(rerun: Rerun, whole: Profile) -> Profile:
     """For one benchmark of another harness, not the harness's own starting and reporting."""
-    if lab.row.benchmark is None or lab.refereed:
+    if rerun.row.benchmark is None or rerun.took_turns:
         return whole
     return {
         s: t for s, t in whole.items() if any(f.own and f.name != "<module>" for f in s)

@@ -16,8 +16,8 @@ from msgspec.structs import replace
 from benchproof.bench import allocations, probe
 from benchproof.errors import UnreadableResults
 from benchproof.instruments.edits import function_at
-from benchproof.instruments.lab import Lab, Wrap, read_output
-from benchproof.measure.launcher.lending import libraries
+from benchproof.instruments.rerun import Rerun, Wrap, read_output
+from benchproof.measure.launcher.library_path import libraries
 from benchproof.measure.launcher.messages import Launch
 from benchproof.model.manifest import Side
 from benchproof.model.stacks import Frame, Profile
@@ -27,8 +27,8 @@ _LIBRARY = re.compile(r"^.*/(?:(?:site|dist)-packages|python3\.\d+t?)/")
 _OURS = re.compile(r"benchproof/bench/|/sitecustomize\.py$|^<frozen importlib")
 
 
-def probed(lab: Lab, kind: str) -> Wrap:
-    site = lab.scratch / "probe"
+def probed(rerun: Rerun, kind: str) -> Wrap:
+    site = rerun.scratch / "probe"
     if not site.exists():
         site.mkdir()
         shutil.copyfile(probe.__file__, site / "sitecustomize.py")
@@ -41,7 +41,7 @@ def probed(lab: Lab, kind: str) -> Wrap:
             "BENCHPROOF_PROBE_KIND": kind,
             "BENCHPROOF_PROBE_OUT": str(folder),
             "BENCHPROOF_PROBE_SCOPE": "benchmark"
-            if lab.refereed and lab.row.benchmark
+            if rerun.took_turns and rerun.row.benchmark
             else "process",
             allocations.LIBRARIES: lent,
         }
@@ -50,21 +50,23 @@ def probed(lab: Lab, kind: str) -> Wrap:
     return wrap
 
 
-def read_stacks(lab: Lab, side: Side, folder: Path) -> Profile:
+def read_stacks(rerun: Rerun, side: Side, folder: Path) -> Profile:
     profile: Profile = defaultdict(float)
     for path in folder.glob("*.stacks"):
         try:
             codes, stacks = marshal.loads(read_output(path))
         except (EOFError, ValueError, TypeError):  # its process was ended while it wrote
             raise UnreadableResults(f"{path}: these stacks are cut short or garbled") from None
-        frames = {key: frame_of(lab, side, *code) for key, code in codes.items()}
+        frames = {key: frame_of(rerun, side, *code) for key, code in codes.items()}
         loops = {
             key
             for key, code in codes.items()
             if code[1] == probe.TIMED_LOOP or (code[0].endswith("_run") and _OURS.search(code[1]))
         }
         for keys, time in stacks:
-            if lab.refereed and lab.row.benchmark:  # only what is on the clock, below the harness
+            if (
+                rerun.took_turns and rerun.row.benchmark
+            ):  # only what is on the clock, below the harness
                 inside = [at for at, key in enumerate(keys) if key in loops]
                 keys = keys[inside[-1] + 1 :] if inside else ()
             # A comprehension has its function's name, and is no further step.
@@ -74,7 +76,7 @@ def read_stacks(lab: Lab, side: Side, folder: Path) -> Profile:
     return profile
 
 
-def frame_of(lab: Lab, side: Side, name: str, file: str, line: int) -> Frame | None:
+def frame_of(rerun: Rerun, side: Side, name: str, file: str, line: int) -> Frame | None:
     """None for the machinery of imports and of our own, whose time is its caller's.
 
     A negative `line` is any line of the function, whose name may then be only the last part.
@@ -82,15 +84,15 @@ def frame_of(lab: Lab, side: Side, name: str, file: str, line: int) -> Frame | N
     if _OURS.search(file):
         return None
     if line < 0:
-        known = name != "<module>" and function_at(lab.job.programs[side].cwd / file, -line)
+        known = name != "<module>" and function_at(rerun.job.programs[side].cwd / file, -line)
         name, line = known or (name, 1)
     while found := _NAMELESS.search(name):
         name = name[: found.start()]
     if not name:
         return None
-    shown, own = _placed(str(lab.root(side)), str(lab.job.programs[side].cwd), file)
+    shown, own = _placed(str(rerun.root(side)), str(rerun.job.programs[side].cwd), file)
     # In a race, the sides' own files have different names.
-    return Frame(("" if own and lab.shares_root else shown, name), shown, line, own)
+    return Frame(("" if own and rerun.shares_root else shown, name), shown, line, own)
 
 
 @lru_cache(maxsize=8192)

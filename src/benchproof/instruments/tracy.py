@@ -7,8 +7,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from benchproof.errors import UnreadableResults
-from benchproof.instruments.lab import Lab, Missing, read_output
+from benchproof.instruments.rerun import Missing, Rerun, read_output
 from benchproof.measure.launcher.messages import Launch
+from benchproof.measure.runner import ALONE
 from benchproof.model.evidence import Zone
 from benchproof.model.manifest import SIDES, Side
 
@@ -65,10 +66,10 @@ def parse_zones(text: str, name: str) -> Zones:
     return {zone: (time, int(count)) for zone, (time, count) in totals.items()}
 
 
-def add_zones(lab: Lab, texts: list[tuple[str, str]]) -> None:
+def add_zones(rerun: Rerun, texts: list[tuple[str, str]]) -> None:
     """From the baseline's and the candidate's export, each with its name."""
     old, new = (parse_zones(*text) for text in texts)
-    lab.keep(
+    rerun.keep(
         "tracy",
         "tracy",
         [(f"tracy.{s}.csv", t.encode()) for s, (t, _) in zip(SIDES, texts, strict=True)],
@@ -85,14 +86,14 @@ def add_zones(lab: Lab, texts: list[tuple[str, str]]) -> None:
         for a, b in [(old.get(zone, (0, 0)), new.get(zone, (0, 0)))]
     ]
     zones.sort(key=lambda zone: zone.baseline_ns - zone.candidate_ns)
-    lab.found.zones = zones[:_MOST_ZONES]
+    rerun.found.zones = zones[:_MOST_ZONES]
 
 
-def tracy(lab: Lab) -> None:
+def tracy(rerun: Rerun) -> None:
     """The workload's own step makes a trace and prints its export."""
-    steps = {side: program.tracy for side, program in lab.job.programs.items()}
+    steps = {side: program.tracy for side, program in rerun.job.programs.items()}
     if not all(steps.values()):
-        raise Missing("the workload has no `tracy` step" * lab.asked)
+        raise Missing("the workload has no `tracy` step" * rerun.asked)
 
     texts = []
     for side in SIDES:
@@ -100,6 +101,6 @@ def tracy(lab: Lab) -> None:
         def wrap(launch: Launch, folder: Path, side: Side = side) -> Launch:
             return replace(launch, command=steps[side], output_file=str(folder / "zones"))
 
-        path = lab.play(wrap, "serial", only=side)[side] / "zones"
+        path = rerun.play(wrap, ALONE, only=side)[side] / "zones"
         texts.append((read_output(path).decode("utf-8-sig", "replace"), f"the {side}'s export"))
-    add_zones(lab, texts)
+    add_zones(rerun, texts)

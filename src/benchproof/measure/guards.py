@@ -20,10 +20,12 @@ from benchproof.stats.sign import log_evidence
 
 FEWEST_PROBES = 3
 _MOST_VOTES = 16
+_STAKES = (0.2, 0.5, 0.8, 0.95)
 _CONVICTION = math.log(150)  # nine votes in a row
 _LARGE = 0.15
 _GLARING, _GLARING_VOTES = 0.35, 4
 _STRETCH = math.log(1.25)
+_APART = 4
 _MOSTLY_WAITING = 0.3
 _OVERLAP = 0.2
 _IDLE_SWITCHES = 4  # for exiting, and for a read or two from the disk
@@ -47,9 +49,18 @@ class Suspicion:
     reason: str
     proved: bool
 
+    @property
+    def blind(self) -> bool:
+        """It rests on both sides' total, and not on which is the slower."""
+        return self.reason in (_INTERFERENCE, _LESS_WORK)
 
-def runs_in_parallel(usage: Usage, threshold: float) -> bool:
-    """From a solo run that was free to use every CPU."""
+
+def runs_in_parallel(usages: Sequence[Usage], threshold: float) -> bool:
+    """From solo runs that were free to use every CPU."""
+    return any(_is_parallel(usage, threshold) for usage in usages)
+
+
+def _is_parallel(usage: Usage, threshold: float) -> bool:
     if usage.single_task:
         return False
     if usage.cpu_ns > usage.wall_ns * (1 + threshold / 2):
@@ -106,6 +117,7 @@ def disagreement(
     # A large change may be off by a tenth of itself and still tell the same story.
     slack = max(threshold, abs(usual) / 10, spread(changes) / 2)
     ballots = [
+        _stands_apart(probes),
         *_either_way(totals, _STRETCH, _LESS_WORK, _INTERFERENCE),
         *_either_way(changes, slack, _OTHER_CHANGE, _OTHER_CHANGE),
     ]
@@ -114,6 +126,17 @@ def disagreement(
         waits = [_extra_wait(solo, sampled=False) - usual_wait for solo in solos]
         ballots += _either_way(waits, threshold / 2, _UNSEEN_WAIT, _UNSEEN_WAIT)
     return max(filter(None, ballots), key=lambda suspicion: suspicion.proved, default=None)
+
+
+def _stands_apart(probes: Sequence[Probe]) -> Suspicion | None:
+    """Steady totals that lie far apart need no more votes. Those of a drifting machine scatter."""
+    alone = [_log_total(probe.solo) for probe in probes]
+    together = [_log_total(probe.beside) for probe in probes]
+    gap = max(min(together) - max(alone), min(alone) - max(together))
+    scatter = max(max(totals) - min(totals) for totals in (alone, together))
+    if len(probes) < FEWEST_PROBES or gap < max(_STRETCH, scatter * _APART):
+        return None
+    return Suspicion(_INTERFERENCE if together[0] > alone[0] else _LESS_WORK, proved=True)
 
 
 def _either_way(gaps: list[float], slack: float, above: str, below: str) -> list[Suspicion | None]:
@@ -125,7 +148,7 @@ def _ballot(gaps: list[float], slack: float, reason: str) -> Suspicion | None:
     count, votes = len(gaps), sum(gap > slack for gap in gaps)
     large = median(gaps) > max(_LARGE, slack * 3 / 4)
     glaring = count >= _GLARING_VOTES and min(gaps[-_GLARING_VOTES:]) > max(_GLARING, slack)
-    if glaring or log_evidence(votes, count - votes) >= _CONVICTION:
+    if glaring or log_evidence(votes, count - votes, _STAKES) >= _CONVICTION:
         return Suspicion(reason, proved=True)
     if count >= _MOST_VOTES:
         return Suspicion(reason, proved=True) if large or votes > count * 3 / 4 else None

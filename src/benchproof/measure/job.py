@@ -50,7 +50,7 @@ class Job:
     warmup: int | None = None
     output: Output = "null"
     ignore_failure: bool = False
-    same_output_expected: bool = False
+    same_output_expected: bool = True
     harness: Harness | None = None
     wrap: Callable[[Launch, Side], Launch] | None = None
     """Puts each process under an instrument."""

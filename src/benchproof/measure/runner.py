@@ -4,14 +4,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
+from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
+from benchproof.measure.dispatcher import Dispatcher, Failed, failure_of
 from benchproof.measure.job import Harness, Job
 from benchproof.measure.launcher.messages import Direction, Launch, Outcome, Output
-from benchproof.measure.workbench import Bench, Failed, failure_of
 from benchproof.model.journal import Process, Purpose, ResultKind, Round, Step
-from benchproof.model.manifest import Design, Side
+from benchproof.model.manifest import Side
+from benchproof.model.process import Usage
 
 # The environment's size shifts the stack, and with it what shares a cache line or a page.
 _MOST_PADDING = 4096
@@ -24,24 +26,44 @@ OutputFiles = Callable[[int, Side], tuple[Path, Path]]
 """The same for another tool's harness: its results, and what it prints."""
 
 
+class Manner(NamedTuple):
+    """How a design starts the processes of a round."""
+
+    name: str
+    at_once: bool
+    clock: Literal["own", "wall"]
+
+
+ALONE = Manner("serial", at_once=False, clock="wall")
+TOGETHER = Manner("lockstep", at_once=True, clock="own")
+
+
 @dataclass(frozen=True)
 class Played:
     round: Round
     outcomes: dict[Side, Outcome]
+
+    @property
+    def usages(self) -> list[Usage]:
+        return [outcome.usage for outcome in self.outcomes.values()]
+
+    @property
+    def single_tasks(self) -> bool:
+        return all(usage.single_task for usage in self.usages)
 
 
 class Runner:
     def __init__(
         self,
         job: Job,
-        bench: Bench,
+        dispatcher: Dispatcher,
         seed: int,
         files: ResultFiles,
         outputs: OutputFiles | None = None,
         played: int = 0,
     ) -> None:
         """`played` rounds were recorded before a resume. Their coins must not be used again."""
-        self.job, self.bench, self._files, self._outputs = job, bench, files, outputs
+        self.job, self.dispatcher, self._files, self._outputs = job, dispatcher, files, outputs
         self.wanted: list[str] | None = None
         self.dropped: list[str] = []
         """With `wanted`, what a harness with a filter need and need not run."""
@@ -50,12 +72,12 @@ class Runner:
         self._random = Random(f"{seed}/{job.name}" + f"/{played}" * bool(played))
 
     def draw_cpu(self) -> int | None:
-        return self._random.choice(self.bench.cpus) if self.bench.cpus else None
+        return self._random.choice(self.dispatcher.cpus) if self.dispatcher.cpus else None
 
     def play(
         self,
         purpose: Purpose,
-        design: Design,
+        manner: Manner,
         *,
         cpu: int | None = None,
         watch: bool = False,
@@ -91,10 +113,10 @@ class Runner:
 
         outcomes: dict[Side, Outcome] = {}
         failures = []
-        for group in [order] if design == "lockstep" else [[side] for side in order]:
+        for group in [order] if manner.at_once else [[side] for side in order]:
             self._steps(group, "prepare")
             timeout = job.timeout * len(group)
-            results = self.bench.run(
+            results = self.dispatcher.run(
                 [launches[side] for side in group], timeout, cpu, watch, direction
             )
             for side, outcome in zip(group, results, strict=True):
@@ -114,7 +136,8 @@ class Runner:
             number=self._number,
             position=position,
             purpose="discarded" if failures else purpose,
-            design=design,
+            design=manner.name,
+            clock=manner.clock,
             cpu=direction.cpu if direction and cpu is None else cpu,
             hash_seed=launches[order[0]].env["PYTHONHASHSEED"],
             padding=padding,
@@ -126,7 +149,7 @@ class Runner:
                     wrote=("results",)
                     if job.harness
                     else tuple(kind for kind, path in files[side].items() if path.exists()),
-                    refereed=outcome.report is not None,
+                    took_turns=outcome.report is not None,
                 )
                 for side, outcome in outcomes.items()
             ],
@@ -148,4 +171,4 @@ class Runner:
             program = self.job.programs[side]
             if command := program.prepare if step == "prepare" else program.conclude:
                 blame = (self.job.name, side, step)
-                self.bench.step(command, program.cwd, program.env, blame, self.job.timeout)
+                self.dispatcher.step(command, program.cwd, program.env, blame, self.job.timeout)

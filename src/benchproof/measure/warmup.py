@@ -7,11 +7,11 @@ from pathlib import Path
 
 from benchproof.measure import collisions
 from benchproof.measure.command import display
+from benchproof.measure.dispatcher import Failed
 from benchproof.measure.job import Job
-from benchproof.measure.roster import Roster
-from benchproof.measure.runner import Played
-from benchproof.measure.tripwire import Tripwire, shared_file
-from benchproof.measure.workbench import Failed
+from benchproof.measure.open_counter import OpenCounter, shared_file
+from benchproof.measure.runner import ALONE, Played
+from benchproof.measure.suite_runner import SuiteRunner
 from benchproof.model.journal import Event, Failure, Note
 from benchproof.model.manifest import SIDES, Side
 
@@ -27,27 +27,27 @@ class WarmUp:
     seconds_a_round: float = 0
 
 
-def warm_up(roster: Roster) -> Generator[Event, None, WarmUp]:
-    job, warm, opened = roster.runner.job, WarmUp(), []
+def warm_up(suite: SuiteRunner) -> Generator[Event, None, WarmUp]:
+    job, warm, opened = suite.runner.job, WarmUp(), []
     count = max(job.warmup or 0, _WARMUPS)
     if job.design == "serial" and job.warmup is not None:
         count = job.warmup
-    with Tripwire(job.off_limits) as tripwire:
+    with OpenCounter(job.off_limits) as opens:
         for index in range(count):
             # The same hash seed throughout, so that output can be compared from run to run.
             output = "pipe" if job.same_output_expected and index < _WARMUPS else job.output
             started = time.monotonic()
-            warm.last = yield from roster.play(
-                "warmup", "serial", watch=True, output=output, hash_seed=1
+            warm.last = yield from suite.play(
+                "warmup", ALONE, watch=True, output=output, hash_seed=1
             )
             warm.seconds_a_round = time.monotonic() - started
             warm.seen += warm.last
-            opened.append(tripwire.opened())
+            opened.append(opens.opened())
             if job.design != "serial" and index >= count - _WARMUPS:
                 warm.files.append(collisions.likely_files(job))
     if file := shared_file(opened):
         raise Failed(*(_strayed(job, side, file) for side in SIDES))
-    if job.same_output_expected and warm.seen and not (roster.refereed or job.harness):
+    if job.same_output_expected and warm.seen and not (suite.uses_library or job.harness):
         yield from _output_remark(job.name, warm.seen)
     yield from _remarks(job.name, warm.seen)
     return warm

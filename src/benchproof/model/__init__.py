@@ -1,1 +1,1 @@
-"""Typed records, and the wire formats."""
+"""Typed records."""

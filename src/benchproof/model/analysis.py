@@ -4,10 +4,10 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from benchproof.model.acquisition import Acquisition
 from benchproof.model.bisection import Bisection
 from benchproof.model.evidence import CozResult, Explanation
-from benchproof.model.findings import (
+from benchproof.model.wire.acquisition import Acquisition
+from benchproof.model.wire.findings import (
     CounterShift,
     EnergyShift,
     MemoryRegression,
@@ -19,12 +19,15 @@ from benchproof.model.findings import (
     Skip,
     Support,
 )
-from benchproof.model.host import Host
+from benchproof.model.wire.host import Host
 from benchproof.stats.paired import Verdict
 
 SCHEMA = "tiny.profiling.analysis/v1"
 EMPTY_SHARD = "empty_shard"
-"""The kind of the note on a shard that was left without a workload."""
+"""This and the next are kinds of note that bear on the outcome."""
+NOTHING_IN_COMMON = "no_common_benchmark"
+SHORT_BUDGET = "budget_too_short"
+FIXED_ROUNDS = "fixed_rounds_cut_short"
 
 
 class Comparison(Struct, frozen=True, kw_only=True, gc=False):
@@ -92,6 +95,8 @@ class Measurement(Struct, frozen=True, kw_only=True):
     benchmark: str | None = None
     metric: str
     unit: str = ""
+    higher_is_better: bool | None = None
+    """Formats before v4 do not say."""
     processes: int = 0
     mean: float = 0
     median: float = 0

@@ -2,12 +2,11 @@
 
 from msgspec import Struct
 
-from benchproof.model.host import Host
-from benchproof.model.manifest import Design
+from benchproof.model.wire.host import Host
 
 
 class Noise(Struct, frozen=True, kw_only=True):
-    design: Design
+    design: str
     rounds: int
     noise_percent: float
     """The spread of one round's change, when nothing changed."""

@@ -2,8 +2,8 @@
 
 from msgspec import Struct
 
-from benchproof.model.findings import CounterShift, EnergyShift, MemoryRegression
-from benchproof.model.receipt import Domain
+from benchproof.model.wire.findings import CounterShift, EnergyShift, MemoryRegression
+from benchproof.model.wire.receipt import Domain
 
 TRACED = "process|alloc"
 """How the key of a finding starts if it is of the allocations that `explain` traced."""

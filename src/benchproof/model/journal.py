@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
-from benchproof.model.manifest import Design, Side
+from benchproof.model.manifest import Side
 from benchproof.model.process import Count, Usage
 
 Purpose = Literal["warmup", "probe", "measurement", "discarded"]
@@ -25,7 +25,7 @@ class Process(Struct, frozen=True, kw_only=True, omit_defaults=True):
     exit_code: int
     usage: Usage
     wrote: tuple[ResultKind, ...] = ()
-    refereed: bool = False
+    took_turns: bool = field(default=False, name="refereed")
     """Its benchmarks asked for their turns, so in lockstep the sides' samples pair up by index."""
     instructions: Count | None = None
     """If it ran under valgrind. Its usage then says nothing."""
@@ -41,7 +41,9 @@ class Round(_Event, frozen=True, kw_only=True):
     """Its turn in a schedule of all workloads, where there is one."""
     purpose: Purpose
     """Only a measurement feeds a verdict. A probe runs each side alone, to check on lockstep."""
-    design: Design
+    design: str
+    clock: Literal["own", "wall"] | None = None
+    """Which gives `time`. Formats before v4 do not say."""
     cpu: int | None
     hash_seed: str
     padding: int
@@ -51,6 +53,11 @@ class Round(_Event, frozen=True, kw_only=True):
     """A suite that is too large for one file takes several processes, recorded one by one."""
     subset: bool = False
     """Settled benchmarks were left out, so the figures of the whole process mean nothing."""
+
+    @property
+    def own_clock(self) -> bool:
+        """The sides ran at once, and each is charged only the time that it had to itself."""
+        return self.clock == "own" if self.clock else self.design == "lockstep"
 
     def usage(self, side: Side) -> Usage:
         return next(process.usage for process in self.processes if process.side == side)
@@ -67,8 +74,12 @@ class Choice(_Event, frozen=True, kw_only=True):
     """From here on a workload is measured in this design. Its earlier rounds no longer count."""
 
     workload: str
-    design: Design
+    design: str
     reason: str
+    kept_probes: Count = 0
+    """So many of the first probes ran just as its rounds will, and now count as such."""
+    blind: bool = False
+    """The reason would be the same with the sides swapped, and so favours no verdict."""
 
 
 class Doubt(_Event, frozen=True, kw_only=True):

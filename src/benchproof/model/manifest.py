@@ -4,18 +4,18 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from benchproof.model.host import Host
-from benchproof.model.receipt import DIRECT, Domain
+from benchproof.model.wire.acquisition import MOST_WORKLOADS
+from benchproof.model.wire.host import Host
+from benchproof.model.wire.receipt import DIRECT, Domain
+from benchproof.stats.methods import FIRST
 
-SCHEMA = "benchproof.run/v3"
-READABLE_SCHEMAS = ("benchproof.run/v1", "benchproof.run/v2", SCHEMA)
+SCHEMA = "benchproof.run/v4"
+READABLE_SCHEMAS = ("benchproof.run/v1", "benchproof.run/v2", "benchproof.run/v3", SCHEMA)
 """Each is the one before with further fields, whose defaults keep the earlier meaning."""
-MOST_WORKLOADS = 4096
 
 Side = Literal["baseline", "candidate"]
 SIDES: tuple[Side, Side] = ("baseline", "candidate")
 Kind = Literal["check", "race", "run", "order", "import"]
-Design = Literal["lockstep", "serial"]
 DesignChoice = Literal["auto", "lockstep", "serial"]
 
 
@@ -118,6 +118,8 @@ class Manifest(Struct, frozen=True, kw_only=True):
     sources: dict[Side, Source]
     seed: int
     confidence_percent: Annotated[float, Meta(ge=50, lt=100)]
+    method: str = FIRST.name
+    """The rules by which its rounds are judged."""
     design: DesignChoice
     workloads: list[WorkloadEntry]
     flags: list[str] = []

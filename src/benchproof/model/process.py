@@ -55,6 +55,6 @@ class Usage(Struct, frozen=True, kw_only=True, omit_defaults=True):
         """What a user would wait for if the process had one CPU to itself."""
         return self.cpu_ns + self.blocked_ns
 
-    def time_ns(self, lockstep: bool) -> int:
+    def time_ns(self, own_clock: bool) -> int:
         """The metric `time`. In lockstep, the wall clock would count the other side's turns too."""
-        return self.own_time_ns if lockstep else self.wall_ns
+        return self.own_time_ns if own_clock else self.wall_ns

@@ -7,8 +7,8 @@ from statistics import median
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from benchproof.model.host import Host
-from benchproof.model.series import Metric, Reading
+from benchproof.model.metric import Metric, Reading
+from benchproof.model.wire.host import Host
 
 # What an importer accepts, in any unit, lies within these; no ratio of two such values overflows.
 _LEAST, _MOST = 1e-130, 1e130

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
-from benchproof.model.analysis import Analysis, Comparison, fails, looks_unchanged
+from benchproof.model.analysis import SHORT_BUDGET, Analysis, Comparison, fails, looks_unchanged
 from benchproof.model.evidence import TRACED
-from benchproof.model.findings import PriorityItem
 from benchproof.model.journal import PARALLEL
-from benchproof.model.series import is_speed
+from benchproof.model.metric import is_speed
+from benchproof.model.outcome import outcome_of
+from benchproof.model.rows import all_rows
+from benchproof.model.wire.findings import PriorityItem
 from benchproof.report import bisection
-from benchproof.report.rows import all_rows
 from benchproof.report.table import metric_name, subject, verdict_word
 from benchproof.report.text import plain
 from benchproof.units import format_count, format_percent, format_quantity
@@ -55,6 +56,8 @@ def conclusion(analysis: Analysis) -> Iterator[Text]:
     if analysis.bisection:
         yield from map(plain, bisection.sentences(analysis.bisection))
         return
+    if (outcome := outcome_of(analysis)).next_step:
+        yield plain(f"{outcome.reason[0].upper()}{outcome.reason[1:]}. {outcome.next_step}", "bold")
     if analysis.kind == "race" and analysis.baseline:
         for row in analysis.comparisons:
             if (
@@ -129,7 +132,8 @@ def open_questions(analysis: Analysis, verbose: bool) -> Iterator[Text]:
             and row not in aside
         ):
             waiting.setdefault(row.workload, []).append(row)
-    questions += map(_what_would_settle, waiting.values())
+    if not outcome_of(analysis).next_step:
+        questions += map(_what_would_settle, waiting.values())
     questions += [
         f"{one.workload} uses several CPUs, which is noisy. If the work done in all is what "
         "counts, "
@@ -198,6 +202,6 @@ def notes(analysis: Analysis, verbose: bool) -> Iterator[Text]:
             more = f" and {len(names) - len(listed)} more" if len(listed) < len(names) else ""
             yield plain(f"{change.capitalize()}, and so not compared: {', '.join(listed)}{more}.")
     for note in analysis.notes:
-        if verbose or note.kind not in ("output_varies", "shim_bypassed"):
+        if verbose or note.kind not in ("output_varies", "shim_bypassed", SHORT_BUDGET):
             name = f"{note.workload}: " if note.workload and several else ""
             yield Text.assemble(("Note: ", "yellow"), plain(f"{name}{note.message}"))

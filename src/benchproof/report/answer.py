@@ -3,11 +3,13 @@
 from collections import Counter
 from typing import Literal, NamedTuple
 
-from benchproof.model.analysis import EMPTY_SHARD, Analysis, fails
-from benchproof.model.findings import RunSummary
+from benchproof.model.analysis import Analysis, Comparison, fails
+from benchproof.model.outcome import outcome_of
+from benchproof.model.rows import all_rows
+from benchproof.model.wire.findings import RunSummary
 from benchproof.report.failures import told_failures
-from benchproof.report.rows import all_rows, worst_first
-from benchproof.report.table import change_texts, metric_name, subject, verdict_word
+from benchproof.report.rows import worst_first
+from benchproof.report.table import change_texts, in_design, metric_name, subject, verdict_word
 from benchproof.units import format_count, format_seconds
 
 _STOPS = {"budget": "; the budget ran out", "interrupted": "; interrupted"}
@@ -26,36 +28,30 @@ def answer(analysis: Analysis) -> Answer:
     counts["failed"] = len(told_failures(analysis))
     counts["skipped"] = len(analysis.workload_comparison_skips)
     tally = ", ".join(f"{count} {word}" for word, count in counts.items() if count)
-    support, effects = analysis.comparison_support, analysis.order_effects
-    if failing := [row for row in rows if fails(row)]:
-        worst = failing[0]
-        what = f"{subject(worst)}, {metric_name(worst.metric)} {change_texts(worst)[0]}"
-        title = "Regression" if len(failing) == 1 else f"{len(failing)} regressions; the largest"
-        if analysis.kind == "race":
-            return Answer("neutral", f"{verdict_word(worst).capitalize()}: {what}", tally)
-        return Answer("bad", f"{title}: {what}", tally)
-    if support and not (support.supported or support.overridden):
-        return Answer("open", "No verdict: the runs are not comparable", tally)
-    if analysis.stopped == "interrupted":
-        return Answer("open", "No full verdict: the run was interrupted", tally)
-    if counts["failed"] or counts["skipped"] or any(not w.rounds for w in analysis.workloads):
-        return Answer("open", "No full verdict: not everything was measured", tally)
-    if effects and not rows:
-        sensitive = format_count(effects.order_sensitive_workloads, "workload")
+    outcome = outcome_of(analysis)
+    if outcome.regressions:
+        title = "Regression" if len(outcome.regressions) == 1 else f"{outcome.reason}; the largest"
+        return Answer("bad", f"{title}: {_change(worst_first(outcome.regressions)[0])}", tally)
+    if outcome.state != "passed":
+        title = "Inconclusive" if outcome.state == "open" else "No full verdict"
+        return Answer("open", f"{title}: {outcome.reason}", tally)
+    if slower := next(filter(fails, rows), None):  # in a race
+        return Answer("neutral", f"{verdict_word(slower).capitalize()}: {_change(slower)}", tally)
+    if analysis.order_effects and not rows:
+        sensitive = format_count(analysis.order_effects.order_sensitive_workloads, "workload")
         return Answer("neutral", f"Order seems to matter to {sensitive}", tally)
     if analysis.baseline is None:
         return Answer("neutral", "One run, with nothing to compare it to", tally)
-    if any(note.kind == EMPTY_SHARD for note in analysis.notes):
+    if not rows:
         return Answer("neutral", "This shard had nothing to measure", tally)
-    if not rows and analysis.kind:  # other producers, which name no kind, list only regressions
-        return Answer("open", "No verdict: nothing was compared", tally)
-    if counts["inconclusive"]:
-        still_open = format_count(counts["inconclusive"], "comparison")
-        return Answer("open", f"No regression proved, with {still_open} still open", tally)
     if counts["accepted"]:
         return Answer("good", "No regression but what was accepted", tally)
     improved = f", and {format_count(counts['improved'], 'improvement')}"
     return Answer("good", "No regression" + improved * bool(counts["improved"]), tally)
+
+
+def _change(row: Comparison) -> str:
+    return f"{subject(row)}, {metric_name(row.metric)} {change_texts(row)[0]}"
 
 
 def sides(analysis: Analysis) -> str:
@@ -74,7 +70,7 @@ def effort(analysis: Analysis) -> str:
         designs = " and ".join(sorted({w.design for w in measured if w.design}))
         if analysis.kind == "import" or any(w.acquisition.method == "imported" for w in measured):
             rounds = f"up to {format_count(most, 'value')} each"
-        parts = [rounds + {"": "", "unpaired": ", not paired"}.get(designs, f" in {designs}")]
+        parts = [rounds + in_design(designs)]
     elif analysis.kind and not analysis.order_effects:
         parts = ["nothing was compared" if analysis.baseline else "nothing was measured"]
     if analysis.elapsed_seconds:

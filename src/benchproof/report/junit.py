@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from benchproof.model.analysis import Analysis, Comparison, fails
-from benchproof.report import advice, stored
+from benchproof.model.analysis import Analysis, Comparison
+from benchproof.model.outcome import Outcome, outcome_of
+from benchproof.model.rows import all_rows
+from benchproof.report import advice
 from benchproof.report.answer import answer
 from benchproof.report.failures import told_failures
-from benchproof.report.rows import all_rows
 from benchproof.report.table import change_texts, metric_name, verdict_word
 from benchproof.report.text import output_lines, plain
 from benchproof.units import format_quantity
@@ -26,11 +27,14 @@ class _Case(NamedTuple):
 
 
 def render(analysis: Analysis, strict: bool) -> bytes:
-    cases = [_of_row(row, analysis, strict) for row in all_rows(analysis) if row.gates]
-    cases += _gaps(analysis)
-    if not cases:  # some viewers take a file without a case for a broken one
-        tone, headline, _ = answer(analysis)
-        cases = [_Case(_WHOLE, "verdict", "error" if tone == "open" else None, headline)]
+    outcome = outcome_of(analysis)
+    failing = set(outcome.regressions)
+    cases = [_of_row(row, row in failing, strict) for row in all_rows(analysis) if row.gates]
+    cases += _gaps(analysis, outcome)
+    if not cases or (outcome.state == "open" and analysis.order_effects):
+        # Some viewers take a file without a case for a broken one.
+        tag = _open(strict) if outcome.state == "open" else None
+        cases.append(_Case(_WHOLE, "verdict", tag, answer(analysis).headline))
     root, suites = Element("testsuites", name=_WHOLE), dict[str, Element]()
     for case in cases:
         workload = plain(case.workload).plain
@@ -52,31 +56,25 @@ def render(analysis: Analysis, strict: bool) -> bytes:
     return content + b"\n"
 
 
-def _of_row(row: Comparison, analysis: Analysis, strict: bool) -> _Case:
+def _open(strict: bool) -> str:
+    return "error" if strict else "skipped"
+
+
+def _of_row(row: Comparison, fails: bool, strict: bool) -> _Case:
     old, new = (format_quantity(value, row.unit) for value in (row.baseline, row.candidate))
     message = f"{verdict_word(row)}: {old} -> {new}, {' '.join(change_texts(row))}".strip()
-    outcome = "failure" if fails(row) and analysis.kind != "race" else None
+    outcome = "failure" if fails else None
     if row.verdict == "inconclusive":
-        outcome = "error" if strict else "skipped"
+        outcome = _open(strict)
     name = " ".join(filter(None, (row.benchmark, metric_name(row.metric))))
     return _Case(row.workload, name, outcome, message)
 
 
-def _gaps(analysis: Analysis) -> Iterator[_Case]:
-    """What keeps the verdict from being a full one."""
+def _gaps(analysis: Analysis, outcome: Outcome) -> Iterator[_Case]:
     for one in told_failures(analysis):
         yield _Case(one.workload, one.title, "error", one.problem, one.output)
-    for skip in analysis.workload_comparison_skips:
-        yield _Case(skip.workload, "comparable", "error", skip.reason)
-    failed = {failure.workload for failure in analysis.failures}
-    for workload in analysis.workloads:
-        if not workload.rounds and workload.workload not in failed:
-            yield _Case(workload.workload, "measured", "error", "it had no round")
-    support = analysis.comparison_support
-    if support and not (support.supported or support.overridden):
-        yield _Case(_WHOLE, "comparable", "error", next(stored.obstacles(analysis)).plain)
-    if analysis.stopped == "interrupted":
-        yield _Case(_WHOLE, "finished", "error", "the run was interrupted")
+    for gap in (gap for gap in outcome.gaps if gap.kind != "failed"):
+        yield _Case(gap.workload or _WHOLE, gap.kind, "error", gap.detail or gap.reason)
     if analysis.bisection:
         found = "\n".join(line.plain for line in advice.conclusion(analysis))
         yield _Case(_WHOLE, "bisect", None, analysis.bisection.outcome, found)

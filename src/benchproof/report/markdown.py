@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from benchproof.model.analysis import Analysis, Comparison
+from benchproof.model.rows import all_rows
 from benchproof.report import advice, stored
 from benchproof.report.answer import answer, effort, sides
 from benchproof.report.causes import causes
 from benchproof.report.failures import told_failures
-from benchproof.report.rows import all_rows, telling_rows, worst_first
+from benchproof.report.rows import telling_rows, worst_first
 from benchproof.report.table import change_texts, metric_name, subject, verdict_word
 from benchproof.report.text import output_lines, plain
 from benchproof.units import format_count, format_quantity

@@ -6,8 +6,8 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from benchproof.model.analysis import Comparison, Measurement, Unmatched
-from benchproof.model.findings import OrderRow
-from benchproof.model.series import is_speed
+from benchproof.model.metric import is_speed
+from benchproof.model.wire.findings import OrderRow
 from benchproof.report.text import plain
 from benchproof.units import format_percent, format_quantity
 
@@ -27,6 +27,10 @@ def and_more(count: int) -> list[Text]:
 
 def metric_name(metric: str) -> str:
     return _METRIC_NAMES.get(metric, metric.replace("_", " "))
+
+
+def in_design(design: str) -> str:
+    return {"": "", "unpaired": ", not paired"}.get(design, f" in {design}")
 
 
 def subject(row: Comparison | Measurement | OrderRow | Unmatched) -> str:

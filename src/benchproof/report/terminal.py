@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from benchproof.model.analysis import Analysis
+from benchproof.model.rows import all_rows
 from benchproof.report import advice, stored
 from benchproof.report.answer import effort, sides
 from benchproof.report.causes import causes
 from benchproof.report.failures import Told, told_failures
-from benchproof.report.rows import all_rows, telling_rows, worst_first
+from benchproof.report.rows import telling_rows, worst_first
 from benchproof.report.table import MOST_LINES, and_more, comparison_table
 from benchproof.report.text import plain, quoted_output
 from benchproof.units import format_count

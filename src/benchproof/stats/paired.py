@@ -3,10 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import truediv
 from statistics import NormalDist, fmean, median
 from typing import Literal
 
 from benchproof.stats.sign import (
+    Stakes,
     fewest_rounds,
     interval_rank,
     log_evidence,
@@ -16,10 +18,6 @@ from benchproof.stats.sign import (
 
 Verdict = Literal["regressed", "improved", "unchanged", "inconclusive"]
 
-# The median and the tail are two chances of a false alarm, so they divide one error rate.
-_MEDIAN_SHARE = 0.8
-# What counts as a large change, in thresholds. Fixed in advance, which keeps the test exact.
-_TAIL_CUTS = (3, 8, 16)
 _MOST_ROUNDS = 100_000
 MAD_TO_SD = 1.4826
 
@@ -34,61 +32,94 @@ class Judgement:
     """The verdict rests on some rounds changing much, while the typical round did not."""
 
 
-def rounds_to_decide(alpha: float) -> int:
-    """No verdict is possible with fewer rounds."""
-    return fewest_rounds(alpha * _MEDIAN_SHARE)
-
-
-def judge(changes: Sequence[float], threshold: float, alpha: float) -> Judgement:
-    """Valid at any round count, however the count was chosen."""
-    ordered = sorted(changes)
-    centre, mean = median(ordered), fmean(ordered)
-    interval = median_interval(ordered, alpha * _MEDIAN_SHARE)
-    if interval is None:
-        return Judgement("inconclusive", centre, mean, None)
-    low, high = interval
-    if low > 0 and centre >= threshold:
-        return Judgement("regressed", centre, mean, interval)
-    if high < 0 and centre <= -threshold:
-        return Judgement("improved", centre, mean, interval)
-    if abs(mean) < threshold:
-        within = -threshold < low and high < threshold
-        return Judgement("unchanged" if within else "inconclusive", centre, mean, interval)
-    sign = math.copysign(1, mean)
-    # A shift of every round is left to the median, so that it is not reported as a tail.
-    lopsided = sign * centre < max(threshold, abs(mean) / 2)
-    if lopsided and _tail_moved([sign * change for change in ordered], threshold, alpha):
-        return Judgement("regressed" if mean > 0 else "improved", centre, mean, interval, tail=True)
-    return Judgement("inconclusive", centre, mean, interval)
-
-
-def _tail_moved(changes: Sequence[float], threshold: float, alpha: float) -> bool:
-    cuts = [threshold * multiple for multiple in _TAIL_CUTS]
-    bets = [
-        log_evidence(sum(c > cut for c in changes), sum(c < -cut for c in changes)) for cut in cuts
-    ]
-    return log_mean_exp(bets) >= math.log(2 / (alpha * (1 - _MEDIAN_SHARE)))
-
-
 def spread(changes: Sequence[float]) -> float:
     """A standard deviation that outliers do not inflate."""
     centre = median(changes)
     return MAD_TO_SD * median(abs(change - centre) for change in changes)
 
 
-def half_width(deviation: float, rounds: int, alpha: float) -> float:
-    """How far the interval would reach to each side after so many rounds of normal noise."""
-    rank = interval_rank(rounds, alpha * _MEDIAN_SHARE)
-    return -NormalDist().inv_cdf(rank / (rounds + 1)) * deviation if rank else math.inf
+@dataclass(frozen=True, kw_only=True)
+class Method:
+    """Every rule that turns rounds into verdicts. Stored runs verify by it, so it never changes."""
 
+    name: str
+    stakes: Stakes
+    median_share: float
+    """The median and the tail are two chances of a false alarm, so they divide one error rate."""
+    tail_cuts: tuple[float, ...]
+    """What counts as a large change, in thresholds. Fixed in advance, to keep the test exact."""
+    attempt_shares: tuple[float, float]
+    """A workload that changes design is tested twice, so the two tests divide its error rate."""
 
-def more_rounds(changes: Sequence[float], threshold: float, alpha: float) -> int | None:
-    """About how many more rounds like these would settle an open verdict; None if too many."""
-    done, size, deviation = len(changes), abs(median(changes)), spread(changes)
-    room = size if size >= threshold else threshold - size
-    total = max(rounds_to_decide(alpha), math.ceil(done * 1.25))
-    if size < threshold <= abs(fmean(changes)):
-        total = max(total, 2 * done)  # outliers must be diluted, or else prove a tail
-    while total < _MOST_ROUNDS and half_width(deviation, total, alpha) > room:
-        total = math.ceil(total * 1.1)
-    return total - done if total < _MOST_ROUNDS else None
+    def alpha(self, whole: float, family: int, restarted: bool) -> float:
+        """The chance of error allowed to each of so many comparisons."""
+        return whole / (family or 1) * self.attempt_shares[restarted]
+
+    def by_turn(
+        self, before: Sequence[float], after: Sequence[float], baseline_first: bool
+    ) -> float | None:
+        """A round's change: each sample against its two neighbours, which felt the same noise."""
+        if not before or len(before) != len(after) or not all([*before, *after]):
+            return None
+        later = (before[1:], after) if baseline_first else (before, after[1:])
+        ratios = sorted([*map(truediv, after, before), *map(truediv, later[1], later[0])])
+        return median(map(math.log, ratios[(len(ratios) - 1) // 2 : len(ratios) // 2 + 1]))
+
+    def changes(self, before: Sequence[float], after: Sequence[float]) -> list[float]:
+        """Counts may be zero. Taken as half the least figure, it is below any other."""
+        zero = 0 in before or 0 in after
+        least = min([1, *filter(None, before), *filter(None, after)]) / 2 if zero else 0
+        return [math.log((b or least) / (a or least)) for a, b in zip(before, after, strict=True)]
+
+    def threshold(self, percent: float, floor: float, baseline: float) -> float:
+        return math.log1p(max(percent / 100, floor / baseline if baseline else 0))
+
+    def rounds_to_decide(self, alpha: float) -> int:
+        """No verdict is possible with fewer rounds."""
+        return fewest_rounds(alpha * self.median_share, self.stakes)
+
+    def judge(self, changes: Sequence[float], threshold: float, alpha: float) -> Judgement:
+        """Valid at any round count, however the count was chosen."""
+        ordered = sorted(changes)
+        centre, mean = median(ordered), fmean(ordered)
+        interval = median_interval(ordered, alpha * self.median_share, self.stakes)
+        if interval is None:
+            return Judgement("inconclusive", centre, mean, None)
+        low, high = interval
+        if low > 0 and centre >= threshold:
+            return Judgement("regressed", centre, mean, interval)
+        if high < 0 and centre <= -threshold:
+            return Judgement("improved", centre, mean, interval)
+        if abs(mean) < threshold:
+            within = -threshold < low and high < threshold
+            return Judgement("unchanged" if within else "inconclusive", centre, mean, interval)
+        sign = math.copysign(1, mean)
+        # A shift of every round is left to the median, so that it is not reported as a tail.
+        lopsided = sign * centre < max(threshold, abs(mean) / 2)
+        if lopsided and self._tail_moved([sign * change for change in ordered], threshold, alpha):
+            verdict: Verdict = "regressed" if mean > 0 else "improved"
+            return Judgement(verdict, centre, mean, interval, tail=True)
+        return Judgement("inconclusive", centre, mean, interval)
+
+    def _tail_moved(self, changes: Sequence[float], threshold: float, alpha: float) -> bool:
+        bets = [
+            log_evidence(sum(c > cut for c in changes), sum(c < -cut for c in changes), self.stakes)
+            for cut in (threshold * multiple for multiple in self.tail_cuts)
+        ]
+        return log_mean_exp(bets) >= math.log(2 / (alpha * (1 - self.median_share)))
+
+    def half_width(self, deviation: float, rounds: int, alpha: float) -> float:
+        """How far the interval would reach to each side after so many rounds of normal noise."""
+        rank = interval_rank(rounds, alpha * self.median_share, self.stakes)
+        return -NormalDist().inv_cdf(rank / (rounds + 1)) * deviation if rank else math.inf
+
+    def more_rounds(self, changes: Sequence[float], threshold: float, alpha: float) -> int | None:
+        """About how many more rounds like these would settle an open verdict; None if too many."""
+        done, size, deviation = len(changes), abs(median(changes)), spread(changes)
+        room = size if size >= threshold else threshold - size
+        total = max(self.rounds_to_decide(alpha), math.ceil(done * 1.25))
+        if size < threshold <= abs(fmean(changes)):
+            total = max(total, 2 * done)  # outliers must be diluted, or else prove a tail
+        while total < _MOST_ROUNDS and self.half_width(deviation, total, alpha) > room:
+            total = math.ceil(total * 1.1)
+        return total - done if total < _MOST_ROUNDS else None

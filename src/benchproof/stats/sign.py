@@ -11,7 +11,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import count
 
-_STAKES = (0.2, 0.5, 0.8, 0.95)
+Stakes = tuple[float, ...]
+"""The capital is divided evenly among bettors who each stake one of these shares of theirs."""
 
 
 def log_mean_exp(logs: Sequence[float]) -> float:
@@ -19,25 +20,29 @@ def log_mean_exp(logs: Sequence[float]) -> float:
     return top + math.log(sum(math.exp(value - top) for value in logs) / len(logs))
 
 
-def log_evidence(wins: int, losses: int) -> float:
+def log_evidence(wins: int, losses: int, stakes: Stakes) -> float:
     """The logarithm of the bettor's capital, which itself overflows after a thousand wins."""
-    return log_mean_exp([wins * math.log1p(s) + losses * math.log1p(-s) for s in _STAKES])
+    return log_mean_exp([wins * math.log1p(s) + losses * math.log1p(-s) for s in stakes])
 
 
 @lru_cache(maxsize=4096)
-def interval_rank(rounds: int, alpha: float) -> int:
+def interval_rank(rounds: int, alpha: float, stakes: Stakes) -> int:
     """The interval runs from the k-th smallest value to the k-th largest; 0 means unbounded."""
     needed = math.log(2 / alpha)
-    return bisect_left(range(rounds + 1), True, key=lambda k: log_evidence(rounds - k, k) < needed)
+    return bisect_left(
+        range(rounds + 1), True, key=lambda k: log_evidence(rounds - k, k, stakes) < needed
+    )
 
 
-def median_interval(ordered: Sequence[float], alpha: float) -> tuple[float, float] | None:
+def median_interval(
+    ordered: Sequence[float], alpha: float, stakes: Stakes
+) -> tuple[float, float] | None:
     """Every median that the sorted values do not reject, or None while they are too few."""
-    rank = interval_rank(len(ordered), alpha)
+    rank = interval_rank(len(ordered), alpha, stakes)
     return (ordered[rank - 1], ordered[-rank]) if rank else None
 
 
 @lru_cache(maxsize=64)
-def fewest_rounds(alpha: float) -> int:
+def fewest_rounds(alpha: float, stakes: Stakes) -> int:
     """The first round count at which the interval is bounded."""
-    return next(rounds for rounds in count(1) if interval_rank(rounds, alpha))
+    return next(rounds for rounds in count(1) if interval_rank(rounds, alpha, stakes))

@@ -9,7 +9,7 @@ import msgspec
 from benchproof.errors import AnalysisMismatch, RunFolderError
 from benchproof.model.analysis import SCHEMA, Analysis, NoteRow
 from benchproof.model.lines import json_object, required_object
-from benchproof.model.tolerant import read_record
+from benchproof.model.wire.tolerant import read_record
 from benchproof.store import layout
 from benchproof.store.files import MIB, read_bounded
 

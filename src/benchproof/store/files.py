@@ -1,12 +1,13 @@
 """Reading files of bounded size, their digests, and writing them whole or not at all."""
 
 import hashlib
+import os
 from pathlib import Path
 
 import msgspec
 
 from benchproof.errors import BenchproofError, MissingBenchmarkArtifact
-from benchproof.model.receipt import Digest
+from benchproof.model.wire.receipt import Digest
 
 MIB = 2**20
 
@@ -48,3 +49,9 @@ def _regular(path: str | Path) -> Path:
             f"{path}: there is no such file" if path else "a path is empty"
         )
     return Path(path)
+
+
+def write_file(place: str | os.PathLike[str], content: str | bytes) -> None:
+    Path(place).parent.mkdir(parents=True, exist_ok=True)
+    raw = content.encode(errors="backslashreplace") if isinstance(content, str) else content
+    Path(place).write_bytes(raw)

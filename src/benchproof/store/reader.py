@@ -8,12 +8,14 @@ from pathlib import Path
 import msgspec
 
 from benchproof.errors import RunFolderError
-from benchproof.model.host import Host
 from benchproof.model.journal import Event, Round
 from benchproof.model.lines import NOT_JSON, numbered, required_object
-from benchproof.model.manifest import MOST_WORKLOADS, READABLE_SCHEMAS, SCHEMA, SIDES, Manifest
-from benchproof.model.receipt import Domain
-from benchproof.model.tolerant import read_record
+from benchproof.model.manifest import READABLE_SCHEMAS, SCHEMA, SIDES, Manifest
+from benchproof.model.wire.acquisition import MOST_WORKLOADS
+from benchproof.model.wire.host import Host
+from benchproof.model.wire.receipt import Domain
+from benchproof.model.wire.tolerant import read_record
+from benchproof.stats.methods import METHODS
 from benchproof.store import layout
 from benchproof.store.files import MIB, read_bounded
 
@@ -76,6 +78,10 @@ def read_manifest(folder: Path) -> Manifest:
         manifest = msgspec.convert(record, Manifest)
     except msgspec.ValidationError as error:
         raise RunFolderError(f"{path}: {error}") from None
+    if manifest.method not in METHODS:
+        raise RunFolderError(
+            f"{path}: this release has no method {manifest.method!r}; a newer one may have"
+        )
     one_sided = manifest.kind in ("run", "import")
     if len(manifest.workloads) > MOST_WORKLOADS or not manifest.sources.keys() >= {
         *SIDES[one_sided:]

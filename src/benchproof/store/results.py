@@ -11,12 +11,12 @@ from benchproof.errors import RunFolderError
 from benchproof.model.journal import Import, Process, ResultKind, Round
 from benchproof.model.lines import NOT_JSON, numbered
 from benchproof.model.manifest import Manifest, Side
-from benchproof.model.receipt import MOST_PROCESSES, Digest
+from benchproof.model.metric import Reading
 from benchproof.model.results import Results as ToolResults
-from benchproof.model.series import Reading
-from benchproof.model.structured import KINDS, check_wrappers, wrap
-from benchproof.model.suite import Row, parse_suite
-from benchproof.model.summaries import parse_summaries
+from benchproof.model.wire.receipt import MOST_PROCESSES, Digest
+from benchproof.model.wire.structured import KINDS, check_wrappers, wrap
+from benchproof.model.wire.suite import Row, parse_suite
+from benchproof.model.wire.summaries import parse_summaries
 from benchproof.store import layout
 from benchproof.store.files import digest_of, write_whole
 from benchproof.store.reduction.capture import (
@@ -154,7 +154,7 @@ class Results:
     def _keeps(self, round: Round, process: Process) -> tuple[bool, bool]:
         """Whether the samples are needed, as they are of a first process, and whether the turns."""
         earlier = self._measured.get((self._numbers[round.workload], process.side), {})
-        return round.purpose == "measurement" and round.part not in earlier, process.refereed
+        return round.purpose == "measurement" and round.part not in earlier, process.took_turns
 
     def _spelled(self, path: Path) -> str:
         return str(self._root / path.relative_to(self._folder))

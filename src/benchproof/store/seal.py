@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from benchproof.errors import ArtifactDigestMismatch, RunFolderError
 from benchproof.model.lines import NOT_JSON
-from benchproof.model.receipt import Digest
+from benchproof.model.wire.receipt import Digest
 from benchproof.store import layout
 from benchproof.store.files import MIB, digest_of, encode, read_bounded, write_whole
 from benchproof.store.reduction.verify import check_digest

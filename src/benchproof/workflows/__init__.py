@@ -1,1 +1,1 @@
-"""One file a verb: the only place where the parts meet."""
+"""One file a verb: the public Python API."""

@@ -10,20 +10,20 @@ import msgspec
 from msgspec.structs import replace
 
 from benchproof.analysis.search import Search
-from benchproof.analysis.status import INTERRUPTED, NO_VERDICT, REGRESSED
 from benchproof.config.settings import Settings
+from benchproof.engine.bisect_steps import STEPS, Steps, Stopped
+from benchproof.engine.checker import Checker, WorkloadFlags
+from benchproof.engine.result import Result
 from benchproof.measure.checkout import revisions
 from benchproof.measure.checkout.line import path_between
 from benchproof.model.analysis import Analysis
 from benchproof.model.bisection import Bisection
+from benchproof.model.outcome import INTERRUPTED, NO_VERDICT, REGRESSED
 from benchproof.model.progress import Listener
 from benchproof.store import layout
 from benchproof.store.analysis_file import read_analysis
 from benchproof.store.reader import refuse_links_out
 from benchproof.store.writer import claim_folder, exclusive, new_id, write_analysis
-from benchproof.workflows.bisect_steps import STEPS, Steps, Stopped
-from benchproof.workflows.checker import Checker
-from benchproof.workflows.plan import Result
 
 
 def bisect(
@@ -47,20 +47,10 @@ def bisect(
 
     The analysis is that of the two ends, with `first_bad` and `bisection` added.
     """
-    checker = Checker.asking(
-        directory,
-        command,
-        settings,
-        workloads=workloads,
-        format=format,
-        setup=setup,
-        prepare=prepare,
-        input=input,
-        include=include,
-        candidate_files=candidate_files,
-        config=config,
-        files_from_working_tree=True,
+    given = WorkloadFlags(
+        command, workloads, format, setup, prepare, input, include, candidate_files, config
     )
+    checker = Checker.asking(directory, given._replace(files_from_working_tree=True), settings)
     old, new = (revisions.named(checker.repository, name).commit or "" for name in (good, bad))
     path_between(checker.repository, old, new)  # raises unless there is one
     folder = _folder(checker, old, new)

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 from benchproof.cluster.shards import parse_shard
 from benchproof.config.settings import Settings
+from benchproof.engine.checker import Checker, WorkloadFlags
+from benchproof.engine.result import Result
 from benchproof.errors import UsageError
 from benchproof.measure.checkout import revisions
 from benchproof.model.progress import Listener
-from benchproof.workflows.checker import Checker
-from benchproof.workflows.plan import Result
 
 _TRAILER = "Benchproof-Accept"
 
@@ -43,20 +43,10 @@ def check(
     if shard is not None and cluster is not None:
         raise UsageError("a cluster makes its own shards; give --shard or --cluster, not both")
     place = None if shard is None else parse_shard(shard)
-    checker = Checker.asking(
-        directory,
-        command,
-        settings,
-        workloads=workloads,
-        format=format,
-        setup=setup,
-        prepare=prepare,
-        input=input,
-        include=include,
-        candidate_files=candidate_files,
-        config=config,
-        rebuild=rebuild,
+    given = WorkloadFlags(
+        command, workloads, format, setup, prepare, input, include, candidate_files, config
     )
+    checker = Checker.asking(directory, given, settings, rebuild)
     repository = checker.repository
     new = (
         revisions.named(repository, candidate) if candidate else revisions.working_tree(repository)
@@ -69,7 +59,7 @@ def check(
     accept = (*(plan.settings.accept or ()), *revisions.trailers(repository, old, new, _TRAILER))
     plan = replace(plan, settings=replace(plan.settings, accept=accept))
     if cluster is not None:
-        from benchproof.workflows.spread import measure_on_cluster
+        from benchproof.engine.on_cluster import measure_on_cluster
 
         return measure_on_cluster(checker, plan, cluster, on_progress)
     return checker.measure(plan.part(*place) if place else plan, on_progress)

@@ -7,15 +7,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from benchproof.analysis.acceptance import with_acceptance
-from benchproof.analysis.status import exit_status
 from benchproof.analysis.stored import compare_runs
 from benchproof.config.rules import flag_rules
 from benchproof.config.settings import Settings
-from benchproof.model.analysis import Analysis
-from benchproof.store import layout
-from benchproof.store.writer import claim_folder, new_id, write_analysis
-from benchproof.workflows.files import Places, open_side
-from benchproof.workflows.plan import Result
+from benchproof.engine.result import Result, keep
+from benchproof.engine.result_files import Places, open_side
 
 
 def compare(
@@ -47,9 +43,3 @@ def _without_collector() -> Iterator[None]:
     finally:
         if enabled:
             gc.enable()
-
-
-def keep(analysis: Analysis, here: Path, settings: Settings) -> Result:
-    folder = claim_folder(settings.out, layout.store_home(here), layout.COMPARISONS, new_id())
-    write_analysis(folder, analysis)
-    return Result(analysis, folder, exit_status(analysis, bool(settings.strict)))

@@ -9,16 +9,16 @@ from benchproof import host
 from benchproof.analysis.diagnosis import diagnose
 from benchproof.config.load import find_project
 from benchproof.config.settings import DEFAULT_TIMEOUT
+from benchproof.engine.queueing import our_turn
 from benchproof.errors import UsageError
+from benchproof.measure.dispatcher import Dispatcher, Failed
 from benchproof.measure.job import Job, Program
 from benchproof.measure.launcher.client import Launcher
-from benchproof.measure.runner import Runner
-from benchproof.measure.workbench import Bench, Failed
+from benchproof.measure.runner import ALONE, TOGETHER, Runner
 from benchproof.model.diagnosis import Diagnosis
 from benchproof.model.journal import Round
-from benchproof.model.manifest import SIDES, Design
+from benchproof.model.manifest import SIDES
 from benchproof.model.progress import Listener
-from benchproof.workflows.queueing import our_turn
 
 _PROGRAM = "counts = {}\nfor n in range(60000): counts[str(n % 5003)] = n"
 _FEWEST_ROUNDS = 5
@@ -31,7 +31,7 @@ def doctor(here: Path, budget: float, listener: Listener | None = None) -> Diagn
     )
     job = Job(name="doctor", programs=dict.fromkeys(SIDES, program), timeout=DEFAULT_TIMEOUT)
     with our_turn(here, listener), Launcher() as launcher:
-        runner = Runner(job, Bench(launcher, host.usable_cpus()), 0, lambda *_: {})
+        runner = Runner(job, Dispatcher(launcher, host.usable_cpus()), 0, lambda *_: {})
         try:
             rounds, seconds = _alternate(runner, budget)
         except Failed as failed:
@@ -40,18 +40,16 @@ def doctor(here: Path, budget: float, listener: Listener | None = None) -> Diagn
     return diagnose(host.describe(label), rounds, seconds, unnamed_runner)
 
 
-def _alternate(
-    runner: Runner, budget: float
-) -> tuple[dict[Design, list[Round]], dict[Design, float]]:
+def _alternate(runner: Runner, budget: float) -> tuple[dict[str, list[Round]], dict[str, float]]:
     """The designs take turns, so that they meet the same noise."""
-    usage = runner.play("warmup", "serial").round.usage("baseline")
-    can_lockstep = runner.bench.cpus and usage.main_queue_ns is not None
-    designs: list[Design] = ["lockstep", "serial"] if can_lockstep else ["serial"]
-    rounds: dict[Design, list[Round]] = {design: [] for design in designs}
-    seconds = dict.fromkeys(designs, 0.0)
-    while sum(seconds.values()) < budget or len(rounds["serial"]) < _FEWEST_ROUNDS:
-        for design in designs:
-            started = time.monotonic()
-            rounds[design].append(runner.play("measurement", design, cpu=runner.draw_cpu()).round)
-            seconds[design] += time.monotonic() - started
+    usage = runner.play("warmup", ALONE).round.usage("baseline")
+    can_lockstep = runner.dispatcher.cpus and usage.main_queue_ns is not None
+    manners = [TOGETHER, ALONE] if can_lockstep else [ALONE]
+    rounds: dict[str, list[Round]] = {manner.name: [] for manner in manners}
+    seconds = dict.fromkeys(rounds, 0.0)
+    while sum(seconds.values()) < budget or len(rounds[ALONE.name]) < _FEWEST_ROUNDS:
+        for manner in manners:
+            started, cpu = time.monotonic(), runner.draw_cpu()
+            rounds[manner.name].append(runner.play("measurement", manner, cpu=cpu).round)
+            seconds[manner.name] += time.monotonic() - started
     return rounds, seconds

@@ -9,10 +9,20 @@ from pathlib import Path
 from msgspec import structs
 
 from benchproof.analysis.explained import explained
-from benchproof.analysis.status import INTERRUPTED, exit_status
 from benchproof.analysis.summary import analyse
 from benchproof.config.secrets import Secrets, restored
 from benchproof.config.settings import Settings
+from benchproof.engine.checker import Checker
+from benchproof.engine.contenders import run_race
+from benchproof.engine.examine import INSTRUMENTS, Examination
+from benchproof.engine.instructions import SUFFIX
+from benchproof.engine.plan import Place
+from benchproof.engine.replay import all_rounds
+from benchproof.engine.result import Result
+from benchproof.engine.session import Session
+from benchproof.engine.signals import uninterrupted
+from benchproof.engine.verification import open_run
+from benchproof.engine.workloads import as_list
 from benchproof.errors import RunFolderError, UsageError
 from benchproof.importers.document import Document
 from benchproof.instruments.coz_profile import curves
@@ -23,22 +33,13 @@ from benchproof.measure.job import Job
 from benchproof.model.analysis import Analysis, Comparison, NoteRow
 from benchproof.model.evidence import Evidence
 from benchproof.model.manifest import Manifest, Race
+from benchproof.model.outcome import INTERRUPTED, outcome_of
 from benchproof.model.progress import Listener
 from benchproof.store import layout
 from benchproof.store.catalogue import latest_comparison
 from benchproof.store.evidence import add_evidence
 from benchproof.store.reader import made_here
 from benchproof.store.writer import claim_folder
-from benchproof.workflows.checker import Checker
-from benchproof.workflows.examine import INSTRUMENTS, Examination
-from benchproof.workflows.instructions import SUFFIX
-from benchproof.workflows.plan import Place, Result
-from benchproof.workflows.race import run_race
-from benchproof.workflows.replay import all_rounds
-from benchproof.workflows.session import Session
-from benchproof.workflows.signals import uninterrupted
-from benchproof.workflows.verify import open_run
-from benchproof.workflows.workloads import as_list
 
 _MOST_BENCHMARKS = 3
 
@@ -64,7 +65,7 @@ def explain(
     stored, verified = open_run(run or latest_comparison(here), here)
     manifest, folder = stored.manifest, verified.folder
     _check_explainable(manifest, folder, trust)
-    analysis = analyse(stored.ledger)
+    analysis = analyse(stored.run_state)
     subjects = _subjects(analysis, as_list(workloads))
     coz = _text(here / coz_profile) if coz_profile else None
     tracy = [_text(here / path) for path in tracy_exports or ()]
@@ -81,7 +82,7 @@ def explain(
     if not subjects:
         message = "no verdict is `regressed` or `improved`; --workload examines one anyway"
         analysis.notes.append(NoteRow(kind="nothing_to_explain", message=message))
-        return Result(analysis, folder, exit_status(analysis, bool(settings.strict)))
+        return Result(analysis, folder, outcome_of(analysis).exit_status(bool(settings.strict)))
     with tempfile.TemporaryDirectory(prefix="benchproof-") as scratch:
         examination = Examination(
             analysis=analysis,
@@ -103,7 +104,9 @@ def explain(
         with held(folder, lambda: None), uninterrupted(deliver=False):
             add_evidence(folder, Path(scratch), evidence, analysis)
     status = (
-        INTERRUPTED if stopped == "interrupted" else exit_status(analysis, bool(settings.strict))
+        INTERRUPTED
+        if stopped == "interrupted"
+        else outcome_of(analysis).exit_status(bool(settings.strict))
     )
     return Result(analysis, folder, status)
 

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from benchproof.analysis.unpaired import FEWEST_VALUES
+from benchproof.engine.plan import Place
+from benchproof.engine.result_files import Places, open_side
 from benchproof.errors import UsageError
 from benchproof.importers.exports import EXPORTS, Column
-from benchproof.workflows.files import Places, open_side
-from benchproof.workflows.plan import Place
 
 
 def export(run: Places, to: str, *, format: str | None = None, directory: Place = ".") -> str:
@@ -15,17 +15,17 @@ def export(run: Places, to: str, *, format: str | None = None, directory: Place 
         raise UsageError(f"cannot export to {to!r}; choose from {', '.join(EXPORTS)}")
     side = open_side(run, Path(directory).resolve(strict=True), format)
     columns = []
-    for workload, account in side.accounts.items():
-        prefix = f"{workload}: " if len(side.accounts) > 1 else ""
-        for series in () if account.failures else account.usable():
+    for workload, state in side.workloads.items():
+        prefix = f"{workload}: " if len(side.workloads) > 1 else ""
+        for series in () if state.failures else state.usable():
             values, reading = series.values[side.side], series.latest.get(side.side)
-            withheld = account.doubt and series.metric == "time"
+            withheld = state.doubt and series.metric == "time"
             if values and series.may_gate and not withheld:
                 name = workload if series.benchmark is None else prefix + series.benchmark
                 # Bounds from two or three values would pass for an interval when read back.
                 own = reading.span if reading and len(values) == 1 else None
                 span = (min(values), max(values)) if len(values) >= FEWEST_VALUES else own
-                traits = series.traits._replace(gates=series.threshold(account.entry.rules)[1])
+                traits = series.traits._replace(gates=series.threshold(state.entry.rules)[1])
                 columns.append(Column(name, series.metric, traits, values, span))
     if not columns:
         raise UsageError("it holds no figure to export")

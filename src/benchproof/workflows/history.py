@@ -5,25 +5,18 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-import msgspec
-
-from benchproof.analysis.figures import figures
 from benchproof.analysis.timeline import place, with_commands
 from benchproof.analysis.trends import trends
-from benchproof.cluster.shards import plan_digest
-from benchproof.errors import RunFolderError, UsageError
+from benchproof.engine.history_index import open_index
+from benchproof.engine.workloads import as_list
+from benchproof.errors import UsageError
 from benchproof.measure.checkout import revisions
 from benchproof.measure.checkout.git import Repository
 from benchproof.measure.checkout.line import first_parents
-from benchproof.model.history import Commit, Figure, History, Indexed, StoredRun
-from benchproof.report.command import arguments_for
+from benchproof.model.history import Commit, History, Indexed
 from benchproof.store import layout
-from benchproof.store.analysis_file import read_analysis
-from benchproof.store.index import Index
-from benchproof.store.reader import is_sealed, read_manifest, refuse_links_out
+from benchproof.store.files import write_file
 from benchproof.units import format_count
-from benchproof.workflows.report import write_file
-from benchproof.workflows.workloads import as_list
 
 _MOST_COMMITS = 2000
 _EMPTY = (
@@ -85,10 +78,6 @@ def history(
     return found
 
 
-def open_index(home: Path, rebuild: bool = False) -> Index:
-    return Index(home, _summarise, rebuild)
-
-
 def _line(here: Path, branch: str | None, runs: list[Indexed]) -> tuple[list[Commit], list[str]]:
     if branch or (layout.store_home(here) / ".git").exists():
         repository = Repository.around(here)
@@ -97,33 +86,3 @@ def _line(here: Path, branch: str | None, runs: list[Indexed]) -> tuple[list[Com
             return first_parents(repository, tip.commit)
     stored = (one.run for one in runs)
     return [Commit(commit=r.run_id, date=r.created, title=r.label or "") for r in stored], []
-
-
-def _summarise(folder: Path) -> tuple[Indexed, list[Figure]]:
-    manifest, analysis = read_manifest(folder), None
-    if is_sealed(folder):
-        refuse_links_out(folder)
-        if (analysis := read_analysis(folder)) is None:
-            raise RunFolderError(f"{folder} has no readable {layout.ANALYSIS}")
-    sources, finished = manifest.sources, bool(analysis and analysis.stopped == "finished")
-    indexed = Indexed(
-        run=StoredRun(
-            run_id=manifest.run_id,
-            folder=f"{layout.STORE}/{layout.RUNS}/{folder.name}",
-            kind=manifest.kind,
-            created=manifest.created,
-            label=manifest.label,
-            commit=sources["candidate"].commit,
-            uncommitted=sources["candidate"].uncommitted,
-            baseline_commit=sources["baseline"].commit if "baseline" in sources else None,
-            host=manifest.host.hostname or "an unknown host",
-        ),
-        finished=finished,
-        trees={side: s.identity.partition("(")[0] for side, s in sources.items() if s.identity},
-        machine=msgspec.json.encode((manifest.host, manifest.optimize)).decode(),
-        arguments={entry.name: arguments_for(entry) for entry in manifest.workloads},
-        plan=plan_digest(manifest),
-    )
-    # A shard counts as part of the whole that `merge` makes.
-    counts = analysis and not manifest.shard
-    return indexed, list(figures(analysis, manifest.run_id)) if analysis and counts else []

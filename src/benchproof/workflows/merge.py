@@ -8,21 +8,18 @@ from pathlib import Path
 
 from msgspec import structs
 
-from benchproof.analysis.ledger import Ledger
-from benchproof.analysis.summary import analyse
 from benchproof.cluster.shards import in_order, whole_of
 from benchproof.config.settings import Settings
+from benchproof.engine.merging import finish_whole
+from benchproof.engine.plan import placed
+from benchproof.engine.result import Result
+from benchproof.engine.verification import verified
 from benchproof.errors import RunFolderError, UsageError
 from benchproof.measure.checkout.git import Git
-from benchproof.model.journal import End, Ending
 from benchproof.store import layout
 from benchproof.store.catalogue import find_run
 from benchproof.store.reader import made_here, read_manifest
 from benchproof.store.writer import RunWriter, claim_folder, exclusive, new_id
-from benchproof.workflows.plan import Result, placed, result
-from benchproof.workflows.replay import shard_manifests
-from benchproof.workflows.signals import uninterrupted
-from benchproof.workflows.verify import verified
 
 
 def merge(
@@ -42,10 +39,10 @@ def merge(
         raise RunFolderError(
             f"a shard is doubled: {max(folders, key=folders.count)} is named twice"
         )
-    folders, ledgers = in_order(runs), []
+    folders, run_states = in_order(runs), []
     for folder in folders:
-        ledgers.append(ledger := verified(folder, runs[folder]).ledger)
-        if not ledger.end or ledger.end.reason == "interrupted":
+        run_states.append(run_state := verified(folder, runs[folder]).run_state)
+        if not run_state.end or run_state.end.reason == "interrupted":
             raise RunFolderError(f"{folder} was interrupted; finish that shard with --resume")
     whole = whole_of([runs[folder] for folder in folders])
     accepted = sorted({*whole.accepted, *(settings.accept or ())})
@@ -59,24 +56,7 @@ def merge(
         for index, folder in enumerate(folders, 1):
             shutil.copytree(folder, out / layout.shard_folder(index), symlinks=True)
         strict = settings.strict or "--strict" in whole.flags
-        return finish_whole(writer, "finished", replace(settings, strict=strict), ledgers)
-
-
-def finish_whole(
-    writer: RunWriter, ending: Ending, settings: Settings, shards: list[Ledger] | None = None
-) -> Result:
-    """Once the shards lie in the folder. Unless their ledgers are given, they are verified."""
-    with uninterrupted(deliver=False):
-        if shards is None:
-            found = shard_manifests(writer.folder, writer.manifest)
-            shards = [verified(*shard).ledger for shard in found.items()]
-        ledger, end = Ledger(writer.manifest), End(reason=ending, elapsed_ns=0)
-        writer.append(end)
-        ledger.add(end)
-        ledger.join(shards)
-        analysis = analyse(ledger)
-        writer.close(analysis)
-    return result(analysis, writer.folder, settings)
+        return finish_whole(writer, "finished", replace(settings, strict=strict), run_states)
 
 
 def _named(name: str, here: Path) -> list[Path]:

@@ -11,16 +11,15 @@ from benchproof.analysis.stored import opening
 from benchproof.config.rules import flag_rules
 from benchproof.config.selection import StepFlags
 from benchproof.config.settings import Settings
+from benchproof.engine.contents import Files
+from benchproof.engine.result import Result, keep
+from benchproof.engine.unpaired import measure_alone
+from benchproof.engine.verification import open_run
+from benchproof.engine.workloads import choose
 from benchproof.errors import UsageError
 from benchproof.model.analysis import NoteRow
 from benchproof.model.manifest import Schedule
 from benchproof.model.progress import Listener
-from benchproof.workflows.compare import keep
-from benchproof.workflows.contents import Files
-from benchproof.workflows.plan import Result
-from benchproof.workflows.turns import measure_alone
-from benchproof.workflows.verify import open_run
-from benchproof.workflows.workloads import choose
 
 _PASSES = 50
 

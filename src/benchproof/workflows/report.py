@@ -6,9 +6,13 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from benchproof.analysis.ledger import Ledger
+from benchproof.analysis.run_state import RunState
 from benchproof.analysis.summary import analyse
 from benchproof.config.settings import Settings
+from benchproof.engine.plan import Place
+from benchproof.engine.replay import replay, shard_manifests
+from benchproof.engine.result import Result, result
+from benchproof.engine.verification import verified
 from benchproof.measure.checkout.git import Git
 from benchproof.model.analysis import Analysis, NoteRow
 from benchproof.model.details import Details
@@ -17,10 +21,8 @@ from benchproof.report.command import command_of
 from benchproof.store import layout
 from benchproof.store.analysis_file import required_analysis
 from benchproof.store.catalogue import find_run
+from benchproof.store.files import write_file
 from benchproof.store.reader import is_sealed, read_manifest, refuse_links_out
-from benchproof.workflows.plan import Place, Result, result
-from benchproof.workflows.replay import replay, shard_manifests
-from benchproof.workflows.verify import verified
 
 _UNFINISHED = "this run was never finished; the same command goes on with --resume"
 
@@ -46,30 +48,30 @@ def write_report(
     The result's exit status is the one that the analysis earns.
     """
     here, settings = Path(directory).resolve(strict=True), settings or Settings()
-    path, ledger = here / run, None
+    path, run_state = here / run, None
     if not os.fspath(run) or not _is_bare(path):
         path, _ = find_run(os.fspath(run), here, Git(here).commit_of)
     if _is_bare(path):
         analysis = _read_bare(path)
     else:
-        ledger, analysis = _read_run(path, read_manifest(path))
+        run_state, analysis = _read_run(path, read_manifest(path))
     done = result(analysis, path if path.is_dir() else path.parent, settings)
     places = (place and here / place for place in (html, markdown, junit))
-    _write(done, Outputs(*places), bool(settings.strict), ledger)
+    _write(done, Outputs(*places), bool(settings.strict), run_state)
     return done
 
 
 def write_outputs(done: Result, outputs: Outputs, strict: bool) -> None:
     """Of an invocation that has just ended."""
-    ledger = None
+    run_state = None
     if (outputs.html or outputs.markdown) and not _is_bare(done.folder):
         manifest = read_manifest(done.folder)
-        ledger = _replayed(done.folder, manifest) if outputs.html else Ledger(manifest)
-    _write(done, outputs, strict, ledger)
+        run_state = _replayed(done.folder, manifest) if outputs.html else RunState(manifest)
+    _write(done, outputs, strict, run_state)
 
 
-def _write(done: Result, outputs: Outputs, strict: bool, ledger: Ledger | None) -> None:
-    analysis, command = done.analysis, command_of(ledger.manifest) if ledger else None
+def _write(done: Result, outputs: Outputs, strict: bool, run_state: RunState | None) -> None:
+    analysis, command = done.analysis, command_of(run_state.manifest) if run_state else None
     if outputs.markdown:
         from benchproof.report import markdown
 
@@ -79,17 +81,11 @@ def _write(done: Result, outputs: Outputs, strict: bool, ledger: Ledger | None) 
 
         write_file(outputs.junit, junit.render(analysis, strict))
     if outputs.html:
+        from benchproof.engine.details import details_of
         from benchproof.report.html.page import render_page
-        from benchproof.workflows.details import details_of
 
-        details = details_of(ledger, done.folder, analysis) if ledger else Details()
+        details = details_of(run_state, done.folder, analysis) if run_state else Details()
         write_file(outputs.html, render_page(analysis, replace(details, command=command)))
-
-
-def write_file(place: Place, content: str | bytes) -> None:
-    Path(place).parent.mkdir(parents=True, exist_ok=True)
-    raw = content.encode(errors="backslashreplace") if isinstance(content, str) else content
-    Path(place).write_bytes(raw)
 
 
 def _is_bare(path: Path) -> bool:
@@ -104,19 +100,21 @@ def _read_bare(path: Path) -> Analysis:
     return required_analysis(path / layout.ANALYSIS if path.is_dir() else path)
 
 
-def _read_run(folder: Path, manifest: Manifest) -> tuple[Ledger, Analysis]:
+def _read_run(folder: Path, manifest: Manifest) -> tuple[RunState, Analysis]:
     if is_sealed(folder):
         done = verified(folder, manifest)
-        return done.ledger, done.analysis
+        return done.run_state, done.analysis
     refuse_links_out(folder)
-    ledger = _replayed(folder, manifest)
-    analysis = analyse(ledger)
+    run_state = _replayed(folder, manifest)
+    analysis = analyse(run_state)
     analysis.notes.append(NoteRow(kind="unfinished", message=_UNFINISHED))
-    return ledger, analysis
+    return run_state, analysis
 
 
-def _replayed(folder: Path, manifest: Manifest) -> Ledger:
-    ledger = replay(folder, manifest).ledger
+def _replayed(folder: Path, manifest: Manifest) -> RunState:
+    run_state = replay(folder, manifest).run_state
     if manifest.shards:
-        ledger.join([replay(*shard).ledger for shard in shard_manifests(folder, manifest).items()])
-    return ledger
+        run_state.join(
+            [replay(*shard).run_state for shard in shard_manifests(folder, manifest).items()]
+        )
+    return run_state

@@ -7,14 +7,14 @@ from typing import Literal
 
 from benchproof.config.selection import StepFlags
 from benchproof.config.settings import Settings
+from benchproof.engine.contents import Files
+from benchproof.engine.result import Result
+from benchproof.engine.unpaired import measure_alone
+from benchproof.engine.workloads import choose
 from benchproof.errors import UsageError
 from benchproof.model.manifest import Schedule
 from benchproof.model.progress import Listener
 from benchproof.store.catalogue import check_label
-from benchproof.workflows.contents import Files
-from benchproof.workflows.plan import Result
-from benchproof.workflows.turns import measure_alone
-from benchproof.workflows.workloads import choose
 
 _ROUNDS = 10
 

@@ -42,19 +42,19 @@ class Begun(NamedTuple):
     """On having its allocations counted."""
 
 
-class Mishap(NamedTuple):
+class Fault(NamedTuple):
     name: str
     problem: str
     details: str
 
 
 class Report(Struct):
-    """What a side's benchmarks told the referee."""
+    """What a side's benchmarks told the launcher."""
 
     begun: dict[str, Begun] = {}
     turned_away: dict[str, str] = {}
     """The names of those that no longer fitted in the process's file."""
-    failed: dict[str, Mishap] = {}
+    failed: dict[str, Fault] = {}
     remarks: dict[str, str] = {}
     out_of_step: str = ""
     """Why the sides did not keep to their turns."""

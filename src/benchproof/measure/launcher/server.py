@@ -18,8 +18,8 @@ from contextlib import suppress
 from benchproof.measure.launcher import procfs
 from benchproof.measure.launcher.child import Child
 from benchproof.measure.launcher.messages import Outcome, Request
-from benchproof.measure.launcher.switchboard import Switchboard
-from benchproof.measure.launcher.turns import short_turns
+from benchproof.measure.launcher.time_slices import short_turns
+from benchproof.measure.launcher.turn_sockets import TurnSockets
 
 _PR_SET_CHILD_SUBREAPER = 36
 # To watch, or to end a turn, we wake every millisecond at first and more rarely as a run goes on.
@@ -40,7 +40,7 @@ class Server:
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())
         self._kept_groups: list[int] = []
         self._children: list[Child] = []
-        self._board = Switchboard()
+        self._sockets = TurnSockets()
         if sys.platform == "linux":
             ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
         gc.disable()
@@ -59,10 +59,10 @@ class Server:
                         pickle.dump(answer, replies)
         finally:
             self._end_everything()
-            self._board.close()
+            self._sockets.close()
 
     def _run(self, request: Request) -> list[Outcome]:
-        launches = self._board.open(request.direction, request.launches)
+        launches = self._sockets.open(request.direction, request.launches)
         self._children = [Child(launch, request) for launch in launches]
         cpu = request.direction.cpu if request.cpu is None and request.direction else request.cpu
         if cpu is not None and len(self._children) > 1:
@@ -73,7 +73,9 @@ class Server:
         time.sleep(_SETTLE_SECONDS)
         if request.keep_children:
             self._kept_groups += [child.group for child in self._children]
-        outcomes = [c.finish(self._board.referee.report(at)) for at, c in enumerate(self._children)]
+        outcomes = [
+            c.finish(self._sockets.turn_order.report(at)) for at, c in enumerate(self._children)
+        ]
         with suppress(ChildProcessError):  # orphans that ended by themselves
             while os.waitpid(-1, os.WNOHANG)[0]:
                 pass
@@ -87,30 +89,30 @@ class Server:
         deadline = None if request.timeout is None else started + request.timeout
         share_a_cpu = request.cpu is not None and len(running) > 1
         next_sample = started + _SAMPLE_SECONDS[0] if request.watch or share_a_cpu else None
-        board = self._board
+        sockets = self._sockets
         for child in running:
             child.release()
         while running:
-            alarms = (deadline, next_sample, board.deadline)
+            alarms = (deadline, next_sample, sockets.deadline)
             wake = min((at for at in alarms if at is not None), default=None)
             pause = None if wake is None else min(max(wake - time.monotonic(), 0), 3600)
-            readable = select.select(descriptors + board.descriptors, [], [], pause)[0]
+            readable = select.select(descriptors + sockets.descriptors, [], [], pause)[0]
             now_ns, now = time.perf_counter_ns(), time.monotonic()
             if 0 in readable:
                 raise EOFError
-            board.serve(readable, now)
+            sockets.serve(readable, now)
             if self._exits in readable:
                 os.read(self._exits, 4096)
                 for child in running:
                     child.notice_exit(now_ns)
                     if child.ended_ns is not None:
-                        board.referee.end(self._children.index(child))
+                        sockets.turn_order.end(self._children.index(child))
                 running = [child for child in running if child.ended_ns is None]
             for pipe in pipes.keys() & readable:
                 pipes[pipe].drain(pipe)
             if deadline is not None and now >= deadline:
                 # A side that was only waiting for the other one gets its own time to finish.
-                late = [c for c in running if not board.referee.waits(self._children.index(c))]
+                late = [c for c in running if not sockets.turn_order.waits(self._children.index(c))]
                 deadline = None if late == running else now + (request.timeout or 0)
                 for child in late:
                     child.time_out()

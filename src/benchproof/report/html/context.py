@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from benchproof.model.analysis import Analysis
-from benchproof.model.host import Host
+from benchproof.model.wire.host import Host
 from benchproof.report.html.parts import Part, Section, percent, quantity, section
 from benchproof.report.stored import ORDER_WORDS
 from benchproof.report.table import subject

@@ -9,10 +9,8 @@ from benchproof.model.details import Details
 from benchproof.report.html.document import anchors
 from benchproof.report.html.intervals import Axis, Interval
 from benchproof.report.html.parts import Chart, percent, quantity, scaled
-from benchproof.report.table import change_texts, metric_name, subject, verdict_word
+from benchproof.report.table import change_texts, in_design, metric_name, subject, verdict_word
 from benchproof.units import format_count
-
-_DESIGNS = {"lockstep": " in lockstep", "serial": " in serial", "unpaired": ", not paired"}
 
 
 class Figure(NamedTuple):
@@ -91,7 +89,7 @@ def _figure(value: float, unit: str) -> Figure:
 
 def _facts(row: Comparison) -> Iterator[str]:
     if row.rounds:
-        yield f"{format_count(row.rounds, 'round')}{_DESIGNS.get(row.design, '')}."
+        yield f"{format_count(row.rounds, 'round')}{in_design(row.design)}."
     yield f"The threshold is {row.threshold_percent:g}%."
     if row.higher_is_better:
         yield "Higher is better."
@@ -115,6 +113,6 @@ def _rounds(row: Comparison, details: Details) -> Chart | None:
         return None
     (old, new), unit = scaled((before, after), row.unit)
     data: dict[str, object] = {"sides": {"baseline": old, "candidate": new}, "unit": unit}
-    if row.design in ("lockstep", "serial") and len(old) == len(new) and all(old):
+    if row.design not in ("", "unpaired") and len(old) == len(new) and all(old):
         data["threshold"] = row.threshold_percent
     return Chart("rounds", data)

@@ -8,6 +8,7 @@ from rich.text import Text
 
 from benchproof.model.analysis import Analysis
 from benchproof.model.details import Details
+from benchproof.model.rows import all_rows
 from benchproof.report import advice
 from benchproof.report.answer import answer, effort, sides
 from benchproof.report.failures import told_failures
@@ -16,7 +17,7 @@ from benchproof.report.html.document import document
 from benchproof.report.html.evidence import evidence_sections
 from benchproof.report.html.intervals import Axis
 from benchproof.report.html.lines import comparison_lines, measurement_lines
-from benchproof.report.rows import all_rows, worst_first
+from benchproof.report.rows import worst_first
 from benchproof.report.stored import obstacles
 from benchproof.report.text import quoted_output
 

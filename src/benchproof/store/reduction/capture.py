@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from msgspec.structs import astuple
 
 from benchproof import errors
-from benchproof.model import receipt
-from benchproof.model.receipt import DIRECT, MOST_PROCESSES, Digest, Domain, Receipt
-from benchproof.model.structured import KINDS, check_wrappers
-from benchproof.model.suite import Row, parse_suite
+from benchproof.model.wire import receipt
+from benchproof.model.wire.receipt import DIRECT, MOST_PROCESSES, Digest, Domain, Receipt
+from benchproof.model.wire.structured import KINDS, check_wrappers
+from benchproof.model.wire.suite import Row, parse_suite
 from benchproof.store.files import MIB, digest_of, read_bounded
 
 MOST_RAW_BYTES = 256 * MIB

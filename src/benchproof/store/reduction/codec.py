@@ -6,7 +6,7 @@ import msgspec
 
 from benchproof.errors import InvalidBenchmarkReduction
 from benchproof.model.lines import required_object, same_json
-from benchproof.model.receipt import Benchmark, Complete, Receipt, Statistics, benchmark_key
+from benchproof.model.wire.receipt import Benchmark, Complete, Receipt, Statistics, benchmark_key
 from benchproof.stats.bootstrap import ACROSS_PROCESSES
 from benchproof.stats.samples import LARGEST
 

@@ -8,7 +8,7 @@ from pathlib import PurePath
 from msgspec.structs import replace
 
 from benchproof import errors
-from benchproof.model.receipt import (
+from benchproof.model.wire.receipt import (
     DIRECT,
     Complete,
     Digest,

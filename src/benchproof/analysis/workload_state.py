@@ -1,0 +1,231 @@
+"""The series and the state of one workload."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+
+from benchproof.model.analysis import Comparison
+from benchproof.model.journal import (
+    Choice,
+    Failure,
+    Process,
+    Round,
+)
+from benchproof.model.manifest import SIDES, Side, WorkloadEntry
+from benchproof.model.metric import ALLOCATION_METRICS, METRICS, Metric, Reading
+from benchproof.model.process import Usage
+from benchproof.model.results import Results
+from benchproof.model.series import Series
+from benchproof.stats.paired import Method
+
+# Each metric, and how the parts of a round add up.
+_WHOLE_PROCESS: dict[str, Callable[[Iterable[int]], int]] = {
+    "time": sum,
+    "cpu_time": sum,
+    "peak_memory": max,
+}
+
+Readings = Mapping[Side, list[Reading]]
+Values = dict[tuple[str | None, str], dict[Side, float]]
+"""What one round gave, by series."""
+
+
+@dataclass
+class WorkloadState:
+    """What is known of one workload."""
+
+    entry: WorkloadEntry
+    method: Method
+    series: dict[tuple[str | None, str], Series] = field(default_factory=dict)
+    choice: Choice | None = None
+    rounds: int = 0
+    warmups: Counter[Side] = field(default_factory=Counter)
+    positions: dict[Side, list[int]] = field(default_factory=dict)
+    restarted: bool = False
+    doubt: str | None = None
+    failures: list[Failure] = field(default_factory=list)
+    """Of the whole workload."""
+    failed_benchmarks: list[Failure] = field(default_factory=list)
+    broken: dict[Side, dict[str, str]] = field(default_factory=lambda: {side: {} for side in SIDES})
+    """The benchmarks that another tool reports as failed, and why."""
+    warnings: dict[str, None] = field(default_factory=dict)
+    judged: dict[tuple[str | None, str], tuple[object, Comparison]] = field(default_factory=dict)
+    """Each series' latest comparison, with the state that it was made from."""
+    _probes: list[Values] = field(default_factory=list)
+    _measured: Counter[Side] = field(default_factory=Counter)
+    _parts: dict[Side, list[dict[str, int]]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for metric in _WHOLE_PROCESS:
+            self._series(None, None, metric).may_gate = self.entry.domain.direct
+
+    @property
+    def gating(self) -> int:
+        return sum(s.on_both_sides and s.threshold(self.entry.rules)[1] for s in self.usable())
+
+    def usable(self) -> Iterable[Series]:
+        """Not of a benchmark that has failed: its other figures may come from the same fault."""
+        failed = {name for names in self.broken.values() for name in names}
+        if not failed:
+            return self.series.values()
+        return [series for series in self.series.values() if series.benchmark not in failed]
+
+    def note_results(self, side: Side, results: Results) -> None:
+        self.broken[side] |= results.failed
+        self.warnings |= dict.fromkeys(results.warnings)
+
+    def add_import(self, results: Results) -> None:
+        """Every figure is a value of its own."""
+        self.note_results("candidate", results)
+        most, known, workload = 1, self.series, self.entry.name
+        for figure in results.figures:
+            name = key, metric = figure.key or figure.benchmark, figure.metric
+            if (series := known.get(name)) is None:
+                known[name] = Series(
+                    workload=workload,
+                    benchmark=figure.benchmark,
+                    key=key,
+                    metric=metric,
+                    traits=figure.traits,
+                    values={"candidate": [figure.value]},
+                    latest={"candidate": figure.reading()},
+                )
+                continue
+            if series.latest["candidate"].method != (figure.method or figure.traits.unit):
+                self.broken["candidate"][figure.benchmark] = "its figures are in unlike units"
+            series.values["candidate"].append(figure.value)
+            most = max(most, len(series.values["candidate"]))
+        self._measured["candidate"] = max(self._measured["candidate"], most)
+
+    def processes(self, side: Side) -> int:
+        """The parts of a round count as one."""
+        return self._measured[side]
+
+    def sources(self) -> dict[str, str | None]:
+        """The benchmarks that have had results, each with its key unless it is a pipeline."""
+        readings = (reading for s in self.series.values() for reading in s.latest.values())
+        return {r.source: None if r.pipeline else r.key for r in readings}
+
+    def cpu_times(self) -> dict[str, tuple[float, float]]:
+        """Both sides' latest, for each benchmark that a harness has just reported them of."""
+        latest = {
+            s.benchmark: s.latest
+            for s in self.usable()
+            if s.metric == "cpu_time" and s.on_both_sides
+        }
+        return {
+            name: (r["baseline"].value, r["candidate"].value) for name, r in latest.items() if name
+        }
+
+    def counts_allocations(self, benchmark: str) -> bool | None:
+        """No if their metrics are switched off, yes if a rule names one, and else undecided."""
+        rules = self.entry.rules
+        series = [self._blank(None, benchmark, metric) for metric in ALLOCATION_METRICS]
+        gating = [one for one in series if one.threshold(rules)[1]]
+        if any(r.metric == one.metric and one.named(r.benchmark) for one in gating for r in rules):
+            return True
+        return None if gating else False
+
+    def fail(self, failure: Failure) -> None:
+        if failure.benchmark is None:
+            self.failures.append(failure)
+            return
+        self.failed_benchmarks.append(failure)
+        self.judged.clear()
+        # What it gave before may have come from the same fault, and must not look like a gain.
+        self.series = {k: s for k, s in self.series.items() if s.source != failure.benchmark}
+
+    def start_again(self, choice: Choice, fewest_rounds: int) -> None:
+        # A test that could not have ended yet, and is left for a blind reason, has spent nothing.
+        self.restarted |= self.rounds >= (fewest_rounds if choice.blind else 1)
+        self.choice, self.rounds, self.doubt = choice, 0, None
+        self._measured.clear()
+        self.judged.clear()
+        for series in self.series.values():
+            series.values = {side: [] for side in SIDES}
+        for values in self._probes[: choice.kept_probes]:
+            self.rounds += 1
+            self._measured.update(SIDES)
+            self._append(values, paired=True)
+        self._probes = []
+
+    def forget_unused_warmups(self) -> None:
+        """A resumed run warms up anew, and must not seem to have warmed up more than another."""
+        if not self._measured.total():
+            self.warmups.clear()
+
+    def add(self, round: Round, readings: Readings, paired: bool) -> None:
+        values: Values = {}
+        last = round.part == round.parts
+        for process in round.processes:
+            side = process.side
+            self.warmups[side] += last and round.purpose == "warmup" and not self._measured.total()
+            if last and round.purpose == "measurement":
+                self._measured[side] += 1
+                if round.position is not None:
+                    self.positions.setdefault(side, []).append(round.position)
+            for metric, value in self._whole(round, process).items():
+                self._series(None, None, metric)
+                values.setdefault((None, metric), {})[side] = value
+            for reading in readings.get(side, ()):
+                self._series(reading.key, reading.benchmark, reading.metric, reading.traits).latest[
+                    side
+                ] = reading
+                values.setdefault((reading.key, reading.metric), {})[side] = reading.value
+            # A harness runs until it has enough samples, so its own duration says nothing.
+            if "suite" in process.wrote:
+                self.series[None, "time"].stop_gating()
+            if "results" in process.wrote:  # its memory may well be a compiler's or a runner's
+                self.series[None, "peak_memory"].stop_gating()
+            if process.took_turns or "results" in process.wrote:
+                self.series[None, "time"].may_gate = self.series[None, "cpu_time"].may_gate = False
+        if round.purpose == "probe":
+            self._probes.append(values)
+        elif round.purpose == "measurement":
+            self.rounds += last
+            self._append(values, paired, round.processes[0].side if round.own_clock else None)
+
+    def _append(self, values: Values, paired: bool, first: Side | None = None) -> None:
+        """If the sides took turns, `first` began."""
+        for name, by_side in values.items():
+            series = self.series.get(name)
+            if series and (not paired or (len(by_side) == 2 and series.on_both_sides)):
+                if paired and first and series.latest:
+                    before, after = (series.latest[side].turns for side in SIDES)
+                    change = self.method.by_turn(before, after, first == "baseline")
+                    if change is not None:
+                        by_side["candidate"] = by_side["baseline"] * math.exp(change)
+                for side, figure in by_side.items():
+                    series.values[side].append(figure)
+
+    def _whole(self, round: Round, process: Process) -> dict[str, int]:
+        if not self.entry.domain.direct:
+            return {} if process.instructions is None else {"instructions": process.instructions}
+        parts = self._parts[process.side] = self._parts.get(process.side, [])[: round.part - 1]
+        parts.append(_metrics(process.usage, round.own_clock))
+        if round.part != round.parts or round.subset:
+            return {}
+        return {
+            name: combine(part[name] for part in parts) for name, combine in _WHOLE_PROCESS.items()
+        }
+
+    def _series(
+        self, key: str | None, benchmark: str | None, metric: str, traits: Metric | None = None
+    ) -> Series:
+        if (series := self.series.get((key, metric))) is None:
+            series = self.series[key, metric] = self._blank(key, benchmark, metric, traits)
+        return series
+
+    def _blank(
+        self, key: str | None, benchmark: str | None, metric: str, traits: Metric | None = None
+    ) -> Series:
+        traits = traits or METRICS[metric]
+        return Series(
+            workload=self.entry.name, benchmark=benchmark, key=key, metric=metric, traits=traits
+        )
+
+
+def _metrics(usage: Usage, own_clock: bool) -> dict[str, int]:
+    figures = (usage.time_ns(own_clock), usage.cpu_ns, usage.max_rss_kib * 1024)
+    return dict(zip(_WHOLE_PROCESS, figures, strict=True))

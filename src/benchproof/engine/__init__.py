@@ -1,0 +1,1 @@
+"""What the verbs share: selecting workloads, preparing the sides, the loops, resuming, locks."""

@@ -1,0 +1,133 @@
+"""What goes into each side's checkout."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from msgspec.structs import replace
+
+from benchproof.config.load import Project
+from benchproof.engine.plan import Plan
+from benchproof.engine.queueing import our_turn, waiting
+from benchproof.engine.workloads import as_list
+from benchproof.measure.checkout import snapshot
+from benchproof.measure.checkout.folder import Checkout
+from benchproof.measure.checkout.git import Repository
+from benchproof.measure.checkout.snapshot import Snapshot
+from benchproof.measure.checkout.workspace import Workspace, files_key, ignored_files, workspace
+from benchproof.model.journal import Note
+from benchproof.model.manifest import Check, Side, Source
+from benchproof.model.progress import Listener
+
+
+@dataclass(frozen=True)
+class Files:
+    """What goes into the checkouts beside their own files: patterns, each with its folder."""
+
+    ignored: list[tuple[Path, str]]
+    from_candidate: list[tuple[Path, str]]
+    rebuild: bool
+
+    @classmethod
+    def named(
+        cls,
+        project: Project,
+        here: Path,
+        include: Sequence[str],
+        candidate_files: Sequence[str],
+        rebuild: bool,
+    ) -> Self:
+        def both(configured: list[str], flags: Sequence[str]) -> list[tuple[Path, str]]:
+            return [(project.folder, p) for p in configured] + [(here, p) for p in as_list(flags)]
+
+        config = project.config
+        return cls(
+            both(config.include, include), both(config.candidate_files, candidate_files), rebuild
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Contents:
+    project: Path
+    """The working tree that commands and folders were written for."""
+    sources: dict[Side, Source]
+    keys: dict[Side, str]
+    """For each side that gets a checkout. It changes with the side's files."""
+    fill: Callable[[Side, Checkout], None]
+    rebuild: bool
+    changed: list[Path]
+    remarks: list[Note]
+
+
+@contextmanager
+def from_repository(
+    repository: Repository, plan: Plan, files: Files, listener: Listener | None
+) -> Iterator[tuple[Workspace, Contents]]:
+    ignored = ignored_files(repository, files.ignored)
+    with (
+        our_turn(repository.root, listener),
+        workspace(repository.root, waiting(listener)) as space,
+    ):
+        snapshots = {
+            side: snapshot.take(repository, source.commit, source.uncommitted, space.objects)
+            for side, source in plan.sources.items()
+            if plan.kind == "check" or side == "candidate"
+        }
+        if (source := plan.sources["candidate"]).uncommitted:
+            snapshots["candidate"] = snapshot.taken_before(snapshots["candidate"], source.identity)
+        edited = snapshots["candidate"].uncommitted
+        sources = {
+            side: replace(
+                s,
+                uncommitted=s.uncommitted and edited,
+                identity=snapshots.get(side, snapshots["candidate"]).identity,
+            )
+            for side, s in plan.sources.items()
+        }
+        if files.from_candidate and "baseline" in snapshots:
+            snapshots |= _with_shared_files(snapshots, plan, files, space)
+        yield (
+            space,
+            Contents(
+                project=repository.root,
+                sources=sources,
+                keys={side: files_key(taken, ignored) for side, taken in snapshots.items()},
+                fill=lambda side, checkout: checkout.fill(snapshots[side], ignored),
+                rebuild=files.rebuild,
+                changed=snapshot.changed_files(list(snapshots.values())),
+                remarks=list(_remarks(snapshots)),
+            ),
+        )
+
+
+def _with_shared_files(
+    snapshots: dict[Side, Snapshot], plan: Plan, files: Files, space: Workspace
+) -> dict[Side, Snapshot]:
+    donor = snapshots["candidate"]
+    repository = donor.repository
+    if isinstance(plan.invocation, Check) and plan.invocation.files_from_working_tree:
+        donor = snapshot.take(repository, repository.git.commit_of("HEAD"), True, space.objects)
+    paths = [os.path.relpath(folder / p, repository.root) for folder, p in files.from_candidate]
+    return {
+        side: snapshot.with_files_of(taken, donor, paths)
+        for side, taken in snapshots.items()
+        if taken is not donor
+    }
+
+
+def _remarks(snapshots: dict[Side, Snapshot]) -> Iterator[Note]:
+    if len(snapshots) > len({taken.identity for taken in snapshots.values()}):
+        message = (
+            "both sides hold the same files; to measure the last commit, give HEAD~1 as the "
+            "baseline"
+        )
+        yield Note(workload=None, kind="same_code", message=message)
+    if empty := {path for s in snapshots.values() for path, sub in s.submodules.items() if not sub}:
+        message = (
+            f"submodules left empty: {', '.join(sorted(empty))}. "
+            "To fill them, run: git submodule update --init --recursive"
+        )
+        yield Note(workload=None, kind="empty_submodule", message=message)

@@ -1,0 +1,50 @@
+"""What a run folder adds to its analysis, for the reports that can draw it."""
+
+from pathlib import Path, PurePosixPath
+
+from benchproof.analysis.run_state import RunState
+from benchproof.errors import RunFolderError
+from benchproof.model.analysis import Analysis
+from benchproof.model.details import Details
+from benchproof.model.evidence import Explanation
+from benchproof.model.manifest import SIDES
+from benchproof.store.files import MIB, read_bounded
+
+_MOST_STACK_BYTES = 64 * MIB
+
+
+def details_of(run_state: RunState, folder: Path, analysis: Analysis) -> Details:
+    """`analysis` is the run's own. The command is left to the caller."""
+    series = [one for state in run_state.workloads.values() for one in state.usable()]
+    compared = {(row.workload, row.key, row.metric) for row in analysis.comparisons}
+    measured = {(row.workload, row.benchmark, row.metric) for row in analysis.measurements}
+    return Details(
+        values={
+            name: (one.values["baseline"], one.values["candidate"])
+            for one in series
+            if (name := (one.workload, one.key, one.metric)) in compared
+        },
+        samples={
+            name: one.values["candidate"]
+            for one in series
+            if (name := (one.workload, one.benchmark, one.metric)) in measured
+        },
+        stacks={
+            at: stacks
+            for at, one in enumerate(analysis.explanations)
+            if (stacks := _stacks(folder, one))
+        },
+    )
+
+
+def _stacks(folder: Path, one: Explanation) -> tuple[bytes, bytes] | None:
+    """Those of the profiler that named the functions, where two were tried."""
+    files = {PurePosixPath(name).name: name for capture in one.captures for name in capture.files}
+    wanted = [f"{one.profiler}.{side}.folded" for side in SIDES]
+    if not all(name in files for name in wanted):
+        return None
+    paths = [folder / files[name] for name in wanted]
+    if stray := [path for path in paths if not path.resolve().is_relative_to(folder.resolve())]:
+        raise RunFolderError(f"{stray[0]}: lies outside the run folder")
+    old, new = (read_bounded(path, _MOST_STACK_BYTES, RunFolderError) for path in paths)
+    return old, new

@@ -1,0 +1,66 @@
+"""Workloads that are judged by their count of instructions, under valgrind."""
+
+import shutil
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from benchproof.errors import FormatError, UsageError
+from benchproof.instruments import cachegrind
+from benchproof.instruments.rerun import Missing
+from benchproof.measure.job import Job
+from benchproof.measure.launcher.messages import Launch
+from benchproof.model.journal import Process
+from benchproof.model.manifest import Rule, Side
+from benchproof.model.metric import METRICS
+from benchproof.model.series import Series
+from benchproof.model.wire.receipt import Domain
+
+DOMAIN = Domain(direct_execution=False, host_profiler=True)
+SUFFIX = " (instructions)"
+"""For the counted twin of a workload that is timed as well."""
+
+
+def variants(rules: list[Rule]) -> list[tuple[str, bool]]:
+    """The ways in which a workload runs: for each, what its name gains and whether it is
+    counted.
+    """
+
+    def gates(metric: str) -> bool:
+        series = Series(workload="", benchmark=None, metric=metric, traits=METRICS[metric])
+        return series.threshold(rules)[1]
+
+    if not gates("instructions"):
+        return [("", False)]
+    try:
+        cachegrind.check_valgrind()
+    except Missing as missing:
+        raise UsageError(
+            f"instructions are counted by valgrind; to install it: {missing.remedy}"
+        ) from None
+    timed = any(map(gates, ("time", "cpu_time", "peak_memory")))
+    return [("", False), (SUFFIX, True)] if timed else [("", True)]
+
+
+def under_valgrind(job: Job, folder: Callable[[Side], Path]) -> Job:
+    """Counts do not feel the machine's noise, so there is nothing to gain from lockstep."""
+
+    def wrap(launch: Launch, side: Side) -> Launch:
+        shutil.rmtree(folder(side), ignore_errors=True)
+        folder(side).mkdir()
+        return cachegrind.counted(launch, folder(side))
+
+    return replace(job, wrap=wrap, design="serial", warmup=1 if job.warmup is None else job.warmup)
+
+
+def take_count(process: Process, folder: Path) -> int:
+    try:
+        if process.wrote:
+            raise FormatError(
+                "a harness runs until it has enough samples, so its instructions say nothing"
+            )
+        if (count := cachegrind.total(folder)) is None:
+            raise FormatError("valgrind gave no count of instructions")
+        return count
+    finally:
+        shutil.rmtree(folder)

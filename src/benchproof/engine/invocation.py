@@ -1,0 +1,44 @@
+"""Holding a session: its run folder and its launcher, from the start to the seal."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from benchproof.engine.plan import Plan
+from benchproof.engine.result import Result
+from benchproof.engine.resume import earlier_folder, finished_result, writing
+from benchproof.engine.session import Session
+from benchproof.measure.launcher.client import Executor, Launcher
+from benchproof.model.progress import Listener, Progress
+
+
+def run_session(
+    plan: Plan,
+    work: Callable[[Session], None],
+    listener: Listener | None,
+    executor: Executor | None = None,
+) -> Result:
+    """Do the work in a session, and store the run however the work ends."""
+    wanted, settings = plan.manifest(), plan.settings
+    earlier = earlier_folder(wanted, settings, plan.home)
+    if done := finished_result(earlier, settings):
+        return done
+    with writing(wanted, earlier, settings, plan.home) as (writer, past), keeping(writer.folder):
+        with Launcher() as launcher:
+            session = Session(plan, writer, past, executor or launcher, listener)
+            if earlier:
+                session.tell(Progress(f"resuming {writer.manifest.run_id}"))
+            elif settings.resume and not settings.out:
+                session.tell(Progress("no unfinished run matches, so this is a new one"))
+            with session.keeping_results():
+                work(session)
+        return session.finish()
+
+
+@contextmanager
+def keeping(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        error.add_note(f"The finished rounds are kept in {folder}; --resume goes on from there.")
+        raise

@@ -1,0 +1,100 @@
+"""What an invocation sets out to measure."""
+
+import dataclasses
+import os
+import secrets
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from benchproof import host
+from benchproof.cluster.shards import plan_digest, share
+from benchproof.config.schema import Config
+from benchproof.config.secrets import Secrets
+from benchproof.config.settings import DEFAULT_CONFIDENCE, Settings
+from benchproof.model.manifest import (
+    Check,
+    Kind,
+    Manifest,
+    Race,
+    Schedule,
+    Shard,
+    Side,
+    Source,
+    WorkloadEntry,
+)
+from benchproof.stats.methods import CURRENT
+from benchproof.store.writer import new_id
+from benchproof.version import __version__
+
+Place = str | os.PathLike[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    kind: Kind
+    home: Path
+    """The folder whose store takes the run, unless the settings name another place."""
+    settings: Settings
+    config: Config
+    sources: dict[Side, Source]
+    workloads: list[WorkloadEntry]
+    schedule: Schedule | None = None
+    label: str | None = None
+    invocation: Check | Race | None = None
+    shard: Shard | None = None
+
+    def part(self, index: int, count: int) -> "Plan":
+        """One of so many shards."""
+        shard = Shard(index=index, count=count, plan=self._digest)
+        return dataclasses.replace(self, workloads=share(self.workloads, shard), shard=shard)
+
+    @cached_property
+    def _digest(self) -> str:
+        return plan_digest(self.manifest())
+
+    def secrets(self) -> Secrets:
+        tables = (self.config, *self.config.workloads.values())
+        return Secrets(*({k: str(v) for k, v in table.env.items()} for table in tables))
+
+    def manifest(self) -> Manifest:
+        """Of a new run, which has no folder yet."""
+        settings, hidden = self.settings, self.secrets()
+        workloads = [
+            replace(
+                entry,
+                commands={side: hidden.text(text) for side, text in entry.commands.items()},
+                setup=entry.setup and hidden.text(entry.setup),
+            )
+            for entry in self.workloads
+        ]
+        return Manifest(
+            run_id=new_id(),
+            label=self.label,
+            root="",
+            schedule=self.schedule and Secrets().record(self.schedule),
+            invocation=self.invocation and hidden.record(self.invocation),
+            kind=self.kind,
+            created="",
+            version=__version__,
+            host=host.describe(self.config.host),
+            optimize=self.config.optimize,
+            sources=self.sources,
+            seed=secrets.randbits(32) if settings.seed is None else settings.seed,
+            confidence_percent=settings.confidence or DEFAULT_CONFIDENCE,
+            method=CURRENT.name,
+            design=settings.design or "auto",
+            workloads=workloads,
+            flags=settings.as_flags(),
+            accepted=sorted(set(settings.accept or ())),
+            shard=self.shard,
+        )
+
+
+def placed(manifest: Manifest, folder: Path) -> Manifest:
+    """Just before it is written there."""
+    now = datetime.now(UTC).isoformat(timespec="microseconds")
+    return replace(manifest, root=str(folder), created=now)

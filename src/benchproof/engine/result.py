@@ -1,0 +1,29 @@
+"""What an invocation comes back with."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchproof.config.settings import Settings
+from benchproof.model.analysis import Analysis
+from benchproof.model.outcome import outcome_of
+from benchproof.store import layout
+from benchproof.store.writer import claim_folder, new_id, write_analysis
+
+
+@dataclass(frozen=True)
+class Result:
+    """What an invocation found, where it is kept, and what the command would exit with."""
+
+    analysis: Analysis
+    folder: Path
+    exit_status: int
+
+
+def result(analysis: Analysis, folder: Path, settings: Settings) -> Result:
+    return Result(analysis, folder, outcome_of(analysis).exit_status(bool(settings.strict)))
+
+
+def keep(analysis: Analysis, here: Path, settings: Settings) -> Result:
+    folder = claim_folder(settings.out, layout.store_home(here), layout.COMPARISONS, new_id())
+    write_analysis(folder, analysis)
+    return Result(analysis, folder, outcome_of(analysis).exit_status(bool(settings.strict)))

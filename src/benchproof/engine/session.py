@@ -1,0 +1,193 @@
+"""One measuring invocation: its steps, and its record of what happens."""
+
+import dataclasses
+import math
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from benchproof import host
+from benchproof.analysis.summary import analyse
+from benchproof.engine import instructions
+from benchproof.engine.intake import take_in
+from benchproof.engine.plan import Plan
+from benchproof.engine.replay import Replay
+from benchproof.engine.result import Result, result
+from benchproof.engine.signals import uninterrupted
+from benchproof.measure.command import Command, display
+from benchproof.measure.dispatcher import Blame, Dispatcher, Failed, OutOfTime
+from benchproof.measure.job import Job
+from benchproof.measure.launcher.client import Executor
+from benchproof.measure.runner import ALONE, Runner
+from benchproof.measure.shims import without_shim
+from benchproof.measure.suite_runner import SuiteRunner
+from benchproof.model.analysis import FIXED_ROUNDS
+from benchproof.model.journal import Choice, End, Ending, Event, Failure, Note, Round, Step
+from benchproof.model.manifest import Side
+from benchproof.model.progress import Listener, Progress
+from benchproof.store import layout
+from benchproof.store.writer import RunWriter
+
+
+@dataclass(frozen=True)
+class Setup:
+    workload: str
+    side: Side
+    command: Command
+    cwd: Path
+    env: dict[str, str]
+
+
+class Session:
+    def __init__(
+        self,
+        plan: Plan,
+        writer: RunWriter,
+        past: Replay,
+        executor: Executor,
+        listener: Listener | None,
+    ) -> None:
+        self.settings, self.manifest, self.run_state = (
+            plan.settings,
+            writer.manifest,
+            past.run_state,
+        )
+        self.dispatcher = Dispatcher(executor, host.usable_cpus())
+        self.secrets = plan.secrets()
+        self._writer, self._listener = writer, listener
+        self._started: float | None = None
+        self._ending: Ending = "finished"
+        # What a resumed run has behind it.
+        self._played = {round.workload: round.number for round in past.rounds}
+        self._said = {*self.run_state.notes, *(e for e in past.events if isinstance(e, Failure))}
+        self._designs = {
+            n: a.choice.design for n, a in self.run_state.workloads.items() if a.choice
+        }
+        self._earlier_ns = sum(
+            (max if round.own_clock else sum)(p.usage.wall_ns for p in round.processes)
+            for round in past.rounds
+        )
+
+    def tell(self, progress: Progress) -> None:
+        if self._listener:
+            activity = self.secrets.text(progress.activity)
+            self._listener(dataclasses.replace(progress, activity=activity))
+
+    def suite(self, job: Job) -> SuiteRunner:
+        direct = {side: without_shim(program) for side, program in job.programs.items()}
+        if direct != job.programs:
+            message = "a version manager's shim was passed over, and the program itself is measured"
+            self.record(Note(workload=job.name, kind="shim_bypassed", message=message))
+        job = dataclasses.replace(job, programs=direct)
+        if (
+            self._designs.get(job.name) == ALONE.name
+        ):  # there is no error rate left for a third start
+            job = dataclasses.replace(job, design="serial")
+        results, state = self._writer.results, self.run_state.workloads[job.name]
+        if not state.entry.domain.direct:
+            job = instructions.under_valgrind(job, results.counts)
+
+        def outputs(round: int, side: Side) -> tuple[Path, Path]:
+            output = results.output(job.name, round, side)
+            return output, layout.printed_file(output)
+
+        files, played = partial(results.paths, job.name), self._played.get(job.name, 0)
+        runner = Runner(job, self.dispatcher, self.manifest.seed, files, outputs, played)
+        return SuiteRunner(runner, state.sources, state.counts_allocations)
+
+    def record(self, event: Event) -> None:
+        if isinstance(event, Failure):
+            self._writer.check_room()
+            event = replace(event, error_output=self.secrets.output(event.error_output))
+        if isinstance(event, Note | Failure | Choice):
+            event = replace(self.secrets.record(event), workload=event.workload)
+            if event in self._said:
+                return
+        if isinstance(event, Choice) and self._designs.pop(event.workload, None) == event.design:
+            return  # as before the resume, so the earlier rounds still count
+        with uninterrupted():
+            readings = self._writer.results.read(event) if isinstance(event, Round) else None
+            self._writer.append(event)
+            self.run_state.add(event, readings)
+
+    def follow(self, events: Iterable[Event]) -> None:
+        """Record what a workload does, up to its failure if it fails."""
+        try:
+            for event in events:
+                self.record(self._take_in(event) if isinstance(event, Round) else event)
+        except Failed as failed:
+            if failed.round:
+                self.record(self._take_in(failed.round))
+            for failure in failed.failures:
+                self.record(failure)
+
+    def _take_in(self, round: Round) -> Round:
+        results = self._writer.results
+        self.secrets.files(results.written(round))
+        if round.purpose == "discarded":
+            self._writer.check_room()
+            return round
+        return take_in(round, self.run_state.workloads[round.workload].entry, results)
+
+    def set_up(self, setups: Iterable[Setup], step: Step = "setup") -> bool:
+        """Run each distinct setup once. A failure counts against all that need it."""
+        failures: dict[object, Failure | None] = {}
+        for setup in setups:
+            key = (setup.command, setup.cwd, tuple(setup.env.items()))
+            if key not in failures:
+                if step == "setup":
+                    self.tell(Progress(f"setting up the {setup.side}: {display(setup.command)}"))
+                failures[key] = None
+                try:
+                    blame: Blame = (setup.workload, setup.side, step)
+                    self.dispatcher.step(setup.command, setup.cwd, setup.env, blame)
+                except Failed as failed:
+                    failures[key] = failed.failures[0]
+            if failure := failures[key]:
+                self.record(replace(failure, workload=setup.workload, side=setup.side))
+        return not any(failures.values())
+
+    def clean_up(self, command: Command, cwd: Path, env: dict[str, str]) -> None:
+        """After the measuring, however it ended. A failure spoils no figure, and is only noted."""
+        self.dispatcher.deadline = math.inf
+        with self.keeping_results():
+            try:
+                self.dispatcher.step(command, cwd, env, ("", "candidate", "conclude"))
+            except Failed as failed:
+                message = f"the cleanup `{display(command)}` {failed.failures[0].problem}"
+                self.record(Note(workload=None, kind="cleanup_failed", message=message))
+
+    @contextmanager
+    def keeping_results(self) -> Iterator[None]:
+        """Ctrl-C and the end of the budget stop the work, and lose none of it."""
+        try:
+            yield
+        except OutOfTime:
+            self._ending = "budget"
+        except KeyboardInterrupt:
+            self._ending = "interrupted"
+
+    def start_clock(self) -> None:
+        self._started = time.monotonic()
+        if self.settings.budget:
+            self.dispatcher.deadline = self._started + self.settings.budget
+
+    @property
+    def elapsed(self) -> float:
+        return 0 if self._started is None else time.monotonic() - self._started
+
+    def finish(self) -> Result:
+        with uninterrupted(deliver=False):
+            if self._ending == "budget" and self.settings.rounds and not self.manifest.schedule:
+                message = f"the budget ran out before round {self.settings.rounds}"
+                self.record(Note(workload=None, kind=FIXED_ROUNDS, message=message))
+            elapsed_ns = self._earlier_ns + round(self.elapsed * 1e9)
+            self.record(End(reason=self._ending, elapsed_ns=elapsed_ns))
+            analysis = analyse(self.run_state)
+            self._writer.close(analysis)
+        return result(analysis, self._writer.folder, self.settings)

@@ -1,0 +1,176 @@
+"""Running one workload again under an instrument, and keeping what it captures."""
+
+import shutil
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+
+from benchproof.errors import UnreadableResults
+from benchproof.measure.command import Command
+from benchproof.measure.dispatcher import Dispatcher
+from benchproof.measure.job import Job
+from benchproof.measure.launcher.messages import Direction, Launch
+from benchproof.measure.runner import ALONE, TOGETHER, Manner, Runner
+from benchproof.model.analysis import Comparison
+from benchproof.model.evidence import Capture, Evidence, Explanation
+from benchproof.model.journal import ResultKind, Round
+from benchproof.model.manifest import SIDES, Side
+from benchproof.model.stacks import Edits
+from benchproof.model.wire.receipt import Domain
+from benchproof.store.files import MIB, read_bounded
+
+_PATIENCE_SECONDS = 10
+_MOST_OUTPUT_BYTES = 2048 * MIB
+
+Wrap = Callable[[Launch, Path], Launch]
+"""Puts a process under an instrument that writes to this folder."""
+
+
+class Missing(Exception):
+    """The instrument cannot be used, and `remedy` is the command that would change that.
+
+    Without a reason, it just does not apply here, and nothing is said.
+    """
+
+    def __init__(self, reason: str, remedy: str | None = None) -> None:
+        self.reason, self.remedy = reason, remedy
+
+
+def require(program: str, remedy: str) -> None:
+    if not shutil.which(program):
+        raise Missing(f"{program} is not installed", remedy)
+
+
+def read_output(path: Path) -> bytes:
+    """What an instrument wrote, which is nothing if it made no file."""
+    return read_bounded(path, _MOST_OUTPUT_BYTES, UnreadableResults) if path.is_file() else b""
+
+
+def words(command: Command) -> tuple[str, ...]:
+    return ("/bin/sh", "-c", command) if isinstance(command, str) else command
+
+
+def prefixed(launch: Launch, *prefix: object) -> Launch:
+    return msgspec.structs.replace(launch, command=(*map(str, prefix), *words(launch.command)))
+
+
+@dataclass(kw_only=True)
+class Rerun:
+    job: Job
+    dispatcher: Dispatcher
+    row: Comparison
+    """What is to be explained."""
+    time: Comparison | None
+    """The same subject's time, if that was measured."""
+    allocates_more: bool
+    unfiltered: bool
+    """Its harness runs every benchmark, whatever it is told."""
+    rounds: list[Round]
+    """Those of the verdict."""
+    edits: Edits
+    run: Path
+    shelf: str
+    """The folder of the run that takes this subject's captures."""
+    scratch: Path
+    seconds: float
+    """About how long one instrument may take."""
+    asked: bool = False
+    """The instrument was named, and so runs even where it is slow."""
+    found: Explanation
+    evidence: Evidence
+
+    @cached_property
+    def took_turns(self) -> bool:
+        return any(process.took_turns for round in self.rounds for process in round.processes)
+
+    @property
+    def manner(self) -> Manner:
+        return TOGETHER if self.rounds[-1].own_clock else ALONE
+
+    @property
+    def process_seconds(self) -> float:
+        return min(round.usage("candidate").own_time_ns for round in self.rounds) / 1e9
+
+    def root(self, side: Side) -> Path:
+        program = self.job.programs[side]
+        return Path(program.env.get("BENCHPROOF_ROOT", program.cwd))
+
+    @property
+    def shares_root(self) -> bool:
+        return len(set(map(self.root, SIDES))) == 1
+
+    def whole_process_only(self) -> None:
+        if self.row.benchmark is not None:
+            raise Missing("")
+
+    def affordable(self, slowdown: float, what: str) -> None:
+        if not self.asked and self.process_seconds * slowdown > self.seconds:
+            raise Missing("it would take long", f"benchproof explain --instrument {what}")
+
+    def play(
+        self, wrap: Wrap, manner: Manner, *, pinned: bool = False, only: Side | None = None
+    ) -> dict[Side, Path]:
+        """One round, and each side's folder. Unless `pinned`, lockstep just runs both at once."""
+        folders = {side: self.scratch / side[0] for side in SIDES}
+        for folder in folders.values():
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir()
+        for kind in self.scratch.glob("own-*"):
+            shutil.rmtree(kind) if kind.is_dir() else kind.unlink()
+        runner = self._runner
+        runner.job = replace(
+            runner.job, wrap=lambda launch, side: wrap(self._narrowed(launch), folders[side])
+        )
+        cpu = runner.draw_cpu() if pinned else None
+        runner.play(
+            "probe", manner, cpu=cpu, only=only, direction=Direction(patience=_PATIENCE_SECONDS)
+        )
+        return folders
+
+    def reported(self, side: Side) -> int:
+        """How many rows of a suite the last process wrote."""
+        path = self._files(0, side)["suite"]
+        return path.read_bytes().count(b'"bench_end"') if path.exists() else 0
+
+    def keep(self, instrument: str, flag: str, files: Iterable[tuple[str, bytes | Path]]) -> None:
+        """`flag` is the domain flag that says how the processes ran."""
+        names = []
+        (self.run / self.shelf).mkdir(parents=True, exist_ok=True)
+        for name, content in files:
+            names.append(f"{self.shelf}/{name}")
+            if isinstance(content, Path):
+                shutil.copyfile(content, self.run / names[-1])
+            else:
+                (self.run / names[-1]).write_bytes(content)
+        domain = Domain(direct_execution=False, **{flag: True})
+        for capture in self.found.captures:
+            if capture.instrument == instrument:
+                capture.files.extend(names)
+                return
+        self.found.captures.append(Capture(instrument=instrument, domain=domain, files=names))
+
+    @cached_property
+    def _runner(self) -> Runner:
+        def outputs(_: int, side: Side) -> tuple[Path, Path]:
+            return self.scratch / f"own-{side[0]}.output", self.scratch / f"own-{side[0]}.printed"
+
+        runner = Runner(self.job, self.dispatcher, 0, self._files, outputs)
+        if self.row.benchmark:
+            runner.wanted = [self.row.benchmark]
+        return runner
+
+    def _files(self, _round: int, side: Side) -> dict[ResultKind, Path]:
+        kinds: tuple[ResultKind, ...] = ("suite", "summary")
+        return {kind: self.scratch / f"own-{side[0]}.{kind}" for kind in kinds}
+
+    def _narrowed(self, launch: Launch) -> Launch:
+        key = self.row.key
+        if key is None or self.job.harness:
+            return launch
+        # A summary record's key starts with the name of its pipeline.
+        selected = msgspec.json.decode(key)[0] if key.startswith("[") else key
+        (path := self.scratch / "selection").write_text(f"{selected}\n", "utf-8")
+        return msgspec.structs.replace(launch, env=launch.env | {"BENCH_SELECT": str(path)})

@@ -1,0 +1,1 @@
+"""One file for each way of running a round, and one that chooses."""

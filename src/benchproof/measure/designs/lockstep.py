@@ -1,0 +1,164 @@
+"""Both whole processes at once on one CPU, checked now and then against solo runs."""
+
+import time
+from collections.abc import Iterator
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from benchproof import host
+from benchproof.errors import UsageError
+from benchproof.measure import collisions, guards
+from benchproof.measure.designs.design import Design, Trial, Unfit
+from benchproof.measure.dispatcher import Failed
+from benchproof.measure.record import Record
+from benchproof.measure.runner import ALONE, TOGETHER, Manner, Played
+from benchproof.model.journal import PARALLEL, Doubt, Event, Purpose, Round
+
+_ROUNDS_A_PROBE = 10
+_BUDGET_MARGIN = 1.2
+_SELF_TIMED = "it times itself by the wall clock, which would count the other side's turns"
+
+
+class Lockstep(Design):
+    manner = TOGETHER
+
+    def __init__(self, trial: Trial) -> None:
+        super().__init__(trial)
+        self._solo = trial.warm.seen[-1]
+        self._record = Record(trial.cpu_times if self._job.harness else None)
+        self._doubt: str | None = None
+        self._watch = not self._solo.single_tasks
+        safe = "each side uses one CPU at a time, and they share nothing"
+        self.reason = "asked for" if self._forced else safe
+
+    def objection(self) -> str | None:
+        if reason := self._wall_clock(self._solo):
+            return reason
+        cpus = self._runner.dispatcher.cpus
+        if not cpus or self._solo.round.usage("baseline").main_queue_ns is None:
+            lack = "this system cannot pin processes to a CPU and tell how long they wait for it"
+            if self._forced:
+                raise UsageError(f"{lack}; use --design serial")
+            return lack
+        return None if self._forced else self._blind_spot(self._solo) or self._collision
+
+    @cached_property
+    def _collision(self) -> str | None:
+        warm, solo = self._trial.warm, self._solo
+        found = collisions.collision(self._job, solo, host.available_memory_kib())
+        found = found or collisions.rewritten_file(warm.files, solo)
+        waits = all(any(map(guards.mostly_waits, played.usages)) for played in warm.seen)
+        if waits and not (found or self._blind_spot(solo)):
+            return "it mostly waits, for something that the sides could share"
+        return found
+
+    def begin(self) -> Iterator[Event]:
+        self._record.note(self._solo.round)
+        yield from self._despite(self._collision)
+        if blind_spot := self._blind_spot(self._solo):
+            yield from self._give_up(blind_spot)
+        else:
+            yield from self._set_doubt("lockstep has not been checked against solo runs yet")
+
+    def measure(self) -> Iterator[Event]:
+        try:
+            played = self._play("measurement", self.manner, self._runner.draw_cpu(), self._watch)
+        except Failed as failed:
+            if self._forced or failed.round is None:
+                raise
+            yield failed.round
+            # If it fails alone too, the next round will say so.
+            raise self._unfit("a side failed while both ran at once") from None
+        yield played.round
+        self._record.note(played.round)
+        if reason := self._wall_clock(played):
+            raise Unfit(reason)
+        if not self._forced and _exit_codes(played.round) != _exit_codes(self._solo.round):
+            raise self._unfit("a side ended differently while both ran at once")
+        self._record.lockstep.append(played.round)
+        self._watch |= not played.single_tasks
+        if len(self._record.lockstep) == 1:
+            self._record.probes = [guards.Probe(self._solo.round, played.round)]
+        if not self.condemned:
+            yield from self._audit()
+
+    def finish(self) -> Iterator[Event]:
+        while self._doubt and not self.condemned:
+            yield from self._audit()
+
+    def rounds_with_checks(self, rounds: int) -> int:
+        return rounds + guards.FEWEST_PROBES - 1 + rounds // _ROUNDS_A_PROBE
+
+    def _audit(self) -> Iterator[Event]:
+        """A probe after every round while there is doubt, and now and then when there is none."""
+        if self._doubt is None and len(self._record.lockstep) % _ROUNDS_A_PROBE:
+            return
+        rounds = [*(probe.solo for probe in self._record.probes), *self._record.lockstep]
+        if self._watch and guards.waits_unseen(rounds, self._trial.threshold):
+            yield from self._give_up("a thread or a child process waits")
+        else:
+            yield from self._probe(self._record.lockstep[-1])
+
+    def _probe(self, beside: Round) -> Iterator[Event]:
+        # Only a tree of tasks can use a second CPU; one task is steadier on the same one.
+        played = self._play("probe", ALONE, None if self._watch else beside.cpu, watch=True)
+        yield played.round
+        self._record.note(played.round)
+        self._record.probes.append(guards.Probe(played.round, beside))
+        if reason := self._blind_spot(played):
+            self._trial.one_cpu = False
+            yield from self._give_up(reason)
+        elif len(self._record.probes) >= guards.FEWEST_PROBES:
+            found = self._record.disagreement(self._trial.threshold)
+            if found and (found.proved or self._last_chance(played)):
+                yield from self._give_up(found.reason, found.blind)
+            else:
+                doubt = "it stopped while checking a doubt about lockstep ({})"
+                yield from self._set_doubt(doubt.format(found.reason) if found else None)
+
+    def _last_chance(self, probe: Played) -> bool:
+        """The budget has room for a verdict in serial rounds, but not for another vote first."""
+        seconds = sum(usage.wall_ns for usage in probe.usages) / 1e9
+        needed = (self._trial.rounds_to_decide() - len(self._record.probes) + 1) * seconds
+        left = self._runner.dispatcher.deadline - time.monotonic()
+        return not self._forced and needed < left < needed * _BUDGET_MARGIN + 2 * seconds
+
+    def _play(self, purpose: Purpose, manner: Manner, cpu: int | None, watch: bool) -> Played:
+        played = self._runner.play(purpose, manner, cpu=cpu, watch=watch)
+        subset = self._runner.wanted is not None
+        return Played(replace(played.round, subset=subset), played.outcomes)
+
+    def _wall_clock(self, played: Played) -> str | None:
+        """Why the program's own figures would count the other side's turns."""
+        harness = self._job.harness
+        if not (harness and harness.reports_cpu_time):
+            return _SELF_TIMED if any(process.wrote for process in played.round.processes) else None
+        if not all(map(guards.only_computes, played.usages)):
+            return "it waits or uses threads, so its CPU time is not what a user waits for"
+        manual = any("/manual_time" in name for name in self._suite.names)
+        return "a benchmark has a clock of its own" if manual else None
+
+    def _blind_spot(self, played: Played) -> str | None:
+        parallel = guards.runs_in_parallel(played.usages, self._trial.threshold)
+        return PARALLEL if parallel and len(self._runner.dispatcher.cpus) > 1 else None
+
+    def _give_up(self, reason: str, blind: bool = True) -> Iterator[Event]:
+        if not self._forced:
+            raise self._unfit(reason, blind)
+        self.condemned = True
+        yield from self._set_doubt(f"{reason}; --design serial would measure it")
+
+    def _unfit(self, reason: str, blind: bool = True) -> Unfit:
+        """The first probe is the last warm-up, which is no fair round."""
+        return Unfit(reason, max(len(self._record.probes) - 1, 0), blind)
+
+    def _set_doubt(self, reason: str | None) -> Iterator[Event]:
+        if reason != self._doubt:
+            self._doubt = reason
+            yield Doubt(workload=self._job.name, reason=reason)
+
+
+def _exit_codes(round: Round) -> set[tuple[str, int]]:
+    """They can differ from 0 only where failures are ignored."""
+    return {(process.side, process.exit_code) for process in round.processes}

@@ -1,0 +1,112 @@
+"""What a run comes to. The exit status and every report are drawn from this, and so agree."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from benchproof.model.analysis import (
+    EMPTY_SHARD,
+    FIXED_ROUNDS,
+    NOTHING_IN_COMMON,
+    SHORT_BUDGET,
+    Analysis,
+    Comparison,
+    fails,
+)
+from benchproof.model.metric import is_speed
+from benchproof.model.rows import all_rows
+from benchproof.units import format_count
+
+PASSED, REGRESSED, NO_VERDICT, INTERRUPTED = 0, 1, 3, 130
+_NOT_ALL = "not everything was measured"
+
+
+class Gap(NamedTuple):
+    """What keeps the verdict from being a full one."""
+
+    kind: str
+    reason: str
+    workload: str | None = None
+    detail: str = ""
+    next_step: str | None = None
+
+
+class Outcome(NamedTuple):
+    state: Literal["regressed", "passed", "open", "broken"]
+    reason: str
+    next_step: str | None
+    regressions: list[Comparison]
+    """Those that count."""
+    gaps: list[Gap]
+
+    def exit_status(self, strict: bool) -> int:
+        if any(gap.kind == "finished" for gap in self.gaps):
+            return INTERRUPTED
+        statuses = {"regressed": REGRESSED, "broken": NO_VERDICT, "open": NO_VERDICT * strict}
+        return statuses.get(self.state, PASSED)
+
+
+def outcome_of(analysis: Analysis) -> Outcome:
+    """`race` and `order` only inform, so what they find never counts as a regression."""
+    rows = [row for row in all_rows(analysis) if row.gates]
+    regressions = [row for row in rows if fails(row) and analysis.kind != "race"]
+    gaps = list(_gaps(analysis, rows))
+    if regressions:
+        reason = format_count(len(regressions), "regression")
+        return Outcome("regressed", reason, None, regressions, gaps)
+    if gaps:
+        return Outcome("broken", gaps[0].reason, gaps[0].next_step, [], gaps)
+    verdicts: list[str] = [row.verdict for row in rows]
+    verdicts += (
+        [r.classification for r in analysis.order_effects.rows] if analysis.order_effects else []
+    )
+    if count := verdicts.count("inconclusive"):
+        reason = f"{count} of {format_count(len(verdicts), 'comparison')} still open"
+        return Outcome("open", reason, None, [], [])
+    return Outcome("passed", "no regression", None, [], [])
+
+
+def _gaps(analysis: Analysis, rows: list[Comparison]) -> Iterator[Gap]:
+    """The gravest first."""
+    notes, support = {note.kind: note for note in analysis.notes}, analysis.comparison_support
+    ordered = analysis.order_effects.rows if analysis.order_effects else []
+    if analysis.stopped == "interrupted":
+        yield Gap("finished", "the run was interrupted", next_step="Add --resume to go on.")
+    if EMPTY_SHARD in notes:
+        return  # or a matrix with more jobs than workloads could never pass
+    if support and not (support.supported or support.overridden):
+        yield Gap("comparable", "the runs are not comparable", detail=support.state)
+        return
+    failed = dict.fromkeys(failure.workload for failure in analysis.failures)
+    yield from (Gap("failed", _NOT_ALL, workload) for workload in failed)
+    for skip in analysis.workload_comparison_skips:
+        yield Gap("comparable", _NOT_ALL, skip.workload, skip.reason)
+    out_of_time = analysis.stopped == "budget"
+    more = "Give a larger --budget, with --resume to keep these rounds." if out_of_time else None
+    if out_of_time and SHORT_BUDGET in notes:
+        more = f"{notes[SHORT_BUDGET].message.capitalize()}; add --resume to keep these rounds."
+    unmeasured = [w.workload for w in analysis.workloads if not (w.rounds or w.workload in failed)]
+    yield from (Gap("measured", _NOT_ALL, name, "it had no round", more) for name in unmeasured)
+    if out_of_time and FIXED_ROUNDS not in notes:
+        early = "nothing was compared before the budget ran out"
+        if any(row.verdict != "inconclusive" for row in rows if is_speed(row.unit)):
+            early = "the budget ran out before everything could be compared"
+        yield from (Gap("compared", early, name, next_step=more) for name in _too_early(rows))
+    for note in (note for note in analysis.notes if note.kind == NOTHING_IN_COMMON):
+        yield Gap("compared", note.message, note.workload)
+    for row in (row for row in ordered if row.classification == "insufficient_repetitions"):
+        yield Gap(
+            "compared", "there were too few rounds", row.workload, next_step="Give more --rounds."
+        )
+    said = unmeasured or failed or analysis.workload_comparison_skips
+    if not (rows or ordered or analysis.measurements or said):
+        yield Gap("compared", "nothing was compared")
+
+
+def _too_early(rows: list[Comparison]) -> dict[str, None]:
+    """The workloads with a time, or if none gates another metric, that no round could settle."""
+    deciding = [row for row in rows if is_speed(row.unit)] or rows
+    return dict.fromkeys(
+        row.workload
+        for row in deciding
+        if row.verdict == "inconclusive" and row.low_percent is None
+    )

@@ -1,0 +1,1 @@
+"""The `tiny.profiling` formats, which other producers write too."""
