@@ -13,18 +13,27 @@ import sys
 import time
 from pathlib import Path
 
-from harness import PROGRAMS, commit, line, scratch, table
+from harness import PROGRAMS, STATES, benchproof, commit, line, scratch, table
+from load import machine
 
 SUITE = """
 from benchproof import bench
 from functions import arithmetic, checksums, lookups, sorting
+from last import last
 
 suite = bench.Suite("large")
-for number in range({count}):
+for number in range({count} - 1):
     kind, most = [(arithmetic, 250), (lookups, 250), (checksums, 10), (sorting, 10)][number % 4]
     steps = range(1 + number % 100 * most // 100)
     suite.benchmark(kind, name=f"f{{number}}", params={{"steps": {{"n": steps}}}})
+suite.benchmark(last, params={{"steps": [0]}})
 bench.main(suite)
+"""
+# The last of them runs a function of its own, which is then made a tenth slower.
+LAST = """
+def last(steps):
+    for _ in range({steps}):
+        pass
 """
 
 
@@ -56,7 +65,7 @@ def watched_check(work):
                     children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
                     for pid in children.read_text().split():
                         if b"launcher" in Path(f"/proc/{pid}/cmdline").read_bytes():
-                            uses["launcher"] = own_use(pid)
+                            uses[pid] = own_use(pid)
                 except (OSError, IndexError):  # it has just ended
                     pass
                 time.sleep(0.05)
@@ -67,25 +76,38 @@ def watched_check(work):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tries", type=int, default=3)
+    parser.add_argument("--state", choices=STATES, default="idle")
     parser.add_argument("--counts", type=int, nargs="+", default=[100, 1000])
     options = parser.parse_args()
     figures = ("rounds", "seconds", "command's CPU s", "launcher's CPU s", "own work", "MiB")
     table("benchmarks", "comparisons", "false alarms", "left open", *figures)
+    edits = []
     for count in options.counts:
-        with scratch() as work:
+        with scratch() as work, machine(options.state):
             (work / "suite.py").write_text(SUITE.format(count=count))
             shutil.copy(PROGRAMS / "functions.py", work)
+            (work / "last.py").write_text(LAST.format(steps=200))
             commit(work)
             for _ in range(options.tries):
                 analysis, seconds, uses = watched_check(work)
                 assert not analysis["failures"], analysis["failures"]
                 verdicts = [row["verdict"] for row in analysis["comparisons"] if row["gates"]]
                 alarms = verdicts.count("regressed") + verdicts.count("improved")
-                (ours, peak), (launcher, _) = uses["command"], uses["launcher"]
+                ours, peak = uses.pop("command")
+                launcher = sum(seconds for seconds, _ in uses.values())
                 counts = (len(verdicts), alarms, verdicts.count("inconclusive"))
                 times = (f"{figure:.1f}" for figure in (seconds, ours, launcher))
                 share, rounds = (ours + launcher) / seconds, analysis["workloads"][0]["rounds"]
                 line(count, *counts, rounds, *times, f"{share:.1%}", f"{peak:.0f}")
+            (work / "last.py").write_text(LAST.format(steps=220))
+            command = ("--only-reached", "--", sys.executable, "suite.py")
+            analysis, seconds = benchproof("check", *command, cwd=work)
+            found = [
+                row["benchmark"] for row in analysis["comparisons"] if row["verdict"] == "regressed"
+            ]
+            left_out = len(analysis["not_reached"])
+            edits.append(f"{count}, one edited: {found} in {seconds:.1f} s; {left_out} not reached")
+    print(*edits, sep="\n")
 
 
 if __name__ == "__main__":

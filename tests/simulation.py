@@ -29,10 +29,19 @@ class Cost:
 class Machine:
     def __init__(self, programs, clock=None):
         self.programs, self.requests, self.clock = programs, [], clock
+        self.batches = []
 
-    def run(self, request):
+    def run_all(self, requests, waiting):
+        self.batches.append(requests)
+        started = self.clock and self.clock.now
+        answers = [self._run(request) for request in requests]
+        if self.clock:
+            self.clock.now = started + (self.clock.now - started) / len(requests)
+        return answers
+
+    def _run(self, request):
         self.requests.append(request)
-        together = len(request.launches) > 1
+        together = len(request.launches) > 1 and not request.staggered
         outcomes = [self._outcome(launch, request, together) for launch in request.launches]
         if self.clock:
             self.clock.now += sum(outcome.usage.own_time_ns for outcome in outcomes) / 1e9
@@ -91,13 +100,14 @@ def simulate(programs, ignore_failure=False, clock=None, listener=None, **settin
             },
             timeout=600,
             ignore_failure=ignore_failure,
+            jobs=settings.jobs,
             design=settings.design or "auto",
         )
         for name in programs
     ]
 
     def work(session):
-        session.dispatcher.cpus = [0, 1]
+        session.dispatcher.cpus = session.dispatcher.cores = [0, 1]
         measure_in_rounds(session, jobs)
 
     return run_session(plan, work, listener, machine), machine

@@ -3,6 +3,7 @@
 import os
 import platform
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 from benchproof.model.wire.host import Host, spelled
@@ -14,6 +15,22 @@ _BOOST_FILES = ("cpufreq/boost", "intel_pstate/no_turbo")
 def usable_cpus() -> list[int]:
     """The CPUs that a process may be pinned to: none on a system without affinity."""
     return sorted(os.sched_getaffinity(0)) if sys.platform == "linux" else []
+
+
+def free_cores(root: Path = Path("/")) -> list[int]:
+    """One usable CPU of each physical core, and no more than a container's quota pays for."""
+    siblings = root / "sys/devices/system/cpu"
+    cores = {
+        _read(siblings / f"cpu{n}/topology/thread_siblings_list") or n: n for n in usable_cpus()
+    }
+    shares = [len(cores)]
+    for folder in _groups(root, "cpu"):
+        old = (_read(folder / f"cpu.cfs_{name}_us") or "" for name in ("quota", "period"))
+        quota, _, period = (_read(folder / "cpu.max") or " ".join(old)).partition(" ")
+        shares += (
+            [max(int(quota) // int(period), 1)] if quota.isdigit() and period.isdigit() else []
+        )
+    return sorted(cores.values())[: min(shares)]
 
 
 def describe(label: str | None = None, root: Path = Path("/")) -> Host:
@@ -38,14 +55,19 @@ def available_memory_kib(root: Path = Path("/")) -> int | None:
     """What new processes may take, within a container's limit too."""
     free = _fields(root / "proc/meminfo").get("memavailable")
     amounts = [int(free.split()[0])] if free else []
+    for folder in _groups(root, "memory"):
+        limit = _read(folder / "memory.max") or _read(folder / "memory.limit_in_bytes") or ""
+        amounts += [int(limit) // 1024] if limit.isdigit() else []
+    return min(amounts, default=None)
+
+
+def _groups(root: Path, controller: str) -> Iterator[Path]:
+    """The folders of this process's control group, and of those above it."""
     for line in (_read(root / "proc/self/cgroup") or "").splitlines():
         _, controllers, group = line.split(":", 2)
-        if controllers in ("", "memory"):
-            name = "memory.limit_in_bytes" if controllers else "memory.max"
+        if not controllers or controller in controllers.split(","):
             for level in (Path(group), *Path(group).parents):
-                limit = _read(root / f"sys/fs/cgroup/{controllers}/{level}/{name}") or ""
-                amounts += [int(limit) // 1024] if limit.isdigit() else []
-    return min(amounts, default=None)
+                yield root / f"sys/fs/cgroup/{controllers}/{level}"
 
 
 def _frequency_policy(folder: Path, cpus: list[int]) -> str | None:

@@ -36,8 +36,8 @@ def test_merged_shards_give_the_verdicts_and_the_error_rate_of_the_whole(project
     shutil.rmtree("../artifacts")
     moved = shutil.move(whole.folder, "../moved")
     run_state = open_run(moved, Path.cwd())[0].run_state
-    spent = sum(run_state.alpha(state) * state.gating for state in run_state.workloads.values())
-    assert spent == pytest.approx(0.01 * 0.9)
+    spent = sum(run_state.terms(state)[0] * state.gating for state in run_state.workloads.values())
+    assert spent == pytest.approx(0.01 * 0.9 * 0.9)  # less the shares of counts, and of a restart
     assert write_report(moved).analysis == whole.analysis
     with Path(moved, "shards/2/journal.jsonl").open("a") as journal:
         journal.write("\n")

@@ -83,7 +83,7 @@ def test_a_machine_that_changes_speed_does_not_end_lockstep():
     assert (row(result).verdict, row(result).design) == ("unchanged", "lockstep")
 
 
-@pytest.mark.parametrize(("fine_rounds", "rounds"), [(6, 11), (11, 15)])
+@pytest.mark.parametrize(("fine_rounds", "rounds"), [(3, 11), (6, 15)])
 def test_only_a_late_switch_starts_the_test_again_with_less_to_spend(fine_rounds, rounds):
     calls, noise = itertools.count(), itertools.cycle((1, 0.85, 1.15))
 
@@ -106,8 +106,8 @@ def test_a_plain_distortion_is_seen_at_once_and_the_solo_runs_are_kept():
         11,
     )
     assert row(result).percent_change == pytest.approx(10)
-    sizes = [len(request.launches) for request in machine.requests]
-    assert (sizes.count(2), sizes.count(1)) == (2, 2 * (2 + 11))  # as many as in --design serial
+    sizes = [len(request.launches) for request in machine.requests if not request.staggered]
+    assert (sizes.count(2), sizes.count(1)) == (2, 2 * (1 + 11))  # as many as in --design serial
     verify(result.folder)
 
 
@@ -145,7 +145,7 @@ def test_settled_workloads_stop_while_others_go_on():
     result, _ = simulate(
         {"clear": (Cost(), Cost(cpu_ms=90)), "noisy": (noisy, noisy)}, design="serial"
     )
-    assert row(result, workload="clear").rounds == 13  # four comparisons share the error rate
+    assert row(result, workload="clear").rounds == 8  # until its memory is `unchanged` too
     assert row(result, workload="noisy").rounds > 30
 
 

@@ -35,7 +35,7 @@ def test_a_large_suite_shows_what_changed():
 
 
 def test_an_open_verdict_says_what_would_settle_it():
-    assert "Try --rounds 11" in screen({"w": (Cost(), Cost())}, rounds=3)[-1]
+    assert "Try --rounds 8" in screen({"w": (Cost(), Cost())}, rounds=3)[-1]
 
 
 def test_cpu_time_appears_when_it_tells_something_else():

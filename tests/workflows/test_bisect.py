@@ -89,4 +89,4 @@ def test_in_a_suite_only_the_benchmark_that_is_followed_keeps_running(repo):
     result = bisect(good, "HEAD", script, settings=QUICK)
     step = write_report(result.folder / result.analysis.bisection.culprits[0].folder).analysis
     rounds = {row.benchmark[-1]: row.rounds for row in step.comparisons if row.benchmark}
-    assert (result.analysis.first_bad, rounds) == (bad, {"a": 1, "b": 10})
+    assert (result.analysis.first_bad, rounds) == (bad, {"b": 10})

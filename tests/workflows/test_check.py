@@ -194,7 +194,7 @@ def test_a_changed_input_file_is_no_shared_code(repo):
     repo.commit({"input": "old"})
     repo.write({"input": "new"})
     analysis = check("cat", input="input", settings=TWICE).analysis
-    assert (analysis.failures, analysis.workloads[0].rounds) == ([], 2)
+    assert (analysis.failures, analysis.workloads[0].rounds) == ([], 1)
 
 
 def test_paths_into_the_working_tree_are_moved_to_the_side(repo, seen, monkeypatch):

@@ -49,9 +49,9 @@ def raw(result, round, side):
 def test_a_sleep_and_one_new_allocation_are_regressions_and_what_is_settled_drops_out(
     repo, monkeypatch
 ):
-    monkeypatch.setattr("benchproof.engine.paired._PATIENCE_SECONDS", 0)
-    # The last one differs by a coin, and so stays open.
-    coin = "FLIP = int(os.environ['PYTHONHASHSEED']) % 2"
+    monkeypatch.setattr("benchproof.engine.effort._PATIENCE_SECONDS", 0)
+    # The last one differs one way and the other by turns, and so stays open.
+    coin = "FLIP = int(os.environ['BENCH_JSONL'].split('-')[-2]) % 2"
     old = suite(coin, waits="None", allocates="None", flips="time.sleep(0.002 * FLIP)")
     new = suite(
         coin,
@@ -61,7 +61,7 @@ def test_a_sleep_and_one_new_allocation_are_regressions_and_what_is_settled_drop
     )
     config = "[workloads.w]\ncommand = 'python b.py'\nthresholds.peak_memory = 50\n"
     repo.commit({"benchproof.toml": config})
-    result = change(repo, old, new, Settings(seed=3, confidence=50), None)
+    result = change(repo, old, new, Settings(seed=3, confidence=95), None)
     assert result.exit_status == 1
     waits, allocates = (
         row(result, benchmark="s/waits"),

@@ -1,6 +1,7 @@
 """Other tools' real harnesses, run in rounds. Every effect is far above the noise."""
 
 import json
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -13,7 +14,7 @@ from benchproof.importers import live
 from benchproof.importers.catalogue import FORMATS
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-CLEAR = Settings(threshold=100, confidence=50)
+CLEAR = Settings(threshold=100, confidence=90)
 
 
 @pytest.mark.parametrize(
@@ -40,11 +41,11 @@ def test_each_example_finds_its_one_slowdown(repo, needs, example, tool, file, s
         {file: source.replace("< 1000; step", "< 9000; step").replace("range(1000)", "range(9000)")}
     )
     result = check(settings=CLEAR)
-    [finding] = [r for r in result.analysis.comparisons if r.gates and r.verdict == "regressed"]
-    assert finding.benchmark.startswith(slowed) and result.exit_status == 1
+    rows = [r for r in result.analysis.comparisons if r.gates and r.verdict == "regressed"]
+    assert {re.sub(r"-\d+$", "", r.benchmark) for r in rows} == {slowed} and result.exit_status == 1
     assert result.analysis.overall[0].benchmarks == 5 and not result.analysis.unmatched
     reason = result.analysis.workloads[0].design_reason
-    assert ("wall clock" in reason) == (example != "google-benchmark")
+    assert ("wall clock" in reason) == (example == "pyperf")
     assert verify(result.folder).files > 10
 
 
@@ -119,3 +120,22 @@ def test_other_recipes_run_and_are_stored(needs, format, command, name):
     Path("test_it.py").write_text("def test(benchmark): benchmark(int)\n")
     stored = run(command, format=format, settings=Settings(rounds=2, warmup=0))
     assert row(compare(stored.folder, stored.folder), benchmark=name).rounds == 2
+
+
+@pytest.mark.parametrize(
+    ("format", "command", "added"),
+    [
+        ("pyperf", "python b.py -n3 --min-time=1", "--processes=1 --warmups=1"),
+        ("pyperf", "python b.py --worker -l 1", ""),
+        (
+            "criterion",
+            "cargo bench --bench b -- --quick -n",
+            "--warm-up-time=0.02 --nresamples=1001",
+        ),
+        ("criterion", "cargo bench", ""),
+        ("go", "./a.test -test.bench=.", "-test.benchtime=20ms"),
+        ("go", "./a.test -test.bench=. -test.benchtime=3x", ""),
+    ],
+)
+def test_repetitions_are_made_short_unless_the_user_has_chosen(format, command, added):
+    assert FORMATS[format].short_arguments(tuple(command.split())) == tuple(added.split())

@@ -14,7 +14,7 @@ from benchproof.stats.methods import CURRENT
 from benchproof.stats.paired import spread
 
 _SECONDS = 10
-_ALPHA = 0.01 / 2 * 0.9  # as in a default check of one workload
+_ALPHA = CURRENT.alpha(0.01, 2, restarted=False)  # as in a default check of one workload
 _BUSY_PERCENT = 5
 
 

@@ -15,6 +15,7 @@ def of_rounds(state: WorkloadState, rows: list[Comparison], confidence: float) -
     rate.
     """
     chosen = [state.series[row.key, row.metric] for row in _speeds(rows).values()]
+    chosen = [series for series in chosen if not series.traits.least_percent]
     if len(chosen) < 2:
         return []
     changes = [

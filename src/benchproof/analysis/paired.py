@@ -1,7 +1,6 @@
 """Comparing the two sides of a series that was measured in rounds."""
 
 import math
-from statistics import median
 
 from benchproof.analysis.findings import Graded, directed, worsening
 from benchproof.analysis.run_state import RunState
@@ -9,23 +8,23 @@ from benchproof.analysis.workload_state import WorkloadState
 from benchproof.model.analysis import Comparison
 from benchproof.model.metric import METRICS
 from benchproof.model.series import Series
+from benchproof.stats.paired import Facts
 
 
 def comparisons(run_state: RunState, state: WorkloadState) -> list[Comparison]:
     """None for a workload that failed: a program that breaks early must never look faster."""
     if state.failures or not state.choice:
         return []
-    alpha = run_state.alpha(state)
     measured = (series for series in state.usable() if series.values["candidate"])
-    return [_remembered(series, state, alpha) for series in measured]
+    return [_remembered(series, state, *run_state.terms(state, series)) for series in measured]
 
 
-def _remembered(series: Series, state: WorkloadState, alpha: float) -> Comparison:
+def _remembered(series: Series, state: WorkloadState, alpha: float, facts: Facts) -> Comparison:
     """A benchmark that has dropped out is not judged again after every round."""
     name = (series.key, series.metric)
     basis = (len(series.values["candidate"]), alpha, state.doubt, series.traits, series.may_gate)
     if name not in state.judged or state.judged[name][0] != basis:
-        state.judged[name] = (basis, _compare(series, state, alpha))
+        state.judged[name] = (basis, _compare(series, state, alpha, facts))
     return state.judged[name][1]
 
 
@@ -53,17 +52,18 @@ def _status(row: Comparison) -> str | None:
     return "sample_regression_uncertain" if uncertain else None
 
 
-def _compare(series: Series, state: WorkloadState, alpha: float) -> Comparison:
+def _compare(series: Series, state: WorkloadState, alpha: float, facts: Facts) -> Comparison:
     assert state.choice
     percent, gates = series.threshold(state.entry.rules)
     before, after = series.values["baseline"], series.values["candidate"]
-    method, baseline, candidate = state.method, median(before), median(after)
+    method = state.method
+    baseline, candidate = (method.typical(values, facts.counted) for values in (before, after))
     changes = method.changes(before, after)
     threshold = method.threshold(percent, series.traits.floor, baseline)
-    judgement = method.judge(changes, threshold, alpha)
+    judgement = method.judge(changes, threshold, alpha, facts)
     verdict, interval = judgement.verdict, judgement.interval
     more_rounds = (
-        method.more_rounds(changes, threshold, alpha) if verdict == "inconclusive" else None
+        method.more_rounds(changes, threshold, alpha, facts) if verdict == "inconclusive" else None
     )
     if state.doubt and series.metric == "time":
         verdict, interval, more_rounds = "inconclusive", None, None

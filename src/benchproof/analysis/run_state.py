@@ -1,9 +1,12 @@
 """A run's journal, folded into the state of each workload."""
 
 from collections.abc import Mapping
+from functools import partial
+from itertools import islice
 
 from msgspec.structs import replace
 
+from benchproof.analysis.luck import Luck
 from benchproof.analysis.workload_state import WorkloadState
 from benchproof.model.analysis import FIXED_ROUNDS, SHORT_BUDGET
 from benchproof.model.journal import (
@@ -15,14 +18,17 @@ from benchproof.model.journal import (
     Family,
     Import,
     Note,
+    Reach,
     Resume,
     Round,
 )
 from benchproof.model.manifest import Manifest, Side
 from benchproof.model.metric import Reading
 from benchproof.model.results import Results
+from benchproof.model.series import Series
 from benchproof.model.wire.host import Host
 from benchproof.stats.methods import METHODS
+from benchproof.stats.paired import Facts
 
 
 class RunState:
@@ -36,7 +42,9 @@ class RunState:
         self.end: End | None = None
         self.imports: list[Results] = []
         """Without their figures."""
-        self.family = 0
+        self.family = self._counts = 0
+        """How many comparisons share the error rate: the noisy ones, and the counts."""
+        self._luck = Luck(METHODS[manifest.method])
         self._shards: dict[str, RunState] = {}
         """By workload, in a run that is the whole of several."""
 
@@ -73,14 +81,22 @@ class RunState:
                 for side, found in (readings or {}).items():
                     if isinstance(found, Results):
                         state.note_results(side, found)
-                        found = found.as_one_process(by_cpu_time=event.own_clock)
+                        took_turns = any(process.took_turns for process in event.processes)
+                        found = found.as_one_process(event.own_clock and not took_turns)
                     own[side] = found
-                state.add(event, own, paired=self.manifest.schedule is None)
+                paired = self.manifest.schedule is None
+                measured = state.add(event, own, paired)
+                self._luck.add(measured if paired else [])
+                new = islice(state.series.values(), known, None)
+                counts = sum(state.method.is_count(series.metric) for series in new)
+                self._counts += counts
                 if self.family:  # benchmarks that warm-up did not show take their share late
-                    self.family += len(state.series) - known
+                    self.family += len(state.series) - known - counts
             case Choice():
                 state = self.workloads[event.workload]
-                state.start_again(event, self.rounds_to_decide(state))
+                state.start_again(event, state.method.fewest_rounds(*self.terms(state)))
+            case Reach():
+                self.workloads[event.workload].reach = event
             case Doubt():
                 self.workloads[event.workload].doubt = event.reason
             case Failure():
@@ -97,13 +113,19 @@ class RunState:
             case End():
                 self.end = event
 
-    def alpha(self, state: WorkloadState) -> float:
-        """The chance of error allowed to each of a workload's comparisons."""
+    def terms(self, state: WorkloadState, series: Series | None = None) -> tuple[float, Facts]:
+        """The chance of a false alarm that is allowed to one comparison, by default of a time."""
         if shard := self._shards.get(state.entry.name):
-            return shard.alpha(state)
-        whole = 1 - self.manifest.confidence_percent / 100
+            return shard.terms(state, series)
+        method, whole = state.method, 1 - self.manifest.confidence_percent / 100
+        count = bool(series and method.is_count(series.metric))
+        facts = Facts(whole * method.attempt_shares[state.restarted], count)
+        if series:
+            facts = facts._replace(jumps=partial(self._luck.jumps, series))
         whole /= self.manifest.shard.count if self.manifest.shard else 1
-        return state.method.alpha(whole, self.family, state.restarted)
+        return method.alpha(
+            whole, self._counts if count else self.family, state.restarted, count
+        ), facts
 
     def rounds_to_decide(self, state: WorkloadState) -> int:
-        return state.method.rounds_to_decide(self.alpha(state))
+        return state.method.rounds_to_decide(self.terms(state)[0])

@@ -11,15 +11,19 @@ from benchproof.analysis.matching import listed, mismatches
 from benchproof.analysis.order import order_effects
 from benchproof.analysis.run_state import RunState
 from benchproof.analysis.view import Run
+from benchproof.analysis.workload_state import WorkloadState
 from benchproof.model.analysis import (
     EMPTY_SHARD,
+    NOT_MEASURED,
     SHORT_BUDGET,
     Analysis,
     FailureRow,
     Measurement,
     NoteRow,
+    NotReached,
     WorkloadSummary,
 )
+from benchproof.model.journal import Reach
 from benchproof.model.manifest import Check, Shard
 from benchproof.model.wire.findings import Support
 
@@ -76,11 +80,24 @@ def analyse(run_state: RunState) -> Analysis:
     if manifest.kind == "order":
         return replace(analysis, order_effects=order_effects(baseline, candidate, _SAME_HOST, []))
     for state in states:
-        if state.rounds and not state.failures:
+        if state.reach and not state.failures:
+            _add_reach(analysis, state, state.reach)
+        if (state.rounds or state.reach) and not state.failures:
             unmatched, notes, failures = mismatches(baseline, candidate, state.entry.name)
             analysis.failures.extend(failures)
             analysis.unmatched.extend(unmatched)
             analysis.notes.extend(notes)
+            if coarse := [
+                s for s in state.deciding() if s.traits.least_percent and s.metric == "time"
+            ]:
+                message = (
+                    f"names such as {coarse[0].benchmark} ran on all CPUs, which is noisy, so only "
+                    f"a change of {coarse[0].traits.least_percent:g}% counts there; the same names "
+                    "without the number ran on one CPU. -cpu chooses for itself"
+                )
+                analysis.notes.append(
+                    NoteRow(workload=state.entry.name, kind="coarse", message=message)
+                )
             if state.doubt:
                 message = f"no verdict on time: {state.doubt}"
                 analysis.notes.append(
@@ -97,6 +114,15 @@ def analyse(run_state: RunState) -> Analysis:
     selected = isinstance(manifest.invocation, Check) and manifest.invocation.selection
     analysis = with_findings(analysis, graded, manifest.workloads)
     return with_acceptance(analysis, manifest.accepted, bool(manifest.shard or selected))
+
+
+def _add_reach(analysis: Analysis, state: WorkloadState, reach: Reach) -> None:
+    name, left_out = state.entry.name, set(reach.left_out)
+    analysis.not_reached.extend(NotReached(workload=name, benchmark=one) for one in reach.left_out)
+    waiting = {s.source for s in state.deciding() if not s.values["candidate"]} - left_out
+    if state.rounds and (names := set(filter(None, waiting))):
+        message = f"it stopped before these had a round: {listed(names)}"
+        analysis.notes.append(NoteRow(workload=name, kind=NOT_MEASURED, message=message))
 
 
 def _shard_note(shard: Shard, has_work: bool) -> NoteRow:

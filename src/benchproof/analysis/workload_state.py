@@ -10,6 +10,7 @@ from benchproof.model.journal import (
     Choice,
     Failure,
     Process,
+    Reach,
     Round,
 )
 from benchproof.model.manifest import SIDES, Side, WorkloadEntry
@@ -42,6 +43,7 @@ class WorkloadState:
     rounds: int = 0
     warmups: Counter[Side] = field(default_factory=Counter)
     positions: dict[Side, list[int]] = field(default_factory=dict)
+    reach: Reach | None = None
     restarted: bool = False
     doubt: str | None = None
     failures: list[Failure] = field(default_factory=list)
@@ -62,7 +64,11 @@ class WorkloadState:
 
     @property
     def gating(self) -> int:
-        return sum(s.on_both_sides and s.threshold(self.entry.rules)[1] for s in self.usable())
+        """How many comparisons share the error rate of the noisy ones."""
+        return sum(not self.method.is_count(series.metric) for series in self.deciding())
+
+    def deciding(self) -> list[Series]:
+        return [s for s in self.usable() if s.on_both_sides and s.threshold(self.entry.rules)[1]]
 
     def usable(self) -> Iterable[Series]:
         """Not of a benchmark that has failed: its other figures may come from the same fault."""
@@ -155,7 +161,8 @@ class WorkloadState:
         if not self._measured.total():
             self.warmups.clear()
 
-    def add(self, round: Round, readings: Readings, paired: bool) -> None:
+    def add(self, round: Round, readings: Readings, paired: bool) -> list[Series]:
+        """Returns the series that gained a value."""
         values: Values = {}
         last = round.part == round.parts
         for process in round.processes:
@@ -184,20 +191,29 @@ class WorkloadState:
             self._probes.append(values)
         elif round.purpose == "measurement":
             self.rounds += last
-            self._append(values, paired, round.processes[0].side if round.own_clock else None)
+            return self._append(
+                values, paired, round.processes[0].side if round.own_clock else None
+            )
+        return []
 
-    def _append(self, values: Values, paired: bool, first: Side | None = None) -> None:
+    def _append(self, values: Values, paired: bool, first: Side | None = None) -> list[Series]:
         """If the sides took turns, `first` began."""
+        measured = []
         for name, by_side in values.items():
             series = self.series.get(name)
             if series and (not paired or (len(by_side) == 2 and series.on_both_sides)):
                 if paired and first and series.latest:
                     before, after = (series.latest[side].turns for side in SIDES)
-                    change = self.method.by_turn(before, after, first == "baseline")
+                    at_once = series.latest[first].at_once
+                    change = self.method.by_turn(
+                        before, after, None if at_once else first == "baseline"
+                    )
                     if change is not None:
                         by_side["candidate"] = by_side["baseline"] * math.exp(change)
                 for side, figure in by_side.items():
                     series.values[side].append(figure)
+                measured.append(series)
+        return measured
 
     def _whole(self, round: Round, process: Process) -> dict[str, int]:
         if not self.entry.domain.direct:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from collections import Counter
@@ -54,12 +55,13 @@ class Harness:
             return round(case.min_time * 1e9)
         return self._least_ns
 
-    def measure(self, case: Case, work: Work, counted: Work | None, count: bool | None) -> Record:
+    def measure(
+        self, case: Case, work: Work, counted: Work | None, count: bool | None, **facts: int
+    ) -> Record:
         """`counted` is the work whose allocations are counted later, if `count` says so."""
         sampler = Sampler(work.sample, self.turns)
-        first_ns = work.sample(1, sampler.clock, keep=True)
-        repeatable = not (case.prepare or case.teardown)
-        sampler.measure(first_ns, case.warmup, self.least_ns(case), repeatable)
+        sampler.facts.update(facts)
+        sampler.measure(case.warmup, self.least_ns(case), not (case.prepare or case.teardown))
         row = self.add(case, sampler)
         if examine(lambda: work.sample(sampler.evals, sampler.clock), sampler.evals):
             return row
@@ -71,6 +73,8 @@ class Harness:
 
     def add(self, case: Case, sampler: Sampler) -> Record:
         row = self.rows[case.key] = records.bench_end(case, sampler.evals, sampler.totals)
+        if self.turns.at_once:
+            row["paired_samples"] = "at_once"
         return row
 
     def count_allocations(self) -> None:
@@ -123,6 +127,10 @@ class Harness:
 
     def write(self, defined: Sequence[Case]) -> None:
         self.turns.close()
+        if self.turns.advice.get("survey") and sys.dont_write_bytecode:
+            _keep_bytecode()
+        if self.turns.advice:
+            gc.freeze()  # collecting it all on the way out can take longer than the benchmarks
         errors = Counter(case.suite for case in self.failed.values())
         rows: dict[str, list[Record]] = {suite: [] for suite in errors}
         for row in self.rows.values():
@@ -144,6 +152,17 @@ def examine(sample: Callable[[], object], evals: int) -> bool:
     if probe:
         probe(sample, evals)
     return bool(probe)
+
+
+def _keep_bytecode() -> None:
+    """Of this side's own checkout, or every later process would compile the project again."""
+    import compileall
+
+    root = os.environ.get("BENCHPROOF_ROOT", "\0") + os.sep
+    for module in list(sys.modules.values()):
+        file = getattr(module, "__dict__", {}).get("__file__")
+        if isinstance(file, str) and file.startswith(root):
+            compileall.compile_file(file, quiet=2)
 
 
 def _count(case: Case, work: Work, row: Record, tally: Tally) -> Callable[[], None]:

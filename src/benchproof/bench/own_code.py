@@ -74,6 +74,28 @@ class OwnCode:
         return spec_from_file_location(name, path)
 
 
+class Watch:
+    """Records which functions run, for `reach` to read. What it cannot follow raises a doubt."""
+
+    _UNSEEN = ("os.exec", "os.fork", "os.posix_spawn", "os.system", "subprocess.")
+
+    def __init__(self, root: str, edits: str) -> None:
+        from _lsprof import Profiler
+
+        self.edits: dict[str, list[tuple[int, int]]] = {}
+        self.files: dict[str, object] = {}
+        self.doubt = False
+        for first, last, name in (line.split(" ", 2) for line in edits.splitlines()):
+            file = os.path.realpath(os.path.join(root, name))
+            self.edits.setdefault(file, []).append((int(first), int(last)))
+        self.profiler = Profiler()
+        sys.addaudithook(self._hear)
+        self.profiler.enable(subcalls=False, builtins=False)
+
+    def _hear(self, event: str, _arguments: object) -> None:
+        self.doubt = self.doubt or event.startswith(self._UNSEEN)
+
+
 def install() -> None:
     root = os.environ["BENCHPROOF_ROOT"]
     others = os.environ["BENCHPROOF_OTHER_ROOTS"].split("\n")
@@ -91,6 +113,9 @@ def install() -> None:
     if probe and "_benchproof_probe" not in sys.modules:
         sys.path.insert(0, probe)
     sys.meta_path.insert(0, finder)
+    edits = os.environ.get("BENCHPROOF_EDITS")
+    if edits is not None and sys.implementation.name == "cpython" and sys.version_info >= (3, 8):
+        vars(sys)["_benchproof_watch"] = Watch(root, edits)
     # This file hides the interpreter's own `sitecustomize`, which must still run.
     ours = sys.modules.pop("sitecustomize")
     try:

@@ -104,6 +104,7 @@ class Benchmarks:
             return
         cases = {item: _case(item) for item in items}
         self._cases = {i: case for i, case in cases.items() if _has_fixture(i) or _has_marker(i)}
+        self._harness.turns.only_benchmarks = len(self._cases) == len(items)
         if self._cases:
             config.option.maxfail = 0  # one failure must not hide the other benchmarks
         if self._harness.selection is None:

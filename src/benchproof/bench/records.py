@@ -117,6 +117,13 @@ def summary(
     return record
 
 
+def value(case: Case, name: str, unit: str, figure: float) -> Record:
+    """One figure that is no time of ours."""
+    record = {"kind": "summary", "benchmark": case.name, "summary": "value", "name": name}
+    figures = dict.fromkeys(("min", "median", "mean", "p95", "p99", "max", "total"), figure)
+    return {**record, "samples": 1, **figures, "unit": unit}
+
+
 def _rates(
     field: str, value: float | None, units: Mapping[str, float]
 ) -> Iterator[tuple[str, float | None]]:

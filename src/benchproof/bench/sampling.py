@@ -7,8 +7,9 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from time import get_clock_info, perf_counter_ns
+from time import get_clock_info, perf_counter_ns, thread_time_ns
 
+from . import reach
 from .clock import Clock, cpu_of_others
 from .turns import ENOUGH, MORE, PLENTY, Turns
 
@@ -19,6 +20,10 @@ _SAMPLE_NS = min(max(50_000, 1e12 * get_clock_info("perf_counter").resolution), 
 _LEAST_NS = 5_000_000
 # There will be many processes, and past this they differ more than their samples do.
 _LEAST_IN_ROUNDS_NS, _SAMPLES_IN_ROUNDS = 3_000_000, 30
+_MOST_SAMPLES_IN_ROUNDS = 200
+# Turns cancel little of the noise when a call is this long, so both sides make it at once.
+_AT_ONCE_NS, _LEAST_AT_ONCE_NS = 5_000_000, 20_000_000
+_STEADY = 1.15
 _ENOUGH = ((5, 0), (3, 10_000_000), (1, 1_000_000_000))  # samples, with so many nanoseconds
 _SLOW_CALL_NS = 20_000_000  # a first call this long is not repeated just to calibrate
 # The other side's turn has displaced our data from the caches. A call shorter than this would
@@ -32,33 +37,65 @@ class Sampler:
     """`take(evals, clock)` makes one sample, and returns its nanoseconds."""
 
     def __init__(self, take: Callable[[int, Clock], int], turns: Turns) -> None:
-        self._take, self._turns = take, turns
+        self._take, self._turns, self._advice = take, turns, turns.advice
         self.clock = Clock()
         self._others, self._started = cpu_of_others(), perf_counter_ns()
         self.evals = 1
         self.totals: list[int] = []
+        self.facts: dict[str, int] = {}
+        """For later processes. They get the greatest value that either side has given."""
 
-    def measure(self, first_ns: int, warmup: float, least_ns: int | None, repeatable: bool) -> None:
-        """After a first call. If calls are not `repeatable`, each sample has one."""
-        spent = first_ns
-        while perf_counter_ns() - self._started < warmup * 1e9:
-            spent = self._take(1, self.clock)
-        evals, call_ns = self._calibrate(spent) if repeatable else (1, spent)
-        with self._agreed(evals, call_ns) as self.evals:
-            measured = busy = 0
-            if least_ns is None:
-                least_ns = _LEAST_NS
-                if self._turns.connected:
-                    least_ns = min(
-                        _LEAST_IN_ROUNDS_NS, int(_SAMPLES_IN_ROUNDS * max(call_ns, _SAMPLE_NS))
-                    )
-            while self._turns.take(_state(len(self.totals), measured, busy, least_ns)):
-                started = perf_counter_ns()
-                if repeatable and call_ns < _REWARM_NS:
-                    self._take(1, _UNREAD)
-                self.totals.append(self._take(self.evals, self.clock))
-                measured += self.totals[-1]
-                busy += perf_counter_ns() - started
+    def measure(self, warmup: float, least_ns: int | None, repeatable: bool) -> None:
+        """If calls are not `repeatable`, each sample has one."""
+        known_ns, first_ns = self._advice.get("call_ns", 0), 0
+        reach.start()
+        if self._advice.get("steady") and not warmup:  # a first call would only cost time
+            evals, call_ns = 1, known_ns
+        else:
+            cpu = thread_time_ns()
+            spent = first_ns = self._take(1, self.clock)
+            self.facts["waits"] = int(thread_time_ns() - cpu < first_ns * 0.8)
+            while perf_counter_ns() - self._started < warmup * 1e9:
+                spent = self._take(1, self.clock)
+            evals, call_ns = self._calibrate(spent) if repeatable else (1, spent)
+        long = known_ns >= _AT_ONCE_NS and not self._advice.get("facts", {}).get("waits")
+        with self._agreed(evals, call_ns, at_once=long, reach=reach.stop()) as self.evals:
+            if self._advice.get("survey"):
+                self.totals.append(call_ns * self.evals)
+                return
+            self._sample(self._plan(least_ns, call_ns), repeatable and call_ns < _REWARM_NS)
+        if _SLOW_CALL_NS < first_ns < sorted(self.totals)[len(self.totals) // 2] * _STEADY:
+            self._turns.tell_steady()
+
+    def _plan(self, least_ns: int | None, call_ns: int) -> tuple[int, int, int]:
+        """The time to measure, the most time to spend on that, and the samples that will do."""
+        if least_ns is not None or not self._turns.connected:
+            least_ns = _LEAST_NS if least_ns is None else least_ns
+            return least_ns, least_ns * _PATIENCE, MOST_SAMPLES
+        least_ns = min(_LEAST_IN_ROUNDS_NS, int(_SAMPLES_IN_ROUNDS * max(call_ns, _SAMPLE_NS)))
+        spare_ns = max(self._advice.get("spare_ns", 0), _LEAST_AT_ONCE_NS * self._turns.at_once)
+        return (
+            max(least_ns, spare_ns),
+            max(least_ns * _PATIENCE, spare_ns * 2),
+            _MOST_SAMPLES_IN_ROUNDS,
+        )
+
+    def _sample(self, plan: tuple[int, int, int], rewarm: bool) -> None:
+        (least_ns, most_busy_ns, enough), measured, busy = plan, 0, 0
+        fewest = ((1, 0),) if self._turns.at_once else _ENOUGH
+        while True:
+            count, state = len(self.totals), MORE
+            if any(count >= samples and measured >= ns for samples, ns in fewest):
+                state = ENOUGH if measured >= least_ns or count >= enough else MORE
+                state = PLENTY if count >= MOST_SAMPLES or busy >= most_busy_ns else state
+            if not self._turns.take(state):
+                return
+            started = perf_counter_ns()
+            if rewarm:
+                self._take(1, _UNREAD)
+            self.totals.append(self._take(self.evals, self.clock))
+            measured += self.totals[-1]
+            busy += perf_counter_ns() - started
 
     def measure_exactly(self, samples: int, evals: int, warmups: int) -> None:
         """No call but those asked for, so nothing is known of threads until it is too late."""
@@ -74,7 +111,9 @@ class Sampler:
 
     def _calibrate(self, first_ns: int) -> tuple[int, int]:
         # The first call may have been slow only because it was the first.
-        slow = first_ns > _SLOW_CALL_NS or min(first_ns, self._turns.known_call_ns) > _REWARM_NS
+        slow = (
+            first_ns > _SLOW_CALL_NS or min(first_ns, self._advice.get("call_ns", 0)) > _REWARM_NS
+        )
         spent = first_ns if slow else self._take(1, self.clock)
         evals = 1
         while spent < _SAMPLE_NS and evals < _MOST_EVALS:
@@ -84,25 +123,28 @@ class Sampler:
         return evals, spent // evals
 
     @contextmanager
-    def _agreed(self, evals: int, call_ns: int, unknown: bool = False) -> Iterator[int]:
+    def _agreed(
+        self, evals: int, call_ns: int, unknown: bool = False, **more: object
+    ) -> Iterator[int]:
         others, elapsed = cpu_of_others() - self._others, perf_counter_ns() - self._started
-        parallel = unknown or others > max(elapsed / 50, 20_000)
-        evals, self.clock.wall_only, cpu = self._turns.begin(evals, call_ns, parallel)
-        if cpu is None or sys.platform != "linux":
+        seen = others > max(elapsed / 50, 20_000)
+        parallel = unknown or seen or bool(self._advice.get("steady") and self._advice["parallel"])
+        evals, self.clock.wall_only, cpu = self._turns.begin(
+            evals, call_ns, parallel, facts=self.facts, **more
+        )
+        with pinned(cpu):
             yield evals
-            return
-        allowed = os.sched_getaffinity(0)
-        with suppress(OSError):
-            os.sched_setaffinity(0, {cpu} & allowed)
-        try:
-            yield evals
-        finally:
-            os.sched_setaffinity(0, allowed)
 
 
-def _state(count: int, measured: int, busy: int, least_ns: int) -> int:
-    if not any(count >= samples and measured >= ns for samples, ns in _ENOUGH):
-        return MORE
-    if count >= MOST_SAMPLES or busy >= least_ns * _PATIENCE:
-        return PLENTY
-    return ENOUGH if measured >= least_ns else MORE
+@contextmanager
+def pinned(cpu: int | None) -> Iterator[None]:
+    if cpu is None or sys.platform != "linux":
+        yield
+        return
+    allowed = os.sched_getaffinity(0)
+    with suppress(OSError):
+        os.sched_setaffinity(0, {cpu} & allowed)
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)

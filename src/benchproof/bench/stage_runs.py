@@ -30,8 +30,7 @@ class StageRuns:
     def measure(self, harness: Harness, count: bool) -> None:
         case = self._case
         sampler = Sampler(self._sample, harness.turns)
-        first_ns = self._sample(1, sampler.clock)
-        sampler.measure(first_ns, case.warmup, harness.least_ns(case), repeatable=False)
+        sampler.measure(case.warmup, harness.least_ns(case), repeatable=False)
         del self._runs[: -len(sampler.totals)]
         if not self._runs[-1]._figures:
             raise ValueError("the pipeline recorded no stage")

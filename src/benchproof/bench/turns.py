@@ -34,7 +34,8 @@ def finished(states: Sequence[int]) -> bool:
 class _Partner:
     """The other side itself. The second says its state, and the first decides for both."""
 
-    def __init__(self, line: Socket, first: bool, patience: float) -> None:
+    def __init__(self, line: Socket, first: bool, patience: float, at_once: bool = False) -> None:
+        self._at_once = at_once
         self.line, self._first, self._owes_a_turn = line, first, False
         line.settimeout(patience or None)
 
@@ -49,12 +50,13 @@ class _Partner:
                 line.send(_GO)
             if not (theirs := line.recv(1)):
                 return None
-            self._owes_a_turn = not finished((state, int(theirs)))
+            goes_on = not finished((state, int(theirs)))
+            self._owes_a_turn = goes_on and not self._at_once
             if not self._owes_a_turn:
-                line.send(_STOP)
+                line.send(_GO if goes_on else _STOP)
         except ConnectionError:
             return None
-        return self._owes_a_turn
+        return goes_on
 
 
 class Turns:
@@ -63,8 +65,12 @@ class Turns:
         self._paired = False
         self._partner: _Partner | None = None
         self._handed: Socket | None = None
-        self.known_call_ns = 0
-        """What a call of the announced benchmark took in an earlier process, or 0."""
+        self.advice: dict[str, Any] = {}
+        """What earlier processes showed of the announced benchmark. Both sides get the same."""
+        self.only_benchmarks = True
+        """The process runs nothing else, such as plain tests."""
+        self.at_once = False
+        """The samples of the benchmark that has begun run at the same time as the other side's."""
         if address := os.environ.get(VARIABLE):
             import socket
 
@@ -81,20 +87,27 @@ class Turns:
 
     def announce(self, case: Case) -> tuple[bool, bool | None]:
         """Whether to measure it, and whether to count its allocations, if anyone says."""
-        answer = self._ask(
-            {"say": "next", "key": case.key, "name": case.name, "insists": case.insists}
-        )
-        self.known_call_ns = answer.get("call_ns", 0) if answer else 0
+        names = {"key": case.key, "name": case.name}
+        offer = {"insists": case.insists, "only_benchmarks": self.only_benchmarks}
+        answer = self.advice = self._ask({"say": "next", **names, **offer}) or {}
         return (answer["run"], answer["count"]) if answer else (True, None)
 
-    def begin(self, evals: int, call_ns: int, parallel: bool) -> tuple[int, bool, int | None]:
+    def begin(
+        self, evals: int, call_ns: int, parallel: bool, **more: object
+    ) -> tuple[int, bool, int | None]:
         """Wait for the other side. Both get one `evals` and `parallel`, and a CPU to share."""
-        offer = {"say": "begin", "evals": evals, "call_ns": call_ns, "parallel": parallel}
+        offer = {"say": "begin", "evals": evals, "call_ns": call_ns, "parallel": parallel, **more}
         plan = self._ask({**offer, "direct": True}) or {**offer, "paired": False, "cpu": None}
         self._paired = plan["paired"]
+        self.at_once = bool(self._handed and plan.get("at_once"))
         if self._handed:
-            self._partner = _Partner(self._handed, plan["first"], plan["patience"])
+            self._partner = _Partner(self._handed, plan["first"], plan["patience"], self.at_once)
         return plan["evals"], plan["parallel"], plan["cpu"]
+
+    def tell_steady(self) -> None:
+        """The first call took no longer than the later ones."""
+        if "steady" in self.advice:
+            self._ask({"say": "steady"})
 
     def take(self, state: int) -> bool:
         """Wait for this side's turn. False if there are no more samples to take."""

@@ -53,7 +53,8 @@ class Work:
         self.result: Any = None
 
     def sample(self, evals: int, meter: Meter, keep: bool = False) -> int:
-        """With `keep`, which the first sample needs, the last call's result is kept."""
+        """With `keep`, and in the first sample, the last call's result is kept."""
+        keep = keep or not self._loops
         args, kwargs = self._prepare()
         try:
             return self._calls(args, kwargs, evals, meter, keep)

@@ -26,6 +26,7 @@ def bisect(
     rounds: o.Rounds = None,
     warmup: o.Warmup = None,
     design: o.Design = None,
+    jobs: o.Jobs = None,
     seed: o.Seed = None,
     timeout: o.Timeout = None,
     accept: o.Accept = None,

@@ -35,6 +35,10 @@ def check(
     explain: Annotated[
         bool, Option("--explain", help="Then profile what regressed, and name the cause.")
     ] = False,
+    only_reached: Annotated[
+        bool,
+        Option("--only-reached", help="Leave out the Python benchmarks that run no edited code."),
+    ] = False,
     threshold: o.Threshold = None,
     confidence: o.Confidence = None,
     metrics: o.Metrics = None,
@@ -42,6 +46,7 @@ def check(
     rounds: o.Rounds = None,
     warmup: o.Warmup = None,
     design: o.Design = None,
+    jobs: o.Jobs = None,
     seed: o.Seed = None,
     timeout: o.Timeout = None,
     strict: o.Strict = False,

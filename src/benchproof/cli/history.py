@@ -41,6 +41,7 @@ def history(
     budget: o.Budget = None,
     rounds: o.Rounds = None,
     design: o.Design = None,
+    jobs: o.Jobs = None,
     timeout: o.Timeout = None,
     json: Annotated[bool, Option("--json", help="Print the history as JSON.")] = False,
     verbose: o.Verbose = False,

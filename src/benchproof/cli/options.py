@@ -43,7 +43,8 @@ Rounds = Annotated[
     int | None, flag("N", "Exactly N rounds, with no early stop.", "--rounds", "--runs", "-r")
 ]
 Warmup = Annotated[
-    int | None, flag("N", "Unmeasured runs of each side. [default: 2]", "--warmup", "-w")
+    int | None,
+    flag("N", "Unmeasured runs of each side. [default: 2; a suite: 1]", "--warmup", "-w"),
 ]
 Design = Annotated[
     DesignFlag | None,
@@ -52,6 +53,10 @@ Design = Annotated[
         show_default=False,
         case_sensitive=False,
     ),
+]
+Jobs = Annotated[
+    int | None,
+    flag("N", "Rounds to run at the same time. [default: as many as are safe]", "--jobs", "-j"),
 ]
 Seed = Annotated[int | None, flag("N", "Fix the random order.")]
 Timeout = Annotated[float | None, flag("SECONDS", "End a process after this long. [default: 600]")]

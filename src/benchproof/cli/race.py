@@ -94,6 +94,7 @@ def race(
     rounds: o.Rounds = None,
     warmup: o.Warmup = None,
     design: o.Design = None,
+    jobs: o.Jobs = None,
     seed: o.Seed = None,
     timeout: o.Timeout = None,
     strict: o.Strict = False,

@@ -25,6 +25,7 @@ class Steps(Thresholds, kw_only=True, forbid_unknown_fields=True):
     env: dict[str, str | int | float] = {}
     design: DesignChoice | None = None
     timeout: Positive | None = None
+    jobs: Annotated[int, Meta(gt=0, le=10**6)] | None = None
     warmup: Annotated[int, Meta(ge=0, le=10**12)] | None = None
 
     def __post_init__(self) -> None:

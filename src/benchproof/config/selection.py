@@ -52,6 +52,7 @@ def complete(
         "design": flags.design,
         "timeout": flags.timeout,
         "warmup": flags.warmup,
+        "jobs": flags.jobs,
     }
     for key, flag in given.items():
         choices = (flag, getattr(workload, key), getattr(config, key))

@@ -30,9 +30,11 @@ class Settings:
     out: str | os.PathLike[str] | None = None
     accept: tuple[str, ...] | None = None
     resume: bool | None = None
+    jobs: int | None = None
+    only_reached: bool | None = None
 
     def __post_init__(self) -> None:
-        for name in ("threshold", "budget", "rounds", "timeout"):
+        for name in ("threshold", "budget", "rounds", "timeout", "jobs"):
             value = getattr(self, name)
             if value is not None and not 0 < value < math.inf:
                 raise UsageError(f"{name} must be a number above 0, not {value:g}")
@@ -59,11 +61,22 @@ class Settings:
 
     def as_flags(self) -> list[str]:
         """Those that shape the measuring, but for the seed."""
-        names = ("threshold", "confidence", "budget", "rounds", "warmup", "design", "timeout")
+        names = (
+            "threshold",
+            "confidence",
+            "budget",
+            "rounds",
+            "warmup",
+            "design",
+            "timeout",
+            "jobs",
+        )
         given = [(name, value) for name in names if (value := getattr(self, name)) is not None]
         given += [("metric", metric) for metric in self.metrics or ()]
         words = [w for name, v in given for w in (f"--{name}", str(v).removesuffix(".0"))]
-        return words + ["--strict"] * bool(self.strict)
+        return (
+            words + ["--strict"] * bool(self.strict) + ["--only-reached"] * bool(self.only_reached)
+        )
 
     def over(self, defaults: Self) -> Self:
         given = {field.name: getattr(self, field.name) for field in fields(self)}

@@ -9,7 +9,8 @@ from msgspec import structs
 
 from benchproof.analysis.findings import worse_by
 from benchproof.engine.checker import Checker
-from benchproof.engine.paired import IsOpen, measure_in_rounds
+from benchproof.engine.effort import IsOpen
+from benchproof.engine.paired import measure_in_rounds
 from benchproof.engine.plan import Plan
 from benchproof.engine.result import Result
 from benchproof.measure.checkout import line

@@ -9,7 +9,7 @@ from benchproof.config.schema import Config, Workload
 from benchproof.config.secrets import Secrets
 from benchproof.config.settings import Settings
 from benchproof.engine import instructions
-from benchproof.engine.harness import harness_for
+from benchproof.engine.harness import format_of, harness_for
 from benchproof.engine.invocation import run_session
 from benchproof.engine.plan import Plan
 from benchproof.engine.queueing import our_turn
@@ -32,7 +32,8 @@ def run_race(
     hidden = Secrets()
     contenders = [Contender(hidden.text(name), line, own) for name, line, own in asked.contenders]
     first, *others = contenders
-    harness, rules = harness_for(asked.format), threshold_rules(Config(), None, settings)
+    format = format_of((from_text(one.command, shell) for one in contenders), asked.format)
+    harness, rules = harness_for(format), threshold_rules(Config(), None, settings)
     step_shell = None if shell == "none" else shell
     # A shell adds a little to a command, so either all of them have one or none does.
     scripts = any(isinstance(from_text(c.command, shell), str) for c in contenders)
@@ -57,10 +58,11 @@ def run_race(
     counted = {other.name + suffix for other in others for suffix, counts in variants if counts}
     table = Workload(
         command=first.command,
-        format=asked.format,
+        format=format,
         design=settings.design,
         timeout=settings.timeout,
         warmup=settings.warmup,
+        jobs=settings.jobs,
     )
     jobs = [
         Chosen(name, table, first.command, cwd).job(

@@ -1,12 +1,16 @@
 """Running another tool's harness as a workload, and taking in what it wrote."""
 
 import shutil
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from benchproof import host
 from benchproof.errors import UnreadableResults
-from benchproof.measure.job import Harness
+from benchproof.measure.command import Command
+from benchproof.measure.drivers.go import is_go_bench
+from benchproof.measure.job import Harness, Program
 from benchproof.model.results import Results
 from benchproof.store import layout
 
@@ -22,9 +26,20 @@ def harness_for(format: str | None) -> Harness | None:
     if chosen.name == "protocol":
         return None
     direct = partial(live.direct, chosen, len(host.usable_cpus()) or host.describe().cpu_count or 1)
-    return Harness(
-        chosen.name, direct, chosen.reports_cpu_time, bool(chosen.pattern or chosen.narrowed)
-    )
+
+    def shortened(program: Program) -> Program:
+        command = program.command
+        if chosen.short_arguments and not isinstance(command, str):
+            command = (*command, *chosen.short_arguments(command))
+        return replace(program, command=command, env={**chosen.short_variables, **program.env})
+
+    filters = bool(chosen.pattern or chosen.narrowed)
+    return Harness(chosen.name, direct, chosen.reports_cpu_time, filters, shortened)
+
+
+def format_of(commands: Iterable[Command], given: str | None) -> str | None:
+    """Where none is given, that of a harness which the commands are known to be."""
+    return given or ("go" if all(map(is_go_bench, commands)) else None)
 
 
 def take_results(format: str, output: Path) -> Results:

@@ -30,7 +30,10 @@ def _process(round: Round, process: Process, entry: WorkloadEntry, results: Resu
         return replace(process, instructions=take_count(process, results.counts(process.side)))
     if entry.format:
         place = (round.workload, round.number, process.side)
-        results.keep(*place, take_results(entry.format, results.output(*place)))
+        found = take_results(entry.format, results.output(*place))
+        if process.took_turns:
+            found.figures = list(found.condensed(keep_turns=True).values())
+        results.keep(*place, found)
     else:
         results.wrap(round, process)
     return process

@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+from benchproof import host
 from benchproof.engine.plan import Plan
 from benchproof.engine.result import Result
 from benchproof.engine.resume import earlier_folder, finished_result, writing
 from benchproof.engine.session import Session
-from benchproof.measure.launcher.client import Executor, Launcher
+from benchproof.measure.launcher.client import Executor, Launchers
 from benchproof.model.progress import Listener, Progress
 
 
@@ -24,8 +26,13 @@ def run_session(
     if done := finished_result(earlier, settings):
         return done
     with writing(wanted, earlier, settings, plan.home) as (writer, past), keeping(writer.folder):
-        with Launcher() as launcher:
-            session = Session(plan, writer, past, executor or launcher, listener)
+        with (
+            Launchers(
+                1 if plan.schedule else min(len(host.free_cores()), settings.jobs or 2)
+            ) as launchers,
+            TemporaryDirectory(prefix="benchproof-") as scratch,
+        ):
+            session = Session(plan, writer, past, executor or launchers, listener, Path(scratch))
             if earlier:
                 session.tell(Progress(f"resuming {writer.manifest.run_id}"))
             elif settings.resume and not settings.out:

@@ -41,6 +41,8 @@ class Setup:
     command: Command
     cwd: Path
     env: dict[str, str]
+    typed: Command | None = None
+    """The user's own command, if this is a part of it."""
 
 
 class Session:
@@ -51,13 +53,18 @@ class Session:
         past: Replay,
         executor: Executor,
         listener: Listener | None,
+        scratch: Path,
     ) -> None:
+        self.scratch = scratch
         self.settings, self.manifest, self.run_state = (
             plan.settings,
             writer.manifest,
             past.run_state,
         )
-        self.dispatcher = Dispatcher(executor, host.usable_cpus())
+        self.dispatcher = Dispatcher(
+            executor, host.usable_cpus(), cores=host.free_cores(), waiting=self._repeat
+        )
+        self._told = Progress("starting")
         self.secrets = plan.secrets()
         self._writer, self._listener = writer, listener
         self._started: float | None = None
@@ -74,9 +81,14 @@ class Session:
         )
 
     def tell(self, progress: Progress) -> None:
+        self._told = progress
         if self._listener:
             activity = self.secrets.text(progress.activity)
             self._listener(dataclasses.replace(progress, activity=activity))
+
+    def _repeat(self) -> None:
+        """While processes run, so that a long one is no silence."""
+        self.tell(dataclasses.replace(self._told, comparisons=(), elapsed_seconds=self.elapsed))
 
     def suite(self, job: Job) -> SuiteRunner:
         direct = {side: without_shim(program) for side, program in job.programs.items()}
@@ -141,7 +153,11 @@ class Session:
             key = (setup.command, setup.cwd, tuple(setup.env.items()))
             if key not in failures:
                 if step == "setup":
-                    self.tell(Progress(f"setting up the {setup.side}: {display(setup.command)}"))
+                    self.tell(
+                        Progress(
+                            f"setting up the {setup.side}: {display(setup.typed or setup.command)}"
+                        )
+                    )
                 failures[key] = None
                 try:
                     blame: Blame = (setup.workload, setup.side, step)
@@ -149,7 +165,10 @@ class Session:
                 except Failed as failed:
                     failures[key] = failed.failures[0]
             if failure := failures[key]:
-                self.record(replace(failure, workload=setup.workload, side=setup.side))
+                shown = display(setup.typed or setup.command)
+                self.record(
+                    replace(failure, workload=setup.workload, side=setup.side, command=shown)
+                )
         return not any(failures.values())
 
     def clean_up(self, command: Command, cwd: Path, env: dict[str, str]) -> None:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from msgspec import structs
+
 from benchproof.config import selection
 from benchproof.config.load import Project, find_project
 from benchproof.config.rules import threshold_rules
@@ -13,9 +15,10 @@ from benchproof.config.schema import Workload
 from benchproof.config.secrets import Secrets
 from benchproof.config.settings import DEFAULT_TIMEOUT, Settings
 from benchproof.engine import instructions
-from benchproof.engine.harness import harness_for
+from benchproof.engine.harness import format_of, harness_for
 from benchproof.errors import UsageError
 from benchproof.measure.command import Command, display, from_arguments, from_text
+from benchproof.measure.drivers import asv
 from benchproof.measure.job import Job, Program
 from benchproof.model.manifest import Side, WorkloadEntry
 from benchproof.model.wire.receipt import DIRECT
@@ -52,10 +55,13 @@ class Chosen:
         """The one place where a workload's settings become a job."""
         return Job(
             name=self.name,
-            programs=programs,
+            programs=programs
+            if self.config.format
+            else {s: asv.driven(p) for s, p in programs.items()},
             timeout=self.config.timeout or DEFAULT_TIMEOUT,
             design=self.config.design or "auto",
             warmup=self.config.warmup,
+            jobs=self.config.jobs,
             harness=harness_for(self.config.format),
             **particulars,
         )
@@ -108,7 +114,9 @@ def choose(
     for name, table in tables.items():
         table = selection.complete(table, project, flags, steps, here)
         cwd = Path(os.path.normpath(folder / table.cwd))
-        chosen = Chosen(name, table, from_arguments(table.command), cwd)
+        line = from_arguments(table.command)
+        table = structs.replace(table, format=format_of([line], table.format))
+        chosen = Chosen(name, table, line, cwd)
         rules = threshold_rules(project.config, table, flags)
         for suffix, counted in instructions.variants(rules):
             workloads.append(replace(chosen, name=name + suffix, counted=counted))

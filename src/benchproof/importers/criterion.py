@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from benchproof.importers.collector import Collector
 from benchproof.importers.document import Document
-from benchproof.importers.format import Format, any_of
+from benchproof.importers.format import Format, any_of, unless_given
 from benchproof.importers.quantities import Number, Quantity, number, quantity
 
 MARKER = "benchmark.json"
@@ -147,10 +147,28 @@ def _text(document: Document, out: Collector) -> None:
         above = line.strip() or above
 
 
+_SHORT = {
+    "--warm-up-time": "0.02",
+    "--measurement-time --quick": "0.05",
+    "--sample-size --quick": "10",
+    "--nresamples": "1001",
+    "--noplot -n": "",
+}
+
+
+def _short(words: tuple[str, ...]) -> tuple[str, ...]:
+    """Unless a target is named, cargo would also hand them to libtest, which refuses them."""
+    if not any(word.partition("=")[0] == "--bench" for word in words):
+        return ()
+    through_cargo = words[0].rpartition("/")[2] == "cargo" and "--" not in words
+    return ("--",) * through_cargo + unless_given(words, _SHORT)
+
+
 FORMAT = Format(
     name="criterion",
     recognises=_recognises,
     read=_read,
     variables={"CRITERION_HOME": "{results}"},
+    short_arguments=_short,
     pattern=lambda names: any_of(re.sub(r" #\d+$", "", name) for name in names),
 )

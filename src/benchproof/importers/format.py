@@ -26,6 +26,18 @@ class Format:
     narrowed: Callable[[tuple[str, ...], list[str], list[str]], tuple[str, ...]] | None = None
     """A plain command, for the wanted benchmarks and without the dropped ones."""
     reports_cpu_time: bool = False
+    short_arguments: Callable[[tuple[str, ...]], tuple[str, ...]] | None = None
+    """To add to a plain command for short repetitions, where it does not choose their length."""
+    short_variables: Mapping[str, str] = field(default_factory=dict)
+
+
+def unless_given(words: tuple[str, ...], defaults: Mapping[str, str]) -> tuple[str, ...]:
+    """The first name of each key, with its value, unless the command has any of those names."""
+    given = {word.partition("=")[0] for word in words}
+    given |= {word[:2] for word in words if re.match(r"-\w", word)}
+    wanted = ((names.split(), value) for names, value in defaults.items())
+    flags = ((names[0], value) for names, value in wanted if given.isdisjoint(names))
+    return tuple(f"{name}={value}" if value else name for name, value in flags)
 
 
 def literal(text: str) -> str:

@@ -9,10 +9,13 @@ from benchproof.importers.collector import Collector
 from benchproof.importers.document import Document
 from benchproof.importers.format import Format, any_of
 from benchproof.importers.quantities import Quantity, quantity
+from benchproof.importers.quantities import number as as_number
 from benchproof.model.metric import METRICS, Metric
 
 ESCAPED = "benchproof-names"
 """A configuration key of our exports: `Benchmark/NAME` stands for NAME, percent-encoded."""
+COARSE = "benchproof-least-threshold"
+"""Another, which `bench/go_driver.py` writes: the `least_percent` of the results below it."""
 QUALIFIED = re.compile(r"(?=\S*\Z)(?:(\S+?)\.)?(Benchmark(?![a-z])\S*)")
 
 _VALUE = r"(?:[-+]?[\d.]+(?:[eE][-+]?\d+)?|NaN|[-+]?Inf)"
@@ -60,7 +63,10 @@ def _read(document: Document, out: Collector) -> None:
     def add(name: str, figures: str) -> None:
         words = figures.split()
         for at, (unit, what) in enumerate(_quantities(tuple(words[1::2]))):
-            out.add(name, declared.get(unit, what), words[2 * at])
+            what = declared.get(unit, what)
+            if least := settings.get(COARSE) and max(as_number(settings[COARSE]) or 0, 0):
+                what = what._replace(traits=what.traits._replace(least_percent=least))
+            out.add(name, what, words[2 * at])
 
     for number, line in enumerate(lines, 1):
         if not waiting and number < len(lines) and (whole := _WHOLE.fullmatch(line)):
@@ -141,10 +147,19 @@ def _pattern(names: list[str]) -> str:
     return "|".join(dict.fromkeys(paths))
 
 
-def _narrowed(words: tuple[str, ...], wanted: list[str], _dropped: list[str]) -> tuple[str, ...]:
+def _takes_flags(words: tuple[str, ...]) -> bool:
     go_test = PurePath(words[0]).name == "go" and words[1:2] == ("test",) and "-args" not in words
     binary = all(word.startswith("-") for word in words[1:]) and "-test.bench" in " ".join(words)
-    return (*words, f"-test.bench={_pattern(wanted)}") if go_test or binary else words
+    return go_test or binary
+
+
+def _narrowed(words: tuple[str, ...], wanted: list[str], _dropped: list[str]) -> tuple[str, ...]:
+    return (*words, f"-test.bench={_pattern(wanted)}") if _takes_flags(words) else words
+
+
+def _short(words: tuple[str, ...]) -> tuple[str, ...]:
+    chosen = any(re.match(r"--?(test\.)?benchtime", word) for word in words)
+    return ("-test.benchtime=20ms",) * (_takes_flags(words) and not chosen)
 
 
 FORMAT = Format(
@@ -158,4 +173,5 @@ FORMAT = Format(
     variables={"GOMAXPROCS": "{cpus}"},
     pattern=_pattern,
     narrowed=_narrowed,
+    short_arguments=_short,
 )

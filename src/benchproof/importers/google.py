@@ -128,4 +128,6 @@ FORMAT = Format(
     },
     pattern=lambda names: any_of(re.sub(r" #\d+$", "", name) for name in names),
     reports_cpu_time=True,
+    # A flag wins over it. Old versions refuse a unit here, and new ones only warn without one.
+    short_variables={"BENCHMARK_MIN_TIME": "0.02"},
 )

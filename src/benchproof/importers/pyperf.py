@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from benchproof.importers.collector import Collector
 from benchproof.importers.document import Document, first_record
-from benchproof.importers.format import Format
+from benchproof.importers.format import Format, unless_given
 from benchproof.importers.quantities import Number, number, quantity, standard
 
 _UNITS = {"second": quantity("s"), "byte": quantity("bytes"), "integer": quantity("count")}
@@ -72,6 +72,14 @@ def _read(document: Document, out: Collector) -> None:
         )
 
 
+_SHORT = {
+    "--processes -p --fast -f --rigorous --debug-single-value": "1",
+    "--values -n --fast -f --rigorous --debug-single-value": "10",
+    "--warmups -w --debug-single-value": "1",
+    "--min-time": "0.002",
+}
+
+
 FORMAT = Format(
     name="pyperf",
     recognises=_files,
@@ -79,4 +87,5 @@ FORMAT = Format(
     repeat="use --processes",
     # Its workers get only a few variables otherwise, and would not import their own side's code.
     arguments=("--copy-env", "--output", "{results}"),
+    short_arguments=lambda words: () if "--worker" in words else unless_given(words, _SHORT),
 )

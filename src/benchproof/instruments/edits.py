@@ -17,6 +17,8 @@ _HEADERS = (
     re.compile(r"func (?:\([^)]*\) )?(\w+)"),
     re.compile(r"(?:[A-Za-z_][^;(){}=]*?[\s*&:])?(\w+)\s*\((?![^{]*;)"),
 )
+_PLAIN_DECORATORS = ("property", "staticmethod", "classmethod")
+_Function = ast.FunctionDef | ast.AsyncFunctionDef
 Definitions = dict[str, tuple[int, str]]
 """By name, each one's line and what it consists of."""
 
@@ -34,6 +36,69 @@ def edited_functions(baseline: Path, candidate: Path, changed: Iterable[str]) ->
                     # A symbol does not tell its source file.
                     edits[name if python else "", function] = (name, line)
     return edits
+
+
+def edited_bodies(old: Path, new: Path) -> tuple[list[tuple[int, int]], str | None]:
+    """The lines of the Python functions whose bodies differ, and what else about the file does."""
+    if new.suffix != ".py":
+        return [], "is no Python file"
+    trees = [_parsed(_source(path)) for path in (old, new)]
+    if not all(tree.body for tree in trees) or any(new.parent.glob(f"{new.stem}.*so")):
+        return [], "is new, gone, compiled or cannot be read"
+    before, after = (_take_functions(tree, "") for tree in trees)
+    edited = [
+        node
+        for name, nodes in after.items()
+        if _dumps(nodes) != _dumps(before.get(name, []))
+        for node in nodes
+    ]
+    bodies = [
+        (min(n.lineno for n in (node, *node.decorator_list)), node.end_lineno or 0)
+        for node in edited
+    ]
+    # A decorator may run the body elsewhere or never, as a compiler or a cache does.
+    if any(ast.unparse(d) not in _PLAIN_DECORATORS for node in edited for d in node.decorator_list):
+        return bodies, "has an edit in a decorated function"
+    heads = [
+        {
+            name: [_head(node) for node in nodes]
+            for name, nodes in side.items()
+            if name in before or not _is_inert(nodes)
+        }
+        for side in (before, after)
+    ]
+    same = heads[0] == heads[1] and ast.dump(trees[0]) == ast.dump(trees[1])
+    return bodies, None if same else "has an edit outside the body of a function"
+
+
+def _take_functions(scope: ast.Module | ast.ClassDef, prefix: str) -> dict[str, list[_Function]]:
+    """Out of a module and its classes. Those that are defined anywhere else stay in the tree."""
+    found: dict[str, list[_Function]] = {}
+    for node in scope.body:
+        if isinstance(node, _Function):
+            found.setdefault(prefix + node.name, []).append(node)
+        elif isinstance(node, ast.ClassDef):
+            for name, nodes in _take_functions(node, f"{prefix}{node.name}.").items():
+                found.setdefault(name, []).extend(nodes)
+    scope.body = [node for node in scope.body if not isinstance(node, _Function)]
+    return found
+
+
+def _dumps(nodes: Iterable[ast.AST]) -> list[str]:
+    return [ast.dump(node) for node in nodes]
+
+
+def _head(node: _Function) -> tuple[object, ...]:
+    """What takes effect without the body being run."""
+    yields = any(isinstance(inner, ast.Yield | ast.YieldFrom) for inner in ast.walk(node))
+    return type(node), yields, _dumps([node.args, *node.decorator_list])
+
+
+def _is_inert(added: list[_Function]) -> bool:
+    """A new function matters only if it is called, unless Python itself looks for it."""
+    defaults = (value for n in added for value in (*n.args.defaults, *n.args.kw_defaults))
+    plain = all(value is None or isinstance(value, ast.Constant) for value in defaults)
+    return plain and not added[0].name.startswith("__")
 
 
 def function_at(path: Path, line: int) -> tuple[str, int] | None:

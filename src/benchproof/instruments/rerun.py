@@ -84,11 +84,16 @@ class Rerun:
 
     @cached_property
     def took_turns(self) -> bool:
-        return any(process.took_turns for round in self.rounds for process in round.processes)
+        """Its benchmarks are those of our library."""
+        return any(
+            p.took_turns and "results" not in p.wrote for r in self.rounds for p in r.processes
+        )
 
     @property
     def manner(self) -> Manner:
-        return TOGETHER if self.rounds[-1].own_clock else ALONE
+        last = self.rounds[-1]
+        driven = self.job.harness and last.processes[0].took_turns  # here it runs as it was typed
+        return TOGETHER if last.own_clock and not driven else ALONE
 
     @property
     def process_seconds(self) -> float:

@@ -22,7 +22,7 @@ FileStates = dict[str, os.stat_result]
 def collision(job: Job, probe: Played, free_kib: int | None) -> str | None:
     """What one solo run of each side shows."""
     first, second = (probe.outcomes[side] for side in SIDES)
-    if job.shares_folder and any(p.prepare or p.conclude for p in job.programs.values()):
+    if job.shares_folder and job.has_steps:
         return "a step before or after the command runs in a folder that both sides share"
     if shared := first.resources & second.resources:
         if NETWORK in shared:
@@ -66,6 +66,15 @@ def rewritten_file(states: list[FileStates], probe: Played) -> str | None:
     for path in sorted(before.keys() & after.keys()):
         # Other programs write there too. Only a disk's blocks are counted, and can rule us out.
         possible = wrote_to_disk or os.major(after[path].st_dev) == 0
-        if possible and after[path].st_mtime_ns != before[path].st_mtime_ns:
+        if possible and after[path].st_mtime_ns != before[path].st_mtime_ns and not _held(path):
             return f"{path} is written on every run, and both sides could share it"
     return None
+
+
+def _held(path: str) -> bool:
+    """The round's processes are gone, so whoever has it open now is another, such as our log."""
+    for link in Path("/proc").glob("[0-9]*/fd/*"):
+        with suppress(OSError):
+            if str(link.readlink()) == path:
+                return True
+    return False

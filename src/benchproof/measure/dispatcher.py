@@ -3,12 +3,15 @@
 import math
 import signal
 import time
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from benchproof.measure.command import Command, display
 from benchproof.measure.launcher.client import Executor
-from benchproof.measure.launcher.messages import Direction, Launch, Outcome, Request
+from benchproof.measure.launcher.messages import Launch, Outcome, Request
 from benchproof.model.journal import Failure, Round, Step
 from benchproof.model.manifest import Side
 
@@ -34,30 +37,20 @@ class Dispatcher:
     executor: Executor
     cpus: list[int]
     deadline: float = math.inf
+    cores: list[int] = field(default_factory=list)
+    """A CPU for each round that may run at the same time."""
+    waiting: Callable[[], None] = lambda: None
 
-    def run(
-        self,
-        launches: list[Launch],
-        timeout: float,
-        cpu: int | None = None,
-        watch: bool = False,
-        direction: Direction | None = None,
-    ) -> list[Outcome]:
-        left = self.deadline - time.monotonic()
+    def run(self, requests: list[Request]) -> list[list[Outcome]]:
+        """At the same time. They all have one timeout."""
+        left, timeout = self.deadline - time.monotonic(), requests[0].timeout or math.inf
         if left <= 0:
             raise OutOfTime
-        request = Request(
-            launches=launches,
-            timeout=None if min(timeout, left) == math.inf else min(timeout, left),
-            cpu=cpu,
-            watch=watch,
-            direction=direction,
-            keep_children=launches[0].output == "log",
-        )
-        outcomes = self.executor.run(request)
-        if left < timeout and any(outcome.timed_out for outcome in outcomes):
+        limit = None if min(timeout, left) == math.inf else min(timeout, left)
+        answers = self.executor.run_all([replace(r, timeout=limit) for r in requests], self.waiting)
+        if left < timeout and any(outcome.timed_out for answer in answers for outcome in answer):
             raise OutOfTime
-        return outcomes
+        return answers
 
     def step(
         self,
@@ -69,7 +62,7 @@ class Dispatcher:
     ) -> None:
         """Run a command that is not measured, and raise `Failed` with `blame` if it fails."""
         launch = Launch(command=command, cwd=str(cwd), env=env, output="log")
-        [outcome] = self.run([launch], timeout)
+        [[outcome]] = self.run([Request(launches=[launch], timeout=timeout, keep_children=True)])
         if outcome.exit_code:
             raise Failed(failure_of(*blame, command, outcome, timeout))
 

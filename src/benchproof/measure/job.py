@@ -24,6 +24,12 @@ class Program:
     conclude: Command | None = None
     tracy: Command | None = None
     """Makes a trace, and prints its zones."""
+    typed: Command | None = None
+    """The user's own command, if one of ours runs in its place."""
+
+    @property
+    def shown(self) -> Command:
+        return self.typed or self.command
 
 
 class Harness(NamedTuple):
@@ -39,6 +45,10 @@ class Harness(NamedTuple):
     """
     reports_cpu_time: bool
     filters: bool
+    shortened: Callable[[Program], Program] = lambda program: program
+    """With the harness's flags for short repetitions, since rounds supply the repeating."""
+    takes_turns: bool = False
+    """It is run by a program of ours, which talks to the launcher."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,6 +68,17 @@ class Job:
     """The files in which the sides differ, from their roots."""
     off_limits: tuple[Path, ...] = ()
     """The working tree's copies of the files in which the sides differ."""
+
+    jobs: int | None = None
+    """The rounds to run at the same time, if not as many as are safe."""
+
+    @property
+    def takes_direction(self) -> bool:
+        return self.harness is None or self.harness.takes_turns
+
+    @property
+    def has_steps(self) -> bool:
+        return any(program.prepare or program.conclude for program in self.programs.values())
 
     @property
     def shares_folder(self) -> bool:

@@ -1,17 +1,17 @@
 """Running one round of a job, with everything that could favour a side equal or drawn afresh."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from random import Random
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from msgspec.structs import replace
 
 from benchproof.measure.dispatcher import Dispatcher, Failed, failure_of
 from benchproof.measure.job import Harness, Job
-from benchproof.measure.launcher.messages import Direction, Launch, Outcome, Output
-from benchproof.model.journal import Process, Purpose, ResultKind, Round, Step
+from benchproof.measure.launcher.messages import Direction, Launch, Outcome, Output, Request
+from benchproof.model.journal import Failure, Process, Purpose, ResultKind, Round, Step
 from benchproof.model.manifest import Side
 from benchproof.model.process import Usage
 
@@ -38,10 +38,45 @@ ALONE = Manner("serial", at_once=False, clock="wall")
 TOGETHER = Manner("lockstep", at_once=True, clock="own")
 
 
+class Slot(NamedTuple):
+    """What is particular to one round."""
+
+    cpu: int | None = None
+    watch: bool = False
+    watch_files: bool = False
+    staggered: bool = False
+    output: Output | None = None
+    hash_seed: int | None = None
+    only: Side | None = None
+    position: int | None = None
+    direction: Direction | None = None
+    variables: dict[Side, dict[str, str]] | None = None
+
+
+@dataclass
+class _Drawn:
+    number: int
+    padding: int
+    launches: dict[Side, Launch] = field(default_factory=dict)
+    files: dict[Side, dict[ResultKind, Path]] = field(default_factory=dict)
+    outcomes: dict[Side, Outcome] = field(default_factory=dict)
+
+
 @dataclass(frozen=True)
 class Played:
     round: Round
     outcomes: dict[Side, Outcome]
+    failures: tuple[Failure, ...] = ()
+
+    @property
+    def discarded(self) -> Round:
+        return replace(self.round, purpose="discarded")
+
+    @property
+    def turned_away(self) -> list[str]:
+        """The keys of the benchmarks that did not fit in a side's process."""
+        reports = filter(None, (outcome.report for outcome in self.outcomes.values()))
+        return list(dict.fromkeys(key for report in reports for key in report.turned_away))
 
     @property
     def usages(self) -> list[Usage]:
@@ -74,89 +109,111 @@ class Runner:
     def draw_cpu(self) -> int | None:
         return self._random.choice(self.dispatcher.cpus) if self.dispatcher.cpus else None
 
-    def play(
-        self,
-        purpose: Purpose,
-        manner: Manner,
-        *,
-        cpu: int | None = None,
-        watch: bool = False,
-        output: Output | None = None,
-        hash_seed: int | None = None,
-        only: Side | None = None,
-        position: int | None = None,
-        direction: Direction | None = None,
-    ) -> Played:
+    def draw_cpus(self, count: int) -> list[int | None]:
+        """One for each of so many rounds that run at the same time."""
+        return (
+            [*self._random.sample(self.dispatcher.cores, count)] if count > 1 else [self.draw_cpu()]
+        )
+
+    def play(self, purpose: Purpose, manner: Manner, **options: Any) -> Played:
+        """One round, with the fields of a `Slot`. Raises `Failed` if a process fails."""
+        [played] = self.play_all(purpose, manner, [Slot(**options)])
+        if played.failures:
+            raise Failed(*played.failures, round=played.round)
+        return played
+
+    def play_all(self, purpose: Purpose, manner: Manner, slots: list[Slot]) -> list[Played]:
+        """Rounds that run at the same time, each with its own draws."""
+        drawn, job = [self._draw(slot) for slot in slots], self.job
+        sides = len(drawn[0].launches)
+        size = sides if manner.at_once or slots[0].staggered else 1
+        for start in range(0, sides, size):
+            groups = [list(one.launches)[start : start + size] for one in drawn]
+            self._steps(groups[0], "prepare")
+            requests = [
+                Request(
+                    launches=[one.launches[side] for side in group],
+                    timeout=job.timeout * (size if manner.at_once else 1),
+                    cpu=slot.cpu,
+                    watch=slot.watch,
+                    watch_files=slot.staggered or slot.watch_files,
+                    staggered=slot.staggered,
+                    # Lent to another tool's harness, our pytest plugin would take its place.
+                    direction=(slot.direction or Direction()) if job.takes_direction else None,
+                )
+                for slot, one, group in zip(slots, drawn, groups, strict=True)
+            ]
+            for one, group, answer in zip(
+                drawn, groups, self.dispatcher.run(requests), strict=True
+            ):
+                one.outcomes.update(zip(group, answer, strict=True))
+            self._steps(groups[0], "conclude")
+            # After a failure the other side still runs, to tell whether it is broken too.
+            if any(outcome.timed_out for one in drawn for outcome in one.outcomes.values()):
+                break
+        return [self._played(purpose, manner, *one) for one in zip(slots, drawn, strict=True)]
+
+    def _draw(self, slot: Slot) -> _Drawn:
         job = self.job
         self._number += 1
-        # Lent to another tool's harness, our pytest plugin would take its place.
-        direction = None if job.harness else direction or Direction()
-        order = [only] if only else self._random.sample(list(job.programs), len(job.programs))
-        files = {side: {} if job.harness else self._files(self._number, side) for side in order}
-        padding = self._random.randrange(_MOST_PADDING)
-        drawn = {"PYTHONHASHSEED": str(hash_seed or self._random.randrange(1, 2**32))}
-        launches = {}
+        order = (
+            [slot.only] if slot.only else self._random.sample(list(job.programs), len(job.programs))
+        )
+        if slot.staggered:  # the one that may be watched for edits takes the longer
+            order = ["candidate", "baseline"]
+        drawn = _Drawn(self._number, self._random.randrange(_MOST_PADDING))
+        seed = {"PYTHONHASHSEED": str(slot.hash_seed or self._random.randrange(1, 2**32))}
         for side in order:
             program = job.programs[side]
-            outlets = {_VARIABLES[kind]: str(path) for kind, path in files[side].items()}
-            launches[side] = Launch(
+            files = drawn.files[side] = {} if job.harness else self._files(self._number, side)
+            outlets = {_VARIABLES[kind]: str(path) for kind, path in files.items()}
+            outlets["BENCHPROOF_PADDING"] = "x" * drawn.padding
+            launch = Launch(
                 command=program.command,
                 cwd=str(program.cwd),
-                env={**drawn, **program.env, **outlets, "BENCHPROOF_PADDING": "x" * padding},
+                env={**seed, **program.env, **outlets, **(slot.variables or {}).get(side, {})},
                 stdin=str(program.stdin) if program.stdin else None,
-                output=job.output if output is None or job.output == "inherit" else output,
+                output=job.output
+                if slot.output is None or job.output == "inherit"
+                else slot.output,
             )
-            if job.harness:
-                launches[side] = self._directed(job.harness, launches[side], side)
-            if job.wrap:
-                launches[side] = job.wrap(launches[side], side)
+            launch = self._directed(job.harness, launch, side) if job.harness else launch
+            drawn.launches[side] = job.wrap(launch, side) if job.wrap else launch
+        return drawn
 
-        outcomes: dict[Side, Outcome] = {}
-        failures = []
-        for group in [order] if manner.at_once else [[side] for side in order]:
-            self._steps(group, "prepare")
-            timeout = job.timeout * len(group)
-            results = self.dispatcher.run(
-                [launches[side] for side in group], timeout, cpu, watch, direction
+    def _played(self, purpose: Purpose, manner: Manner, slot: Slot, drawn: _Drawn) -> Played:
+        job = self.job
+        failures = tuple(
+            failure_of(job.name, side, "command", job.programs[side].shown, outcome, job.timeout)
+            for side, outcome in sorted(drawn.outcomes.items())
+            if outcome.timed_out or (outcome.exit_code and not job.ignore_failure)
+        )
+        processes = [
+            Process(
+                side=side,
+                exit_code=outcome.exit_code,
+                usage=outcome.usage,
+                wrote=("results",)
+                if job.harness
+                else tuple(kind for kind, path in drawn.files[side].items() if path.exists()),
+                took_turns=outcome.report is not None,
             )
-            for side, outcome in zip(group, results, strict=True):
-                outcomes[side] = outcome
-                if outcome.timed_out or (outcome.exit_code and not job.ignore_failure):
-                    command = job.programs[side].command
-                    failures.append(
-                        failure_of(job.name, side, "command", command, outcome, job.timeout)
-                    )
-            self._steps(group, "conclude")
-            # After a failure the other side still runs, to tell whether it is broken too.
-            if any(outcome.timed_out for outcome in results):
-                break
-
+            for side, outcome in drawn.outcomes.items()
+        ]
         round = Round(
             workload=job.name,
-            number=self._number,
-            position=position,
+            number=drawn.number,
+            position=slot.position,
             purpose="discarded" if failures else purpose,
             design=manner.name,
             clock=manner.clock,
-            cpu=direction.cpu if direction and cpu is None else cpu,
-            hash_seed=launches[order[0]].env["PYTHONHASHSEED"],
-            padding=padding,
-            processes=[
-                Process(
-                    side=side,
-                    exit_code=outcome.exit_code,
-                    usage=outcome.usage,
-                    wrote=("results",)
-                    if job.harness
-                    else tuple(kind for kind, path in files[side].items() if path.exists()),
-                    took_turns=outcome.report is not None,
-                )
-                for side, outcome in outcomes.items()
-            ],
+            cpu=slot.direction.cpu if slot.direction and slot.cpu is None else slot.cpu,
+            hash_seed=drawn.launches[processes[0].side].env["PYTHONHASHSEED"],
+            padding=drawn.padding,
+            processes=processes,
+            subset=self.wanted is not None,
         )
-        if failures:
-            raise Failed(*sorted(failures, key=lambda failure: failure.side), round=round)
-        return Played(round, outcomes)
+        return Played(round, drawn.outcomes, failures)
 
     def _directed(self, harness: Harness, launch: Launch, side: Side) -> Launch:
         assert self._outputs

@@ -1,16 +1,15 @@
 """The benchmarks inside a workload's processes: which there are, and which a round runs."""
 
 from collections.abc import Callable, Collection, Generator, Iterator
-from dataclasses import dataclass, field
 from typing import Any
 
 from msgspec.structs import replace
 
-from benchproof.bench.allocations import LONGEST_COUNTED_NS
 from benchproof.measure.command import display
 from benchproof.measure.dispatcher import Failed
 from benchproof.measure.launcher.messages import Direction, Fault, Report
-from benchproof.measure.runner import Manner, Played, Runner
+from benchproof.measure.members import Member, Members
+from benchproof.measure.runner import Manner, Played, Runner, Slot
 from benchproof.model.journal import Event, Failure, Note, Purpose
 from benchproof.model.manifest import Side
 from benchproof.model.wire.receipt import MOST_BENCHMARKS
@@ -18,17 +17,11 @@ from benchproof.model.wire.receipt import MOST_BENCHMARKS
 _VANISHED = "it ran in one process and not in the next; its name and its presence must not vary"
 _UNSELECTED = "ran benchmarks that BENCH_SELECT leaves out, or ran one twice"
 
+# A process is dear to start, so each benchmark in it is measured for longer if that adds little.
+_SPARE_SHARE, _MOST_SPARE_NS = 0.15, 200_000_000
+
 Rounds = Generator[Event, None, list[Played]]
 """Yields what happens, and returns a round's parts."""
-
-
-@dataclass
-class _Member:
-    name: str
-    call_ns: int = 0
-    sides: set[Side] = field(default_factory=set)
-    worth_counting: dict[Side, bool] = field(default_factory=dict)
-    """Fixed at first sight, or a call near the limit would be counted only now and then."""
 
 
 class SuiteRunner:
@@ -43,128 +36,149 @@ class SuiteRunner:
         if the thresholds say.
         """
         self.runner, self._reported, self._counts = runner, reported, counts
-        self._members: dict[str, _Member] = {}
+        self.members = Members()
         self._failed: set[str] = set()
         self._remarks: set[str] = set()
         self._timed: set[str] | None = None
-        self._counted: set[str] | None = None
+        self.dropping = False
+        """`keep` has chosen among the benchmarks."""
+        self.counts_settled: set[str] = set()
+        self.left_out: set[str] = set()
+        """This and the one before are names."""
+        self.process_ns = 0
+        """What a process costs that makes hardly more than one call of each benchmark."""
         self.trouble = ""
         """Why the last attempt gave no round."""
 
     @property
     def uses_library(self) -> bool:
         """Its benchmarks come from `benchproof.bench`."""
-        return bool(self._members or self._failed)
+        return bool(self.members or self._failed)
 
     @property
     def exhausted(self) -> bool:
-        return bool(self._failed) and not self._members
+        return bool(self._failed) and not self.members
 
     @property
     def takes_turns(self) -> bool:
         """No benchmark of another producer runs beside them."""
-        ours = {member.name for member in self._members.values()}
+        ours = {member.name for member in self.members.values()}
         return self.uses_library and ours >= self._reported().keys()
 
     @property
     def names(self) -> Collection[str]:
         return self._reported().keys()
 
-    @property
-    def dropping(self) -> bool:
-        """`keep` has chosen among the benchmarks."""
-        return self._counted is not None
-
     def start_again(self) -> None:
         """With all but those of one side alone: they are noted, and would skew peak memory."""
-        self._timed, self._counted = None, None
+        self._timed, self.dropping = None, False
         self.runner.wanted, self.runner.dropped = None, []
         if self.takes_turns:
-            self._timed = {m.name for m in self._members.values() if len(m.sides) > 1} or None
+            both = {member.name for member in self.members.values() if len(member.sides) > 1}
+            self._timed = both - self.left_out or None
 
-    def keep(self, timed: set[str], counted: set[str]) -> None:
+    def keep(self, timed: set[str]) -> None:
         """Drop the others from later rounds."""
-        self._timed, self._counted = timed, counted
+        self._timed, self.dropping = timed, True
         self.runner.wanted = sorted(timed)
         self.runner.dropped = sorted(self._reported().keys() - timed)
 
-    def play(self, purpose: Purpose, manner: Manner, **options: Any) -> Rounds:
+    def play(
+        self, purpose: Purpose, manner: Manner, survey: bool = False, **options: Any
+    ) -> Rounds:
         """A benchmark that fails is reported and left out, and the round is played again."""
         while not self.exhausted:
-            before = (len(self._members), len(self._failed))
-            if parts := (yield from self.attempt(purpose, manner, **options)):
+            before = (len(self.members), len(self._failed))
+            slot = Slot(**options, direction=Direction(survey=survey))
+            if parts := (yield from self.attempt(purpose, manner, [slot])):
                 return parts
-            if before == (len(self._members), len(self._failed)):
+            if options.pop("staggered", False):  # once more from the start, one after the other
+                self.members.clear()
+                continue
+            if before == (len(self.members), len(self._failed)):
                 raise Failed(self._failure("candidate", Fault("", _UNSELECTED, "")))
         raise Failed
 
-    def attempt(
-        self, purpose: Purpose, manner: Manner, patience: float = 0, **options: Any
-    ) -> Rounds:
-        """No parts if the round had to be discarded. In lockstep, no benchmark is blamed."""
-        known, cpu = self.uses_library, options.pop("cpu", None)
-        selections, parts = self._selections(), []
+    def attempt(self, purpose: Purpose, manner: Manner, slots: list[Slot]) -> Rounds:
+        """Rounds at the same time, and the parts of the last. None if they had to be discarded.
+
+        Nobody is blamed for what went wrong while anything else was running.
+        """
+        known, selections = self.uses_library, self._selections(apart=len(slots) > 1)
+        rounds: list[list[Played]] = [[] for _ in slots]
         faults: list[tuple[Side, str, Fault]] = []
-        self.trouble = ""
-        for part, keys in enumerate(selections, 1):
-            direction = Direction(
-                selection=keys,
-                counted=frozenset(filter(self._is_counted, keys or ())),
-                call_ns={key: member.call_ns for key, member in self._members.items()},
-                cpu=cpu if known else None,
-                patience=patience,
-            )
-            played = self.runner.play(
-                purpose, manner, cpu=None if known else cpu, direction=direction, **options
-            )
-            round = replace(played.round, part=part, parts=len(selections), subset=self.dropping)
-            parts.append(Played(round, played.outcomes))
-            faults += self._faults(played, keys)
-        reports = [(s, o.report) for p in parts for s, o in p.outcomes.items() if o.report]
-        for side, report in reports:
-            self._enrol(side, report)
-            crowd = "there are too many benchmarks for one process" if report.turned_away else ""
-            self.trouble = self.trouble or report.out_of_step or crowd
-        if faults:
+        for keys in selections:
+            crowded = len(slots) > 1 and not self._is_parallel((keys or [""])[0])
+            directed = [self._directed(slot, keys, known, crowded) for slot in slots]
+            batches = [directed] if crowded else [[slot] for slot in directed]
+            done = [
+                one for batch in batches for one in self.runner.play_all(purpose, manner, batch)
+            ]
+            for parts, played in zip(rounds, done, strict=True):
+                parts.append(played)
+                faults += self._faults(played, keys)
+                self.members.enrol(played)
+                if keys is None and purpose == "warmup":
+                    selections += _in_parts(played.turned_away)
+            if any(parts[-1].failures for parts in rounds):
+                break
+        everything = [played for parts in rounds for played in parts]
+        outcomes = [outcome for played in everything for outcome in played.outcomes.values()]
+        reports = [outcome.report for outcome in outcomes if outcome.report]
+        failed = next((played for played in everything if played.failures), None)
+        self.trouble = next((report.out_of_step for report in reports if report.out_of_step), "")
+        if faults or failed:
             self.trouble = "a benchmark failed while both sides ran at once"
         elif self.uses_library and not known and purpose == "measurement":
             self.trouble = "the benchmarks were not known yet"
-        for played in parts:
-            yield replace(played.round, purpose="discarded") if self.trouble else played.round
-        if not manner.at_once:
+        for parts in rounds:
+            for part, played in enumerate(parts, 1):
+                round = played.discarded if self.trouble else played.round
+                yield replace(round, part=part, parts=len(selections), subset=self.dropping)
+        overlapped = any(outcome.overlapped for outcome in outcomes)
+        if failed and not (overlapped and all(f.exit_code is not None for f in failed.failures)):
+            raise Failed(*failed.failures)
+        if not (manner.at_once or overlapped):
             yield from self._blame(faults)
-        for _, report in reports:
+        for report in reports:
             yield from self._remark(report.remarks)
-        return [] if self.trouble else parts
+        return [] if self.trouble else rounds[-1]
 
-    def _selections(self) -> list[list[str] | None]:
-        if self.runner.job.harness or not (self.uses_library or self.dropping):
+    def _directed(self, slot: Slot, keys: list[str] | None, known: bool, crowded: bool) -> Slot:
+        """Benchmarks move to their CPU only for their samples, unless other rounds need theirs."""
+        members = {key: self.members[key] for key in keys or () if key in self.members}
+        direction = slot.direction or Direction()
+        direction = replace(
+            direction,
+            selection=keys,
+            counted=frozenset(
+                k for k, m in members.items() if self._is_counted(m) and not direction.survey
+            ),
+            advice={key: member.advice for key, member in members.items()},
+            spare_ns=min(int(self.process_ns * _SPARE_SHARE / len(keys or [0])), _MOST_SPARE_NS),
+            cpu=slot.cpu if known else None,
+        )
+        return slot._replace(direction=direction, cpu=None if known and not crowded else slot.cpu)
+
+    def _is_parallel(self, key: str) -> bool:
+        return key in self.members and self.members[key].advice.parallel
+
+    def _selections(self, apart: bool) -> list[list[str] | None]:
+        """With `apart`, benchmarks that may use every CPU get processes of their own."""
+        if not (self.runner.job.takes_direction and (self.uses_library or self.dropping)):
             return [None]
-        names = {key: member.name for key, member in self._members.items()}
+        names = {key: member.name for key, member in self.members.items()}
         names |= {key: name for name, key in self._reported().items() if key}
         keys = [key for key in names if key not in self._failed]
         # With none at all, a producer of suites might write an empty file.
         keys = [k for k in keys if self._timed is None or names[k] in self._timed] or keys[:1]
-        parts = [keys[at : at + MOST_BENCHMARKS] for at in range(0, len(keys), MOST_BENCHMARKS)]
-        return [*parts] or [None]
+        wide = [key for key in keys if apart and self._is_parallel(key)]
+        narrow = [key for key in keys if not (apart and self._is_parallel(key))]
+        return [*_in_parts(narrow), *_in_parts(wide)] or [None]
 
-    def _is_counted(self, key: str) -> bool:
-        member = self._members.get(key)
-        if member is None or self.dropping:
-            return member is not None and member.name in (self._counted or ())
-        wish = self._counts(member.name)
+    def _is_counted(self, member: Member) -> bool:
+        wish = False if member.name in self.counts_settled else self._counts(member.name)
         return any(member.worth_counting.values()) if wish is None else wish
-
-    def _enrol(self, side: Side, report: Report) -> None:
-        for key, name in report.turned_away.items():
-            self._members.setdefault(key, _Member(name)).sides.add(side)
-        for key, begun in report.begun.items():
-            member = self._members.setdefault(key, _Member(begun.name))
-            member.sides.add(side)
-            member.call_ns = min(member.call_ns or begun.call_ns, begun.call_ns)
-            member.worth_counting.setdefault(
-                side, begun.insists or begun.call_ns <= LONGEST_COUNTED_NS
-            )
 
     def _faults(self, played: Played, keys: list[str] | None) -> Iterator[tuple[Side, str, Fault]]:
         for side, outcome in played.outcomes.items():
@@ -172,14 +186,14 @@ class SuiteRunner:
             yield from ((side, key, fault) for key, fault in report.failed.items())
             heard_of = report.begun.keys() | report.failed.keys()
             for key in keys or ():
-                member = self._members.get(key)
+                member = self.members.get(key)
                 if member and side in member.sides and key not in heard_of:
                     yield side, key, Fault(member.name, _VANISHED, "")
 
     def _blame(self, faults: list[tuple[Side, str, Fault]]) -> Iterator[Failure]:
         for side, key, fault in sorted(faults, key=lambda found: found[0]):
             self._failed.add(key)
-            self._members.pop(key, None)
+            self.members.pop(key, None)
             yield self._failure(side, fault)
 
     def _failure(self, side: Side, fault: Fault) -> Failure:
@@ -188,7 +202,7 @@ class SuiteRunner:
             benchmark=fault.name or None,
             side=side,
             step="command",
-            command=display(self.runner.job.programs[side].command),
+            command=display(self.runner.job.programs[side].shown),
             exit_code=None,
             problem=fault.problem,
             error_output=fault.details,
@@ -198,3 +212,7 @@ class SuiteRunner:
         for kind in remarks.keys() - self._remarks:
             self._remarks.add(kind)
             yield Note(workload=self.runner.job.name, kind=kind, message=remarks[kind])
+
+
+def _in_parts(keys: list[str]) -> list[list[str]]:
+    return [keys[at : at + MOST_BENCHMARKS] for at in range(0, len(keys), MOST_BENCHMARKS)]

@@ -5,6 +5,7 @@ from collections.abc import Generator, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from benchproof.bench import reach
 from benchproof.measure import collisions
 from benchproof.measure.command import display
 from benchproof.measure.dispatcher import Failed
@@ -25,26 +26,45 @@ class WarmUp:
     """The parts of the last round. The first one meets cold caches, so it tells little."""
     files: list[collisions.FileStates] = field(default_factory=list)
     seconds_a_round: float = 0
+    last_started_ns: int = 0
 
 
-def warm_up(suite: SuiteRunner) -> Generator[Event, None, WarmUp]:
+def warm_up(suite: SuiteRunner, edits: str | None) -> Generator[Event, None, WarmUp]:
+    """`edits` are the functions to watch the candidate for, as `bench.reach` takes them."""
     job, warm, opened = suite.runner.job, WarmUp(), []
-    count = max(job.warmup or 0, _WARMUPS)
-    if job.design == "serial" and job.warmup is not None:
-        count = job.warmup
+    serial = job.design == "serial"
+    count = job.warmup if serial and job.warmup is not None else max(job.warmup or 0, _WARMUPS)
+    apart = serial or job.has_steps or job.shares_folder or job.jobs == 1
+    staggered = not apart and job.takes_direction and len(suite.runner.dispatcher.cores) > 1
+    watched: dict[Side, dict[str, str]] = {
+        "candidate": {} if edits is None else {reach.VARIABLE: edits}
+    }
+    warm.files = [] if serial else [collisions.likely_files(job)]
     with OpenCounter(job.off_limits) as opens:
         for index in range(count):
             # The same hash seed throughout, so that output can be compared from run to run.
             output = "pipe" if job.same_output_expected and index < _WARMUPS else job.output
-            started = time.monotonic()
+            started, warm.last_started_ns = time.monotonic(), time.time_ns()
             warm.last = yield from suite.play(
-                "warmup", ALONE, watch=True, output=output, hash_seed=1
+                "warmup",
+                ALONE,
+                survey=True,
+                watch=True,
+                output=output,
+                hash_seed=1,
+                staggered=staggered and not index,
+                variables=None if index else watched,
             )
             warm.seconds_a_round = time.monotonic() - started
             warm.seen += warm.last
             opened.append(opens.opened())
-            if job.design != "serial" and index >= count - _WARMUPS:
-                warm.files.append(collisions.likely_files(job))
+            warm.files = [] if serial else [warm.files[-1], collisions.likely_files(job)]
+            if suite.takes_turns:
+                costs = [min(usage.own_time_ns for usage in part.usages) for part in warm.last]
+                suite.process_ns, warm.seconds_a_round = max(costs), 2 * sum(costs) / 1e9
+                # Benchmarks warm up in their own process. Only a suspicion needs a second look.
+                if index + 1 >= (job.warmup or 1) and not opened[0]:
+                    break
     if file := shared_file(opened):
         raise Failed(*(_strayed(job, side, file) for side in SIDES))
     if job.same_output_expected and warm.seen and not (suite.uses_library or job.harness):
@@ -80,7 +100,7 @@ def _strayed(job: Job, side: Side, file: Path) -> Failure:
         workload=job.name,
         side=side,
         step="command",
-        command=display(job.programs[side].command),
+        command=display(job.programs[side].shown),
         exit_code=0,
         problem=(
             f"read {file} in the working tree and not its own copy, so the sides would run the "

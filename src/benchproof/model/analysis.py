@@ -27,6 +27,7 @@ EMPTY_SHARD = "empty_shard"
 """This and the next are kinds of note that bear on the outcome."""
 NOTHING_IN_COMMON = "no_common_benchmark"
 SHORT_BUDGET = "budget_too_short"
+NOT_MEASURED = "not_measured"
 FIXED_ROUNDS = "fixed_rounds_cut_short"
 
 
@@ -112,6 +113,13 @@ class Unmatched(Struct, frozen=True, kw_only=True):
     change: Literal["added", "removed"]
 
 
+class NotReached(Struct, frozen=True, kw_only=True):
+    """A benchmark that runs no edited code, and was left out."""
+
+    workload: str
+    benchmark: str | None = None
+
+
 class FailureRow(Struct, frozen=True, kw_only=True):
     workload: str
     benchmark: str | None = None
@@ -145,6 +153,7 @@ class Analysis(Struct, frozen=True, kw_only=True):
     overall: list[Overall] = []
     measurements: list[Measurement] = []
     unmatched: list[Unmatched] = []
+    not_reached: list[NotReached] = []
     workloads: list[WorkloadSummary] = []
     failures: list[FailureRow] = []
     notes: list[NoteRow] = []

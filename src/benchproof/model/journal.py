@@ -89,6 +89,16 @@ class Doubt(_Event, frozen=True, kw_only=True):
     reason: str | None
 
 
+class Reach(_Event, frozen=True, kw_only=True):
+    """Which of a workload's benchmarks run edited code."""
+
+    workload: str
+    first: list[str]
+    """Seen to, and so measured first."""
+    left_out: list[str]
+    """Sure not to, and not measured at the user's wish."""
+
+
 class Family(_Event, frozen=True, kw_only=True):
     """The number of comparisons that share the error rate, fixed before the first measurement."""
 
@@ -124,4 +134,4 @@ class End(_Event, frozen=True, kw_only=True):
     elapsed_ns: Count
 
 
-Event = Round | Import | Choice | Doubt | Family | Failure | Note | Resume | End
+Event = Round | Import | Choice | Doubt | Reach | Family | Failure | Note | Resume | End

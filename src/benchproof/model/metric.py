@@ -16,6 +16,8 @@ class Metric(NamedTuple):
     floor: float = 0
     """A smaller absolute change is no change."""
     higher_is_better: bool = False
+    least_percent: float = 0
+    """It is measured too coarsely for a lower threshold, unless a rule names its benchmark."""
 
     @property
     def is_speed(self) -> bool:
@@ -62,6 +64,8 @@ class Reading(Struct, frozen=True, gc=False):
     group: str | None = None
     traits: Metric | None = None
     """From another tool. Ours are in `METRICS`."""
+    at_once: bool = False
+    """Each of the turns ran at the same time as the other side's."""
 
     @property
     def source(self) -> str:

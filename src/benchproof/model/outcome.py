@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from benchproof.model.analysis import (
     EMPTY_SHARD,
     FIXED_ROUNDS,
+    NOT_MEASURED,
     NOTHING_IN_COMMON,
     SHORT_BUDGET,
     Analysis,
@@ -62,6 +63,9 @@ def outcome_of(analysis: Analysis) -> Outcome:
     if count := verdicts.count("inconclusive"):
         reason = f"{count} of {format_count(len(verdicts), 'comparison')} still open"
         return Outcome("open", reason, None, [], [])
+    if analysis.not_reached and not rows:
+        step = "Leave out --only-reached to measure them all."
+        return Outcome("open", "no benchmark runs the edited code", step, [], [])
     return Outcome("passed", "no regression", None, [], [])
 
 
@@ -84,8 +88,16 @@ def _gaps(analysis: Analysis, rows: list[Comparison]) -> Iterator[Gap]:
     more = "Give a larger --budget, with --resume to keep these rounds." if out_of_time else None
     if out_of_time and SHORT_BUDGET in notes:
         more = f"{notes[SHORT_BUDGET].message.capitalize()}; add --resume to keep these rounds."
-    unmeasured = [w.workload for w in analysis.workloads if not (w.rounds or w.workload in failed)]
+    accounted = {
+        *failed,
+        *(one.workload for one in analysis.not_reached if analysis.stopped == "finished"),
+    }
+    unmeasured = [
+        w.workload for w in analysis.workloads if not (w.rounds or w.workload in accounted)
+    ]
     yield from (Gap("measured", _NOT_ALL, name, "it had no round", more) for name in unmeasured)
+    for note in (note for note in analysis.notes if note.kind == NOT_MEASURED):
+        yield Gap("measured", _NOT_ALL, note.workload, note.message, more)
     if out_of_time and FIXED_ROUNDS not in notes:
         early = "nothing was compared before the budget ran out"
         if any(row.verdict != "inconclusive" for row in rows if is_speed(row.unit)):
@@ -97,7 +109,7 @@ def _gaps(analysis: Analysis, rows: list[Comparison]) -> Iterator[Gap]:
         yield Gap(
             "compared", "there were too few rounds", row.workload, next_step="Give more --rounds."
         )
-    said = unmeasured or failed or analysis.workload_comparison_skips
+    said = unmeasured or accounted or analysis.workload_comparison_skips
     if not (rows or ordered or analysis.measurements or said):
         yield Gap("compared", "nothing was compared")
 

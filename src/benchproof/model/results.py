@@ -30,6 +30,8 @@ class Figure(Struct, frozen=True, omit_defaults=True, gc=False):
     key: str | None = None
     """If the name alone does not tell it apart."""
     group: str | None = None
+    turns: tuple[float, ...] = ()
+    """The repetitions in their order, if they were taken in turn with another side's."""
 
     def reading(self) -> Reading:
         return Reading(
@@ -40,6 +42,7 @@ class Figure(Struct, frozen=True, omit_defaults=True, gc=False):
             self.method or self.traits.unit,
             self.samples,
             self.span,
+            turns=self.turns,
             group=self.group,
             traits=self.traits,
         )
@@ -67,17 +70,23 @@ class Results(Struct, kw_only=True, omit_defaults=True):
             if figure.value and not _LEAST < figure.value < _MOST:
                 raise ValueError(f"{figure.benchmark} cannot have the value {figure.value}")
 
-    def as_one_process(self, by_cpu_time: bool) -> list[Reading]:
-        """Repetitions count once, by their median. In lockstep, only CPU time is a side's own."""
+    def condensed(self, keep_turns: bool = False) -> dict[tuple[str, str], Figure]:
+        """Repetitions count once, by their median."""
         alike: dict[tuple[str, str], list[Figure]] = {}
         for figure in self.figures:
             alike.setdefault((figure.key or figure.benchmark, figure.metric), []).append(figure)
-        readings = []
-        for (key, metric), figures in alike.items():
-            counted = (
-                alike.get((key, "cpu_time"), []) if by_cpu_time and metric == "time" else figures
-            )
+        found = {}
+        for name, (*others, last) in alike.items():
+            values = (*(figure.value for figure in others), last.value)
+            turns = values if keep_turns and last.traits.is_speed else last.turns
+            found[name] = replace(last, value=median(values), turns=turns)
+        return found
+
+    def as_one_process(self, by_cpu_time: bool) -> list[Reading]:
+        """If the sides ran at once and took no turns, only CPU time is a side's own."""
+        figures, readings = self.condensed(), []
+        for (key, metric), figure in figures.items():
+            counted = figures.get((key, "cpu_time")) if by_cpu_time and metric == "time" else figure
             if counted:
-                value = median(figure.value for figure in counted)
-                readings.append(replace(figures[-1].reading(), value=value))
+                readings.append(replace(figure.reading(), value=counted.value))
         return readings

@@ -53,11 +53,13 @@ class Series(Struct, kw_only=True, gc=False):
     def threshold(self, rules: list[Rule]) -> tuple[float, bool]:
         """The threshold in percent, and whether it gates."""
         percent, gates = DEFAULT_THRESHOLD, self.traits.gates
+        least = self.traits.least_percent
         for rule in rules:
             if rule.metric in (None, self.metric) and self.named(rule.benchmark):
                 percent = percent if rule.percent is None else rule.percent
+                least = 0 if rule.benchmark and rule.percent else least
                 gates = gates if rule.gates is None else rule.gates
-        return percent, gates and self.may_gate
+        return max(percent, least), gates and self.may_gate
 
     def named(self, pattern: str | None) -> bool:
         if pattern is None or pattern == self.benchmark:

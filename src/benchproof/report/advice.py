@@ -1,6 +1,5 @@
 """The sentences under the table: what to fix first, what is still open, and notes."""
 
-import math
 from collections.abc import Iterator
 
 from rich.text import Text
@@ -13,6 +12,7 @@ from benchproof.model.outcome import outcome_of
 from benchproof.model.rows import all_rows
 from benchproof.model.wire.findings import PriorityItem
 from benchproof.report import bisection
+from benchproof.report.open_rows import can_be_settled, what_would_settle
 from benchproof.report.table import metric_name, subject, verdict_word
 from benchproof.report.text import plain
 from benchproof.units import format_count, format_percent, format_quantity
@@ -126,14 +126,15 @@ def open_questions(analysis: Analysis, verbose: bool) -> Iterator[Text]:
                 f"median: the mean change is {format_percent(row.mean_percent_change or 0)}%."
             )
         elif (
-            row.gates
-            and row.verdict == "inconclusive"
-            and _more_rounds_apply(row)
-            and row not in aside
+            row.gates and row.verdict == "inconclusive" and can_be_settled(row) and row not in aside
         ):
             waiting.setdefault(row.workload, []).append(row)
-    if not outcome_of(analysis).next_step:
-        questions += map(_what_would_settle, waiting.values())
+    outcome = outcome_of(analysis)
+    # A regression, or a gap, has the one next step.
+    if waiting and not outcome.next_step and (verbose or not outcome.regressions):
+        questions.append(
+            what_would_settle([r for rows in waiting.values() for r in rows], analysis)
+        )
     questions += [
         f"{one.workload} uses several CPUs, which is noisy. If the work done in all is what "
         "counts, "
@@ -142,7 +143,7 @@ def open_questions(analysis: Analysis, verbose: bool) -> Iterator[Text]:
         if one.design_reason == PARALLEL
         and any(row.metric == "time" and not row.benchmark for row in waiting.get(one.workload, ()))
     ]
-    if any(row.design != "unpaired" for row in aside):
+    if verbose and any(row.design != "unpaired" for row in aside):
         questions.append("To settle the other benchmarks too, use --strict or give a --budget.")
     shown = questions if verbose else questions[:_MOST_SENTENCES]
     yield from map(plain, shown)
@@ -150,32 +151,8 @@ def open_questions(analysis: Analysis, verbose: bool) -> Iterator[Text]:
         yield plain(f"And {len(questions) - len(shown)} more like these; --verbose lists them.")
 
 
-def _more_rounds_apply(row: Comparison) -> bool:
-    """Not to stored runs, nor to a verdict that was withheld: there a note says what to do."""
-    return row.design != "unpaired" and (row.more_rounds is not None or row.low_percent is not None)
-
-
 def _what(row: Comparison) -> str:
     return f"{subject(row)}: {metric_name(row.metric)}"
-
-
-def _what_would_settle(rows: list[Comparison]) -> str:
-    """A workload's rounds serve all its comparisons, so the one that needs the most decides."""
-    row = max(rows, key=lambda row: row.more_rounds or math.inf)
-    if row.more_rounds is None:
-        return (
-            f"{_what(row)} is too noisy, or too near the threshold, for more rounds to settle it "
-            "soon. Try a larger --threshold."
-        )
-    why = ""
-    if row.low_percent is not None and row.high_percent is not None:
-        steady = max(-row.low_percent, row.high_percent) < row.threshold_percent
-        mean = format_percent(row.mean_percent_change or 0)
-        why = f" (the median is steady, but the mean change is {mean}%)" if steady else ""
-    return (
-        f"{_what(row)} needs about {format_count(row.more_rounds, 'more round')}{why}. "
-        f"Try --rounds {row.rounds + row.more_rounds}, or a larger --budget or --threshold."
-    )
 
 
 def notes(analysis: Analysis, verbose: bool) -> Iterator[Text]:
@@ -201,6 +178,10 @@ def notes(analysis: Analysis, verbose: bool) -> Iterator[Text]:
             listed = names if verbose else names[:_MOST_SENTENCES]
             more = f" and {len(names) - len(listed)} more" if len(listed) < len(names) else ""
             yield plain(f"{change.capitalize()}, and so not compared: {', '.join(listed)}{more}.")
+    if names := [(not several and row.benchmark) or subject(row) for row in analysis.not_reached]:
+        count = format_count(len(names), "benchmark")
+        which = f": {', '.join(names)}" if verbose else "; --verbose lists them"
+        yield plain(f"Not reached by the change, and so not measured: {count}{which}.")
     for note in analysis.notes:
         if verbose or note.kind not in ("output_varies", "shim_bypassed", SHORT_BUDGET):
             name = f"{note.workload}: " if note.workload and several else ""

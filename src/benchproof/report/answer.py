@@ -27,6 +27,7 @@ def answer(analysis: Analysis) -> Answer:
     counts = Counter("accepted" if row.accepted else row.verdict for row in rows)
     counts["failed"] = len(told_failures(analysis))
     counts["skipped"] = len(analysis.workload_comparison_skips)
+    counts["not reached"] = len(analysis.not_reached)
     tally = ", ".join(f"{count} {word}" for word, count in counts.items() if count)
     outcome = outcome_of(analysis)
     if outcome.regressions:

@@ -9,17 +9,18 @@ from rich.text import Text
 
 from benchproof.model.analysis import Comparison
 from benchproof.model.progress import Progress
-from benchproof.report.table import comparison_table
+from benchproof.report.rows import worst_first
+from benchproof.report.table import change_texts, comparison_table, metric_name, verdict_word
 from benchproof.report.text import console, plain
 from benchproof.units import format_seconds
 
 _REDRAW_SECONDS = 0.1
-_LOG_SECONDS = 15
-_MOST_NEWS = 10
+_LOG_SECONDS = 3.5
+_MOST_NEWS, _MOST_FINDINGS = 10, 20
 
 
 class ProgressDisplay:
-    """It draws only when called, between rounds, so it never competes with a measured process."""
+    """It draws only when called: between rounds, and once a second during a long one."""
 
     def __init__(self, live: bool = True) -> None:
         self._console = console(stderr=True)
@@ -35,6 +36,7 @@ class ProgressDisplay:
         self._rows: dict[str, list[Comparison]] = {}
         self._activity, self._lines = "", 0
         self._drawn = time.monotonic()
+        self._proved: set[object] = set()
 
     def __enter__(self) -> Self:
         if self._live:
@@ -53,6 +55,8 @@ class ProgressDisplay:
             ]
         if progress.activity != "measuring":
             self._rows.clear()
+            self._proved.clear()
+        self._tell_findings(progress)
         news, self._activity = progress.activity != self._activity, progress.activity
         # With many workloads, a line for each would bury the log.
         news &= not (self._activity.startswith("warming up") and self._lines >= _MOST_NEWS)
@@ -70,12 +74,25 @@ class ProgressDisplay:
         else:
             self._console.print(status)
 
+    def _tell_findings(self, progress: Progress) -> None:
+        """As they are proved, where the rest of the run may take much longer."""
+        moved = (
+            r for r in progress.comparisons if r.gates and r.verdict in ("regressed", "improved")
+        )
+        for row in worst_first(r for r in moved if r.benchmark or len(self._rows) > 1):
+            name = (row.workload, row.key, row.metric)
+            if name not in self._proved and len(self._proved) < _MOST_FINDINGS:
+                self._proved.add(name)
+                change = " ".join(change_texts(row)).strip()
+                told = f"{row.benchmark or row.workload}: {metric_name(row.metric)} {change}"
+                self._console.print(plain(f"{verdict_word(row)}: {told}"))
+
     def _status(self, progress: Progress, rows: list[Comparison]) -> Text:
         parts = [progress.activity]
         if rows:
-            still_open = sum(row.verdict == "inconclusive" for row in rows)
+            settled = sum(row.verdict != "inconclusive" for row in rows)
             parts.append(
-                f"round {max(row.rounds for row in rows)}, {still_open} of {len(rows)} open"
+                f"round {max(row.rounds for row in rows)}, {settled} of {len(rows)} settled"
             )
         if progress.expected_seconds:
             least, most = map(format_seconds, progress.expected_seconds)
@@ -86,4 +103,6 @@ class ProgressDisplay:
                 else ""
             )
             parts.append(f"{so_far}expect {least}{limit}")
+        elif progress.elapsed_seconds >= 1:
+            parts.append(f"{format_seconds(progress.elapsed_seconds)} so far")
         return plain("; ".join(parts), "dim")

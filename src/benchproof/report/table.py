@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rich.cells import cell_len
 from rich.text import Text
 
-from benchproof.model.analysis import Comparison, Measurement, Unmatched
+from benchproof.model.analysis import Comparison, Measurement, NotReached, Unmatched
 from benchproof.model.metric import is_speed
 from benchproof.model.wire.findings import OrderRow
 from benchproof.report.text import plain
@@ -19,6 +19,7 @@ _STYLES = {
 }
 _METRIC_NAMES = {"cpu_time": "CPU time"}
 MOST_LINES = 200
+_WIDEST = 100
 
 
 def and_more(count: int) -> list[Text]:
@@ -33,7 +34,7 @@ def in_design(design: str) -> str:
     return {"": "", "unpaired": ", not paired"}.get(design, f" in {design}")
 
 
-def subject(row: Comparison | Measurement | OrderRow | Unmatched) -> str:
+def subject(row: Comparison | Measurement | NotReached | OrderRow | Unmatched) -> str:
     return row.workload if row.benchmark is None else f"{row.workload}: {row.benchmark}"
 
 
@@ -113,5 +114,7 @@ def change_texts(row: Comparison) -> tuple[str, str]:
     estimate = f"{format_percent(row.percent_change, decimals)}%"
     if row.low_percent is None or row.high_percent is None:
         return estimate, ""
+    if row.high_percent + 100 > _WIDEST * max(row.low_percent + 100, 1):
+        return estimate, ""  # it says nothing, as where a count is sometimes 0
     low, high = (format_percent(end, decimals) for end in (row.low_percent, row.high_percent))
     return estimate, f"[{low}, {high}]"

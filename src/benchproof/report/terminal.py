@@ -1,10 +1,11 @@
 """An analysis in the terminal: the answer first."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from rich.text import Text
 
-from benchproof.model.analysis import Analysis
+from benchproof.model.analysis import Analysis, Comparison, looks_unchanged
 from benchproof.model.rows import all_rows
 from benchproof.report import advice, stored
 from benchproof.report.answer import effort, sides
@@ -15,7 +16,7 @@ from benchproof.report.table import MOST_LINES, and_more, comparison_table
 from benchproof.report.text import plain, quoted_output
 from benchproof.units import format_count
 
-_MOST_ROWS = 24
+_MOST_ROWS, _MOST_SUITE_ROWS = 24, 12
 _ERROR_LINES = 12
 
 
@@ -43,23 +44,31 @@ def _heading(analysis: Analysis) -> Text:
 
 
 def _table(analysis: Analysis, width: int | None, verbose: bool) -> Iterator[Text]:
-    rows = all_rows(analysis) if verbose else telling_rows(analysis)
-    unchanged = left_open = 0
-    if len(rows) > _MOST_ROWS and not verbose:
-        aside = advice.set_aside(analysis)
-        unchanged, left_open = sum(row.verdict == "unchanged" for row in rows), len(aside)
-        shown = (row for row in rows if row.verdict != "unchanged" and row not in aside)
-        rows = worst_first(shown)
+    """Of many rows, those that have changed or look so, and one line for the rest."""
+    rows = every = all_rows(analysis) if verbose else telling_rows(analysis)
+    suite = any(row.benchmark for row in rows) and analysis.kind in ("check", "race", "bisect")
+    if len(rows) > (_MOST_SUITE_ROWS if suite else _MOST_ROWS) and not verbose:
+        moved = (
+            r
+            for r in rows
+            if r.verdict != "unchanged" and not (r.verdict == "inconclusive" and looks_unchanged(r))
+        )
+        rows = sorted(worst_first(moved), key=lambda row: row.verdict == "inconclusive")
+        rows = rows[: _MOST_SUITE_ROWS if suite else MOST_LINES]
     if rows:
         alone = len(analysis.workloads) == 1
-        yield from comparison_table(
-            rows if verbose else rows[:MOST_LINES], analysis.confidence_percent, width, alone
-        )
-        yield from and_more(0 if verbose else len(rows) - MOST_LINES)
-    if unchanged or left_open:
-        counts = [f"{format_count(unchanged, 'comparison')} unchanged"] * bool(unchanged)
-        counts += [f"{left_open} within the threshold but not proved so"] * bool(left_open)
-        yield plain(f"{', and '.join(counts)}; --verbose lists them.")
+        yield from comparison_table(rows, analysis.confidence_percent, width, alone)
+    shown = set(map(id, rows))
+    if rest := Counter(_rest_word(row) for row in every if id(row) not in shown):
+        (word, count), *others = rest.most_common()
+        counts = [f"{format_count(count, 'comparison')} {word}", *(f"{n} {w}" for w, n in others)]
+        yield plain(f"{', '.join(counts)}; --verbose lists them.")
+
+
+def _rest_word(row: Comparison) -> str:
+    if row.verdict == "inconclusive":
+        return "within the threshold but not proved so" if looks_unchanged(row) else "still open"
+    return row.verdict
 
 
 def _failure(failure: Told) -> Iterator[Text]:

@@ -1,14 +1,37 @@
 """The methods by name. A better rule is a new one: other constants, or a subclass."""
 
+import math
+
 from benchproof.stats.paired import Method
+from benchproof.stats.shortcuts import Shortcuts
 
 FIRST = Method(
     name="signs/v1",
     stakes=(0.2, 0.5, 0.8, 0.95),
     median_share=0.8,
+    tail_share=1 - 0.8,
     tail_cuts=(3, 8, 16),
     attempt_shares=(0.9, 0.1),
 )
 """Also that of every run that names none."""
-METHODS = {method.name: method for method in (FIRST,)}
+SECOND = Shortcuts(
+    name="signs/v2",
+    stakes=(0.2, 0.5, 0.8, 0.97, 0.97),
+    median_share=0.7,
+    tail_share=0.15,
+    large_share=0.15,
+    tail_cuts=(3, 8, 16),
+    attempt_shares=(0.9, 0.1),
+    clear_stakes=(0.25, 0.55, *[0.85] * 10),
+    counts=("allocations", "allocated_bytes", "instructions"),
+    count_share=0.1,
+    count_rounds=3,
+    count_tolerance=0.25,
+    luck_odds=20,
+    luck_factor=2,
+    luck_quantile=0.98,
+    enough_jumps=40,
+    least_margins=(math.log(1.4), 3),
+)
+METHODS = {method.name: method for method in (FIRST, SECOND)}
 CURRENT = [*METHODS.values()][-1]

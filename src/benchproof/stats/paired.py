@@ -1,11 +1,11 @@
 """A verdict from paired rounds. A change is `ln(candidate / baseline)`, and so is a threshold."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from operator import truediv
 from statistics import NormalDist, fmean, median
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from benchproof.stats.sign import (
     Stakes,
@@ -32,6 +32,20 @@ class Judgement:
     """The verdict rests on some rounds changing much, while the typical round did not."""
 
 
+class Facts(NamedTuple):
+    """What a method may use beside a series' own changes."""
+
+    own_alpha: float = 0.009
+    """The error rate before it is shared out among the comparisons."""
+    counted: bool = False
+    """The metric is a count."""
+    jumps: Callable[[int], Sequence[float]] = lambda _: ()
+    """How far each change in the run lay from the one before, up to this series' nth round."""
+
+
+NO_FACTS = Facts()
+
+
 def spread(changes: Sequence[float]) -> float:
     """A standard deviation that outliers do not inflate."""
     centre = median(changes)
@@ -46,23 +60,35 @@ class Method:
     stakes: Stakes
     median_share: float
     """The median and the tail are two chances of a false alarm, so they divide one error rate."""
+    tail_share: float
     tail_cuts: tuple[float, ...]
     """What counts as a large change, in thresholds. Fixed in advance, to keep the test exact."""
     attempt_shares: tuple[float, float]
     """A workload that changes design is tested twice, so the two tests divide its error rate."""
 
-    def alpha(self, whole: float, family: int, restarted: bool) -> float:
+    def is_count(self, metric: str) -> bool:
+        """Whether it is judged apart from the noisy metrics, as in `Facts.counted`."""
+        return False
+
+    def alpha(self, whole: float, family: int, restarted: bool, count: bool = False) -> float:
         """The chance of error allowed to each of so many comparisons."""
         return whole / (family or 1) * self.attempt_shares[restarted]
 
+    def typical(self, values: Sequence[float], count: bool) -> float:
+        return median(values)
+
     def by_turn(
-        self, before: Sequence[float], after: Sequence[float], baseline_first: bool
+        self, before: Sequence[float], after: Sequence[float], baseline_first: bool | None
     ) -> float | None:
-        """A round's change: each sample against its two neighbours, which felt the same noise."""
+        """A round's change: each sample against its two neighbours, which felt the same noise.
+
+        If neither side was first, the two samples of each pair ran at once.
+        """
         if not before or len(before) != len(after) or not all([*before, *after]):
             return None
         later = (before[1:], after) if baseline_first else (before, after[1:])
-        ratios = sorted([*map(truediv, after, before), *map(truediv, later[1], later[0])])
+        across = () if baseline_first is None else map(truediv, later[1], later[0])
+        ratios = sorted([*map(truediv, after, before), *across])
         return median(map(math.log, ratios[(len(ratios) - 1) // 2 : len(ratios) // 2 + 1]))
 
     def changes(self, before: Sequence[float], after: Sequence[float]) -> list[float]:
@@ -75,10 +101,20 @@ class Method:
         return math.log1p(max(percent / 100, floor / baseline if baseline else 0))
 
     def rounds_to_decide(self, alpha: float) -> int:
-        """No verdict is possible with fewer rounds."""
+        """With so many, any change can be proved if every round shows it."""
         return fewest_rounds(alpha * self.median_share, self.stakes)
 
-    def judge(self, changes: Sequence[float], threshold: float, alpha: float) -> Judgement:
+    def fewest_rounds(self, alpha: float, facts: Facts) -> int:
+        """No verdict on a time is possible with fewer."""
+        return self.rounds_to_decide(alpha)
+
+    def rounds_to_clear(self, alpha: float, facts: Facts) -> int:
+        """The fewest for `unchanged`."""
+        return self.rounds_to_decide(alpha)
+
+    def judge(
+        self, changes: Sequence[float], threshold: float, alpha: float, facts: Facts = NO_FACTS
+    ) -> Judgement:
         """Valid at any round count, however the count was chosen."""
         ordered = sorted(changes)
         centre, mean = median(ordered), fmean(ordered)
@@ -106,14 +142,16 @@ class Method:
             log_evidence(sum(c > cut for c in changes), sum(c < -cut for c in changes), self.stakes)
             for cut in (threshold * multiple for multiple in self.tail_cuts)
         ]
-        return log_mean_exp(bets) >= math.log(2 / (alpha * (1 - self.median_share)))
+        return log_mean_exp(bets) >= math.log(2 / (alpha * self.tail_share))
 
     def half_width(self, deviation: float, rounds: int, alpha: float) -> float:
         """How far the interval would reach to each side after so many rounds of normal noise."""
         rank = interval_rank(rounds, alpha * self.median_share, self.stakes)
         return -NormalDist().inv_cdf(rank / (rounds + 1)) * deviation if rank else math.inf
 
-    def more_rounds(self, changes: Sequence[float], threshold: float, alpha: float) -> int | None:
+    def more_rounds(
+        self, changes: Sequence[float], threshold: float, alpha: float, facts: Facts = NO_FACTS
+    ) -> int | None:
         """About how many more rounds like these would settle an open verdict; None if too many."""
         done, size, deviation = len(changes), abs(median(changes)), spread(changes)
         room = size if size >= threshold else threshold - size

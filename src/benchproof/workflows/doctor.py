@@ -13,7 +13,7 @@ from benchproof.engine.queueing import our_turn
 from benchproof.errors import UsageError
 from benchproof.measure.dispatcher import Dispatcher, Failed
 from benchproof.measure.job import Job, Program
-from benchproof.measure.launcher.client import Launcher
+from benchproof.measure.launcher.client import Launchers
 from benchproof.measure.runner import ALONE, TOGETHER, Runner
 from benchproof.model.diagnosis import Diagnosis
 from benchproof.model.journal import Round
@@ -30,8 +30,8 @@ def doctor(here: Path, budget: float, listener: Listener | None = None) -> Diagn
         command=(sys.executable, "-I", "-S", "-c", _PROGRAM), cwd=here, env=dict(os.environ)
     )
     job = Job(name="doctor", programs=dict.fromkeys(SIDES, program), timeout=DEFAULT_TIMEOUT)
-    with our_turn(here, listener), Launcher() as launcher:
-        runner = Runner(job, Dispatcher(launcher, host.usable_cpus()), 0, lambda *_: {})
+    with our_turn(here, listener), Launchers(1) as launchers:
+        runner = Runner(job, Dispatcher(launchers, host.usable_cpus()), 0, lambda *_: {})
         try:
             rounds, seconds = _alternate(runner, budget)
         except Failed as failed:

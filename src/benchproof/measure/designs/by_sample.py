@@ -1,5 +1,6 @@
 """Lockstep by sample, for benchmarks that can hand over to the other side after each one."""
 
+import time
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -7,7 +8,8 @@ from benchproof import host
 from benchproof.measure import collisions
 from benchproof.measure.designs.design import Design, Unfit
 from benchproof.measure.dispatcher import Failed
-from benchproof.measure.runner import TOGETHER
+from benchproof.measure.launcher.messages import Direction
+from benchproof.measure.runner import TOGETHER, Slot
 from benchproof.model.journal import Event
 
 # A side that keeps the other waiting for so many warm-up rounds, and seconds more, is taken to be
@@ -16,10 +18,11 @@ _PATIENCE_ROUNDS, _PATIENCE_SECONDS = 3, 5
 
 
 class BySample(Design):
-    """The samples never overlap, so the blind spots of whole processes in lockstep do not apply."""
+    """Only long calls that just compute overlap, so sleeps and threads count in full."""
 
     manner = TOGETHER
     reason = "the sides hand over after every sample"
+    _watched = False
 
     def applies(self) -> bool:
         return self._suite.takes_turns
@@ -39,15 +42,31 @@ class BySample(Design):
         )
         return next(filter(None, reasons), None)
 
-    def measure(self) -> Iterator[Event]:
-        suite, cpu = self._suite, self._runner.draw_cpu()
+    @property
+    def at_once(self) -> int:
+        return self._trial.jobs
+
+    def measure(self, most: int) -> Iterator[Event]:
         patience = self._trial.warm.seconds_a_round * _PATIENCE_ROUNDS + _PATIENCE_SECONDS
+        cpus = self._runner.draw_cpus(min(self.at_once, most))
+        # The warm-up may have written what no round does, such as a report of coverage.
+        watch, self._watched, started_ns = (
+            self._trial.jobs == 1 and not self._watched,
+            True,
+            time.time_ns(),
+        )
+        slots = [Slot(cpu, watch, watch, direction=Direction(patience=patience)) for cpu in cpus]
         try:
-            if not (yield from suite.attempt("measurement", self.manner, patience, cpu=cpu)):
-                raise Unfit(suite.trouble)
+            done = yield from self._suite.attempt("measurement", self.manner, slots)
+            if done and watch:
+                self._trial.find_jobs(done, started_ns)
+            trouble = None if done else self._suite.trouble
         except Failed as failed:
-            if failed.round is None or any(f.exit_code is None for f in failed.failures):
+            if any(f.exit_code is None or f.step != "command" for f in failed.failures):
                 raise
-            yield failed.round
             # If it fails alone too, the next round will say so.
-            raise Unfit("a side failed while both ran at once") from None
+            trouble = "a side failed while both ran at once"
+        if trouble and len(slots) == 1:
+            raise Unfit(trouble)
+        if trouble:
+            self._trial.jobs = 1

@@ -20,10 +20,10 @@ class Chooser:
         self.trial, self._most_rounds = trial, most_rounds
         self.design: Design = serial.Serial(trial)
 
-    def warm_up(self) -> Iterator[Event]:
+    def warm_up(self, edits: str | None) -> Iterator[Event]:
         """Run each side alone, then choose."""
         trial, asked, objection = self.trial, self.trial.suite.runner.job.design, None
-        trial.warm = yield from warm_up(trial.suite)
+        trial.warm = yield from warm_up(trial.suite, edits)
         trial.one_cpu = any(
             not guards.runs_in_parallel(last.usages, trial.threshold)
             for last in trial.warm.seen[-1:]
@@ -34,6 +34,8 @@ class Chooser:
                     self.design = design
                     break
                 objection = objection or own
+        if self.design.manner.at_once:
+            trial.find_jobs(trial.warm.last, trial.warm.last_started_ns)
         yield self._choice(Unfit(self.design.reason or objection or "asked for", blind=False))
         yield from self.design.begin()
 

@@ -1,12 +1,14 @@
 """What every design provides."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import ClassVar
 
+from benchproof.measure.crowding import rounds_at_once
 from benchproof.measure.record import CpuTimes
-from benchproof.measure.runner import Manner
+from benchproof.measure.runner import Manner, Played
 from benchproof.measure.suite_runner import SuiteRunner
 from benchproof.measure.warmup import WarmUp
 from benchproof.model.journal import Event, Note
@@ -21,8 +23,14 @@ class Trial:
     cpu_times: CpuTimes
     rounds_to_decide: Callable[[], int]
     warm: WarmUp
+    jobs: int = 1
+    """How many rounds can run at the same time."""
     one_cpu: bool = False
     """It has never been seen to use more."""
+
+    def find_jobs(self, watched: list[Played], started_ns: int) -> None:
+        runner = self.suite.runner
+        self.jobs = rounds_at_once(runner.job, watched, started_ns, len(runner.dispatcher.cores))
 
 
 class Unfit(Exception):
@@ -57,15 +65,21 @@ class Design(ABC):
         yield from ()
 
     @abstractmethod
-    def measure(self) -> Iterator[Event]:
-        """One more round, and whatever checks are due. Raises `Unfit` to give way."""
+    def measure(self, most: int) -> Iterator[Event]:
+        """Up to so many more rounds, and whatever checks are due. Raises `Unfit` to give way."""
 
     def finish(self) -> Iterator[Event]:
         """Settle a doubt that is still open when the rounds are over."""
         yield from ()
 
-    def rounds_with_checks(self, rounds: int) -> int:
-        return rounds
+    @property
+    def at_once(self) -> int:
+        """How many rounds run at the same time."""
+        return 1
+
+    def steps_for(self, rounds: int) -> float:
+        """How many times as long as one round so many take, with their checks."""
+        return math.ceil(rounds / self.at_once)
 
     def _despite(self, collision: str | None) -> Iterator[Note]:
         if collision:

@@ -4,18 +4,16 @@ import time
 from collections.abc import Iterator
 from functools import cached_property
 
-from msgspec.structs import replace
-
 from benchproof import host
 from benchproof.errors import UsageError
 from benchproof.measure import collisions, guards
 from benchproof.measure.designs.design import Design, Trial, Unfit
 from benchproof.measure.dispatcher import Failed
 from benchproof.measure.record import Record
-from benchproof.measure.runner import ALONE, TOGETHER, Manner, Played
-from benchproof.model.journal import PARALLEL, Doubt, Event, Purpose, Round
+from benchproof.measure.runner import ALONE, TOGETHER, Played, Slot
+from benchproof.model.journal import PARALLEL, Doubt, Event, Round
 
-_ROUNDS_A_PROBE = 10
+_STEPS_A_PROBE = 10
 _BUDGET_MARGIN = 1.2
 _SELF_TIMED = "it times itself by the wall clock, which would count the other side's turns"
 
@@ -61,39 +59,56 @@ class Lockstep(Design):
         else:
             yield from self._set_doubt("lockstep has not been checked against solo runs yet")
 
-    def measure(self) -> Iterator[Event]:
-        try:
-            played = self._play("measurement", self.manner, self._runner.draw_cpu(), self._watch)
-        except Failed as failed:
-            if self._forced or failed.round is None:
-                raise
-            yield failed.round
+    @property
+    def at_once(self) -> int:
+        return self._trial.jobs
+
+    def measure(self, most: int) -> Iterator[Event]:
+        """A doubt might be due to the other rounds, so it is settled without them."""
+        cpus = self._runner.draw_cpus(1 if self._doubt else min(self.at_once, most))
+        slots = [Slot(cpu, self._watch) for cpu in cpus]
+        rounds = self._runner.play_all("measurement", self.manner, slots)
+        failures = next((played.failures for played in rounds if played.failures), ())
+        odd = any(_exit_codes(played.round) != _exit_codes(self._solo.round) for played in rounds)
+        if failures or (odd and not self._forced):
+            yield from (played.discarded for played in rounds)
+            if len(rounds) > 1:
+                self._trial.jobs = 1
+                return
+            if self._forced:
+                raise Failed(*failures)
             # If it fails alone too, the next round will say so.
-            raise self._unfit("a side failed while both ran at once") from None
-        yield played.round
-        self._record.note(played.round)
-        if reason := self._wall_clock(played):
+            raise self._unfit(
+                f"a side {'failed' if failures else 'ended differently'} while both ran at once"
+            )
+        for played in rounds:
+            yield played.round
+            self._record.note(played.round)
+            self._record.lockstep.append(played.round)
+            self._watch |= not played.single_tasks
+        if reason := next(filter(None, map(self._wall_clock, rounds)), None):
             raise Unfit(reason)
-        if not self._forced and _exit_codes(played.round) != _exit_codes(self._solo.round):
-            raise self._unfit("a side ended differently while both ran at once")
-        self._record.lockstep.append(played.round)
-        self._watch |= not played.single_tasks
-        if len(self._record.lockstep) == 1:
-            self._record.probes = [guards.Probe(self._solo.round, played.round)]
-        if not self.condemned:
+        if not self._record.probes:
+            self._record.probes = [guards.Probe(self._solo.round, rounds[0].round)]
+        if not self.condemned and (
+            self._doubt or len(self._record.lockstep) % self._rounds_a_probe < len(rounds)
+        ):
             yield from self._audit()
 
     def finish(self) -> Iterator[Event]:
         while self._doubt and not self.condemned:
             yield from self._audit()
 
-    def rounds_with_checks(self, rounds: int) -> int:
-        return rounds + guards.FEWEST_PROBES - 1 + rounds // _ROUNDS_A_PROBE
+    def steps_for(self, rounds: int) -> float:
+        single = min(guards.FEWEST_PROBES - 1, rounds) if self._doubt else 0
+        return 2 * single + super().steps_for(rounds - single) + rounds // self._rounds_a_probe
+
+    @property
+    def _rounds_a_probe(self) -> int:
+        """While there is no doubt. With one, every round has a probe."""
+        return _STEPS_A_PROBE * self.at_once
 
     def _audit(self) -> Iterator[Event]:
-        """A probe after every round while there is doubt, and now and then when there is none."""
-        if self._doubt is None and len(self._record.lockstep) % _ROUNDS_A_PROBE:
-            return
         rounds = [*(probe.solo for probe in self._record.probes), *self._record.lockstep]
         if self._watch and guards.waits_unseen(rounds, self._trial.threshold):
             yield from self._give_up("a thread or a child process waits")
@@ -102,7 +117,9 @@ class Lockstep(Design):
 
     def _probe(self, beside: Round) -> Iterator[Event]:
         # Only a tree of tasks can use a second CPU; one task is steadier on the same one.
-        played = self._play("probe", ALONE, None if self._watch else beside.cpu, watch=True)
+        played = self._runner.play(
+            "probe", ALONE, cpu=None if self._watch else beside.cpu, watch=True
+        )
         yield played.round
         self._record.note(played.round)
         self._record.probes.append(guards.Probe(played.round, beside))
@@ -123,11 +140,6 @@ class Lockstep(Design):
         needed = (self._trial.rounds_to_decide() - len(self._record.probes) + 1) * seconds
         left = self._runner.dispatcher.deadline - time.monotonic()
         return not self._forced and needed < left < needed * _BUDGET_MARGIN + 2 * seconds
-
-    def _play(self, purpose: Purpose, manner: Manner, cpu: int | None, watch: bool) -> Played:
-        played = self._runner.play(purpose, manner, cpu=cpu, watch=watch)
-        subset = self._runner.wanted is not None
-        return Played(replace(played.round, subset=subset), played.outcomes)
 
     def _wall_clock(self, played: Played) -> str | None:
         """Why the program's own figures would count the other side's turns."""

@@ -10,7 +10,7 @@ from benchproof.model.journal import Event
 class Serial(Design):
     manner = ALONE
 
-    def measure(self) -> Iterator[Event]:
+    def measure(self, most: int) -> Iterator[Event]:
         pinned = self._trial.one_cpu or (self._suite.takes_turns and not self._forced)
         cpu = self._runner.draw_cpu() if pinned else None
         yield from self._suite.play("measurement", ALONE, cpu=cpu)

@@ -23,7 +23,7 @@ class Child:
         self.watcher: Watcher | None = None
         self.ended_ns: int | None = None
         self._started_ns = self.pid = self.group = 0
-        self._timed_out = False
+        self._timed_out = self.overlapped = False
         self._reaped: tuple[int, int, resource.struct_rusage] | None = None
         self._parked: spawn.Parked | None = None
         if spawn.CAN_PARK and launch.output != "log":
@@ -41,7 +41,8 @@ class Child:
             os.write(self._parked.gate, b"\n")
             os.close(self._parked.gate)
             if self._request.watch:
-                self.watcher = Watcher(self.pid, self._started_ns, len(self._request.launches) == 1)
+                files = self._request.watch_files or len(self._request.launches) == 1
+                self.watcher = Watcher(self.pid, self._started_ns, files)
         else:
             self.pid = self.group = spawn.start(self._launch, self.streams.theirs)
 
@@ -87,6 +88,7 @@ class Child:
             output_digest=digest,
             resources=frozenset(self.watcher.resources if self.watcher else ()),
             left_children=left_children,
+            overlapped=self.overlapped,
             report=report,
         )
 

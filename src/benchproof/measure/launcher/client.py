@@ -1,14 +1,17 @@
 """Our end of the launcher."""
 
 import pickle
+import select
 import subprocess
 import sys
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from typing import Protocol, Self
 
 from benchproof.errors import UsageError
 from benchproof.measure.launcher.messages import Outcome, Request
 
+_WAITING_SECONDS = 1
 _BOOT = (
     "import sys; sys.path[:] = sys.argv[1:]; "
     "from benchproof.measure.launcher.server import Server; Server().serve()"
@@ -16,9 +19,10 @@ _BOOT = (
 
 
 class Executor(Protocol):
-    """What rounds need of the launcher; tests replay recorded outcomes through it."""
+    """What rounds need of the launchers; tests replay recorded outcomes through it."""
 
-    def run(self, request: Request) -> list[Outcome]: ...
+    def run_all(self, requests: list[Request], waiting: Callable[[], None]) -> list[list[Outcome]]:
+        """At the same time. `waiting` is called about once a second until they have ended."""
 
 
 class Launcher:
@@ -38,16 +42,26 @@ class Launcher:
         return self
 
     def run(self, request: Request) -> list[Outcome]:
+        self.send(request)
+        return self.receive(lambda: None)
+
+    def send(self, request: Request) -> None:
         if self._busy:  # interrupted in the middle of the last request
             self.__exit__()
             self.__enter__()
-        assert self._process.stdin and self._process.stdout
+        assert self._process.stdin
         self._busy = True
-        try:
+        with suppress(BrokenPipeError):  # `receive` will say so
             pickle.dump(request, self._process.stdin)
             self._process.stdin.flush()
+
+    def receive(self, waiting: Callable[[], None]) -> list[Outcome]:
+        assert self._process.stdout
+        while not select.select([self._process.stdout], [], [], _WAITING_SECONDS)[0]:
+            waiting()
+        try:
             answer: list[Outcome] | OSError = pickle.load(self._process.stdout)
-        except (EOFError, BrokenPipeError):
+        except EOFError:
             raise UsageError("the process that starts the commands was killed") from None
         self._busy = False
         if isinstance(answer, OSError):
@@ -57,3 +71,20 @@ class Launcher:
     def __exit__(self, *_: object) -> None:
         with suppress(BrokenPipeError, KeyboardInterrupt):
             self._process.communicate()
+
+
+class Launchers(ExitStack):
+    """One for each request that runs at the same time."""
+
+    def __init__(self, ready: int) -> None:
+        """So many start now, while there is other work to do."""
+        super().__init__()
+        self._launchers = [self.enter_context(Launcher()) for _ in range(ready)]
+
+    def run_all(self, requests: list[Request], waiting: Callable[[], None]) -> list[list[Outcome]]:
+        while len(self._launchers) < len(requests):
+            self._launchers.append(self.enter_context(Launcher()))
+        busy = self._launchers[: len(requests)]
+        for launcher, request in zip(busy, requests, strict=True):
+            launcher.send(request)
+        return [launcher.receive(waiting) for launcher in busy]

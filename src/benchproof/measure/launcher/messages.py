@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
+from benchproof.measure.launcher.talk import Begin
 from benchproof.model.process import Usage
 
 Output = Literal["null", "pipe", "inherit", "log"]
@@ -21,14 +22,27 @@ class Launch(Struct, frozen=True, kw_only=True):
     """Takes the place of `output`."""
 
 
+class Advice(Struct, kw_only=True):
+    """What earlier processes showed of a benchmark. Both sides get it, and so choose alike."""
+
+    call_ns: int = 0
+    parallel: bool = False
+    steady: bool = False
+    """Its first call can count as a sample."""
+    facts: dict[str, int] = {}
+
+
 class Direction(Struct, frozen=True, kw_only=True):
     """For the benchmarks inside the processes, which go by their keys."""
 
     selection: list[str] | None = None
     counted: frozenset[str] = frozenset()
     """Those whose allocations are to be counted."""
-    call_ns: dict[str, int] = {}
-    """From earlier rounds, which spares a slow benchmark its calibration."""
+    advice: dict[str, Advice] = {}
+    survey: bool = False
+    """Only find out which benchmarks there are, and what they are like."""
+    spare_ns: int = 0
+    """So much measuring of each benchmark would add little to the cost of its process."""
     cpu: int | None = None
     """Where samples are taken. The rest of a process may run anywhere."""
     patience: float = 0
@@ -37,7 +51,7 @@ class Direction(Struct, frozen=True, kw_only=True):
 
 class Begun(NamedTuple):
     name: str
-    call_ns: int = 0
+    offer: Begin
     insists: bool = False
     """On having its allocations counted."""
 
@@ -54,6 +68,7 @@ class Report(Struct):
     begun: dict[str, Begun] = {}
     turned_away: dict[str, str] = {}
     """The names of those that no longer fitted in the process's file."""
+    steady: set[str] = set()
     failed: dict[str, Fault] = {}
     remarks: dict[str, str] = {}
     out_of_step: str = ""
@@ -67,6 +82,12 @@ class Request(Struct, frozen=True, kw_only=True):
     timeout: float | None
     cpu: int | None = None
     watch: bool = False
+    watch_files: bool = False
+    """Even if there are several."""
+    staggered: bool = False
+    """They take no turns. The second starts once the first has ended, or has turned out to run
+    only benchmarks and to hold nothing that they could share.
+    """
     keep_children: bool = False
     """Let what they leave running, such as a server started by `setup`, live until we end."""
     direction: Direction | None = None
@@ -83,6 +104,8 @@ class Outcome(Struct, frozen=True, kw_only=True):
     resources: frozenset[str]
     """Files seen open for writing, and `NETWORK`. Empty unless watched while alone."""
     left_children: bool
+    overlapped: bool = False
+    """It was staggered, and started before the first had ended."""
     report: Report | None = None
 
 

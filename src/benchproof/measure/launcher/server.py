@@ -62,7 +62,7 @@ class Server:
             self._sockets.close()
 
     def _run(self, request: Request) -> list[Outcome]:
-        launches = self._sockets.open(request.direction, request.launches)
+        launches = self._sockets.open(request)
         self._children = [Child(launch, request) for launch in launches]
         cpu = request.direction.cpu if request.cpu is None and request.direction else request.cpu
         if cpu is not None and len(self._children) > 1:
@@ -82,18 +82,29 @@ class Server:
         return outcomes
 
     def _release_and_wait(self, request: Request) -> None:
-        running = list(self._children)
-        pipes = {pipe: child.streams for child in running for pipe in child.streams.pipes}
+        running = self._children[: 1 if request.staggered else None]
+        held_back = self._children[len(running) :]
+        pipes = {pipe: child.streams for child in self._children for pipe in child.streams.pipes}
         descriptors = [0, self._exits, *pipes]
         started = time.monotonic()
         deadline = None if request.timeout is None else started + request.timeout
-        share_a_cpu = request.cpu is not None and len(running) > 1
+        # Benchmarks that take turns need no help in that, except while they sample at once.
+        in_turns = bool(request.direction and request.direction.patience)
+        share_a_cpu = request.cpu is not None and len(running) > 1 and not in_turns
         next_sample = started + _SAMPLE_SECONDS[0] if request.watch or share_a_cpu else None
         sockets = self._sockets
         for child in running:
             child.release()
-        while running:
-            alarms = (deadline, next_sample, sockets.deadline)
+        while running or held_back:
+            if held_back and (not running or self._may_overlap(running[0])):
+                held_back[0].overlapped = bool(running)
+                held_back[0].release()
+                running.append(held_back.pop())
+                deadline = request.timeout and time.monotonic() + request.timeout
+            slice_end = (
+                time.monotonic() + _SAMPLE_SECONDS[0] if sockets.turn_order.at_once else None
+            )
+            alarms = (deadline, next_sample, slice_end, sockets.deadline)
             wake = min((at for at in alarms if at is not None), default=None)
             pause = None if wake is None else min(max(wake - time.monotonic(), 0), 3600)
             readable = select.select(descriptors + sockets.descriptors, [], [], pause)[0]
@@ -122,6 +133,10 @@ class Server:
                         child.watcher.sample(now_ns)
                 least, most = _SAMPLE_SECONDS
                 next_sample = time.monotonic() + min(max((now - started) / _SAMPLES, least), most)
+
+    def _may_overlap(self, first: Child) -> bool:
+        holds_nothing = first.watcher is not None and not first.watcher.resources
+        return self._sockets.turn_order.only_benchmarks and holds_nothing
 
     def _end_everything(self) -> None:
         for child in self._children:

@@ -2,6 +2,8 @@
 
 from msgspec import Struct
 
+from benchproof.bench.reach import PERHAPS
+
 
 class _Message(Struct, tag_field="say", tag=str.lower):
     pass
@@ -11,6 +13,7 @@ class Next(_Message):
     key: str
     name: str
     insists: bool = False
+    only_benchmarks: bool = False
 
 
 class Begin(_Message):
@@ -19,6 +22,14 @@ class Begin(_Message):
     parallel: bool
     direct: bool = False
     """It can take its turns over a line to the other side, which spares us each of them."""
+    at_once: bool = False
+    """It would rather take each sample at the same time as the other side."""
+    reach: int = PERHAPS
+    facts: dict[str, int] = {}
+
+
+class Steady(_Message):
+    """The benchmark's first call took no longer than the later ones."""
 
 
 class Stuck(_Message):
@@ -41,5 +52,5 @@ class Remark(_Message):
     message: str
 
 
-Message = int | Next | Begin | Stuck | Failed | Withdrawn | Remark
+Message = int | Next | Begin | Steady | Stuck | Failed | Withdrawn | Remark
 """A number asks for a turn."""

@@ -8,10 +8,21 @@ import socket
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from msgspec.structs import asdict
+
 from benchproof.bench.records import MOST_ROWS
 from benchproof.bench.turns import finished
-from benchproof.measure.launcher.messages import Begun, Direction, Fault, Report
-from benchproof.measure.launcher.talk import Begin, Failed, Message, Next, Remark, Stuck, Withdrawn
+from benchproof.measure.launcher.messages import Advice, Begun, Direction, Fault, Report
+from benchproof.measure.launcher.talk import (
+    Begin,
+    Failed,
+    Message,
+    Next,
+    Remark,
+    Steady,
+    Stuck,
+    Withdrawn,
+)
 
 STOOD_STILL = "a side stood still while the other one waited for it"
 
@@ -41,13 +52,21 @@ class _Side:
 class TurnOrder:
     """The sides are in the round's order, so the first has the first turn of every pair."""
 
-    def __init__(self, direction: Direction, sides: int) -> None:
+    def __init__(self, direction: Direction, sides: int, in_step: bool = True) -> None:
         self._direction = direction
         self._places = {key: at for at, key in enumerate(direction.selection or ())}
         self._sides = [_Side() for _ in range(sides)]
         self._pair: list[Client] = []
         self._turns = 0
-        self._in_step = sides > 1
+        self._in_step = in_step and sides > 1
+        self._at_once = False
+        self.only_benchmarks = False
+        """A process has said that it runs nothing else."""
+
+    @property
+    def at_once(self) -> bool:
+        """Both sides are taking a sample now, on one CPU."""
+        return self._at_once and bool(self._pair)
 
     @property
     def keeps_waiting(self) -> bool:
@@ -78,7 +97,7 @@ class TurnOrder:
                 self.give_up("a side runs several benchmark processes at once")
             client.asking, owner.waiting = message, client
             if isinstance(message, Begin):
-                begun = Begun(client.benchmark.name, message.call_ns, client.benchmark.insists)
+                begun = Begun(client.benchmark.name, message, client.benchmark.insists)
                 owner.report.begun[client.benchmark.key] = begun
         elif isinstance(message, Stuck):
             client.reply(None)
@@ -110,11 +129,12 @@ class TurnOrder:
         if client in self._pair:
             self._pair = []
 
-    def _note(self, client: Client, message: Next | Failed | Withdrawn | Remark) -> object:
+    def _note(self, client: Client, message: Next | Steady | Failed | Withdrawn | Remark) -> object:
         owner, report = client.owner, client.owner.report
         match message:
             case Next():
                 client.benchmark = message
+                self.only_benchmarks |= message.only_benchmarks
                 if self._direction.selection is not None and message.key not in self._places:
                     return {"run": False, "count": False}
                 owner.admitted += 1
@@ -124,8 +144,12 @@ class TurnOrder:
                 return {
                     "run": owner.admitted <= MOST_ROWS,
                     "count": count,
-                    "call_ns": self._direction.call_ns.get(message.key, 0),
+                    "survey": self._direction.survey,
+                    "spare_ns": self._direction.spare_ns,
+                    **asdict(self._direction.advice.get(message.key) or Advice()),
                 }
+            case Steady():
+                report.steady.add(client.benchmark.key)
             case Failed():
                 fault = Fault(message.name, message.problem, message.details)
                 report.failed.setdefault(message.key, fault)
@@ -163,7 +187,9 @@ class TurnOrder:
             "cpu": None if parallel else self._direction.cpu,
         }
         self._pair, self._turns = clients if len(clients) > 1 else [], 0
+        self._at_once = plan["cpu"] is not None and all(offer.at_once for offer in offers)
         if self._pair and all(offer.direct for offer in offers):
+            plan["at_once"] = self._at_once
             for client, end in zip(clients, socket.socketpair(), strict=True):
                 own = {"first": client is clients[0], "patience": self._direction.patience}
                 client.asking = client.owner.waiting = None

@@ -13,7 +13,7 @@ import msgspec
 
 from benchproof.bench.turns import VARIABLE
 from benchproof.measure.launcher.library_path import LibraryPath
-from benchproof.measure.launcher.messages import Direction, Launch
+from benchproof.measure.launcher.messages import Direction, Launch, Request
 from benchproof.measure.launcher.talk import Message
 from benchproof.measure.launcher.turn_order import STOOD_STILL, Client, TurnOrder
 
@@ -35,11 +35,12 @@ class TurnSockets:
         self._patience = self._heard = 0.0
         self.turn_order = TurnOrder(Direction(), 0)
 
-    def open(self, direction: Direction | None, launches: list[Launch]) -> list[Launch]:
+    def open(self, request: Request) -> list[Launch]:
         """Begin a round, and tell its processes how to take part."""
+        direction, launches = request.direction, request.launches
         for descriptor in list(self._lines):
             self._hang_up(descriptor)
-        self.turn_order = TurnOrder(direction or Direction(), len(launches))
+        self.turn_order = TurnOrder(direction or Direction(), len(launches), not request.staggered)
         self._doors_open = self._doors[: len(launches) if direction else 0]
         if direction is None:
             return launches

@@ -72,6 +72,7 @@ class _BenchEnd(Allocations, frozen=True):
     agent_evidence: _Evidence
     allocation_attribution: Attribution
     group: Any = None
+    paired_samples: Any = None
 
 
 _decode_row = msgspec.json.Decoder(_BenchEnd).decode
@@ -93,12 +94,15 @@ class Row(NamedTuple):
     turns: Sequence[float] = ()
     """The time of one call in each sample, in order; empty unless asked for."""
     group: str | None = None
+    at_once: bool = False
 
     def readings(self) -> list[Reading]:
         reading = partial(Reading, self.key, f"{self.suite}/{self.id}", group=self.group)
         # Whole nanoseconds are too coarse for a call that takes only tens of them.
         time = median(self.turns) if self.turns else self.median_ns
-        readings = [reading("time", time, "suite", self.samples, turns=self.turns)]
+        readings = [
+            reading("time", time, "suite", self.samples, turns=self.turns, at_once=self.at_once)
+        ]
         count, size = self.allocations.alloc_count_per_eval, self.allocations.alloc_bytes_per_eval
         if count is not None and size is not None:
             readings.append(reading("allocations", count, self.attribution))
@@ -239,4 +243,5 @@ def _checked(row: _BenchEnd, suite: str, line: int, keep_samples: bool, keep_tur
         samples if keep_samples else (),
         [total / evals for total in totals] if keep_turns else (),
         row.group if isinstance(row.group, str) else None,
+        row.paired_samples == "at_once",
     )

@@ -9,7 +9,7 @@ import msgspec
 
 from benchproof import errors
 from benchproof.model.lines import numbered, required_object
-from benchproof.model.metric import SMALLEST, Reading
+from benchproof.model.metric import METRICS, SMALLEST, Metric, Reading
 from benchproof.stats.samples import LARGEST
 
 MOST_SUMMARIES = 4096
@@ -46,7 +46,8 @@ def _readings(record: dict[str, Any]) -> list[Reading]:
     samples, kind = record.get("samples"), record["summary"]
     if type(samples) is not int or samples < 1:
         raise errors.UnverifiedBenchmarkRow("`samples` must be a whole number above 0")
-    suffix = "" if kind == "memory" else "_ns"
+    unit = record.get("unit") if kind == "value" and "median_ns" not in record else None
+    suffix = "" if kind == "memory" or isinstance(unit, str) else "_ns"
     needed = [figure + suffix for figure in (*_RISING, "mean", "total")]
     # A producer without the means to count allocations writes null for all three.
     counted = kind == "pass" and any(record.get(f, 0) is not None for f in _PASS_ALLOCATIONS)
@@ -69,6 +70,11 @@ def _readings(record: dict[str, Any]) -> list[Reading]:
     span = (record[f"min{suffix}"], record[f"max{suffix}"]) if samples > 1 else None
     metric = "memory" if kind == "memory" else "time"
     reading = partial(Reading, key, label, method="summary", pipeline=record["benchmark"])
+    if isinstance(unit, str):
+        traits = METRICS["memory"] if unit == "bytes" else Metric(unit, gates=True)
+        own = "memory" if unit == "bytes" else "value"
+        name = record["benchmark"]
+        return [Reading(key, name, own, record["median"], unit, pipeline=name, traits=traits)]
     readings = [reading(metric, record[f"median{suffix}"], span=span)]
     if counted:
         readings.append(reading("allocations", record["mean_alloc_count"]))

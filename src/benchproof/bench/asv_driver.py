@@ -1,0 +1,235 @@
+"""Runs an asv suite with our harness. It takes the flags of `asv run`."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import pickle
+import re
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from time import perf_counter_ns
+from typing import Any
+
+from . import asv_values, records
+from .asv_discovery import Found, discover, hooks, setting
+from .case import Case
+from .harness import BadSetting, Harness
+from .turns import PLENTY
+from .work import Work
+
+# asv sets up before every call. A set-up longer than both of these is made once a process.
+_CHEAP_SET_UP_NS, _CHEAP_SET_UP_CALLS = 2_000_000, 5
+_COMMENT = re.compile(r'"(?:\\.|[^"\\])*"|//[^\n]*|/\*.*?\*/', re.DOTALL)
+_LAST_COMMA = re.compile(r'"(?:\\.|[^"\\])*"|,(?=\s*[}\]])')
+
+
+class _Skipped(Exception):
+    pass
+
+
+class _Benchmark:
+    def __init__(self, found: Found, attributes: object, caches: dict[object, bytes]) -> None:
+        self.sources: list[Any] = [attributes, *found.sources()]
+        self.function, self.arguments = self.sources[1], found.values
+        self.set_up_ns, self._ready, self._used = 0, False, False
+        self._setups = hooks(self.sources, "setup")[::-1]
+        self._teardowns = hooks(self.sources, "teardown")
+        if make := setting(self.sources, "setup_cache"):
+            shared = getattr(make, "__func__", make)
+            if shared not in caches:
+                caches[shared] = pickle.dumps(_skipping(make))
+            if (cache := pickle.loads(caches[shared])) is not None:
+                self.arguments = (cache, *found.values)
+
+    @property
+    def has_hooks(self) -> bool:
+        return bool(self._setups or self._teardowns)
+
+    def prepare(self, anew: bool = False) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        """With `anew`, what an earlier sample has used is set up again."""
+        if anew and self._used:
+            self.tear_down()
+        if not self._ready:
+            started = perf_counter_ns()
+            for hook in self._setups:
+                _skipping(partial(hook, *self.arguments))
+            self._ready, self.set_up_ns = True, perf_counter_ns() - started
+        self._used = anew
+        return self.arguments, {}
+
+    def tear_down(self) -> None:
+        ready, self._ready = self._ready, False
+        for hook in self._teardowns if ready else ():
+            hook(*self.arguments)
+
+
+def _raise(error: Exception) -> None:
+    raise error
+
+
+def _skipping(step: Callable[[], Any]) -> Any:
+    try:
+        return step()
+    except NotImplementedError:
+        raise _Skipped from None
+
+
+class _Run:
+    def __init__(self, attributes: dict[str, Any]) -> None:
+        self.harness = Harness()
+        self._attributes = argparse.Namespace(**attributes)
+        self._caches: dict[object, bytes] = {}
+
+    def cases(self, folder: str, patterns: list[re.Pattern[str]]) -> dict[Case, Found]:
+        """A module may be slow to import, so a round imports only those that it needs."""
+        harness, keys = self.harness, "\n".join(self.harness.selection or ())
+        broken: dict[str, Exception] = {}
+
+        def chosen(name: str) -> bool:
+            return not patterns or any(pattern.search(name) for pattern in patterns)
+
+        def find(wanted: Callable[[str], bool]) -> dict[Case, Found]:
+            found = {one.full_name: one for one in discover(folder, wanted, broken)}.values()
+            return {Case(f.module or "asv", f.name, main): f for f in found if chosen(f.full_name)}
+
+        cases = find(lambda module: not keys or module in keys)
+        if keys and sum(harness.place(case) is not None for case in cases) < len(
+            harness.selection or ()
+        ):
+            cases = find(lambda _: True)  # a benchmark may go by a name of its own
+        for module, error in broken.items():
+            if not keys and (chosen(module) or not cases):
+                harness.guard(Case(module, "(import)", main), partial(_raise, error))
+            elif not keys:
+                harness.turns.remark(
+                    "not_imported",
+                    f"{module} was not searched, since importing it raised {error!r:.200}",
+                )
+        return cases
+
+    def measure(self, case: Case, found: Found) -> None:
+        measured, count = self.harness.turns.announce(case)
+        if measured:
+            self.harness.guard(case, partial(self._unless_skipped, case, found, count))
+
+    def _unless_skipped(self, case: Case, found: Found, count: bool | None) -> None:
+        try:
+            benchmark = _Benchmark(found, self._attributes, self._caches)
+            try:
+                if found.kind.startswith("time"):
+                    self._time(case, benchmark, count, raw=found.kind == "timeraw")
+                else:
+                    self._value(case, benchmark, found.kind)
+            finally:
+                benchmark.tear_down()
+        except (_Skipped, NotImplementedError) as error:
+            if type(error) is NotImplementedError:  # in a call, only asv's own class is a skip
+                raise
+            self.harness.withdraw(case)
+
+    def _time(self, case: Case, benchmark: _Benchmark, count: bool | None, raw: bool) -> None:
+        turns, (arguments, _) = self.harness.turns, benchmark.prepare()
+        known = turns.advice.get("facts", {}).get("set_up_ns", 0)
+        cheap = known <= max(_CHEAP_SET_UP_NS, _CHEAP_SET_UP_CALLS * turns.advice.get("call_ns", 0))
+        single = bool(setting(benchmark.sources, "number"))
+        anew = benchmark.has_hooks and (cheap or single)
+        if benchmark.has_hooks and not anew:
+            message = (
+                f"a slow `setup`, as of {case.name}, runs once in a process and not before every "
+                "call; if a call uses up what it made, set `number = 1`"
+            )
+            turns.remark("setup_not_repeated", message)
+        case.prepare = benchmark.prepare if anew else None
+        if raw:
+            function = asv_values.in_new_interpreter(benchmark.function(*arguments))
+            work = Work(function, lambda: ((), {}), None, collect=False)
+        else:
+            work = Work(benchmark.function, partial(benchmark.prepare, anew), None, collect=False)
+        self.harness.measure(
+            case, work, None if raw else work, count, set_up_ns=benchmark.set_up_ns
+        )
+        self.harness.count_allocations()
+
+    def _value(self, case: Case, benchmark: _Benchmark, kind: str) -> None:
+        def call() -> Any:
+            return benchmark.function(*benchmark.prepare()[0])
+
+        turns = self.harness.turns
+        turns.begin(1, 0, False)
+        turns.take(PLENTY)
+        if kind == "peakmem":
+            value, unit = asv_values.peak_memory(call, benchmark.tear_down), "bytes"
+        elif kind == "mem":
+            value, unit = asv_values.size_of(call()), "bytes"
+        else:
+            value, unit = call(), str(setting(benchmark.sources, "unit", "unit"))
+        if value is None or value != value:  # NaN, which asv shows as skipped
+            raise _Skipped
+        if value < 0:
+            raise ValueError(f"it gave {value}, and only figures of 0 or more can be compared")
+        self.harness.summaries.append(records.value(case, kind, unit, float(value)))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="asv run", allow_abbrev=False)
+    parser.add_argument("--bench", "-b", action="append", default=[], type=re.compile)
+    parser.add_argument("--attribute", "-a", action="append", default=[])
+    parser.add_argument("--config")
+    flags, _ = parser.parse_known_args()
+    try:
+        folder = _benchmark_folder(flags.config)
+        run = _Run(
+            {name: _literal(text) for name, _, text in (a.partition("=") for a in flags.attribute)}
+        )
+    except BadSetting as error:
+        print(error, file=sys.stderr)
+        return 2
+    cases = run.cases(folder, flags.bench)
+    places = {c: at for c in cases if (at := run.harness.place(c)) is not None}
+    # A peak is measured in a copy of this process, which must not hold what others have left.
+    order = sorted(places, key=lambda case: (cases[case].kind != "peakmem", places[case]))
+    os.chdir(scratch := tempfile.mkdtemp(prefix="benchproof-"))  # as asv does, for `setup_cache`
+    try:
+        for case in order:
+            run.measure(case, cases[case])
+        run.harness.write(list(cases))
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+    return 0
+
+
+def _benchmark_folder(given: str | None) -> str:
+    names = [given] if given else ["asv.conf.json", "asv.conf.jsonc"]
+    if not (path := next(filter(os.path.isfile, names), None)):
+        raise BadSetting(f"there is no {names[0]} here; run it where that is, or give --config")
+    try:
+        with open(path, encoding="utf-8-sig") as file:
+            text = file.read()
+        for pattern in (_COMMENT, _LAST_COMMA):  # their lines stay, for the place of an error
+            text = pattern.sub(lambda m: m[0] if m[0][0] == '"' else "\n" * m[0].count("\n"), text)
+        folder = json.loads(text).get("benchmark_dir", "benchmarks")
+        folder = os.path.join(os.path.dirname(os.path.abspath(path)), folder)
+    except (ValueError, AttributeError, TypeError, RecursionError) as error:
+        raise BadSetting(f"{path}: this is no configuration of asv's: {error}") from None
+    if not os.path.isdir(folder):
+        raise BadSetting(f"{path}: its `benchmark_dir`, {folder}, is no folder")
+    # asv would install the project. One that is not installed is taken from this side as it lies.
+    if root := os.environ.get("BENCHPROOF_ROOT"):
+        sys.path += [root, os.path.join(root, "src")]
+    return str(folder)
+
+
+def _literal(text: str) -> Any:
+    with suppress(ValueError):
+        return json.loads(text)
+    return text
+
+
+if __name__ == "__main__":
+    sys.exit(main())

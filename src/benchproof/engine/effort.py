@@ -1,0 +1,178 @@
+"""What one workload measures next, when it has had enough, and how long that will take."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from benchproof.analysis import paired
+from benchproof.analysis.acceptance import accepting
+from benchproof.analysis.workload_state import WorkloadState
+from benchproof.engine.session import Session
+from benchproof.measure.designs.choice import Chooser
+from benchproof.measure.suite_runner import SuiteRunner
+from benchproof.model.analysis import Comparison, fails, looks_unchanged
+from benchproof.model.metric import ALLOCATION_METRICS
+
+# Without a budget, what stays open is given up once the workload has had this long. A command must
+# also have had so many times the rounds that can prove any change.
+_PATIENCE_SECONDS = 30
+_PATIENCE_ROUNDS = 3
+# A suite goes on for so many times as long as it took until each benchmark could be `unchanged`.
+_SUITE_PATIENCE = 1.4
+_PATIENCE_SECONDS_A_BENCHMARK = 3
+_MOST_ROUNDS_AHEAD = 300
+# Once a benchmark has regressed and this long has passed, the answer is not kept waiting for proof
+# that the others are as unchanged as they look.
+_PATIENCE_AFTER_REGRESSION_SECONDS = 10
+# A verdict costs a sort, so long runs look only after the rounds have grown by a fraction.
+_ROUNDS_A_LOOK = 32
+
+IsOpen = Callable[[Comparison], bool]
+
+
+def unproved(row: Comparison) -> bool:
+    return row.gates and row.verdict == "inconclusive"
+
+
+@dataclass
+class Effort:
+    session: Session
+    state: WorkloadState
+    chooser: Chooser
+    is_open: IsOpen
+    seconds: float = 0
+    step_seconds: float = 0
+    """What the latest rounds took, as many as ran at the same time."""
+    rows: list[Comparison] = field(default_factory=list)
+    waiting: list[Comparison] = field(default_factory=list)
+    """The comparisons that are worth more rounds, with those that have had none."""
+    _looked_at: int = 0
+    _cleared_seconds: float | None = None
+
+    @property
+    def suite(self) -> SuiteRunner:
+        return self.chooser.trial.suite
+
+    @property
+    def broken(self) -> bool:
+        return bool(self.state.failures) or self.suite.exhausted
+
+    @property
+    def rounds_left(self) -> int:
+        """Where they are fixed. Else it is only more than can run at the same time."""
+        fixed = self.session.settings.rounds
+        return fixed - self.state.rounds if fixed else self.chooser.design.at_once
+
+    def look(self) -> bool:
+        """Judge, and choose the benchmarks of the next rounds. False if there need be none."""
+        rounds, fixed = self.state.rounds, self.session.settings.rounds
+        if self.broken:
+            return False
+        if not fixed and 0 < rounds - self._looked_at <= rounds // _ROUNDS_A_LOOK:
+            return True
+        self._looked_at, self.rows = rounds, paired.comparisons(self.session.run_state, self.state)
+        still_open = list(filter(self.is_open, [*self.rows, *self._unmeasured()]))
+        if self.suite.left_out and self.suite.left_out >= self._shared_names():
+            return False
+        if fixed:
+            self.waiting = still_open
+            return self.rounds_left > 0
+        self.waiting = self._worth_more_rounds(still_open)
+        self._choose_benchmarks()
+        return bool(self.waiting) or not rounds
+
+    def expected_seconds(self) -> tuple[float, float]:
+        """From now on: if what is open stays as clear as it looks, and at the most."""
+        design, whole = self.chooser.design, self.chooser.trial.warm.seconds_a_round
+        step = self.step_seconds or whole
+        if self.session.settings.rounds:
+            return (seconds := design.steps_for(self.rounds_left) * step), seconds
+        needs = sorted(row.more_rounds or 0 for row in self.waiting if row.rounds >= self._to_clear)
+        had = min((row.rounds for row in self.waiting), default=self._to_clear)
+        if had < self._to_clear:
+            least = design.steps_for(self._to_clear - had) * max(step, whole * self.suite.dropping)
+        else:
+            least = design.steps_for(max(needs[len(needs) // 2 :][:1], default=0)) * step
+        most = self._patience(self.seconds + least)
+        if not self.suite.names:
+            rounds = self._to_decide * _PATIENCE_ROUNDS - self.state.rounds
+            most = max(_PATIENCE_SECONDS, self.seconds + design.steps_for(rounds) * step)
+        most = max(most - self.seconds, step)
+        return least if self.session.settings.budget else min(least, most), most
+
+    @property
+    def _to_decide(self) -> int:
+        return self.session.run_state.rounds_to_decide(self.state)
+
+    @property
+    def _to_clear(self) -> int:
+        return self.state.method.rounds_to_clear(*self.session.run_state.terms(self.state))
+
+    def _patience(self, cleared_seconds: float) -> float:
+        """A suite's. The argument stands in until each benchmark could have been `unchanged`."""
+        cleared = (self._cleared_seconds or cleared_seconds) * _SUITE_PATIENCE
+        return max(
+            _PATIENCE_SECONDS, cleared, _PATIENCE_SECONDS_A_BENCHMARK * len(self.suite.names)
+        )
+
+    def _shared_names(self) -> set[str]:
+        return {member.name for member in self.suite.members.values() if len(member.sides) > 1}
+
+    def _unmeasured(self) -> list[Comparison]:
+        return [
+            Comparison(
+                workload=s.workload,
+                benchmark=s.benchmark,
+                key=s.key,
+                metric=s.metric,
+                verdict="inconclusive",
+            )
+            for s in self.state.deciding()
+            if not s.values["candidate"] and s.source not in self.suite.left_out
+            if self.state.reach or not self.state.rounds
+        ]
+
+    def _worth_more_rounds(self, still_open: list[Comparison]) -> list[Comparison]:
+        settings, to_decide, to_clear = self.session.settings, self._to_decide, self._to_clear
+        rounds = to_decide * _PATIENCE_ROUNDS
+        if self.chooser.design.condemned:
+            return still_open if self.state.rounds < rounds else []
+        if self._cleared_seconds is None and all(row.rounds >= to_clear for row in still_open):
+            self._cleared_seconds = self.seconds
+        if settings.budget:
+            return still_open
+        accepted = self.session.manifest.accepted
+        regressed = any(row.benchmark and fails(accepting(row, accepted)) for row in self.rows)
+        if regressed and not settings.strict and self.seconds >= _PATIENCE_AFTER_REGRESSION_SECONDS:
+            still_open = [r for r in still_open if r.rounds < to_clear or not looks_unchanged(r)]
+        if not self.suite.names:
+            tired = self.seconds >= _PATIENCE_SECONDS and self.state.rounds >= rounds
+            return [] if tired else still_open
+        if self.seconds < self._patience(self.seconds):
+            return [row for row in still_open if row.rounds < rounds or not _hopeless(row)]
+        # What looks like a change is never given up before it could have been proved.
+        return [r for r in still_open if r.rounds < 2 * to_decide and _looks_changed(r)]
+
+    def _choose_benchmarks(self) -> None:
+        """Those that run edited code come first. The whole process needs every benchmark to run."""
+        series = self.state.series
+        sources = [(series[row.key, row.metric].source, row) for row in self.waiting]
+        counted = (s.source for s in series.values() if s.metric in ALLOCATION_METRICS)
+        open_counts = {source for source, row in sources if row.metric in ALLOCATION_METRICS}
+        self.suite.counts_settled = set(filter(None, counted)) - open_counts
+        reached, most = set(self.state.reach.first if self.state.reach else ()), 2 * self._to_decide
+        wanted: set[str | None] = {
+            name for name, row in sources if name in reached and row.rounds < most
+        }
+        if not wanted or wanted >= self._shared_names() - self.suite.left_out:
+            wanted = {name for name, _ in sources}
+        everything = None in wanted or wanted >= set(self.suite.names)
+        self.suite.start_again() if everything else self.suite.keep(set(filter(None, wanted)))
+
+
+def _hopeless(row: Comparison) -> bool:
+    return (row.more_rounds or math.inf) > _MOST_ROUNDS_AHEAD
+
+
+def _looks_changed(row: Comparison) -> bool:
+    return row.percent_change is None or abs(row.percent_change) >= row.threshold_percent

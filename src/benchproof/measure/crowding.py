@@ -1,0 +1,69 @@
+"""How many rounds of one workload can run at the same time. Two runs of a side share its folder."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from benchproof import host
+from benchproof.measure.job import Job
+from benchproof.measure.runner import Played
+
+_MOST_BY_DEFAULT = 8
+_MEMORY_HEADROOM = 0.8
+_MOST_ENTRIES = 20_000
+# What tools write beside any suite, and no benchmark reads.
+_CACHES = (
+    ".git",
+    "__pycache__",
+    ".pytest_cache",
+    ".hypothesis",
+    ".coverage",
+    ".benchmarks",
+    ".benchproof",
+)
+
+
+def rounds_at_once(job: Job, last: list[Played], started_ns: int, cores: int) -> int:
+    """From the parts of a watched round, and when that began."""
+    if job.has_steps or cores < 2:  # a step prepares one process
+        return 1
+    if job.jobs:
+        return min(job.jobs, cores)
+    outcomes = [outcome for played in last for outcome in played.outcomes.values()]
+    reports = any(process.wrote for played in last for process in played.round.processes)
+    folders = {program.cwd for program in job.programs.values()}
+    roots = {
+        Path(program.env.get("BENCHPROOF_ROOT", program.cwd)) for program in job.programs.values()
+    }
+    held = Counter(name for outcome in outcomes for name in outcome.resources)
+    # Elsewhere, a file that only one process held has a name of its own, as a temporary one does.
+    if any(times > 1 or _is_within(Path(name), roots) for name, times in held.items()):
+        return 1
+    if any(outcome.usage.blocks_written for outcome in outcomes) and not reports:
+        return 1
+    # A write to memory counts no blocks, and a brief one is not seen while the file is open.
+    for folder in folders:
+        if any(time >= started_ns for time in islice(_written(str(folder)), _MOST_ENTRIES)):
+            return 1
+    round_kib = 2 * max(outcome.usage.max_rss_kib for outcome in outcomes) or 1
+    free_kib = host.available_memory_kib()
+    room = cores if free_kib is None else int(free_kib * _MEMORY_HEADROOM // round_kib)
+    return max(min(cores, room, _MOST_BY_DEFAULT), 1)
+
+
+def _is_within(file: Path, roots: set[Path]) -> bool:
+    inner = (file.relative_to(root).parts for root in roots if file.is_relative_to(root))
+    return any(not any(part.startswith(_CACHES) for part in parts) for parts in inner)
+
+
+def _written(folder: str) -> Iterator[int]:
+    """When each file below it last was."""
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in (entry for entry in entries if not entry.name.startswith(_CACHES)):
+            if entry.is_dir(follow_symlinks=False):
+                yield from _written(entry.path)
+            else:
+                yield entry.stat(follow_symlinks=False).st_mtime_ns

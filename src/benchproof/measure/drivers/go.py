@@ -1,0 +1,80 @@
+"""Taking a `go test -bench` command apart, for `bench/go_driver.py`."""
+
+import json
+import re
+import sys
+from dataclasses import replace
+from pathlib import Path, PurePath
+
+from benchproof import bench, host
+from benchproof.measure.command import Command
+from benchproof.measure.drivers.words import plain_words
+from benchproof.measure.job import Program
+
+_BOOT = (
+    "import sys; sys.path.append(sys.argv.pop(1)); "
+    "from benchproof.bench.go_driver import main; main()"
+)
+_BUILD = (
+    "asmflags buildmode compiler gccgoflags gcflags ldflags mod modfile overlay p pgo pkgdir tags "
+    "toolexec"
+)
+_BUILD_SWITCHES = "a asan buildvcs modcacherw msan race trimpath"
+_TEST = "cpu parallel run shuffle skip timeout"
+_TEST_SWITCHES = "benchmem failfast fullpath short"
+_OURS = "bench benchtime count vet"
+_SECONDS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600}
+
+
+def is_go_bench(command: Command) -> bool:
+    _, words = plain_words(command)
+    test = words[1:2] == ["test"] and PurePath(words[0]).name == "go"
+    return test and any(re.match(r"--?(test\.)?bench(=|$)", word) for word in words)
+
+
+def driven(program: Program, folder: Path) -> tuple[Command, Program] | None:
+    """The build and the program. None for a flag that only `go test` itself can carry out."""
+    variables, words = plain_words(program.command)
+    if not is_go_bench(program.command) or not (order := _order(words, folder)):
+        return None
+    chosen = "GOMAXPROCS" in program.env | variables or any(
+        re.match(r"--?(test\.)?cpu(=|$)", w) for w in words
+    )
+    order.append(not chosen and len(host.usable_cpus()) != 1)
+    boot = (sys.executable, "-I", "-S", "-c", _BOOT, str(Path(bench.__file__).parents[2]))
+    command, env = (*boot, "run", json.dumps(order)), program.env | variables
+    return (*boot, "build", json.dumps(order)), replace(
+        program, command=command, env=env, typed=program.command
+    )
+
+
+def _order(words: list[str], folder: Path) -> list[object] | None:
+    """The fields of the driver's `Order`, but for the last."""
+    rest, packages, build, test, ours = words[2:], [], [], [], {}
+    while rest:
+        word = rest.pop(0)
+        name, equals, value = re.sub(r"^--?(test\.)?", "", word).partition("=")
+        if "{" in word or word.endswith(".go"):
+            return None
+        if not word.startswith("-"):
+            packages.append(word)
+            continue
+        if name in f"{_BUILD} {_TEST} {_OURS}".split() and not equals and rest:
+            equals, value = "=", rest.pop(0)
+        if name in f"{_BUILD} {_BUILD_SWITCHES}".split():
+            build.append(f"-{name}{equals}{value}")
+        elif name in f"{_TEST} {_TEST_SWITCHES}".split():
+            test.append(f"-test.{name}{equals}{value}")
+        elif name in (*_OURS.split(), "v"):
+            ours[name] = value
+        else:
+            return None
+    length, count = ours.get("benchtime", ""), ours.get("count", "0")
+    parts = re.findall(r"(\d*\.?\d+)([a-zµ]+)", length)
+    calls = int(length[:-1]) if re.fullmatch(r"[0-9]+x", length) else 0
+    timed = "".join(map("".join, parts)) == length and all(unit in _SECONDS for _, unit in parts)
+    if not (count.isdecimal() and (calls or timed)) or "{" in ours.get("bench", "{"):
+        return None  # `go test` will say what is wrong
+    seconds = 0 if calls else sum(float(number) * _SECONDS[unit] for number, unit in parts)
+    chosen = (calls, round(seconds * 1e9), int(count))
+    return [str(folder), words[0], packages, build, test, ours["bench"], *chosen]

@@ -1,0 +1,44 @@
+"""What would settle the comparisons that are still open, within a few minutes."""
+
+import math
+
+from benchproof.model.analysis import Analysis, Comparison
+from benchproof.report.table import metric_name, subject
+from benchproof.units import format_count, format_percent
+
+_MOST_MORE_SECONDS = 300
+
+
+def can_be_settled(row: Comparison) -> bool:
+    """Not of stored runs, nor a verdict that was withheld: there a note says what to do."""
+    return row.design != "unpaired" and (row.more_rounds is not None or row.low_percent is not None)
+
+
+def what_would_settle(rows: list[Comparison], analysis: Analysis) -> str:
+    """One sentence for them all. The one that needs the most rounds decides."""
+    row = max(rows, key=lambda row: (row.more_rounds or math.inf) / max(row.rounds, 1))
+    name = row.benchmark if row.benchmark and len(analysis.workloads) == 1 else subject(row)
+    what = f"{name}: {metric_name(row.metric)}"
+    what += f", the least sure of {len(rows)} open comparisons," * (len(rows) > 1)
+    more_seconds = analysis.elapsed_seconds * (row.more_rounds or math.inf) / max(row.rounds, 1)
+    if row.more_rounds and more_seconds <= _MOST_MORE_SECONDS:
+        flag = f"--rounds {row.rounds + row.more_rounds}"
+        if row.benchmark and row.low_percent is not None:  # so that settled benchmarks drop out
+            flag = f"--budget {10 * math.ceil((analysis.elapsed_seconds + more_seconds) / 10)}"
+        more = format_count(row.more_rounds, "more round")
+        return f"{what} needs about {more}{_why(row)}. Try {flag}."
+    figures = (f for r in rows for f in (r.low_percent, r.high_percent, r.mean_percent_change))
+    reach = max((abs(math.log1p(max(f, -99) / 100)) for f in figures if f is not None), default=0)
+    step = "Try a quieter machine, or fewer benchmarks."
+    if row.low_percent is not None and reach < math.log(2):
+        percent = math.ceil(100 * math.expm1(reach))
+        step = f"Only a larger change is ruled out; try --threshold {percent}."
+    return f"{what} is too noisy, or too near the threshold, to be settled in a few minutes. {step}"
+
+
+def _why(row: Comparison) -> str:
+    if row.low_percent is None or row.high_percent is None:
+        return ""
+    steady = max(-row.low_percent, row.high_percent) < row.threshold_percent
+    mean = format_percent(row.mean_percent_change or 0)
+    return f" (the median is steady, but the mean change is {mean}%)" if steady else ""

@@ -1,0 +1,100 @@
+"""`go test -bench`, as Go users type it."""
+
+import json
+from pathlib import Path
+
+import pytest
+from simulation import row
+
+from benchproof import Settings, check, host, verify
+from benchproof.measure.drivers import go
+from benchproof.measure.job import Program
+
+TESTS = """package a
+import ("fmt"; "os"; "testing"; "time")
+func BenchmarkWait(b *testing.B) {
+    b.Run("x[1]+é", func(b *testing.B) {
+        if _, err := os.Stat("testdata/file"); err != nil { b.Fatal(err) }
+        for i := 0; i < b.N; i++ { time.Sleep(Pause) }
+    })
+}
+func BenchmarkPrints(b *testing.B) {
+    for i := 0; i < b.N; i++ { fmt.Println("a line"); time.Sleep(time.Millisecond) }
+}
+"""
+FILES = {
+    "go.mod": "module m\ngo 1.19\n",
+    "a/a.go": "package a\nconst Pause = 1000000\n",
+    "a/a_test.go": TESTS,
+    "a/testdata/file": "",
+    "none/none.go": "package none\n",
+}
+
+
+@pytest.fixture(autouse=True)
+def built_before(needs, monkeypatch, tmp_path_factory):
+    needs("go")
+    monkeypatch.setenv("GOCACHE", str(tmp_path_factory.getbasetemp() / "go"))
+    monkeypatch.delenv("GOMAXPROCS", raising=False)
+
+
+def test_the_sides_take_turns_and_no_turn_is_on_the_others_clock(repo):
+    repo.commit(FILES)
+    repo.write({"a/a.go": "package a\nconst Pause = 30000000\n"})
+    result = check("go test -bench . -count=3 -benchtime=2x ./...", settings=Settings(rounds=1))
+    wait = row(result, benchmark="m/a.BenchmarkWait/x[1]+é")
+    assert (wait.design, wait.threshold_percent) == ("lockstep", 2)
+    assert wait.baseline < 10e6 < 20e6 < wait.candidate
+    rows = {r.benchmark: r.threshold_percent for r in result.analysis.comparisons if r.gates}
+    cpus = len(host.usable_cpus())
+    assert rows == {
+        f"m/a.{name}{suffix}": threshold
+        for name in ("BenchmarkWait/x[1]+é", "BenchmarkPrints")
+        for suffix, threshold in [("", 2), (f"-{cpus}", 25)][:cpus]
+    }
+    figures = json.loads(max(result.folder.glob("raw/*-b.results.json")).read_text())["figures"]
+    assert {len(figure["turns"]) for figure in figures} == {3}
+    assert "\t       2\t" in max(result.folder.glob("raw/*-b.output")).read_text()
+    verify(result.folder)
+
+
+@pytest.mark.parametrize(
+    ("files", "words"),
+    [
+        ({"a/a.go": "package a\nconst Pause = nothing\n"}, "undefined: nothing"),
+        (
+            {"a/a_test.go": TESTS + 'func TestB(t *testing.T) { t.Fatal("wrong") }'},
+            "wrong",
+        ),
+    ],
+)
+def test_a_package_that_does_not_build_or_pass_is_a_failure(repo, files, words):
+    repo.commit(FILES)
+    repo.write(files)
+    command = "go test -bench=Wait -cpu 1 ./..."
+    result = check(command, settings=Settings(rounds=1))
+    [failure] = result.analysis.failures
+    assert (result.exit_status, failure.side, failure.command) == (3, "candidate", command)
+    assert words in failure.error_output
+
+
+@pytest.mark.parametrize(
+    ("line", "order"),
+    [
+        (
+            "go test -run=^$ -bench=A -benchtime 1.5s ./x",
+            [["./x"], [], ["-test.run=^$"], "A", 0, 1_500_000_000, 0],
+        ),
+        (
+            "A=b go test ./x -tags t -v --bench B -benchmem -count 4",
+            [["./x"], ["-tags=t"], ["-test.benchmem"], "B", 0, 0, 4],
+        ),
+        ("go test -bench=. -cpuprofile p", None),
+        ("go test -bench=. -benchtime=soon", None),
+        ("go test -bench=. | tee out", None),
+        ("go test ./...", None),
+    ],
+)
+def test_the_users_flags_win_or_else_go_test_itself_runs(line, order):
+    found = go.driven(Program(command=line, cwd=Path(), env={}), Path("built"))
+    assert (found and json.loads(found[1].command[-1])[2:-1]) == order
