@@ -78,15 +78,15 @@ def main():
     parser.add_argument("--tries", type=int, default=1, help="against itself, in each state")
     parser.add_argument("--states", nargs="+", choices=STATES, default=STATES)
     parser.add_argument(
-        "--fixed-peer",
+        "--one-peer-run",
         action="store_true",
-        help="it runs for a fixed time whatever the load, so run it once, idle, and count it twice",
+        help="for a slow tool: run it once, idle, and count that twice",
     )
     parser.add_argument("command", nargs="+")
     options = parser.parse_args()
     folder, command = options.folder, options.command
     root = call("git", "rev-parse", "--show-toplevel", cwd=folder).strip()
-    fixed = options.fixed_peer and own_tool(options.peer, folder, 1)
+    fixed = options.one_peer_run and own_tool(options.peer, folder, 1)
     table(
         "machine",
         "change",

@@ -20,9 +20,9 @@ _SAMPLE_NS = min(max(50_000, 1e12 * get_clock_info("perf_counter").resolution), 
 _LEAST_NS = 5_000_000
 # There will be many processes, and past this they differ more than their samples do.
 _LEAST_IN_ROUNDS_NS, _SAMPLES_IN_ROUNDS = 3_000_000, 30
-_MOST_SAMPLES_IN_ROUNDS = 200
+_FEWEST_IN_ROUNDS, _MOST_SAMPLES_IN_ROUNDS = 20, 200
 # Turns cancel little of the noise when a call is this long, so both sides make it at once.
-_AT_ONCE_NS, _LEAST_AT_ONCE_NS = 5_000_000, 20_000_000
+_AT_ONCE_NS, _LEAST_AT_ONCE_NS = 2_000_000, 20_000_000
 _STEADY = 1.15
 _ENOUGH = ((5, 0), (3, 10_000_000), (1, 1_000_000_000))  # samples, with so many nanoseconds
 _SLOW_CALL_NS = 20_000_000  # a first call this long is not repeated just to calibrate
@@ -73,6 +73,7 @@ class Sampler:
             least_ns = _LEAST_NS if least_ns is None else least_ns
             return least_ns, least_ns * _PATIENCE, MOST_SAMPLES
         least_ns = min(_LEAST_IN_ROUNDS_NS, int(_SAMPLES_IN_ROUNDS * max(call_ns, _SAMPLE_NS)))
+        least_ns = max(least_ns, min(_FEWEST_IN_ROUNDS * call_ns, _LEAST_AT_ONCE_NS))
         spare_ns = max(self._advice.get("spare_ns", 0), _LEAST_AT_ONCE_NS * self._turns.at_once)
         return (
             max(least_ns, spare_ns),

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from itertools import repeat
 from keyword import iskeyword
-from types import CoroutineType
+from types import CodeType, CoroutineType, FunctionType
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -180,6 +180,12 @@ def _spelled(count: int, keywords: tuple[str, ...]) -> dict[str, str]:
 
 
 def _defined(source: str, name: str) -> Callable[..., Any]:
-    scope: dict[str, Callable[..., Any]] = {}
+    """With a copy of the code, which the interpreter tunes apart from any other."""
+    return FunctionType(_compiled(source, name).replace(), {})
+
+
+@lru_cache(maxsize=None)
+def _compiled(source: str, name: str) -> CodeType:
+    scope: dict[str, FunctionType] = {}
     exec(compile(source, "<timed loop>", "exec"), scope)
-    return scope[name]
+    return scope[name].__code__

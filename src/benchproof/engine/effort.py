@@ -11,7 +11,7 @@ from benchproof.engine.session import Session
 from benchproof.measure.designs.choice import Chooser
 from benchproof.measure.suite_runner import SuiteRunner
 from benchproof.model.analysis import Comparison, fails, looks_unchanged
-from benchproof.model.metric import ALLOCATION_METRICS
+from benchproof.model.metric import ALLOCATION_METRICS, is_speed
 
 # Without a budget, what stays open is given up once the workload has had this long. A command must
 # also have had so many times the rounds that can prove any change.
@@ -20,6 +20,7 @@ _PATIENCE_ROUNDS = 3
 # A suite goes on for so many times as long as it took until each benchmark could be `unchanged`.
 _SUITE_PATIENCE = 1.4
 _PATIENCE_SECONDS_A_BENCHMARK = 3
+_STANDS_OUT = 3.5  # thresholds
 _MOST_ROUNDS_AHEAD = 300
 # Once a benchmark has regressed and this long has passed, the answer is not kept waiting for proof
 # that the others are as unchanged as they look.
@@ -154,7 +155,9 @@ class Effort:
         return [r for r in still_open if r.rounds < 2 * to_decide and _looks_changed(r)]
 
     def _choose_benchmarks(self) -> None:
-        """Those that run edited code come first. The whole process needs every benchmark to run."""
+        """Those that run edited code, or look much changed, come first. The whole process needs
+        every benchmark to run.
+        """
         series = self.state.series
         sources = [(series[row.key, row.metric].source, row) for row in self.waiting]
         counted = (s.source for s in series.values() if s.metric in ALLOCATION_METRICS)
@@ -162,12 +165,19 @@ class Effort:
         self.suite.counts_settled = set(filter(None, counted)) - open_counts
         reached, most = set(self.state.reach.first if self.state.reach else ()), 2 * self._to_decide
         wanted: set[str | None] = {
-            name for name, row in sources if name in reached and row.rounds < most
+            name
+            for name, row in sources
+            if (name in reached or _stands_out(row)) and name and row.rounds < most
         }
-        if not wanted or wanted >= self._shared_names() - self.suite.left_out:
+        if not wanted or wanted >= set(self.suite.names) - self.suite.left_out:
             wanted = {name for name, _ in sources}
         everything = None in wanted or wanted >= set(self.suite.names)
         self.suite.start_again() if everything else self.suite.keep(set(filter(None, wanted)))
+
+
+def _stands_out(row: Comparison) -> bool:
+    size = abs(row.percent_change or 0)
+    return is_speed(row.unit) and row.rounds >= 2 and size >= _STANDS_OUT * row.threshold_percent
 
 
 def _hopeless(row: Comparison) -> bool:

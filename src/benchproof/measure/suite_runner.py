@@ -18,7 +18,7 @@ _VANISHED = "it ran in one process and not in the next; its name and its presenc
 _UNSELECTED = "ran benchmarks that BENCH_SELECT leaves out, or ran one twice"
 
 # A process is dear to start, so each benchmark in it is measured for longer if that adds little.
-_SPARE_SHARE, _MOST_SPARE_NS = 0.15, 200_000_000
+_SPARE_SHARE, _MOST_SPARE_NS = 0.5, 100_000_000
 
 Rounds = Generator[Event, None, list[Played]]
 """Yields what happens, and returns a round's parts."""
