@@ -15,7 +15,7 @@ from benchproof.report.text import console, plain
 from benchproof.units import format_seconds
 
 _REDRAW_SECONDS = 0.1
-_LOG_SECONDS = 3.5
+_LOG_SECONDS = 2.5
 _MOST_NEWS, _MOST_FINDINGS = 10, 20
 
 
