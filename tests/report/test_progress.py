@@ -1,0 +1,37 @@
+from benchproof.model.analysis import Comparison
+from benchproof.model.progress import Progress
+from benchproof.report import progress
+from benchproof.report.progress import ProgressDisplay
+from benchproof.report.table import change_texts
+
+
+def timing(name, verdict, percent=0.0, **more):
+    fields = {"workload": "w", "metric": "time", "unit": "ns", "gates": True, "rounds": 6}
+    return Comparison(
+        benchmark=name, key=name, verdict=verdict, percent_change=percent, **fields | more
+    )
+
+
+def test_a_finding_is_printed_once_as_soon_as_it_is_proved(capsys):
+    rows = (timing("parse", "regressed", 12.0), timing("dump", "inconclusive", 30.0))
+    with ProgressDisplay() as display:
+        for _ in range(3):
+            display(Progress("measuring", rows))
+    told = capsys.readouterr().err.splitlines()
+    assert [line for line in told if "%" in line] == ["slower: parse: time +12.0%"]
+
+
+def test_a_log_is_neither_silent_for_five_seconds_nor_flooded(capsys, monkeypatch):
+    now, spoke = [0], []
+    monkeypatch.setattr(progress.time, "monotonic", lambda: now[0])
+    rows = (timing("parse", "unchanged"), timing("dump", "inconclusive"))
+    with ProgressDisplay() as display:
+        for now[0] in range(13):
+            display(Progress("measuring", rows))
+            spoke += [now[0]] * ("1 of 2 settled" in capsys.readouterr().err)
+    assert spoke == [0, 3, 6, 9, 12]
+
+
+def test_an_interval_that_says_nothing_is_not_shown():
+    row = timing("parse", "inconclusive", 5.0, low_percent=-100.0, high_percent=49623940.0)
+    assert change_texts(row) == ("+5.0%", "")
