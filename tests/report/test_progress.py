@@ -6,7 +6,14 @@ from benchproof.report.table import change_texts
 
 
 def timing(name, verdict, percent=0.0, **more):
-    fields = {"workload": "w", "metric": "time", "unit": "ns", "gates": True, "rounds": 6}
+    fields = {
+        "workload": "w",
+        "metric": "time",
+        "unit": "ns",
+        "gates": True,
+        "rounds": 6,
+        "threshold_percent": 2,
+    }
     return Comparison(
         benchmark=name, key=name, verdict=verdict, percent_change=percent, **fields | more
     )

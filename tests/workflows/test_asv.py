@@ -130,3 +130,12 @@ def test_what_could_not_be_run_is_no_pass(repo, files, command, words):
     failure = result.analysis.failures[0]
     assert result.exit_status == 3 and words in failure.problem + failure.error_output
     assert failure.command == command
+
+
+def test_a_mistyped_flag_is_told(repo):
+    repo.commit(FILES)
+    [failure, *_] = check("asv run --bench '('").analysis.failures
+    assert "no regular expression" in failure.error_output
+    assert "Traceback" not in failure.error_output
+    notes = check("asv run -b track --bnech x", settings=Settings(rounds=1)).analysis.notes
+    assert "ignored in `asv run`: --bnech x" in [note.message for note in notes]

@@ -98,3 +98,10 @@ def test_a_package_that_does_not_build_or_pass_is_a_failure(repo, files, words):
 def test_the_users_flags_win_or_else_go_test_itself_runs(line, order):
     found = go.driven(Program(command=line, cwd=Path(), env={}), Path("built"))
     assert (found and json.loads(found[1].command[-1])[2:-1]) == order
+
+
+def test_a_pattern_that_matches_nothing_is_named(repo):
+    repo.commit(FILES)
+    result = check("go test -bench=Nope ./...")
+    assert result.exit_status == 3
+    assert "no benchmark matches -bench=Nope" in result.analysis.failures[0].error_output

@@ -112,3 +112,16 @@ def test_only_an_edit_within_a_body_is_sure_to_need_a_call(tmp_path, new, bodies
     (tmp_path / "new.py").write_text(new)
     found, doubt = edited_bodies(tmp_path / "old.py", tmp_path / "new.py")
     assert (found, doubt is None) == (bodies, sure)
+
+
+def test_neither_a_function_on_line_one_nor_pytest_benchmarks_own_start_is_a_doubt(repo):
+    pytest.importorskip("pytest_benchmark")
+    library = "def edited():\n    return 1\ndef other():\n    return 1\n"
+    tests = "".join(
+        f"def test_{name}(benchmark):\n    benchmark(library.{name})\n"
+        for name in ("edited", "other")
+    )
+    repo.commit({"library.py": library, "test_it.py": f"import library\n{tests}"})
+    repo.write({"library.py": library.replace("1", "2", 1)})
+    result = check("python -m pytest", settings=ONLY)
+    assert [one.benchmark for one in result.analysis.not_reached] == ["test_it.py/test_other"]

@@ -178,10 +178,10 @@ class _Run:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="asv run", allow_abbrev=False)
-    parser.add_argument("--bench", "-b", action="append", default=[], type=re.compile)
+    parser.add_argument("--bench", "-b", action="append", default=[], type=_pattern)
     parser.add_argument("--attribute", "-a", action="append", default=[])
     parser.add_argument("--config")
-    flags, _ = parser.parse_known_args()
+    flags, others = parser.parse_known_args()
     try:
         folder = _benchmark_folder(flags.config)
         run = _Run(
@@ -190,6 +190,8 @@ def main() -> int:
     except BadSetting as error:
         print(error, file=sys.stderr)
         return 2
+    if others:
+        run.harness.turns.remark("flags_ignored", f"ignored in `asv run`: {' '.join(others)}")
     cases = run.cases(folder, flags.bench)
     places = {c: at for c in cases if (at := run.harness.place(c)) is not None}
     # A peak is measured in a copy of this process, which must not hold what others have left.
@@ -223,6 +225,13 @@ def _benchmark_folder(given: str | None) -> str:
     if root := os.environ.get("BENCHPROOF_ROOT"):
         sys.path += [root, os.path.join(root, "src")]
     return str(folder)
+
+
+def _pattern(text: str) -> re.Pattern[str]:
+    try:
+        return re.compile(text)
+    except re.error as error:
+        raise argparse.ArgumentTypeError(f"{text!r} is no regular expression: {error}") from None
 
 
 def _literal(text: str) -> Any:

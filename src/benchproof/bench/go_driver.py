@@ -87,8 +87,8 @@ def main() -> None:
                 for package in (p for p in packages if key.startswith(f"{p.path}.Benchmark")):
                     _measure(order, package, key, turns)
     else:
-        for package in packages:
-            _survey(order, package, turns)
+        if not sum(_survey(order, package, turns) for package in packages):
+            sys.exit(f"no benchmark matches -bench={order.bench}")
     print("PASS")
 
 
@@ -112,8 +112,11 @@ def _has_benchmarks(path: str) -> bool:
         return b"func Benchmark" in file.read()
 
 
-def _survey(order: Order, package: _Package, turns: Turns) -> None:
-    """The tests run here. One call, and then many, tell the loop from what comes before it."""
+def _survey(order: Order, package: _Package, turns: Turns) -> int:
+    """Counts the benchmarks, and runs the tests.
+
+    One call, and then many, tell the loop from what comes before it.
+    """
     if order.both_ways:
         order = order._replace(test_flags=[*order.test_flags, f"-test.cpu=1,{_all_cpus()}"])
     once = _timings(order, package, order.bench, "1x", "-test.count=2", show=False)
@@ -133,6 +136,7 @@ def _survey(order: Order, package: _Package, turns: Turns) -> None:
         }
         turns.announce(_case(f"{package.path}.{name}"))
         turns.begin(1, math.ceil(call_ns), _cpus(order, name) > 1, facts=facts)
+    return len(many)
 
 
 def _timings(

@@ -78,6 +78,7 @@ class Watch:
     """Records which functions run, for `reach` to read. What it cannot follow raises a doubt."""
 
     _UNSEEN = ("os.exec", "os.fork", "os.posix_spawn", "os.system", "subprocess.")
+    _HARMLESS = "pytest_benchmark.utils"  # asks git for the commit, whenever pytest starts
 
     def __init__(self, root: str, edits: str) -> None:
         from _lsprof import Profiler
@@ -93,7 +94,11 @@ class Watch:
         self.profiler.enable(subcalls=False, builtins=False)
 
     def _hear(self, event: str, _arguments: object) -> None:
-        self.doubt = self.doubt or event.startswith(self._UNSEEN)
+        if not self.doubt and event.startswith(self._UNSEEN):
+            frame = sys._getframe()
+            while frame.f_back and frame.f_globals.get("__name__") != self._HARMLESS:
+                frame = frame.f_back
+            self.doubt = frame.f_back is None
 
 
 def install() -> None:

@@ -52,5 +52,6 @@ def _ran_an_edit(watch: Any) -> bool:
     return any(
         first <= code.co_firstlineno <= last
         for code in codes
+        if code.co_name != "<module>"  # it begins on line 1, as its first function may
         for first, last in watch.files[code.co_filename]
     )

@@ -92,8 +92,8 @@ class SuiteRunner:
             slot = Slot(**options, direction=Direction(survey=survey))
             if parts := (yield from self.attempt(purpose, manner, [slot])):
                 return parts
-            if options.pop("staggered", False):  # once more from the start, one after the other
-                self.members.clear()
+            if options.pop("staggered", False) and not self._failed:
+                self.members.clear()  # once more from the start, one after the other
                 continue
             if before == (len(self.members), len(self._failed)):
                 raise Failed(self._failure("candidate", Fault("", _UNSELECTED, "")))

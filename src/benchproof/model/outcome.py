@@ -99,7 +99,7 @@ def _gaps(analysis: Analysis, rows: list[Comparison]) -> Iterator[Gap]:
     for note in (note for note in analysis.notes if note.kind == NOT_MEASURED):
         yield Gap("measured", _NOT_ALL, note.workload, note.message, more)
     if out_of_time and FIXED_ROUNDS not in notes:
-        early = "nothing was compared before the budget ran out"
+        early = "nothing was compared often enough for a verdict before the budget ran out"
         if any(row.verdict != "inconclusive" for row in rows if is_speed(row.unit)):
             early = "the budget ran out before everything could be compared"
         yield from (Gap("compared", early, name, next_step=more) for name in _too_early(rows))

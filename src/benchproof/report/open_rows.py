@@ -2,7 +2,7 @@
 
 import math
 
-from benchproof.model.analysis import Analysis, Comparison
+from benchproof.model.analysis import FIXED_ROUNDS, Analysis, Comparison
 from benchproof.report.table import metric_name, subject
 from benchproof.units import format_count, format_percent
 
@@ -16,6 +16,8 @@ def can_be_settled(row: Comparison) -> bool:
 
 def what_would_settle(rows: list[Comparison], analysis: Analysis) -> str:
     """One sentence for them all. The one that needs the most rounds decides."""
+    if any(note.kind == FIXED_ROUNDS for note in analysis.notes):
+        return "Give a larger --budget, with --resume to keep these rounds."
     row = max(rows, key=lambda row: (row.more_rounds or math.inf) / max(row.rounds, 1))
     name = row.benchmark if row.benchmark and len(analysis.workloads) == 1 else subject(row)
     what = f"{name}: {metric_name(row.metric)}"
