@@ -40,8 +40,6 @@ class SuiteRunner:
         self._failed: set[str] = set()
         self._remarks: set[str] = set()
         self._timed: set[str] | None = None
-        self.dropping = False
-        """`keep` has chosen among the benchmarks."""
         self.counts_settled: set[str] = set()
         self.left_out: set[str] = set()
         """This and the one before are names."""
@@ -54,6 +52,11 @@ class SuiteRunner:
     def uses_library(self) -> bool:
         """Its benchmarks come from `benchproof.bench`."""
         return bool(self.members or self._failed)
+
+    @property
+    def dropping(self) -> bool:
+        """`keep` has chosen among the benchmarks."""
+        return self.runner.wanted is not None
 
     @property
     def exhausted(self) -> bool:
@@ -71,7 +74,7 @@ class SuiteRunner:
 
     def start_again(self) -> None:
         """With all but those of one side alone: they are noted, and would skew peak memory."""
-        self._timed, self.dropping = None, False
+        self._timed = None
         self.runner.wanted, self.runner.dropped = None, []
         if self.takes_turns:
             both = {member.name for member in self.members.values() if len(member.sides) > 1}
@@ -79,7 +82,7 @@ class SuiteRunner:
 
     def keep(self, timed: set[str]) -> None:
         """Drop the others from later rounds."""
-        self._timed, self.dropping = timed, True
+        self._timed = timed
         self.runner.wanted = sorted(timed)
         self.runner.dropped = sorted(self._reported().keys() - timed)
 
@@ -134,7 +137,7 @@ class SuiteRunner:
         for parts in rounds:
             for part, played in enumerate(parts, 1):
                 round = played.discarded if self.trouble else played.round
-                yield replace(round, part=part, parts=len(selections), subset=self.dropping)
+                yield replace(round, part=part, parts=len(selections))
         overlapped = any(outcome.overlapped for outcome in outcomes)
         if failed and not (overlapped and all(f.exit_code is not None for f in failed.failures)):
             raise Failed(*failed.failures)
