@@ -8,6 +8,7 @@ import sys
 import tarfile
 import tempfile
 import time
+from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -33,7 +34,7 @@ def commit(folder):
     call("git", "init", "-q", "-b", "main", cwd=folder)
     call("git", "add", "-A", cwd=folder)
     author = ("-c", "user.name=benchmark", "-c", "user.email=benchmark@example.invalid")
-    call("git", *author, "commit", "-q", "-m", "state", cwd=folder)
+    call("git", *author, "commit", "-q", "--allow-empty", "-m", "state", cwd=folder)
 
 
 def unpack_source(requirement, folder):
@@ -83,3 +84,7 @@ def table(*titles):
 
 def line(*cells):
     print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def tally(verdicts):
+    return ", ".join(f"{count} {word}" for word, count in Counter(verdicts).most_common())

@@ -63,6 +63,7 @@ class Machine:
             main_cpu_ns=cpu if single else 0,
             main_queue_ns=queue if single else 0,
             single_task=single,
+            busy_ns=cpu // cost.cpus if request.watch and not single else None,
             idle_ns=sleep if request.watch else None,
         )
         return Outcome(
@@ -108,6 +109,7 @@ def simulate(programs, ignore_failure=False, clock=None, listener=None, **settin
 
     def work(session):
         session.dispatcher.cpus = session.dispatcher.cores = [0, 1]
+        session.dispatcher.allowed_cpus = 2
         measure_in_rounds(session, jobs)
 
     return run_session(plan, work, listener, machine), machine

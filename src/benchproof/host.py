@@ -1,5 +1,6 @@
 """What this machine is."""
 
+import math
 import os
 import platform
 import sys
@@ -23,14 +24,21 @@ def free_cores(root: Path = Path("/")) -> list[int]:
     cores = {
         _read(siblings / f"cpu{n}/topology/thread_siblings_list") or n: n for n in usable_cpus()
     }
-    shares = [len(cores)]
+    shares = (max(int(quota), 1) for quota in _quotas(root))
+    return sorted(cores.values())[: min([len(cores), *shares])]
+
+
+def allowed_cpus(root: Path = Path("/")) -> int:
+    """How many a runtime should size its pools for, within a container's quota."""
+    return min([len(usable_cpus()) or os.cpu_count() or 1, *map(math.ceil, _quotas(root))])
+
+
+def _quotas(root: Path) -> Iterator[float]:
     for folder in _groups(root, "cpu"):
         old = (_read(folder / f"cpu.cfs_{name}_us") or "" for name in ("quota", "period"))
         quota, _, period = (_read(folder / "cpu.max") or " ".join(old)).partition(" ")
-        shares += (
-            [max(int(quota) // int(period), 1)] if quota.isdigit() and period.isdigit() else []
-        )
-    return sorted(cores.values())[: min(shares)]
+        if quota.isdigit() and period.isdigit():
+            yield int(quota) / int(period)
 
 
 def describe(label: str | None = None, root: Path = Path("/")) -> Host:

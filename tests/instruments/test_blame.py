@@ -86,5 +86,7 @@ def test_only_real_edits_count(tmp_path):
         ("a.py", "<module>"): ("a.py", 1),
         ("a.py", "A.m"): ("a.py", 8),
         ("a.py", "m"): ("a.py", 8),
+        ("b.c", "<module>"): ("b.c", 1),
+        ("b.c", "g"): ("b.c", 3),
         ("", "g"): ("b.c", 3),
     }

@@ -213,7 +213,7 @@ def test_perf_script_s_work_grows_only_as_its_input_does():
 def test_stacks_that_are_cut_short(tmp_path):
     (tmp_path / "1.stacks").write_bytes(b"(\x02\x00")
     with pytest.raises(UnreadableResults, match=r"1\.stacks: these stacks are cut short"):
-        read_stacks(None, "candidate", tmp_path)
+        read_stacks(None, {"candidate": tmp_path})
 
 
 def test_of_a_huge_output_only_cachegrind_s_end_is_read(tmp_path):

@@ -40,7 +40,9 @@ def _cause(item: PriorityItem, explanations: list[Explanation]) -> str | None:
                     size = "accounts for all of it"
                 place = format_place(function.file, function.line, function.function)
                 size += f", mostly in {function.mostly_in}" * bool(function.mostly_in)
-                return f"{place} {size}" + ", and this change edited it" * function.edited
+                size += ", and this change edited it" * function.edited
+                line = function.hottest_line
+                return f"{place} {size}" + f" (the hottest edited line is {line})" * bool(line)
         elif item.label != "instructions" and (site := next(iter(one.allocation_sites), None)):
             size = format_quantity(site.candidate_bytes - site.baseline_bytes, "bytes")
             place = format_place(site.file, site.line, site.function)

@@ -11,6 +11,7 @@ from benchproof.analysis.priority import rank_run
 from benchproof.model.analysis import Analysis, Comparison, NoteRow
 from benchproof.model.manifest import WorkloadEntry
 from benchproof.model.metric import Metric, is_speed
+from benchproof.model.rows import finding_key
 from benchproof.model.wire.findings import MemoryRegression, MetricRegression, ProcessRegression
 from benchproof.stats.paired import Verdict
 
@@ -123,8 +124,8 @@ def _process(time: Graded, memory: Graded) -> ProcessRegression:
 def _timing(graded: Graded) -> MetricRegression:
     row = graded.row
     return MetricRegression(
-        key=row.key or row.metric,
-        label=row.benchmark or row.metric,
+        key=finding_key(row),
+        label=(row.benchmark or row.metric) + " first call" * (row.metric == "first_call"),
         status=graded.status or "",
         baseline_ns=_cost(row),
         candidate_ns=_size(row)[0],
@@ -135,7 +136,7 @@ def _timing(graded: Graded) -> MetricRegression:
 def memory_finding(graded: Graded) -> MemoryRegression:
     row = graded.row
     return MemoryRegression(
-        key=f"{row.key or 'process'}|{row.metric}",
+        key=finding_key(row),
         label=f"{row.benchmark or ''} {row.metric.replace('_', ' ')}".lstrip(),
         status=f"allocation_{graded.status}".replace("_point", ""),
         unit=row.unit,

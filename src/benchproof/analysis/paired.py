@@ -1,14 +1,17 @@
 """Comparing the two sides of a series that was measured in rounds."""
 
 import math
+from collections.abc import Sequence
+from statistics import median
 
 from benchproof.analysis.findings import Graded, directed, worsening
 from benchproof.analysis.run_state import RunState
 from benchproof.analysis.workload_state import WorkloadState
-from benchproof.model.analysis import Comparison
+from benchproof.model.analysis import Comparison, Parts
+from benchproof.model.manifest import SIDES
 from benchproof.model.metric import METRICS
 from benchproof.model.series import Series
-from benchproof.stats.paired import Facts
+from benchproof.stats.paired import Facts, Judgement
 
 
 def comparisons(run_state: RunState, state: WorkloadState) -> list[Comparison]:
@@ -22,7 +25,8 @@ def comparisons(run_state: RunState, state: WorkloadState) -> list[Comparison]:
 def _remembered(series: Series, state: WorkloadState, alpha: float, facts: Facts) -> Comparison:
     """A benchmark that has dropped out is not judged again after every round."""
     name = (series.key, series.metric)
-    basis = (len(series.values["candidate"]), alpha, state.doubt, series.traits, series.may_gate)
+    rounds = len(series.values["candidate"]) + len(series.solo or ())
+    basis = (rounds, alpha, state.doubt, series.traits, series.may_gate)
     if name not in state.judged or state.judged[name][0] != basis:
         state.judged[name] = (basis, _compare(series, state, alpha, facts))
     return state.judged[name][1]
@@ -58,6 +62,8 @@ def _compare(series: Series, state: WorkloadState, alpha: float, facts: Facts) -
     before, after = series.values["baseline"], series.values["candidate"]
     method = state.method
     baseline, candidate = (method.typical(values, facts.counted) for values in (before, after))
+    if series.solo:
+        baseline = median(old for old, _ in series.solo)
     changes = method.changes(before, after)
     threshold = method.threshold(percent, series.traits.floor, baseline)
     judgement = method.judge(changes, threshold, alpha, facts)
@@ -91,7 +97,7 @@ def _compare(series: Series, state: WorkloadState, alpha: float, facts: Facts) -
         high_percent=shown(interval[1]) if interval else None,
         verdict=directed(verdict, series.traits),
         higher_is_better=series.traits.higher_is_better,
-        rounds=len(changes),
+        rounds=len(changes) + len(series.solo or ()),
         design=state.choice.design,
         threshold_percent=percent,
         gates=gates,
@@ -99,4 +105,24 @@ def _compare(series: Series, state: WorkloadState, alpha: float, facts: Facts) -
         tail=judgement.tail and verdict != "inconclusive",
         more_rounds=more_rounds,
         group=series.group,
+        parts=None if facts.solo is None else _parts(state, facts.solo, judgement),
+    )
+
+
+def _parts(state: WorkloadState, solo: Sequence[float], judgement: Judgement) -> Parts:
+    times, work = (state.series[None, metric].values for metric in ("time", "cpu_time"))
+    old, new = (
+        median(cpu / (time or 1) for cpu, time in zip(work[side], times[side], strict=True))
+        for side in SIDES
+    )
+    ends = [100 * math.expm1(end) for end in judgement.solo_interval or ()]
+    return Parts(
+        work_percent=100 * math.expm1(median(state.method.changes(*map(work.__getitem__, SIDES)))),
+        baseline_cpus=old,
+        candidate_cpus=new,
+        solo_rounds=len(solo),
+        solo_percent=100 * math.expm1(median(solo)) if solo else None,
+        solo_low_percent=min(ends, default=None),
+        solo_high_percent=max(ends, default=None),
+        needs=judgement.needs,
     )

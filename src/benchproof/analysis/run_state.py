@@ -1,5 +1,6 @@
 """A run's journal, folded into the state of each workload."""
 
+import math
 from collections.abc import Mapping
 from functools import partial
 from itertools import islice
@@ -121,7 +122,9 @@ class RunState:
         count = bool(series and method.is_count(series.metric))
         facts = Facts(whole * method.attempt_shares[state.restarted], count)
         if series:
-            facts = facts._replace(jumps=partial(self._luck.jumps, series))
+            facts = facts._replace(jumps=partial(self._luck.jumps, series), means=series.means)
+            if series.solo is not None:
+                facts = facts._replace(solo=[math.log(new / old) for old, new in series.solo])
         whole /= self.manifest.shard.count if self.manifest.shard else 1
         return method.alpha(
             whole, self._counts if count else self.family, state.restarted, count

@@ -98,6 +98,14 @@ def analyse(run_state: RunState) -> Analysis:
                 analysis.notes.append(
                     NoteRow(workload=state.entry.name, kind="coarse", message=message)
                 )
+            if dear := {s.benchmark or "" for s in state.deciding() if s.metric == "first_call"}:
+                message = (
+                    "the first call costs far more than the rest, as with a cache or a drained "
+                    f"input, so it has a row of its own, where 25% counts: {listed(dear)}"
+                )
+                analysis.notes.append(
+                    NoteRow(workload=state.entry.name, kind="first_call", message=message)
+                )
             if state.doubt:
                 message = f"no verdict on time: {state.doubt}"
                 analysis.notes.append(

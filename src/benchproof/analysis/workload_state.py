@@ -4,9 +4,11 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from statistics import fmean
 
 from benchproof.model.analysis import Comparison
 from benchproof.model.journal import (
+    MIXED,
     Choice,
     Failure,
     Process,
@@ -18,14 +20,16 @@ from benchproof.model.metric import ALLOCATION_METRICS, METRICS, Metric, Reading
 from benchproof.model.process import Usage
 from benchproof.model.results import Results
 from benchproof.model.series import Series
-from benchproof.stats.paired import Method
+from benchproof.stats.paired import Method, Needs
 
 # Each metric, and how the parts of a round add up.
-_WHOLE_PROCESS: dict[str, Callable[[Iterable[int]], int]] = {
+_COMBINED: dict[str, Callable[[Iterable[int]], int]] = {
     "time": sum,
     "cpu_time": sum,
     "peak_memory": max,
+    "total_memory": max,
 }
+_ALWAYS = ("time", "cpu_time", "peak_memory")
 
 Readings = Mapping[Side, list[Reading]]
 Values = dict[tuple[str | None, str], dict[Side, float]]
@@ -44,7 +48,7 @@ class WorkloadState:
     warmups: Counter[Side] = field(default_factory=Counter)
     positions: dict[Side, list[int]] = field(default_factory=dict)
     reach: Reach | None = None
-    restarted: bool = False
+    restarted: int = 0
     doubt: str | None = None
     failures: list[Failure] = field(default_factory=list)
     """Of the whole workload."""
@@ -59,7 +63,7 @@ class WorkloadState:
     _parts: dict[Side, list[dict[str, int]]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        for metric in _WHOLE_PROCESS:
+        for metric in _ALWAYS:
             self._series(None, None, metric).may_gate = self.entry.domain.direct
 
     @property
@@ -124,6 +128,11 @@ class WorkloadState:
             name: (r["baseline"].value, r["candidate"].value) for name, r in latest.items() if name
         }
 
+    def needs(self) -> Needs | None:
+        """As of the latest look at its time."""
+        _, row = self.judged.get((None, "time"), (None, None))
+        return row.parts.needs if row and row.parts else None
+
     def counts_allocations(self, benchmark: str) -> bool | None:
         """No if their metrics are switched off, yes if a rule names one, and else undecided."""
         rules = self.entry.rules
@@ -144,12 +153,14 @@ class WorkloadState:
 
     def start_again(self, choice: Choice, fewest_rounds: int) -> None:
         # A test that could not have ended yet, and is left for a blind reason, has spent nothing.
-        self.restarted |= self.rounds >= (fewest_rounds if choice.blind else 1)
+        spent = self.rounds >= (fewest_rounds if choice.blind else 1)
+        self.restarted = min(self.restarted + spent, len(self.method.attempt_shares) - 1)
         self.choice, self.rounds, self.doubt = choice, 0, None
         self._measured.clear()
         self.judged.clear()
         for series in self.series.values():
-            series.values = {side: [] for side in SIDES}
+            series.values, series.means = {side: [] for side in SIDES}, []
+        self.series[None, "time"].solo = [] if choice.design == MIXED else None
         for values in self._probes[: choice.kept_probes]:
             self.rounds += 1
             self._measured.update(SIDES)
@@ -183,7 +194,8 @@ class WorkloadState:
             # A harness runs until it has enough samples, so its own duration says nothing.
             if "suite" in process.wrote:
                 self.series[None, "time"].stop_gating()
-            if "results" in process.wrote:  # its memory may well be a compiler's or a runner's
+            # Its memory may well be a compiler's or a runner's.
+            if "results" in process.wrote or process.in_runner:
                 self.series[None, "peak_memory"].stop_gating()
             if process.took_turns or "results" in process.wrote:
                 self.series[None, "time"].may_gate = self.series[None, "cpu_time"].may_gate = False
@@ -191,6 +203,10 @@ class WorkloadState:
             self._probes.append(values)
         elif round.purpose == "measurement":
             self.rounds += last
+            if (solo := self.series[None, "time"].solo) is not None and not round.own_clock:
+                times = values.pop((None, "time"))
+                solo.append((times["baseline"] or 1, times["candidate"] or 1))
+                del values[None, "cpu_time"]
             return self._append(
                 values, paired, round.processes[0].side if round.own_clock else None
             )
@@ -210,6 +226,10 @@ class WorkloadState:
                     )
                     if change is not None:
                         by_side["candidate"] = by_side["baseline"] * math.exp(change)
+                if paired and series.latest:
+                    old, new = (series.latest[side].turns for side in SIDES)
+                    if any(old) and any(new):
+                        series.means.append(math.log(fmean(new) / fmean(old)))
                 for side, figure in by_side.items():
                     series.values[side].append(figure)
                 measured.append(series)
@@ -219,11 +239,13 @@ class WorkloadState:
         if not self.entry.domain.direct:
             return {} if process.instructions is None else {"instructions": process.instructions}
         parts = self._parts[process.side] = self._parts.get(process.side, [])[: round.part - 1]
-        parts.append(_metrics(process.usage, round.own_clock))
+        parts.append(_metrics(process.usage, round))
         if round.part != round.parts or round.subset:
             return {}
         return {
-            name: combine(part[name] for part in parts) for name, combine in _WHOLE_PROCESS.items()
+            name: _COMBINED[name](part[name] for part in parts)
+            for name in parts[0]
+            if name in parts[-1]
         }
 
     def _series(
@@ -242,6 +264,7 @@ class WorkloadState:
         )
 
 
-def _metrics(usage: Usage, own_clock: bool) -> dict[str, int]:
-    figures = (usage.time_ns(own_clock), usage.cpu_ns, usage.max_rss_kib * 1024)
-    return dict(zip(_WHOLE_PROCESS, figures, strict=True))
+def _metrics(usage: Usage, round: Round) -> dict[str, int]:
+    time = usage.free_time_ns if round.design == MIXED else usage.time_ns(round.own_clock)
+    figures = dict(zip(_ALWAYS, (time, usage.cpu_ns, usage.max_rss_kib * 1024), strict=True))
+    return figures | ({"total_memory": usage.total_rss_kib * 1024} if usage.total_rss_kib else {})

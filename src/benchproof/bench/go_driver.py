@@ -124,7 +124,7 @@ def _survey(order: Order, package: _Package, turns: Turns) -> int:
     for name, long in many.items():
         short = once.get(name, long)
         if long.calls < 4 and not order.calls:
-            again = _timings(order, package, _filter(name), "4x", "-test.run=^$", show=False)
+            again = _timings(order, package, filter_of(name), "4x", "-test.run=^$", show=False)
             long = again.get(name, long)
         slope = (long.total_ns - short.total_ns) / max(long.calls - short.calls, 1)
         call_ns = max(slope, long.total_ns / long.calls / 20, 0.001)
@@ -135,7 +135,7 @@ def _survey(order: Order, package: _Package, turns: Turns) -> int:
             "prints": int(short.prints or long.prints),
         }
         turns.announce(_case(f"{package.path}.{name}"))
-        turns.begin(1, math.ceil(call_ns), _cpus(order, name) > 1, facts=facts)
+        turns.begin(1, math.ceil(call_ns), cpus_of(order, name) > 1, facts=facts)
     return len(many)
 
 
@@ -171,7 +171,7 @@ def _measure(order: Order, package: _Package, key: str, turns: Turns) -> None:
     call_ns = max(facts["call_ps"], 1) / 1000
     length = min(max(_REPETITION_NS, facts["set_up_ns"] / _SET_UP_SHARE), _LONGEST_REPETITION_NS)
     calls = order.calls or min(math.ceil((order.duration_ns or length) / call_ns), 10**9)
-    cpus = _cpus(order, name)
+    cpus = cpus_of(order, name)
     room = (_COARSE_NS if order.both_ways and cpus > 1 else _BENCHMARK_NS) / (
         calls * call_ns + facts["set_up_ns"] + 2 * facts["off_clock_ns"]
     )
@@ -211,8 +211,8 @@ class _Repetitions:
             fcntl.fcntl(theirs, fcntl.F_SETPIPE_SZ, 1)
         else:
             self._pipe, theirs = os.pipe()
-        flags = [f"-test.count={count}", "-test.run=^$", f"-test.cpu={_cpus(order, name)}"]
-        self._process = _start(order, package, _filter(name), f"{calls}x", flags, theirs)
+        flags = [f"-test.count={count}", "-test.run=^$", f"-test.cpu={cpus_of(order, name)}"]
+        self._process = _start(order, package, filter_of(name), f"{calls}x", flags, theirs)
         os.close(theirs)
 
     def advance(self) -> None:
@@ -244,7 +244,7 @@ def _all_cpus() -> int:
     return int(os.environ.get("GOMAXPROCS") or os.cpu_count() or 1)
 
 
-def _cpus(order: Order, name: str) -> int:
+def cpus_of(order: Order, name: str) -> int:
     """Go adds their number to a name, unless it is 1. A name may end in a number of its own."""
     lists = [flag.partition("=")[2] for flag in order.test_flags if flag.startswith("-test.cpu=")]
     chosen = lists[-1].split(",") if lists else [str(_all_cpus())]
@@ -252,11 +252,11 @@ def _cpus(order: Order, name: str) -> int:
 
 
 def _setting(order: Order, name: str) -> str:
-    coarse = order.both_ways and _cpus(order, name) > 1
+    coarse = order.both_ways and cpus_of(order, name) > 1
     return f"{_COARSE_KEY}: {_COARSE_PERCENT * coarse}\n"
 
 
-def _filter(name: str) -> str:
+def filter_of(name: str) -> str:
     """Go matches each part between slashes on its own, and without the suffix for the CPUs."""
     *groups, last = name.split("/")
     parts = [*([group] for group in groups), [last, re.sub(r"-\d+$", "", last)]]

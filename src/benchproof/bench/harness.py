@@ -8,7 +8,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from . import records
+from . import devices, records
 from .allocations import LONGEST_COUNTED_NS, NEEDS_REHEARSAL, Tally
 from .case import Case
 from .sampling import Sampler
@@ -61,18 +61,23 @@ class Harness:
         """`counted` is the work whose allocations are counted later, if `count` says so."""
         sampler = Sampler(work.sample, self.turns)
         sampler.facts.update(facts)
+        devices.forget_peak()
         sampler.measure(case.warmup, self.least_ns(case), not (case.prepare or case.teardown))
         row = self.add(case, sampler)
         if examine(lambda: work.sample(sampler.evals, sampler.clock), sampler.evals):
             return row
         if count is None:
             count = case.insists or row["median_ns"] <= LONGEST_COUNTED_NS
-        if counted and count:
+        if counted and count and not devices.waiter():  # its threads allocate as they please
             self.pending.append((case, lambda tally: _count(case, counted, row, tally)))
         return row
 
     def add(self, case: Case, sampler: Sampler) -> Record:
         row = self.rows[case.key] = records.bench_end(case, sampler.evals, sampler.totals)
+        if sampler.first_ns:
+            row["first_call_ns"] = sampler.first_ns
+        if peak := devices.peak_bytes():
+            row["device_peak_bytes"] = peak
         if self.turns.at_once:
             row["paired_samples"] = "at_once"
         return row

@@ -21,6 +21,7 @@ class OwnCode:
     def __init__(self, root: str, others: "list[str]", packages: "list[str]") -> None:
         self._root, self._others = root, others
         self._packages = packages
+        self._records: dict[str, list[str]] = {}
         prefixes = {sys.prefix, sys.base_prefix}
         self._installed = tuple(os.path.realpath(prefix) + os.sep for prefix in prefixes)
 
@@ -45,16 +46,61 @@ class OwnCode:
                 spec = finder.find_spec(name, path, target)
                 if spec is not None:
                     break
+        if spec is None:
+            _refuse_a_fallback(name, bool(path) and str(next(iter(path))).startswith(self._root))
         if spec is None or not (spec.has_location or spec.submodule_search_locations):
             return spec
         places = [spec.origin] if spec.origin else list(spec.submodule_search_locations or ())
         own = self.moved(places[0])
-        if path is None and "-packages" in own and not own.startswith(self._root + os.sep):
-            own = self._own_package(name) or own
+        if "-packages" in own and not own.startswith(self._root + os.sep):
+            own = self._own_file(own) or (path is None and self._own_package(name)) or own
         return spec if own == places[0] else self._spec_at(name, own)
 
+    def _own_file(self, file: str) -> "str | None":
+        """The side's source of an installed file, if the metadata says that it is the project's."""
+        head, _, rest = file.rpartition("-packages" + os.sep)
+        site = head + "-packages"
+        if site not in self._records:
+            self._records[site] = self._installed_files(site)
+        if rest not in self._records[site]:
+            return None
+        with open(os.path.join(os.environ["BENCHPROOF_SITE"], "sources"), "rb") as listing:
+            sources = os.fsdecode(listing.read()).split("\0")
+        # The folder may have another name in the sources, so its files tell which one it is.
+        folder, name = os.path.split(rest)
+        inside = [
+            os.path.relpath(f, folder or ".") for f in self._records[site] if f.startswith(folder)
+        ]
+        known = set(sources)
+
+        def likeness(source: str) -> "tuple[object, ...]":
+            home = os.path.dirname(source)
+            same = sum(os.path.join(home, one) in known for one in inside)
+            here = os.path.exists(os.path.join(self._root, source))
+            return here, ("/" + source).endswith("/" + rest), same, -len(source)
+
+        alike = [source for source in sources if os.path.basename(source) == name]
+        return os.path.join(self._root, max(alike, key=likeness, default=rest))
+
+    def _installed_files(self, site: str) -> "list[str]":
+        """Of the distributions that have the project's name, or were installed from its folder."""
+        marks = os.environ["BENCHPROOF_DISTRIBUTIONS"].split("\n")
+        found: list[str] = []
+        for entry in os.listdir(site) if os.path.isdir(site) else ():
+            if not entry.endswith(".dist-info"):
+                continue
+            origin = _text(os.path.join(site, entry, "direct_url.json")).replace(" ", "")
+            named = entry.partition("-")[0].lower().replace(".", "_") in marks
+            local = any(url + end in origin for url in marks if "/" in url for end in '"/')
+            # An editable install's own files only lead to the working tree.
+            if (named or (local and "dir_info" in origin)) and '"editable":true' not in origin:
+                lines = _text(os.path.join(site, entry, "RECORD")).splitlines()
+                files = (line.rsplit(",", 2)[0] for line in lines)
+                found += [file for file in files if file.endswith((".py", ".so"))]
+        return found
+
     def _own_package(self, name: str) -> "str | None":
-        """The side's copy of a package of the project, which may have moved between the sides."""
+        """The same by a folder's name, for a copy without metadata."""
         folders = [folder for folder in self._packages if os.path.basename(folder) == name]
         files = [os.path.join(self._root, folder, "__init__.py") for folder in folders]
         return max(files, key=os.path.exists, default=None)
@@ -72,6 +118,31 @@ class OwnCode:
                 name=name,
             )
         return spec_from_file_location(name, path)
+
+
+def _text(path: str) -> str:
+    try:
+        with open(path, "rb") as file:
+            return file.read().decode(errors="replace")
+    except OSError:
+        return ""
+
+
+def _refuse_a_fallback(name: str, own: bool) -> None:
+    """End the process if an edited extension is missing: an ImportError might well be caught."""
+    last = name.rpartition(".")[2].strip("_")
+    for source in os.environ.get("BENCHPROOF_COMPILED", "").splitlines():
+        stem = os.path.basename(source).partition(".")[0].strip("_")
+        if stem == last or (own and "version" not in last and os.environ["BENCHPROOF_UNBUILT"]):
+            problem = (
+                f"{source} was edited, but the module {name} is not built, so a "
+                "fallback would be measured. Build it on each side, as with: "
+                "--setup 'python setup.py build_ext --inplace'"
+            )
+            # In a file, since pytest would keep the error output to itself.
+            with open(os.path.join(os.environ["BENCHPROOF_SITE"], "refusal"), "w") as file:
+                file.write(problem)
+            os._exit(1)
 
 
 class Watch:

@@ -29,7 +29,8 @@ TIMED_LOOP = "<timed loop>"
 _INTERVAL = 0.0005
 _OVERDUE = 0.001
 # Their waiting is for another thread or process, whose own time is what counts.
-_WAITING_FOR_OTHERS = ("/threading.py", "/subprocess.py", "/multiprocessing/connection.py")
+_WAITING_FOR_OTHERS = ("/threading.py", "/subprocess.py", "/multiprocessing/")
+_WAITED_NS = 20_000
 _EXAMINED_NS = 100_000_000
 
 
@@ -40,6 +41,8 @@ class Sampler:
         self._others: dict[int, int] = {}
         self._own = self._cpu = 0
         self._busy = False
+        # A server's profile starts with the first request that is to be explained.
+        self._start_mark = os.environ.get("BENCHPROOF_SERVICE_MARK")
         self._dumped: dict[tuple[str, str, int], int] = {}
         self._dumps, self._dump_end = os.pipe()
         os.set_blocking(self._dumps, False)
@@ -92,9 +95,11 @@ class Sampler:
         self._busy = True
         try:
             spent, cpu = self.own_time() - self._own, time.thread_time_ns() - self._cpu
+            if self._start_mark and os.path.exists(self._start_mark):
+                self._start_mark, self._weights = None, {}
             threads = _thread._count()
             spent -= self._sample_threads() if threads else 0
-            if frame and frame.f_code.co_filename.endswith(_WAITING_FOR_OTHERS):
+            if spent > cpu + _WAITED_NS and frame and _waits_for_others(frame):
                 spent = 0
             # Signals are handled on entering a function, after the caller's own work.
             if frame and frame.f_lasti <= 0 and frame.f_back:
@@ -155,8 +160,25 @@ class Probe:
         self._kind, self._folder = kind, folder
 
     def watch_the_process(self) -> None:
-        stop, owner = self._start(), os.getpid()
-        atexit.register(lambda: stop(1) if os.getpid() == owner else None)
+        """A worker is often forked, and often ends by `os._exit` or by SIGTERM."""
+        stops = {os.getpid(): self._start()}
+
+        def stop() -> None:
+            blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+            stops.pop(os.getpid(), bool)(1)
+            signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
+
+        def terminate(number: int, _frame: object) -> None:
+            stop()
+            signal.signal(number, signal.SIG_DFL)
+            os.kill(os.getpid(), number)
+
+        atexit.register(stop)
+        if self._kind == "time":
+            os._exit = _after(stop, os._exit)
+            os.register_at_fork(after_in_child=lambda: stops.update({os.getpid(): self._start()}))
+            if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
+                signal.signal(signal.SIGTERM, terminate)
 
     def examine(self, sample: Callable[[], object], evals: int) -> None:
         """Called by the harness with a benchmark's sample of `evals` calls."""
@@ -200,6 +222,18 @@ class Probe:
             os.rename(path, f"{path}.{calls}.memray")
 
         return stop
+
+
+def _waits_for_others(frame: FrameType) -> bool:
+    """It does so in one of the libraries for that, or while it has a child."""
+    caller = frame.f_back if frame.f_code.co_filename.endswith("/selectors.py") else frame
+    if caller and any(name in caller.f_code.co_filename for name in _WAITING_FOR_OTHERS):
+        return True
+    try:
+        with open("/proc/thread-self/children", "rb", buffering=0) as file:
+            return bool(file.read(1)) and "sleep" not in frame.f_code.co_names
+    except OSError:
+        return False
 
 
 def _after(first: Callable[[], None], then: Callable[..., Any]) -> Callable[..., Any]:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from time import get_clock_info, perf_counter_ns, thread_time_ns
 
-from . import reach
+from . import devices, reach
 from .clock import Clock, cpu_of_others
 from .turns import ENOUGH, MORE, PLENTY, Turns
 
@@ -25,10 +25,14 @@ _FEWEST_IN_ROUNDS, _MOST_SAMPLES_IN_ROUNDS = 20, 200
 _AT_ONCE_NS, _LEAST_AT_ONCE_NS = 2_000_000, 20_000_000
 _STEADY = 1.15
 _ENOUGH = ((5, 0), (3, 10_000_000), (1, 1_000_000_000))  # samples, with so many nanoseconds
-_SLOW_CALL_NS = 20_000_000  # a first call this long is not repeated just to calibrate
+_SLOW_CALL_NS = 20_000_000
+# A first call that is so many times as long as the others, and no mere cold cache, gets a row.
+_DEARER, _LEAST_FIRST_NS = 10, 100_000
+_DEVICE_SAMPLE_NS = 2_000_000  # waiting for a device has a cost of its own
 # The other side's turn has displaced our data from the caches. A call shorter than this would
 # feel that, so it is made once more before each sample, off the clock.
 _REWARM_NS = 1_000_000
+_GOLDEN = (5**0.5 - 1) / 2
 _PATIENCE = 20  # times the least measuring time, for what a slow `prepare` step may add
 _UNREAD = Clock(wall_only=True)
 
@@ -40,14 +44,18 @@ class Sampler:
         self._take, self._turns, self._advice = take, turns, turns.advice
         self.clock = Clock()
         self._others, self._started = cpu_of_others(), perf_counter_ns()
-        self.evals = 1
+        self.evals, self.first_ns = 1, 0
         self.totals: list[int] = []
         self.facts: dict[str, int] = {}
         """For later processes. They get the greatest value that either side has given."""
 
     def measure(self, warmup: float, least_ns: int | None, repeatable: bool) -> None:
-        """If calls are not `repeatable`, each sample has one."""
-        known_ns, first_ns = self._advice.get("call_ns", 0), 0
+        """If calls are not `repeatable`, each sample has one.
+
+        What shapes the samples comes from the advice or from the agreement, so is one for both.
+        """
+        known_ns, facts = self._advice.get("call_ns", 0), self._advice.get("facts", {})
+        first_ns = 0
         reach.start()
         if self._advice.get("steady") and not warmup:  # a first call would only cost time
             evals, call_ns = 1, known_ns
@@ -57,13 +65,20 @@ class Sampler:
             self.facts["waits"] = int(thread_time_ns() - cpu < first_ns * 0.8)
             while perf_counter_ns() - self._started < warmup * 1e9:
                 spent = self._take(1, self.clock)
+            # Only a second call can tell that the first was not just slow for being the first.
+            if known_ns <= _REWARM_NS:
+                cpu, spent = thread_time_ns(), self._take(1, self.clock)
+                self.facts["waits"] = int(thread_time_ns() - cpu < spent * 0.8)
             evals, call_ns = self._calibrate(spent) if repeatable else (1, spent)
-        long = known_ns >= _AT_ONCE_NS and not self._advice.get("facts", {}).get("waits")
+            self.facts["first_call"] = int(first_ns > max(call_ns * _DEARER, _LEAST_FIRST_NS))
+        self.first_ns = first_ns if facts.get("first_call") else 0
+        long = known_ns >= _AT_ONCE_NS and not (facts.get("waits") or devices.waiter())
         with self._agreed(evals, call_ns, at_once=long, reach=reach.stop()) as self.evals:
             if self._advice.get("survey"):
                 self.totals.append(call_ns * self.evals)
-                return
-            self._sample(self._plan(least_ns, call_ns), repeatable and call_ns < _REWARM_NS)
+            else:
+                ours_ns = self._turns.call_ns
+                self._sample(self._plan(least_ns, ours_ns), repeatable and ours_ns < _REWARM_NS)
         if _SLOW_CALL_NS < first_ns < sorted(self.totals)[len(self.totals) // 2] * _STEADY:
             self._turns.tell_steady()
 
@@ -92,7 +107,8 @@ class Sampler:
             if not self._turns.take(state):
                 return
             started = perf_counter_ns()
-            if rewarm:
+            # Now and then twice, or a slow call that comes regularly could always be this one.
+            for _ in range(rewarm * (1 + (count * _GOLDEN % 1 < 0.25))):
                 self._take(1, _UNREAD)
             self.totals.append(self._take(self.evals, self.clock))
             measured += self.totals[-1]
@@ -110,15 +126,10 @@ class Sampler:
             self._turns.take(PLENTY)
         del self.totals[MOST_SAMPLES:]
 
-    def _calibrate(self, first_ns: int) -> tuple[int, int]:
-        # The first call may have been slow only because it was the first.
-        slow = (
-            first_ns > _SLOW_CALL_NS or min(first_ns, self._advice.get("call_ns", 0)) > _REWARM_NS
-        )
-        spent = first_ns if slow else self._take(1, self.clock)
-        evals = 1
-        while spent < _SAMPLE_NS and evals < _MOST_EVALS:
-            growth = min(max(math.ceil(_SAMPLE_NS / (spent or 1)), 2), 10)
+    def _calibrate(self, spent: int) -> tuple[int, int]:
+        evals, length = 1, _DEVICE_SAMPLE_NS if devices.waiter() else _SAMPLE_NS
+        while spent < length and evals < _MOST_EVALS:
+            growth = min(max(math.ceil(length / (spent or 1)), 2), 10)
             evals = min(evals * growth, _MOST_EVALS)
             spent = self._take(evals, self.clock)
         return evals, spent // evals
@@ -129,7 +140,12 @@ class Sampler:
     ) -> Iterator[int]:
         others, elapsed = cpu_of_others() - self._others, perf_counter_ns() - self._started
         seen = others > max(elapsed / 50, 20_000)
-        parallel = unknown or seen or bool(self._advice.get("steady") and self._advice["parallel"])
+        parallel = (
+            unknown
+            or seen
+            or bool(devices.waiter())
+            or bool(self._advice.get("steady") and self._advice["parallel"])
+        )
         evals, self.clock.wall_only, cpu = self._turns.begin(
             evals, call_ns, parallel, facts=self.facts, **more
         )

@@ -69,6 +69,8 @@ class Turns:
         """What earlier processes showed of the announced benchmark. Both sides get the same."""
         self.only_benchmarks = True
         """The process runs nothing else, such as plain tests."""
+        self.call_ns = 0
+        """The time of one call, as both sides take it to be."""
         self.at_once = False
         """The samples of the benchmark that has begun run at the same time as the other side's."""
         if address := os.environ.get(VARIABLE):
@@ -99,6 +101,7 @@ class Turns:
         offer = {"say": "begin", "evals": evals, "call_ns": call_ns, "parallel": parallel, **more}
         plan = self._ask({**offer, "direct": True}) or {**offer, "paired": False, "cpu": None}
         self._paired = plan["paired"]
+        self.call_ns = plan.get("call_ns", call_ns)
         self.at_once = bool(self._handed and plan.get("at_once"))
         if self._handed:
             self._partner = _Partner(self._handed, plan["first"], plan["patience"], self.at_once)

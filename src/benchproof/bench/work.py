@@ -10,6 +10,8 @@ from itertools import repeat
 from keyword import iskeyword
 from types import CodeType, CoroutineType, FunctionType
 
+from . import devices
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
@@ -100,9 +102,10 @@ class Work:
         if shape not in self._loops:
             self._loops[shape] = _loop(*shape)
         loop, calls = self._loops[shape], repeat(None, evals)
+        tick = _after(wait, meter.tick) if (wait := devices.waiter()) else meter.tick
         with Undisturbed(self._collect):
             meter.open()
-            began, ended, result = settle(loop(self._function, args, kwargs, calls, meter.tick))
+            began, ended, result = settle(loop(self._function, args, kwargs, calls, tick))
             spent = meter.close(began, ended)
         if isinstance(result, CoroutineType) and not self.awaited:
             result.close()
@@ -111,6 +114,14 @@ class Work:
         if keep:
             self.result = result
         return spent
+
+
+def _after(wait: Callable[[], None], tick: Callable[[], int]) -> Callable[[], int]:
+    def both() -> int:
+        wait()
+        return tick()
+
+    return both
 
 
 class Undisturbed:

@@ -12,6 +12,8 @@ def bisect(
     good: Annotated[str, Argument(help="A commit from before the slowdown.")],
     bad: Annotated[str, Argument(help="One that has it.")] = "HEAD",
     workloads: o.Workloads = None,
+    serve: o.Serve = None,
+    requests: o.Requests = None,
     format: o.Format = None,
     setup: o.Setup = None,
     prepare: o.Prepare = None,

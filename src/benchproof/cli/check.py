@@ -19,6 +19,8 @@ def check(
     ] = None,
     candidate: Annotated[str | None, Argument(help="[default: the working tree]")] = None,
     workloads: o.Workloads = None,
+    serve: o.Serve = None,
+    requests: o.Requests = None,
     format: o.Format = None,
     setup: o.Setup = None,
     prepare: o.Prepare = None,

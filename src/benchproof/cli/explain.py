@@ -15,7 +15,12 @@ def explain(
     ] = None,
     workloads: Annotated[
         list[str] | None,
-        o.flag("NAME", "This one, changed or not. Repeatable.", "--workload", "-k"),
+        o.flag(
+            "NAME",
+            "This workload or benchmark, changed or not; may be a glob. Repeatable.",
+            "--workload",
+            "-k",
+        ),
     ] = None,
     instruments: Annotated[
         list[str] | None,

@@ -29,6 +29,8 @@ def history(
         o.flag("N", "Also compare across N commits, to prove creep; 0 for never. [default: 10]"),
     ] = 10,
     workloads: o.Workloads = None,
+    serve: o.Serve = None,
+    requests: o.Requests = None,
     format: o.Format = None,
     setup: o.Setup = None,
     prepare: o.Prepare = None,
@@ -57,7 +59,7 @@ def history(
     from benchproof.report.trends import render
     from benchproof.workflows.history import history
 
-    if measure is None and (context.obj or threshold or metrics):
+    if measure is None and (context.obj or serve or threshold or metrics):
         raise UsageError("a command, --threshold and --metric are for `history --measure COMMITS`")
     if dry_run and prune is None:
         raise UsageError("--dry-run goes with --prune")

@@ -36,7 +36,9 @@ def workload_flags(flags: dict[str, Any]) -> dict[str, Any]:
     """Those that say what to measure, and which the command was given."""
     names = ("workloads", "format", "setup", "prepare", "input", "include", "candidate_files")
     return {
-        name: flags[name] for name in (*names, "config", "rebuild") if flags.get(name) is not None
+        name: flags[name]
+        for name in (*names, "config", "rebuild", "serve", "requests")
+        if flags.get(name) is not None
     }
 
 

@@ -108,3 +108,9 @@ AllowMismatch = Annotated[
     bool, Option("--allow-mismatch", help="Compare runs of unlike hosts, and mark the result.")
 ]
 Rebuild = Annotated[bool, Option("--rebuild", help="Do not reuse earlier builds.")]
+Serve = Annotated[
+    str | None, flag("COMMAND", "Starts each side's server, on the port that {port} stands for.")
+]
+Requests = Annotated[
+    list[str] | None, flag("PATH", "What to ask the server for. Repeatable.", "--request")
+]

@@ -20,6 +20,8 @@ def run(
         ScheduleFlag, Option(help="Shuffle the workloads' turns, or finish each before the next.")
     ] = ScheduleFlag.random,
     workloads: o.Workloads = None,
+    serve: o.Serve = None,
+    requests: o.Requests = None,
     format: o.Format = None,
     setup: o.Setup = None,
     prepare: o.Prepare = None,

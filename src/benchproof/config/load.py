@@ -132,6 +132,8 @@ class _Reader:
             return msgspec.convert(table, kind)
         except msgspec.ValidationError as error:
             problem, _, place = str(error).partition(" - at ")
+            problem = re.sub(r"matching regex '\^/.*", "that starts with a slash", problem)
+            problem = re.sub(r"matching regex .*(\\Z)'", "of one line, without odd signs", problem)
             problem = re.sub(r"matching regex .*", "that is not blank", problem)
             problem = problem.replace(" | null", "").replace("Object missing", "missing")
             self._fail((*keys, *re.findall(r"\$\.(\w+)", place)), problem)

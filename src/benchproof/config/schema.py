@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from benchproof.model import service
 from benchproof.model.manifest import DesignChoice
 
 # TOML has `inf`, which JSON could not store.
@@ -35,7 +36,11 @@ class Steps(Thresholds, kw_only=True, forbid_unknown_fields=True):
 
 
 class Workload(Steps, kw_only=True, forbid_unknown_fields=True):
-    command: Text | Annotated[list[str], Meta(min_length=1)]
+    command: Text | Annotated[list[str], Meta(min_length=1)] = ""
+    serve: Text | None = None
+    ready: service.Path | None = None
+    requests: Annotated[list[service.Path | service.Request], Meta(max_length=200)] = []
+    connections: Annotated[int, Meta(ge=1, le=1000)] = 1
     cwd: str = "."
     input: str | None = None
     format: Text | None = None
@@ -45,6 +50,22 @@ class Workload(Steps, kw_only=True, forbid_unknown_fields=True):
     benchmarks: dict[str, Thresholds] = {}
     """By glob pattern."""
     weight: Annotated[float, Meta(ge=0, le=1e12)] = 1
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not (self.command or self.serve):
+            raise ValueError("missing required field `command`")
+        if not self.serve and (self.requests or self.ready or self.connections > 1):
+            raise ValueError("`requests`, `ready` and `connections` need a server: give `serve`")
+        if self.serve and bool(self.requests) == bool(self.command):
+            raise ValueError("`serve` needs either `requests`, or a command that makes them")
+        labels = [service.SERVER, *(request.label for request in self.every_request)]
+        if twice := next((label for label in labels if labels.count(label) > 1), None):
+            raise ValueError(f"{twice!r} is taken; give the request a `name` of its own")
+
+    @property
+    def every_request(self) -> list[service.Request]:
+        return [service.Request(path=r) if isinstance(r, str) else r for r in self.requests]
 
 
 class Config(Steps, kw_only=True, forbid_unknown_fields=True):

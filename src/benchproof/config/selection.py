@@ -19,6 +19,8 @@ class StepFlags(NamedTuple):
     prepare: str | None
     input: str | os.PathLike[str] | None
     format: str | None = None
+    serve: str | None = None
+    requests: Sequence[str] = ()
 
 
 def select(project: Project, patterns: Sequence[str]) -> dict[str, Workload]:

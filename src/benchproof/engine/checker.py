@@ -31,6 +31,8 @@ class WorkloadFlags(NamedTuple):
     include: Sequence[str]
     candidate_files: Sequence[str]
     config: Place | None
+    serve: str | None
+    requests: Sequence[str]
     files_from_working_tree: bool = False
 
 
@@ -62,6 +64,8 @@ class Checker:
             candidate_files=as_list(given.candidate_files),
             config=None if given.config is None else os.path.relpath(given.config, here),
             selection=as_list(given.workloads),
+            serve=given.serve,
+            requests=as_list(given.requests),
             files_from_working_tree=given.files_from_working_tree,
         )
         return cls.of(repository, asked, settings or Settings(), rebuild)
@@ -71,7 +75,9 @@ class Checker:
         cls, repository: Repository, asked: Check, settings: Settings, rebuild: bool = False
     ) -> Self:
         here = (repository.root / asked.directory).resolve()
-        steps = StepFlags(asked.setup, asked.prepare, asked.input, asked.format)
+        steps = StepFlags(
+            asked.setup, asked.prepare, asked.input, asked.format, asked.serve, asked.requests
+        )
         config = None if asked.config is None else os.path.normpath(here / asked.config)
         choice = choose(here, config, asked.command, asked.selection, settings, steps)
         files = Files.named(choice.project, here, asked.include, asked.candidate_files, rebuild)

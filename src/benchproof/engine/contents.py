@@ -56,7 +56,9 @@ class Contents:
     sources: dict[Side, Source]
     keys: dict[Side, str]
     """For each side that gets a checkout. It changes with the side's files."""
-    fill: Callable[[Side, Checkout], None]
+    fill: Callable[[Side, Checkout, str | None], None]
+    """The last argument is the recipe by which earlier build folders may stay."""
+    included: Sequence[Path] = ()
     rebuild: bool
     changed: list[Path]
     remarks: list[Note]
@@ -95,7 +97,8 @@ def from_repository(
                 project=repository.root,
                 sources=sources,
                 keys={side: files_key(taken, ignored) for side, taken in snapshots.items()},
-                fill=lambda side, checkout: checkout.fill(snapshots[side], ignored),
+                fill=lambda side, checkout, recipe: checkout.fill(snapshots[side], ignored, recipe),
+                included=ignored,
                 rebuild=files.rebuild,
                 changed=snapshot.changed_files(list(snapshots.values())),
                 remarks=list(_remarks(snapshots)),

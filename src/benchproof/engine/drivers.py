@@ -10,7 +10,7 @@ from benchproof.measure.job import Job
 
 
 def for_rounds(session: Session, job: Job) -> Job:
-    if job.harness is None or job.wrap:
+    if job.harness is None or job.wrap or job.serves:
         return job
     if job.harness.format == "go" and any(go.is_go_bench(p.command) for p in job.programs.values()):
         folder = Path(tempfile.mkdtemp(dir=session.scratch))

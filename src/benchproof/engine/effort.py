@@ -147,6 +147,8 @@ class Effort:
         if regressed and not settings.strict and self.seconds >= _PATIENCE_AFTER_REGRESSION_SECONDS:
             still_open = [r for r in still_open if r.rounds < to_clear or not looks_unchanged(r)]
         if not self.suite.names:
+            # Contention shows only while several CPUs are free, and so takes longer to prove.
+            rounds *= 1 + any(row.parts and _stands_out(row) for row in still_open)
             tired = self.seconds >= _PATIENCE_SECONDS and self.state.rounds >= rounds
             return [] if tired else still_open
         if self.seconds < self._patience(self.seconds):

@@ -13,7 +13,7 @@ from benchproof.errors import UnreadableResults
 from benchproof.instruments import counters, coz, energy, memray_sites, profile, tracy
 from benchproof.instruments.edits import edited_functions
 from benchproof.instruments.rerun import Missing, Rerun
-from benchproof.measure.dispatcher import Failed
+from benchproof.measure.dispatcher import Failed, OutOfTime
 from benchproof.measure.job import Job
 from benchproof.model.analysis import Analysis, Comparison
 from benchproof.model.evidence import Counter, Evidence, Explanation, Unavailable
@@ -25,6 +25,7 @@ from benchproof.model.series import Series
 from benchproof.store import layout
 
 _SECONDS_AN_INSTRUMENT = 12
+_MORE = "a larger --budget"
 
 
 def _allocations(rerun: Rerun) -> None:
@@ -34,7 +35,7 @@ def _allocations(rerun: Rerun) -> None:
         and rerun.row.metric != "instructions"
         and rerun.row.verdict == "regressed"
     )
-    if rerun.found.profiler == "perf" and not (rerun.asked or grew):
+    if rerun.found.profiler not in (None, "python") and not (rerun.asked or grew):
         return
     if rerun.row.benchmark is None:
         rerun.affordable(0 if grew else 30, "allocations")
@@ -72,6 +73,22 @@ INSTRUMENTS: dict[str, Callable[[Rerun], None]] = {
 _ON_REQUEST = ("coz",)
 
 
+def _gap(name: str, step: Callable[[Rerun], None], rerun: Rerun) -> Unavailable:
+    """Take the step. The result has a reason if it could not be taken."""
+    reason, remedy = "", None
+    try:
+        step(rerun)
+    except Missing as missing:
+        reason, remedy = missing.reason, missing.remedy
+    except UnreadableResults as error:
+        reason = str(error)
+    except Failed as failed:
+        failure = failed.failures[0]
+        last_words = failure.error_output.strip().rpartition("\n")[2]
+        reason = f"under it, the {failure.side} {failure.problem}: {last_words}".rstrip(": ")
+    return Unavailable(instrument=name, reason=reason, remedy=remedy)
+
+
 @dataclass(kw_only=True)
 class Examination:
     analysis: Analysis
@@ -96,26 +113,17 @@ class Examination:
             steps["coz"] = partial(coz.add_profile, text=self.coz[0], name=self.coz[1])
         if first and self.tracy:
             steps["tracy"] = partial(tracy.add_zones, texts=self.tracy)
-        for name, step in steps.items():
+        for at, (name, step) in enumerate(steps.items()):
             session.tell(Progress(f"explaining {row.benchmark or job.name}: {name}"))
             rerun.asked = name in self.asked
-            reason, remedy = "", None
             try:
-                step(rerun)
-            except Missing as missing:
-                reason, remedy = missing.reason, missing.remedy
-            except UnreadableResults as error:
-                reason = str(error)
-            except Failed as failed:
-                failure = failed.failures[0]
-                last_words = failure.error_output.strip().rpartition("\n")[2]
-                reason = f"under it, the {failure.side} {failure.problem}: {last_words}".rstrip(
-                    ": "
-                )
-            if reason:
-                rerun.found.unavailable.append(
-                    Unavailable(instrument=name, reason=reason, remedy=remedy)
-                )
+                gap = _gap(name, step, rerun)
+            except OutOfTime:
+                left = ", ".join([*steps][at:])
+                gap = Unavailable(instrument=left, reason="the budget ran out", remedy=_MORE)
+                rerun.found.unavailable.append(gap)
+                raise
+            rerun.found.unavailable += [gap] * bool(gap.reason)
 
     def _rerun(self, session: Session, job: Job, row: Comparison) -> Rerun:
         found = Explanation(workload=job.name, benchmark=row.benchmark, metric=row.metric)
@@ -126,7 +134,10 @@ class Examination:
             r for r in self.analysis.comparisons if (r.workload, r.key) == (row.workload, row.key)
         ]
         names = {r.benchmark for r in self.analysis.comparisons if r.workload == row.workload}
-        speeds = (r for r in own if r.metric == "time")
+        # A server's CPU time is known more finely than its latency, and may move alone.
+        moved = [r for r in own if r.metric == "cpu_time" and r.gates and r.verdict == "regressed"]
+        times = [r for r in own if r.metric == "time"]
+        speeds = iter(moved if moved and all(r.verdict != "regressed" for r in times) else times)
         rerun = Rerun(
             job=job,
             dispatcher=session.dispatcher,

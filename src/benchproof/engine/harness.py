@@ -6,26 +6,32 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import msgspec
+
 from benchproof import host
 from benchproof.errors import UnreadableResults
 from benchproof.measure.command import Command
+from benchproof.measure.drivers import server
 from benchproof.measure.drivers.go import is_go_bench
 from benchproof.measure.job import Harness, Program
+from benchproof.model import service
 from benchproof.model.results import Results
 from benchproof.store import layout
 
 
 def harness_for(format: str | None) -> Harness | None:
     """None for our own protocol too, which a process writes without being asked."""
-    if format is None:
+    if format is None or format.strip().lower() == "none":
         return None
+    if format == service.FORMAT:
+        return Harness(format, server.direct, False, True, takes_turns=True)
     # Here, so that a plain command does not wait for every importer to load.
     from benchproof.importers import catalogue, live
 
     chosen = catalogue.format_named(format)
     if chosen.name == "protocol":
         return None
-    direct = partial(live.direct, chosen, len(host.usable_cpus()) or host.describe().cpu_count or 1)
+    direct = partial(live.direct, chosen, host.allowed_cpus())
 
     def shortened(program: Program) -> Program:
         command = program.command
@@ -47,9 +53,12 @@ def take_results(format: str, output: Path) -> Results:
 
     Afterwards `output` is a file: the results as they were written, or what was printed.
     """
+    printed = layout.printed_file(output)
+    if format == service.FORMAT:
+        printed.unlink()
+        return msgspec.json.decode(output.read_bytes(), type=Results)
     from benchproof.importers.catalogue import format_named, read_results
 
-    printed = layout.printed_file(output)
     wrote = any(output.rglob("*.json")) if output.is_dir() else output.exists()
     try:
         found = read_results(output if wrote else printed, format_named(format))

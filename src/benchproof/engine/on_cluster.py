@@ -40,7 +40,7 @@ class _Archives:
     sides: dict[Side, bytes]
     inputs: dict[Path, bytes]
 
-    def fill(self, side: Side, checkout: Checkout) -> None:
+    def fill(self, side: Side, checkout: Checkout, _recipe: str | None) -> None:
         checkout.clear()
         unpack(self.sides[side], checkout.root)
 
@@ -91,14 +91,14 @@ def _pack(checker: Checker, plan: Plan, private: set[Path], listener: Listener |
     archives = _Archives({}, {path: path.read_bytes() for path in paths})
     with from_repository(checker.repository, plan, checker.files, listener) as (space, contents):
         for side, checkout in space.checkouts.items():
-            contents.fill(side, checkout)
+            contents.fill(side, checkout, None)
             for file in (file for file in private if file.is_relative_to(contents.project)):
                 (checkout.root / file.relative_to(contents.project)).unlink(missing_ok=True)
             archives.sides[side] = pack(checkout.root)
     # A rebuild is wanted once on each host, and not for every workload.
     fresh = str(time.time_ns()) if contents.rebuild else ""
     keys = {side: key + fresh for side, key in contents.keys.items()}
-    contents = replace(contents, keys=keys, fill=archives.fill, rebuild=False)
+    contents = replace(contents, keys=keys, fill=archives.fill, included=(), rebuild=False)
     return _Parcel(replace(plan, sources=contents.sources), contents, archives)
 
 

@@ -64,6 +64,8 @@ def _effort(session: Session, job: Job, state: WorkloadState, is_open: IsOpen) -
         cpu_times=state.cpu_times,
         rounds_to_decide=partial(session.run_state.rounds_to_decide, state),
         warm=WarmUp(),
+        judges_solo=state.method.judges_solo,
+        needs=lambda: None if session.settings.rounds else state.needs(),
     )
     return Effort(session, state, Chooser(trial, session.settings.rounds), is_open)
 

@@ -1,9 +1,10 @@
-"""Checking out and building each side, and measuring the workloads there."""
+"""Measuring workloads in each side's checkout, or where they are."""
 
 import os
 from collections.abc import Callable
 from dataclasses import replace
 
+from benchproof.engine.building import built_jobs
 from benchproof.engine.contents import Contents, Files, from_repository
 from benchproof.engine.invocation import run_session
 from benchproof.engine.plan import Plan
@@ -11,10 +12,9 @@ from benchproof.engine.result import Result
 from benchproof.engine.session import Session, Setup
 from benchproof.engine.workloads import Chosen
 from benchproof.measure.checkout.git import Repository
-from benchproof.measure.checkout.redirect import Redirect
-from benchproof.measure.checkout.workspace import Workspace, build_key
+from benchproof.measure.checkout.workspace import Workspace
 from benchproof.measure.job import Job, Program, input_file
-from benchproof.model.progress import Listener, Progress
+from benchproof.model.progress import Listener
 
 Measure = Callable[[Session, list[Job]], None]
 
@@ -43,10 +43,7 @@ def measure_in_workspace(
         session.follow(contents.remarks)
         if not workloads:
             return
-        redirect = Redirect(contents.project, space, contents.keys)
-        _build(session, space, contents, workloads, redirect)
-        built = [w for w in workloads if not session.run_state.workloads[w.name].failures]
-        measure(session, [_job(chosen, redirect, contents) for chosen in built])
+        measure(session, built_jobs(session, space, contents, workloads))
 
     return run_session(replace(plan, sources=contents.sources), work, listener)
 
@@ -62,6 +59,7 @@ def measure_in_place(
             env={**os.environ, **w.env},
             stdin=input_file(w.cwd, w.config.input),
             prepare=w.prepare,
+            load=w.load,
         )
         for w in workloads
     }
@@ -76,52 +74,3 @@ def measure_in_place(
         measure(session, [w.job({"candidate": programs[w.name]}) for w in built])
 
     return run_session(plan, work, listener)
-
-
-def _build(
-    session: Session,
-    space: Workspace,
-    contents: Contents,
-    workloads: list[Chosen],
-    redirect: Redirect,
-) -> None:
-    recipes = list({repr((w.setup, w.cwd, w.env)): None for w in workloads if w.setup})
-    keys = {side: build_key(files, recipes) for side, files in contents.keys.items()}
-    stale = [s for s, key in keys.items() if contents.rebuild or not space.checkouts[s].reuse(key)]
-    for side in stale:
-        session.tell(Progress(f"checking out the {side}"))
-        contents.fill(side, space.checkouts[side])
-    for side in stale:
-        setups = [
-            Setup(
-                chosen.name,
-                side,
-                redirect.command(side, chosen.setup, chosen.cwd, building=True),
-                redirect.folder(side, chosen.cwd),
-                redirect.environment(side, chosen.env),
-            )
-            for chosen in workloads
-            if chosen.setup
-        ]
-        if session.set_up(setups):
-            space.checkouts[side].mark_built(keys[side])
-
-
-def _job(chosen: Chosen, redirect: Redirect, contents: Contents) -> Job:
-    programs = {
-        side: Program(
-            command=redirect.command(side, chosen.command, chosen.cwd),
-            cwd=redirect.folder(side, chosen.cwd),
-            env=redirect.environment(side, chosen.env),
-            stdin=input_file(chosen.cwd, chosen.config.input),
-            prepare=redirect.command(side, chosen.prepare, chosen.cwd) if chosen.prepare else None,
-            tracy=redirect.command(side, chosen.tracy, chosen.cwd) if chosen.tracy else None,
-        )
-        for side in contents.keys
-    }
-    stdin = programs["candidate"].stdin
-    return chosen.job(
-        programs,
-        changed=tuple(str(file.relative_to(contents.project)) for file in contents.changed),
-        off_limits=tuple(file for file in contents.changed if file != stdin),
-    )

@@ -20,6 +20,7 @@ from benchproof.measure.job import Job
 from benchproof.measure.runner import ALONE
 from benchproof.measure.schedule import Turn, turns
 from benchproof.measure.suite_runner import SuiteRunner
+from benchproof.measure.warmup import refuse_a_harness
 from benchproof.model.journal import Event
 from benchproof.model.manifest import SIDES, Schedule, Side, Source
 from benchproof.model.progress import Listener, Progress
@@ -89,7 +90,8 @@ def _take_turns(session: Session, jobs: list[Job]) -> None:
 def _warm_up(suite: SuiteRunner) -> Iterator[Event]:
     asked = suite.runner.job.warmup
     for _ in range(_WARMUPS if asked is None else asked):
-        yield from suite.play("warmup", ALONE, only="candidate")
+        parts = yield from suite.play("warmup", ALONE, only="candidate", output="pipe")
+        refuse_a_harness(suite.runner.job, parts)
 
 
 def _measure(suite: SuiteRunner, turn: Turn, position: int) -> Iterator[Event]:

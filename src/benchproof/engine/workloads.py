@@ -1,6 +1,7 @@
 """From a command or a configuration to the plan and the jobs of a project's workloads."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,8 +19,9 @@ from benchproof.engine import instructions
 from benchproof.engine.harness import format_of, harness_for
 from benchproof.errors import UsageError
 from benchproof.measure.command import Command, display, from_arguments, from_text
-from benchproof.measure.drivers import asv
+from benchproof.measure.drivers import asv, node, server
 from benchproof.measure.job import Job, Program
+from benchproof.model import service
 from benchproof.model.manifest import Side, WorkloadEntry
 from benchproof.model.wire.receipt import DIRECT
 
@@ -51,18 +53,40 @@ class Chosen:
     def tracy(self) -> Command | None:
         return from_text(self.config.tracy) if self.config.tracy else None
 
+    @property
+    def load(self) -> Command | None:
+        """What makes a server's requests, if we do not."""
+        config = self.config
+        return from_arguments(config.command) if config.serve and config.command else None
+
+    @property
+    def description(self) -> str:
+        """It differs if other things are measured, and holds no header."""
+        config = self.config
+        labels = [
+            *(r.label for r in config.every_request),
+            *filter(None, [display(self.load or "")]),
+        ]
+        many = f" on {config.connections} connections" * (config.connections > 1)
+        return display(self.command) + f", with {', '.join(labels)}{many}" * bool(config.serve)
+
     def job(self, programs: dict[Side, Program], **particulars: Any) -> Job:
         """The one place where a workload's settings become a job."""
+        config, home = self.config, programs["candidate"].cwd
+        if config.serve:
+            programs = {s: server.driven(p, config, (home, self.cwd)) for s, p in programs.items()}
+        elif not config.format:
+            programs = {s: node.driven(asv.driven(p)) for s, p in programs.items()}
         return Job(
             name=self.name,
-            programs=programs
-            if self.config.format
-            else {s: asv.driven(p) for s, p in programs.items()},
+            programs=programs,
             timeout=self.config.timeout or DEFAULT_TIMEOUT,
             design=self.config.design or "auto",
             warmup=self.config.warmup,
-            jobs=self.config.jobs,
+            # Two servers of one side could share its data.
+            jobs=config.jobs or (1 if config.serve else None),
             harness=harness_for(self.config.format),
+            whole=self.config.format is not None or self.counted,
             **particulars,
         )
 
@@ -81,7 +105,7 @@ class Choice:
         return [
             WorkloadEntry(
                 name=chosen.name,
-                commands=dict.fromkeys(sides, display(chosen.command)),
+                commands=dict.fromkeys(sides, chosen.description),
                 setup=chosen.config.setup,
                 rules=threshold_rules(self.project.config, chosen.config, self.settings),
                 package=chosen.config.package,
@@ -103,24 +127,44 @@ def choose(
     steps: selection.StepFlags,
 ) -> Choice:
     project = find_project(here, None if config is None else Path(config))
-    if command is not None and patterns:
+    given = command is not None or bool(steps.serve or steps.requests)
+    if given and patterns:
         raise UsageError("give either a command or workloads' names, not both")
-    if command is None:
-        folder, tables = project.folder, selection.select(project, as_list(patterns))
+    if given:
+        table = _typed(command, steps)
+        folder, tables = here, {Secrets().text(display(_line(table))): table}
     else:
-        table = Workload(command=command if isinstance(command, str) else list(command))
-        folder, tables = here, {Secrets().text(display(from_arguments(command))): table}
+        folder, tables = project.folder, selection.select(project, as_list(patterns))
     workloads = []
     for name, table in tables.items():
         table = selection.complete(table, project, flags, steps, here)
         cwd = Path(os.path.normpath(folder / table.cwd))
-        line = from_arguments(table.command)
-        table = structs.replace(table, format=format_of([line], table.format))
+        line = _line(table)
+        format = service.FORMAT if table.serve else format_of([line], table.format)
+        table = structs.replace(table, format=format)
         chosen = Chosen(name, table, line, cwd)
         rules = threshold_rules(project.config, table, flags)
-        for suffix, counted in instructions.variants(rules):
+        for suffix, counted in [("", False)] if table.serve else instructions.variants(rules):
             workloads.append(replace(chosen, name=name + suffix, counted=counted))
     return Choice(project, selection.configured(project, flags), workloads)
+
+
+def _typed(command: str | Sequence[str] | None, steps: selection.StepFlags) -> Workload:
+    if command is not None:
+        from_arguments(command)  # which says what is wrong with it
+    paths = as_list(steps.requests)
+    if bad := [path for path in paths if not (path.startswith("/") and path.isprintable())]:
+        raise UsageError(f"a request is a path on the server, such as /items; not {bad[0]!r}")
+    words = command if isinstance(command, str) else list(command or ())
+    try:
+        return Workload(command=words, serve=steps.serve, requests=[*dict.fromkeys(paths)])
+    except ValueError as error:
+        raise UsageError(re.sub(r"`(serve|request)s?`", r"--\1", str(error))) from None
+
+
+def _line(table: Workload) -> Command:
+    """What runs the project's code."""
+    return from_text(table.serve) if table.serve else from_arguments(table.command)
 
 
 def as_list(texts: Sequence[str]) -> list[str]:

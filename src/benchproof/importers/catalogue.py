@@ -16,10 +16,15 @@ from benchproof.importers import (
     google,
     hyperfine,
     jmh,
+    k6,
+    mitata,
     plain,
     protocol,
     pyperf,
     pytest_benchmark,
+    tinybench,
+    vitest,
+    wrk,
 )
 from benchproof.importers.collector import Collector
 from benchproof.importers.document import Document
@@ -33,6 +38,9 @@ MOST_FOLDER_FIGURES = 10_000_000
 FORMATS = {
     one.name: one
     for one in (
+        mitata.FORMAT,
+        vitest.FORMAT,
+        tinybench.FORMAT,
         google.FORMAT,
         pytest_benchmark.FORMAT,
         pyperf.FORMAT,
@@ -40,6 +48,8 @@ FORMATS = {
         jmh.FORMAT,
         benchmarkdotnet.FORMAT,
         asv.FORMAT,
+        k6.FORMAT,
+        wrk.FORMAT,
         protocol.FORMAT,
         go.FORMAT,
         criterion.FORMAT,
@@ -88,6 +98,12 @@ def read_results(path: Path, forced: Format | None) -> list[Results]:
     if passed_over:
         found[0].warnings.append(f"passed over, as no results: {', '.join(passed_over[:8])}")
     return found
+
+
+def read_as_one_of(path: Path, names: Iterable[str]) -> Results | None:
+    document = Document(path)
+    chosen = _recognised(document, (FORMATS[name] for name in names))
+    return _read(document, chosen) if chosen else None
 
 
 def _recognised(document: Document, among: Iterable[Format]) -> Format | None:

@@ -63,6 +63,10 @@ class Quantity(NamedTuple):
         return self._replace(traits=traits, directed=True)
 
 
+REQUESTS = Quantity("requests", Metric("count", gates=False, higher_is_better=True))
+"""How many a load tool has made."""
+
+
 def standard(metric: str, scale: float = 1) -> Quantity:
     return Quantity(metric, METRICS[metric], scale)
 

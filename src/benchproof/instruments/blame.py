@@ -15,6 +15,7 @@ from benchproof.model.stacks import Edits, Frame, Key, Profile
 
 FEWEST_ROUNDS = 6
 _ERROR_RATE = 0.002  # for each look, shared among the functions
+_SURE = 3  # standard errors of the verdict, which has had rounds of its own
 _LEAST_SHARE = 0.002
 _MOST_LISTED = 20
 
@@ -81,9 +82,9 @@ def _changes(
     for key in keys:
         growth = after[key] - before[key]
         noise = stdev(b[key] - a[key] for a, b in by_round) / math.sqrt(len(pairs))
-        noise = math.hypot(noise, anchor.error * after[key] / anchor.candidate if anchor else 0)
+        scale = anchor.error * after[key] / anchor.candidate if anchor else 0
         file, line = edits.get(key) or (frames[key].file, frames[key].line)
-        blamed = sign * growth > max(critical * noise, least * whole)
+        blamed = sign * growth > max(math.hypot(critical * noise, _SURE * scale), least * whole)
         changes.append(
             FunctionChange(
                 function=key[1],
@@ -92,7 +93,7 @@ def _changes(
                 baseline_ns=before[key],
                 candidate_ns=after[key],
                 growth_ns=growth,
-                noise_ns=noise,
+                noise_ns=math.hypot(noise, scale),
                 blamed=blamed,
                 edited=key in edits,
                 mostly_in=_callee(key, growth, old, new, owners) if blamed else None,
@@ -151,7 +152,7 @@ def _callee(
             # Past the project's own code, only the way into the library is of use.
             last_own = max((at for at, frame in enumerate(below) if frame.own), default=-1)
             for depth, frame in enumerate(
-                dict.fromkeys(f._replace(line=None) for f in below[: last_own + 2])
+                dict.fromkeys(f._replace(line=None, at=None) for f in below[: last_own + 2])
             ):
                 inclusive[frame] += new.get(stack, 0) - old.get(stack, 0)
                 depths[frame] = depth

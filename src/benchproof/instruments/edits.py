@@ -1,22 +1,16 @@
 """Which functions differ between two checkouts. Moving one, or its comments, changes nothing."""
 
 import ast
-import re
 import warnings
 from collections.abc import Iterable
+from difflib import SequenceMatcher
 from functools import lru_cache
 from pathlib import Path
 
+from benchproof.instruments.outline import NATIVE, SCRIPTS, TOP, last_name, outline
 from benchproof.model.stacks import Edits
 
-NATIVE = frozenset([".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".hxx", ".rs", ".go", ".zig"])
 _LARGEST_FILE = 4 << 20
-_COMMENT = re.compile(r'"(?:\\.|[^"\\\n])*"|//[^\n]*|/\*.*?\*/', re.DOTALL)
-_HEADERS = (
-    re.compile(r"\s*(?:[\w()\"]+ )*fn (\w+)"),
-    re.compile(r"func (?:\([^)]*\) )?(\w+)"),
-    re.compile(r"(?:[A-Za-z_][^;(){}=]*?[\s*&:])?(\w+)\s*\((?![^{]*;)"),
-)
 _PLAIN_DECORATORS = ("property", "staticmethod", "classmethod")
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 Definitions = dict[str, tuple[int, str]]
@@ -27,22 +21,28 @@ def edited_functions(baseline: Path, candidate: Path, changed: Iterable[str]) ->
     _extents.cache_clear()  # the checkouts may hold other files now
     edits: Edits = {}
     for name in changed:
-        python = name.endswith(".py")
-        if python or Path(name).suffix in NATIVE:
-            read = _python if python else _native
-            old, new = (read(_source(root / name)) for root in (baseline, candidate))
-            for function, (line, _) in (old | new).items():
-                if old.get(function, (0, None))[1] != new.get(function, (0, None))[1]:
-                    # A symbol does not tell its source file.
-                    edits[name if python else "", function] = (name, line)
+        sources = [source_of(root / name) for root in (baseline, candidate)]
+        old, new = (_python(one) if name.endswith(".py") else _other(name, one) for one in sources)
+        for function, (line, _) in (old | new).items():
+            if old.get(function, (0, None))[1] != new.get(function, (0, None))[1]:
+                edits[name, function] = (name, line)
+                # Neither a symbol nor compiled JavaScript tells its source file.
+                if function != TOP and Path(name).suffix in NATIVE | SCRIPTS:
+                    edits["", last_name(function)] = (name, line)
     return edits
+
+
+def edited_lines(old: Path, new: Path) -> set[int]:
+    before, after = ([line.strip() for line in source_of(f).splitlines()] for f in (old, new))
+    steps = SequenceMatcher(None, before, after).get_opcodes()
+    return {at + 1 for tag, _, _, *ends in steps if tag != "equal" for at in range(*ends)}
 
 
 def edited_bodies(old: Path, new: Path) -> tuple[list[tuple[int, int]], str | None]:
     """The lines of the Python functions whose bodies differ, and what else about the file does."""
     if new.suffix != ".py":
         return [], "is no Python file"
-    trees = [_parsed(_source(path)) for path in (old, new)]
+    trees = [_parsed(source_of(path)) for path in (old, new)]
     if not all(tree.body for tree in trees) or any(new.parent.glob(f"{new.stem}.*so")):
         return [], "is new, gone, compiled or cannot be read"
     before, after = (_take_functions(tree, "") for tree in trees)
@@ -121,7 +121,7 @@ def _extents(path: Path) -> list[tuple[int, int, str]]:
             elif not isinstance(child, ast.expr):
                 visit(child, prefix)
 
-    visit(_parsed(_source(path)), "")
+    visit(_parsed(source_of(path)), "")
     return found
 
 
@@ -133,7 +133,7 @@ def _parsed(source: bytes) -> ast.Module:
         return ast.parse("")
 
 
-def _source(path: Path) -> bytes:
+def source_of(path: Path) -> bytes:
     return path.read_bytes() if path.is_file() and path.stat().st_size < _LARGEST_FILE else b""
 
 
@@ -164,20 +164,9 @@ def _python(source: bytes) -> Definitions:
     return {name.rpartition(".")[2]: one for name, one in found.items()} | found
 
 
-def _native(source: bytes) -> Definitions:
-    """By layout, not by parsing: a function starts with its name and a parenthesis."""
-
-    def blank(found: re.Match[str]) -> str:
-        return found[0] if found[0].startswith('"') else "\n" * found[0].count("\n")
-
+def _other(name: str, source: bytes) -> Definitions:
     found: Definitions = {}
-    name = None
-    for at, line in enumerate(_COMMENT.sub(blank, source.decode(errors="replace")).split("\n"), 1):
-        if header := next(filter(None, (pattern.match(line[:300]) for pattern in _HEADERS)), None):
-            name = header[1]
-        if name:
-            first, body = found.get(name, (at, ""))
-            found[name] = (first, body + "".join(line.split()))
-        if line.startswith("}") or (header and line.rstrip().endswith("}")):
-            name = None
+    for function in outline(name, source):
+        first, body = found.get(function.name, (function.first, ""))
+        found[function.name] = (first, body + repr(function.tokens))
     return found

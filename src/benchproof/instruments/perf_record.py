@@ -4,14 +4,17 @@ import re
 import subprocess
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from benchproof.instruments.rerun import Missing, Wrap, prefixed, require
+from benchproof.instruments.rerun import Missing, Rerun, TooSlow, Wrap, prefixed, require
 from benchproof.measure.launcher.messages import Launch
+from benchproof.model.evidence import Unavailable
+from benchproof.model.manifest import Side
 from benchproof.model.stacks import Frame, Key, Profile
 
-_PERIOD_NS = 500_000
+_PERIOD_NS, _INLINE_SECONDS = 500_000, 8
 # The work grows with the square of each.
 _MOST_FRAMES, _MOST_BRACKET_LEVELS = 2048, 256
 _REPEAT = 'n=$1; shift; while [ "$n" -gt 0 ]; do "$@" || exit; n=$((n - 1)); done'
@@ -21,7 +24,9 @@ _CLONE = re.compile(
     r"(\.(isra|constprop|part|cold|lto_priv|llvm)(\.\d+)?){1,20}$|::h[0-9a-f]{16}$|@.*$"
 )
 _KERNEL, _ASLEEP = (Frame(("", name), "", None, own=False) for name in ("[kernel]", "[asleep]"))
-_BRACKETS = re.compile(r"<[^<>]*>|\([^()]*\)")
+_BRACKETS = re.compile(r"<[^<>]*>|\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}")
+# What Go, and C++ for a lambda, add to the name of the function around a closure.
+_CLOSURE = re.compile(r"(\.(func|gowrap|deferwrap)\d+(\.\d+)*)+$|-(fm|range\d+)$|::::operator$")
 
 
 def check_perf() -> None:
@@ -72,12 +77,17 @@ def recorded(repeats: int, waits: bool) -> Wrap:
     return wrap
 
 
-def script(folder: Path) -> subprocess.Popen[bytes]:
+def script(rerun: Rerun, folders: dict[Side, Path]) -> dict[Side, str]:
     """The data file holds copies of the stack's memory, so only this text is kept."""
     fields = "tid,time,event,ip,sym,dso"
-    command = ["perf", "script", "-i", "data", "-F", fields, "--ns", "--show-switch-events"]
-    with (folder / "script").open("wb") as output:
-        return subprocess.Popen(command, cwd=folder, stdout=output, stderr=subprocess.DEVNULL)
+    command = ("perf", "script", "-i", "data", "-F", fields, "--ns", "--show-switch-events")
+    if rerun.inlines:
+        with suppress(TooSlow):
+            return rerun.convert(command, folders, _INLINE_SECONDS)
+        rerun.inlines = False
+        reason = "inlined functions count as their callers, since looking them up took too long"
+        rerun.found.unavailable.append(Unavailable(instrument="profile", reason=reason))
+    return rerun.convert((*command, "--no-inline"), folders)
 
 
 def read_script(text: str, root: Path, repeats: int) -> Profile:
@@ -161,4 +171,5 @@ def _function(symbol: str) -> str:
         name, removed = _BRACKETS.subn("", name)
         if not removed:
             break
-    return re.split(r"::|\.", name.removesuffix(" const"))[-1].strip() or symbol
+    parts = re.split(r"::|\.", _CLOSURE.sub("", name.removesuffix(" const")))
+    return next(filter(None, map(str.strip, reversed(parts))), symbol)

@@ -2,83 +2,175 @@
 
 import gzip
 import time
+from collections import Counter
 from collections.abc import Callable
+from functools import partial, reduce
 from pathlib import Path
 from statistics import fmean
+from typing import NamedTuple
 
-from benchproof.instruments import perf_record, python_probe, stack_files
+from msgspec.structs import replace
+
+from benchproof.instruments import (
+    go_profile,
+    jvm_profile,
+    node_profile,
+    perf_record,
+    python_probe,
+    stack_files,
+)
 from benchproof.instruments.blame import FEWEST_ROUNDS, Anchor, Pair, blame, merged
-from benchproof.instruments.edits import NATIVE
-from benchproof.instruments.rerun import Missing, Rerun, read_output
-from benchproof.model.evidence import FunctionChange
-from benchproof.model.manifest import SIDES
+from benchproof.instruments.edits import edited_lines
+from benchproof.instruments.outline import NATIVE, SCRIPTS, TOP
+from benchproof.instruments.rerun import Missing, Rerun, Wrap
+from benchproof.measure.dispatcher import OutOfTime
+from benchproof.measure.runner import TOGETHER
+from benchproof.model.evidence import FunctionChange, Unavailable
+from benchproof.model.manifest import SIDES, Side
 from benchproof.model.stacks import Profile
 
 _PERF_ROUND_SECONDS = 0.25
 _FIRST_LOOK_SECONDS = 2
 _ACCOUNTED = 0.6
 _LONGER = 1.5  # than any other instrument
+_FEWEST_WHEN_CUT = 3
+_SYMBOLS = "a build with debug information (-g) that is not stripped"
+
+
+class Runtime(NamedTuple):
+    """Its profiler is switched on by variables, which mean nothing to any other program."""
+
+    suffixes: frozenset[str]
+    probed: Callable[[Rerun], Wrap]
+    read: Callable[[Rerun, dict[Side, Path]], dict[Side, Profile]]
+
+
+RUNTIMES = {
+    "python": Runtime(
+        frozenset([".py"]), partial(python_probe.probed, kind="time"), python_probe.read_stacks
+    ),
+    "node": Runtime(SCRIPTS, node_profile.probed, node_profile.read_stacks),
+    "jfr": Runtime(frozenset([".java"]), jvm_profile.probed, jvm_profile.read_stacks),
+}
+_GO = Runtime(frozenset([".go"]), go_profile.probed, go_profile.read_stacks)
 
 
 def profile(rerun: Rerun) -> None:
-    """Python's own sampler, or perf where the time or the edits are in native code."""
+    """The runtime's own profiler, or perf where the time or the edits are in native code."""
     if rerun.row.metric == "instructions":
         raise Missing("it explains a time, and only instructions were counted")
-    if rerun.time is None or (rerun.row.unit == "bytes" and rerun.time.verdict == "unchanged"):
+    if rerun.time is None and rerun.job.serves:
+        raise Missing("it explains a request's time, and this figure is the whole server's")
+    if rerun.time is None:
+        raise Missing("it explains a time, and none was measured")
+    if rerun.row.unit == "bytes" and rerun.time.verdict == "unchanged":
         raise Missing("")
-    first, seconds = _python_round(rerun, 0), rerun.process_seconds
+    if go_profile.applies(rerun):
+        _measure(rerun, "pprof", partial(_round, _GO, _GO.probed(rerun), False))
+        return
+    edited = {Path(file).suffix for file, _ in rerun.edits.values()}
+    if name := _runtime(rerun, edited):
+        runtime = RUNTIMES[name]
+        _measure(rerun, name, partial(_round, runtime, runtime.probed(rerun), name == "python"))
+    if not name or (
+        edited & NATIVE and not any(f.blamed and f.edited for f in rerun.found.functions)
+    ):
+        perf_record.check_perf()
+        _measure(rerun, "perf", _perf_round)
+
+
+def _runtime(rerun: Rerun, edited: set[str]) -> str | None:
+    """From one round under all their profilers. One whose language was edited comes first."""
+    wraps = [runtime.probed(rerun) for runtime in RUNTIMES.values()]
+    folders = rerun.play(
+        lambda launch, folder: reduce(lambda one, wrap: wrap(one, folder), wraps, launch),
+        rerun.manner,
+    )
     if (
         rerun.row.benchmark
         and not rerun.took_turns
         and (rerun.reported("candidate") > 1 or rerun.unfiltered)
     ):
         raise Missing("its harness cannot be told to run one benchmark alone")
-    python = all(first) and (bool(rerun.row.benchmark) or sum(first[1].values()) > seconds * 0.25e9)
-    if python:
-        _measure(rerun, "python", _python_round)
-    native_edits = any(Path(file).suffix in NATIVE for file, _ in rerun.edits.values())
-    if not python or (
-        native_edits and not any(f.blamed and f.edited for f in rerun.found.functions)
-    ):
-        perf_record.check_perf()
-        _measure(rerun, "perf", _perf_round)
+    least = 0 if rerun.row.benchmark else rerun.process_seconds * 0.25e9
+    found = []
+    for name, runtime in RUNTIMES.items():
+        profiles = runtime.read(rerun, folders)
+        rank = (bool(edited & runtime.suffixes), sum(profiles["candidate"].values()))
+        if all(profiles.values()) and (rank[0] or rank[1] > least):
+            found.append((rank, name))
+    return max(found)[1] if found else None
 
 
 def _measure(rerun: Rerun, profiler: str, play: Callable[[Rerun, int], Pair]) -> None:
+    """What it has when the budget ends is kept."""
     assert rerun.time
     started, look = time.monotonic(), FEWEST_ROUNDS
-    growth = rerun.time.candidate - rerun.time.baseline
-    # A harness runs until it has enough samples, and a serial round feels two speeds.
-    absolute = rerun.manner.at_once and (
-        rerun.row.benchmark is None or (rerun.took_turns and profiler == "python")
-    )
-    anchor = None if absolute else _anchor(rerun)
+    growth = abs(rerun.time.candidate - rerun.time.baseline)
     taken: list[Pair] = []
-    functions: list[FunctionChange] = []
     while True:
-        pair = play(rerun, len(taken) + 1)
+        try:
+            pair = play(rerun, len(taken) + 1)
+        except OutOfTime:
+            if len(taken) >= _FEWEST_WHEN_CUT:
+                _keep(rerun, profiler, *_judged(rerun, profiler, taken))
+            raise
         if not all(pair):
             raise Missing(f"the {profiler} profiler took no sample")
         taken.append(pair)
         elapsed = time.monotonic() - started
         late = elapsed > rerun.seconds * _LONGER and len(taken) >= FEWEST_ROUNDS
         if late or (len(taken) >= look and elapsed > _FIRST_LOOK_SECONDS):
-            rounds = _mended(taken) if profiler == "perf" else taken
-            rounds = _no_longer_than(rerun.time.baseline, rounds) if absolute else rounds
-            sign = -1 if rerun.time.verdict == "improved" else 1
-            functions = blame(rounds, rerun.edits, anchor, rerun.time.threshold_percent / 200, sign)
+            rounds, functions = _judged(rerun, profiler, taken)
             blamed = abs(sum(one.growth_ns for one in functions if one.blamed))
-            if late or (blamed and blamed >= _ACCOUNTED * abs(growth)):
-                break
+            if late or (blamed and blamed >= _ACCOUNTED * growth):
+                _keep(rerun, profiler, rounds, functions)
+                return
             look = len(rounds) * 3 // 2
+
+
+def _judged(
+    rerun: Rerun, profiler: str, taken: list[Pair]
+) -> tuple[list[Pair], list[FunctionChange]]:
+    assert rerun.time
+    # Only these two count a side's own time. A harness runs until it has enough samples, and a
+    # serial round feels two speeds.
+    absolute = rerun.manner.at_once and (
+        (profiler == "perf" and rerun.row.benchmark is None)
+        or (profiler == "python" and (rerun.row.benchmark is None or rerun.took_turns))
+    )
+    rounds = _mended(taken) if profiler == "perf" else taken
+    rounds = _no_longer_than(rerun.time.baseline, rounds) if absolute else rounds
+    sign = -1 if rerun.time.verdict == "improved" else 1
+    anchor = None if absolute else _anchor(rerun)
+    return rounds, blame(rounds, rerun.edits, anchor, rerun.time.threshold_percent / 200, sign)
+
+
+def _keep(rerun: Rerun, profiler: str, rounds: list[Pair], functions: list[FunctionChange]) -> None:
     found = rerun.found
-    if any(one.blamed for one in functions) or not found.functions:
-        found.functions, found.profiler, found.design = functions, profiler, rerun.manner.name
-        found.rounds = len(rounds)
     means = {side: merged([pair[at] for pair in rounds]) for at, side in enumerate(SIDES)}
+    if any(one.blamed for one in functions) or not found.functions:
+        found.functions = [_with_line(rerun, one, means["candidate"]) for one in functions]
+        found.profiler, found.design, found.rounds = profiler, rerun.manner.name, len(rounds)
+    seen = {frame.key for mean in means.values() for stack in mean for frame in stack}
+    if {name for _, name in rerun.edits} - {TOP} and seen.isdisjoint(rerun.edits):
+        reason = f"{profiler} saw none of the edited functions run"
+        remedy = _SYMBOLS if profiler == "perf" else None
+        found.unavailable.append(Unavailable(instrument="edits", reason=reason, remedy=remedy))
     files = [(f"{profiler}.{side}.folded", stack_files.folded(means[side])) for side in SIDES]
     files.append((f"{profiler}.speedscope.json", stack_files.speedscope(rerun.job.name, means)))
     rerun.keep(profiler, "host_profiler", files)
+
+
+def _with_line(rerun: Rerun, function: FunctionChange, candidate: Profile) -> FunctionChange:
+    if not (function.blamed and function.edited):
+        return function
+    edited = edited_lines(*(rerun.root(side) / function.file for side in SIDES))
+    times: Counter[int] = Counter()
+    for stack, spent in candidate.items():
+        lines = {frame.at for frame in stack if frame.key == (function.file, function.function)}
+        times.update(dict.fromkeys(edited & lines, round(spent)))
+    return replace(function, hottest_line=max(times, key=times.__getitem__, default=None))
 
 
 def _no_longer_than(baseline: float, rounds: list[Pair]) -> list[Pair]:
@@ -100,18 +192,21 @@ def _mended(rounds: list[Pair]) -> list[Pair]:
 def _anchor(rerun: Rerun) -> Anchor:
     row = rerun.time
     assert row
-    width = (row.high_percent or 0) - (row.low_percent or 0)
-    # The verdict's interval is some four standard errors to each side.
-    return Anchor(row.baseline, row.candidate, row.baseline * width / 800)
+    # The verdict's interval is some four standard errors to each side. Only the end that is nearer
+    # to no change can put a growth in doubt.
+    change = row.percent_change or 0
+    end = row.high_percent if change < 0 else row.low_percent
+    return Anchor(row.baseline, row.candidate, row.baseline * abs(change - (end or 0)) / 400)
 
 
-def _python_round(rerun: Rerun, _number: int) -> Pair:
-    folders = rerun.play(
-        python_probe.probed(rerun, "time"), rerun.manner, pinned=rerun.manner.at_once
+def _round(runtime: Runtime, wrap: Wrap, own_clock: bool, rerun: Rerun, _number: int) -> Pair:
+    """Without its `own_clock` a profile gives only shares, so the sides need not share a CPU."""
+    manner = TOGETHER if runtime is _GO else rerun.manner
+    profiles = runtime.read(
+        rerun,
+        rerun.play(wrap, manner, pinned=own_clock and manner.at_once and not rerun.job.serves),
     )
-    old, new = (
-        _of_interest(rerun, python_probe.read_stacks(rerun, side, folders[side])) for side in SIDES
-    )
+    old, new = (_of_interest(rerun, profiles[side]) for side in SIDES)
     return old, new
 
 
@@ -119,19 +214,16 @@ def _perf_round(rerun: Rerun, number: int) -> Pair:
     programs = rerun.job.programs.values()
     once = rerun.row.benchmark or any(p.stdin or p.prepare or p.conclude for p in programs)
     repeats = 1 if once else max(round(_PERF_ROUND_SECONDS / rerun.process_seconds), 1)
-    waits = any(p.usage.blocked_ns > p.usage.cpu_ns / 100 for p in rerun.rounds[-1].processes)
+    waits = not rerun.job.serves and any(
+        p.usage.blocked_ns > p.usage.cpu_ns / 100 for p in rerun.rounds[-1].processes
+    )
     wrap = perf_record.recorded(repeats, waits)
-    folders = rerun.play(wrap, rerun.manner, pinned=rerun.manner.at_once)
-    for process in [perf_record.script(folder) for folder in folders.values()]:
-        process.wait()
-    texts = {side: read_output(folders[side] / "script") for side in SIDES}
-    kept = [(f"perf.{side}.{number}.txt.gz", gzip.compress(texts[side], 1)) for side in SIDES]
+    folders = rerun.play(wrap, rerun.manner, pinned=rerun.manner.at_once and not rerun.job.serves)
+    texts = perf_record.script(rerun, folders)
+    kept = [(f"perf.{s}.{number}.txt.gz", gzip.compress(texts[s].encode(), 1)) for s in SIDES]
     rerun.keep("perf", "host_profiler", kept)
     old, new = (
-        _of_interest(
-            rerun,
-            perf_record.read_script(texts[s].decode(errors="replace"), rerun.root(s), repeats),
-        )
+        _of_interest(rerun, perf_record.read_script(texts[s], rerun.root(s), repeats))
         for s in SIDES
     )
     return old, new

@@ -40,9 +40,7 @@ def probed(rerun: Rerun, kind: str) -> Wrap:
             "BENCHPROOF_PROBE": str(site),
             "BENCHPROOF_PROBE_KIND": kind,
             "BENCHPROOF_PROBE_OUT": str(folder),
-            "BENCHPROOF_PROBE_SCOPE": "benchmark"
-            if rerun.took_turns and rerun.row.benchmark
-            else "process",
+            "BENCHPROOF_PROBE_SCOPE": "benchmark" if rerun.in_library else "process",
             allocations.LIBRARIES: lent,
         }
         return replace(launch, env=launch.env | added)
@@ -50,7 +48,11 @@ def probed(rerun: Rerun, kind: str) -> Wrap:
     return wrap
 
 
-def read_stacks(rerun: Rerun, side: Side, folder: Path) -> Profile:
+def read_stacks(rerun: Rerun, folders: dict[Side, Path]) -> dict[Side, Profile]:
+    return {side: _stacks(rerun, side, folder) for side, folder in folders.items()}
+
+
+def _stacks(rerun: Rerun, side: Side, folder: Path) -> Profile:
     profile: Profile = defaultdict(float)
     for path in folder.glob("*.stacks"):
         try:
@@ -64,9 +66,7 @@ def read_stacks(rerun: Rerun, side: Side, folder: Path) -> Profile:
             if code[1] == probe.TIMED_LOOP or (code[0].endswith("_run") and _OURS.search(code[1]))
         }
         for keys, time in stacks:
-            if (
-                rerun.took_turns and rerun.row.benchmark
-            ):  # only what is on the clock, below the harness
+            if rerun.in_library:  # only what is on the clock, below the harness
                 inside = [at for at, key in enumerate(keys) if key in loops]
                 keys = keys[inside[-1] + 1 :] if inside else ()
             # A comprehension has its function's name, and is no further step.

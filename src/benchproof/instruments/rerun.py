@@ -9,20 +9,22 @@ from pathlib import Path
 import msgspec
 
 from benchproof.errors import UnreadableResults
+from benchproof.instruments.places import Places
 from benchproof.measure.command import Command
 from benchproof.measure.dispatcher import Dispatcher
 from benchproof.measure.job import Job
-from benchproof.measure.launcher.messages import Direction, Launch
+from benchproof.measure.launcher.messages import Direction, Launch, Request
 from benchproof.measure.runner import ALONE, TOGETHER, Manner, Runner
 from benchproof.model.analysis import Comparison
 from benchproof.model.evidence import Capture, Evidence, Explanation
 from benchproof.model.journal import ResultKind, Round
 from benchproof.model.manifest import SIDES, Side
+from benchproof.model.service import EXAMINED
 from benchproof.model.stacks import Edits
 from benchproof.model.wire.receipt import Domain
 from benchproof.store.files import MIB, read_bounded
 
-_PATIENCE_SECONDS = 10
+_PATIENCE_SECONDS, _CONVERT_SECONDS = 10, 60
 _MOST_OUTPUT_BYTES = 2048 * MIB
 
 Wrap = Callable[[Launch, Path], Launch]
@@ -37,6 +39,10 @@ class Missing(Exception):
 
     def __init__(self, reason: str, remedy: str | None = None) -> None:
         self.reason, self.remedy = reason, remedy
+
+
+class TooSlow(Missing):
+    pass
 
 
 def require(program: str, remedy: str) -> None:
@@ -77,6 +83,8 @@ class Rerun:
     scratch: Path
     seconds: float
     """About how long one instrument may take."""
+    inlines: bool = True
+    """perf can tell inlined functions in reasonable time."""
     asked: bool = False
     """The instrument was named, and so runs even where it is slow."""
     found: Explanation
@@ -90,8 +98,19 @@ class Rerun:
         )
 
     @property
+    def in_library(self) -> bool:
+        """It is one of those."""
+        return self.took_turns and self.row.benchmark is not None
+
+    @cached_property
+    def places(self) -> dict[Side, Places]:
+        return {side: Places(self.root(side), self.edits) for side in SIDES}
+
+    @property
     def manner(self) -> Manner:
-        last = self.rounds[-1]
+        last = max(self.rounds, key=lambda round: round.own_clock)
+        if self.job.serves:
+            return TOGETHER
         driven = self.job.harness and last.processes[0].took_turns  # here it runs as it was typed
         return TOGETHER if last.own_clock and not driven else ALONE
 
@@ -127,13 +146,32 @@ class Rerun:
             shutil.rmtree(kind) if kind.is_dir() else kind.unlink()
         runner = self._runner
         runner.job = replace(
-            runner.job, wrap=lambda launch, side: wrap(self._narrowed(launch), folders[side])
+            runner.job,
+            wrap=lambda launch, side: wrap(self._narrowed(launch, folders[side]), folders[side]),
         )
         cpu = runner.draw_cpu() if pinned else None
         runner.play(
             "probe", manner, cpu=cpu, only=only, direction=Direction(patience=_PATIENCE_SECONDS)
         )
         return folders
+
+    def convert(
+        self, command: tuple[str, ...], folders: dict[Side, Path], seconds: float = _CONVERT_SECONDS
+    ) -> dict[Side, str]:
+        """What a tool prints in each folder. It runs within the budget, like a measured process."""
+        outputs = {side: self.scratch / f"converted-{side[0]}" for side in folders}
+        launches = []
+        for side, folder in folders.items():
+            outputs[side].unlink(missing_ok=True)
+            env, printed = self.job.programs[side].env, str(outputs[side])
+            launches.append(Launch(command=command, cwd=str(folder), env=env, output_file=printed))
+        [outcomes] = self.dispatcher.run([Request(launches=launches, timeout=seconds)])
+        tool = f"`{Path(command[0]).name} {command[1]}`"
+        if any(outcome.timed_out for outcome in outcomes):
+            raise TooSlow(f"{tool} had not ended after {seconds:g} s")
+        if failed := next((outcome for outcome in outcomes if outcome.exit_code), None):
+            raise Missing(f"{tool} failed: {failed.error_tail.strip()[-200:]}")
+        return {side: read_output(file).decode(errors="replace") for side, file in outputs.items()}
 
     def reported(self, side: Side) -> int:
         """How many rows of a suite the last process wrote."""
@@ -171,8 +209,10 @@ class Rerun:
         kinds: tuple[ResultKind, ...] = ("suite", "summary")
         return {kind: self.scratch / f"own-{side[0]}.{kind}" for kind in kinds}
 
-    def _narrowed(self, launch: Launch) -> Launch:
+    def _narrowed(self, launch: Launch, folder: Path) -> Launch:
         key = self.row.key
+        if self.job.serves:
+            return msgspec.structs.replace(launch, env=launch.env | {EXAMINED: str(folder)})
         if key is None or self.job.harness:
             return launch
         # A summary record's key starts with the name of its pipeline.

@@ -29,7 +29,10 @@ def speedscope(name: str, profiles: Mapping[Side, Profile]) -> bytes:
             "unit": "nanoseconds",
             "startValue": 0,
             "endValue": sum(profile.values()),
-            "samples": [[frames.setdefault(f, len(frames)) for f in stack] for stack in profile],
+            "samples": [
+                [frames.setdefault(f._replace(at=None), len(frames)) for f in stack]
+                for stack in profile
+            ],
             "weights": list(profile.values()),
         }
         for side, profile in profiles.items()

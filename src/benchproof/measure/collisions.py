@@ -24,7 +24,7 @@ def collision(job: Job, probe: Played, free_kib: int | None) -> str | None:
     first, second = (probe.outcomes[side] for side in SIDES)
     if job.shares_folder and job.has_steps:
         return "a step before or after the command runs in a folder that both sides share"
-    if shared := first.resources & second.resources:
+    if shared := (first.resources & second.resources) - ({NETWORK} if job.serves else set()):
         if NETWORK in shared:
             return "both sides use the network, and could share a port or a server"
         return f"both sides write {min(shared)}"

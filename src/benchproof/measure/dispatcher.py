@@ -9,6 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from benchproof import host
 from benchproof.measure.command import Command, display
 from benchproof.measure.launcher.client import Executor
 from benchproof.measure.launcher.messages import Launch, Outcome, Request
@@ -39,6 +40,7 @@ class Dispatcher:
     deadline: float = math.inf
     cores: list[int] = field(default_factory=list)
     """A CPU for each round that may run at the same time."""
+    allowed_cpus: int = field(default_factory=host.allowed_cpus)
     waiting: Callable[[], None] = lambda: None
 
     def run(self, requests: list[Request]) -> list[list[Outcome]]:

@@ -12,7 +12,7 @@ from statistics import fmean, median
 
 from msgspec.structs import replace
 
-from benchproof.model.journal import Round
+from benchproof.model.journal import Note, Round
 from benchproof.model.manifest import SIDES
 from benchproof.model.process import Usage
 from benchproof.stats.paired import spread
@@ -73,6 +73,21 @@ def _is_parallel(usage: Usage, threshold: float) -> bool:
 def mostly_waits(usage: Usage) -> bool:
     """What it waits for, a disk or a server, would be shared as well."""
     return usage.blocked_ns > usage.own_time_ns * _MOSTLY_WAITING
+
+
+def mostly_idle(usage: Usage) -> bool:
+    """The same, where it may use several CPUs."""
+    return (
+        usage.free_time_ns - (usage.busy_ns or usage.cpu_ns) > usage.free_time_ns * _MOSTLY_WAITING
+    )
+
+
+def one_free_cpu(workload: str) -> Note:
+    message = (
+        "only one CPU was free, so parallelism could not be seen: threads that get in each other's "
+        "way would pass. Measure it where several CPUs are free"
+    )
+    return Note(workload=workload, kind="one_cpu", message=message)
 
 
 def only_computes(usage: Usage) -> bool:

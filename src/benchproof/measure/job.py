@@ -2,13 +2,16 @@
 
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from benchproof.errors import UsageError
-from benchproof.measure.command import Command
+from benchproof.measure.command import Command, display
 from benchproof.measure.launcher.messages import Launch, Output
+from benchproof.measure.origins import Origins
+from benchproof.model import service
+from benchproof.model.journal import Failure
 from benchproof.model.manifest import DesignChoice, Side
 
 
@@ -24,8 +27,12 @@ class Program:
     conclude: Command | None = None
     tracy: Command | None = None
     """Makes a trace, and prints its zones."""
+    load: Command | None = None
+    """Makes requests, if the command is a server."""
     typed: Command | None = None
     """The user's own command, if one of ours runs in its place."""
+    for_suites: dict[str, str] = field(default_factory=dict)
+    """Variables that slow a start, and so are left out once it is known to run no benchmark."""
 
     @property
     def shown(self) -> Command:
@@ -61,6 +68,8 @@ class Job:
     output: Output = "null"
     ignore_failure: bool = False
     same_output_expected: bool = True
+    whole: bool = False
+    """It is to be timed as a whole, whatever it prints."""
     harness: Harness | None = None
     wrap: Callable[[Launch, Side], Launch] | None = None
     """Puts each process under an instrument."""
@@ -69,12 +78,30 @@ class Job:
     off_limits: tuple[Path, ...] = ()
     """The working tree's copies of the files in which the sides differ."""
 
+    origins: Origins | None = None
+    """For a check whose sides differ."""
     jobs: int | None = None
     """The rounds to run at the same time, if not as many as are safe."""
+
+    def failure(self, side: Side, problem: str) -> Failure:
+        """One that no exit status has shown."""
+        return Failure(
+            workload=self.name,
+            side=side,
+            step="command",
+            command=display(self.programs[side].shown),
+            exit_code=None,
+            problem=problem,
+            error_output="",
+        )
 
     @property
     def takes_direction(self) -> bool:
         return self.harness is None or self.harness.takes_turns
+
+    @property
+    def serves(self) -> bool:
+        return self.harness is not None and self.harness.format == service.FORMAT
 
     @property
     def has_steps(self) -> bool:

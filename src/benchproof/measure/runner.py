@@ -44,6 +44,7 @@ class Slot(NamedTuple):
     cpu: int | None = None
     watch: bool = False
     watch_files: bool = False
+    lists_code: bool = False
     staggered: bool = False
     output: Output | None = None
     hash_seed: int | None = None
@@ -83,6 +84,11 @@ class Played:
         return [outcome.usage for outcome in self.outcomes.values()]
 
     @property
+    def exit_codes(self) -> dict[Side, int]:
+        """They can differ from 0 only where failures are ignored."""
+        return {side: outcome.exit_code for side, outcome in self.outcomes.items()}
+
+    @property
     def single_tasks(self) -> bool:
         return all(usage.single_task for usage in self.usages)
 
@@ -102,6 +108,8 @@ class Runner:
         self.wanted: list[str] | None = None
         self.dropped: list[str] = []
         """With `wanted`, what a harness with a filter need and need not run."""
+        self.weighs = False
+        """The memory of the whole process tree is sampled in every round."""
         self._number = played
         # A stream for each workload, so that its draws do not depend on which others were selected.
         self._random = Random(f"{seed}/{job.name}" + f"/{played}" * bool(played))
@@ -124,7 +132,7 @@ class Runner:
 
     def play_all(self, purpose: Purpose, manner: Manner, slots: list[Slot]) -> list[Played]:
         """Rounds that run at the same time, each with its own draws."""
-        drawn, job = [self._draw(slot) for slot in slots], self.job
+        drawn, job = [self._draw(slot, purpose) for slot in slots], self.job
         sides = len(drawn[0].launches)
         size = sides if manner.at_once or slots[0].staggered else 1
         for start in range(0, sides, size):
@@ -135,7 +143,10 @@ class Runner:
                     launches=[one.launches[side] for side in group],
                     timeout=job.timeout * (size if manner.at_once else 1),
                     cpu=slot.cpu,
-                    watch=slot.watch,
+                    watch=slot.watch or self.weighs,
+                    lists_code=slot.lists_code,
+                    weighs=self.weighs or purpose == "warmup",
+                    cpus=self.dispatcher.allowed_cpus,
                     watch_files=slot.staggered or slot.watch_files,
                     staggered=slot.staggered,
                     # Lent to another tool's harness, our pytest plugin would take its place.
@@ -153,7 +164,7 @@ class Runner:
                 break
         return [self._played(purpose, manner, *one) for one in zip(slots, drawn, strict=True)]
 
-    def _draw(self, slot: Slot) -> _Drawn:
+    def _draw(self, slot: Slot, purpose: Purpose) -> _Drawn:
         job = self.job
         self._number += 1
         order = (
@@ -168,6 +179,8 @@ class Runner:
             files = drawn.files[side] = {} if job.harness else self._files(self._number, side)
             outlets = {_VARIABLES[kind]: str(path) for kind, path in files.items()}
             outlets["BENCHPROOF_PADDING"] = "x" * drawn.padding
+            if purpose == "warmup" or self.wanted or (slot.direction and slot.direction.selection):
+                outlets |= program.for_suites
             launch = Launch(
                 command=program.command,
                 cwd=str(program.cwd),
@@ -192,11 +205,12 @@ class Runner:
             Process(
                 side=side,
                 exit_code=outcome.exit_code,
-                usage=outcome.usage,
+                usage=outcome.usage if self.weighs else replace(outcome.usage, total_rss_kib=None),
                 wrote=("results",)
                 if job.harness
                 else tuple(kind for kind, path in drawn.files[side].items() if path.exists()),
                 took_turns=outcome.report is not None,
+                in_runner=bool(outcome.report and outcome.report.in_runner),
             )
             for side, outcome in drawn.outcomes.items()
         ]

@@ -5,15 +5,16 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from benchproof.measure.command import display
 from benchproof.measure.dispatcher import Failed
 from benchproof.measure.launcher.messages import Direction, Fault, Report
 from benchproof.measure.members import Member, Members
 from benchproof.measure.runner import Manner, Played, Runner, Slot
 from benchproof.model.journal import Event, Failure, Note, Purpose
 from benchproof.model.manifest import Side
+from benchproof.model.service import SERVER
 from benchproof.model.wire.receipt import MOST_BENCHMARKS
 
+FAILED = "a benchmark failed while both sides ran at once"
 _VANISHED = "it ran in one process and not in the next; its name and its presence must not vary"
 _UNSELECTED = "ran benchmarks that BENCH_SELECT leaves out, or ran one twice"
 
@@ -82,6 +83,8 @@ class SuiteRunner:
 
     def keep(self, timed: set[str]) -> None:
         """Drop the others from later rounds."""
+        if self.runner.job.serves and SERVER in timed:  # its memory depends on all requests
+            timed = {member.name for member in self.members.values()}
         self._timed = timed
         self.runner.wanted = sorted(timed)
         self.runner.dropped = sorted(self._reported().keys() - timed)
@@ -131,7 +134,7 @@ class SuiteRunner:
         failed = next((played for played in everything if played.failures), None)
         self.trouble = next((report.out_of_step for report in reports if report.out_of_step), "")
         if faults or failed:
-            self.trouble = "a benchmark failed while both sides ran at once"
+            self.trouble = FAILED
         elif self.uses_library and not known and purpose == "measurement":
             self.trouble = "the benchmarks were not known yet"
         for parts in rounds:
@@ -141,7 +144,8 @@ class SuiteRunner:
         overlapped = any(outcome.overlapped for outcome in outcomes)
         if failed and not (overlapped and all(f.exit_code is not None for f in failed.failures)):
             raise Failed(*failed.failures)
-        if not (manner.at_once or overlapped):
+        # A server that fails one request in a thousand might never do so again.
+        if not (manner.at_once or overlapped) or self.runner.job.serves:
             yield from self._blame(faults)
         for report in reports:
             yield from self._remark(report.remarks)
@@ -197,19 +201,13 @@ class SuiteRunner:
         for side, key, fault in sorted(faults, key=lambda found: found[0]):
             self._failed.add(key)
             self.members.pop(key, None)
+            if not fault.name:  # the whole workload has failed
+                self.members.clear()
             yield self._failure(side, fault)
 
     def _failure(self, side: Side, fault: Fault) -> Failure:
-        return Failure(
-            workload=self.runner.job.name,
-            benchmark=fault.name or None,
-            side=side,
-            step="command",
-            command=display(self.runner.job.programs[side].shown),
-            exit_code=None,
-            problem=fault.problem,
-            error_output=fault.details,
-        )
+        failure = self.runner.job.failure(side, fault.problem)
+        return replace(failure, benchmark=fault.name or None, error_output=fault.details)
 
     def _remark(self, remarks: dict[str, str]) -> Iterator[Note]:
         for kind in remarks.keys() - self._remarks:

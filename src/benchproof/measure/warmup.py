@@ -1,22 +1,26 @@
 """A workload's first runs, each side alone, and what they show."""
 
+import os
 import time
 from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from benchproof.bench import reach
-from benchproof.measure import collisions
-from benchproof.measure.command import display
+from benchproof.measure import collisions, self_timed
 from benchproof.measure.dispatcher import Failed
 from benchproof.measure.job import Job
-from benchproof.measure.open_counter import OpenCounter, shared_file
+from benchproof.measure.provenance.witness import Witness
 from benchproof.measure.runner import ALONE, Played
 from benchproof.measure.suite_runner import SuiteRunner
-from benchproof.model.journal import Event, Failure, Note
+from benchproof.model.journal import Event, Note, Process
 from benchproof.model.manifest import SIDES, Side
 
 _WARMUPS = 2
+_MORE_MEMORY, _MORE_MEMORY_KIB = 1.1, 4096
 
 
 @dataclass
@@ -28,10 +32,27 @@ class WarmUp:
     seconds_a_round: float = 0
     last_started_ns: int = 0
 
+    @property
+    def spreads_memory(self) -> bool:
+        """A side's processes need clearly more together than the largest of them does."""
+        rounds = [
+            played for played in self.seen if not any(map(_is_runner, played.round.processes))
+        ]
+        return any(
+            (usage.total_rss_kib or 0) > usage.max_rss_kib * _MORE_MEMORY + _MORE_MEMORY_KIB
+            for played in rounds
+            for usage in played.usages
+        )
+
+
+def _is_runner(process: Process) -> bool:
+    return process.in_runner or "results" in process.wrote
+
 
 def warm_up(suite: SuiteRunner, edits: str | None) -> Generator[Event, None, WarmUp]:
     """`edits` are the functions to watch the candidate for, as `bench.reach` takes them."""
-    job, warm, opened = suite.runner.job, WarmUp(), []
+    job, warm = suite.runner.job, WarmUp()
+    witness = Witness(job)
     serial = job.design == "serial"
     count = job.warmup if serial and job.warmup is not None else max(job.warmup or 0, _WARMUPS)
     apart = serial or job.has_steps or job.shares_folder or job.jobs == 1
@@ -40,16 +61,17 @@ def warm_up(suite: SuiteRunner, edits: str | None) -> Generator[Event, None, War
         "candidate": {} if edits is None else {reach.VARIABLE: edits}
     }
     warm.files = [] if serial else [collisions.likely_files(job)]
-    with OpenCounter(job.off_limits) as opens:
+    with witness.counter, _refusals(job):
         for index in range(count):
             # The same hash seed throughout, so that output can be compared from run to run.
-            output = "pipe" if job.same_output_expected and index < _WARMUPS else job.output
+            output = "pipe" if index < (_WARMUPS if job.same_output_expected else 1) else job.output
             started, warm.last_started_ns = time.monotonic(), time.time_ns()
             warm.last = yield from suite.play(
                 "warmup",
                 ALONE,
                 survey=True,
                 watch=True,
+                lists_code=bool(job.origins and (job.origins.builds or job.origins.compiled)),
                 output=output,
                 hash_seed=1,
                 staggered=staggered and not index,
@@ -57,20 +79,47 @@ def warm_up(suite: SuiteRunner, edits: str | None) -> Generator[Event, None, War
             )
             warm.seconds_a_round = time.monotonic() - started
             warm.seen += warm.last
-            opened.append(opens.opened())
+            refuse_a_harness(job, warm.last)
+            witness.note(warm.last)
             warm.files = [] if serial else [warm.files[-1], collisions.likely_files(job)]
             if suite.takes_turns:
                 costs = [min(usage.own_time_ns for usage in part.usages) for part in warm.last]
                 suite.process_ns, warm.seconds_a_round = max(costs), 2 * sum(costs) / 1e9
                 # Benchmarks warm up in their own process. Only a suspicion needs a second look.
-                if index + 1 >= (job.warmup or 1) and not opened[0]:
+                if index + 1 >= (job.warmup or 1) and not witness.suspicious:
                     break
-    if file := shared_file(opened):
-        raise Failed(*(_strayed(job, side, file) for side in SIDES))
+    yield from witness.conclude()
     if job.same_output_expected and warm.seen and not (suite.uses_library or job.harness):
         yield from _output_remark(job.name, warm.seen)
+    diluted = self_timed.dilution(job.programs["candidate"].shown)
+    if diluted and not (suite.names or job.harness):
+        yield Note(workload=job.name, kind="diluted", message=diluted)
     yield from _remarks(job.name, warm.seen)
     return warm
+
+
+@contextmanager
+def _refusals(job: Job) -> Iterator[None]:
+    """`bench/own_code.py` leaves its reason in a file when it ends a process."""
+    try:
+        yield
+    except Failed as failed:
+        file = Path(job.programs["candidate"].env.get("BENCHPROOF_SITE", os.devnull), "refusal")
+        if file.is_file():
+            problem = f"was ended: {file.read_text()}"
+            file.unlink()
+            failed.failures = tuple(replace(one, problem=problem) for one in failed.failures)
+        raise
+
+
+def refuse_a_harness(job: Job, parts: list[Played]) -> None:
+    """One whose results are not being read."""
+    if job.whole or any(p.wrote for played in parts for p in played.round.processes):
+        return
+    outcomes = [one for played in parts for one in sorted(played.outcomes.items())]
+    problems = {side: self_timed.harness_problem(outcome.output) for side, outcome in outcomes}
+    if failures := [job.failure(side, problem) for side, problem in problems.items() if problem]:
+        raise Failed(*failures)
 
 
 def _output_remark(name: str, seen: list[Played]) -> Iterator[Note]:
@@ -93,18 +142,3 @@ def _remarks(name: str, seen: list[Played]) -> Iterator[Note]:
     if codes - {0}:
         message = f"exit statuses were ignored: {', '.join(map(str, sorted(codes)))}"
         yield Note(workload=name, kind="failure_ignored", message=message)
-
-
-def _strayed(job: Job, side: Side, file: Path) -> Failure:
-    return Failure(
-        workload=job.name,
-        side=side,
-        step="command",
-        command=display(job.programs[side].shown),
-        exit_code=0,
-        problem=(
-            f"read {file} in the working tree and not its own copy, so the sides would run the "
-            "same code. In Python, add to PYTHONPATH instead of replacing it, and drop -I and -E."
-        ),
-        error_output="",
-    )

@@ -20,7 +20,7 @@ from benchproof.model.wire.findings import (
     Support,
 )
 from benchproof.model.wire.host import Host
-from benchproof.stats.paired import Verdict
+from benchproof.stats.paired import Needs, Verdict
 
 SCHEMA = "tiny.profiling.analysis/v1"
 EMPTY_SHARD = "empty_shard"
@@ -29,6 +29,22 @@ NOTHING_IN_COMMON = "no_common_benchmark"
 SHORT_BUDGET = "budget_too_short"
 NOT_MEASURED = "not_measured"
 FIXED_ROUNDS = "fixed_rounds_cut_short"
+
+
+class Parts(Struct, frozen=True, kw_only=True):
+    """What the time of a program with threads or workers is made of."""
+
+    work_percent: float = 0
+    """The change in CPU time on one CPU."""
+    baseline_cpus: float = 0
+    candidate_cpus: float = 0
+    """How many that work can keep busy."""
+    solo_rounds: int = 0
+    solo_percent: float | None = None
+    solo_low_percent: float | None = None
+    solo_high_percent: float | None = None
+    """The change in time with every CPU, which alone shows contention."""
+    needs: Needs | None = None
 
 
 class Comparison(Struct, frozen=True, kw_only=True, gc=False):
@@ -56,6 +72,7 @@ class Comparison(Struct, frozen=True, kw_only=True, gc=False):
     higher_is_better: bool = False
     accepted: bool = False
     """A regression that is intended, and so leaves the exit status alone."""
+    parts: Parts | None = None
 
 
 def fails(row: Comparison) -> bool:

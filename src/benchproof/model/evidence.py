@@ -24,6 +24,8 @@ class FunctionChange(Struct, frozen=True, kw_only=True):
     """The growth is too large for chance."""
     edited: bool = False
     mostly_in: str | None = None
+    hottest_line: int | None = None
+    """Of the edited ones."""
 
 
 class Site(Struct, frozen=True, kw_only=True):

@@ -14,6 +14,8 @@ Ending = Literal["finished", "budget", "interrupted"]
 
 PARALLEL = "it uses more than one CPU at a time"
 """One reason of a `Choice`."""
+MIXED = "mixed"
+"""The design whose rounds are of two kinds: both sides on one CPU, and each alone on all."""
 
 
 class _Event(Struct, frozen=True, kw_only=True, tag_field="event", tag=str.lower):
@@ -27,6 +29,8 @@ class Process(Struct, frozen=True, kw_only=True, omit_defaults=True):
     wrote: tuple[ResultKind, ...] = ()
     took_turns: bool = field(default=False, name="refereed")
     """Its benchmarks asked for their turns, so in lockstep the sides' samples pair up by index."""
+    in_runner: bool = False
+    """They ran inside a test runner, whose memory would hide theirs."""
     instructions: Count | None = None
     """If it ran under valgrind. Its usage then says nothing."""
 

@@ -9,8 +9,8 @@ from benchproof.model.wire.host import Host
 from benchproof.model.wire.receipt import DIRECT, Domain
 from benchproof.stats.methods import FIRST
 
-SCHEMA = "benchproof.run/v4"
-READABLE_SCHEMAS = ("benchproof.run/v1", "benchproof.run/v2", "benchproof.run/v3", SCHEMA)
+SCHEMA = "benchproof.run/v5"
+READABLE_SCHEMAS = tuple(f"benchproof.run/v{version}" for version in range(1, 6))
 """Each is the one before with further fields, whose defaults keep the earlier meaning."""
 
 Side = Literal["baseline", "candidate"]
@@ -76,6 +76,8 @@ class Check(Struct, frozen=True, kw_only=True, tag="check", tag_field="verb"):
     """The patterns of `--workload`."""
     files_from_working_tree: bool = False
     """The `candidate_files` of both sides are the working tree's."""
+    serve: str | None = None
+    requests: list[str] = []
 
 
 class Race(Struct, frozen=True, kw_only=True, tag="race", tag_field="verb"):

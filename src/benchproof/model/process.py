@@ -29,6 +29,11 @@ class Usage(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """No task was ready to run. This and the next are sampled, and None unless it was watched."""
     overlap_ns: Count | None = None
     """Two or more tasks were ready to run."""
+    busy_ns: Count | None = None
+    """What its CPU time would take if each ready task had a CPU, as far as the machine has them."""
+    most_tasks: Count | None = None
+    total_rss_kib: Count | None = None
+    """The sampled peak of all its processes together, if that was asked for."""
 
     @property
     def cpu_ns(self) -> int:
@@ -54,6 +59,11 @@ class Usage(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def own_time_ns(self) -> int:
         """What a user would wait for if the process had one CPU to itself."""
         return self.cpu_ns + self.blocked_ns
+
+    @property
+    def free_time_ns(self) -> int:
+        """What a user would wait for if the process had every CPU to itself."""
+        return self.own_time_ns if self.busy_ns is None else self.busy_ns + (self.idle_ns or 0)
 
     def time_ns(self, own_clock: bool) -> int:
         """The metric `time`. In lockstep, the wall clock would count the other side's turns too."""

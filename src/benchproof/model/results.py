@@ -78,7 +78,7 @@ class Results(Struct, kw_only=True, omit_defaults=True):
         found = {}
         for name, (*others, last) in alike.items():
             values = (*(figure.value for figure in others), last.value)
-            turns = values if keep_turns and last.traits.is_speed else last.turns
+            turns = last.turns or (values if keep_turns and last.traits.is_speed else ())
             found[name] = replace(last, value=median(values), turns=turns)
         return found
 

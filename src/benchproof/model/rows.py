@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from benchproof.model.analysis import Analysis, Comparison
+from benchproof.model.metric import is_speed
 from benchproof.model.wire.findings import MemoryRegression, MetricRegression, ProcessRegression
 from benchproof.stats.paired import Verdict
 
@@ -75,3 +76,10 @@ def _of_benchmark(found: MetricRegression | MemoryRegression) -> Comparison:
         design="unpaired",
         threshold_percent=found.threshold_percent,
     )
+
+
+def finding_key(row: Comparison) -> str:
+    """Of the finding that a comparison gives, unless it is a whole process's time or memory."""
+    if is_speed(row.unit) and row.metric not in ("first_call", "p99", "ready"):
+        return row.key or row.metric
+    return f"{row.key or 'process'}|{row.metric}"

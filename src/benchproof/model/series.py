@@ -28,6 +28,10 @@ class Series(Struct, kw_only=True, gc=False):
         default_factory=lambda: {"baseline": [], "candidate": []}
     )
     latest: dict[Side, Reading] = {}
+    means: list[float] = []
+    """Each round's change in the mean of a process's samples, where those are known."""
+    solo: list[tuple[float, float]] | None = None
+    """In the mixed design, both sides' times in the rounds that had every CPU."""
 
     @property
     def unit(self) -> str:

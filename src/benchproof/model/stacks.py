@@ -12,6 +12,8 @@ class Frame(NamedTuple):
     line: int | None
     own: bool
     """It is the project's code, and no library's."""
+    at: int | None = None
+    """The line that was running, if the profiler tells."""
 
     @property
     def name(self) -> str:

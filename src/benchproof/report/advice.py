@@ -5,14 +5,12 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from benchproof.model.analysis import SHORT_BUDGET, Analysis, Comparison, fails, looks_unchanged
-from benchproof.model.evidence import TRACED
-from benchproof.model.journal import PARALLEL
-from benchproof.model.metric import is_speed
 from benchproof.model.outcome import outcome_of
-from benchproof.model.rows import all_rows
+from benchproof.model.rows import all_rows, finding_key
 from benchproof.model.wire.findings import PriorityItem
 from benchproof.report import bisection
 from benchproof.report.open_rows import can_be_settled, what_would_settle
+from benchproof.report.parts import parts_of
 from benchproof.report.table import metric_name, subject, verdict_word
 from benchproof.report.text import plain
 from benchproof.units import format_count, format_percent, format_quantity
@@ -73,23 +71,25 @@ def conclusion(analysis: Analysis) -> Iterator[Text]:
                 slow, fast = pair if row.verdict == "regressed" else reversed(pair)
                 yield plain(f"'{slow}' {size} '{fast}'.")
         return
-    rows = all_rows(analysis)
-    proved = {row.workload for row in rows if fails(row)}
-    accepted = {(row.workload, _item_key(row)) for row in rows if row.accepted}
-    # What an instrument counted is ranked too, but has no verdict.
-    judged = (item for item in analysis.priority.items if not item.key.startswith(TRACED))
-    items = [
-        item
-        for item in judged
-        if item.workload in proved
-        and (item.workload, item.kind if item.kind in ("wall", "rss") else item.key) not in accepted
-    ]
+    # A metric is ranked by its size, but a time is what a user feels first.
+    proved = {(row.workload, _item_key(row)): row for row in all_rows(analysis) if fails(row)}
+    found = [(item, proved.get((item.workload, _key_of(item)))) for item in analysis.priority.items]
+    slower = {(row.workload, row.key) for row in proved.values() if row.metric == "time"}
+    rows = {
+        id(item): row
+        for item, row in found
+        if row and (row.metric == "time" or (row.workload, row.key) not in slower)
+    }
+    items = [item for item, _ in found if id(item) in rows]
     for component in analysis.priority.components:
         if item := next((item for item in items if item.component == component.component), None):
             size = format_quantity(item.absolute_change or 0, item.unit)
-            what = item.workload if item.kind in ("wall", "rss") else item.label
+            row = rows[id(item)]
+            what = row.benchmark or row.workload
             effect = {"ns": f"is {size} slower", "kib": f"needs {size} more memory"}
-            sentence = f"{what} {effect.get(item.unit, f'grew by {size}')}"
+            sentence = f"{what}: {metric_name(row.metric)} grew by {size}"
+            if row.metric in ("time", "peak_memory", "throughput") and item.unit in effect:
+                sentence = f"{what} {effect[item.unit]}"
             alone = item.component == item.workload and len(analysis.workloads) == 1
             named = (
                 sentence
@@ -100,10 +100,14 @@ def conclusion(analysis: Analysis) -> Iterator[Text]:
             return
 
 
+def _key_of(item: PriorityItem) -> str:
+    return item.kind if item.kind in ("wall", "rss") else item.key
+
+
 def _item_key(row: Comparison) -> str:
     if row.benchmark is None and row.metric in ("time", "peak_memory"):
         return "wall" if row.metric == "time" else "rss"
-    return (row.key or row.metric) if is_speed(row.unit) else f"{row.key or 'process'}|{row.metric}"
+    return finding_key(row)
 
 
 def _why(analysis: Analysis, item: PriorityItem) -> str:
@@ -120,10 +124,13 @@ def open_questions(analysis: Analysis, verbose: bool) -> Iterator[Text]:
     waiting: dict[str, list[Comparison]] = {}
     aside = set_aside(analysis)
     for row in analysis.comparisons:
+        if row.gates and row.parts:
+            questions.append(f"{subject(row)}: {parts_of(row, row.parts)}")
         if row.gates and row.tail:
             questions.append(
-                f"{_what(row)} is {verdict_word(row)} only in some runs. The tail moved, not the "
-                f"median: the mean change is {format_percent(row.mean_percent_change or 0)}%."
+                f"{_what(row)} is {verdict_word(row)} only in some runs or calls. The tail moved, "
+                "not the median: the mean change is "
+                f"{format_percent(row.mean_percent_change or 0)}%."
             )
         elif (
             row.gates and row.verdict == "inconclusive" and can_be_settled(row) and row not in aside
@@ -135,14 +142,6 @@ def open_questions(analysis: Analysis, verbose: bool) -> Iterator[Text]:
         questions.append(
             what_would_settle([r for rows in waiting.values() for r in rows], analysis)
         )
-    questions += [
-        f"{one.workload} uses several CPUs, which is noisy. If the work done in all is what "
-        "counts, "
-        "--metric cpu_time --design lockstep is settled much sooner."
-        for one in analysis.workloads
-        if one.design_reason == PARALLEL
-        and any(row.metric == "time" and not row.benchmark for row in waiting.get(one.workload, ()))
-    ]
     if verbose and any(row.design != "unpaired" for row in aside):
         questions.append("To settle the other benchmarks too, use --strict or give a --budget.")
     shown = questions if verbose else questions[:_MOST_SENTENCES]

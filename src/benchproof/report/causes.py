@@ -21,7 +21,9 @@ def causes(analysis: Analysis, verbose: bool) -> list[list[Text]]:
             lines += _shifts(analysis, one, most)
         told.add(one.workload)
         title = plain(f"Why {one.benchmark or one.workload} changed:", "bold")
-        body = [plain(f"  {line}") for line in lines or ["the instruments found nothing"]]
+        looked = one.profiler or one.captures or one.zones
+        nothing = "the instruments found nothing" if looked else "no instrument could look at it"
+        body = [plain(f"  {line}") for line in lines or [nothing]]
         sections.append([title, *body, *_unavailable(one)])
     return sections
 
@@ -34,6 +36,7 @@ def _functions(one: Explanation, verbose: bool) -> Iterator[str]:
     blamed = [function for function in one.functions if function.blamed]
     for f in one.functions if verbose else blamed[:_MOST]:
         remarks = ["edited"] * f.edited + [f"mostly in {f.mostly_in}"] * bool(f.mostly_in)
+        remarks[1:1] = [f"line {f.hottest_line} is the hottest edit"] * bool(f.hottest_line)
         remarks += ["within the noise"] * (not f.blamed)
         times = " -> ".join(format_quantity(time, "ns") for time in (f.baseline_ns, f.candidate_ns))
         size = f"{signed(f.growth_ns, 'ns')} (+-{format_quantity(f.noise_ns, 'ns')})"

@@ -35,6 +35,8 @@ def arguments_for(entry: WorkloadEntry) -> str:
 def _check(asked: Check) -> Iterator[str]:
     yield from _flags(
         workload=asked.selection,
+        serve=asked.serve,
+        request=asked.requests,
         setup=asked.setup,
         prepare=asked.prepare,
         include=asked.include,

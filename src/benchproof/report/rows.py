@@ -6,6 +6,7 @@ from benchproof.model.analysis import Analysis, Comparison
 from benchproof.model.metric import is_speed
 from benchproof.model.rows import all_rows
 
+_ALWAYS_SHOWN = ("p99", "ready", "response_size")
 _ORDER = {"regressed": 0, "inconclusive": 1, "improved": 2, "unchanged": 3}
 
 
@@ -22,7 +23,7 @@ def telling_rows(analysis: Analysis) -> list[Comparison]:
         moved = row.verdict in ("regressed", "improved")
         meant = row.benchmark is not None or (row.workload, None) in times
         said = is_speed(row.unit) and times.get((row.workload, row.benchmark)) == row.verdict
-        return moved and meant and not said
+        return (moved and meant and not said) or row.metric in _ALWAYS_SHOWN
 
     return [row for row in rows if row.gates or telling(row)] or [r for r in rows if r.benchmark]
 

@@ -17,7 +17,7 @@ _STYLES = {
     "unchanged": "",
     "inconclusive": "yellow",
 }
-_METRIC_NAMES = {"cpu_time": "CPU time"}
+_METRIC_NAMES = {"cpu_time": "CPU time", "p99": "99th percentile", "ready": "time until ready"}
 MOST_LINES = 200
 _WIDEST = 100
 
@@ -31,7 +31,9 @@ def metric_name(metric: str) -> str:
 
 
 def in_design(design: str) -> str:
-    return {"": "", "unpaired": ", not paired"}.get(design, f" in {design}")
+    return {"": "", "unpaired": ", not paired", "mixed": " on one CPU and on all"}.get(
+        design, f" in {design}"
+    )
 
 
 def subject(row: Comparison | Measurement | NotReached | OrderRow | Unmatched) -> str:

@@ -51,7 +51,8 @@ def _table(analysis: Analysis, width: int | None, verbose: bool) -> Iterator[Tex
         moved = (
             r
             for r in rows
-            if r.verdict != "unchanged" and not (r.verdict == "inconclusive" and looks_unchanged(r))
+            if r.verdict != "unchanged"
+            and not (r.verdict == "inconclusive" and (looks_unchanged(r) or not r.gates))
         )
         rows = sorted(worst_first(moved), key=lambda row: row.verdict == "inconclusive")
         rows = rows[: _MOST_SUITE_ROWS if suite else MOST_LINES]
@@ -59,7 +60,9 @@ def _table(analysis: Analysis, width: int | None, verbose: bool) -> Iterator[Tex
         alone = len(analysis.workloads) == 1
         yield from comparison_table(rows, analysis.confidence_percent, width, alone)
     shown = set(map(id, rows))
-    if rest := Counter(_rest_word(row) for row in every if id(row) not in shown):
+    if rest := Counter(
+        _rest_word(row) for row in every if id(row) not in shown and (row.gates or verbose)
+    ):
         (word, count), *others = rest.most_common()
         counts = [f"{format_count(count, 'comparison')} {word}", *(f"{n} {w}" for w, n in others)]
         yield plain(f"{', '.join(counts)}; --verbose lists them.")

@@ -1,7 +1,9 @@
 """The methods by name. A better rule is a new one: other constants, or a subclass."""
 
 import math
+from dataclasses import asdict, replace
 
+from benchproof.stats.hidden import Hidden
 from benchproof.stats.paired import Method
 from benchproof.stats.shortcuts import Shortcuts
 
@@ -33,5 +35,16 @@ SECOND = Shortcuts(
     enough_jumps=40,
     least_margins=(math.log(1.4), 3),
 )
-METHODS = {method.name: method for method in (FIRST, SECOND)}
+_REVISED = replace(
+    SECOND, name="signs/v3", tail_share=0.08, attempt_shares=(0.9, 0.09, 0.01), judges_solo=True
+)
+THIRD = Hidden(
+    **asdict(_REVISED),
+    mean_share=0.07,
+    mean_errors=2,
+    solo_share=0.25,
+    coarse=math.log(1.25),
+    fewest_solo=3,
+)
+METHODS = {method.name: method for method in (FIRST, SECOND, THIRD)}
 CURRENT = [*METHODS.values()][-1]

@@ -18,6 +18,9 @@ from benchproof.stats.sign import (
 
 Verdict = Literal["regressed", "improved", "unchanged", "inconclusive"]
 
+Needs = Literal["work", "solo", "both"]
+"""The rounds that an open verdict of the mixed design waits for."""
+
 _MOST_ROUNDS = 100_000
 MAD_TO_SD = 1.4826
 
@@ -30,6 +33,8 @@ class Judgement:
     interval: tuple[float, float] | None
     tail: bool = False
     """The verdict rests on some rounds changing much, while the typical round did not."""
+    needs: Needs | None = None
+    solo_interval: tuple[float, float] | None = None
 
 
 class Facts(NamedTuple):
@@ -41,6 +46,10 @@ class Facts(NamedTuple):
     """The metric is a count."""
     jumps: Callable[[int], Sequence[float]] = lambda _: ()
     """How far each change in the run lay from the one before, up to this series' nth round."""
+    means: Sequence[float] = ()
+    """Each round's change in the mean of its samples."""
+    solo: Sequence[float] | None = None
+    """In the mixed design, the changes of the rounds that had every CPU."""
 
 
 NO_FACTS = Facts()
@@ -63,14 +72,16 @@ class Method:
     tail_share: float
     tail_cuts: tuple[float, ...]
     """What counts as a large change, in thresholds. Fixed in advance, to keep the test exact."""
-    attempt_shares: tuple[float, float]
-    """A workload that changes design is tested twice, so the two tests divide its error rate."""
+    attempt_shares: tuple[float, ...]
+    """A workload that changes design is tested again, so the tests divide its error rate."""
+    judges_solo: bool = False
+    """It can judge the mixed design."""
 
     def is_count(self, metric: str) -> bool:
         """Whether it is judged apart from the noisy metrics, as in `Facts.counted`."""
         return False
 
-    def alpha(self, whole: float, family: int, restarted: bool, count: bool = False) -> float:
+    def alpha(self, whole: float, family: int, restarted: int, count: bool = False) -> float:
         """The chance of error allowed to each of so many comparisons."""
         return whole / (family or 1) * self.attempt_shares[restarted]
 

@@ -38,7 +38,7 @@ class Shortcuts(Method):
     def is_count(self, metric: str) -> bool:
         return metric in self.counts
 
-    def alpha(self, whole: float, family: int, restarted: bool, count: bool = False) -> float:
+    def alpha(self, whole: float, family: int, restarted: int, count: bool = False) -> float:
         share = self.count_share if count else 1 - self.count_share
         return super().alpha(whole * share, family, restarted)
 

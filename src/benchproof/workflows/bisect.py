@@ -32,6 +32,8 @@ def bisect(
     command: str | Sequence[str] | None = None,
     *,
     workloads: Sequence[str] = (),
+    serve: str | None = None,
+    requests: Sequence[str] = (),
     format: str | None = None,
     setup: str | None = None,
     prepare: str | None = None,
@@ -48,7 +50,17 @@ def bisect(
     The analysis is that of the two ends, with `first_bad` and `bisection` added.
     """
     given = WorkloadFlags(
-        command, workloads, format, setup, prepare, input, include, candidate_files, config
+        command,
+        workloads,
+        format,
+        setup,
+        prepare,
+        input,
+        include,
+        candidate_files,
+        config,
+        serve,
+        requests,
     )
     checker = Checker.asking(directory, given._replace(files_from_working_tree=True), settings)
     old, new = (revisions.named(checker.repository, name).commit or "" for name in (good, bad))
@@ -71,7 +83,10 @@ def bisect(
 def _folder(checker: Checker, good: str, bad: str) -> Path:
     """With `resume`, an earlier one. Its finished steps are then read, and not measured."""
     settings, home = checker.choice.settings, checker.repository.root
-    mark = hashlib.sha256(msgspec.json.encode((good, bad, checker.asked))).hexdigest()[:8]
+    asked = msgspec.to_builtins(checker.asked)
+    if not asked["serve"]:  # as the folders of earlier releases are named
+        del asked["serve"], asked["requests"]
+    mark = hashlib.sha256(msgspec.json.encode((good, bad, asked))).hexdigest()[:8]
     earlier = [Path(settings.out).resolve()] if settings.out else []
     for folder in earlier or sorted(layout.shelf(home, layout.BISECTIONS).glob(f"*-{mark}"))[-1:]:
         if settings.resume and (folder / STEPS).is_dir():

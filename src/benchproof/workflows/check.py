@@ -21,6 +21,8 @@ def check(
     base: str | None = None,
     candidate: str | None = None,
     workloads: Sequence[str] = (),
+    serve: str | None = None,
+    requests: Sequence[str] = (),
     format: str | None = None,
     setup: str | None = None,
     prepare: str | None = None,
@@ -44,7 +46,17 @@ def check(
         raise UsageError("a cluster makes its own shards; give --shard or --cluster, not both")
     place = None if shard is None else parse_shard(shard)
     given = WorkloadFlags(
-        command, workloads, format, setup, prepare, input, include, candidate_files, config
+        command,
+        workloads,
+        format,
+        setup,
+        prepare,
+        input,
+        include,
+        candidate_files,
+        config,
+        serve,
+        requests,
     )
     checker = Checker.asking(directory, given, settings, rebuild)
     repository = checker.repository

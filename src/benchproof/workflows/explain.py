@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec import structs
 
 from benchproof.analysis.explained import explained
+from benchproof.analysis.subjects import subjects_of
 from benchproof.analysis.summary import analyse
 from benchproof.config.secrets import Secrets, restored
 from benchproof.config.settings import Settings
@@ -30,7 +31,7 @@ from benchproof.instruments.tracy import parse_zones
 from benchproof.locks import held
 from benchproof.measure.checkout.git import Repository
 from benchproof.measure.job import Job
-from benchproof.model.analysis import Analysis, Comparison, NoteRow
+from benchproof.model.analysis import Comparison, NoteRow
 from benchproof.model.evidence import Evidence
 from benchproof.model.manifest import Manifest, Race
 from benchproof.model.outcome import INTERRUPTED, outcome_of
@@ -40,8 +41,6 @@ from benchproof.store.catalogue import latest_comparison
 from benchproof.store.evidence import add_evidence
 from benchproof.store.reader import made_here
 from benchproof.store.writer import claim_folder
-
-_MOST_BENCHMARKS = 3
 
 
 def explain(
@@ -66,7 +65,7 @@ def explain(
     manifest, folder = stored.manifest, verified.folder
     _check_explainable(manifest, folder, trust)
     analysis = analyse(stored.run_state)
-    subjects = _subjects(analysis, as_list(workloads))
+    subjects = subjects_of(analysis, as_list(workloads))
     coz = _text(here / coz_profile) if coz_profile else None
     tracy = [_text(here / path) for path in tracy_exports or ()]
     if (coz or tracy) and len({row.workload for row in subjects}) != 1:
@@ -80,7 +79,7 @@ def explain(
             shutil.copytree(folder, claim_folder(settings.out, here, "", ""), dirs_exist_ok=True)
         )
     if not subjects:
-        message = "no verdict is `regressed` or `improved`; --workload examines one anyway"
+        message = "nothing has changed, or looks much slower; --workload examines one anyway"
         analysis.notes.append(NoteRow(kind="nothing_to_explain", message=message))
         return Result(analysis, folder, outcome_of(analysis).exit_status(bool(settings.strict)))
     with tempfile.TemporaryDirectory(prefix="benchproof-") as scratch:
@@ -136,34 +135,6 @@ def _text(path: Path) -> tuple[str, str]:
     return Document(path).text, str(path)
 
 
-def _subjects(analysis: Analysis, named: Sequence[str]) -> list[Comparison]:
-    """What regressed, worst first; else what improved; and in a named workload, anything."""
-    rows = [
-        row for row in analysis.comparisons if row.gates and (not named or row.workload in named)
-    ]
-    if unknown := set(named) - {row.workload for row in rows}:
-        raise UsageError(f"the run compared no workload named {min(unknown)!r}")
-    rows.sort(
-        key=lambda row: (
-            row.metric != "time",
-            -abs(row.percent_change or 1e9 * (row.verdict == "regressed")),
-        )
-    )
-    moved = [r for r in rows if r.verdict == "regressed"] or [
-        r for r in rows if r.verdict == "improved"
-    ]
-    quiet = set(named) - {row.workload for row in moved}
-    chosen: dict[str, dict[str | None, Comparison]] = {}
-    for row in (*moved, *(row for row in rows if row.workload in quiet)):
-        of_workload = chosen.setdefault(row.workload, {})
-        if len(of_workload) < _MOST_BENCHMARKS:
-            of_workload.setdefault(row.key, row)
-    for of_workload in chosen.values():
-        if len(of_workload) > 1:  # a harness's own process says nothing that its benchmarks do not
-            of_workload.pop(None, None)
-    return [row for of_workload in chosen.values() for row in of_workload.values()]
-
-
 def _examine(
     manifest: Manifest,
     here: Path,
@@ -197,11 +168,15 @@ def _examine(
     if isinstance(asked, Race):
         result = run_race(asked, settings, measure, listener)
     else:
-        asked = structs.replace(asked, selection=[] if asked.command else names)
+        asked = structs.replace(asked, selection=[] if asked.command or asked.serve else names)
         checker = Checker.of(Repository.around(here), asked, replace(settings, metrics=("time",)))
         plan = checker.plan(manifest.sources["baseline"], manifest.sources["candidate"])
         result = checker.measure(plan, listener, measure)
     remarks += [f"`{failure.command}` {failure.problem}" for failure in result.analysis.failures]
     if result.analysis.stopped == "budget":
-        remarks.append("the budget ran out before every instrument had run")
+        begun = {(one.workload, one.benchmark) for one in examination.evidence.explanations}
+        left = [
+            r.benchmark or r.workload for r in subjects if (r.workload, r.benchmark) not in begun
+        ]
+        remarks += [f"the budget ran out before {name} was looked at" for name in left]
     return result.analysis.stopped

@@ -24,6 +24,8 @@ def measure_history(
     every: int = 1,
     anchor: int = 10,
     workloads: Sequence[str] = (),
+    serve: str | None = None,
+    requests: Sequence[str] = (),
     format: str | None = None,
     setup: str | None = None,
     prepare: str | None = None,
@@ -41,7 +43,17 @@ def measure_history(
     if settings and settings.out:
         raise UsageError("the history is made of the runs in the store, so it takes no --out")
     given = WorkloadFlags(
-        command, workloads, format, setup, prepare, input, include, candidate_files, config
+        command,
+        workloads,
+        format,
+        setup,
+        prepare,
+        input,
+        include,
+        candidate_files,
+        config,
+        serve,
+        requests,
     )
     checker = Checker.asking(directory, given._replace(files_from_working_tree=True), settings)
     line, first = _range(checker.repository, str(commits))

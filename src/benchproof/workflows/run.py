@@ -25,6 +25,8 @@ def run(
     label: str | None = None,
     schedule: Literal["random", "blocked"] = "random",
     workloads: Sequence[str] = (),
+    serve: str | None = None,
+    requests: Sequence[str] = (),
     format: str | None = None,
     setup: str | None = None,
     prepare: str | None = None,
@@ -41,7 +43,7 @@ def run(
     if schedule not in ("random", "blocked"):
         raise UsageError(f"schedule must be random or blocked, not {schedule!r}")
     here = Path(directory).resolve(strict=True)
-    steps = StepFlags(setup, prepare, input, format)
+    steps = StepFlags(setup, prepare, input, format, serve, requests)
     choice = choose(here, config, command, workloads, settings or Settings(), steps)
     plan = Schedule(
         method="blocked" if schedule == "blocked" else "random_interleaved",

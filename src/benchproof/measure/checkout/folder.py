@@ -1,24 +1,41 @@
 """One side's folder: filled from a snapshot, and reused for as long as it stays as it was built."""
 
 import os
+import re
 import shutil
 import stat
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
+from benchproof.measure.checkout import builds
 from benchproof.measure.checkout.git import Git
 from benchproof.measure.checkout.snapshot import Snapshot
 
 Inventory = dict[bytes, tuple[int, int]]
+LINKS = ".benchproof-links"
+"""Marks a folder of links to dependencies, which is no part of a build."""
 _FOLDER = (-1, -1)
+_MOST_WAITS, _WAIT_SECONDS = 250, 0.01
+
+
+class Build(msgspec.Struct, frozen=True):
+    """What a side's setups did outside its checkout."""
+
+    began_ns: int = 0
+    ended_ns: int = 0
+    elsewhere: dict[str, str] = {}
+    """The digest of each program or library that they wrote there."""
 
 
 class _Stamp(msgspec.Struct):
     key: str
     inventory: Inventory
+    recipe: str = ""
+    build: Build = Build()
 
 
 class Checkout:
@@ -26,34 +43,82 @@ class Checkout:
         self.root = root
         self._stamp = root.with_suffix(".stamp")
 
+    @property
+    def build(self) -> Build:
+        return stamp.build if (stamp := self._read()) else Build()
+
     def reuse(self, key: str) -> bool:
         """Whether it holds this build, once whatever earlier runs added to it is removed."""
-        try:
-            stamp = msgspec.msgpack.decode(self._stamp.read_bytes(), type=_Stamp)
-        except (OSError, msgspec.DecodeError):
-            return False
-        if stamp.key != key:
+        if not (stamp := self._read()) or stamp.key != key:
             return False
         found = inventory(self.root)
-        if any(found.get(path) != state for path, state in stamp.inventory.items()):
+        # A command such as `cargo bench` builds as it runs, and cargo looks after its own files.
+        kept = tuple(bytes(f) + b"/" for f in builds.cargo_folders(_paths(found)))
+        ours = {path for path in found if not (path + b"/").startswith(kept)}
+        changed = (path for path, state in stamp.inventory.items() if found.get(path) != state)
+        if any(path in ours or not path.endswith((b".json", b".d")) for path in changed):
             return False
-        for path in sorted(found.keys() - stamp.inventory.keys()):
-            remove(Path(os.fsdecode(path)))
+        for path in _paths(sorted(ours - stamp.inventory.keys())):
+            if not any(folder.startswith(bytes(path) + b"/") for folder in kept):
+                remove(path)
         return True
 
-    def fill(self, snapshot: Snapshot, ignored: Sequence[Path]) -> None:
-        """Nothing of an earlier build stays: a stale object would be measured as the new code."""
+    def fill(self, snapshot: Snapshot, ignored: Sequence[Path], recipe: str | None = None) -> None:
+        """A stale object would be measured as the new code, so of an earlier build only the
+        folders of trusted tools stay, and only if it was finished by the same `recipe`.
+        """
+        stamp, kept = self._read(), []
         self._stamp.unlink(missing_ok=True)
-        _check_out(snapshot, self.root)
+        if stamp and stamp.recipe == recipe and (self.root / ".git/index").exists():
+            found = inventory(self.root)
+            kept = builds.kept_folders(_paths(found), self.root, self._edits(snapshot))
+            _outwait(max((time for _, time in found.values()), default=0), self._stamp)
+        _check_out(snapshot, self.root, kept)
+        for file in (file for folder in kept for file in builds.results(folder)):
+            file.unlink()
         for source in ignored:
-            _copy_missing(source, self.root / source.relative_to(snapshot.repository.root))
+            copy_missing(source, self.root / source.relative_to(snapshot.repository.root))
+
+    def products(self) -> list[str] | None:
+        """The files that git did not put there, if it is a repository."""
+        listed = Git(self.root).maybe("ls-files", "-z", "--others", "--exclude=/node_modules")
+        return None if listed is None else listed.split("\0")[:-1]
 
     def clear(self) -> None:
         self._stamp.unlink(missing_ok=True)
         remove(self.root)
 
-    def mark_built(self, key: str) -> None:
-        self._stamp.write_bytes(msgspec.msgpack.encode(_Stamp(key, inventory(self.root))))
+    def mark_built(self, key: str, recipe: str, build: Build) -> None:
+        stamp = _Stamp(key, inventory(self.root), recipe, build)
+        self._stamp.write_bytes(msgspec.msgpack.encode(stamp))
+
+    def _read(self) -> _Stamp | None:
+        try:
+            return msgspec.msgpack.decode(self._stamp.read_bytes(), type=_Stamp)
+        except (OSError, msgspec.DecodeError):
+            return None
+
+    def _edits(self, snapshot: Snapshot) -> list[str] | None:
+        git = snapshot.git.given(GIT_INDEX_FILE=str(self.root / ".git/index"))
+        listed = git.maybe("diff-index", "--cached", "--name-status", "-z", snapshot.tree)
+        fields = (listed or "").split("\0")[:-1]
+        plain = listed is not None and set(fields[::2]) <= {"M"} and not snapshot.submodules
+        return fields[1::2] if plain else None
+
+
+def _paths(names: Iterable[bytes]) -> Iterator[Path]:
+    return (Path(os.fsdecode(name)) for name in names)
+
+
+def _outwait(newest_ns: int, probe: Path) -> None:
+    """Until a file that is written gets a later time than any there is, on a coarse clock too."""
+    for _ in range(_MOST_WAITS):
+        probe.touch()
+        later = probe.stat().st_mtime_ns > newest_ns
+        probe.unlink()
+        if later:
+            return
+        time.sleep(_WAIT_SECONDS)
 
 
 def inventory(root: Path) -> Inventory:
@@ -63,7 +128,9 @@ def inventory(root: Path) -> Inventory:
 def _walk(folder: bytes) -> Iterator[tuple[bytes, tuple[int, int]]]:
     with suppress(PermissionError):
         for entry in os.scandir(folder):
-            if entry.name == b".git":
+            if entry.name == b".git" or (
+                entry.name == b"node_modules" and Path(os.fsdecode(entry.path), LINKS).exists()
+            ):
                 continue
             if entry.is_dir(follow_symlinks=False):
                 yield entry.path, _FOLDER
@@ -89,7 +156,7 @@ def _make_writable(root: Path) -> None:
             Path(folder).chmod(stat.S_IRWXU)
 
 
-def _check_out(snapshot: Snapshot, target: Path) -> None:
+def _check_out(snapshot: Snapshot, target: Path, kept: Sequence[Path] = ()) -> None:
     """A repository of its own that borrows objects, so that the user's lists no worktree."""
     repository, own = snapshot.repository, target / ".git"
     if not (own / "index").exists() or (own / "index.lock").exists():
@@ -112,8 +179,10 @@ def _check_out(snapshot: Snapshot, target: Path) -> None:
         GIT_WORK_TREE=str(target),
         GIT_INDEX_FILE=str(own / "index"),
     )
+    # It writes only the files that differ, and so gives just those the present time.
     git("read-tree", "--reset", "-u", snapshot.tree)
-    git("clean", "-ffdxq")
+    spared = (re.sub(r"[^\w/]", r"\\\g<0>", str(folder.relative_to(target))) for folder in kept)
+    git("clean", "-ffdxq", *(f"--exclude=/{pattern}" for pattern in spared))
     for path, submodule in snapshot.submodules.items():
         if submodule:
             _check_out(submodule, target / path)
@@ -122,7 +191,7 @@ def _check_out(snapshot: Snapshot, target: Path) -> None:
             (target / path).mkdir(parents=True)
 
 
-def _copy_missing(source: Path, target: Path) -> None:
+def copy_missing(source: Path, target: Path) -> None:
     """Not links, which would let a workload write to the working tree. A side's own files win."""
     target.parent.mkdir(parents=True, exist_ok=True)
     if source.is_dir():
@@ -132,6 +201,6 @@ def _copy_missing(source: Path, target: Path) -> None:
                 with suppress(FileExistsError):
                     (target / entry.name).symlink_to(entry.readlink())
             else:
-                _copy_missing(entry, target / entry.name)
+                copy_missing(entry, target / entry.name)
     elif source.is_file() and not os.path.lexists(target):
         shutil.copy2(source, target)

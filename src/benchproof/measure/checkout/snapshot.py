@@ -12,7 +12,7 @@ from benchproof.errors import GitError, UsageError
 from benchproof.measure.checkout.git import Git, Repository
 
 _SUBMODULE = "160000"
-_MOST_CHANGES = 1000
+MOST_CHANGES = 1000
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ def changed_files(snapshots: Sequence[Snapshot]) -> list[Path]:
     """Some of the files in which the snapshots differ, by their place in the working tree."""
     first, last = snapshots[0], snapshots[-1]
     names = last.git.records("diff-tree", "-r", "--name-only", "-z", first.tree, last.tree)
-    return [last.repository.root / name for name in names[:_MOST_CHANGES]]
+    return [last.repository.root / name for name in names[:MOST_CHANGES]]
 
 
 def _working_tree(git: Git, repository: Repository) -> str:

@@ -102,7 +102,11 @@ def ignored_files(repository: Repository, patterns: Sequence[tuple[Path, str]]) 
 
 def files_key(snapshot: Snapshot, ignored: Sequence[Path]) -> str:
     """Changes whenever a checkout made now could differ from one made before."""
-    facts: list[object] = [snapshot.identity, snapshot.commit]
+    return _digest([snapshot.identity, snapshot.commit, included_key(ignored)])
+
+
+def included_key(ignored: Sequence[Path]) -> str:
+    facts: list[object] = []
     for path in ignored:
         facts += [
             path,

@@ -10,6 +10,7 @@ from benchproof.measure.designs.design import Design, Unfit
 from benchproof.measure.dispatcher import Failed
 from benchproof.measure.launcher.messages import Direction
 from benchproof.measure.runner import TOGETHER, Slot
+from benchproof.measure.suite_runner import FAILED
 from benchproof.model.journal import Event
 
 # A side that keeps the other waiting for so many warm-up rounds, and seconds more, is taken to be
@@ -63,6 +64,8 @@ class BySample(Design):
                 raise
             # If it fails alone too, the next round will say so.
             trouble = "a side failed while both ran at once"
+        if trouble == FAILED and self._job.serves:
+            return
         if trouble and len(slots) == 1:
             raise Unfit(trouble)
         if trouble:

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 
 from benchproof.measure import guards
-from benchproof.measure.designs import by_sample, lockstep, serial
+from benchproof.measure.designs import by_sample, lockstep, mixed, serial
 from benchproof.measure.designs.design import Design, Trial, Unfit
 from benchproof.measure.warmup import warm_up
-from benchproof.model.journal import Choice, Event
+from benchproof.model.journal import PARALLEL, Choice, Event
 
 DESIGNS: tuple[type[Design], ...] = (
     by_sample.BySample,
+    mixed.Mixed,
     lockstep.Lockstep,
 )
 """The first that applies and has no objection is taken, and else `Serial`."""
@@ -28,6 +29,7 @@ class Chooser:
             not guards.runs_in_parallel(last.usages, trial.threshold)
             for last in trial.warm.seen[-1:]
         )
+        trial.suite.runner.weighs = trial.warm.spreads_memory and not trial.suite.runner.job.wrap
         for design in (kind(trial) for kind in DESIGNS if asked in ("auto", kind.manner.name)):
             if design.applies():
                 if (own := design.objection()) is None:
@@ -45,6 +47,10 @@ class Chooser:
             yield from step
         except Unfit as unfit:
             self.design = serial.Serial(self.trial)
+            if unfit.reason == PARALLEL:  # which the warm-up did not show
+                other = mixed.Mixed(self.trial)
+                if other.applies() and other.objection() is None:
+                    self.design, unfit.probes = other, 0
             yield self._choice(unfit)
 
     def _choice(self, why: Unfit) -> Choice:

@@ -12,6 +12,7 @@ from benchproof.measure.runner import Manner, Played
 from benchproof.measure.suite_runner import SuiteRunner
 from benchproof.measure.warmup import WarmUp
 from benchproof.model.journal import Event, Note
+from benchproof.stats.paired import Needs
 
 
 @dataclass(kw_only=True)
@@ -23,6 +24,9 @@ class Trial:
     cpu_times: CpuTimes
     rounds_to_decide: Callable[[], int]
     warm: WarmUp
+    judges_solo: bool
+    needs: Callable[[], Needs | None]
+    """This and the one before are the method's say on the mixed design."""
     jobs: int = 1
     """How many rounds can run at the same time."""
     one_cpu: bool = False

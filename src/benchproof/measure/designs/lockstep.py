@@ -54,6 +54,8 @@ class Lockstep(Design):
     def begin(self) -> Iterator[Event]:
         self._record.note(self._solo.round)
         yield from self._despite(self._collision)
+        if self._runner.dispatcher.allowed_cpus == 1 and not self._trial.one_cpu:
+            yield guards.one_free_cpu(self._job.name)
         if blind_spot := self._blind_spot(self._solo):
             yield from self._give_up(blind_spot)
         else:
@@ -69,7 +71,7 @@ class Lockstep(Design):
         slots = [Slot(cpu, self._watch) for cpu in cpus]
         rounds = self._runner.play_all("measurement", self.manner, slots)
         failures = next((played.failures for played in rounds if played.failures), ())
-        odd = any(_exit_codes(played.round) != _exit_codes(self._solo.round) for played in rounds)
+        odd = any(played.exit_codes != self._solo.exit_codes for played in rounds)
         if failures or (odd and not self._forced):
             yield from (played.discarded for played in rounds)
             if len(rounds) > 1:
@@ -153,7 +155,7 @@ class Lockstep(Design):
 
     def _blind_spot(self, played: Played) -> str | None:
         parallel = guards.runs_in_parallel(played.usages, self._trial.threshold)
-        return PARALLEL if parallel and len(self._runner.dispatcher.cpus) > 1 else None
+        return PARALLEL if parallel and self._runner.dispatcher.allowed_cpus > 1 else None
 
     def _give_up(self, reason: str, blind: bool = True) -> Iterator[Event]:
         if not self._forced:
@@ -169,8 +171,3 @@ class Lockstep(Design):
         if reason != self._doubt:
             self._doubt = reason
             yield Doubt(workload=self._job.name, reason=reason)
-
-
-def _exit_codes(round: Round) -> set[tuple[str, int]]:
-    """They can differ from 0 only where failures are ignored."""
-    return {(process.side, process.exit_code) for process in round.processes}

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path, PurePath
 
 from benchproof import bench, host
+from benchproof.bench.go_driver import Order
 from benchproof.measure.command import Command
 from benchproof.measure.drivers.words import plain_words
 from benchproof.measure.job import Program
@@ -33,23 +34,28 @@ def is_go_bench(command: Command) -> bool:
 
 
 def driven(program: Program, folder: Path) -> tuple[Command, Program] | None:
-    """The build and the program. None for a flag that only `go test` itself can carry out."""
+    """The build and the program."""
+    if not (order := order_of(program, folder)):
+        return None
+    boot = (sys.executable, "-I", "-S", "-c", _BOOT, str(Path(bench.__file__).parents[2]))
+    command, env = (*boot, "run", json.dumps(order)), program.env | plain_words(program.command)[0]
+    return (*boot, "build", json.dumps(order)), replace(
+        program, command=command, env=env, typed=program.command
+    )
+
+
+def order_of(program: Program, folder: Path) -> Order | None:
+    """None for another command, or a flag that only `go test` itself can carry out."""
     variables, words = plain_words(program.command)
     if not is_go_bench(program.command) or not (order := _order(words, folder)):
         return None
     chosen = "GOMAXPROCS" in program.env | variables or any(
         re.match(r"--?(test\.)?cpu(=|$)", w) for w in words
     )
-    order.append(not chosen and len(host.usable_cpus()) != 1)
-    boot = (sys.executable, "-I", "-S", "-c", _BOOT, str(Path(bench.__file__).parents[2]))
-    command, env = (*boot, "run", json.dumps(order)), program.env | variables
-    return (*boot, "build", json.dumps(order)), replace(
-        program, command=command, env=env, typed=program.command
-    )
+    return order._replace(both_ways=not chosen and host.allowed_cpus() != 1)
 
 
-def _order(words: list[str], folder: Path) -> list[object] | None:
-    """The fields of the driver's `Order`, but for the last."""
+def _order(words: list[str], folder: Path) -> Order | None:
     rest, packages, build, test, ours = words[2:], [], [], [], {}
     while rest:
         word = rest.pop(0)
@@ -77,4 +83,4 @@ def _order(words: list[str], folder: Path) -> list[object] | None:
         return None  # `go test` will say what is wrong
     seconds = 0 if calls else sum(float(number) * _SECONDS[unit] for number, unit in parts)
     chosen = (calls, round(seconds * 1e9), int(count))
-    return [str(folder), words[0], packages, build, test, ours["bench"], *chosen]
+    return Order(str(folder), words[0], packages, build, test, ours["bench"], *chosen, False)

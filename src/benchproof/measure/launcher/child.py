@@ -41,8 +41,7 @@ class Child:
             os.write(self._parked.gate, b"\n")
             os.close(self._parked.gate)
             if self._request.watch:
-                files = self._request.watch_files or len(self._request.launches) == 1
-                self.watcher = Watcher(self.pid, self._started_ns, files)
+                self.watcher = Watcher(self.pid, self._started_ns, self._request)
         else:
             self.pid = self.group = spawn.start(self._launch, self.streams.theirs)
 
@@ -87,6 +86,8 @@ class Child:
             error_tail=tail,
             output_digest=digest,
             resources=frozenset(self.watcher.resources if self.watcher else ()),
+            code=frozenset((self.watcher and self.watcher.code) or ()),
+            output=self.streams.head,
             left_children=left_children,
             overlapped=self.overlapped,
             report=report,
@@ -103,11 +104,16 @@ class Child:
         # The kernel splits an exact total by sampled ticks, so parking comes off both in
         # proportion.
         kept = max(1 - before.cpu_ns / (user + system or 1), 0) if before else 1
+        # Any thread or child faults in at least its own stack.
+        single, watcher = main_faults == used.ru_minflt, self.watcher
+        scales = watcher.scales if watcher else None
+        tree = None if single else watcher
+        rss_kib = used.ru_maxrss // _RSS_PER_KIB
         return status, Usage(
             wall_ns=self.ended_ns - self._started_ns,
             user_ns=round(user * kept),
             system_ns=round(system * kept),
-            max_rss_kib=used.ru_maxrss // _RSS_PER_KIB,
+            max_rss_kib=rss_kib,
             minor_faults=used.ru_minflt,
             major_faults=used.ru_majflt,
             voluntary_switches=used.ru_nvcsw - (parked.voluntary_switches if parked else 0),
@@ -115,8 +121,10 @@ class Child:
             blocks_written=used.ru_oublock,
             main_cpu_ns=after.cpu_ns - before.cpu_ns if before and after else None,
             main_queue_ns=after.queue_ns - before.queue_ns if before and after else None,
-            # Any thread or child faults in at least its own stack.
-            single_task=main_faults == used.ru_minflt,
-            idle_ns=self.watcher.idle_ns if self.watcher else None,
-            overlap_ns=self.watcher.overlap_ns if self.watcher else None,
+            single_task=single,
+            idle_ns=watcher.idle_ns if watcher else None,
+            overlap_ns=watcher.overlap_ns if watcher else None,
+            busy_ns=round((user + system) * kept * tree.busy_share) if tree else None,
+            most_tasks=tree.most_tasks if tree else None,
+            total_rss_kib=max(scales.peak_kib, rss_kib) if scales else None,
         )

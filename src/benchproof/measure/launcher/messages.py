@@ -71,6 +71,7 @@ class Report(Struct):
     steady: set[str] = set()
     failed: dict[str, Fault] = {}
     remarks: dict[str, str] = {}
+    in_runner: bool = False
     out_of_step: str = ""
     """Why the sides did not keep to their turns."""
 
@@ -84,6 +85,11 @@ class Request(Struct, frozen=True, kw_only=True):
     watch: bool = False
     watch_files: bool = False
     """Even if there are several."""
+    lists_code: bool = False
+    weighs: bool = False
+    """This and the one before ask a watch for `Outcome.code` and `Usage.total_rss_kib`."""
+    cpus: int = 1
+    """How many a program can use when it has the machine to itself."""
     staggered: bool = False
     """They take no turns. The second starts once the first has ended, or has turned out to run
     only benchmarks and to hold nothing that they could share.
@@ -104,6 +110,10 @@ class Outcome(Struct, frozen=True, kw_only=True):
     resources: frozenset[str]
     """Files seen open for writing, and `NETWORK`. Empty unless watched while alone."""
     left_children: bool
+    code: frozenset[str] = frozenset()
+    """The programs, libraries and named files that its processes were seen with."""
+    output: str = ""
+    """How it begins, if it was piped."""
     overlapped: bool = False
     """It was staggered, and started before the first had ended."""
     report: Report | None = None

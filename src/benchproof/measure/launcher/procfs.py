@@ -1,8 +1,13 @@
 """Reading Linux's /proc, where any task may vanish between two calls."""
 
 import os
+import re
+import time
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
+
+_MOST_WORDS = 50
 
 
 class Schedule(NamedTuple):
@@ -67,3 +72,29 @@ def children(parent: int) -> list[int]:
     """By asking every process, since not every kernel has the `children` file."""
     folders = [path for path in entries("/proc") if path[6:].isdigit()]
     return [int(path[6:]) for path in folders if stat(path)[1:2] == [b"%d" % parent]]
+
+
+def cpu_ns(pid: int) -> int:
+    """Of all its threads, by the clock that `clock_getcpuclockid` names."""
+    try:
+        return time.clock_gettime_ns((~pid << 3) | 2)
+    except OSError:
+        return 0
+
+
+def kibibytes(path: str) -> dict[bytes, int]:
+    """The sizes in a `status` or an `smaps_rollup`."""
+    rows = (line.split() for line in read(path).splitlines() if line.endswith(b" kB"))
+    return {name.removesuffix(b":"): int(size) for name, size, *_ in rows if size.isdigit()}
+
+
+def code_files(pid: int) -> set[str]:
+    """The program and the libraries that it has mapped, and the files among its arguments."""
+    try:
+        maps, folder = Path(f"/proc/{pid}/maps").read_bytes(), Path(f"/proc/{pid}/cwd").readlink()
+    except OSError:
+        return set()
+    mapped = re.findall(rb"(?m)^\S+ ..x. \S+ \S+ \d+ +(/.*?)(?: \(deleted\))?$", maps)
+    words = re.split(rb"[\0:]", read(f"/proc/{pid}/cmdline"))[:_MOST_WORDS]
+    named = (os.path.normpath(folder / os.fsdecode(word)) for word in words)
+    return {*map(os.fsdecode, mapped), *filter(os.path.isfile, named)}

@@ -10,7 +10,7 @@ from contextlib import suppress
 from benchproof.measure.launcher.messages import Launch
 
 _CHUNK = 1 << 20
-_TAIL_BYTES = 2000
+_TAIL_BYTES, _SHOWN_BYTES = 2000, 65536
 
 
 class Streams:
@@ -38,6 +38,11 @@ class Streams:
         else:
             stdout, (_, stderr) = os.open(os.devnull, os.O_WRONLY), self._pipe()
         self.theirs = [stdin, stdout, stderr]
+
+    @property
+    def head(self) -> str:
+        """The beginning of a piped output."""
+        return self._head[:_SHOWN_BYTES].decode(errors="replace")
 
     def _pipe(self) -> tuple[int, int]:
         ours, theirs = os.pipe()

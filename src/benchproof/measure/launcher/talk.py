@@ -14,6 +14,7 @@ class Next(_Message):
     name: str
     insists: bool = False
     only_benchmarks: bool = False
+    in_runner: bool = False
 
 
 class Begin(_Message):
@@ -24,6 +25,8 @@ class Begin(_Message):
     """It can take its turns over a line to the other side, which spares us each of them."""
     at_once: bool = False
     """It would rather take each sample at the same time as the other side."""
+    thread: int = 0
+    """One that cannot move itself to the CPU of the samples."""
     reach: int = PERHAPS
     facts: dict[str, int] = {}
 

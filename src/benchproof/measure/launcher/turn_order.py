@@ -4,7 +4,9 @@ A side is kept waiting only while the other one is at work. When that one ends, 
 another benchmark or takes too long, the waiting side goes on alone.
 """
 
+import os
 import socket
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -39,6 +41,18 @@ class Client:
     reply: Reply
     benchmark: Next = field(default_factory=lambda: Next("", ""))
     asking: Begin | int | None = None
+    moved: tuple[int, set[int]] | None = None
+    """A thread that we have pinned for it, and the CPUs that it had."""
+
+    def move(self, cpu: int | None) -> None:
+        """With None, back."""
+        with suppress(OSError):  # it may have ended
+            if cpu is None and self.moved:
+                (thread, cpus), self.moved = self.moved, None
+                os.sched_setaffinity(thread, cpus)
+            elif cpu is not None and isinstance(self.asking, Begin) and self.asking.thread:
+                self.moved = self.asking.thread, os.sched_getaffinity(self.asking.thread)
+                os.sched_setaffinity(self.asking.thread, {cpu})
 
 
 @dataclass(eq=False)
@@ -134,6 +148,8 @@ class TurnOrder:
         match message:
             case Next():
                 client.benchmark = message
+                client.move(None)
+                report.in_runner |= message.in_runner
                 self.only_benchmarks |= message.only_benchmarks
                 if self._direction.selection is not None and message.key not in self._places:
                     return {"run": False, "count": False}
@@ -185,7 +201,10 @@ class TurnOrder:
             "evals": min(offer.evals for offer in offers),
             "parallel": parallel,
             "cpu": None if parallel else self._direction.cpu,
+            "call_ns": min(offer.call_ns for offer in offers),
         }
+        for client in clients:
+            client.move(plan["cpu"])
         self._pair, self._turns = clients if len(clients) > 1 else [], 0
         self._at_once = plan["cpu"] is not None and all(offer.at_once for offer in offers)
         if self._pair and all(offer.direct for offer in offers):

@@ -5,36 +5,65 @@ A task in the run queue counts as ready, so other load on the machine does not d
 
 import os
 import stat
+import time
 from contextlib import suppress
 from pathlib import Path
 
 from benchproof.measure.launcher import procfs
-from benchproof.measure.launcher.messages import NETWORK
+from benchproof.measure.launcher.messages import NETWORK, Request
+from benchproof.measure.launcher.scales import Scales
+
+# After a look at many threads, it rests for so many times as long.
+_REST = 8
 
 
 class Watcher:
-    def __init__(self, pid: int, started_ns: int, inspect_files: bool) -> None:
-        self._inspect_files = inspect_files
-        self._pid = pid
-        self._last_ns = started_ns
-        self.idle_ns = 0
-        self.overlap_ns = 0
+    def __init__(self, pid: int, started_ns: int, request: Request) -> None:
+        self._inspect_files = request.watch_files or len(request.launches) == 1
+        self._pid, self._cpus = pid, request.cpus
+        self._last_ns = self._next_ns = started_ns
+        self._used: dict[int, int] = {}
+        self._work_ns = self._busy_ns = 0.0
+        self.idle_ns = self.overlap_ns = self.most_tasks = 0
         self.resources: set[str] = set()
+        self.code: set[str] | None = set() if request.lists_code else None
+        self.scales = Scales() if request.weighs else None
+
+    @property
+    def busy_share(self) -> float:
+        """One over the CPUs that its work could use.
+
+        Ready tasks share a CPU evenly, so on one they advance just as they would on many.
+        """
+        return self._busy_ns / self._work_ns if self._work_ns else 1
 
     def sample(self, now_ns: int) -> None:
         """Credit the time since the last sample to the state that the tree is in now."""
+        if now_ns < self._next_ns:
+            return
+        began = time.thread_time_ns()
         span, self._last_ns = now_ns - self._last_ns, now_ns
         pids, states = self._states()
-        if states.count(b"R") > 1:
+        self.most_tasks, ready = max(self.most_tasks, len(states)), states.count(b"R")
+        if ready > 1:
             self.overlap_ns += span
         # A walk that passes a parent just before its child wakes it sees nobody ready; so look
         # twice.
-        elif b"R" not in states and b"Z" not in states[:1] and self._states()[1] == states:
+        elif not ready and b"Z" not in states[:1] and self._states()[1] == states:
             self.idle_ns += span
+        before, self._used = self._used, {pid: procfs.cpu_ns(pid) for pid in pids}
+        work = sum(max(used - before.get(pid, 0), 0) for pid, used in self._used.items())
+        self._work_ns += work
+        self._busy_ns += work / min(ready or 1, self._cpus)
         for pid in pids if self._inspect_files else ():
             for link in procfs.entries(f"/proc/{pid}/fd"):
                 with suppress(OSError):
                     self._inspect(Path(link))
+        for pid in pids if self.code is not None else ():
+            self.code = (self.code or set()) | procfs.code_files(pid)
+        self._next_ns = now_ns + (time.thread_time_ns() - began) * _REST
+        if self.scales:
+            self.scales.sample(pids, now_ns)
 
     def _states(self) -> tuple[list[int], list[bytes]]:
         family = dict(procfs.family(self._pid))

@@ -73,6 +73,8 @@ class _BenchEnd(Allocations, frozen=True):
     allocation_attribution: Attribution
     group: Any = None
     paired_samples: Any = None
+    first_call_ns: Any = None
+    device_peak_bytes: Any = None
 
 
 _decode_row = msgspec.json.Decoder(_BenchEnd).decode
@@ -95,6 +97,8 @@ class Row(NamedTuple):
     """The time of one call in each sample, in order; empty unless asked for."""
     group: str | None = None
     at_once: bool = False
+    further: Sequence[tuple[str, int]] = ()
+    """Other metrics, each with its figure."""
 
     def readings(self) -> list[Reading]:
         reading = partial(Reading, self.key, f"{self.suite}/{self.id}", group=self.group)
@@ -107,7 +111,7 @@ class Row(NamedTuple):
         if count is not None and size is not None:
             readings.append(reading("allocations", count, self.attribution))
             readings.append(reading("allocated_bytes", size, self.attribution))
-        return readings
+        return readings + [reading(metric, value, "suite") for metric, value in self.further]
 
 
 @dataclass
@@ -231,6 +235,7 @@ def _checked(row: _BenchEnd, suite: str, line: int, keep_samples: bool, keep_tur
         raise refuse(
             "the six allocation fields must be null for `none`, and unsigned integers otherwise"
         )
+    further = (("first_call", row.first_call_ns), ("device_memory", row.device_peak_bytes))
     return Row(
         line,
         benchmark_key(suite, row.id),
@@ -244,4 +249,5 @@ def _checked(row: _BenchEnd, suite: str, line: int, keep_samples: bool, keep_tur
         [total / evals for total in totals] if keep_turns else (),
         row.group if isinstance(row.group, str) else None,
         row.paired_samples == "at_once",
+        tuple((metric, n) for metric, n in further if type(n) is int and 0 < n <= LARGEST),
     )

@@ -1,8 +1,4 @@
-"""Noticing a workload that reads the user's working tree, where it should read its own checkout.
-
-However that comes about (a script that resets PYTHONPATH, `python -I`, a linked package), both
-sides then run the same code, and every change looks like none.
-"""
+"""Counting how often files are opened, by any process and however briefly."""
 
 import ctypes
 import os
@@ -16,6 +12,7 @@ from typing import Self
 
 _IN_OPEN = 0x20
 _IN_CLOSE_NOWRITE = 0x10  # only so that the kernel does not merge two opens into one event
+_IN_Q_OVERFLOW = 0x4000
 _EVENT = struct.Struct("iIII")
 
 
@@ -26,10 +23,13 @@ class OpenCounter:
         self._files = set(files)
         self._folders: dict[int, Path] = {}
         self._descriptor = -1
+        self.complete = False
+        """No opening can have been missed."""
 
     def __enter__(self) -> Self:
         if sys.platform == "linux" and self._files:
             self._descriptor = ctypes.CDLL(None).inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC)
+            self.complete = self._descriptor >= 0
             self._watch()
         return self
 
@@ -37,7 +37,9 @@ class OpenCounter:
         add_watch, events = ctypes.CDLL(None).inotify_add_watch, _IN_OPEN | _IN_CLOSE_NOWRITE
         folders = {file.parent for file in self._files}
         for folder in folders | {folder / "__pycache__" for folder in folders}:
-            self._folders[add_watch(self._descriptor, bytes(folder), events)] = folder
+            watch = add_watch(self._descriptor, bytes(folder), events)
+            self._folders[watch] = folder
+            self.complete &= watch >= 0 or not folder.is_dir()
 
     def __exit__(self, *_: object) -> None:
         if self._descriptor >= 0:
@@ -56,6 +58,7 @@ class OpenCounter:
                     watch, mask, _, length = _EVENT.unpack_from(events, offset)
                     offset += _EVENT.size + length
                     name = os.fsdecode(events[offset - length : offset].rstrip(b"\0"))
+                    self.complete &= not mask & _IN_Q_OVERFLOW
                     if mask & _IN_OPEN and (file := self._file(watch, name)) in self._files:
                         counts[file] += 1
         return counts
@@ -65,12 +68,3 @@ class OpenCounter:
         if folder.name == "__pycache__":
             return folder.parent / f"{name.partition('.')[0]}.py"
         return folder / name
-
-
-def shared_file(rounds: Sequence[Counter[Path]]) -> Path | None:
-    """A file that both sides opened alike in every round, as an editor hardly would."""
-    if len(rounds) < 2:
-        return None
-    # The first round may have read bytecode from a folder that was too new to be watched.
-    even = (f for f in rounds[0] if all(later[f] and later[f] % 2 == 0 for later in rounds[1:]))
-    return min(even, default=None)

@@ -1,0 +1,50 @@
+"""Which comparisons are worth explaining."""
+
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+
+from benchproof.errors import UsageError
+from benchproof.model.analysis import Analysis, Comparison
+
+_MOST_BENCHMARKS = 3
+_LARGE = 2  # thresholds
+
+
+def subjects_of(analysis: Analysis, patterns: Sequence[str]) -> list[Comparison]:
+    """What regressed, worst first; else what looks much slower, or improved; and what is named."""
+    rows = [row for row in analysis.comparisons if row.gates]
+    rows.sort(
+        key=lambda row: (
+            row.metric != "time",
+            -abs(row.percent_change or 1e9 * (row.verdict == "regressed")),
+        )
+    )
+    wanted = [] if patterns else _moved(rows)
+    for pattern in patterns:
+        named = [row for row in rows if _matches(row, pattern)]
+        if not named:
+            raise UsageError(f"the run compared no workload or benchmark named {pattern!r}")
+        wanted += _moved(named) or named
+    chosen: dict[str, dict[str | None, Comparison]] = {}
+    for row in wanted:
+        of_workload = chosen.setdefault(row.workload, {})
+        if len(of_workload) < _MOST_BENCHMARKS:
+            of_workload.setdefault(row.key, row)
+    for of_workload in chosen.values():
+        if len(of_workload) > 1:  # a harness's own process says nothing that its benchmarks do not
+            of_workload.pop(None, None)
+    return [row for of_workload in chosen.values() for row in of_workload.values()]
+
+
+def _matches(row: Comparison, pattern: str) -> bool:
+    names = filter(None, (row.workload, row.benchmark))
+    return any(name == pattern or fnmatchcase(name, pattern) for name in names)
+
+
+def _moved(rows: list[Comparison]) -> list[Comparison]:
+    still_open = (row for row in rows if row.verdict == "inconclusive" and row.metric == "time")
+    return (
+        [row for row in rows if row.verdict == "regressed"]
+        or [r for r in still_open if (r.percent_change or 0) >= _LARGE * r.threshold_percent]
+        or [row for row in rows if row.verdict == "improved"]
+    )

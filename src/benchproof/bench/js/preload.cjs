@@ -1,0 +1,27 @@
+// Loaded through NODE_OPTIONS. It adapts tinybench (which vitest uses) and mitata as they load.
+"use strict";
+
+const Module = require("node:module");
+const { pathToFileURL } = require("node:url");
+const { isMainThread, parentPort } = require("node:worker_threads");
+const { adapted } = require("./adapted.cjs");
+
+// These only start other processes, and a hook would slow every module that they load.
+const STARTER = /\/(npm|npx|pnpm|yarn|vitest)(-cli)?(\.[cm]?js)?$/;
+const servesHooks = !isMainThread && !parentPort;
+
+if (!servesHooks && !(isMainThread && STARTER.test(process.argv[1] ?? ""))) {
+  const harnesses = () => require("./harnesses.cjs");
+  globalThis[Symbol.for("benchproof")] = harnesses;
+  if (Module.registerHooks) {
+    Module.registerHooks({ load: (url, context, next) => adapted(url, next(url, context)) });
+  } else {
+    Module.register?.("./hooks.mjs", pathToFileURL(__filename));
+  }
+  const load = Module._load;
+  Module._load = function (request, ...rest) {
+    const loaded = load.call(this, request, ...rest);
+    if (request === "tinybench") harnesses().tinybench(loaded);
+    return loaded;
+  };
+}

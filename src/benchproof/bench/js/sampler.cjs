@@ -1,0 +1,163 @@
+// Warm-up, calibration, and samples in turn with the other side.
+"use strict";
+
+const fs = require("node:fs");
+const { performance } = require("node:perf_hooks");
+const records = require("./records.cjs");
+const { ask } = require("./turns.cjs");
+
+const [MORE, ENOUGH] = [0, 1];
+const SAMPLE_NS = 500e3;
+const WARM_UP_NS = 150e6; // for the compiler to settle
+const SURVEY_NS = 20e6;
+const LEAST_NS = 60e6;
+const EXAMINED_NS = 400e6;
+const MOST_SAMPLES = 400;
+const MOST_EVALS = 1e6;
+const PATIENCE = 10; // times the measuring time, for what the steps between calls may add
+
+const now = performance.now.bind(performance); // before a test can fake it
+const wall = () => now() * 1e6;
+const schedule = attempt(() => fs.openSync("/proc/thread-self/schedstat"));
+const thread = attempt(() => Number(fs.readlinkSync("/proc/thread-self").split("/").pop())) ?? 0;
+const figures = Buffer.alloc(80);
+const selection = attempt(() => fs.readFileSync(process.env.BENCH_SELECT, "utf8").split("\n"));
+let loops = 0;
+
+function attempt(action) {
+  try {
+    return action();
+  } catch {
+    return null;
+  }
+}
+
+// This thread's time on a CPU, and its time in the queue for one.
+function scheduled() {
+  if (schedule === null) return [0, 0];
+  return figures.toString("latin1", 0, fs.readSync(schedule, figures, 0, 80, 0)).split(" ").map(Number);
+}
+
+function cpuOfOthers() {
+  const { user, system } = process.cpuUsage();
+  return schedule === null ? 0 : (user + system) * 1000 - scheduled()[0];
+}
+
+// Each benchmark has a loop of its own, since the compiler tunes a call to its callee.
+function loopFor(awaited) {
+  const [kind, wait] = awaited ? ["async ", "await "] : ["", ""];
+  const body = `for (let n = 0; n < evals; n++) sink[0] = ${wait}fn.call(self);`;
+  const source = `return ${kind}function benchproofLoop(fn, self, evals, sink) { ${body} } // ${loops++}`;
+  return new Function(source)();
+}
+
+class Work {
+  wallOnly = false;
+  #sink = [null];
+  #loop;
+
+  constructor({ fn, self, between = [], timesItself }) {
+    Object.assign(this, { fn, self, between, timesItself });
+    this.repeatable = !(timesItself || between.length);
+  }
+
+  *sample(evals) {
+    if (this.timesItself) return yield this.timesItself();
+    for (const step of this.between) yield step();
+    if (!this.#loop) {
+      const result = this.fn.call(this.self);
+      this.#loop = loopFor(typeof result?.then === "function");
+      yield result;
+      return yield* this.sample(evals);
+    }
+    const [queued, began] = [scheduled()[1], wall()];
+    const pending = this.#loop(this.fn, this.self, evals, this.#sink);
+    if (pending) yield pending;
+    const spent = wall() - began;
+    const waited = this.wallOnly ? 0 : scheduled()[1] - queued;
+    return waited < spent ? spent - waited : spent; // the wait may have fallen outside the clock
+  }
+}
+
+// Returns the calls for a sample, the time of one, and whether other threads do part of the work.
+function* warmUp(work, length) {
+  let [evals, spent, late] = [1, 0, null];
+  const began = wall();
+  do {
+    if (wall() - began > length / 2) late ??= [wall(), cpuOfOthers()];
+    if (spent && work.repeatable) {
+      evals = Math.min(Math.ceil((evals * SAMPLE_NS) / spent), evals * 10, MOST_EVALS);
+    }
+    spent = (yield* work.sample(evals)) || 1;
+  } while (wall() - began < length);
+  const parallel = length > SURVEY_NS && !!late && cpuOfOthers() - late[1] > (wall() - late[0]) / 2;
+  return { evals, call_ns: Math.ceil(spent / evals), parallel };
+}
+
+function* samples(named, work) {
+  const key = keyOf(named);
+  if (selection && !selection.includes(key)) return;
+  const advice = ask({ say: "next", key, name: `${named.suite}/${named.id}`, in_runner: true }) ?? {};
+  if (advice.run === false) return;
+  const offer = yield* warmUp(work, advice.survey ? SURVEY_NS : WARM_UP_NS);
+  const profiler = globalThis[Symbol.for("benchproof.profiler")];
+  if (profiler) {
+    profiler.start();
+    for (const began = wall(); wall() - began < EXAMINED_NS; ) yield* work.sample(offer.evals);
+    profiler.stop();
+  }
+  const plan = ask({ say: "begin", ...offer, thread }) ?? { ...offer, paired: false };
+  work.wallOnly = plan.parallel;
+  const least = advice.survey || profiler ? 0 : Math.max(LEAST_NS, advice.spare_ns ?? 0);
+  // A harness's own figure is that of one call, and need not be whole nanoseconds.
+  const scale = work.timesItself ? 1000 : 1;
+  const totals = [];
+  for (let measured = 0, busy = 0; ; ) {
+    const long = measured >= least || busy >= least * (work.timesItself ? 1 : PATIENCE);
+    const fewest = !least || measured > 1e9 ? 1 : 5;
+    const enough = totals.length >= MOST_SAMPLES || (long && totals.length >= fewest);
+    const goesOn = plan.paired ? ask(enough ? ENOUGH : MORE) : null;
+    if (!(goesOn ?? !enough)) break;
+    const began = wall();
+    totals.push(Math.round((yield* work.sample(plan.evals)) * scale));
+    [measured, busy] = [measured + totals.at(-1), busy + wall() - began];
+  }
+  records.write(named, plan.evals * scale, totals);
+}
+
+function keyOf({ suite, id }) {
+  return [suite, id].map((part) => `${Buffer.byteLength(part)}:${part}`).join("");
+}
+
+// Stays synchronous until a step gives a promise.
+function drive(steps, next = steps.next()) {
+  for (; !next.done; next = steps.next(next.value)) {
+    if (typeof next.value?.then === "function") {
+      return next.value.then(
+        (value) => drive(steps, steps.next(value)),
+        (error) => drive(steps, steps.throw(error)),
+      );
+    }
+  }
+}
+
+Object.assign(exports, { SAMPLE_NS, wall });
+
+exports.fail = (named, error) => {
+  const name = `${named.suite}/${named.id}`;
+  const [problem, details] = [String(error).slice(0, 300), String(error?.stack ?? "").slice(0, 2000)];
+  console.error(`${name} threw ${problem}`);
+  ask({ say: "failed", key: keyOf(named), name, problem, details });
+};
+
+// What it throws is this benchmark's failure, and no other's.
+exports.measure = (named, parts) =>
+  drive(
+    (function* () {
+      try {
+        yield* samples(named, new Work(parts));
+      } catch (error) {
+        exports.fail(named, error);
+      }
+    })(),
+  );

@@ -1,0 +1,117 @@
+"""The named functions of a source file in a language other than Python."""
+
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from importlib import import_module
+from pathlib import PurePath
+from typing import NamedTuple
+
+from tree_sitter import Language, Node, Parser
+
+_GRAMMARS = {
+    suffix: grammar
+    for grammar, suffixes in {
+        "cpp.language": ".c .h .cc .cpp .cxx .hh .hpp .hxx .zig",
+        "go.language": ".go",
+        "rust.language": ".rs",
+        "java.language": ".java",
+        "typescript.language_typescript": ".ts .mts .cts",
+        "typescript.language_tsx": ".js .mjs .cjs .jsx .tsx",
+    }.items()
+    for suffix in suffixes.split()
+}
+SCRIPTS = frozenset(suffix for suffix, grammar in _GRAMMARS.items() if "typescript" in grammar)
+NATIVE = frozenset(_GRAMMARS.keys() - SCRIPTS - {".java"})
+TOP = "<module>"
+_DECLARED = (
+    "function_definition",
+    "function_item",
+    "function_declaration",
+    "generator_function_declaration",
+    "method_declaration",
+    "method_definition",
+    "constructor_declaration",
+)
+_ASSIGNED = ("arrow_function", "function_expression", "generator_function")
+_HOLDERS = {
+    "variable_declarator": "name",
+    "public_field_definition": "name",
+    "pair": "key",
+    "assignment_expression": "left",
+}
+_CLASSES = ("class", "class_declaration", "abstract_class_declaration", "enum_declaration")
+_INNER = ("declarator", "name", "property")
+
+
+class Function(NamedTuple):
+    name: str
+    """With its class, if it has one. A function without a name is part of the one around it."""
+    first: int
+    last: int
+    tokens: list[bytes]
+    """Its own, without comments and the named functions inside it."""
+
+
+@lru_cache(maxsize=256)
+def outline(name: str, source: bytes) -> list[Function]:
+    """Outer functions come before inner ones. Empty for a language that is not known."""
+    if not (grammar := _GRAMMARS.get(PurePath(name).suffix)):
+        return []
+    found = [Function(TOP, 1, source.count(b"\n") + 1, [])]
+    pending = [(_parser(grammar).parse(source).root_node, found[0], "")]
+    while pending:
+        node, owner, prefix = pending.pop()
+        if own := _function_name(node):
+            lines = next(_parts(node), node).start_point.row + 1, node.end_point.row + 1
+            found.append(owner := Function((_receiver(node) or prefix) + own, *lines, []))
+            prefix = ""
+        elif node.type in _CLASSES and (named := node.child_by_field_name("name")):
+            prefix = f"{_text(named)}."
+        if "comment" not in node.type:
+            owner.tokens.extend([] if node.children else [node.text or b""])
+            pending += [(child, owner, prefix) for child in reversed(node.children)]
+    return found
+
+
+def last_name(name: str) -> str:
+    return name.rpartition(".")[2]
+
+
+@cache
+def _parser(grammar: str) -> Parser:
+    module, function = grammar.split(".")
+    return Parser(Language(getattr(import_module(f"tree_sitter_{module}"), function)()))
+
+
+def _function_name(node: Node) -> str | None:
+    if node.type in _DECLARED:
+        return _innermost(node)
+    if node.type in _ASSIGNED:
+        field = _HOLDERS.get(node.parent.type) if node.parent else None
+        held = node.parent.child_by_field_name(field) if node.parent and field else None
+        named = node.child_by_field_name("name") or held
+        return _innermost(named) if named else None
+    return None
+
+
+def _innermost(node: Node) -> str:
+    """The name itself, inside its pointers, namespaces and parameters."""
+    while inner := next(_parts(node), None):
+        node = inner
+    return _text(node).strip("'\"")[:200]
+
+
+def _parts(node: Node) -> Iterator[Node]:
+    yield from filter(None, map(node.child_by_field_name, _INNER))
+    if node.type in ("reference_declarator", "parenthesized_declarator"):
+        yield from node.named_children
+
+
+def _receiver(node: Node) -> str:
+    """Of a Go method."""
+    words = _text(node.child_by_field_name("receiver")).partition("[")[0].strip("()").split()
+    return f"{words[-1].lstrip('*')}." if words else ""
+
+
+def _text(node: Node | None) -> str:
+    return (node.text or b"").decode(errors="replace") if node else ""

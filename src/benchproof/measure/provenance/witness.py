@@ -1,0 +1,176 @@
+"""Holding what a warm-up opens and runs against the change."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from benchproof.measure.dispatcher import Failed
+from benchproof.measure.job import Job
+from benchproof.measure.origins import INTERPRETED, Origins
+from benchproof.measure.provenance import servers
+from benchproof.measure.provenance.elsewhere import is_code
+from benchproof.measure.provenance.open_counter import OpenCounter
+from benchproof.measure.runner import Played
+from benchproof.model.journal import Note
+from benchproof.model.manifest import SIDES
+
+_MOST_FOLDERS = 2000
+_SAME = "so the sides would run the same code"
+
+
+class Witness:
+    def __init__(self, job: Job) -> None:
+        self._job, self._rounds = job, list[Counter[Path]]()
+        self._ran: dict[str, set[str]] = {side: set() for side in SIDES}
+        files, self._sees_all = [*job.off_limits], False
+        if origins := job.origins:
+            names = [*origins.changed, *origins.included]
+            few = len({Path(name).parent for name in origins.products or ()}) <= _MOST_FOLDERS
+            self._sees_all = few and origins.products is not None
+            names += (origins.products or []) if few else []
+            files += [root / name for root in origins.roots.values() for name in names]
+            files += [Path(file) for build in origins.builds.values() for file in build.elsewhere]
+        self.counter = OpenCounter(files)
+
+    @property
+    def suspicious(self) -> bool:
+        """Another round would tell whether it reads the working tree."""
+        return not self._rounds[0].keys().isdisjoint(self._job.off_limits)
+
+    def note(self, parts: list[Played]) -> None:
+        self._rounds.append(self.counter.opened())
+        for side, outcome in (one for played in parts for one in played.outcomes.items()):
+            self._ran[side] |= outcome.code
+
+    def conclude(self) -> Iterator[Note]:
+        """Raises `Failed` if one copy serves both sides where it should not."""
+        origins = self._job.origins if self._rounds else None
+        problem = self._strayed()
+        if origins and not problem:
+            problem = self._overwritten(origins) or self._copied(origins) or self._served(origins)
+        if problem:
+            raise Failed(*(self._job.failure(side, problem) for side in SIDES))
+        if origins and any(server.own_files for server in self._shared_servers):
+            message = (
+                f"one server, at {min(self._shared_servers[0].addresses)}, serves both sides, so "
+                "a change in what it loads is not measured; --serve gives each side its own"
+            )
+            yield Note(workload=self._job.name, kind="shared_server", message=message)
+        if origins and self._unreached:
+            more = f" and {len(origins.changed) - 1} more" * (len(origins.changed) > 1)
+            message = (
+                f"it opens no file that the change affects ({origins.changed[0]}{more}), so "
+                "`unchanged` says nothing about the change"
+            )
+            if origins.compiled and not origins.builds:
+                message += f". To build {origins.compiled[0]} on each side, give --setup"
+            yield Note(workload=self._job.name, kind="change_not_reached", message=message)
+
+    @cached_property
+    def _opened(self) -> set[Path]:
+        return {file for one in self._rounds for file in one}
+
+    @cached_property
+    def _unreached(self) -> bool:
+        """It is sure to have opened nothing in which the sides differ."""
+        origins = self._job.origins
+        # Our Go driver keeps what it builds outside the checkouts.
+        built_here = self._job.serves or not (self._job.harness and self._job.harness.takes_turns)
+        if not (origins and self._sees_all and self.counter.complete and built_here):
+            return False
+        roots = list(origins.roots.values())
+        names = {f.relative_to(r) for f in self._opened for r in roots if f.is_relative_to(r)}
+        if any((roots[0] / name).is_dir() for name in origins.changed):  # a submodule
+            return False
+        return all(_same(roots[0] / name, roots[1] / name) for name in names)
+
+    @cached_property
+    def _shared_servers(self) -> list[servers.Server]:
+        origins = self._job.origins if self._job.origins and self._job.origins.builds else None
+        old, new = (
+            [servers.servers(root) for root in origins.roots.values()] if origins else ([], [])
+        )
+        places = [{a for server in side for a in server.addresses} for side in (old, new)]
+        return [] if all(places) and places[0].isdisjoint(places[1]) else [*old, *new]
+
+    def _strayed(self) -> str | None:
+        """A file that both sides opened alike in every round, as an editor hardly would."""
+        # The first round may have read bytecode from a folder that was too new to be watched.
+        first, *later = self._rounds or [Counter[Path]()]
+        for file in sorted(first.keys() & set(self._job.off_limits)) if later else ():
+            if all(one[file] and one[file] % 2 == 0 for one in later):
+                return (
+                    f"read {file} in the working tree and not its own copy, {_SAME}. In Python, "
+                    "add to PYTHONPATH instead of replacing it, and drop -I and -E."
+                )
+        return None
+
+    def _overwritten(self, origins: Origins) -> str | None:
+        if not origins.builds:
+            return None
+        last = max(origins.builds.values(), key=lambda build: build.ended_ns)
+        used = {*map(str, self._opened), *set.intersection(*self._ran.values())}
+        for file in sorted(used):
+            if any(map(Path(file).is_relative_to, origins.roots.values())):
+                continue
+            old, new = (build.elsewhere.get(file) for build in origins.builds.values())
+            if old and new:
+                shared = old != new
+            elif old or new:  # the second build may have taken it to be up to date
+                shared = self._unreached and bool(origins.compiled or file in last.elsewhere)
+            else:
+                shared = is_code(Path(file)) and last.began_ns <= _changed_ns(file) <= last.ended_ns
+            if shared:
+                return (
+                    f"runs {file}, which `setup` writes for both sides, {_SAME}. Have it build "
+                    "inside the checkout, by a relative path or one in $BENCHPROOF_ROOT"
+                )
+        return None
+
+    def _copied(self, origins: Origins) -> str | None:
+        """A program that the user built in the working tree."""
+        if not (origins.compiled and self._unreached):
+            return None
+        copies = [n for n in origins.included if origins.roots["candidate"] / n in self._opened]
+        theirs = map(Path, set.intersection(*self._ran.values()))
+        files = [origins.project / name for name in copies] + [
+            file for file in theirs if file.is_relative_to(origins.project) and not _is_tool(file)
+        ]
+        if program := next((f for f in files if is_code(f) and f.suffix not in INTERPRETED), None):
+            return (
+                f"runs {program}, which is not built from each side's {origins.compiled[0]}, "
+                f"{_SAME}. Build it with --setup"
+            )
+        return None
+
+    def _served(self, origins: Origins) -> str | None:
+        differing = {root / name for root in origins.roots.values() for name in origins.changed}
+        scripts = any(name.endswith(INTERPRETED) for name in origins.changed)
+        for server in self._shared_servers:
+            built = any(f.suffix not in INTERPRETED for f in server.own_files) and origins.compiled
+            likely = self._unreached and scripts and (server.own_files or server.interprets)
+            if built or likely or server.own_files & differing:
+                return (
+                    f"has one server for both sides, which `setup` started at "
+                    f"{min(server.addresses)}, {_SAME}. Start it with --serve, and write {{port}} "
+                    "for its port"
+                )
+        return None
+
+
+def _same(old: Path, new: Path) -> bool:
+    with suppress(OSError):
+        return old.stat().st_size == new.stat().st_size and old.read_bytes() == new.read_bytes()
+    return False
+
+
+def _changed_ns(file: str) -> int:
+    with suppress(OSError):
+        return Path(file).stat().st_ctime_ns
+    return 0
+
+
+def _is_tool(file: Path) -> bool:
+    return "node_modules" in file.parts or any((f / "pyvenv.cfg").exists() for f in file.parents)

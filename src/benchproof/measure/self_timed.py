@@ -1,0 +1,76 @@
+"""Commands whose duration is not the program's: harnesses, load tools and starters."""
+
+import re
+from pathlib import PurePath
+
+from benchproof.measure.command import Command
+from benchproof.measure.drivers.words import plain_words
+
+_SET_TIME = "prints the results of {}, which runs for a set time however slow the code is"
+_LOADS = ("wrk", "k6")
+_NO_READER = "No format reads it, so give a command that does a fixed amount of work"
+# By what it prints: its name, and the format that reads its results.
+_PRINTED = {
+    r"^Benchmark\S* *\t +\d+\t.* ns/op": ("`go test`", "go"),
+    r"^Benchmark +Time +CPU +Iterations": ("Google Benchmark", "google-benchmark"),
+    r"time: +\[[\d.]+ \S+s [\d.]+ \S+s [\d.]+ \S+s\]": ("criterion", "criterion"),
+    r"^test .* \.\.\. bench: +[\d,.]+ ns/iter": ("`cargo bench`", "bencher"),
+    r"^# JMH version": ("JMH", "jmh"),
+    r"Mean \+- std dev: ": ("pyperf", "pyperf"),
+    r"^ +Time \(mean ± .\):": ("hyperfine", "hyperfine"),
+    r"^-+ benchmark.*: \d+ tests -+$": ("pytest-benchmark", "pytest-benchmark"),
+    r"^// \* BenchmarkRunner: Start": ("BenchmarkDotNet", "benchmarkdotnet"),
+    r"^ +name +hz +min +max +mean": ("vitest", "vitest"),
+    r"avg \(min … max\)|time \(avg\) +\(min … max\)": ("mitata", "mitata"),
+    r"Latency avg \(ns\)|Average Time \(ns\)": ("tinybench", None),
+    r" x [\d,.]+ ops/sec ±": ("Benchmark.js", None),
+    r"^ +Thread Stats +Avg +Stdev": ("wrk", "wrk"),
+    r"^ +http_req_duration\.+: avg=": ("k6", "k6"),
+    r"^Response time histogram:": ("hey", None),
+    r"^Requests per second: .*\[#/sec\]": ("ab", None),
+    r"^\d+k? requests in [\d.]+s, .* read$": ("autocannon", None),
+    r"^\d+ loops?, best of \d+: ": ("timeit", None),
+}
+_STARTERS = {
+    "cargo run": "--setup 'cargo build --release' -- target/release/NAME",
+    "go run": "--setup 'go build -o app .' -- ./app",
+    "dotnet run": "--setup 'dotnet build -c Release' -- dotnet PATH.dll",
+    "npx": "-- node_modules/.bin/NAME",
+    **dict.fromkeys(("npm run", "npm start", "pnpm run", "yarn run"), "-- node SCRIPT"),
+    **dict.fromkeys(("uv run", "poetry run", "pipenv run"), "-- .venv/bin/python SCRIPT"),
+}
+_COLOURS = re.compile(r"\x1b\[[0-9;]*m")
+
+
+def harness_problem(output: str) -> str | None:
+    """Why a command that printed this must not be timed as a whole."""
+    text = _COLOURS.sub("", output)
+    for pattern, (tool, format) in _PRINTED.items():
+        if re.search(pattern, text, re.MULTILINE):
+            remedy = f"Add --format {format}" if format else _NO_READER
+            remedy = "Start each side's server with --serve" if format in _LOADS else remedy
+            return f"{_SET_TIME.format(tool)}. {remedy}; or --format none to time it as a whole"
+    return None
+
+
+def load_problem(output: str) -> str | None:
+    """The same for a command that loads a server."""
+    text = _COLOURS.sub("", output)
+    found = (
+        t
+        for p, (t, format) in _PRINTED.items()
+        if format not in _LOADS and re.search(p, text, re.M)
+    )
+    return next((f"{_SET_TIME.format(tool)}. Use wrk, k6 or `requests`" for tool in found), None)
+
+
+def dilution(command: Command) -> str | None:
+    program, *words = plain_words(command)[1] or [""]
+    name = PurePath(program).name
+    for starter in (name, " ".join([name, *words[:1]])):
+        if starter in _STARTERS:
+            return (
+                f"`{starter}` is timed too, and its own work dilutes any change. Measure the "
+                f"program itself: {_STARTERS[starter]}"
+            )
+    return None

@@ -1,0 +1,39 @@
+"""A server and its requests, as the configuration gives them and as one side's driver gets them."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+FORMAT = "service"
+SERVER = "server"
+"""The benchmark that has the figures of the whole server."""
+ORDER, ONLY, EXAMINED = (f"BENCHPROOF_SERVICE{end}" for end in ("", "_ONLY", "_EXAMINED"))
+"""Variables: the `Order`; and under `explain`, the one request and the profiler's folder."""
+
+Path = Annotated[str, Meta(pattern=r"^/[^\x00-\x1f\x7f]*\Z")]
+_Token = Annotated[str, Meta(pattern=r"^[A-Za-z0-9!#$%&'*+.^_`|~-]+\Z")]
+_Line = Annotated[str, Meta(pattern=r"^[^\x00\r\n]*\Z")]
+
+
+class Request(Struct, kw_only=True, forbid_unknown_fields=True):
+    path: Path
+    name: Annotated[str, Meta(pattern=r"^\S([^\x00-\x1f]*\S)?\Z")] | None = None
+    method: _Token = "GET"
+    headers: dict[_Token, _Line] = {}
+    body: str | None = None
+    body_file: str | None = None
+    status: Annotated[int, Meta(ge=200, le=599)] | None = None
+    """By default any from 200 to 299."""
+
+    @property
+    def label(self) -> str:
+        return self.name or f"{self.method.upper()} {self.path}".strip()
+
+
+class Order(Struct, kw_only=True):
+    serve: tuple[str, ...] | str
+    ready: str | None
+    requests: list[Request]
+    load: tuple[str, ...] | str | None
+    connections: int
+    timeout: float

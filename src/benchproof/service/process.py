@@ -1,0 +1,148 @@
+"""A server's processes, from their start to their end."""
+
+import ctypes
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from benchproof.bench.sampling import pinned
+from benchproof.measure.command import Command
+from benchproof.measure.launcher import procfs
+from benchproof.measure.launcher.scales import tree_kib
+from benchproof.measure.provenance.servers import addresses_of
+
+HOST = "127.0.0.1"
+_PR_SET_CHILD_SUBREAPER = 36
+_POLL_SECONDS, _OTHER_PORT_SECONDS, _TAIL_BYTES = 0.01, 3, 1500
+_QUIET_SECONDS, _MOST_QUIET_WAITS = 0.00003, 200
+
+
+class Broken(Exception):
+    """The server, or one of its answers, is not what was expected."""
+
+
+class Server:
+    """It stays in our process group, which the launcher ends whatever becomes of us."""
+
+    def __init__(self, command: Command, env: dict[str, str]) -> None:
+        if sys.platform == "linux":  # so that one which leaves its parent is still known as ours
+            ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        with socket.create_server((HOST, 0)) as free:
+            self.port: int = free.getsockname()[1]
+        self.env = env | {"PORT": str(self.port)}
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115
+        self.started_ns = time.perf_counter_ns()
+        self._process = subprocess.Popen(
+            self.words(command), env=self.env, stdout=self._log, stderr=self._log
+        )
+        self._pids = [self._process.pid]
+
+    def words(self, command: Command) -> list[str]:
+        words = ("-c", command) if isinstance(command, str) else ("-c", 'exec "$@"', "sh", *command)
+        url, port = f"http://{HOST}:{self.port}", str(self.port)
+        return ["/bin/sh", *(w.replace("{url}", url).replace("{port}", port) for w in words)]
+
+    def wait_for_port(self, seconds: float) -> None:
+        deadline, elsewhere_since = time.monotonic() + seconds, None
+        while not self._listens(places := self._places()):
+            now = time.monotonic()
+            self.check_alive("before it was ready")
+            elsewhere_since = (elsewhere_since or now) if places else None
+            if elsewhere_since and now > min(elsewhere_since + _OTHER_PORT_SECONDS, deadline):
+                raise Broken(
+                    f"listens at {min(places)}, and not on the port that it was given. Write "
+                    "{port} in the command, or have it read the variable PORT"
+                )
+            if now > deadline:
+                raise Broken(f"was not ready after {seconds:g} s; --timeout allows half its value")
+            time.sleep(_POLL_SECONDS)
+
+    def check_alive(self, when: str) -> None:
+        status = self._process.poll()
+        if status or (status == 0 and not self.find_processes()):
+            how = f"exited with status {status}" if status >= 0 else f"got signal {-status}"
+            raise Broken(f"{how} {when}")
+
+    def find_processes(self) -> list[int]:
+        if sys.platform == "linux":
+            family = [pid for pid, _ in procfs.family(os.getpid())][1:]
+            self._pids = [pid for pid in family if procfs.stat(f"/proc/{pid}")[:1] != [b"Z"]]
+        elif self._process.poll() is not None:
+            self._pids = []
+        return self._pids
+
+    def cpu_ns(self) -> int:
+        """With that of the workers which have ended, to the kernel's tick."""
+        ticks = sum(int(n) for pid in self._pids for n in procfs.stat(f"/proc/{pid}")[13:15])
+        return self._running_ns() + ticks * 10**9 // os.sysconf("SC_CLK_TCK")
+
+    def memory_bytes(self) -> int:
+        return tree_kib(self.find_processes()) * 1024
+
+    def let_settle(self) -> None:
+        """What it does after an answer must not fall into the other side's turn."""
+        for _ in range(_MOST_QUIET_WAITS):
+            before = self._running_ns()
+            time.sleep(_QUIET_SECONDS)
+            if self._running_ns() == before:
+                return
+
+    @contextmanager
+    def on(self, cpu: int | None) -> Iterator[None]:
+        """With us. It has sized its pools by then."""
+        allowed = os.sched_getaffinity(0) if cpu is not None else None
+        self._move(None if cpu is None else {cpu})
+        try:
+            with pinned(cpu):
+                yield
+        finally:
+            self._move(allowed)
+
+    def stop(self, patience: float) -> bool:
+        """False if SIGTERM was not enough."""
+        deadline = time.monotonic() + patience
+        self._signal(signal.SIGTERM)
+        while self.find_processes() and time.monotonic() < deadline:
+            time.sleep(_POLL_SECONDS / 2)
+        obeyed = not self._pids
+        while self.find_processes():
+            self._signal(signal.SIGKILL)
+            time.sleep(_POLL_SECONDS / 2)
+        with suppress(ChildProcessError):
+            while os.waitpid(-1, os.WNOHANG)[0]:
+                pass
+        return obeyed
+
+    def log_end(self) -> str:
+        start = max(os.fstat(self._log.fileno()).st_size - _TAIL_BYTES, 0)
+        return os.pread(self._log.fileno(), _TAIL_BYTES, start).decode(errors="replace")
+
+    def _places(self) -> set[str]:
+        return {place for pid in self.find_processes() for place in addresses_of(pid)}
+
+    def _listens(self, places: set[str]) -> bool:
+        """On Linux no connection is made until the port is known to be its own."""
+        if sys.platform == "linux":
+            return f"port {self.port}" in places
+        with socket.socket() as probe:
+            return not probe.connect_ex((HOST, self.port))
+
+    def _running_ns(self) -> int:
+        return sum(map(procfs.cpu_ns, self._pids)) if sys.platform == "linux" else 0
+
+    def _move(self, cpus: set[int] | None) -> None:
+        for pid in self.find_processes() if cpus else ():
+            for task in procfs.entries(f"/proc/{pid}/task"):
+                with suppress(OSError):
+                    os.sched_setaffinity(int(task.rpartition("/")[2]), cpus or ())
+
+    def _signal(self, number: int) -> None:
+        for pid in self.find_processes():
+            with suppress(OSError):
+                os.kill(pid, number)

@@ -1,0 +1,136 @@
+"""One request's turns with the other side, until both servers are steady, and its figures."""
+
+import math
+import time
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+from benchproof.bench.turns import ENOUGH, MORE, PLENTY, Turns
+from benchproof.model.metric import METRICS
+from benchproof.model.results import Figure
+from benchproof.service.loads import Load, OwnCommand, Turn
+from benchproof.service.process import Server
+
+_TRIAL_TURNS, _TRIAL_SECONDS = 12, 0.05
+_CONCURRENT_TURN_NS = 10e6
+_LEAST_TURNS, _LEAST_SECONDS = 300, 0.5
+# Slow requests need not reach that many, and nothing is waited for beyond the last.
+_ENOUGH_SECONDS, _MOST_SECONDS, _MOST_TURNS = 1.5, 20, 20_000
+_FEWEST_TURNS = 6
+_STEADY = 1.08
+_PARALLEL = 1.25
+_CLIENT_SHARE, _BUSY_CLIENT = 1 / 3, 0.7
+_QUANTILES = 100
+_EXAMINED_SECONDS = (0.4, 0.8)
+_CPU_TIME = METRICS["cpu_time"]._replace(gates=True)
+
+
+class _Taken(NamedTuple):
+    turn: Turn
+    cpu_ns: int
+    """The server's, until then."""
+
+
+def measure(load: Load, server: Server, turns: Turns) -> list[Figure]:
+    survey = turns.advice.get("survey")
+    taken, facts, parallel = _trial(load, server, turns)
+    call_ns = math.ceil(median(one.turn.time_ns for one in taken[1:])) if taken[1:] else 1
+    rate = taken[-1].turn.rate or 1e9 / call_ns
+    size = math.ceil(rate * _CONCURRENT_TURN_NS / 1e9)
+    size, _, cpu = turns.begin(size, call_ns, parallel, facts=facts)
+    known = turns.advice.get("facts", {})
+    if not known.get("varies") and known.get("digest", 0) != -known.get("negated", 0):
+        turns.remark("output_differs", f"the two sides answer {load.name} with different bodies")
+    if not survey:
+        with server.on(cpu):
+            taken = _in_turns(load, server, turns, size)
+    return _figures(load.name, taken)
+
+
+def examine(load: Load, mark: Path) -> None:
+    """The profilers start when the mark is there."""
+    for seconds in _EXAMINED_SECONDS:
+        until = time.monotonic() + seconds
+        while time.monotonic() < until:
+            load.turn(1)
+        mark.touch()
+
+
+def _trial(load: Load, server: Server, turns: Turns) -> tuple[list[_Taken], dict[str, int], bool]:
+    """A few turns alone. Of each fact, both sides later get the greater."""
+    if isinstance(load, OwnCommand):
+        taken = [_Taken(Turn(1), server.cpu_ns())]
+        if turns.advice.get("survey") or not turns.connected:
+            taken.append(_Taken(load.turn(1), server.cpu_ns()))
+        return taken, {}, True
+    first = load.turn(1)
+    digest, varies = load.digest, False
+    server.find_processes()
+    taken, began, own = [_Taken(first, server.cpu_ns())], time.monotonic(), time.thread_time()
+    # The same number on both sides, unless they are slow: a server may count its requests.
+    while len(taken) < 2 or (
+        len(taken) < _TRIAL_TURNS and time.monotonic() < began + _TRIAL_SECONDS
+    ):
+        taken.append(_Taken(load.turn(1), server.cpu_ns()))
+        varies |= load.digest != digest
+    elapsed = time.monotonic() - began
+    facts = {"digest": digest, "negated": -digest, "varies": int(varies)}
+    share = (time.thread_time() - own) / elapsed
+    if share > (_BUSY_CLIENT if load.concurrent else _CLIENT_SHARE) and turns.advice.get("survey"):
+        message = (
+            f"the client itself is busy for {share:.0%} of the time of {load.name}, which hides "
+            "part of a change in the server. The row of its CPU time hides none"
+        )
+        turns.remark("busy_client", message)
+    parallel = (taken[-1].cpu_ns - taken[0].cpu_ns) / 1e9 > elapsed * _PARALLEL
+    return taken, facts if turns.advice.get("survey") else {}, load.concurrent or parallel
+
+
+def _in_turns(load: Load, server: Server, turns: Turns, size: int) -> list[_Taken]:
+    """The first third only warms the server up. Its last entry stays, for the CPU time until it."""
+    server.find_processes()
+    taken, began = [_Taken(Turn(1), server.cpu_ns())], time.monotonic()
+    state, look = MORE, 1
+    while turns.take(state):
+        turn = load.turn(size)
+        server.let_settle()
+        taken.append(_Taken(turn, server.cpu_ns()))
+        if len(taken) > look:
+            state, look = _state(taken[1:], time.monotonic() - began), len(taken) * 9 // 8
+    return taken[(len(taken) - 1) // 3 :]
+
+
+def _state(taken: list[_Taken], seconds: float) -> int:
+    count = len(taken)
+    if seconds > _MOST_SECONDS or count > _MOST_TURNS:
+        return PLENTY
+    if count < _FEWEST_TURNS:
+        return ENOUGH if seconds > _ENOUGH_SECONDS else MORE
+    if seconds < (_LEAST_SECONDS if count >= _LEAST_TURNS else _ENOUGH_SECONDS):
+        return MORE
+    times = [one.turn.time_ns for one in taken]
+    middle, last = median(times[count // 3 : count * 2 // 3]), median(times[count * 2 // 3 :])
+    return ENOUGH if middle < last * _STEADY else MORE
+
+
+def _figures(name: str, taken: list[_Taken]) -> list[Figure]:
+    turns = [one.turn for one in taken[1:]]
+    times = tuple(float(round(turn.time_ns)) for turn in turns)
+    ordered = sorted(time for turn in turns for time in turn.latencies)
+    spread = tuple(
+        ordered[len(ordered) * at // _QUANTILES] for at in range(_QUANTILES * bool(ordered))
+    )
+    figures = [Figure(name, "time", METRICS["time"], median(times), spread, turns=times)]
+    if (used := taken[-1].cpu_ns - taken[0].cpu_ns) > 0:
+        each = used / sum(turn.requests for turn in turns)
+        figures.append(Figure(name, "cpu_time", _CPU_TIME, each))
+    if rates := tuple(turn.rate for turn in turns if turn.rate):
+        figures.append(
+            Figure(name, "throughput", METRICS["throughput"], median(rates), turns=rates)
+        )
+    if spread:
+        figures.append(Figure(name, "p99", METRICS["p99"], spread[-1]))
+    if turns[-1].size is not None:
+        figures.append(Figure(name, "response_size", METRICS["response_size"], turns[-1].size))
+    return figures

@@ -1,0 +1,74 @@
+"""What a median, a single process or a call that returns early would hide."""
+
+from benchproof import Settings, check, verify
+
+CLEAR = Settings(threshold=20, confidence=50)
+SUITE = """from benchproof import bench
+import lib
+suite = bench.Suite("s")
+def call(): lib.call()
+suite.benchmark(call)
+bench.main(suite)
+"""
+
+
+def rows(repo, template, old, new):
+    repo.commit({"bench.py": SUITE, "lib.py": template.format(old)})
+    repo.write({"lib.py": template.format(new)})
+    result = check("python bench.py", settings=CLEAR)
+    assert verify(result.folder)
+    found = {row.metric: row for row in result.analysis.comparisons if row.benchmark}
+    return found, " ".join(note.message for note in result.analysis.notes)
+
+
+def test_every_fourth_call_becomes_slow(repo):
+    source = (
+        "import itertools\ncalls = itertools.count()\n"
+        "def call(): sum(range(8000 * ({} if next(calls) % 4 == 0 else 1)))\n"
+    )
+    time = rows(repo, source, 1, 12)[0]["time"]
+    assert (time.verdict, time.tail) == ("regressed", True) and time.mean_percent_change > 80
+
+
+def test_a_first_call_has_its_own_row_and_does_not_bend_the_steady_one(repo):
+    source = "import functools\n@functools.cache\ndef call(): return sum(range({}))\n"
+    found, notes = rows(repo, source, 200_000, 2_000_000)
+    assert (found["first_call"].verdict, found["time"].verdict) == ("regressed", "unchanged")
+    assert "first call" in notes
+
+
+def test_a_sample_waits_for_the_device_and_its_memory_is_compared(repo):
+    """The stand-in has only what is used of PyTorch. benchmarks/devices.py runs JAX itself."""
+    source = """import sys, time, types
+queued = []
+def synchronize():
+    time.sleep(sum(queued))
+    queued.clear()
+cuda = types.SimpleNamespace(
+    is_initialized=lambda: True, synchronize=synchronize, max_memory_allocated=lambda: {0} << 22
+)
+sys.modules["torch"] = types.SimpleNamespace(cuda=cuda)
+def call(): queued.append({0} / 1000)
+"""
+    found, _ = rows(repo, source, 1, 3)
+    assert (found["time"].verdict, found["device_memory"].verdict) == ("regressed", "regressed")
+
+
+def test_one_worker_becomes_four_and_shared_pages_count_once(repo):
+    source = """import os, time
+shared = b"x" * (60 << 20)
+for _ in range({}):
+    if not os.fork():
+        own = b"x" * (20 << 20)
+        time.sleep(0.15)
+        os._exit(0)
+for _ in range({}): os.wait()
+"""
+    repo.commit({"a.py": source.format(1, 1)})
+    repo.write({"a.py": source.format(4, 4)})
+    settings = Settings(confidence=50, metrics=("peak_memory", "total_memory"))
+    result = check("python a.py", settings=settings)
+    peak, total = (row for row in result.analysis.comparisons if row.gates)
+    assert (peak.verdict, total.verdict, result.exit_status) == ("unchanged", "regressed", 1)
+    assert 50 << 20 < total.candidate - total.baseline < 75 << 20
+    assert verify(result.folder)
