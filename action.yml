@@ -21,8 +21,11 @@ inputs:
     description: The folder to work from.
     default: .
   artifact:
-    description: The name of the artifact that keeps the run folder; empty for none.
+    description: The name of the artifact that keeps the run folder; empty for none. In a matrix, the job's index is added.
     default: benchproof
+  token:
+    description: For keeping one comment on the pull request up to date; empty for no comment.
+    default: ${{ github.token }}
   python:
     description: A Python from 3.11 on, for benchproof's own environment.
     default: python3
@@ -55,6 +58,8 @@ runs:
         INPUT_BASE: ${{ inputs.base || github.base_ref || github.event.merge_group.base_sha || github.event.before }}
         DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
       run: |
+        # shellcheck source=/dev/null
+        source "$GITHUB_ACTION_PATH/action/trust.sh"
         wanted=$INPUT_BASE
         if [[ $wanted =~ ^0*$ ]]; then wanted=$DEFAULT_BRANCH; fi  # a new branch has no "before"
         head=$(git rev-parse HEAD)
@@ -64,7 +69,11 @@ runs:
           git fetch --quiet --no-tags ${own[@]+"${own[@]}"} -- origin "$wanted" ${own[@]+"$head"} &&
             git merge-base "$(git rev-parse FETCH_HEAD)" "$head"
         }
-        if ! commit=$(fetch --depth=200 || fetch --unshallow); then
+        present() {  # where git has no credentials, the clone may hold the base already
+          git merge-base -- "origin/$wanted" "$head" || git merge-base -- "$wanted" "$head"
+        }
+        export GIT_TERMINAL_PROMPT=0
+        if ! commit=$(fetch --depth=200 || fetch --unshallow || present); then
           echo "::error::cannot tell where this commit left the base; set the input 'base'"
           exit 2
         fi
@@ -80,6 +89,8 @@ runs:
         INPUT_ARGUMENTS: ${{ inputs.arguments }}
         INPUT_ACCEPT: ${{ inputs.accept }}
       run: |
+        # shellcheck source=/dev/null
+        source "$GITHUB_ACTION_PATH/action/trust.sh"
         programs=$RUNNER_TEMP/benchproof/bin
         folder=$(mktemp -d "$RUNNER_TEMP/benchproof-run.XXXXXX")
         echo "folder=$folder" >>"$GITHUB_OUTPUT"
@@ -98,9 +109,20 @@ runs:
         if [[ -f $folder/summary.md ]]; then cat "$folder/summary.md" >>"$GITHUB_STEP_SUMMARY"; fi
         exit "$status"
 
+    - name: Comment
+      if: ${{ always() && inputs.token != '' && github.event.pull_request.number && steps.check.outputs.folder != '' }}
+      shell: bash
+      env:
+        INPUT_TOKEN: ${{ inputs.token }}
+        PULL_REQUEST: ${{ github.event.pull_request.number }}
+        COMMENT_KEY: ${{ github.workflow }} ${{ github.job }} ${{ strategy.job-index }} ${{ inputs.artifact }}
+        FOLDER: ${{ steps.check.outputs.folder }}
+      run: |
+        "$RUNNER_TEMP/benchproof/bin/python" -I "$GITHUB_ACTION_PATH/action/comment.py" "$FOLDER/summary.md"
+
     - name: Keep the run folder
       if: ${{ always() && inputs.artifact != '' && steps.check.outputs.folder != '' }}
       uses: actions/upload-artifact@v4
       with:
-        name: ${{ inputs.artifact }}
+        name: ${{ inputs.artifact }}${{ strategy.job-total > 1 && format('-{0}', strategy.job-index) || '' }}
         path: ${{ steps.check.outputs.folder }}

@@ -58,12 +58,17 @@ def sources(language, values):
     files = {f"src/{name}.rs": f"pub const V: u8 = {value};\n" for name, value in values.items()}
     body = "".join(f'print!("{{}} ", {name}::V);' for name in values)
     main = "".join(f"mod {name};" for name in values) + f"fn main() {{ {body} }}\n"
-    return files | {"src/main.rs": main, "Cargo.toml": '[package]\nname = "app"\nversion = "0.1.0"\n'}
+    return files | {
+        "src/main.rs": main,
+        "Cargo.toml": '[package]\nname = "app"\nversion = "0.1.0"\n',
+    }
 
 
 def stale_count(language, folder, steps):
     draws, log = random.Random(1), folder.parent / "printed"
-    setup, program = {"c": (CMAKE, "build/app"), "rust": ("cargo build -q", "target/debug/app")}[language]
+    setup, program = {"c": (CMAKE, "build/app"), "rust": ("cargo build -q", "target/debug/app")}[
+        language
+    ]
 
     def write(values):
         for file in (*folder.glob("*.[ch]"), *folder.glob("src/*")):
@@ -77,7 +82,10 @@ def stale_count(language, folder, steps):
     commit(folder)
     branches, current = {"main": values}, "main"
     for step in range(steps):
-        action, name = draws.choice(("edit", "edit", "revert", "rename", "switch")), draws.choice([*values])
+        action, name = (
+            draws.choice(("edit", "edit", "revert", "rename", "switch")),
+            draws.choice([*values]),
+        )
         if action == "switch":
             call("git", "add", "-A", cwd=folder)
             call("git", "checkout", "-qb", f"b{step}", cwd=folder)

@@ -14,7 +14,7 @@ import sys
 import time
 from statistics import median
 
-from harness import PROGRAMS, benchproof, call, commit, line, overall, row, scratch, table, tally
+from harness import PROGRAMS, benchproof, call, commit, line, overall, scratch, table, tally
 from load import machine
 
 # The sources, the build, the server, and the steps of about a millisecond.
@@ -98,7 +98,9 @@ def measure(kind, work, case, tries, peer_tries):
     verdicts = tally(overall(analysis) for analysis, _ in found)
     figures = (f"{change:+.1f}%", f"{seconds:.0f}", "; ".join(sorted(moved)), ", ".join(theirs))
     line(kind, case, verdicts, *figures)
-    said = [(r["metric"], r["verdict"][:3], round(r["percent_change"], 1), r["rounds"]) for r in rows]
+    said = [
+        (r["metric"], r["verdict"][:3], round(r["percent_change"], 1), r["rounds"]) for r in rows
+    ]
     print(kind, case, said, [round(seconds) for _, seconds in found], file=sys.stderr)
 
 
@@ -117,7 +119,9 @@ def main():
             commit(shutil.copytree(work / "old", work / "new"))
             # The steps that add 5% to the whole latency.
             write(kind, work / "new", steps * 1.5)
-            more = steps * 0.5 * 5 / latency(check(kind, work / "new", "-r", 2)[0])["percent_change"]
+            more = (
+                steps * 0.5 * 5 / latency(check(kind, work / "new", "-r", 2)[0])["percent_change"]
+            )
             for case in (c for c in options.cases if kind == "fastapi" or c not in FAULTS):
                 write(kind, work / "new", steps + more * (case == "5%"), FAULTS.get(case, "pass"))
                 with machine("loaded"):

@@ -1,11 +1,14 @@
 """The GitHub action and the GitLab recipe, with their scripts run as a runner would run them."""
 
+import json
 import os
 import re
 import subprocess
 import sys
 import sysconfig
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from threading import Thread
 
 import pytest
 import yaml
@@ -63,7 +66,7 @@ def pull_request(repo, tmp_path, monkeypatch):
 
 
 def test_the_steps_install_fetch_check_and_summarise(pull_request, tmp_path):
-    install, *steps, upload = ACTION["runs"]["steps"]
+    install, *steps, _, upload = ACTION["runs"]["steps"]
     env = {"RUNNER_TEMP": str(tmp_path), "GITHUB_STEP_SUMMARY": str(tmp_path / "summary")}
     # The dependencies are lent, so that nothing is downloaded.
     env |= {"PYTHONPATH": sysconfig.get_path("purelib"), "GITHUB_ACTION_PATH": str(ROOT)}
@@ -113,4 +116,57 @@ def test_the_gitlab_recipe_writes_what_it_keeps(pull_request):
     env = os.environ | {"CI_MERGE_REQUEST_DIFF_BASE_SHA": pull_request}
     assert subprocess.run(["sh", "-ec", "\n".join(job["script"])], env=env).returncode == 1
     kept = job["artifacts"]
+    # A merged result holds all of the target branch, whose own slowdown is not the request's.
+    subprocess.run(
+        "git fetch -q origin main && git switch -q --detach FETCH_HEAD", shell=True, check=True
+    )
+    env |= {"CI_MERGE_REQUEST_TARGET_BRANCH_SHA": "HEAD"}
+    assert (
+        subprocess.run(["sh", "-ec", job["script"][0].partition(" --out")[0]], env=env).returncode
+        == 0
+    )
     assert verify(kept["paths"][0]) and Path(kept["reports"]["junit"]).exists()
+
+
+def test_a_base_that_cannot_be_fetched_may_be_there_in_another_users_clone(pull_request, tmp_path):
+    subprocess.run(
+        "git fetch -q --unshallow origin main:refs/remotes/origin/main topic",
+        shell=True,
+        check=True,
+    )
+    subprocess.run(["git", "remote", "set-url", "origin", tmp_path / "gone"], check=True)
+    env = {"RUNNER_TEMP": str(tmp_path), "GITHUB_ACTION_PATH": str(ROOT)}
+    env |= {"GIT_TEST_ASSUME_DIFFERENT_OWNER": "1", "GITHUB_WORKSPACE": str(Path.cwd())}
+    context = {"github.base_ref": "main", "inputs.working-directory": "."}
+    assert perform(ACTION["runs"]["steps"][1:2], context, env) == 0
+    assert context["steps.base.outputs.commit"] == pull_request
+
+
+def test_one_comment_is_kept_up_to_date_and_a_refusal_is_no_failure(tmp_path):
+    comments = [{"id": 1, "body": "someone else's"}]
+
+    class Api(BaseHTTPRequestHandler):
+        def answer(self):
+            sent = json.loads(self.rfile.read(int(self.headers["Content-Length"] or 0)) or "{}")
+            allowed = self.command == "GET" or self.headers["Authorization"] == "Bearer write"
+            if allowed and self.command == "POST":
+                comments.append({"id": len(comments) + 1, **sent})
+            elif allowed and sent:
+                comments[int(self.path.rpartition("/")[2]) - 1] |= sent
+            self.send_response(200 if allowed else 403)
+            self.end_headers()
+            self.wfile.write(json.dumps(comments).encode())
+
+        do_GET = do_POST = do_PATCH = answer
+
+    with HTTPServer(("127.0.0.1", 0), Api) as server:
+        Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        env = {"GITHUB_API_URL": f"http://127.0.0.1:{server.server_port}", "PULL_REQUEST": "7"}
+        env |= {"GITHUB_REPOSITORY": "a/b", "COMMENT_KEY": "job"}
+        for text, token in (("first", "write"), ("second", "write"), ("third", "read")):
+            (tmp_path / "summary.md").write_text(text)
+            command = [sys.executable, ROOT / "action/comment.py", tmp_path / "summary.md"]
+            printed = subprocess.check_output(command, env=env | {"INPUT_TOKEN": token}, text=True)
+        server.shutdown()
+    assert [one["body"].split("\n")[-1] for one in comments] == ["someone else's", "second"]
+    assert printed.startswith("::notice::no comment was written")

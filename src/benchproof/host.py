@@ -51,12 +51,20 @@ def describe(label: str | None = None, root: Path = Path("/")) -> Host:
         kernel=platform.release() or None,
         os=spelled("os", platform.system()) or None,
         arch=spelled("arch", platform.machine()) or None,
-        cpu_model=cpuinfo.get("model name") or cpuinfo.get("hardware") or cpuinfo.get("processor"),
+        cpu_model=_cpu_model(cpuinfo),
         cpu_count=len(cpus) or os.cpu_count(),
         cpu_frequency_policy=_frequency_policy(root / "sys/devices/system/cpu", cpus),
         process_cpu_affinity=status.get("cpus_allowed_list"),
         process_memory_affinity=status.get("mems_allowed_list"),
     )
+
+
+def _cpu_model(cpuinfo: dict[str, str]) -> str | None:
+    """On arm64, `processor` is only a CPU's number."""
+    if "cpu part" in cpuinfo and "model name" not in cpuinfo:
+        return f"implementer {cpuinfo.get('cpu implementer')} part {cpuinfo['cpu part']}"
+    names = (cpuinfo.get(key, "") for key in ("model name", "hardware", "cpu", "processor"))
+    return next((name for name in names if name and not name.isdigit()), None)
 
 
 def available_memory_kib(root: Path = Path("/")) -> int | None:

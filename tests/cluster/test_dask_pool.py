@@ -12,7 +12,7 @@ import distributed  # noqa: F401  (it must load its defaults before a test sets 
 import pytest
 from reporting import configuration, verdicts
 
-from benchproof import Settings, check, verify
+from benchproof import Settings, check, errors, verify
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
@@ -33,7 +33,7 @@ def cluster(tmp_path):
         while not (file.exists() and file.read_text().endswith("}")):
             assert time.monotonic() < deadline
             time.sleep(0.05)
-        yield json.loads(file.read_text())["address"], dict(zip("12", processes[1:], strict=True))
+        yield json.loads(file.read_text())["address"], dict(zip("012", processes, strict=True))
     finally:
         for process in processes:
             process.kill()
@@ -42,6 +42,7 @@ def cluster(tmp_path):
 
 def test_a_lost_workers_workloads_go_to_another_with_the_same_verdicts(repo, cluster, tmp_path):
     address, workers = cluster
+    scheduler = workers.pop("0")
     kills = " ".join(f"{name}) kill -9 {worker.pid};;" for name, worker in workers.items())
     prepare = f"""
         echo "$WORKER $BENCHPROOF_ROOT" >> {tmp_path}/log
@@ -73,6 +74,8 @@ def test_a_lost_workers_workloads_go_to_another_with_the_same_verdicts(repo, clu
     verify(spread.folder)
     expected = {"a": "unchanged", "b": "regressed", "c": "improved", "d": "unchanged"}
     assert verdicts(spread.analysis) == verdicts(check(include=["data"]).analysis) == expected
+    with pytest.raises(errors.UsageError, match=r"scheduler was lost|gave up"):
+        check(cluster=address, prepare=f"kill -9 {scheduler.pid}; true", include=["data"])
 
 
 @pytest.mark.parametrize("scheme", ["nonsense", "tls"])

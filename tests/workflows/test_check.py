@@ -207,7 +207,7 @@ def test_paths_into_the_working_tree_are_moved_to_the_side(repo, seen, monkeypat
 
 @pytest.mark.parametrize(
     ("command", "notes"),
-    [("cat a", ["output_differs"]), ("pwd", []), ("echo $$", ["output_varies"])],
+    [("cat a", ["output_differs"]), ("pwd; : < a", []), ("echo $$ < a", ["output_varies"])],
 )
 def test_different_output_is_noted(repo, command, notes):
     repo.commit({"a": "old"})

@@ -70,7 +70,7 @@ def test_a_missing_time_is_never_a_gain(missing):
     result = judged(working, failing)
     assert (result.exit_status, [f.benchmark for f in result.analysis.failures]) == (3, ["a"])
     assert [r.benchmark for r in result.analysis.comparisons] == ["b"]
-    assert judged(failing, working).exit_status == 0
+    assert judged(failing, working).exit_status == (3 if missing == 0 else 0)
 
 
 def test_unlike_units_and_unknown_directions_give_no_verdict():

@@ -6,8 +6,9 @@ from typing import NamedTuple
 from benchproof.analysis.view import Run
 from benchproof.model.analysis import NOTHING_IN_COMMON, FailureRow, NoteRow, Unmatched
 from benchproof.model.metric import ALLOCATION_METRICS, Reading
+from benchproof.model.results import NO_TIME
 
-_MOST_NAMES = 8
+_MOST_NAMES, _NEXT_TO_NOTHING_NS = 8, 1
 
 
 class Mismatches(NamedTuple):
@@ -58,6 +59,12 @@ def mismatches(baseline: Run, candidate: Run, workload: str) -> Mismatches:
         )
     elif names := {r.benchmark for r in unlike if r.metric not in ALLOCATION_METRICS}:
         notes.setdefault("allocations_not_compared", f"measured differently: {listed(names)}")
+    times = (s.latest.get(candidate.side) for s in states[1].series.values() if s.metric == "time")
+    risen = {
+        r.benchmark: f"its time was 0, as if optimised away, and is now {r.value:.3g} ns"
+        for r in (times if NO_TIME in broke.values() else ())
+        if r and broke.get(r.benchmark) == NO_TIME and r.value > _NEXT_TO_NOTHING_NS
+    }
     if broke:
         notes["failed_before"] = f"failed in the baseline, and so not compared: {listed(broke)}"
     if unmatched and not common:
@@ -69,8 +76,8 @@ def mismatches(baseline: Run, candidate: Run, workload: str) -> Mismatches:
             FailureRow(
                 workload=workload, benchmark=name, side="candidate", step="command", problem=why
             )
-            for name, why in breaks.items()
-            if name not in broke
+            for name, why in (breaks | risen).items()
+            if name in risen or name not in broke
         ],
     )
 

@@ -65,12 +65,16 @@ def _compare(series: Series, state: WorkloadState, alpha: float, facts: Facts) -
     if series.solo:
         baseline = median(old for old, _ in series.solo)
     changes = method.changes(before, after)
-    threshold = method.threshold(percent, series.traits.floor, baseline)
+    floor = series.floor(state.entry.rules, method.floors) or 0
+    own_floor = series.traits.floor if series.floor(state.entry.rules, ()) is None else 0
+    threshold = method.threshold(percent, max(floor, own_floor), baseline)
     judgement = method.judge(changes, threshold, alpha, facts)
     verdict, interval = judgement.verdict, judgement.interval
     more_rounds = (
         method.more_rounds(changes, threshold, alpha, facts) if verdict == "inconclusive" else None
     )
+    if verdict != "inconclusive" and 0 in (baseline, candidate) and baseline + candidate < floor:
+        verdict = "unchanged"  # no ratio to 0 could show that
     if state.doubt and series.metric == "time":
         verdict, interval, more_rounds = "inconclusive", None, None
     from_zero = baseline == 0 and candidate > 0

@@ -13,6 +13,7 @@ from benchproof.analysis.view import Run
 from benchproof.model.analysis import Analysis, NoteRow, Unmatched, WorkloadSummary
 from benchproof.model.manifest import Rule
 from benchproof.model.wire.findings import Skip
+from benchproof.stats.methods import CURRENT
 
 
 def opening(kind: str, baseline: Run, candidate: Run, allow_mismatch: bool) -> Analysis:
@@ -120,8 +121,11 @@ def _graded(baseline: Run, candidate: Run, workload: str, flags: list[Rule]) -> 
             after.reading and after.reading.method
         )
         if before.values and after.values and alike:
+            if series.floor([*new.entry.rules, *flags], ()) is not None:  # in place of its own
+                series = replace(series, traits=series.traits._replace(floor=0))
             threshold, gates = unpaired.threshold_of(series, new.entry.rules, flags)
-            yield unpaired.grade(series, before, after, threshold, gates)
+            floor = series.floor([*new.entry.rules, *flags], CURRENT.floors)
+            yield unpaired.grade(series, before, after, threshold, gates, floor or 0)
 
 
 def _skip(baseline: Run, candidate: Run, workload: str, imported: bool) -> Skip | None:

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from benchproof.errors import UsageError
 from benchproof.model.analysis import Analysis, Comparison
 
-_MOST_BENCHMARKS = 3
+_MOST_BENCHMARKS = _FEWEST_ROUNDS = 3
 _LARGE = 2  # thresholds
 
 
@@ -42,7 +42,11 @@ def _matches(row: Comparison, pattern: str) -> bool:
 
 
 def _moved(rows: list[Comparison]) -> list[Comparison]:
-    still_open = (row for row in rows if row.verdict == "inconclusive" and row.metric == "time")
+    still_open = (
+        row
+        for row in rows
+        if row.verdict == "inconclusive" and row.metric == "time" and row.rounds >= _FEWEST_ROUNDS
+    )
     return (
         [row for row in rows if row.verdict == "regressed"]
         or [r for r in still_open if (r.percent_change or 0) >= _LARGE * r.threshold_percent]

@@ -37,6 +37,7 @@ def analyse(run_state: RunState) -> Analysis:
     cut_short = not run_state.end or run_state.end.reason != "finished"
     analysis = Analysis(
         kind=manifest.kind,
+        fail_on_removed=manifest.fail_on_removed,
         candidate=candidate.summary(),
         stopped=run_state.end.reason if run_state.end else "interrupted",
         elapsed_seconds=run_state.end.elapsed_ns / 1e9 if run_state.end else 0,

@@ -17,6 +17,8 @@ PER_MILLE = 950
 FEWEST_VALUES = 4
 # A machine drifts by more than the paired threshold, so a finer one has to be asked for by flag.
 LEAST_THRESHOLD = 10.0
+_FAR = 2
+_VARYING = ("peak_memory", "total_memory", "cycles")
 _PROVED = ("sample_regression", "interval_regression")
 
 Span = tuple[float, float]
@@ -37,7 +39,9 @@ def threshold_of(series: Series, configured: list[Rule], flags: list[Rule]) -> t
     return series.threshold([Rule(percent=max(percent, LEAST_THRESHOLD), gates=gates), *flags])
 
 
-def grade(series: Series, before: Sample, after: Sample, threshold: float, gates: bool) -> Graded:
+def grade(
+    series: Series, before: Sample, after: Sample, threshold: float, gates: bool, floor: float = 0
+) -> Graded:
     old, new, traits = before.values, after.values, series.traits
     counts = (len(old), len(new))
     baseline, candidate, fewest = (
@@ -51,6 +55,8 @@ def grade(series: Series, before: Sample, after: Sample, threshold: float, gates
         change = 100 * (candidate / baseline - 1)
     else:
         threshold_now, change = threshold, math.inf if candidate else 0
+    if floor and abs(candidate - baseline) < floor:
+        threshold_now = math.inf
     # The same factor either way: 10% slower and 9.1% faster.
     upper, lower = threshold_now, 100 / (1 + threshold_now / 100) - 100
     spans = _spans(before, after) if fewest < FEWEST_VALUES else None
@@ -60,7 +66,9 @@ def grade(series: Series, before: Sample, after: Sample, threshold: float, gates
         rough = None
 
     verdict: Verdict = "inconclusive"
-    if lower < change < upper and not math.isclose(
+    if threshold_now == math.inf:
+        status, distribution, verdict = None, "", "unchanged"
+    elif lower < change < upper and not math.isclose(
         change, lower if traits.higher_is_better else upper
     ):
         status, distribution = None, ""
@@ -70,7 +78,7 @@ def grade(series: Series, before: Sample, after: Sample, threshold: float, gates
             verdict = "unchanged"
     else:
         status, distribution = _evidence(series, before, after, interval, spans, rising=change > 0)
-        if status in _PROVED:
+        if status in _PROVED or (status != "repetition_incomplete" and _plain(series, old, new)):
             verdict = "regressed" if change > 0 else "improved"
     percent = change if math.isfinite(change) else None
     shown = interval if baseline and fewest >= FEWEST_VALUES else None
@@ -103,6 +111,18 @@ def grade(series: Series, before: Sample, after: Sample, threshold: float, gates
         method=METHOD,
         confidence_per_mille=PER_MILLE,
     )
+
+
+def _plain(series: Series, old: list[float], new: list[float]) -> bool:
+    """Too few values for an interval may still leave no doubt."""
+    if (fewest := min(len(old), len(new))) >= FEWEST_VALUES:
+        return False
+    lower, upper = sorted((old, new), key=max)
+    far = min(upper) >= _FAR * max(lower)
+    if series.traits.is_speed:
+        return far and fewest > 1
+    exact = series.traits.unit in ("bytes", "count") and series.metric not in _VARYING
+    return far or (exact and min(upper) > max(lower))
 
 
 def _evidence(

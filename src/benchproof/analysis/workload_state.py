@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from statistics import fmean
 
+from benchproof.model import service
 from benchproof.model.analysis import Comparison
 from benchproof.model.journal import (
     MIXED,
@@ -228,6 +229,9 @@ class WorkloadState:
                         by_side["candidate"] = by_side["baseline"] * math.exp(change)
                 if paired and series.latest:
                     old, new = (series.latest[side].turns for side in SIDES)
+                    spreads = [series.latest[side].samples for side in SIDES]
+                    if self.entry.format == service.FORMAT and all(spreads):
+                        series.percentiles.append((spreads[0], spreads[1]))
                     if any(old) and any(new):
                         series.means.append(math.log(fmean(new) / fmean(old)))
                 for side, figure in by_side.items():

@@ -159,7 +159,10 @@ def _timings(
                 name, began = "", time.perf_counter_ns()
     if show or process.returncode:
         sys.stdout.writelines(lines)
-    _check(process.returncode)
+    # The importer reads which benchmarks failed, and the others can still be measured.
+    failed = [line.split()[2] for line in lines if re.match(r"\s*--- FAIL: \S", line)]
+    if not (found and failed and all(name.startswith("Benchmark") for name in failed)):
+        _check(process.returncode)
     return found
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import random
 import statistics
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -21,6 +22,12 @@ if TYPE_CHECKING:
     from .work import Arguments
 
 
+_FIGURES = (
+    "min max mean stddev rounds median iqr q1 q3 iqr_outliers stddev_outliers outliers ld15iqr "
+    "hd15iqr ops total iterations data"
+)
+
+
 class Stats:
     """In seconds. Tests read these as attributes, as items, or under `.stats`."""
 
@@ -32,7 +39,28 @@ class Stats:
         self.mean, self.ops = self.total / self.rounds, self.rounds / self.total
         self.q1, self.q3 = ordered[self.rounds // 4], ordered[self.rounds * 3 // 4]
         self.iqr = self.q3 - self.q1
-        self.stats = self
+        self.stats, self.has_error = self, False
+        low, high = self.q1 - 1.5 * self.iqr, self.q3 + 1.5 * self.iqr
+        usual = [time for time in ordered if low <= time <= high]
+        self.ld15iqr, self.hd15iqr, self.iqr_outliers = (
+            usual[0],
+            usual[-1],
+            self.rounds - len(usual),
+        )
+
+    @property
+    def stddev_outliers(self) -> int:
+        deviation = self.stddev
+        return sum(abs(time - self.mean) > deviation for time in self.data)
+
+    @property
+    def outliers(self) -> str:
+        return f"{self.stddev_outliers};{self.iqr_outliers}"
+
+    def as_dict(self, *_: object, flat: bool = False, **__: object) -> dict[str, Any]:
+        """It serves as both of pytest-benchmark's, so has the figures in both places."""
+        figures = {name: getattr(self, name) for name in _FIGURES.split()}
+        return figures if flat else {**figures, "stats": figures}
 
     @property
     def stddev(self) -> float:
@@ -57,13 +85,13 @@ class BenchmarkFixture:
         self.disabled, self.enabled = disabled, not disabled
         self.stats: Stats | None = None
         self._case, self._harness = case, harness
-        self._used = False
+        self._used = self.has_error = False
         flag = item.config.getoption("benchmark_disable_gc", False)
         self._collect = not options.get("disable_gc", flag)
 
-    def __call__(
-        self, function_to_benchmark: Callable[..., Any], /, *args: Any, **kwargs: Any
-    ) -> Any:
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        function_to_benchmark = args[0] if args else kwargs.pop("function_to_benchmark")
+        args = args[1:]
         work = Work(function_to_benchmark, lambda: (args, kwargs), None, self._collect)
         measured, count = self._begin()
         result = self._measure(work, count) if measured else self._once(work)
@@ -119,6 +147,7 @@ class BenchmarkFixture:
         if self._used:
             raise RuntimeError("the benchmark fixture can be used only once in a test")
         self._used = True
+        random.seed(0)  # as pytest-codspeed does, and it gives both sides the same draws
         return (False, False) if self.disabled else self._harness.turns.announce(self._case)
 
     def _once(self, work: Work) -> Any:

@@ -24,6 +24,7 @@ def bisect(
     threshold: o.Threshold = None,
     confidence: o.Confidence = None,
     metrics: o.Metrics = None,
+    floors: o.Floors = None,
     budget: o.Budget = None,
     rounds: o.Rounds = None,
     warmup: o.Warmup = None,

@@ -44,6 +44,7 @@ def check(
     threshold: o.Threshold = None,
     confidence: o.Confidence = None,
     metrics: o.Metrics = None,
+    floors: o.Floors = None,
     budget: o.Budget = None,
     rounds: o.Rounds = None,
     warmup: o.Warmup = None,
@@ -52,6 +53,7 @@ def check(
     seed: o.Seed = None,
     timeout: o.Timeout = None,
     strict: o.Strict = False,
+    fail_on_removed: o.FailOnRemoved = False,
     accept: o.Accept = None,
     shard: Annotated[
         str | None, o.flag("I/N", "Measure only this share of the workloads, for `merge`.")

@@ -19,13 +19,21 @@ def compare(
     more_new: Annotated[
         list[str] | None, o.flag("FILE", "A further file of the candidate. Repeatable.", "--new")
     ] = None,
+    renames: Annotated[
+        list[str] | None,
+        o.flag(
+            "OLD=NEW", "Replace this in the baseline's benchmark names. Repeatable.", "--rename"
+        ),
+    ] = None,
     format: o.FileFormat = None,
     allow_mismatch: o.AllowMismatch = False,
     threshold: Annotated[
         str | None, o.flag("PERCENT", "The smallest change that matters. [default: 10]")
     ] = None,
     metrics: o.Metrics = None,
+    floors: o.Floors = None,
     strict: o.Strict = False,
+    fail_on_removed: o.FailOnRemoved = False,
     accept: o.Accept = None,
     out: o.Out = None,
     html: o.Html = None,
@@ -44,6 +52,7 @@ def compare(
             [baseline, *(more_old or ())],
             [candidate, *(more_new or ())],
             format=format,
+            renames=renames or (),
             allow_mismatch=allow_mismatch,
             settings=settings,
         ),

@@ -40,6 +40,7 @@ def history(
     config: o.Config = None,
     threshold: o.Threshold = None,
     metrics: o.Metrics = None,
+    floors: o.Floors = None,
     budget: o.Budget = None,
     rounds: o.Rounds = None,
     design: o.Design = None,

@@ -25,10 +25,11 @@ def settings_from(flags: dict[str, Any]) -> Settings:
     given = {name: flags.get(name) for name in Settings.__dataclass_fields__}
     for name in ("threshold", "confidence"):
         given[name] = None if (text := given[name]) is None else parse_percent(text)
-    for name in ("metrics", "accept"):
+    for name in ("metrics", "accept", "floors"):
         given[name] = tuple(given[name] or ()) or None
     given["design"] = given["design"] and str(given["design"]).lower()
-    given["strict"] = given["strict"] or None
+    for name in ("strict", "fail_on_removed"):
+        given[name] = given[name] or None
     return Settings(**given)
 
 

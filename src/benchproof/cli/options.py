@@ -114,3 +114,10 @@ Serve = Annotated[
 Requests = Annotated[
     list[str] | None, flag("PATH", "What to ask the server for. Repeatable.", "--request")
 ]
+Floors = Annotated[
+    list[str] | None,
+    flag("AMOUNT", "The least absolute change that counts: 5ns, 2KiB, allocations=3.", "--floor"),
+]
+FailOnRemoved = Annotated[
+    bool, Option("--fail-on-removed", help="Exit 3 if a benchmark of the baseline is gone.")
+]

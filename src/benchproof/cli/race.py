@@ -90,6 +90,7 @@ def race(
     threshold: o.Threshold = None,
     confidence: o.Confidence = None,
     metrics: o.Metrics = None,
+    floors: o.Floors = None,
     budget: o.Budget = None,
     rounds: o.Rounds = None,
     warmup: o.Warmup = None,

@@ -14,7 +14,7 @@ from benchproof.locks import held
 
 _R = TypeVar("_R")
 _ROLES = ("client", "worker", "scheduler")
-_POLL_SECONDS = 1
+_POLL_SECONDS, _CLOSING_SECONDS = 1, 5
 _WORKER_PATIENCE_SECONDS = 60
 # Not under TMPDIR, which may differ between the workers of one host.
 _HOST_LOCK = Path("/tmp/benchproof-cluster")
@@ -45,7 +45,8 @@ class Pool:
             raise UsageError(f"cannot use the Dask scheduler at {address}: {error}") from None
 
     def close(self) -> None:
-        self._client.close()
+        with suppress(OSError):
+            self._client.close(timeout=_CLOSING_SECONDS)
 
     def each(
         self,
@@ -58,6 +59,21 @@ class Pool:
 
         The arguments are asked for when a host is free. If they are None, it is not run.
         """
+        try:
+            yield from self._each(work, parcel, numbers, arguments)
+        except Exception as error:  # Dask has many kinds for this, by where it notices
+            lost = isinstance(error, self._dask.comm.CommClosedError | self._dask.CancelledError)
+            if isinstance(error, UsageError) or (self._client.status == "running" and not lost):
+                raise
+            raise UsageError(f"the Dask scheduler was lost: {error}") from None
+
+    def _each(
+        self,
+        work: Callable[..., _R],
+        parcel: object,
+        numbers: Sequence[int],
+        arguments: Callable[[int], tuple[object, ...] | None],
+    ) -> Iterator[tuple[int, _R]]:
         self._check_versions()
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
@@ -85,6 +101,8 @@ class Pool:
 
     def _hosts(self) -> set[str]:
         deadline = time.monotonic() + _WORKER_PATIENCE_SECONDS
+        if self._client.status != "running":
+            raise UsageError("the Dask scheduler was lost")
         while not (workers := self._client.nthreads()):
             if time.monotonic() > deadline:
                 raise UsageError(f"the cluster has had no worker for {_WORKER_PATIENCE_SECONDS} s")

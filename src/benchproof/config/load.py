@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 
 import msgspec
 
+from benchproof.config.floors import floor_rule
 from benchproof.config.schema import Config, Thresholds, Workload
 from benchproof.errors import ConfigError, UsageError
 from benchproof.model.metric import CUSTOM, METRICS
@@ -129,7 +130,12 @@ class _Reader:
                 self._fail((*keys, "thresholds", metric), f"unknown metric; {advice}")
             self._percents(by_metric, list(by_metric), (*keys, "thresholds"))
         try:
-            return msgspec.convert(table, kind)
+            converted = msgspec.convert(table, kind)
+            for text in [converted.floor] if isinstance(converted.floor, str) else converted.floor:
+                floor_rule(text)
+            return converted
+        except UsageError as error:
+            self._fail((*keys, "floor"), str(error))
         except msgspec.ValidationError as error:
             problem, _, place = str(error).partition(" - at ")
             problem = re.sub(r"matching regex '\^/.*", "that starts with a slash", problem)

@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from benchproof.config.floors import floor_rule
 from benchproof.config.schema import Config, Thresholds, Workload
 from benchproof.config.settings import Settings
 from benchproof.model.manifest import Rule
@@ -18,7 +19,7 @@ def threshold_rules(config: Config, workload: Workload | None, settings: Setting
 
 
 def flag_rules(settings: Settings) -> list[Rule]:
-    rules = []
+    rules = [floor_rule(text) for text in settings.floors or ()]
     if settings.threshold is not None:
         rules.append(Rule(percent=settings.threshold))
     if settings.metrics:
@@ -31,6 +32,7 @@ def flag_rules(settings: Settings) -> list[Rule]:
 
 def _rules(table: Thresholds) -> list[Rule]:
     rules = [] if table.threshold is None else [Rule(percent=table.threshold)]
+    rules += map(floor_rule, [table.floor] if isinstance(table.floor, str) else table.floor)
     for metric, percent in table.thresholds.items():
         rule = Rule(metric=metric.removeprefix(CUSTOM), gates=percent != "off")
         rules.append(rule if percent == "off" else replace(rule, percent=percent))

@@ -16,6 +16,8 @@ class Thresholds(Struct, kw_only=True, forbid_unknown_fields=True):
     threshold: Positive | None = None
     thresholds: dict[str, Positive | Literal["off"]] = {}
     """By metric. A number makes the metric gate, and "off" leaves it for information."""
+    floor: str | list[str] = []
+    """As `--floor` takes them."""
 
 
 class Steps(Thresholds, kw_only=True, forbid_unknown_fields=True):
@@ -74,6 +76,7 @@ class Config(Steps, kw_only=True, forbid_unknown_fields=True):
     budget: Positive | None = None
     rounds: Annotated[int, Meta(gt=0, le=10**12)] | None = None
     strict: bool | None = None
+    fail_on_removed: bool | None = None
     host: Text | None = None
     reset: Text | None = None
     optimize: Text = "default"

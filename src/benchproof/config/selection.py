@@ -77,6 +77,7 @@ def configured(project: Project, flags: Settings) -> Settings:
             budget=config.budget,
             rounds=config.rounds,
             strict=config.strict,
+            fail_on_removed=config.fail_on_removed,
             design=config.design,
         )
     )

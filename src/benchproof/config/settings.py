@@ -5,6 +5,7 @@ import os
 from dataclasses import dataclass, fields, replace
 from typing import Self, get_args
 
+from benchproof.config.floors import floor_rule
 from benchproof.errors import UsageError
 from benchproof.model.manifest import DesignChoice
 from benchproof.model.metric import CUSTOM, METRICS
@@ -32,6 +33,8 @@ class Settings:
     resume: bool | None = None
     jobs: int | None = None
     only_reached: bool | None = None
+    floors: tuple[str, ...] | None = None
+    fail_on_removed: bool | None = None
 
     def __post_init__(self) -> None:
         for name in ("threshold", "budget", "rounds", "timeout", "jobs"):
@@ -49,9 +52,11 @@ class Settings:
             raise UsageError(f"seed must be from 0 to 2^64 - 1, not {self.seed}")
         if self.design not in (None, *get_args(DesignChoice)):
             raise UsageError(f"design must be auto, lockstep or serial, not {self.design!r}")
-        for name in ("metrics", "accept"):
+        for name in ("metrics", "accept", "floors"):
             if isinstance(value := getattr(self, name), str):
                 raise UsageError(f"{name} is a tuple of names, such as ({value!r},)")
+        for floor in self.floors or ():
+            floor_rule(floor)
         for metric in self.metrics or ():
             if metric not in METRICS and not metric.startswith(CUSTOM):
                 raise UsageError(
@@ -73,10 +78,12 @@ class Settings:
         )
         given = [(name, value) for name in names if (value := getattr(self, name)) is not None]
         given += [("metric", metric) for metric in self.metrics or ()]
+        given += [("floor", floor) for floor in self.floors or ()]
         words = [w for name, v in given for w in (f"--{name}", str(v).removesuffix(".0"))]
-        return (
-            words + ["--strict"] * bool(self.strict) + ["--only-reached"] * bool(self.only_reached)
+        switches = (
+            name for name in ("strict", "only_reached", "fail_on_removed") if getattr(self, name)
         )
+        return words + [f"--{name.replace('_', '-')}" for name in switches]
 
     def over(self, defaults: Self) -> Self:
         given = {field.name: getattr(self, field.name) for field in fields(self)}

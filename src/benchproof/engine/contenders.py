@@ -17,8 +17,9 @@ from benchproof.engine.result import Result
 from benchproof.engine.session import Session, Setup
 from benchproof.engine.sides import Measure
 from benchproof.engine.workloads import Chosen
-from benchproof.measure.command import from_text
+from benchproof.measure.command import OPERATOR, from_text
 from benchproof.measure.job import Program, input_file
+from benchproof.model.journal import Note
 from benchproof.model.manifest import Race, Side, Source, WorkloadEntry
 from benchproof.model.progress import Listener
 from benchproof.model.wire.receipt import DIRECT
@@ -105,6 +106,9 @@ def run_race(
 
     def work(session: Session) -> None:
         with session.keeping_results():
+            if shell == "none" and (sign := _operator(contenders)):
+                message = f"without a shell, {sign} is passed to the program as an argument"
+                session.record(Note(workload=None, kind="no_shell", message=message))
             session.set_up(setups)
             measure(session, jobs)
         for text in dict.fromkeys(c.steps["cleanup"] for c in contenders if "cleanup" in c.steps):
@@ -113,3 +117,8 @@ def run_race(
     with our_turn(cwd, listener) as mark:
         env.update(mark)  # which every program and step shares
         return run_session(plan, work, listener)
+
+
+def _operator(contenders: list[Contender]) -> str | None:
+    words = (word for one in contenders for word in one.command.split())
+    return next((found[0] for word in words if (found := OPERATOR.match(word))), None)

@@ -1,6 +1,8 @@
 """What a run folder adds to its analysis, for the reports that can draw it."""
 
+from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
+from statistics import median
 
 from benchproof.analysis.run_state import RunState
 from benchproof.errors import RunFolderError
@@ -29,12 +31,24 @@ def details_of(run_state: RunState, folder: Path, analysis: Analysis) -> Details
             for one in series
             if (name := (one.workload, one.benchmark, one.metric)) in measured
         },
+        latencies={
+            (one.workload, one.key, one.metric): (
+                _typical([old for old, _ in one.percentiles]),
+                _typical([new for _, new in one.percentiles]),
+            )
+            for one in series
+            if one.percentiles
+        },
         stacks={
             at: stacks
             for at, one in enumerate(analysis.explanations)
             if (stacks := _stacks(folder, one))
         },
     )
+
+
+def _typical(rounds: list[Sequence[float]]) -> list[float]:
+    return [median(alike) for alike in zip(*rounds, strict=False)]
 
 
 def _stacks(folder: Path, one: Explanation) -> tuple[bytes, bytes] | None:

@@ -2,11 +2,13 @@
 
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import msgspec
+from msgspec import structs
 
 from benchproof import host
 from benchproof.errors import UnreadableResults
@@ -15,8 +17,11 @@ from benchproof.measure.drivers import server
 from benchproof.measure.drivers.go import is_go_bench
 from benchproof.measure.job import Harness, Program
 from benchproof.model import service
+from benchproof.model.manifest import WorkloadEntry
 from benchproof.model.results import Results
 from benchproof.store import layout
+
+_MOST_PRINTED, _TAIL = 64 << 20, 2000
 
 
 def harness_for(format: str | None) -> Harness | None:
@@ -36,11 +41,18 @@ def harness_for(format: str | None) -> Harness | None:
     def shortened(program: Program) -> Program:
         command = program.command
         if chosen.short_arguments and not isinstance(command, str):
-            command = (*command, *chosen.short_arguments(command))
+            command = chosen.adding(command, chosen.short_arguments(command))
         return replace(program, command=command, env={**chosen.short_variables, **program.env})
 
     filters = bool(chosen.pattern or chosen.narrowed)
-    return Harness(chosen.name, direct, chosen.reports_cpu_time, filters, shortened)
+    return Harness(
+        chosen.name,
+        direct,
+        chosen.reports_cpu_time,
+        filters,
+        shortened,
+        excuses=partial(_names_its_failures, format),
+    )
 
 
 def format_of(commands: Iterable[Command], given: str | None) -> str | None:
@@ -48,32 +60,61 @@ def format_of(commands: Iterable[Command], given: str | None) -> str | None:
     return given or ("go" if all(map(is_go_bench, commands)) else None)
 
 
-def take_results(format: str, output: Path) -> Results:
+def take_results(entry: WorkloadEntry, output: Path, root: str | None) -> Results:
     """From the file or folder that the harness was given, or else from what it printed.
 
-    Afterwards `output` is a file: the results as they were written, or what was printed.
+    Afterwards `output` is a file: the results as they were written, or what was printed. A name
+    loses the path of its side's `root`.
     """
     printed = layout.printed_file(output)
-    if format == service.FORMAT:
+    if entry.format == service.FORMAT:
         printed.unlink()
         return msgspec.json.decode(output.read_bytes(), type=Results)
-    from benchproof.importers.catalogue import format_named, read_results
-
-    wrote = any(output.rglob("*.json")) if output.is_dir() else output.exists()
     try:
-        found = read_results(output if wrote else printed, format_named(format))
-    except UnreadableResults as error:
-        advice = "" if wrote else "; to have it write a file, put {results} in the command"
-        raise UnreadableResults(f"{error}{advice}") from None
+        found = _read(entry.format or "", entry.commands["candidate"], output)
     finally:
         if output.is_dir():
             shutil.rmtree(output)
         printed.unlink() if output.exists() else printed.replace(output)
+
+    def own(name: str) -> str:
+        return name.replace(f"{root}/", "") if root else name
+
     return Results(
-        format=format,
-        figures=[figure for results in found for figure in results.figures],
-        failed={name: why for results in found for name, why in results.failed.items()},
+        format=entry.format or "",
+        figures=[structs.replace(f, benchmark=own(f.benchmark)) for r in found for f in r.figures],
+        failed={own(name): why for results in found for name, why in results.failed.items()},
         warnings=[
             w for results in found for w in results.warnings if not w.startswith("passed over")
         ],
     )
+
+
+def _read(format: str, command: str, output: Path) -> list[Results]:
+    from benchproof.importers.catalogue import format_named, read_results
+
+    chosen, printed = format_named(format), layout.printed_file(output)
+    chosen = replace(
+        chosen, ignores_statuses=any(f in command.split() for f in chosen.ignoring_flags)
+    )
+    wrote = any(output.rglob("*.json")) if output.is_dir() else output.exists()
+    with printed.open(errors="replace") as file:
+        text = file.read(_MOST_PRINTED)
+    failed = Results(failed=chosen.failures(text))
+    try:
+        return [*read_results(output if wrote else printed, chosen), failed]
+    except UnreadableResults as error:
+        if failed.failed:
+            return [failed]
+        advice = "" if wrote else "; to have it write a file, put {results} in the command"
+        unreadable = UnreadableResults(f"{error}{advice}")
+        unreadable.add_note(text[-_TAIL:])
+        raise unreadable from None
+
+
+def _names_its_failures(format: str, output: Path) -> bool:
+    """Then the other benchmarks' figures stand, whatever the exit status."""
+    with suppress(UnreadableResults):
+        found = _read(format, "", output)
+        return any(one.failed for one in found) and any(one.figures for one in found)
+    return False

@@ -7,16 +7,18 @@ from benchproof.engine.instructions import take_count
 from benchproof.errors import EmptyBenchmarkProtocol, FormatError
 from benchproof.measure.dispatcher import Failed
 from benchproof.model.journal import Failure, Process, Round
-from benchproof.model.manifest import WorkloadEntry
+from benchproof.model.manifest import Side, WorkloadEntry
 from benchproof.store.results import Results
 
+Roots = dict[Side, str | None]
 
-def take_in(round: Round, entry: WorkloadEntry, results: Results) -> Round:
+
+def take_in(round: Round, entry: WorkloadEntry, results: Results, roots: Roots) -> Round:
     """Raises `Failed` if any of it cannot be used."""
     failures, processes = [], []
     for process in round.processes:
         try:
-            processes.append(_process(round, process, entry, results))
+            processes.append(_process(round, process, entry, results, roots))
         except FormatError as error:
             failures.append(_failure(process, entry, error))
     if failures:
@@ -25,12 +27,14 @@ def take_in(round: Round, entry: WorkloadEntry, results: Results) -> Round:
     return replace(round, processes=processes)
 
 
-def _process(round: Round, process: Process, entry: WorkloadEntry, results: Results) -> Process:
+def _process(
+    round: Round, process: Process, entry: WorkloadEntry, results: Results, roots: Roots
+) -> Process:
     if not entry.domain.direct:
         return replace(process, instructions=take_count(process, results.counts(process.side)))
     if entry.format:
         place = (round.workload, round.number, process.side)
-        found = take_results(entry.format, results.output(*place))
+        found = take_results(entry, results.output(*place), roots.get(process.side))
         if process.took_turns:
             found.figures = list(found.condensed(keep_turns=True).values())
         results.keep(*place, found)
@@ -51,6 +55,6 @@ def _failure(process: Process, entry: WorkloadEntry, error: FormatError) -> Fail
         command=entry.commands[process.side],
         exit_code=process.exit_code,
         problem=problem,
-        error_output="",
+        error_output="".join(getattr(error, "__notes__", ())),
         error=name,
     )

@@ -90,6 +90,7 @@ class Plan:
             workloads=workloads,
             flags=settings.as_flags(),
             accepted=sorted(set(settings.accept or ())),
+            fail_on_removed=bool(settings.fail_on_removed),
             shard=self.shard,
         )
 

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from benchproof import host
 from benchproof.analysis.summary import analyse
 from benchproof.engine import instructions
-from benchproof.engine.intake import take_in
+from benchproof.engine.intake import Roots, take_in
 from benchproof.engine.plan import Plan
 from benchproof.engine.replay import Replay
 from benchproof.engine.result import Result, result
@@ -69,6 +69,7 @@ class Session:
         self._writer, self._listener = writer, listener
         self._started: float | None = None
         self._ending: Ending = "finished"
+        self._roots: Roots = {}
         # What a resumed run has behind it.
         self._played = {round.workload: round.number for round in past.rounds}
         self._said = {*self.run_state.notes, *(e for e in past.events if isinstance(e, Failure))}
@@ -100,6 +101,7 @@ class Session:
             self._designs.get(job.name) == ALONE.name
         ):  # there is no error rate left for a third start
             job = dataclasses.replace(job, design="serial")
+        self._roots = {side: one.env.get("BENCHPROOF_ROOT") for side, one in direct.items()}
         results, state = self._writer.results, self.run_state.workloads[job.name]
         if not state.entry.domain.direct:
             job = instructions.under_valgrind(job, results.counts)
@@ -144,7 +146,8 @@ class Session:
         if round.purpose == "discarded":
             self._writer.check_room()
             return round
-        return take_in(round, self.run_state.workloads[round.workload].entry, results)
+        entry = self.run_state.workloads[round.workload].entry
+        return take_in(round, entry, results, self._roots)
 
     def set_up(self, setups: Iterable[Setup], step: Step = "setup") -> bool:
         """Run each distinct setup once. A failure counts against all that need it."""

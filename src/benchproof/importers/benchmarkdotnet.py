@@ -2,17 +2,18 @@
 
 import math
 import re
+from collections import Counter
 from statistics import fmean
 from typing import Any
 
 from msgspec import Struct
 
 from benchproof.importers.collector import Collector
-from benchproof.importers.document import Document
+from benchproof.importers.document import Document, first_record
 from benchproof.importers.format import Format
 from benchproof.importers.quantities import Number, number, quantity, standard
 
-_JOB = re.compile(r".*?: (?:Job-[A-Z]{6}\((.*?)\)|([^\s(\[]+))")
+_JOB = re.compile(r".*?: (?:Job-[A-Z]{6}\((.*?)\)|([^(\[]*[^\s(\[]))")
 
 
 class _Statistics(Struct, rename="pascal"):
@@ -40,7 +41,8 @@ class _Metric(Struct, rename="pascal"):
 
 
 class _Benchmark(Struct, rename="pascal"):
-    display_info: str
+    display_info: str = ""
+    method: str = ""
     full_name: str = ""
     statistics: _Statistics | None = None
     memory: dict[str, Any] | None = None
@@ -49,8 +51,8 @@ class _Benchmark(Struct, rename="pascal"):
 
 
 def _read(document: Document, out: Collector) -> None:
-    for report in document.objects("HostEnvironmentInfo", "Benchmarks"):
-        host = document.typed(report["HostEnvironmentInfo"], dict[str, Any])
+    for report in _reports(document):
+        host = document.typed(report.get("HostEnvironmentInfo") or {}, dict[str, Any])
         system = re.search(r"Windows|macOS|Linux", str(host.get("OsVersion")))
         out.describe(
             os=system and system[0],
@@ -60,15 +62,28 @@ def _read(document: Document, out: Collector) -> None:
             cpu_count=host.get("LogicalCoreCount"),
         )
         out.results.optimize = str(host.get("Configuration") or "").lower() or None
+        names = Counter[str]()
         for one in document.typed(report["Benchmarks"], list[_Benchmark]):
-            _add(one, out)
+            names[name := _name(one)] += 1
+            _add(f"{name} #{names[name]}" if names[name] > 1 else name, one, out)
 
 
-def _add(one: _Benchmark, out: Collector) -> None:
+def _reports(document: Document) -> list[dict[str, Any]]:
+    return [
+        one
+        for one in document.objects("Benchmarks")
+        if "HostEnvironmentInfo" in one or "Statistics" in first_record(one["Benchmarks"])
+    ]
+
+
+def _name(one: _Benchmark) -> str:
     # A job without a name gets a random one, so it goes by its settings.
     job = (found := _JOB.match(one.display_info)) and (found[1] or found[2])
-    name = one.display_info if not one.full_name else one.full_name
-    name += f" [{job}]" if one.full_name and job and job != "DefaultJob" else ""
+    name = one.full_name or one.display_info or one.method
+    return name + (f" [{job}]" if one.full_name and job and job != "DefaultJob" else "")
+
+
+def _add(name: str, one: _Benchmark, out: Collector) -> None:
     if one.statistics is None:
         out.fail(name, "it has no statistics")
         return
@@ -95,7 +110,7 @@ def _add(one: _Benchmark, out: Collector) -> None:
 
 FORMAT = Format(
     name="benchmarkdotnet",
-    recognises=lambda document: document.objects("HostEnvironmentInfo", "Benchmarks"),
+    recognises=_reports,
     read=_read,
     repeat="use --launchCount with the full JSON exporter",
     arguments=("--exporters", "json", "--artifacts", "{results}"),

@@ -11,13 +11,17 @@ from benchproof.importers import (
     asv,
     bencher,
     benchmarkdotnet,
+    catch2,
     criterion,
+    divan,
     go,
     google,
     hyperfine,
+    iai,
     jmh,
     k6,
     mitata,
+    nanobench,
     plain,
     protocol,
     pyperf,
@@ -48,6 +52,10 @@ FORMATS = {
         jmh.FORMAT,
         benchmarkdotnet.FORMAT,
         asv.FORMAT,
+        nanobench.FORMAT,
+        catch2.FORMAT,
+        divan.FORMAT,
+        iai.FORMAT,
         k6.FORMAT,
         wrk.FORMAT,
         protocol.FORMAT,
@@ -59,6 +67,7 @@ FORMATS = {
     )
 }
 _ALIASES = {"google": "google-benchmark", "gbench": "google-benchmark", "cargo": "criterion"}
+_ALIASES |= {"iai": "iai-callgrind", "gungraun": "iai-callgrind"}
 _NOT_RESULTS = (".html", ".svg", ".png", ".md", ".css", ".js", ".zip", ".cbor", ".r")
 
 
@@ -111,8 +120,13 @@ def _recognised(document: Document, among: Iterable[Format]) -> Format | None:
 
 
 def _read(document: Document, chosen: Format) -> Results:
-    out = Collector(document.path)
-    chosen.read(document, out)
+    out = Collector(document.path, chosen.ignores_statuses)
+    try:
+        chosen.read(document, out)
+    except UnreadableResults as error:
+        raise UnreadableResults(
+            f"{error} (read as {chosen.name}; --format names another)"
+        ) from None
     results = out.finish()
     if not (results.figures or results.failed):
         document.check_json()
@@ -130,7 +144,8 @@ def _files(folder: Path) -> Iterator[Path]:
     for root, folders, names in os.walk(folder):
         # Beside criterion's `new` lie its earlier baselines, and its own comparison with them.
         if Path(root, "new", criterion.MARKER).is_file():
-            folders[:] = ["new"]
+            earlier = (name for name in folders if Path(root, name, criterion.MARKER).is_file())
+            folders[:] = {*folders} - ({*earlier, "change", "report"} - {"new"})
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         count, inner = count + len(names), inner + len(folders)
         if max(count, inner) > MOST_FILES:

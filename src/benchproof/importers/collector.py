@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from benchproof.errors import UnreadableResults
 from benchproof.importers.quantities import Quantity, number
-from benchproof.model.results import Figure, Results
+from benchproof.model.results import NO_TIME, Figure, Results
 from benchproof.model.wire.host import Host, spelled
 
 MOST_FIGURES = 1_000_000
@@ -16,9 +16,10 @@ MOST_CHARACTERS = 256_000_000
 
 
 class Collector:
-    def __init__(self, source: object) -> None:
+    def __init__(self, source: object, ignores_statuses: bool = False) -> None:
+        self.ignores_statuses = ignores_statuses
         self.results = Results(source=str(source))
-        self._without_figure: dict[str, None] = {}
+        self._without_figure: dict[str, str] = {}
         self._undirected: dict[str, None] = {}
         self._names: Counter[str] = Counter()
         self._entries = self._characters = 0
@@ -44,7 +45,10 @@ class Collector:
         self._count(len(benchmark) + len(metric) + len(traits.unit) + len(method))
         found = number(value)
         if found is None or found < 0 or (found == 0 and traits.is_speed):
-            self._without_figure[benchmark] = None
+            zero = found == 0 and metric == "time"
+            self._without_figure.setdefault(
+                benchmark, NO_TIME if zero else "it has no usable figure"
+            )
             return
         if not directed:
             self._undirected[metric] = None
@@ -76,9 +80,9 @@ class Collector:
         if self._without_figure:
             measured = {figure.benchmark for figure in results.figures if figure.traits.gates}
             measured |= {f.benchmark for f in results.figures if f.metric in self._undirected}
-            for name in self._without_figure:
+            for name, problem in self._without_figure.items():
                 if name not in measured:
-                    results.failed.setdefault(name, "it has no usable figure")
+                    results.failed.setdefault(name, problem)
         if self._undirected:
             names = ", ".join(list(self._undirected)[:8])
             results.warnings.append(

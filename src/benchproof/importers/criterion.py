@@ -18,8 +18,13 @@ _LIBTEST = re.compile(
     r"(?: = ([\d,.]+) MB/s)?|(FAILED)|(bench:).*)",
     re.MULTILINE,
 )
+_BEGUN = re.compile(
+    r"[ \t]*(?:Benchmarking (.+?)(?:: (?:Warming up|Collecting|Analyzing).*)?\s*$"
+    r"|test (\S.*?)(?<! ) +\.\.\.(?! *(?:ok|ignored)\b))"
+)
+_REST = re.compile(r"bench: +\d[\d,.]* \S+/iter \(\+/- .*|^(?:FAILED)\s*$")
 _ESTIMATE = re.compile(r"(.*)\btime: +\[([\d.]+) (\S+) ([\d.]+) (\S+) ([\d.]+) (\S+)\]\s*")
-_SOME_TEXT = re.compile(r" \.\.\. bench:|time: +\[[\d.]+ \S+ [\d.]+ ")
+_SOME_TEXT = re.compile(r" \.\.\. bench:|bench: +\d[\d,.]* ns/iter|time: +\[[\d.]+ \S+ [\d.]+ ")
 _THROUGHPUT = {"bytes": "bytes/s", "bytesdecimal": "bytes/s", "elements": "elements/s"}
 
 
@@ -121,9 +126,18 @@ def _rate(unit: str) -> Quantity:
 
 
 def _text(document: Document, out: Collector) -> None:
-    above = ""
+    above, begun, panicked = "", dict[str, int](), " panicked at " in document.text
     for at, line in enumerate(document.text.split("\n"), 1):
+        # A log message may come between a name and its figures.
+        if begun and (rest := _REST.search(line)) and not _LIBTEST.match(line):
+            line = f"test {[*begun][-1]} ... {rest[0]}"
+        elif (start := _BEGUN.match(line)) and not _LIBTEST.match(line):
+            if start[2] or f"Benchmarking {start[1]}: Warming up" in line:
+                begun.setdefault(start[1] or start[2], at)
+            elif panicked:
+                begun.setdefault(start[1], at)  # it may also be a program's own words
         if found := _LIBTEST.match(line):
+            begun.pop(found[1], None)
             name, value, unit, deviation, rate, failed, unfinished = found.groups()
             if unfinished:
                 raise document.error(f"the result of {name} is cut short or garbled", at)
@@ -141,10 +155,16 @@ def _text(document: Document, out: Collector) -> None:
             )
             what = quantity(found[5])._replace(scale=1)
             # A long name stands on the line above.
-            out.add(out.distinct(found[1].strip() or above), what, centre, span=(low, high))
+            name = found[1].strip() or above
+            begun.pop(name, None)
+            out.add(out.distinct(name), what, centre, span=(low, high))
         elif re.search(r"\btime: +\[", line.rpartition("]")[2]):
             raise document.error("this result is cut short", at)
         above = line.strip() or above
+    for name, at in begun.items():
+        out.fail(name, f"it begins on line {at}, but its result never came")
+    if panicked and not out.results.failed:
+        out.fail("cargo bench", "it panicked, so benchmarks may be missing")
 
 
 _SHORT = {

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from benchproof.importers.collector import Collector
 from benchproof.importers.document import Document
@@ -29,6 +30,30 @@ class Format:
     short_arguments: Callable[[tuple[str, ...]], tuple[str, ...]] | None = None
     """To add to a plain command for short repetitions, where it does not choose their length."""
     short_variables: Mapping[str, str] = field(default_factory=dict)
+    own_flags: tuple[str, ...] = ()
+    """Further names of the flags in `arguments`. The user's are dropped, with their values."""
+    place: Callable[[tuple[str, ...]], int] = len
+    """Where in a command our flags go."""
+    failures: Callable[[str], dict[str, str]] = lambda _printed: {}
+    """Those that only its console output tells."""
+    ignoring_flags: tuple[str, ...] = ()
+    ignores_statuses: bool = False
+    """True for a command with one of those flags: the user expects its programs to fail."""
+
+    def adding(self, words: tuple[str, ...], flags: tuple[str, ...]) -> tuple[str, ...]:
+        at = self.place(words)
+        return (*words[:at], *flags, *words[at:])
+
+    def without_outputs(self, words: tuple[str, ...]) -> tuple[str, ...]:
+        valued = (a for a, b in pairwise(self.arguments) if a[0] == "-" and b[0] != "-")
+        joined = (word.partition("=")[0] for word in self.arguments if "={" in word)
+        names, kept, skip = {*valued, *joined, *self.own_flags}, [], False
+        end = words.index("--") if "--" in words and self.place is not len else len(words)
+        for word in words[:end]:
+            if not (skip or word.partition("=")[0] in names):
+                kept.append(word)
+            skip = word in names
+        return (*kept, *words[end:])
 
 
 def unless_given(words: tuple[str, ...], defaults: Mapping[str, str]) -> tuple[str, ...]:
@@ -41,8 +66,8 @@ def unless_given(words: tuple[str, ...], defaults: Mapping[str, str]) -> tuple[s
 
 
 def literal(text: str) -> str:
-    """Escaped in a way that every dialect of regular expressions takes."""
-    return re.sub(r"[\\.^$|?*+()\[\]{}]", r"\\\g<0>", text)
+    """Escaped in a way that every dialect of regular expressions takes. POSIX refuses `\\]`."""
+    return re.sub(r"[\\.^$|?*+()\[{]", r"\\\g<0>", text)
 
 
 def any_of(names: Iterable[str]) -> str:

@@ -1,6 +1,7 @@
 """Go's benchmark text, as `go test -bench` prints it, also inside the events of `-json`."""
 
 import re
+from collections import Counter
 from functools import lru_cache
 from pathlib import PurePath
 from urllib.parse import unquote
@@ -29,6 +30,7 @@ _SOME_RESULT = re.compile(
 )
 _SETTING = re.compile(r"([a-z][^\s:]*):\s*(.*)")
 _OUTCOME = re.compile(r"\s*--- (FAIL|SKIP): (Benchmark\S*)")
+_STANDARD = ("ns/op", "B/op", "allocs/op")
 _LONGEST_SETTING = 4096  # the package is copied into every name
 _HOST = {"goos": "os", "goarch": "arch", "cpu": "cpu_model"}
 _CUT_UNIT = re.compile(r"(?:n|ns|M|MB|B|a|al|all|allo|alloc|allocs)(?:/o?)?")
@@ -97,7 +99,12 @@ def _read(document: Document, out: Collector) -> None:
         elif line.startswith(("panic: ", "FAIL\t")):
             lost()
             waiting = None
-            out.fail(settings.get("pkg", "go test"), f"line {number}: {line.expandtabs(1)[:200]}")
+            # A package that does not build has no `pkg:` line of its own.
+            package = line.split()[1:2] if line.startswith("FAIL") else ()
+            out.fail(
+                next(iter(package), settings.get("pkg", "go test")),
+                f"line {number}: {line.expandtabs(1)[:200]}",
+            )
         elif (setting := _SETTING.match(line)) and not waiting:
             settings[setting[1]] = setting[2].strip()[:_LONGEST_SETTING]
     if waiting and not any(line.startswith(("PASS", "ok")) for line in lines[waiting[1] :]):
@@ -111,7 +118,7 @@ def _quantities(units: tuple[str, ...]) -> list[tuple[str, Quantity]]:
     """Beside ns/op, a rate says the same again, and another time or rate needs its own name."""
     found = []
     timed = any(quantity(unit).metric == "time" for unit in units)
-    usual = "ns/op" in units
+    usual, metrics = "ns/op" in units, Counter(quantity(unit).metric for unit in set(units))
     for unit in units:
         what = quantity(unit)
         if what.metric == "throughput":
@@ -120,6 +127,8 @@ def _quantities(units: tuple[str, ...]) -> list[tuple[str, Quantity]]:
             what = what.named(unit)
         elif what.metric == "memory" or what.metric not in METRICS:
             what = what.named(unit, gates=not timed)
+        elif unit not in _STANDARD and metrics[what.metric] > 1:
+            what = what.named(unit)
         found.append((unit, what))
     return found
 

@@ -127,6 +127,7 @@ FORMAT = Format(
         "BENCHMARK_FILTER": "{filter}",
     },
     pattern=lambda names: any_of(re.sub(r" #\d+$", "", name) for name in names),
+    own_flags=("--benchmark_out", "--benchmark_out_format"),
     reports_cpu_time=True,
     # A flag wins over it. Old versions refuse a unit here, and new ones only warn without one.
     short_variables={"BENCHMARK_MIN_TIME": "0.02"},

@@ -3,6 +3,7 @@
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from benchproof.importers.collector import Collector
 from benchproof.importers.document import Document, first_record
@@ -52,16 +53,21 @@ def _read(document: Document, out: Collector) -> None:
             }
             settings = (f"{key}={value}" for key, value in sorted(values.items()))
             name = out.distinct(" ".join([result.name or result.command, *settings]))
+            first = len(out.results.figures)
             codes = [
                 *result.exit_codes,
                 *(m.get("exit_code", 0) for m in result.measurements or ()),
             ]
-            if bad := [code for code in codes if code != 0]:
+            if (bad := [code for code in codes if code != 0]) and not out.ignores_statuses:
                 out.fail(name, f"{len(bad)} of {len(codes)} runs failed")
             elif result.measurements is None:
                 _first_schema(name, result, out)
             else:
                 _second_schema(name, result.measurements, out)
+            if bad:  # sides that end in unlike ways are not compared
+                method = f"exit statuses {sorted(set(map(str, codes)))}"
+                figures = out.results.figures
+                figures[first:] = [replace(figure, method=method) for figure in figures[first:]]
 
 
 def _first_schema(name: str, result: _Result, out: Collector) -> None:
@@ -91,4 +97,6 @@ FORMAT = Format(
     read=_read,
     repeat="use --runs",
     arguments=("--export-json", "{results}"),
+    place=lambda words: words.index("--") if "--" in words else len(words),
+    ignoring_flags=("-i", "--ignore-failure"),
 )

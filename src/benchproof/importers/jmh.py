@@ -1,5 +1,7 @@
 """JMH's JSON."""
 
+import re
+from collections.abc import Mapping
 from statistics import fmean
 
 from msgspec import Struct
@@ -8,6 +10,10 @@ from benchproof.importers.collector import Collector
 from benchproof.importers.document import Document, first_record
 from benchproof.importers.format import Format, any_of
 from benchproof.importers.quantities import Number, Quantity, number, quantity
+from benchproof.model.metric import Metric
+
+_FAILURE = re.compile(r"<(?:failure>\s+|(?=forked VM failed))(.*)")
+_MODES = {"Sampling": "sample", "Single": "ss"}
 
 
 class _Metric(Struct, rename="camel"):
@@ -36,20 +42,39 @@ def _lists(document: Document) -> list[object]:
 def _read(document: Document, out: Collector) -> None:
     for listed in _lists(document):
         for one in document.typed(listed, list[_Benchmark]):
-            words = [
-                one.benchmark,
-                *(f"{key}={value}" for key, value in sorted(one.params.items())),
-            ]
-            # The metric tells `thrpt` from `avgt`, but the other two modes are times as well.
-            words += [f"mode={one.mode}"] if one.mode in ("sample", "ss") else []
-            words += [f"threads={one.threads}"] if one.threads != 1 else []
-            name = " ".join(words)
+            name = _name(one.benchmark, one.params, one.mode, one.threads)
             _add(name, quantity(one.primary_metric.score_unit), one.primary_metric, out)
             for label, metric in one.secondary_metrics.items():
                 what, label = quantity(metric.score_unit), label.lstrip("\N{MIDDLE DOT}")
+                if label.startswith("gc.") and what.metric == "throughput":
+                    # It rises with faster code as well as with more garbage.
+                    what = what._replace(traits=Metric("bytes per second", gates=False))
                 _add(
                     name, what if label == "gc.alloc.rate.norm" else what.named(label), metric, out
                 )
+
+
+def _name(benchmark: str, params: Mapping[str, object], mode: str, threads: int) -> str:
+    words = [benchmark, *(f"{key}={value}" for key, value in sorted(params.items()))]
+    # The metric tells `thrpt` from `avgt`, but the other two modes are times as well.
+    words += [f"mode={mode}"] if mode in ("sample", "ss") else []
+    words += [f"threads={threads}"] if threads != 1 else []
+    return " ".join(words)
+
+
+def _failures(printed: str) -> dict[str, str]:
+    """JMH leaves a benchmark that throws out of its file, and exits with 0."""
+    found = {}
+    for part in printed.split("# JMH version")[1:]:
+        facts = dict(re.findall(r"(?m)^# ([\w ]+): (.*)", part))
+        if (failure := _FAILURE.search(part)) and "Benchmark" in facts:
+            params = dict(re.findall(r"(\w+) = (.*?)(?=, \w+ = |\)$)", facts.get("Parameters", "")))
+            mode = _MODES.get(facts.get("Benchmark mode", "").partition(" ")[0], "")
+            threads = int(number(facts.get("Threads", "").partition(" ")[0]) or 1)
+            found[_name(facts["Benchmark"], params, mode, threads)] = (
+                f"it failed: {failure[1][:200]}"
+            )
+    return found
 
 
 def _add(name: str, what: Quantity, metric: _Metric, out: Collector) -> None:
@@ -89,4 +114,5 @@ FORMAT = Format(
     arguments=("-rf", "json", "-rff", "{results}"),
     pattern=lambda names: any_of(_methods(names)),
     narrowed=_narrowed,
+    failures=_failures,
 )

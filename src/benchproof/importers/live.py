@@ -39,7 +39,9 @@ def direct(
         quoted = r"""(['"]?)\{(results|filter)\}\1"""
         return re.sub(quoted, lambda found: shlex.quote(values[found[2]]), command), variables
     line = " ".join(command)
-    words = tuple(map(filled, command if "{results}" in line else (*command, *harness.arguments)))
+    if "{results}" not in line:
+        command = harness.adding(harness.without_outputs(command), harness.arguments)
+    words = tuple(map(filled, command))
     if wanted and harness.narrowed and "{filter}" not in line:
         words = harness.narrowed(words, wanted, dropped)
     return words, variables

@@ -8,6 +8,7 @@ from functools import lru_cache
 from itertools import islice
 
 from benchproof.importers.collector import MOST_FIGURES, Collector
+from benchproof.importers.columns import told_apart
 from benchproof.importers.document import Document, first_record
 from benchproof.importers.format import Format
 from benchproof.importers.numerals import numeral_reader
@@ -39,10 +40,17 @@ def _is_header(titles: Iterable[str]) -> bool:
 
 def _read_json(document: Document, out: Collector) -> None:
     for listed in _lists(document):
-        for at, found in enumerate(document.typed(listed, list[dict[str, object]]), 1):
-            row = {key.strip().lower(): value for key, value in found.items()}
+        typed = document.typed(listed, list[dict[str, object]])
+        rows = [{key.strip().lower(): value for key, value in found.items()} for found in typed]
+        known = ("benchmark", "name", *_DESCRIBING)
+        gains = _gains(
+            [tuple(str(row.get(key)) for key in known) for row in rows],
+            [{k: str(v) for k, v in row.items() if k not in (*known, "value")} for row in rows],
+            out,
+        )
+        for at, (row, gain) in enumerate(zip(rows, gains, strict=True), 1):
             try:
-                _add(row, out)
+                _add(row, gain, out)
             except ValueError as error:
                 raise document.error(f"result {at}: {error}") from None
 
@@ -73,7 +81,8 @@ def _read_csv(document: Document, out: Collector) -> None:
     width, line = len(titles) - titles.count(""), skipped
     wanted = ("benchmark" if "benchmark" in titles else "name", "value", *_DESCRIBING)
     places = [titles.index(title) if title in titles else -1 for title in wanted]
-    rows = []
+    others = {at: title for at, title in enumerate(titles) if title and title not in wanted}
+    rows, further = [], []
     try:
         for cells in reader:
             line = skipped + reader.line_num
@@ -88,31 +97,44 @@ def _read_csv(document: Document, out: Collector) -> None:
                 if len(cells) < width or any(cells[len(titles) :]):
                     raise ValueError(f"it has {len(cells)} cells, and the header {len(titles)}")
             rows.append((line, [cells[at] if 0 <= at < len(cells) else "" for at in places]))
+            further.append(
+                {others[at]: cell.strip() for at, cell in enumerate(cells) if at in others}
+            )
             if len(rows) > MOST_FIGURES:
                 raise ValueError(f"more than the limit of {MOST_FIGURES:,} figures")
         numeral = numeral_reader((cells[1] for _, cells in rows), delimiter)
-        for line, (name, value, *described) in rows:  # noqa: B007
+        gains = _gains([(cells[0], *cells[2:]) for _, cells in rows], further, out)
+        for (line, (name, value, *described)), gain in zip(rows, gains, strict=True):  # noqa: B007
             if not (name := _unguarded(name.strip())):
                 raise ValueError("it needs a name")
-            out.add(name, _quantity(*described), numeral(value))
+            out.add(name + gain, _quantity(*described), numeral(value))
     except csv.Error as error:
         raise document.error(str(error), skipped + reader.line_num) from None
     except ValueError as error:
         raise document.error(str(error), line) from None
 
 
+def _gains(
+    names: list[tuple[str, ...]], further: list[dict[str, str]], out: Collector
+) -> list[str]:
+    gains, unread = told_apart(names, further) if any(further) else ([""] * len(names), [])
+    if unread:
+        out.results.warnings.append(f"these columns were not read: {', '.join(unread[:8])}")
+    return gains
+
+
 def _unguarded(cell: str) -> str:
     return cell[1:] if cell[:1] == "'" and FORMULA.match(cell) else cell
 
 
-def _add(row: Row, out: Collector) -> None:
+def _add(row: Row, gain: str, out: Collector) -> None:
     name, value = str(row.get("benchmark") or row.get("name") or "").strip(), row.get("value")
     if not name or "value" not in row:
         raise ValueError("it needs a name and a value")
     if isinstance(value, bool | list | dict):
         raise ValueError(f"{value!r:.60} is not a number")
     what = _quantity(*[str(row.get(key) or "") for key in _DESCRIBING])
-    out.add(name, what, numeral_reader([], "")(value) if isinstance(value, str) else value)
+    out.add(name + gain, what, numeral_reader([], "")(value) if isinstance(value, str) else value)
 
 
 @lru_cache(maxsize=1024)

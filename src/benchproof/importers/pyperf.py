@@ -2,6 +2,7 @@
 
 import re
 from collections import ChainMap
+from itertools import pairwise
 from statistics import fmean
 from typing import Any
 
@@ -80,6 +81,16 @@ _SHORT = {
 }
 
 
+def _own(words: tuple[str, ...]) -> tuple[str, ...]:
+    return words[: words.index("--")] if "--" in words else words
+
+
+def _place(words: tuple[str, ...]) -> int:
+    """`pyperf command` hands all that follows the program's name to that program."""
+    pairs = enumerate(pairwise(words), 2)
+    return next((at for at, (a, b) in pairs if a.endswith("pyperf") and b == "command"), len(words))
+
+
 FORMAT = Format(
     name="pyperf",
     recognises=_files,
@@ -87,5 +98,7 @@ FORMAT = Format(
     repeat="use --processes",
     # Its workers get only a few variables otherwise, and would not import their own side's code.
     arguments=("--copy-env", "--output", "{results}"),
-    short_arguments=lambda words: () if "--worker" in words else unless_given(words, _SHORT),
+    own_flags=("-o", "--append"),
+    place=_place,
+    short_arguments=lambda words: () if "--worker" in words else unless_given(_own(words), _SHORT),
 )

@@ -6,7 +6,7 @@ from pathlib import Path
 from benchproof.instruments.rerun import prefixed, require
 from benchproof.measure.launcher.messages import Launch
 
-_SUMMARY = re.compile(rb"^summary:\s*(\d+)", re.MULTILINE)
+_SUMMARY = re.compile(rb"^(?:summary|totals):\s*(\d+)", re.MULTILINE)
 _END_BYTES = 200
 
 
@@ -15,15 +15,18 @@ def check_valgrind() -> None:
 
 
 def counted(launch: Launch, folder: Path) -> Launch:
-    output = f"--cachegrind-out-file={str(folder).replace('%', '%%')}/%p.out"
+    output = f"--callgrind-out-file={str(folder).replace('%', '%%')}/%p.out"
     log = f"--log-file={str(folder).replace('%', '%%')}/%p.log"
-    options = ("--tool=cachegrind", "--cache-sim=no", "--trace-children=yes", "-q", output, log)
+    # A forked child inherits its parent's count. Callgrind, unlike cachegrind, can write the count
+    # down just before, and start again from 0.
+    forks = (f"--dump-before={name}" for name in ("fork", "__fork", "__libc_fork", "_Fork"))
+    options = ("--tool=callgrind", "--trace-children=yes", "-q", *forks, output, log)
     return prefixed(launch, "valgrind", *options)
 
 
 def total(folder: Path) -> int | None:
     """Of every process."""
-    found = [_SUMMARY.search(_end(path)) for path in folder.glob("*.out")]
+    found = [_SUMMARY.search(_end(path)) for path in folder.glob("*.out*")]
     return sum(int(one[1]) for one in found if one) if found and all(found) else None
 
 

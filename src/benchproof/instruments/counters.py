@@ -72,9 +72,9 @@ def instructions(rerun: Rerun) -> None:
         "valgrind",
         "host_profiler",
         [
-            (f"cachegrind.{side}.{at}.out", path)
+            (f"callgrind.{side}.{at}.out", path)
             for side in SIDES
-            for at, path in enumerate(sorted(folders[side].glob("*.out")), 1)
+            for at, path in enumerate(sorted(folders[side].glob("*.out*")), 1)
         ],
     )
     add_counter(rerun, "instructions", "valgrind", [old], [new])

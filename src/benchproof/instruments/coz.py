@@ -34,6 +34,9 @@ def coz(rerun: Rerun) -> None:
             for speedup in _SPEEDUPS[:: 1 if runs % 2 else -1]:
                 text += _run(rerun, "--fixed-line", line, "--fixed-speedup", str(speedup), *whole)
         runs += 1
+        if whole and "experiment" not in text:
+            reason = "from 0.2.4 on, Coz drops the experiments of a program without progress points"
+            raise Missing(reason, "put COZ_PROGRESS from <coz.h> in its main loop")
     add_profile(rerun, text, "profile.coz")
 
 

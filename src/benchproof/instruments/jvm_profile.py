@@ -41,8 +41,8 @@ def read_stacks(rerun: Rerun, folders: dict[Side, Path]) -> dict[Side, Profile]:
         return {side: {} for side in folders}
     for side, (first, *others) in recordings.items():  # a recording is a row of chunks
         first.write_bytes(b"".join(file.read_bytes() for file in (first, *others)))
-        first.rename(folders[side] / "all")
-    printing = ("print", "--events", "jdk.ExecutionSample", "--stack-depth", "64", "all")
+        first.rename(folders[side] / "all.jfr")
+    printing = ("print", "--events", "jdk.ExecutionSample", "--stack-depth", "64", "all.jfr")
     texts = rerun.convert((_jfr(rerun), "-J-XX:TieredStopAtLevel=1", *printing), folders)
     return {side: parse(text, rerun.places[side]) for side, text in texts.items()}
 

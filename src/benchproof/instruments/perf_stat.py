@@ -23,7 +23,9 @@ def counting(*options: str) -> Wrap:
 
     def wrap(launch: Launch, folder: Path) -> Launch:
         output = ("-x,", "-o", folder / "stat", "--")
-        return prefixed(launch, "env", "LC_NUMERIC=C", "perf", "stat", *options, *output)
+        if everything := launch.env.get("LC_ALL"):  # it would win, and the program still needs it
+            launch = prefixed(launch, "env", f"LC_ALL={everything}")
+        return prefixed(launch, "env", "LC_ALL=", "LC_NUMERIC=C", "perf", "stat", *options, *output)
 
     return wrap
 

@@ -163,7 +163,7 @@ def _keep(rerun: Rerun, profiler: str, rounds: list[Pair], functions: list[Funct
 
 
 def _with_line(rerun: Rerun, function: FunctionChange, candidate: Profile) -> FunctionChange:
-    if not (function.blamed and function.edited):
+    if not function.edited:
         return function
     edited = edited_lines(*(rerun.root(side) / function.file for side in SIDES))
     times: Counter[int] = Counter()

@@ -44,11 +44,15 @@ def parse_zones(text: str, name: str) -> Zones:
     row = re.compile(
         rf"(.*?){mark}([^{mark}]*){mark}\d+((?:{mark}[-+\w.]+){{{numbers}}})(?:{mark}.*)?"
     )
+    plot, in_text = re.compile(rf".*{mark}{{3}}\d+{mark}{{3}}[-+\w.]+"), False
     totals: dict[str, list[float]] = defaultdict(lambda: [0, 0])
     for at, line in enumerate(lines[start:], start + 1):
-        if header[1] not in line.strip(f"{header[1]} "):
+        if header[1] not in line.strip(f"{header[1]} ") or plot.fullmatch(line.strip()):
             continue
         found = row.fullmatch(line.strip())
+        if in_text and not found and at < len(lines):  # a zone's text may have several lines
+            continue
+        in_text = titles[-1] == "value" and not line.rstrip().endswith(header[1])
         cells = dict(zip(titles, found[3].split(header[1])[1:], strict=False)) if found else {}
         time, count = (
             cells.get("total_ns" if summary else "exec_time_ns", ""),

@@ -9,7 +9,7 @@ from benchproof.errors import UsageError
 Command = tuple[str, ...] | str
 """Arguments to execute, or a script for `/bin/sh`."""
 
-_OPERATOR = re.compile(r"\||\|\||&&|\d?>>?|<|\d>&\d")
+OPERATOR = re.compile(r"\||\|\||&&|\d?>>?|<|\d>&\d")
 # Plain words, and quotes with nothing to expand inside them.
 _PLAIN = re.compile(r"""(?:[\w@%+=:,./ \t-]|'[^']*'|"[^"$`\\]*")*""")
 _SHELL_WORD = re.compile(
@@ -40,7 +40,7 @@ def from_arguments(command: str | Sequence[str]) -> Command:
         return from_text(words[0])
     if any("\0" in word for word in words):
         raise UsageError(f"{words!r} is not a command")
-    if operator := next(filter(_OPERATOR.fullmatch, words), None):
+    if operator := next(filter(OPERATOR.fullmatch, words), None):
         raise UsageError(
             f"{operator!r} would be passed to {words[0]} as an argument. To have a shell run it, "
             f"give the whole command as one string: {shlex.quote(' '.join(words))}"

@@ -56,6 +56,8 @@ class Harness(NamedTuple):
     """With the harness's flags for short repetitions, since rounds supply the repeating."""
     takes_turns: bool = False
     """It is run by a program of ours, which talks to the launcher."""
+    excuses: Callable[[Path], bool] = lambda _results: False
+    """Whether an exit status is due to benchmarks that its results name as failed."""
 
 
 @dataclass(frozen=True, kw_only=True)

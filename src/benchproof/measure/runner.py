@@ -199,7 +199,8 @@ class Runner:
         failures = tuple(
             failure_of(job.name, side, "command", job.programs[side].shown, outcome, job.timeout)
             for side, outcome in sorted(drawn.outcomes.items())
-            if outcome.timed_out or (outcome.exit_code and not job.ignore_failure)
+            if outcome.timed_out
+            or (outcome.exit_code and not (job.ignore_failure or self._excused(drawn, side)))
         )
         processes = [
             Process(
@@ -228,6 +229,13 @@ class Runner:
             subset=self.wanted is not None,
         )
         return Played(round, drawn.outcomes, failures)
+
+    def _excused(self, drawn: _Drawn, side: Side) -> bool:
+        harness, outputs = self.job.harness, self._outputs
+        ended = drawn.outcomes[side].exit_code > 0 and harness and not harness.takes_turns
+        return bool(
+            ended and harness and outputs and harness.excuses(outputs(drawn.number, side)[0])
+        )
 
     def _directed(self, harness: Harness, launch: Launch, side: Side) -> Launch:
         assert self._outputs

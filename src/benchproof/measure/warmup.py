@@ -94,7 +94,7 @@ def warm_up(suite: SuiteRunner, edits: str | None) -> Generator[Event, None, War
     diluted = self_timed.dilution(job.programs["candidate"].shown)
     if diluted and not (suite.names or job.harness):
         yield Note(workload=job.name, kind="diluted", message=diluted)
-    yield from _remarks(job.name, warm.seen)
+    yield from _remarks(job, warm.seen)
     return warm
 
 
@@ -133,12 +133,13 @@ def _output_remark(name: str, seen: list[Played]) -> Iterator[Note]:
         yield Note(workload=name, kind=kind, message=message)
 
 
-def _remarks(name: str, seen: list[Played]) -> Iterator[Note]:
+def _remarks(job: Job, seen: list[Played]) -> Iterator[Note]:
+    name = job.name
     outcomes = [outcome for played in seen for outcome in played.outcomes.values()]
     if any(outcome.left_children for outcome in outcomes):
         message = "it left processes running; they were ended, and their work is not counted"
         yield Note(workload=name, kind="left_children", message=message)
     codes = {outcome.exit_code for outcome in outcomes}
-    if codes - {0}:
+    if codes - {0} and job.ignore_failure:
         message = f"exit statuses were ignored: {', '.join(map(str, sorted(codes)))}"
         yield Note(workload=name, kind="failure_ignored", message=message)

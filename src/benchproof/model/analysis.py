@@ -170,6 +170,7 @@ class Analysis(Struct, frozen=True, kw_only=True):
     overall: list[Overall] = []
     measurements: list[Measurement] = []
     unmatched: list[Unmatched] = []
+    fail_on_removed: bool = False
     not_reached: list[NotReached] = []
     workloads: list[WorkloadSummary] = []
     failures: list[FailureRow] = []

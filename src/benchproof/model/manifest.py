@@ -27,6 +27,10 @@ class Rule(Struct, frozen=True, kw_only=True, omit_defaults=True):
     metric: str | None = None
     percent: Annotated[float, Meta(gt=0)] | None = None
     gates: bool | None = None
+    floor: Annotated[float, Meta(ge=0)] | None = None
+    """The least absolute change that counts."""
+    floor_unit: str | None = None
+    """If it is given, the floor holds only for metrics in this unit."""
 
 
 class Source(Struct, frozen=True, kw_only=True):
@@ -128,6 +132,7 @@ class Manifest(Struct, frozen=True, kw_only=True):
     """The settings that were given, as words of a command line. They are only shown."""
     accepted: list[str] = []
     """Names and patterns of the regressions that are intended."""
+    fail_on_removed: bool = False
     shard: Shard | None = None
     shards: Annotated[int, Meta(ge=0, le=MOST_WORKLOADS)] = 0
     """If it is the whole of so many shards, whose folders it holds."""

@@ -1,5 +1,7 @@
 """What a run comes to. The exit status and every report are drawn from this, and so agree."""
 
+import re
+import shlex
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
@@ -18,6 +20,7 @@ from benchproof.model.rows import all_rows
 from benchproof.units import format_count
 
 PASSED, REGRESSED, NO_VERDICT, INTERRUPTED = 0, 1, 3, 130
+_INCIDENTAL = re.compile(r"0x[0-9a-fA-F]{4,}|@[0-9a-f]{5,}\b|-\d{1,4}$|[/ ]threads[:=]\d+")
 _NOT_ALL = "not everything was measured"
 
 
@@ -105,6 +108,12 @@ def _gaps(analysis: Analysis, rows: list[Comparison]) -> Iterator[Gap]:
         yield from (Gap("compared", early, name, next_step=more) for name in _too_early(rows))
     for note in (note for note in analysis.notes if note.kind == NOTHING_IN_COMMON):
         yield Gap("compared", note.message, note.workload)
+    yield from _unmatched(analysis)
+    for far in filter(_looks_far_worse, rows):
+        reason = f"{far.benchmark or far.workload} looks at least twice as bad, on too few values"
+        yield Gap(
+            "compared", reason, far.workload, next_step="Measure both sides again, 4 times each."
+        )
     for row in (row for row in ordered if row.classification == "insufficient_repetitions"):
         yield Gap(
             "compared", "there were too few rounds", row.workload, next_step="Give more --rounds."
@@ -112,6 +121,34 @@ def _gaps(analysis: Analysis, rows: list[Comparison]) -> Iterator[Gap]:
     said = unmeasured or accounted or analysis.workload_comparison_skips
     if not (rows or ordered or analysis.measurements or said):
         yield Gap("compared", "nothing was compared")
+
+
+def _looks_far_worse(row: Comparison) -> bool:
+    low, high = (
+        (row.candidate, row.baseline) if row.higher_is_better else (row.baseline, row.candidate)
+    )
+    unproved = row.design == "unpaired" and row.verdict == "inconclusive" and not row.accepted
+    return unproved and high >= 2 * low and high > 0
+
+
+def _unmatched(analysis: Analysis) -> Iterator[Gap]:
+    removed = [one for one in analysis.unmatched if one.change == "removed"]
+    added = {
+        (one.workload, _INCIDENTAL.sub("", one.benchmark)): one.benchmark
+        for one in analysis.unmatched
+        if one.change == "added" and one.benchmark
+    }
+    for one in removed:
+        name = one.benchmark or one.workload
+        if twin := added.get((one.workload, _INCIDENTAL.sub("", name))):
+            reason = f"{name} was not compared with {twin}, "
+            reason += "though only an address or a CPU count differs"
+            step = "Give it a name that stays the same."
+            if analysis.kind == "compare":
+                step = f"To pair them, add --rename {shlex.quote(f'{name}={twin}')}"
+            yield Gap("compared", reason, one.workload, next_step=step)
+        elif analysis.fail_on_removed:
+            yield Gap("compared", f"{name} was removed, and that is set to fail", one.workload)
 
 
 def _too_early(rows: list[Comparison]) -> dict[str, None]:

@@ -12,6 +12,7 @@ from benchproof.model.wire.host import Host
 
 # What an importer accepts, in any unit, lies within these; no ratio of two such values overflows.
 _LEAST, _MOST = 1e-130, 1e130
+NO_TIME = "its time is 0, so it has no usable figure"
 
 
 class Figure(Struct, frozen=True, omit_defaults=True, gc=False):

@@ -1,5 +1,6 @@
 """The one shape in which every measurement reaches a comparison."""
 
+from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 
 from msgspec import Struct, field
@@ -30,6 +31,8 @@ class Series(Struct, kw_only=True, gc=False):
     latest: dict[Side, Reading] = {}
     means: list[float] = []
     """Each round's change in the mean of a process's samples, where those are known."""
+    percentiles: list[tuple[Sequence[float], Sequence[float]]] = []
+    """Both sides' in each round, of a server's latency."""
     solo: list[tuple[float, float]] | None = None
     """In the mixed design, both sides' times in the rounds that had every CPU."""
 
@@ -64,6 +67,14 @@ class Series(Struct, kw_only=True, gc=False):
                 least = 0 if rule.benchmark and rule.percent else least
                 gates = gates if rule.gates is None else rule.gates
         return max(percent, least), gates and self.may_gate
+
+    def floor(self, rules: list[Rule], usual: Iterable[tuple[str, float]]) -> float | None:
+        """From the last rule that has one for it, or else from the `usual` ones by unit."""
+        for rule in reversed(rules):
+            fits = rule.metric in (None, self.metric) and rule.floor_unit in (None, self.unit)
+            if rule.floor is not None and fits and self.named(rule.benchmark):
+                return rule.floor
+        return dict(usual).get(self.unit)
 
     def named(self, pattern: str | None) -> bool:
         if pattern is None or pattern == self.benchmark:

@@ -162,12 +162,17 @@ def notes(analysis: Analysis, verbose: bool) -> Iterator[Text]:
         if workload.design and (verbose or chosen) and workload.workload not in failed:
             name = f" for {workload.workload}" if several else ""
             yield plain(f"{workload.design.capitalize()}{name}: {workload.design_reason}.", "dim")
-    if any(
-        row.verdict == "unchanged" and abs(row.percent_change or 0) >= row.threshold_percent
+    small = {
+        row.metric
         for row in analysis.comparisons
-        if row.metric == "peak_memory" and row.gates
-    ):
-        yield plain("Peak memory counts as changed only from 1 MiB on.", "dim")
+        if row.gates and row.verdict == "unchanged" and row.baseline != row.candidate
+        if row.percent_change is None or abs(row.percent_change) >= row.threshold_percent
+    }
+    if small:
+        what = ", ".join(sorted(map(metric_name, small)))
+        yield plain(
+            f"A change in {what} is too small in absolute terms to count; see --floor.", "dim"
+        )
     for change in ("added", "removed"):
         if names := [
             (not several and row.benchmark) or subject(row)

@@ -14,9 +14,11 @@ from benchproof.service.process import Server
 
 _TRIAL_TURNS, _TRIAL_SECONDS = 12, 0.05
 _CONCURRENT_TURN_NS = 10e6
-_LEAST_TURNS, _LEAST_SECONDS = 300, 0.5
+# Both sides first make these at the same time, which also lets a leak grow.
+_WARM_UP_REQUESTS, _WARM_UP_NS = 300, 0.5e9
+_LEAST_TURNS, _LEAST_SECONDS = 72, 0.15
 # Slow requests need not reach that many, and nothing is waited for beyond the last.
-_ENOUGH_SECONDS, _MOST_SECONDS, _MOST_TURNS = 1.5, 20, 20_000
+_ENOUGH_SECONDS, _MOST_SECONDS, _MOST_TURNS = 0.6, 20, 20_000
 _FEWEST_TURNS = 6
 _STEADY = 1.08
 _PARALLEL = 1.25
@@ -43,6 +45,9 @@ def measure(load: Load, server: Server, turns: Turns) -> list[Figure]:
     if not known.get("varies") and known.get("digest", 0) != -known.get("negated", 0):
         turns.remark("output_differs", f"the two sides answer {load.name} with different bodies")
     if not survey:
+        count = min(_WARM_UP_REQUESTS, _WARM_UP_NS // (turns.call_ns or call_ns))
+        while count > 0 and not isinstance(load, OwnCommand):
+            count -= load.turn(size).requests
         with server.on(cpu):
             taken = _in_turns(load, server, turns, size)
     return _figures(load.name, taken)
@@ -88,7 +93,7 @@ def _trial(load: Load, server: Server, turns: Turns) -> tuple[list[_Taken], dict
 
 
 def _in_turns(load: Load, server: Server, turns: Turns, size: int) -> list[_Taken]:
-    """The first third only warms the server up. Its last entry stays, for the CPU time until it."""
+    """A server may need long to settle, so the first third is dropped, but for its CPU time."""
     server.find_processes()
     taken, began = [_Taken(Turn(1), server.cpu_ns())], time.monotonic()
     state, look = MORE, 1

@@ -36,7 +36,12 @@ SECOND = Shortcuts(
     least_margins=(math.log(1.4), 3),
 )
 _REVISED = replace(
-    SECOND, name="signs/v3", tail_share=0.08, attempt_shares=(0.9, 0.09, 0.01), judges_solo=True
+    SECOND,
+    name="signs/v3",
+    tail_share=0.08,
+    attempt_shares=(0.9, 0.09, 0.01),
+    judges_solo=True,
+    floors=(("ns", 0.25), ("bytes", 0.5), ("count", 0.01)),
 )
 THIRD = Hidden(
     **asdict(_REVISED),

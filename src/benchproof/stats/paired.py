@@ -74,6 +74,8 @@ class Method:
     """What counts as a large change, in thresholds. Fixed in advance, to keep the test exact."""
     attempt_shares: tuple[float, ...]
     """A workload that changes design is tested again, so the tests divide its error rate."""
+    floors: tuple[tuple[str, float], ...] = ()
+    """By unit, the absolute change that counts unless a rule says otherwise."""
     judges_solo: bool = False
     """It can judge the mixed design."""
 

@@ -2,16 +2,20 @@
 
 import gc
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from benchproof.analysis.acceptance import with_acceptance
+from benchproof.analysis.renaming import renamed
 from benchproof.analysis.stored import compare_runs
 from benchproof.config.rules import flag_rules
 from benchproof.config.settings import Settings
 from benchproof.engine.result import Result, keep
 from benchproof.engine.result_files import Places, open_side
+from benchproof.engine.workloads import as_list
 
 
 def compare(
@@ -20,6 +24,7 @@ def compare(
     *,
     format: str | None = None,
     allow_mismatch: bool = False,
+    renames: Sequence[str] = (),
     directory: str | os.PathLike[str] = ".",
     settings: Settings | None = None,
 ) -> Result:
@@ -29,7 +34,10 @@ def compare(
         sides = (
             open_side(side, here, format, not settings.metrics) for side in (baseline, candidate)
         )
-        analysis = compare_runs(next(sides), next(sides), flag_rules(settings), allow_mismatch)
+        old, new = sides
+        old = renamed(old, new, as_list(renames))
+        analysis = compare_runs(old, new, flag_rules(settings), allow_mismatch)
+        analysis = replace(analysis, fail_on_removed=bool(settings.fail_on_removed))
         return keep(with_acceptance(analysis, settings.accept or ()), here, settings)
 
 

@@ -66,6 +66,11 @@ function placer(url, mapUrl) {
   }
 }
 
+// V8 charges much of an inlined function's time to its caller.
+const v8 = require("node:v8");
+v8.setFlagsFromString("--no-turbo-inlining");
+if (parseInt(process.versions.node) >= 22) v8.setFlagsFromString("--no-maglev-inlining");
+
 if (scope === "benchmark") {
   globalThis[Symbol.for("benchproof.profiler")] = { start, stop };
 } else if (isMainThread || parentPort) {

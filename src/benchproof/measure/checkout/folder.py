@@ -159,16 +159,20 @@ def _make_writable(root: Path) -> None:
 def _check_out(snapshot: Snapshot, target: Path, kept: Sequence[Path] = ()) -> None:
     """A repository of its own that borrows objects, so that the user's lists no worktree."""
     repository, own = snapshot.repository, target / ".git"
-    if not (own / "index").exists() or (own / "index.lock").exists():
+    if not (own / "index").exists() or (own / "index.lock").exists() or (own / "reftable").exists():
         remove(target)
         target.mkdir(parents=True)
-        Git(target)("init", "--template=", f"--object-format={repository.object_format}")
+        # Its references are written as files below, whatever git's default is.
+        Git(target, {"GIT_DEFAULT_REF_FORMAT": "files"})(
+            "init", "--template=", f"--object-format={repository.object_format}"
+        )
     _make_writable(target)
     # Enough history for `git describe`, which builds use to name their version.
     (own / "objects/info/alternates").write_bytes(os.fsencode(snapshot.objects) + b"\n")
     (own / "HEAD").write_text(f"{snapshot.commit or 'ref: refs/heads/main'}\n")
-    tags = repository.git("for-each-ref", "--format=%(objectname) %(refname)%0a", "refs/tags")
-    (own / "packed-refs").write_bytes(os.fsencode(tags.replace("\n\n", "\n")))
+    kinds = ("refs/heads", "refs/remotes", "refs/tags")
+    listed = repository.git("for-each-ref", "--format=%(objectname) %(refname)", *kinds)
+    (own / "packed-refs").write_bytes(os.fsencode(listed + "\n" * bool(listed)))
     (own / "shallow").unlink(missing_ok=True)
     if (repository.common_dir / "shallow").exists():
         shutil.copy(repository.common_dir / "shallow", own)

@@ -59,8 +59,14 @@ def workspace(project: Path, on_wait: Callable[[], None]) -> Iterator[Workspace]
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "benchproof").resolve()
     name = os.fsencode(project)
     folder = cache / hashlib.sha256(name).hexdigest()[:16]
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    (folder / ".gitignore").write_text("*\n")  # some CI systems keep caches inside the project
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (folder / ".gitignore").write_text("*\n")  # some CI systems keep caches in the project
+    except OSError as error:
+        raise UsageError(
+            f"cannot keep the checkouts in {cache}: {error.strerror}. Set XDG_CACHE_HOME to a "
+            "folder that can be written"
+        ) from None
     with (folder / "repository").open("ab") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)

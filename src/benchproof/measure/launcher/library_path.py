@@ -1,12 +1,24 @@
 """Making `benchproof.bench` and its pytest plugin importable in any measured Python."""
 
 import os
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
 from benchproof import bench
 from benchproof.bench.allocations import LIBRARIES
+from benchproof.measure.launcher.messages import Launch
 
+_NO_AUTOLOAD = "disable-plugin-autoload"
+_PYTEST_FILES = (
+    "pytest.toml",
+    ".pytest.toml",
+    "pytest.ini",
+    ".pytest.ini",
+    "pyproject.toml",
+    "tox.ini",
+    "setup.cfg",
+)
 _PLUGIN = "_benchproof_pytest"
 # An older Python's pytest runs as it would without us.
 _PLUGIN_SOURCE = """import sys
@@ -19,6 +31,17 @@ def libraries() -> str:
     """The folder from which another interpreter can borrow our memray, or "" if we have none."""
     memray = find_spec("memray")
     return str(Path(memray.origin).parents[1]) if memray and memray.origin else ""
+
+
+@cache
+def _configured(cwd: str) -> bool:
+    """Whether pytest's configuration, above the folder or just below it, turns autoloading off."""
+    below = (Path(cwd, name) for name in ("tests", "test", "benchmarks", "bench"))
+    files = (f / name for f in (Path(cwd), *Path(cwd).parents, *below) for name in _PYTEST_FILES)
+    return any(
+        os.access(f, os.R_OK) and f.is_file() and _NO_AUTOLOAD.encode() in f.read_bytes()
+        for f in files
+    )
 
 
 class LibraryPath:
@@ -40,12 +63,18 @@ class LibraryPath:
         (record / "entry_points.txt").write_text(f"[pytest11]\n{_PLUGIN} = {_PLUGIN}\n")
         self._libraries = libraries()
 
-    def variables(self, env: dict[str, str]) -> dict[str, str]:
+    def variables(self, launch: Launch) -> dict[str, str]:
+        env = launch.env
         added = {
             "PYTHONPATH": os.pathsep.join(filter(None, [env.get("PYTHONPATH"), str(self._folder)])),
             "BENCHPROOF_LENT": str(self._folder),
             LIBRARIES: self._libraries,
         }
-        if env.get("PYTEST_DISABLE_PLUGIN_AUTOLOAD"):
+        words = f"{launch.command} {env.get('PYTEST_ADDOPTS')}"
+        if (
+            env.get("PYTEST_DISABLE_PLUGIN_AUTOLOAD")
+            or _NO_AUTOLOAD in words
+            or _configured(launch.cwd)
+        ):
             added["PYTEST_PLUGINS"] = ",".join(filter(None, [env.get("PYTEST_PLUGINS"), _PLUGIN]))
         return added

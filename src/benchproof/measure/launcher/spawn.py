@@ -8,6 +8,7 @@ clock. The subshell is a foreground one, because a background job would ignore S
 
 import os
 import re
+import shlex
 import signal
 import sys
 import time
@@ -46,6 +47,11 @@ def start(launch: Launch, streams: list[int]) -> int:
     """Start at once, as the leader of a new process group."""
     command = launch.command
     argv = [SHELL, "-c", command] if isinstance(command, str) else _executing(command)
+    # macOS takes these away from its own programs, such as the shell.
+    lost = {
+        k: v for k, v in launch.env.items() if k.startswith("DYLD_") and _SHELL_NAME.fullmatch(k)
+    }
+    argv[2] = "".join(f"export {k}={shlex.quote(v)}; " for k, v in lost.items()) + argv[2]
     return _spawn(argv, launch, streams)
 
 

@@ -18,7 +18,7 @@ class Streams:
         self._folder = os.fsencode(launch.env.get("BENCHPROOF_ROOT", launch.cwd))
         self._head = b""
         self._rest = hashlib.sha256()
-        self._tail = b""
+        self._tail = self._output_tail = b""
         self._output: int | None = None
         self._log: int | None = None
         self.pipes: set[int] = set()
@@ -60,11 +60,12 @@ class Streams:
                 room = _CHUNK - len(self._head)
                 self._head += data[:room]
                 self._rest.update(data[room:])
+                self._output_tail = (self._output_tail + data[-_TAIL_BYTES:])[-_TAIL_BYTES:]
             else:
                 self._tail = (self._tail + data[-_TAIL_BYTES:])[-_TAIL_BYTES:]
 
     def close(self) -> tuple[str, str]:
-        """The digest of the output, and the end of the errors."""
+        """The digest of the output, and the end of the errors or else of the output."""
         for pipe in self.pipes:
             self.drain(pipe)
         if self._log is not None:
@@ -76,4 +77,4 @@ class Streams:
             os.close(descriptor)
         # A program that prints where it lives has not printed anything different.
         digest = hashlib.sha256(self._head.replace(self._folder, b"") + self._rest.digest())
-        return digest.hexdigest(), self._tail.decode(errors="replace")
+        return digest.hexdigest(), (self._tail or self._output_tail).decode(errors="replace")

@@ -52,7 +52,7 @@ class TurnSockets:
             shared["BENCH_SELECT"] = str(path)
         told = []
         for launch, door in zip(launches, self._doors, strict=False):
-            own = {VARIABLE: door.getsockname(), **self._library.variables(launch.env)}
+            own = {VARIABLE: door.getsockname(), **self._library.variables(launch)}
             told.append(msgspec.structs.replace(launch, env=launch.env | shared | own))
         return told
 

@@ -115,4 +115,7 @@ def _rounds(row: Comparison, details: Details) -> Chart | None:
     data: dict[str, object] = {"sides": {"baseline": old, "candidate": new}, "unit": unit}
     if row.design not in ("", "unpaired") and len(old) == len(new) and all(old):
         data["threshold"] = row.threshold_percent
+    if latencies := details.latencies.get((row.workload, row.key, row.metric)):
+        (old, new), own_unit = scaled(latencies, row.unit)
+        data["latencies"] = {"sides": {"baseline": old, "candidate": new}, "unit": own_unit}
     return Chart("rounds", data)

@@ -10,7 +10,16 @@ function sideStyle(name, colours) {
     : { color: colours.accent, dash: "solid", symbol: "diamond" };
 }
 
-figures.rounds = ({ sides, unit, threshold }, colours) => {
+function latencyFigure({ sides, unit }, colours) {
+  const traces = Object.entries(sides).map(([name, values]) => {
+    const { color, dash } = sideStyle(name, colours);
+    return { name, x: values.map((_, at) => at), y: values, mode: "lines", line: { color, dash, width: 1.5 } };
+  });
+  const layout = { x: { title: "percentile" }, y: { title: unit }, hovermode: "x unified" };
+  return { caption: "Latency of single requests", traces, layout };
+}
+
+figures.rounds = ({ sides, unit, threshold, latencies }, colours) => {
   const named = Object.entries(sides).map(([name, values]) => ({ name, values, ...sideStyle(name, colours) }));
   const rounds = Math.max(...named.map((side) => side.values.length));
   const distributions = {
@@ -54,7 +63,7 @@ figures.rounds = ({ sides, unit, threshold }, colours) => {
       shapes: [{ ...band, fillcolor: colours.band, line: { width: 0 }, layer: "below" }],
     },
   };
-  return [distributions, inOrder, paired];
+  return [latencies ? latencyFigure(latencies, colours) : distributions, inOrder, paired];
 };
 
 figures.flame = ({ names, parents, times, growths, sizes }, colours) => {

@@ -1,0 +1,153 @@
+"""Real servers on loopback. Every effect is far above the noise."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from benchproof import Settings, check, errors, explain, run, verify
+
+CLEAR = Settings(threshold=30, confidence=50)
+ONCE = Settings(rounds=1)
+SERVER = """import os, signal, socket, sys, threading, time
+def slow():
+    {slow}
+def answer(line):
+    while request := line.recv(9999):
+        path, status, body = request.split()[1], 200, b"fine"
+        if path == b"/slow": slow()
+        {other}
+        line.sendall(b"HTTP/1.1 %d X\\r\\nContent-Length: 4\\r\\n\\r\\n%s" % (status, body))
+{start}
+server = socket.create_server(("127.0.0.1", int(os.environ["PORT"])))
+while True:
+    threading.Thread(target=answer, args=(server.accept()[0],), daemon=True).start()
+"""
+SERVE = "python -S server.py"
+
+
+def plant(repo, base="pass", **changed):
+    repo.commit({"server.py": SERVER.format(slow=base, other="", start="")})
+    repo.write({"server.py": SERVER.format(**{"slow": base, "other": "", "start": ""} | changed)})
+
+
+def regressed(result):
+    rows = result.analysis.comparisons
+    return {(row.benchmark, row.metric) for row in rows if row.gates and row.verdict == "regressed"}
+
+
+def test_one_slow_endpoint_is_the_only_finding_and_its_function_is_named(repo, cli):
+    plant(repo, slow="sum(range(50_000))")
+    flags = ("--threshold", 30, "--confidence", 50, "--metric", "time", "--html", "page.html")
+    done = cli(
+        "check", "--serve", SERVE, "--request", "/slow", "--request", "/a b", *flags, "--json"
+    )
+    moved = [r for r in done.json["comparisons"] if r["gates"] and r["verdict"] != "unchanged"]
+    assert (done.returncode, [row["benchmark"] for row in moved]) == (1, ["GET /slow"])
+    shown = {row["metric"] for row in done.json["comparisons"] if row["benchmark"]}
+    assert shown == {"time", "cpu_time", "p99", "response_size"}
+    assert verify("latest") and "latencies" in Path("page.html").read_text()
+    [found] = explain(instruments=["profile"]).analysis.explanations
+    assert (found.functions[0].function, found.functions[0].edited) == ("slow", True)
+
+
+def test_a_new_lock_shows_under_concurrency_and_a_leak_in_memory(repo):
+    start = "lock, kept = threading.Lock(), []"
+    slow = "kept.append(b'x' * 50_000)\n    with lock: time.sleep(0.002)"
+    plant(repo, "time.sleep(0.002)", slow=slow, start=start)
+    config = f'[workloads.api]\nserve = "{SERVE}"\nrequests = ["/slow"]\nconnections = 6\n'
+    repo.write({"benchproof.toml": config})
+    settings = Settings(threshold=30, confidence=50, metrics=("throughput", "total_memory"))
+    found = regressed(check(settings=settings))
+    assert found == {("GET /slow", "throughput"), ("server", "total_memory")}
+
+
+@pytest.mark.parametrize(
+    ("changed", "words"),
+    [
+        (
+            {"other": "status = 500; print('why', flush=True)"},
+            "got the status 500, and not 2xx why",
+        ),
+        ({"other": "status = 302"}, "got the status 302"),
+        ({"other": "return line.close()"}, "had its connection reset"),
+        ({"other": "time.sleep(99)"}, "got no whole answer within 1 s"),
+        ({"other": "os._exit(7)"}, "exited with status 7 during GET /"),
+        ({"start": "sys.exit('no database')"}, "status 1 before it was ready no database"),
+        ({"start": "time.sleep(99)"}, "was not ready after 1 s"),
+        ({"start": "os.environ['PORT'] = '0'"}, "Write {port} in the command"),
+    ],
+)
+def test_a_broken_server_is_never_a_gain(repo, changed, words):
+    plant(repo, **changed)
+    result = check(serve=SERVE, requests=["/"], settings=Settings(rounds=1, timeout=2))
+    [failure] = result.analysis.failures
+    assert (result.exit_status, failure.side) == (3, "candidate")
+    assert words in f"{failure.problem} {failure.error_output}"
+
+
+def test_headers_and_bodies_are_sent_but_headers_are_not_stored(repo, monkeypatch):
+    monkeypatch.setenv("http_proxy", "http://127.0.0.1:9")
+    monkeypatch.setenv("WORD", "sesame-1234")
+    asked = "status = 201 if b'x-key: sesame-1234' in request and request.endswith(b'[1]') else 400"
+    repo.commit({"server.py": SERVER.format(slow="pass", other=asked, start=""), "a.json": "[1]"})
+    request = 'method = "post", path = "/", body_file = "a.json", headers = { X-Key = "$WORD" }'
+    config = f'[workloads.api]\nserve = "{SERVE}"\nrequests = [{{ {request}, status = 201 }}]\n'
+    repo.write({"benchproof.toml": config})
+    sound = run(settings=ONCE)
+    assert sound.exit_status == 0 and sound.analysis.measurements
+    repo.write(
+        {"server.py": SERVER.format(slow="pass", other="print(request, flush=True)", start="")}
+    )
+    failed = check(settings=ONCE)
+    assert "x-key: [header]" in failed.analysis.failures[0].error_output
+    stored = [file.read_bytes() for file in Path(".benchproof").rglob("*") if file.is_file()]
+    assert not any(b"sesame" in content for content in stored)
+
+
+def test_other_bodies_and_an_ignored_sigterm_are_noted(repo):
+    plant(repo, other="body = b'else'", start="signal.signal(signal.SIGTERM, signal.SIG_IGN)")
+    notes = check(serve=SERVE, requests=["/"], settings=ONCE).analysis.notes
+    assert {"output_differs", "server_killed"} <= {note.kind for note in notes}
+
+
+def test_wrk_is_the_load(repo, needs):
+    needs("wrk")
+    plant(repo, slow="time.sleep(0.005)")
+    result = check(
+        "wrk -t1 -c1 -d1s {url}/slow", serve=SERVE, settings=Settings(rounds=1, warmup=1)
+    )
+    changes = {r.metric: r.percent_change for r in result.analysis.comparisons if r.benchmark}
+    assert changes["time"] > 200 and changes["throughput"] < -60
+
+
+def test_no_server_outlives_a_kill(repo, tmp_path):
+    plant(repo, start=f"os.setsid(); open('{tmp_path}/pid', 'w').write(f'{{os.getpid()}} ')")
+    command = [sys.executable, "-m", "benchproof", "check", "--serve", SERVE, "--request", "/"]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+        while not ((tmp_path / "pid").exists() and (pid := (tmp_path / "pid").read_text().strip())):
+            assert process.poll() is None
+            time.sleep(0.005)
+        os.kill(process.pid, signal.SIGKILL)
+    deadline = time.monotonic() + 20
+    while Path("/proc", pid).exists():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ({"serve": "a"}, "needs either --request"),
+        ({"requests": ["/"], "command": "a"}, "need a server"),
+        ({"serve": "a", "requests": ["http://127.0.0.1:9/"]}, "a path on the server"),
+    ],
+)
+def test_a_half_given_service_is_refused(repo, arguments, words):
+    repo.commit({})
+    with pytest.raises(errors.UsageError, match=words):
+        check(**arguments)
