@@ -89,7 +89,7 @@ def find(page):
 
 def open_row(page):
     page.click("tbody:not([hidden]) .name button")
-    page.wait_for_selector("figure:last-child .point")
+    page.wait_for_selector("figure:last-child .marks")
 
 
 def main():

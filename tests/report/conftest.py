@@ -72,12 +72,16 @@ def draw_all():
             button.click()
         for holder in page.locator(".charts").all():
             holder.scroll_into_view_if_needed()
-            holder.locator(".main-svg").first.wait_for()
-        return page.locator(".charts svg text").all_text_contents()
+            holder.locator("figure").first.wait_for()
+        return page.locator(".charts :is(text, .legend span, .flame button)").all_text_contents()
 
     return draw
 
 
 @pytest.fixture
 def overflow():
-    return lambda page: page.evaluate("document.documentElement.scrollWidth - innerWidth")
+    """How many pixels of the page, or of a table on it, are cut off at the side."""
+    parts = "[document.documentElement, ...document.querySelectorAll('.sheet')]"
+    return lambda page: page.evaluate(
+        f"Math.max(...{parts}.map(one => one.scrollWidth - one.clientWidth))"
+    )

@@ -61,7 +61,6 @@ def test_the_answer_and_the_table_need_no_script(show):
 def test_only_what_has_data_appears():
     html = render_page(three(), Details())
     assert sections(html) == ["answer", "comparisons"]
-    assert len(html) < 100_000  # no chart, so no library
     assert "default-src 'none'" in html
 
 
@@ -104,18 +103,89 @@ def test_a_link_outlives_its_report_and_finds_a_row_far_down(show):
 def test_charts_wait_for_their_row_and_follow_the_theme(show):
     values = {("gamma", None, "time"): ([1e6, 2e6], [3e6, 4e6])}
     page = show(render_page(three(), Details(values=values)), color_scheme="dark")
-    assert page.evaluate("window.Plotly") is None
+    assert page.locator("figure").count() == 0
     page.click(NAMES)
-    plots = page.locator(".js-plotly-plot")
+    plots = page.locator("figure")
     expect(plots).to_have_count(3)
-    assert plots.nth(1).evaluate("plot => plot.data.map(one => one.y)") == [[1, 2], [3, 4]]
-    expect(plots.nth(1)).to_contain_text("ms")
-    tick = page.locator(".ytick text").first
+    marks = plots.nth(1).locator(".candidate .marks").bounding_box()
+    page.mouse.click(marks["x"] + marks["width"], marks["y"])
+    expect(plots.nth(1).locator(".readout")).to_have_text("candidate, round 2: 4 ms")
+    tick = plots.locator("text").first
     expect(page.locator("body")).to_have_css("background-color", "rgb(17, 20, 26)")
     expect(tick).to_have_css("fill", "rgb(155, 165, 180)")
     page.click("#theme")
-    expect(page.locator("body")).to_have_css("background-color", "rgb(246, 247, 249)")
     expect(tick).to_have_css("fill", "rgb(91, 101, 115)")
+    page.reload()
+    expect(page.locator("body")).to_have_css("background-color", "rgb(246, 247, 249)")
+
+
+def test_the_filter_finds_what_the_page_shows_and_outlives_a_link(show):
+    page = show(render_page(three(), Details()))
+    for words in ("regressed", "+9.0%", "1.09 ms slower"):
+        page.fill("input", words)
+        assert names(page) == ["gamma"]
+    page.evaluate("location.hash = document.querySelector('tbody[hidden]').id")
+    expect(page.locator(NAMES)).to_have_count(3)
+    page.go_back()
+    expect(page.locator(NAMES)).to_have_count(1)
+    page.reload()
+    assert names(page) == ["gamma"]
+
+
+def test_the_arrow_keys_keep_a_row_below_the_header(show):
+    page = show(render_page(analysis(*(row(f"w{n}", 1) for n in range(60))), Details()))
+    page.locator(NAMES).last.focus()
+    for _ in range(25):
+        page.keyboard.press("ArrowUp")
+    header = page.locator("#comparisons thead").bounding_box()
+    assert page.locator(":focus").bounding_box()["y"] >= header["y"] + header["height"]
+
+
+def test_a_rise_from_zero_has_one_figure_and_does_not_lead(show):
+    bytes_ = {"benchmark": "b", "key": "b", "metric": "allocated_bytes", "unit": "bytes"}
+    item = {"workload": "w", "component": "w"}
+    items = [
+        item | {"key": "b|allocated_bytes", "label": "b", "percent_change": 19100},
+        item | {"kind": "wall", "unit": "ns", "absolute_change": 9e4, "percent_change": 9},
+    ]
+    found = analysis(
+        row("w", None, "regressed", baseline=0, candidate=192, **bytes_),
+        row("w", 9, "regressed"),
+        priority={"items": items, "components": [{"component": "w"}]},
+    )
+    page = show(render_page(found, Details()))
+    assert page.inner_text("h1").endswith("time +9.0%")
+    assert "Fix first: w is 90" in page.inner_text("#answer")
+    assert all("0 to 192 B" in page.inner_text(f"#{one}") for one in ("comparisons", "ranking"))
+    assert "19100" not in page.inner_text("main")
+
+
+def test_what_must_be_acted_on_is_at_the_top():
+    faster = {"function": "f", "growth_ns": -9e6, "noise_ns": 1e5}
+    found = analysis(
+        row("open", 3, "inconclusive", rounds=5, more_rounds=7),
+        failures=[{"workload": "bad", "problem": "broke", "step": "command"}],
+        workloads=[{"workload": "bad", "design": "serial", "rounds": 2}],
+        unmatched=[{"workload": "gone", "change": "removed"}],
+        notes=[{"message": "the outputs differ"}],
+        explanations=[{"workload": "open", "functions": [faster]}],
+    )
+    html = render_page(found, Details()).partition("<body>")[2]
+    top = html.partition("<nav")[0]
+    assert all(words in top for words in ("broke", "gone", "the outputs differ", "--rounds 12"))
+    assert "serial" not in html and "looks faster, not proved" in html
+
+
+def test_a_comparison_of_files_has_charts_whenever_it_is_drawn(cli):
+    Path("old.txt").write_text("BenchmarkA 1 5 ns/op\n" * 4)
+    Path("new.txt").write_text("BenchmarkA 1 9 ns/op\n" * 4)
+    assert (
+        "Wrote a.html"
+        in cli("compare", "old.txt", "new.txt", "--out", "c", "--html", "a.html").stderr
+    )
+    assert "Wrote b.html" in cli("report", "c", "--html", "b.html").stderr
+    for name in ("a.html", "b.html"):
+        assert '"baseline":[5.0,5.0,5.0,5.0],"candidate":[9.0' in Path(name).read_text()
 
 
 def test_every_section_keeps_text_as_text_and_fits_a_phone(show, hostile, draw_all, overflow):
@@ -132,7 +202,7 @@ def test_every_section_keeps_text_as_text_and_fits_a_phone(show, hostile, draw_a
         explanations=[
             its
             | {
-                "functions": [{"function": name, "blamed": True}],
+                "functions": [{"function": name, "blamed": True, "edited_lines": [name]}],
                 "allocation_sites": [{"function": name}],
                 "counters": [{"event": name}],
                 "zones": [{"zone": name}],
@@ -153,15 +223,15 @@ def test_every_section_keeps_text_as_text_and_fits_a_phone(show, hostile, draw_a
     )
     html = render_page(found, details)
     assert " ".join(sections(html)) == (
-        "answer failures comparisons measurements notes bisection ranking profiles zones counters "
+        "answer failures comparisons measurements bisection ranking profiles zones counters "
         "allocations coz unavailable order skips unmatched workloads hosts reproduce"
     )
     page = show(html, width=360)
     labels = draw_all(page)
     assert {hostile, f"{hostile}:0", "<b>%{x}</b> +4 ns"} <= set(labels)
-    page.locator("#profiles .slice").last.hover(force=True)
-    expect(page.locator("#profiles .hovertext")).to_contain_text("<b>%{x}</b>5 ns → 9 ns")
-    for section in sections(html)[1:]:
+    page.locator(".flame button").last.hover()
+    expect(page.locator("#profiles .readout")).to_contain_text("<b>%{x}</b>: 5 ns → 9 ns")
+    for section in sections(html):
         assert name in page.text_content(f"#{section}")
     assert page.locator("b:text-is('x'), a[href='#']").count() == 0
     assert "\\ud800\\x00\\x1b" in page.inner_text(".details")
@@ -180,7 +250,7 @@ def test_odd_values_stay_on_the_axis(show, draw_all, overflow):
     sides = [([0, 0], [1, 2]), ([1], [0]), ([1, 2], [1e300, float("inf")]), ([-5], [])]
     values = {(r["workload"], None, "time"): s for r, s in zip(rows, sides, strict=True)}
     html = render_page(analysis(*rows), Details(values=values))
-    places = re.findall(r' (?:x|x1|x2|cx)="([^"]*)%"', html.partition('id="library"')[0])
+    places = re.findall(r' (?:x|x1|x2|cx)="([^"]*)%"', html)
     assert places and all(0 <= float(place) <= 100 for place in places)
     page = show(html, width=360)
     page.click("thead .change button")
@@ -221,3 +291,22 @@ def test_an_explained_run_draws_its_flame_graph(show, draw_all):
     page = show(render_page(*stored(FIXTURES / "v2/explained")))
     assert "work +62.9 ms" in draw_all(page)
     assert "blamed" in page.inner_text("#profiles table")
+
+
+def test_the_cause_leads_to_its_frame_and_the_keyboard_through_the_graph(show):
+    cause = {"function": "tiny", "file": "a.py", "blamed": True, "edited_lines": ["+3  x = 1"]}
+    found = analysis(explanations=[{"workload": "w", "functions": [cause]}])
+    stacks = (b"m;big 9000\nm;tiny (a.py) 1\n", b"m;big 9000\nm;tiny (a.py) 90\n")
+    page = show(render_page(found, Details(stacks={0: stacks})), width=360)
+    assert page.inner_text(".cause-of ins") == "+3  x = 1"
+    page.click("#answer a")
+    frame = page.locator(".flame :focus")
+    expect(frame).to_have_text("tiny +89 ns")
+    assert frame.evaluate("one => one.scrollWidth <= one.clientWidth")
+    for key in ("Escape", "ArrowUp", "ArrowUp"):
+        page.keyboard.press(key)
+    expect(frame).to_contain_text("big")
+    page.fill("figure input", "TIN")
+    expect(page.locator(".flame .found")).to_have_count(1)
+    page.keyboard.press("Enter")
+    expect(frame).to_contain_text("tiny")

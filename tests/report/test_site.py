@@ -1,8 +1,9 @@
 import re
+from itertools import pairwise
 
 from playwright.sync_api import expect
 
-from benchproof.model.history import Change, Commit, History, Point, StoredRun, Trend
+from benchproof.model.history import Change, Commit, History, Hole, Point, StoredRun, Trend
 from benchproof.report.html.site import render_site
 
 HASHES = [letter * 40 for letter in "abcde"]
@@ -33,13 +34,12 @@ def test_a_linked_trend_marks_its_changes_and_leaves_gaps_open(show):
     html = index(trend("load", [5] * 5), moved)
     anchor = re.search(r'<tbody id="([\w-]+)"', html)[1]
     page = show(html, f"#{anchor}")
-    assert page.inner_text("h1") == "A change for the worse in 1 trend"
+    assert page.inner_text("h1") == "Worse now: 1 trend"
     row = page.locator(f"#{anchor}")
-    expect(row.locator(".annotation-text")).to_have_text(["step +10.0%", "creep +10.0%"])
-    expect(row.locator(".shapelayer path")).to_have_count(2)
-    expect(row.locator(".js-line")).to_have_count(2)
+    expect(row.locator(".stretch.bad")).to_have_count(2)
+    assert row.locator(".trace").get_attribute("d").count("M") == 2
     assert row.locator(".picture path").get_attribute("d").count("M") == 2
-    assert 'at bbbbbbbbbb "a title"' in row.inner_text()
+    assert 'at bbbbbbbbbb "a title", 2026-01-02' in page.inner_text("#answer")
     page.fill("input", "load")
     expect(page.locator("tbody .name:visible")).to_have_text(["load time, paired"])
 
@@ -50,17 +50,26 @@ def test_text_stays_text_and_odd_values_fit_a_phone(show, hostile, draw_all, ove
     html = index(*trends, trend("empty", []), title=hostile, runs=[run], notes=[hostile])
     page = show(html, width=360, color_scheme="dark")
     assert hostile in draw_all(page)
-    page.locator(".js-plotly-plot").first.evaluate(
-        "plot => Plotly.Fx.hover(plot, [{curveNumber: 0, pointNumber: 0}])"
-    )
-    expect(page.locator(".hovertext .line").last).to_have_text(hostile)
+    page.locator("figure svg").first.click()
+    expect(page.locator(".readout").first).to_contain_text(hostile)
     assert all(hostile in page.text_content(f"#{one}") for one in ("trends", "notes", "runs"))
     assert page.locator("b:text-is('x'), a[href='#']").count() == 0
     assert overflow(page) <= 0
 
 
-def test_an_empty_history_says_so_and_holds_no_library():
+def test_an_empty_history_says_so():
     html = index()
     assert re.findall(r'<section id="(\w+)"', html) == ["answer"]
     assert "No trends yet" in html
-    assert len(html) < 100_000
+
+
+def test_a_hole_is_never_green(show, draw_all):
+    hole = Hole(commit=HASHES[2], workload="load", kind="failed", detail="it broke")
+    page = show(index(trend("load", [5] * 3), holes=[hole]), width=360)
+    assert page.get_attribute("#answer", "class") == "open"
+    assert page.inner_text("td.verdict") == "not fully judged"
+    assert "failed: it broke" in page.inner_text("#holes")
+    draw_all(page)
+    boxes = [label.bounding_box() for label in page.locator("text:text('2026')").all()]
+    assert boxes and all(a["x"] + a["width"] < b["x"] for a, b in pairwise(boxes))
+    assert 'id="answer" class="open"' in index(trend("load", [5] * 3), newer_commits=1)

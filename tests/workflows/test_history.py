@@ -4,6 +4,7 @@ import shlex
 import shutil
 import sqlite3
 import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -56,6 +57,55 @@ def test_a_step_across_several_commits_blames_none_and_its_command_finds_the_one
     told, _, command = cli("history").stdout.partition(" To find it: benchproof ")
     assert told.endswith(f"somewhere in the 2 commits {line[0][:10]}..{line[2][:10]}.")
     assert f"First bad commit: {line[1][:12]}" in cli(*shlex.split(command.split("\n")[0])).stdout
+
+
+def test_each_workload_is_bridged_to_its_own_last_good_commit(repo):
+    files = {"benchproof.toml": configuration("wv"), "v": "100"}
+    line = [repo.commit(files | {"w": cost}) for cost in ("100", "broken", "300")]
+    measure_history(2, anchor=0)
+    found = history()
+    assert changes(found) == [("step", line[0], line[2], True)]
+    assert [(h.commit, h.workload, h.kind) for h in found.holes] == [(line[1], "w", "failed")]
+    again = measure_history(2, anchor=0)
+    assert [[w.workload for w in done.analysis.workloads] for done in again] == [["w"]]
+
+
+def test_so_is_a_benchmark_and_one_that_is_gone_is_not_worse_now(repo):
+    rows = ["BenchmarkA 1 100 ns/op", "--- FAIL: BenchmarkA", "BenchmarkA 1 300 ns/op", ""]
+    line = [repo.commit({"out": f"BenchmarkB 1 5 ns/op\n{row}\n"}) for row in rows]
+    measure_history(3, "cat out", format="go", anchor=0, settings=QUICK)
+    found = history()
+    assert changes(found) == [("step", line[0], line[2], True)]
+    assert (found.trends[0].removed_by, found.trends[0].worse_now) == (line[3], [])
+
+
+def test_what_the_budget_left_out_is_said_and_measured_next_time(repo, cli):
+    line = commits(repo, [100, 100, 200, 100])
+    done = cli("history", "--measure", 3, "--budget", 0.001)
+    assert done.returncode == 3 and "Left out: 3 commits" in done.stderr
+    measure_history(f"{line[0]}..{line[2]}", anchor=0)
+    before = history()
+    assert before.trends[0].worse_now and before.newer_commits == 1
+    measure_history(3, anchor=0)
+    [trend] = (found := history()).trends
+    assert (trend.changes[0].fixed_by, trend.worse_now, found.holes) == (line[3], [], [])
+    assert [p.value for p in trend.points[:3]] == pytest.approx([100, 100, 200], rel=1e-3)
+
+
+def test_a_step_has_a_report_and_a_command_with_every_flag_and_a_bisection_narrows_it(repo):
+    line = [repo.commit({"sub/w": str(c), "n": str(n)}) for n, c in enumerate([100, 150, 150])]
+    repo.write({"sub/new.sh": harness("w") + "; cat data >/dev/null", "sub/data": ""})
+    Path(".git/info/exclude").write_text("data")
+    flags = {"candidate_files": ["new.sh"], "include": ["data"], "format": "go", "prepare": "true"}
+    measure_history(2, "sh new.sh", every=2, directory="sub", settings=QUICK, **flags)
+    [step] = history(html="../site").trends[0].changes
+    assert step.commits == 2 and step.low_percent <= 50.01 and step.high_percent >= 49.99
+    [report] = re.findall(r'href="(report-\w+\.html)"', Path("../site/index.html").read_text())[:1]
+    assert "<h1>Regression" in Path("../site", report).read_text()
+    pasted = step.command.replace("benchproof", f"{sys.executable} -m benchproof", 1)
+    assert subprocess.run(pasted, shell=True, capture_output=True).returncode == 1
+    [step] = history(html="../site").trends[0].changes
+    assert (step.since, step.commit, step.commits, step.command) == (*line[:2], 1, None)
 
 
 def test_a_check_of_edits_joins_the_history_once_they_are_committed(repo):
@@ -113,7 +163,17 @@ def test_a_stored_history_reads_as_it_was_written(repo):
         subprocess.run(["git", "fast-import", "--quiet"], stdin=commits_, check=True)
     shutil.copytree(stored, ".benchproof")
     found, written = msgspec.to_builtins(history("main")), (stored / "history.json").read_text()
-    assert found == json.loads(written, parse_float=lambda text: pytest.approx(float(text)))
+    written = json.loads(written, parse_float=lambda text: pytest.approx(float(text)))
+
+    def as_then(now, then):
+        """Without the keys that later releases have added."""
+        if isinstance(then, dict):
+            return {key: as_then(now[key], value) for key, value in then.items()}
+        if isinstance(then, list):
+            return [as_then(*pair) for pair in zip(now, then, strict=True)]
+        return now
+
+    assert as_then(found, written) == written
 
 
 @pytest.mark.parametrize("recorded", [True, False])

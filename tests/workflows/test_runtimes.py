@@ -79,6 +79,10 @@ def test_the_edited_function_is_named(repo, needs, runtime):
     [found] = explain(workloads=["*"], instruments=["profile"]).analysis.explanations
     first = found.functions[0]
     assert (first.function, first.line, first.hottest_line, first.file) == (*place, file)
+    assert [(line[0], "50000000" in line) for line in first.edited_lines] == [
+        ("-", False),
+        ("+", True),
+    ]
 
 
 def test_the_budget_is_a_cap_and_what_was_not_looked_at_is_said(repo, cli):

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 from benchproof.analysis.unpaired import LEAST_THRESHOLD
 from benchproof.model.analysis import Analysis
-from benchproof.model.history import Figure
+from benchproof.model.history import Figure, Lack
+
+_STOPS = {True: "the budget ran out", False: "it was interrupted"}
 
 
 def figures(analysis: Analysis, run_id: str) -> Iterator[Figure]:
@@ -25,3 +27,26 @@ def figures(analysis: Analysis, run_id: str) -> Iterator[Figure]:
         if one.metric != "cpu_time" and not whole_suite and one.median >= 0:
             name = (one.workload, one.benchmark, one.benchmark, one.metric, one.unit)
             yield Figure(run_id, *name, bool(one.higher_is_better), LEAST_THRESHOLD, one.median)
+
+
+def lacks(analysis: Analysis) -> Iterator[Lack]:
+    for one in analysis.failures:
+        step = "" if one.step == "command" or one.benchmark else f"the {one.step} step "
+        detail = f"{one.benchmark}: " * bool(one.benchmark) + step + one.problem
+        yield Lack(
+            workload=one.workload,
+            benchmark=one.benchmark,
+            kind="failed",
+            side=one.side,
+            detail=detail,
+        )
+    for gone in (one for one in analysis.unmatched if one.change == "removed"):
+        yield Lack(workload=gone.workload, benchmark=gone.benchmark, kind="removed")
+    failed = {one.workload for one in analysis.failures if one.benchmark is None}
+    for name in (w.workload for w in analysis.workloads if w.workload not in failed):
+        rows = [row for row in analysis.comparisons if row.workload == name and row.gates]
+        count = sum(row.verdict == "inconclusive" for row in rows)
+        if analysis.kind == "check" and (count or not rows) and analysis.stopped != "finished":
+            yield Lack(workload=name, kind="cut", detail=_STOPS[analysis.stopped == "budget"])
+        elif count:
+            yield Lack(workload=name, kind="open", detail=f"{count} of {len(rows)} comparisons")

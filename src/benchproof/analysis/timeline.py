@@ -1,10 +1,13 @@
 """Placing stored runs on a line of commits."""
 
-from collections.abc import Sequence
+import posixpath
+import shlex
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from benchproof.model.bisection import Bisection
 from benchproof.model.history import Change, Commit, Indexed, Trend
 
 
@@ -15,6 +18,7 @@ class Placed(NamedTuple):
     candidate: int
     machine: str
     host: str
+    folder: str = ""
 
 
 def place(
@@ -41,24 +45,72 @@ def place(
         after = by_hash.get(run.commit or "", -1) if old is None else old
         new = find(commit, one.trees.get("candidate"), after)
         if new is not None and not (paired and old is None):
-            placed[run.run_id] = Placed(old, new, one.machine, run.host)
+            placed[run.run_id] = Placed(old, new, one.machine, run.host, run.folder)
     return placed
 
 
-def with_commands(
-    trends: Sequence[Trend], line: Sequence[Commit], runs: Sequence[Indexed]
-) -> list[Trend]:
+class Commands:
+    """Those that compare two commits as the newest run of a workload did, if typed at `here`."""
+
+    def __init__(self, runs: Sequence[Indexed], here: str) -> None:
+        self._here, self._runs = here, {name: one for one in runs for name in one.arguments}
+
+    def comparing(self, workload: str, old: str, new: str, verb: str = "check") -> str | None:
+        if (run := self._runs.get(workload)) is None:
+            return None
+        way = posixpath.relpath(posixpath.join("/", run.directory), posixpath.join("/", self._here))
+        verb = "bisect" if run.shares_files else verb  # it begins with the same comparison
+        words = ["benchproof", verb, old[:10], new[:10], run.arguments[workload]]
+        return f"cd {shlex.quote(way)} && " * (way != ".") + " ".join(words)
+
+
+def completed(
+    trend: Trend,
+    places: Mapping[str, int],
+    bisections: Mapping[str, Bisection],
+    commands: Commands,
+) -> Trend:
     """Says of each change how many commits it spans, and what to run next."""
-    places = {one.commit: at for at, one in enumerate(line)}
-    arguments = {name: words for one in runs for name, words in one.arguments.items()}
+    changes = []
+    for change in (part for c in trend.changes for part in _narrowed(c, trend, places, bisections)):
+        count, command = places[change.commit] - places[change.since], None
+        searched = change.folder in bisections
+        if not change.proved or (change.kind == "step" and count > 1 and not searched):
+            verb = "bisect" if change.proved else "check"
+            command = commands.comparing(trend.workload, change.since, change.commit, verb)
+        if change.proved and not change.worse:  # bisect follows only regressions
+            command = None
+        changes.append(replace(change, commits=count, command=command))
+    return replace(trend, changes=changes)
 
-    def completed(change: Change, workload: str) -> Change:
-        commits = places[change.commit] - places[change.since]
-        open_step = change.kind == "step" and commits > 1
-        if workload not in arguments or (change.proved and not open_step):
-            return replace(change, commits=commits)
-        verb, ends = "bisect" if change.proved else "check", (change.since, change.commit)
-        command = " ".join(["benchproof", verb, *(end[:10] for end in ends), arguments[workload]])
-        return replace(change, commits=commits, command=command)
 
-    return [replace(t, changes=[completed(c, t.workload) for c in t.changes]) for t in trends]
+def _narrowed(
+    change: Change, trend: Trend, places: Mapping[str, int], bisections: Mapping[str, Bisection]
+) -> list[Change]:
+    """The shortest stretches inside it that the newest bisection of it proved worse."""
+    outer = set(range(places[change.since], places[change.commit]))
+    for folder, found in reversed(list(bisections.items())):
+        subject = (found.workload, found.benchmark, found.metric)
+        inner = {
+            step: span
+            for step in found.steps
+            if step.verdict == "regressed" and {step.good, step.bad} <= places.keys()
+            if (span := set(range(places[step.good], places[step.bad]))) < outer
+        }
+        if inner and change.worse and subject == (trend.workload, trend.benchmark, trend.metric):
+            return [
+                replace(
+                    change,
+                    kind="step",
+                    since=step.good,
+                    commit=step.bad,
+                    percent_change=step.percent_change,
+                    low_percent=step.low_percent,
+                    high_percent=step.high_percent,
+                    proved=True,
+                    folder=folder,
+                )
+                for step in sorted(inner, key=lambda step: places[step.bad])
+                if not any(other < inner[step] for other in inner.values())
+            ]
+    return [change]

@@ -3,8 +3,11 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from statistics import median
 from typing import Literal
+
+from msgspec.structs import replace
 
 from benchproof.analysis.timeline import Placed
 from benchproof.model.history import Change, Commit, Figure, Point, Trend
@@ -77,8 +80,24 @@ class _Course:
                 Point(commit=commit, value=self.values[at], gap=at in gaps)
                 for commit, at in order.items()
             ],
-            changes=sorted(changes, key=lambda change: order[change.commit]),
+            changes=list(self._with_fixes(sorted(changes, key=lambda c: order[c.commit]))),
         )
+
+    def _with_fixes(self, changes: list[Change]) -> Iterator[Change]:
+        """Only changes that were found can undo one, since the points wander by themselves."""
+        sizes = [self._size(change) * (1 if change.worse else -1) for change in changes]
+        for at, change in enumerate(changes):
+            left = list(zip(changes[at:], accumulate(sizes[at:]), strict=True))[1:]
+            fixes = (
+                later.commit for later, rest in left if rest < self.threshold and not later.worse
+            )
+            yield replace(change, fixed_by=next(fixes, None) if change.worse else None)
+
+    def _size(self, change: Change) -> float:
+        if change.percent_change is not None and change.percent_change > -100:
+            return abs(math.log1p(change.percent_change / 100))
+        old, new = (self.values[self.commits.index(c)] for c in (change.since, change.commit))
+        return abs(_log(new) - _log(old))
 
 
 def _log(value: float) -> float:
@@ -104,17 +123,22 @@ def _paired(group: list[tuple[Placed, Figure]], line: Sequence[Commit]) -> Trend
     pairs = [(place.baseline or 0, place.candidate) for place, _ in group]
     places = {at: index for index, at in enumerate(sorted({at for pair in pairs for at in pair}))}
     links, proved, measured = [], {}, dict[int, float]()
-    for (old, new), (_, one) in zip(pairs, group, strict=True):
+    sources: dict[tuple[str, str], tuple[str, Figure]] = {}
+    for (old, new), (place, one) in zip(pairs, group, strict=True):
         start, end = places[old], places[new]
         change = _log(one.value) - _log(one.baseline or 0)
         low, high = (_log(max(1 + (e or 0) / 100, 0)) for e in (one.low_percent, one.high_percent))
         links.append(Link(start, end, change, (high - low) / (2 * _ERRORS)))
-        measured |= {start: one.baseline or 0, end: one.value}
+        measured = {start: one.baseline or 0, end: one.value} | measured
+        pair = line[old].commit, line[new].commit
+        if one.verdict in _MOVED or pair not in sources:
+            sources[pair] = place.folder, one
         if one.verdict in _MOVED:
             proved[min(start, end), max(start, end)] = change if start < end else -change
     chain, last = Chain(len(places), links), len(places) - 1
+    # From the oldest figure, so that a new commit leaves the earlier points where they are.
     values = [
-        measured[at] and math.exp(min(_log(measured[last]) + chain.change(last, at), _MOST_LOG))
+        measured[at] and math.exp(min(_log(measured[0]) + chain.change(0, at), _MOST_LOG))
         for at in places.values()
     ]
     course = _Course(group[-1][1], [line[at].commit for at in places], values)
@@ -124,7 +148,19 @@ def _paired(group: list[tuple[Placed, Figure]], line: Sequence[Commit]) -> Trend
         for at, size in sizes.items()
     ]
     gaps = {at for at in range(1, last + 1) if not chain.linked(at - 1, at)}
-    return course.trend(None, gaps, [*changes, *_creep(course, chain, proved, sizes, gaps)])
+    changes += _creep(course, chain, proved, sizes, gaps)
+    return course.trend(None, gaps, [_sourced(change, sources) for change in changes])
+
+
+def _sourced(change: Change, sources: Mapping[tuple[str, str], tuple[str, Figure]]) -> Change:
+    if (change.since, change.commit) not in sources:
+        return change
+    folder, one = sources[change.since, change.commit]
+    low, high, size = one.low_percent, one.high_percent, change.percent_change
+    # The interval is the median's, and says nothing of a tail or of what steps leave over.
+    if low is None or high is None or size is None or not low - 1e-6 <= size <= high + 1e-6:
+        low = high = None
+    return replace(change, folder=folder, low_percent=low, high_percent=high)
 
 
 def _steps(course: _Course, chain: Chain, proved: dict[tuple[int, int], float]) -> dict[int, float]:

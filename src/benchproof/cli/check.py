@@ -107,14 +107,19 @@ def check(
 def init(context: Context, setup: o.Setup = None) -> int:
     """Write a first benchproof.toml.
 
-    Its workload is the command after `--`, or else each bench*.py script found.
+    Its workload is the command after `--`, or else each benchmark suite that it finds.
     """
+    from benchproof.cli.invoke import print_lines
+    from benchproof.report.text import plain
     from benchproof.store.layout import store_home
     from benchproof.workflows.init import init
 
-    path, count = init(Path.cwd(), context.obj, setup)
-    advice = "Next: benchproof check" if count else "Name a workload in it, then: benchproof check"
-    if count and not (store_home(path.parent) / ".git").exists():
+    path, found = init(Path.cwd(), context.obj, setup)
+    print_lines(plain(f"Workload: {one.command}") for one in found)
+    advice = "Next: benchproof check"
+    if not found:
+        advice = "No benchmark was found. Name a workload in it, then: benchproof check"
+    elif not (store_home(path.parent) / ".git").exists():
         advice = "Next: benchproof run; or, in a git repository, benchproof check"
     print(f"Wrote {path.name}. {advice}")
     return 0

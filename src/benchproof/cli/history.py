@@ -8,6 +8,8 @@ from typer import Argument, Context, Option
 from benchproof.cli import options as o
 from benchproof.errors import UsageError
 
+_MOST_NAMED = 5
+
 
 def history(
     context: Context,
@@ -55,7 +57,7 @@ def history(
     benchproof history --measure 20 -- python bench.py
     benchproof history --html site
     """
-    from benchproof.cli.invoke import print_json, print_lines, terminal_width
+    from benchproof.cli.invoke import print_json, print_lines, say_written, terminal_width
     from benchproof.report.text import console
     from benchproof.report.trends import render
     from benchproof.workflows.history import history
@@ -77,6 +79,7 @@ def history(
         print_json(found)
     else:
         print_lines(render(found, terminal_width(), verbose, console().options.ascii_only))
+    say_written([html / "index.html"] if html else [])
     return status
 
 
@@ -99,7 +102,8 @@ def _measure(commits: str, command: list[str] | None, flags: dict[str, Any]) -> 
     from benchproof.model.outcome import INTERRUPTED, NO_VERDICT, PASSED
     from benchproof.report.progress import ProgressDisplay
     from benchproof.report.terminal import render
-    from benchproof.report.text import console
+    from benchproof.report.text import console, plain
+    from benchproof.units import format_count
     from benchproof.workflows.measure_history import measure_history
 
     with ProgressDisplay() as display:
@@ -115,6 +119,12 @@ def _measure(commits: str, command: list[str] | None, flags: dict[str, Any]) -> 
     for failed in (done.analysis for done in results if done.analysis.failures):
         for line in render(failed, None, verbose=False):
             console(stderr=True).print(line)
+    if left := results.left_out:
+        listed = ", ".join(commit[:10] for commit in left[:_MOST_NAMED])
+        words = f"Left out: {format_count(len(left), 'commit')} ({listed}"
+        words += ", ..." * (len(left) > _MOST_NAMED) + "). The same command goes on with them."
+        console(stderr=True).print(plain(words))
     if any(done.exit_status == INTERRUPTED for done in results):
         return INTERRUPTED
-    return PASSED if not results or any(r.analysis.comparisons for r in results) else NO_VERDICT
+    compared = any(done.analysis.comparisons for done in results)
+    return PASSED if compared or not (results or left) else NO_VERDICT

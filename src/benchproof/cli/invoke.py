@@ -82,7 +82,13 @@ def present(result: Result, flags: dict[str, Any]) -> int:
     show(result.analysis, flags)
     place = min(str(result.folder), os.path.relpath(result.folder), key=len)
     console(stderr=True).print(plain(f"Kept in {place}", "dim"))
+    say_written(paths.values())
     return result.exit_status
+
+
+def say_written(paths: Iterable[Path]) -> None:
+    for path in paths:
+        console(stderr=True).print(plain(f"Wrote {path}", "dim"))
 
 
 def print_json(record: object) -> None:

@@ -22,11 +22,12 @@ def report(
 
     It only draws, so it exits with 0 whatever the verdict.
     """
-    from benchproof.cli.invoke import outputs, show
+    from benchproof.cli.invoke import outputs, say_written, show
     from benchproof.workflows.report import write_report
 
-    outputs(context.params)
+    paths = outputs(context.params)
     done = write_report(run, html=html, markdown=markdown, junit=junit)
     if json or not (html or markdown or junit):
         show(done.analysis, context.params)
+    say_written(paths.values())
     return 0

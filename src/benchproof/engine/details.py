@@ -5,14 +5,17 @@ from pathlib import Path, PurePosixPath
 from statistics import median
 
 from benchproof.analysis.run_state import RunState
+from benchproof.analysis.view import Run
 from benchproof.errors import RunFolderError
 from benchproof.model.analysis import Analysis
-from benchproof.model.details import Details
+from benchproof.model.details import Details, Values
 from benchproof.model.evidence import Explanation
 from benchproof.model.manifest import SIDES
+from benchproof.report.rows import worst_first
 from benchproof.store.files import MIB, read_bounded
 
 _MOST_STACK_BYTES = 64 * MIB
+_MOST_CHARTS, _MOST_VALUES = 2000, 500
 
 
 def details_of(run_state: RunState, folder: Path, analysis: Analysis) -> Details:
@@ -45,6 +48,20 @@ def details_of(run_state: RunState, folder: Path, analysis: Analysis) -> Details
             if (stacks := _stacks(folder, one))
         },
     )
+
+
+def compared_values(baseline: Run, candidate: Run, analysis: Analysis) -> Values:
+    """Of the worst rows of a `compare`, each thinned evenly to what a chart can show."""
+    found: Values = {}
+    for row in worst_first(analysis.comparisons)[:_MOST_CHARTS]:
+        sides = []
+        for run in (baseline, candidate):
+            state = run.workloads.get(row.workload) or next(iter(run.workloads.values()))
+            series = state.series.get((row.key, row.metric))
+            values = series.values[run.side] if series else []
+            sides.append(values[:: len(values) // _MOST_VALUES + 1])
+        found[row.workload, row.key, row.metric] = (sides[0], sides[1])
+    return found
 
 
 def _typical(rounds: list[Sequence[float]]) -> list[float]:

@@ -1,15 +1,19 @@
 """The history's index, brought up to date with the stored runs."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
-from benchproof.analysis.figures import figures
+from benchproof.analysis.figures import figures, lacks
 from benchproof.analysis.summary import analyse
 from benchproof.cluster.shards import plan_digest
 from benchproof.engine.replay import replay
-from benchproof.errors import RunFolderError
-from benchproof.model.history import Figure, Indexed, StoredRun
+from benchproof.errors import BenchproofError, RunFolderError
+from benchproof.model.bisection import Bisection
+from benchproof.model.history import Figure, Indexed, Lack, StoredRun
+from benchproof.model.manifest import Check, Manifest
 from benchproof.report.command import arguments_for
 from benchproof.store import layout
 from benchproof.store.analysis_file import read_analysis
@@ -18,10 +22,26 @@ from benchproof.store.reader import is_sealed, read_manifest, refuse_links_out
 
 
 def open_index(home: Path, rebuild: bool = False) -> Index:
-    return Index(home, _summarise, rebuild)
+    return Index(home, summarise, rebuild)
 
 
-def _summarise(folder: Path) -> tuple[Indexed, list[Figure]]:
+def workload_digests(manifest: Manifest) -> dict[str, str]:
+    return {w.name: plan_digest(replace(manifest, workloads=[w])) for w in manifest.workloads}
+
+
+def finished_bisections(home: Path) -> dict[str, Bisection]:
+    """By folder, oldest first."""
+    found = {}
+    for folder in sorted(layout.shelf(home, layout.BISECTIONS).glob("*")):
+        with suppress(BenchproofError, OSError):
+            refuse_links_out(folder)
+            analysis = read_analysis(folder)
+            if analysis and analysis.bisection and analysis.bisection.outcome != "unsettled":
+                found[f"{layout.STORE}/{layout.BISECTIONS}/{folder.name}"] = analysis.bisection
+    return found
+
+
+def summarise(folder: Path) -> tuple[Indexed, list[Figure]]:
     manifest, analysis = read_manifest(folder), None
     if is_sealed(folder):
         refuse_links_out(folder)
@@ -30,6 +50,7 @@ def _summarise(folder: Path) -> tuple[Indexed, list[Figure]]:
         if any(one.higher_is_better is None and one.benchmark for one in analysis.measurements):
             analysis = analyse(replay(folder, manifest).run_state)  # the raw files do say
     sources, finished = manifest.sources, bool(analysis and analysis.stopped == "finished")
+    asked = manifest.invocation if isinstance(manifest.invocation, Check) else None
     indexed = Indexed(
         run=StoredRun(
             run_id=manifest.run_id,
@@ -45,8 +66,17 @@ def _summarise(folder: Path) -> tuple[Indexed, list[Figure]]:
         finished=finished,
         trees={side: s.identity.partition("(")[0] for side, s in sources.items() if s.identity},
         machine=msgspec.json.encode((manifest.host, manifest.optimize)).decode(),
-        arguments={entry.name: arguments_for(entry) for entry in manifest.workloads},
+        arguments={entry.name: arguments_for(entry, manifest) for entry in manifest.workloads},
+        directory=asked.directory if asked else ".",
+        shares_files=bool(asked and asked.files_from_working_tree and asked.candidate_files),
         plan=plan_digest(manifest),
+        plans=workload_digests(manifest),
+        lacks=list(lacks(analysis))
+        if analysis
+        else [
+            Lack(workload=w.name, kind="cut", detail="it was never finished")
+            for w in manifest.workloads
+        ],
     )
     # A shard counts as part of the whole that `merge` makes.
     counts = analysis and not manifest.shard

@@ -11,6 +11,7 @@ from benchproof.instruments.outline import NATIVE, SCRIPTS, TOP, last_name, outl
 from benchproof.model.stacks import Edits
 
 _LARGEST_FILE = 4 << 20
+_MOST_LINES, _LONGEST_LINE = 24, 200
 _PLAIN_DECORATORS = ("property", "staticmethod", "classmethod")
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 Definitions = dict[str, tuple[int, str]]
@@ -33,9 +34,32 @@ def edited_functions(baseline: Path, candidate: Path, changed: Iterable[str]) ->
 
 
 def edited_lines(old: Path, new: Path) -> set[int]:
-    before, after = ([line.strip() for line in source_of(f).splitlines()] for f in (old, new))
-    steps = SequenceMatcher(None, before, after).get_opcodes()
-    return {at + 1 for tag, _, _, *ends in steps if tag != "equal" for at in range(*ends)}
+    return {number for _, added in _hunks(old, new) for number in added}
+
+
+def edit_of(old: Path, new: Path, first: int) -> list[str]:
+    """The lines that differ within the function which begins at this line of the new file."""
+    others = ((one.first, one.last) for one in outline(new.name, source_of(new)))
+    extents = [extent[:2] for extent in _extents(new)] if new.suffix == ".py" else others
+    last = max((end for start, end in extents if start == first), default=None)
+    texts = [source_of(path).decode(errors="replace").split("\n") for path in (old, new)]
+    return [
+        f"{sign}{number:<5} {text[number - 1].rstrip()[:_LONGEST_LINE]}"
+        for hunk in _hunks(old, new)
+        if last is None or (hunk[1].start <= last + 1 and hunk[1].stop >= first)
+        for sign, text, numbers in zip("-+", texts, hunk, strict=True)
+        for number in numbers
+    ][:_MOST_LINES]
+
+
+def _hunks(old: Path, new: Path) -> list[tuple[range, range]]:
+    """Each one's line numbers in the two files."""
+    before, after = ([line.strip() for line in source_of(f).split(b"\n")] for f in (old, new))
+    return [
+        (range(a + 1, b + 1), range(c + 1, d + 1))
+        for tag, a, b, c, d in SequenceMatcher(None, before, after).get_opcodes()
+        if tag != "equal"
+    ]
 
 
 def edited_bodies(old: Path, new: Path) -> tuple[list[tuple[int, int]], str | None]:

@@ -21,7 +21,7 @@ _REPEAT = 'n=$1; shift; while [ "$n" -gt 0 ]; do "$@" || exit; n=$((n - 1)); don
 _HEAD = re.compile(r"\s*(\d+)\s+(\d{1,20}(?:\.\d+)?):\s+(.*)")
 _FRAME = re.compile(r"(?=.*\)$)\s+([0-9a-f]+) (.*) \((.*)\)")
 _CLONE = re.compile(
-    r"(\.(isra|constprop|part|cold|lto_priv|llvm)(\.\d+)?){1,20}$|::h[0-9a-f]{16}$|@.*$"
+    r"(\.(isra|constprop|part|cold|lto_priv|llvm)(\.\d+)?){1,20}$|::h[0-9a-f]{16}$|@.*$|\.abi0$"
 )
 _KERNEL, _ASLEEP = (Frame(("", name), "", None, own=False) for name in ("[kernel]", "[asleep]"))
 _BRACKETS = re.compile(r"<[^<>]*>|\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}")
@@ -160,7 +160,9 @@ def _stack(lines: tuple[str, ...], root: str) -> tuple[Frame, ...]:
         file = Path(binary).name
         if symbol != "[unknown]" or not frames:
             name = f"[{file}]" if symbol == "[unknown]" else _function(symbol)
-            frames.append(Frame(("", name), file, None, binary.startswith(f"{root}/")))
+            # Go links its runtime into the program, and that has idle threads of its own.
+            own = binary.startswith(f"{root}/") and not symbol.startswith("runtime.")
+            frames.append(Frame(("", name), file, None, own))
     return tuple(frames)
 
 

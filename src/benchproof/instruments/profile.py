@@ -20,7 +20,7 @@ from benchproof.instruments import (
     stack_files,
 )
 from benchproof.instruments.blame import FEWEST_ROUNDS, Anchor, Pair, blame, merged
-from benchproof.instruments.edits import edited_lines
+from benchproof.instruments.edits import edit_of, edited_lines
 from benchproof.instruments.outline import NATIVE, SCRIPTS, TOP
 from benchproof.instruments.rerun import Missing, Rerun, Wrap
 from benchproof.measure.dispatcher import OutOfTime
@@ -165,12 +165,17 @@ def _keep(rerun: Rerun, profiler: str, rounds: list[Pair], functions: list[Funct
 def _with_line(rerun: Rerun, function: FunctionChange, candidate: Profile) -> FunctionChange:
     if not function.edited:
         return function
-    edited = edited_lines(*(rerun.root(side) / function.file for side in SIDES))
+    old, new = (rerun.root(side) / function.file for side in SIDES)
+    edited = edited_lines(old, new)
     times: Counter[int] = Counter()
     for stack, spent in candidate.items():
         lines = {frame.at for frame in stack if frame.key == (function.file, function.function)}
         times.update(dict.fromkeys(edited & lines, round(spent)))
-    return replace(function, hottest_line=max(times, key=times.__getitem__, default=None))
+    return replace(
+        function,
+        hottest_line=max(times, key=times.__getitem__, default=None),
+        edited_lines=edit_of(old, new, function.line or 0) if function.blamed else [],
+    )
 
 
 def _no_longer_than(baseline: float, rounds: list[Pair]) -> list[Pair]:

@@ -4,10 +4,11 @@ from msgspec import Struct
 
 SeriesName = tuple[str, str | None, str]
 """A comparison's `workload`, `key` and `metric`."""
+Values = dict[SeriesName, tuple[list[float], list[float]]]
 
 
 class Details(Struct, frozen=True, kw_only=True):
-    values: dict[SeriesName, tuple[list[float], list[float]]] = {}
+    values: Values = {}
     """The baseline's and the candidate's, in the order of the rounds."""
     samples: dict[tuple[str, str | None, str], list[float]] = {}
     """For a run of one side, by a measurement's `workload`, `benchmark` and `metric`."""

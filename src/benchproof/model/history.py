@@ -49,6 +49,12 @@ class Change(Struct, frozen=True, kw_only=True):
     """How many it may lie in."""
     command: str | None = None
     """What would prove a lead, or find a step's commit."""
+    low_percent: float | None = None
+    high_percent: float | None = None
+    folder: str | None = None
+    """The run or the bisection that measured it, if one did."""
+    fixed_by: str | None = None
+    """The commit by which later changes for the better had undone it."""
 
 
 class Trend(Struct, frozen=True, kw_only=True):
@@ -58,11 +64,31 @@ class Trend(Struct, frozen=True, kw_only=True):
     unit: str = ""
     higher_is_better: bool = False
     evidence: Literal["paired", "unpaired"]
-    """Paired values are chained ratios, scaled to the newest figure that was measured."""
+    """Paired values are chained ratios, scaled to the oldest figure that was measured."""
     host: str | None = None
     """The one host of an unpaired trend."""
     points: list[Point] = []
     changes: list[Change] = []
+    removed_by: str | None = None
+    """The commit that no longer has the benchmark."""
+
+    @property
+    def worse_now(self) -> list[Change]:
+        return [c for c in self.changes if c.worse and not (c.fixed_by or self.removed_by)]
+
+
+HoleKind = Literal["failed", "cut", "open", "unlinked"]
+
+
+class Hole(Struct, frozen=True, kw_only=True):
+    """A commit at which a workload was not fully judged."""
+
+    commit: str
+    workload: str
+    kind: HoleKind
+    detail: str = ""
+    command: str | None = None
+    """What would judge it."""
 
 
 class History(Struct, frozen=True, kw_only=True):
@@ -73,6 +99,9 @@ class History(Struct, frozen=True, kw_only=True):
     trends: list[Trend] = []
     runs: list[StoredRun] = []
     notes: list[str] = []
+    holes: list[Hole] = []
+    newer_commits: int = 0
+    """How many the branch has after the last one that was measured."""
 
 
 class Figure(Struct, frozen=True, gc=False):
@@ -93,6 +122,16 @@ class Figure(Struct, frozen=True, gc=False):
     verdict: str | None = None
 
 
+class Lack(Struct, frozen=True, kw_only=True):
+    """Why a run has no verdict on a workload, or on one benchmark of it."""
+
+    workload: str
+    benchmark: str | None = None
+    kind: Literal["failed", "cut", "open", "removed"]
+    side: str = "candidate"
+    detail: str = ""
+
+
 class Indexed(Struct, frozen=True, kw_only=True):
     """What the index keeps of a run."""
 
@@ -104,5 +143,26 @@ class Indexed(Struct, frozen=True, kw_only=True):
     """The whole host record and the build mode."""
     arguments: dict[str, str]
     """By workload, the end of a command line that measures it."""
+    directory: str
+    """Where that is to be typed, from the repository's root."""
+    shares_files: bool
+    """Both sides got files of the working tree, as `check` of two commits cannot give them."""
     plan: str
     """A digest of the workloads and their rules."""
+    plans: dict[str, str]
+    """The same of each workload alone."""
+    lacks: list[Lack]
+
+    def failures(self) -> dict[tuple[str, str], set[str | None]]:
+        """By commit and workload, the benchmarks that failed, with None for the whole. A side is
+        left out where the other's failure may have kept it from running.
+        """
+        commits = {"baseline": self.run.baseline_commit, "candidate": self.run.commit}
+        found: dict[tuple[str, str], set[str | None]] = {}
+        for workload in self.plans:
+            failed = [one for one in self.lacks if (one.workload, one.kind) == (workload, "failed")]
+            for side, commit in commits.items():
+                own = {one.benchmark for one in failed if one.side == side}
+                if commit and (own or (self.finished and all(one.benchmark for one in failed))):
+                    found[commit, workload] = own
+        return found

@@ -2,9 +2,14 @@
 
 from collections.abc import Iterator
 
-from benchproof.model.analysis import Analysis, Comparison
+from benchproof.model.analysis import Analysis, Comparison, fails
 from benchproof.model.metric import is_speed
-from benchproof.model.wire.findings import MemoryRegression, MetricRegression, ProcessRegression
+from benchproof.model.wire.findings import (
+    MemoryRegression,
+    MetricRegression,
+    PriorityItem,
+    ProcessRegression,
+)
 from benchproof.stats.paired import Verdict
 
 _PROVED = ("regressed", "sample_regression", "interval_regression", "allocation_sample_regression")
@@ -83,3 +88,16 @@ def finding_key(row: Comparison) -> str:
     if is_speed(row.unit) and row.metric not in ("first_call", "p99", "ready"):
         return row.key or row.metric
     return f"{row.key or 'process'}|{row.metric}"
+
+
+def ranked_rows(analysis: Analysis) -> list[tuple[PriorityItem, Comparison | None]]:
+    """Each item of the ranking, with the comparison that it stands for."""
+    whole = {"time": "wall", "peak_memory": "rss"}
+    rows = {
+        (row.workload, (row.benchmark is None and whole.get(row.metric)) or finding_key(row)): row
+        for row in sorted(all_rows(analysis), key=lambda row: (row.gates, fails(row)))
+    }
+    return [
+        (item, rows.get((item.workload, item.kind if item.kind in whole.values() else item.key)))
+        for item in analysis.priority.items
+    ]

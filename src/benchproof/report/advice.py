@@ -6,7 +6,7 @@ from rich.text import Text
 
 from benchproof.model.analysis import SHORT_BUDGET, Analysis, Comparison, fails, looks_unchanged
 from benchproof.model.outcome import outcome_of
-from benchproof.model.rows import all_rows, finding_key
+from benchproof.model.rows import ranked_rows
 from benchproof.model.wire.findings import PriorityItem
 from benchproof.report import bisection
 from benchproof.report.open_rows import can_be_settled, what_would_settle
@@ -72,13 +72,13 @@ def conclusion(analysis: Analysis) -> Iterator[Text]:
                 yield plain(f"'{slow}' {size} '{fast}'.")
         return
     # A metric is ranked by its size, but a time is what a user feels first.
-    proved = {(row.workload, _item_key(row)): row for row in all_rows(analysis) if fails(row)}
-    found = [(item, proved.get((item.workload, _key_of(item)))) for item in analysis.priority.items]
-    slower = {(row.workload, row.key) for row in proved.values() if row.metric == "time"}
+    found = [(item, row) for item, row in ranked_rows(analysis) if row and fails(row)]
+    found = [(item, row) for item, row in found if row.percent_change is not None] or found
+    slower = {(row.workload, row.key) for _, row in found if row.metric == "time"}
     rows = {
         id(item): row
         for item, row in found
-        if row and (row.metric == "time" or (row.workload, row.key) not in slower)
+        if row.metric == "time" or (row.workload, row.key) not in slower
     }
     items = [item for item, _ in found if id(item) in rows]
     for component in analysis.priority.components:
@@ -98,16 +98,6 @@ def conclusion(analysis: Analysis) -> Iterator[Text]:
             )
             yield Text.assemble(("Fix first: ", "bold"), plain(f"{named}{_why(analysis, item)}"))
             return
-
-
-def _key_of(item: PriorityItem) -> str:
-    return item.kind if item.kind in ("wall", "rss") else item.key
-
-
-def _item_key(row: Comparison) -> str:
-    if row.benchmark is None and row.metric in ("time", "peak_memory"):
-        return "wall" if row.metric == "time" else "rss"
-    return finding_key(row)
 
 
 def _why(analysis: Analysis, item: PriorityItem) -> str:

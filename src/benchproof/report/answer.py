@@ -7,7 +7,7 @@ from benchproof.model.analysis import Analysis, Comparison, fails
 from benchproof.model.outcome import outcome_of
 from benchproof.model.rows import all_rows
 from benchproof.model.wire.findings import RunSummary
-from benchproof.report.failures import told_failures
+from benchproof.report.failures import told_failures, wholly_failed
 from benchproof.report.rows import worst_first
 from benchproof.report.table import change_texts, in_design, metric_name, subject, verdict_word
 from benchproof.units import format_count, format_seconds
@@ -63,7 +63,8 @@ def sides(analysis: Analysis) -> str:
 
 
 def effort(analysis: Analysis) -> str:
-    measured = [workload for workload in analysis.workloads if workload.rounds]
+    failed = wholly_failed(analysis)
+    measured = [one for one in analysis.workloads if one.rounds and one.workload not in failed]
     parts = []
     if measured:
         fewest, most = (pick(w.rounds for w in measured) for pick in (min, max))

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from benchproof.model.analysis import Analysis
-from benchproof.model.evidence import REPEATED_CURVE, TRACED, Explanation
+from benchproof.model.evidence import REPEATED_CURVE, TRACED, Explanation, FunctionChange
 from benchproof.report.text import plain
 from benchproof.units import format_count, format_percent, format_place, format_quantity
 
 _MOST = 3
+_CLEAR = 3  # standard errors
 
 
 def causes(analysis: Analysis, verbose: bool) -> list[list[Text]]:
@@ -32,12 +33,21 @@ def signed(value: float, unit: str) -> str:
     return f"{'-' if value < 0 else '+'}{format_quantity(abs(value), unit)}"
 
 
+def remarks_on(function: FunctionChange) -> list[str]:
+    remarks = ["edited"] * function.edited
+    remarks += [f"line {function.hottest_line} is the hottest edit"] * bool(function.hottest_line)
+    remarks += [f"mostly in {function.mostly_in}"] * bool(function.mostly_in)
+    if not function.blamed:
+        clear = abs(function.growth_ns) > _CLEAR * function.noise_ns
+        way = "faster" if function.growth_ns < 0 else "slower"
+        remarks.append(f"looks {way}, not proved" if clear else "within the noise")
+    return remarks
+
+
 def _functions(one: Explanation, verbose: bool) -> Iterator[str]:
     blamed = [function for function in one.functions if function.blamed]
     for f in one.functions if verbose else blamed[:_MOST]:
-        remarks = ["edited"] * f.edited + [f"mostly in {f.mostly_in}"] * bool(f.mostly_in)
-        remarks[1:1] = [f"line {f.hottest_line} is the hottest edit"] * bool(f.hottest_line)
-        remarks += ["within the noise"] * (not f.blamed)
+        remarks = remarks_on(f)
         times = " -> ".join(format_quantity(time, "ns") for time in (f.baseline_ns, f.candidate_ns))
         size = f"{signed(f.growth_ns, 'ns')} (+-{format_quantity(f.noise_ns, 'ns')})"
         yield f"{size}  {format_place(f.file, f.line, f.function)}  {', '.join([times, *remarks])}"

@@ -2,8 +2,13 @@
 
 import shlex
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from msgspec.structs import replace
 
 from benchproof.model.manifest import Check, Manifest, Race, WorkloadEntry
+
+_JUDGING = ("--threshold", "--metric", "--floor", "--design", "--timeout", "--jobs")
 
 
 def command_of(manifest: Manifest) -> str | None:
@@ -23,10 +28,16 @@ def command_of(manifest: Manifest) -> str | None:
     return way + shlex.join(words)
 
 
-def arguments_for(entry: WorkloadEntry) -> str:
+def arguments_for(entry: WorkloadEntry, manifest: Manifest) -> str:
     """Those that make `check` or `bisect` measure one workload of a stored run."""
     if not entry.commands:  # imported
         return shlex.join(["--format", entry.name, "--", "COMMAND"])
+    if isinstance(asked := manifest.invocation, Check):
+        named = not (asked.command or asked.serve)
+        selection = [entry.name.removesuffix(" (instructions)")] * named
+        flags = [word for pair in pairwise(manifest.flags) if pair[0] in _JUDGING for word in pair]
+        flags += _flags(format=asked.format, input=asked.input)
+        return shlex.join([*flags, *_check(replace(asked, selection=selection))])
     if entry.name != entry.commands.get("candidate"):
         return shlex.join(["--workload", entry.name])
     return shlex.join([*_flags(setup=entry.setup, format=entry.format), "--", entry.name])

@@ -42,3 +42,10 @@ def _told(alike: list[FailureRow], analysis: Analysis) -> Told:
     lacks_file = any(words in failure.error_output for words in _MISSING)
     advice = _OWN_CHECKOUT if lacks_file and analysis.kind in ("check", "bisect") else None
     return Told(failure.workload, f"{name} failed{where}", problem, failure.error_output, advice)
+
+
+def wholly_failed(analysis: Analysis) -> set[str]:
+    """The workloads of which a failure left no figure."""
+    failed = {one.workload for one in analysis.failures}
+    failed -= {row.workload for row in analysis.comparisons}
+    return failed - {row.workload for row in analysis.measurements}

@@ -102,7 +102,9 @@ def _line(row: Comparison) -> str:
     cells = (
         _name(subject(row)),
         *map(_text, (metric_name(row.metric), *figures)),
-        " ".join(change_texts(row)).strip() if row.percent_change is not None else "up from zero",
+        " ".join(change_texts(row)).strip()
+        if row.percent_change is not None
+        else _text(change_texts(row)[0]),
         f"({word})" if not row.gates else f"**{word}**" if row.verdict == "regressed" else word,
     )
     return f"| {' | '.join(cells)} |"

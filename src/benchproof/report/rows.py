@@ -30,7 +30,8 @@ def telling_rows(analysis: Analysis) -> list[Comparison]:
 
 def worst_first(rows: Iterable[Comparison]) -> list[Comparison]:
     def place(row: Comparison) -> tuple[bool, int, bool, float]:
-        size = float("inf") if row.percent_change is None else abs(row.percent_change)
+        # A rise from zero has no percentage by which it could outrank the others.
+        size = abs((row.mean_percent_change if row.tail else row.percent_change) or 0)
         return not row.gates, _ORDER[row.verdict], row.accepted, -size
 
     return sorted(rows, key=place)

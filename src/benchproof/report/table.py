@@ -111,8 +111,10 @@ def columns(
 def change_texts(row: Comparison) -> tuple[str, str]:
     """The estimate, and the interval if there is one."""
     if row.percent_change is None:
-        return f"+{format_quantity(row.candidate, row.unit)}", ""
+        return f"0 to {format_quantity(row.candidate, row.unit)}", ""
     decimals = 1 if row.threshold_percent >= 1 else 2
+    if row.tail and row.mean_percent_change is not None:  # the median would show no change
+        return f"{format_percent(row.mean_percent_change, decimals)}%", "(the mean)"
     estimate = f"{format_percent(row.percent_change, decimals)}%"
     if row.low_percent is None or row.high_percent is None:
         return estimate, ""

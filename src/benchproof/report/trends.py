@@ -5,7 +5,7 @@ from statistics import median
 
 from rich.text import Text
 
-from benchproof.model.history import Change, Commit, History, Trend
+from benchproof.model.history import Change, Commit, History, Hole, Trend
 from benchproof.report.table import MOST_LINES, and_more, columns, metric_name
 from benchproof.report.text import plain
 from benchproof.units import format_count, format_percent, format_quantity
@@ -14,28 +14,54 @@ _BLOCKS, _ASCII_BLOCKS = "▁▂▃▄▅▆▇█", "_.,-=+*#"
 _WIDTH = 24
 # A sparkline spans at least this share of its value, so that a steady trend looks flat.
 LEAST_SPAN = 0.1
-_NEWEST_RUNS = 5
+_NEWEST_RUNS, _NEWEST_HOLES = 5, 10
+HOLE_WORDS = {
+    "failed": "failed",
+    "cut": "was cut short",
+    "open": "stayed open",
+    "unlinked": "is not linked",
+}
 
 
 def render(history: History, width: int | None, verbose: bool, ascii_only: bool) -> list[Text]:
-    trends = sorted(history.trends, key=lambda trend: not trend.changes)
+    trends = sorted(history.trends, key=lambda trend: (not trend.worse_now, not trend.changes))
     shown = trends if verbose else trends[:MOST_LINES]
     header = ["workload", "metric", "evidence", "commits", "trend", "latest", "change"]
     lines = [_line(trend, _ASCII_BLOCKS if ascii_only else _BLOCKS) for trend in shown]
     commits = {one.commit: one for one in history.commits}
+    holes = history.holes if verbose else history.holes[-_NEWEST_HOLES:]
     sections = [
+        [plain(headline(history), "bold")] if history.trends or holes else [],
         columns(header, lines, {3, 5, 6}, width) + and_more(len(trends) - len(shown))
         if lines
         else [],
         [
-            plain(f"{trend_name(t)}, {metric_name(t.metric)}: {change_sentence(change, commits)}")
+            plain(f"{full_name(t)}: {change_sentence(change, t, commits)}{_next_step(change)}")
             for t in shown
             for change in t.changes
         ],
+        [plain(_hole_sentence(hole)) for hole in holes] + and_more(len(history.holes) - len(holes)),
         _runs(history, width, verbose),
         [plain(note) for note in history.notes],
     ]
     return [line for section in sections if section for line in (*section, Text())][:-1]
+
+
+def headline(history: History) -> str:
+    blind = len({hole.commit for hole in history.holes})
+    lacks = [f"{format_count(blind, 'commit')} not fully judged"] * bool(blind)
+    lacks += [f"{format_count(history.newer_commits, 'newer commit')} not measured"] * bool(
+        history.newer_commits
+    )
+    if worse := sum(bool(trend.worse_now) for trend in history.trends):
+        return "; ".join([f"Worse now: {format_count(worse, 'trend')}", *lacks])
+    if lacks:
+        return f"Nothing is known to be worse now, with {' and '.join(lacks)}"
+    return "Nothing is worse now" if history.trends else "No trends yet"
+
+
+def full_name(trend: Trend) -> str:
+    return f"{trend_name(trend)}, {metric_name(trend.metric)}"
 
 
 def trend_name(trend: Trend) -> str:
@@ -47,20 +73,35 @@ def overall_change(trend: Trend) -> str:
     return f"{format_percent(100 * (last / first - 1))}%" if first else "-"
 
 
-def change_sentence(change: Change, commits: dict[str, Commit]) -> str:
-    percent = change.percent_change
+def change_sentence(change: Change, trend: Trend, commits: dict[str, Commit]) -> str:
+    percent, ends = change.percent_change, (change.low_percent, change.high_percent)
     size = "up from zero" if percent is None else f"{format_percent(percent)}%"
+    if shown := [format_percent(end) for end in ends if end is not None]:
+        size += f" [{', '.join(shown)}]"
     size += " (worse)" if change.worse else " (better)"
-    since, commit = change.since[:10], change.commit[:10]
+    since, commit, last = change.since[:10], change.commit[:10], commits[change.commit]
     if change.kind == "creep":
         told = f"crept {size} from {since} to {commit}, with no one step to blame."
+    elif change.commits > 1:
+        told = f"{size} somewhere in the {change.commits} commits {since}..{commit}."
     else:
-        told = f'{size} at {commit} "{commits[change.commit].title}".'
-        if change.commits > 1:
-            told = f"{size} somewhere in the {change.commits} commits {since}..{commit}."
-    if change.command:
-        return f"{told} To {'find' if change.proved else 'prove'} it: {change.command}"
-    return told if change.proved else f"{told} That is a lead, and not proved."
+        told = f'{size} at {commit} "{last.title}", {last.date[:10]}.'
+    if change.worse and (undone := change.fixed_by or trend.removed_by):
+        return f"{told} {'Fixed' if change.fixed_by else 'Removed'} by {undone[:10]}."
+    return told if change.proved or change.command else f"{told} That is a lead, and not proved."
+
+
+def purpose(change: Change) -> str:
+    return f"To {'find' if change.proved else 'prove'} it:"
+
+
+def _next_step(change: Change) -> str:
+    return f" {purpose(change)} {change.command}" if change.command else ""
+
+
+def _hole_sentence(hole: Hole) -> str:
+    told = f"{hole.workload} {HOLE_WORDS[hole.kind]} at {hole.commit[:10]}: {hole.detail}."
+    return f"{told} To judge it: {hole.command}" if hole.command else told
 
 
 def sparkline(values: Sequence[float], blocks: str) -> str:

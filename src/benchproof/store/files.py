@@ -1,7 +1,10 @@
 """Reading files of bounded size, their digests, and writing them whole or not at all."""
 
+import errno
 import hashlib
 import os
+import secrets
+import shutil
 from pathlib import Path
 
 import msgspec
@@ -40,6 +43,7 @@ def write_whole(path: Path, content: bytes) -> None:
     partial = path.with_suffix(".partial")
     partial.unlink(missing_ok=True)
     partial.write_bytes(content)
+    sync(partial)
     partial.replace(path)
 
 
@@ -52,6 +56,34 @@ def _regular(path: str | Path) -> Path:
 
 
 def write_file(place: str | os.PathLike[str], content: str | bytes) -> None:
-    Path(place).parent.mkdir(parents=True, exist_ok=True)
+    """A file of the user's. A failure leaves the old one as it was."""
     raw = content.encode(errors="backslashreplace") if isinstance(content, str) else content
-    Path(place).write_bytes(raw)
+    path = Path(os.path.realpath(place))
+    if Path(place).exists() and not (path.is_file() and os.access(path.parent, os.W_OK)):
+        Path(place).write_bytes(raw)  # such as /dev/stdout, which cannot be replaced
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".benchproof-{secrets.token_hex(6)}.partial")
+    try:
+        partial.write_bytes(raw)
+        if path.exists():
+            shutil.copymode(path, partial)
+        sync(partial)
+        partial.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, os.fspath(place)) from None
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def sync(*paths: str | Path) -> None:
+    """Wait until these files or folders are on the disk."""
+    for path in paths:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        except OSError as error:
+            if error.errno != errno.EINVAL:  # this file system cannot
+                raise
+        finally:
+            os.close(descriptor)

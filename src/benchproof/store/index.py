@@ -12,7 +12,7 @@ from benchproof.errors import BenchproofError, RunFolderError
 from benchproof.model.history import Figure, Indexed
 from benchproof.store import layout
 
-_VERSION = 2
+_VERSION = 3
 _WAIT_SECONDS = 120
 _COLUMNS = Figure.__struct_fields__
 _TABLES = (

@@ -6,6 +6,7 @@ import shutil
 import tempfile
 from contextlib import AbstractContextManager, suppress
 from datetime import UTC, datetime
+from itertools import islice
 from pathlib import Path
 
 import msgspec
@@ -13,10 +14,10 @@ import msgspec
 from benchproof.errors import RunFolderError
 from benchproof.locks import held
 from benchproof.model.analysis import Analysis
-from benchproof.model.journal import Event
+from benchproof.model.journal import Event, Round
 from benchproof.model.manifest import Manifest
 from benchproof.store import layout, seal
-from benchproof.store.files import encode, write_whole
+from benchproof.store.files import encode, sync, write_whole
 from benchproof.store.reader import is_sealed, shards_of, whole_lines
 from benchproof.store.reduction.capture import capture_with
 from benchproof.store.reduction.codec import write_receipt
@@ -83,6 +84,8 @@ class RunWriter:
             write_whole(folder / layout.MANIFEST, encode(manifest))
         (folder / layout.JOURNAL).touch()
         (folder / layout.RAW).mkdir(exist_ok=True)
+        self._synced = len(self.results.digests)
+        sync(folder, folder.parent)
 
     def _reopen(self) -> None:
         """Drop what will be derived again, and the files of a round that was cut short."""
@@ -109,8 +112,14 @@ class RunWriter:
             probe.write(bytes(_ROOM_BYTES))
 
     def append(self, event: Event) -> None:
+        """A round's files reach the disk before the line that names them."""
+        if fresh := [one.path for one in islice(self.results.digests.values(), self._synced, None)]:
+            sync(*fresh, self.folder / layout.RAW)
+            self._synced += len(fresh)
         with (self.folder / layout.JOURNAL).open("ab") as journal:
             journal.write(msgspec.json.encode(event) + b"\n")
+        if isinstance(event, Round):
+            sync(self.folder / layout.JOURNAL)
 
     def close(self, analysis: Analysis) -> None:
         """The digests come last: a folder that has them is complete."""

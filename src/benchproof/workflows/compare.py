@@ -13,9 +13,11 @@ from benchproof.analysis.renaming import renamed
 from benchproof.analysis.stored import compare_runs
 from benchproof.config.rules import flag_rules
 from benchproof.config.settings import Settings
+from benchproof.engine.details import compared_values
 from benchproof.engine.result import Result, keep
 from benchproof.engine.result_files import Places, open_side
 from benchproof.engine.workloads import as_list
+from benchproof.store.values import write_values
 
 
 def compare(
@@ -38,7 +40,9 @@ def compare(
         old = renamed(old, new, as_list(renames))
         analysis = compare_runs(old, new, flag_rules(settings), allow_mismatch)
         analysis = replace(analysis, fail_on_removed=bool(settings.fail_on_removed))
-        return keep(with_acceptance(analysis, settings.accept or ()), here, settings)
+        done = keep(with_acceptance(analysis, settings.accept or ()), here, settings)
+        write_values(done.folder, compared_values(old, new, analysis))
+        return done
 
 
 @contextmanager

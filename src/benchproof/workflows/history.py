@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from benchproof.analysis.timeline import place, with_commands
+from benchproof.analysis.holes import holes, with_removals
+from benchproof.analysis.timeline import Commands, completed, place
 from benchproof.analysis.trends import trends
-from benchproof.engine.history_index import open_index
+from benchproof.engine.history_index import finished_bisections, open_index
 from benchproof.engine.workloads import as_list
-from benchproof.errors import UsageError
+from benchproof.errors import BenchproofError, UsageError
 from benchproof.measure.checkout import revisions
 from benchproof.measure.checkout.git import Repository
 from benchproof.measure.checkout.line import first_parents
@@ -18,7 +19,7 @@ from benchproof.store import layout
 from benchproof.store.files import write_file
 from benchproof.units import format_count
 
-_MOST_COMMITS = 2000
+_MOST_COMMITS, _MOST_REPORTS = 2000, 50
 _EMPTY = (
     "There is no trend yet. To measure the last 20 commits: benchproof history --measure 20, with "
     "any command after `--`"
@@ -38,11 +39,17 @@ def history(
     if not 2 <= last <= _MOST_COMMITS:
         raise UsageError(f"last must be from 2 to {_MOST_COMMITS}, not {last}")
     here = Path(directory).resolve(strict=True)
-    index = open_index(layout.store_home(here), reindex)
+    home = layout.store_home(here)
+    index = open_index(home, reindex)
     line, trees = _line(here, branch, index.runs)
     with_figures = {figure.run_id for figure in index.figures}
-    placed = place([one for one in index.runs if one.run.run_id in with_figures], line, trees)
-    elsewhere = len(with_figures) - len(placed)
+    telling = [
+        one
+        for one in index.runs
+        if one.run.run_id in with_figures or (one.lacks and one.run.kind == "check")
+    ]
+    placed = place(telling, line, trees)
+    elsewhere = len(with_figures - placed.keys())
     used = sorted({at for one in placed.values() for at in one[:2] if at is not None})[-last:]
     placed = {
         run: one
@@ -50,19 +57,30 @@ def history(
         if min(one.candidate, one.candidate if one.baseline is None else one.baseline) >= used[0]
     }
     patterns = as_list(workloads)
-    chosen = [
-        figure
-        for figure in index.figures
-        if not patterns
-        or any(figure.workload == p or fnmatchcase(figure.workload, p) for p in patterns)
-    ]
-    if patterns and not chosen:
+
+    def is_chosen(name: str) -> bool:
+        return not patterns or any(name == p or fnmatchcase(name, p) for p in patterns)
+
+    if patterns and not any(is_chosen(name) for one in telling for name in one.plans):
         raise UsageError(f"no stored run has a workload that matches {', '.join(patterns)}")
+    commands = Commands(telling if trees else [], os.path.relpath(here, home))
+    places, bisections = {one.commit: at for at, one in enumerate(line)}, finished_bisections(home)
+    found_trends = [
+        completed(trend, places, bisections, commands)
+        for trend in trends([f for f in index.figures if is_chosen(f.workload)], placed, line)
+    ]
+    named = {places[end] for t in found_trends for c in t.changes for end in (c.since, c.commit)}
     found = History(
-        commits=[line[at] for at in used],
-        trends=with_commands(trends(chosen, placed, line), line, index.runs if trees else []),
+        commits=[line[at] for at in sorted({*used, *named})],
+        trends=with_removals(found_trends, telling, placed, line),
         runs=[one.run for one in index.runs],
         notes=[f"Left out: {problem}" for problem in index.problems],
+        holes=[
+            hole
+            for hole in holes(telling, placed, line, found_trends, commands)
+            if is_chosen(hole.workload)
+        ],
+        newer_commits=len(line) - 1 - used[-1] if used and trees else 0,
     )
     if elsewhere:
         found.notes.append(
@@ -71,11 +89,23 @@ def history(
     if not found.trends:
         found.notes.append(_EMPTY)
     if html is not None:
-        from benchproof.report.html.site import render_site
-
-        for name, content in render_site(found).items():
-            write_file(here / html / name, content)
+        _write_site(found, home, here / html)
     return found
+
+
+def _write_site(found: History, home: Path, site: Path) -> None:
+    from benchproof.report.html.site import linked_folders, render_site, report_name
+    from benchproof.workflows.report import write_report
+
+    reports = set()
+    for folder in linked_folders(found)[:_MOST_REPORTS]:
+        try:
+            write_report(home / folder, html=site / report_name(folder), directory=home)
+            reports.add(folder)
+        except BenchproofError as error:
+            found.notes.append(f"No report: {error}")
+    for name, content in render_site(found, reports).items():
+        write_file(site / name, content)
 
 
 def _line(here: Path, branch: str | None, runs: list[Indexed]) -> tuple[list[Commit], list[str]]:

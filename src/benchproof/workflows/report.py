@@ -23,6 +23,7 @@ from benchproof.store.analysis_file import required_analysis
 from benchproof.store.catalogue import find_run
 from benchproof.store.files import write_file
 from benchproof.store.reader import is_sealed, read_manifest, refuse_links_out
+from benchproof.store.values import read_values
 
 _UNFINISHED = "this run was never finished; the same command goes on with --resume"
 
@@ -84,7 +85,9 @@ def _write(done: Result, outputs: Outputs, strict: bool, run_state: RunState | N
         from benchproof.engine.details import details_of
         from benchproof.report.html.page import render_page
 
-        details = details_of(run_state, done.folder, analysis) if run_state else Details()
+        details = Details(values=read_values(done.folder) if analysis.kind == "compare" else {})
+        if run_state:
+            details = details_of(run_state, done.folder, analysis)
         write_file(outputs.html, render_page(analysis, replace(details, command=command)))
 
 

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 
 from benchproof.model.analysis import Analysis
+from benchproof.model.rows import ranked_rows
 from benchproof.model.wire.host import Host
+from benchproof.report.failures import wholly_failed
 from benchproof.report.html.parts import Part, Section, percent, quantity, section
 from benchproof.report.stored import ORDER_WORDS
-from benchproof.report.table import subject
+from benchproof.report.table import change_texts, subject
 
 _FACTS = {
     "hostname": "host",
@@ -68,13 +70,13 @@ def _ranking(analysis: Analysis) -> Iterator[Part]:
         (
             _finding(item.workload, item.label),
             item.component,
-            percent(item.percent_change),
+            change_texts(row)[0] if row else percent(item.percent_change),
             quantity(item.absolute_change, item.unit),
             f"{item.score:.2f}",
             item.evidence.replace("_", " "),
             item.cause or "",
         )
-        for item in analysis.priority.items
+        for item, row in ranked_rows(analysis)
     ]
     header = ("finding", "component", "change", "growth", "score", "evidence", "cause")
     remark = "All that is worse by the threshold, proved or not, by falling score."
@@ -131,8 +133,11 @@ def _skips(analysis: Analysis) -> Part:
 
 
 def _workloads(analysis: Analysis) -> Part:
+    failed = wholly_failed(analysis)
     rows = [
-        (
+        (one.workload, "", "", "it failed", "")
+        if one.workload in failed
+        else (
             one.workload,
             str(one.rounds),
             one.design or one.acquisition.method.replace("_", " "),

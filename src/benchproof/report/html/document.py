@@ -13,22 +13,19 @@ from markupsafe import Markup, escape
 from benchproof.report.text import plain
 
 _PACKAGE = "benchproof.report.html"
-_STYLES = ("theme.css", "layout.css", "listing.css")
-_SCRIPTS = ("theme.js", "charts.js", "listing.js")
+_STYLES = ("theme.css", "layout.css", "listing.css", "charts.css")
+_SCRIPTS = ("theme.js", "plot.js", "charts.js", "listing.js")
 
 
-def document(template: str, figures: str, charts: bool, **context: object) -> str:
-    """`figures` is the script that knows this template's charts."""
-    script = "\n".join(map(_static, (*_SCRIPTS, figures)))
-    # The file itself, since plotly's Python modules are slow to import.
-    library = (files("plotly") / "package_data/plotly.min.js").read_text("utf-8") if charts else ""
-    allowed = " ".join(_digest(code) for code in (script, library) if code)
+def document(template: str, figures: Iterable[str], **context: object) -> str:
+    """`figures` are the scripts that know this template's charts."""
+    script = "\n".join(map(_static, (*_SCRIPTS, *figures)))
     policy = (
-        f"default-src 'none'; script-src {allowed}; style-src 'unsafe-inline'; img-src data:; "
-        "base-uri 'none'; form-action 'none'"
+        f"default-src 'none'; script-src {_digest(script)}; style-src 'unsafe-inline'; "
+        "img-src data:; base-uri 'none'; form-action 'none'"
     )
     style = "\n".join(map(_static, _STYLES))
-    ours = {"policy": policy, "style": style, "script": script, "library": library}
+    ours = {"policy": policy, "style": style, "script": script}
     trusted = {name: Markup(text) for name, text in ours.items()}
     return _environment().get_template(template).render(**trusted, **context)
 

@@ -1,14 +1,16 @@
 """The sections on what the instruments showed."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from typing import cast
 
 from benchproof.model.analysis import Analysis
 from benchproof.model.details import Details
 from benchproof.model.evidence import TRACED, Explanation
-from benchproof.report.causes import signed
+from benchproof.report.causes import remarks_on, signed
 from benchproof.report.html.document import visible
 from benchproof.report.html.flame import flame
 from benchproof.report.html.parts import (
+    Cause,
     Chart,
     Part,
     Section,
@@ -47,19 +49,29 @@ def _profile(one: Explanation, details: Details, at: int) -> Iterator[Part]:
             before_and_after(f.baseline_ns, f.candidate_ns, "ns"),
             signed(f.growth_ns, "ns"),
             f"± {quantity(f.noise_ns, 'ns')}",
-            ", ".join(
-                ["blamed" if f.blamed else "within the noise"]
-                + ["edited"] * f.edited
-                + [f"mostly in {f.mostly_in}"] * bool(f.mostly_in)
-            ),
+            ", ".join(["blamed"] * f.blamed + remarks_on(f)),
         )
         for f in one.functions
     ]
     rounds = format_count(one.rounds, "round")
+    blamed, anchor = [f for f in one.functions if f.blamed], f"cause-{at}"
+    chart = flame(*details.stacks[at], blamed, anchor) if at in details.stacks else None
+    framed = cast(Container[int], chart.data["causes"] if chart else ())
+    causes = [
+        Cause(
+            f"{anchor}-{number}",
+            format_place(f.file, f.line, f.function),
+            f"{', '.join([signed(f.growth_ns, 'ns'), *remarks_on(f)])}.",
+            f.edited_lines,
+            number in framed,
+        )
+        for number, f in enumerate(blamed)
+    ]
     yield Part(
+        causes=causes,
         title=_name(one),
         remark=f"{rounds} under the {one.profiler} profiler." if one.profiler else "",
-        chart=flame(*details.stacks[at]) if at in details.stacks else None,
+        chart=chart,
         header=("function", "time", "growth", "noise", "finding"),
         rows=rows,
         right=("time", "growth", "noise"),

@@ -2,9 +2,10 @@
 
 import heapq
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from benchproof.model.evidence import FunctionChange
 from benchproof.report.causes import signed
 from benchproof.report.html.document import visible
 from benchproof.report.html.parts import Chart, before_and_after
@@ -25,7 +26,10 @@ class _Frame:
     """The baseline's and the candidate's, with what it calls."""
 
 
-def flame(baseline: bytes, candidate: bytes) -> Chart | None:
+def flame(
+    baseline: bytes, candidate: bytes, causes: Sequence[FunctionChange] = (), anchor: str = ""
+) -> Chart | None:
+    """A link to the `anchor` with a cause's number leads to the frame where that grew most."""
     frames = _tree(baseline, candidate)
     if len(frames) == 1:
         return None
@@ -33,9 +37,12 @@ def flame(baseline: bytes, candidate: bytes) -> Chart | None:
     heaviest = heapq.nlargest(MOST_FRAMES, range(len(frames)), key=lambda at: sum(frames[at].times))
     places = {at: place for place, at in enumerate(sorted(heaviest))}
     kept = [frames[at] for at in places]
+    framed = {n: at for n, cause in enumerate(causes) if (at := _frame_of(cause, kept))}
     return Chart(
         "flame",
         {
+            "causes": framed,
+            "anchor": anchor,
             "names": [visible(frame.name) for frame in kept],
             "parents": [places.get(frame.parent) for frame in kept],
             "times": [frame.times for frame in kept],
@@ -43,6 +50,14 @@ def flame(baseline: bytes, candidate: bytes) -> Chart | None:
             "sizes": [before_and_after(frame.times[0], frame.times[1], "ns") for frame in kept],
         },
     )
+
+
+def _frame_of(cause: FunctionChange, frames: list[_Frame]) -> int:
+    """0 if there is none. A native frame has its program in place of its file."""
+    for name in (f"{cause.function} ({cause.file})", f"{cause.function} ("):
+        if own := [at for at, frame in enumerate(frames) if f"{frame.name} (".startswith(name)]:
+            return max(own, key=lambda at: abs(frames[at].times[1] - frames[at].times[0]))
+    return 0
 
 
 def _tree(*sides: bytes) -> list[_Frame]:

@@ -35,8 +35,6 @@ def render_page(analysis: Analysis, details: Details) -> str:
         *evidence_sections(analysis, details),
         *method_sections(analysis),
     ]
-    charts = [line.chart for line in comparisons] + [line.chart for line in measurements]
-    charts += [part.chart for section in sections for part in section.parts]
     # Skips, designs and what only one side has get tables, in place of their sentences.
     rest = replace(
         analysis,
@@ -44,23 +42,30 @@ def render_page(analysis: Analysis, details: Details) -> str:
         unmatched=[],
         workloads=[replace(one, design=None) for one in analysis.workloads],
     )
+    failures = told_failures(analysis)
+    caveats = _words([*advice.open_questions(analysis, False), *advice.notes(analysis, False)])
     return document(
         "page.html",
-        "page.js",
-        any(charts),
+        ("page.js", "flame.js"),
         answer=answer(analysis),
         sides=sides(analysis).replace(" -> ", " → "),
         effort=effort(analysis),
         conclusion=_words(advice.conclusion(analysis)),
         remarks=_words([*obstacles(rest), *advice.overall(analysis)]),
-        failures=[(told, _output(told.output)) for told in told_failures(analysis)],
+        failures=[(told, _output(told.output)) for told in failures],
+        caveats=caveats,
+        causes=[cause for one in sections for part in one.parts for cause in part.causes[:1]],
         confidence=analysis.confidence_percent,
         ticks=axis.ticks(),
         comparisons=comparisons,
         kinds=Counter(line.kind for line in comparisons),
         measurements=measurements,
-        questions=_words(advice.open_questions(analysis, verbose=True)),
-        notes=[note.removeprefix("Note: ") for note in _words(advice.notes(rest, verbose=True))],
+        questions=[q for q in _words(advice.open_questions(analysis, True)) if q not in caveats],
+        notes=[
+            note.removeprefix("Note: ")
+            for note in _words(advice.notes(rest, verbose=True))
+            if note not in caveats
+        ],
         sections=sections,
         command=details.command,
         run_id=analysis.candidate.run_id,

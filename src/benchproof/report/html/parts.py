@@ -16,6 +16,15 @@ class Chart(NamedTuple):
     data: Mapping[str, object]
 
 
+class Cause(NamedTuple):
+    anchor: str
+    place: str
+    words: str
+    lines: Sequence[str]
+    framed: bool
+    """The flame graph has it."""
+
+
 class Part(NamedTuple):
     """A chart, a table, or both."""
 
@@ -26,6 +35,7 @@ class Part(NamedTuple):
     rows: Sequence[Sequence[str]] = ()
     right: Collection[str] = ()
     """The titles of the columns that hold figures."""
+    causes: Sequence[Cause] = ()
 
     @property
     def columns(self) -> list[int]:

@@ -1,8 +1,9 @@
 """The history as a static site."""
 
+import hashlib
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 from benchproof.model.history import Change, Commit, History, Trend
@@ -11,11 +12,29 @@ from benchproof.report.html.document import anchors, document, visible
 from benchproof.report.html.lines import Figure
 from benchproof.report.html.parts import Chart, Part, percent, quantity, scaled, section
 from benchproof.report.table import metric_name
-from benchproof.report.trends import LEAST_SPAN, change_sentence, overall_change, trend_name
+from benchproof.report.trends import (
+    HOLE_WORDS,
+    LEAST_SPAN,
+    change_sentence,
+    headline,
+    overall_change,
+    purpose,
+    trend_name,
+)
 from benchproof.units import format_count
 
 _WIDTH, _HEIGHT = 160, 24
-_KINDS = ("worse", "better", "steady")
+_KINDS = ("worse", "unknown", "fixed", "removed", "better", "steady")
+
+
+class _Told(NamedTuple):
+    """A change, and where it leads."""
+
+    sentence: str
+    report: str | None
+    purpose: str
+    command: str | None
+    worse_now: bool
 
 
 class _Line(NamedTuple):
@@ -29,13 +48,25 @@ class _Line(NamedTuple):
     kind: str
     found: str
     facts: str
-    changes: list[str]
+    changes: list[_Told]
     chart: Chart
 
 
-def render_site(history: History) -> dict[str, str]:
-    """Each file's name and content, to be written as UTF-8."""
-    trends = sorted((t for t in history.trends if t.points), key=lambda t: _KINDS.index(_kind(t)))
+def linked_folders(history: History) -> list[str]:
+    """Those whose reports the site would link to, the most wanted first."""
+    changes = [change for trend in history.trends for change in trend.worse_now]
+    changes += [change for trend in history.trends for change in reversed(trend.changes)]
+    return list(dict.fromkeys(change.folder for change in changes if change.folder))
+
+
+def report_name(folder: str) -> str:
+    return f"report-{hashlib.sha256(ascii(folder).encode()).hexdigest()[:12]}.html"
+
+
+def render_site(history: History, reports: Container[str] = ()) -> dict[str, str]:
+    """Each file's name and content, to be written as UTF-8. `reports` are the folders with one."""
+    trends = [trend for trend in history.trends if trend.points]
+    trends.sort(key=lambda trend: _KINDS.index(_kind(trend, history)))
     commits = {one.commit: one for one in history.commits}
     for trend in trends:
         named = [point.commit for point in trend.points]
@@ -45,13 +76,15 @@ def render_site(history: History) -> dict[str, str]:
                 commits[commit] = Commit(commit=commit, date="", title="")
     places = {commit: at for at, commit in enumerate(commits)}
     names = anchors((t.workload, t.benchmark, t.metric, t.evidence, t.host) for t in trends)
-    lines = [_line(name, t, commits, places) for name, t in zip(names, trends, strict=True)]
+    lines = [
+        _line(name, trend, history, commits, places, reports)
+        for name, trend in zip(names, trends, strict=True)
+    ]
     kinds = Counter(line.kind for line in lines)
     index = document(
         "site.html",
-        "site.js",
-        bool(lines),
-        answer=_answer(kinds),
+        ("site.js",),
+        answer=_answer(history, kinds),
         extent=f"{format_count(len(commits), 'commit')}, "
         f"{format_count(len(history.runs), 'stored run')}",
         trends=lines,
@@ -59,62 +92,88 @@ def render_site(history: History) -> dict[str, str]:
         box=(_WIDTH, _HEIGHT),
         commits=[[visible(t) for t in (c.commit, c.date[:10], c.title)] for c in commits.values()],
         notes=history.notes,
+        holes=section("holes", "Not fully judged", _holes(history, commits)),
         sections=section("runs", "Stored runs", _runs(history)),
     )
     return {"index.html": index}
 
 
-def _kind(trend: Trend) -> str:
-    if any(change.worse for change in trend.changes):
+def _kind(trend: Trend, history: History) -> str:
+    if trend.worse_now:
         return "worse"
+    if trend.removed_by:
+        return "removed"
+    if any(hole.workload == trend.workload for hole in history.holes):
+        return "unknown"
+    if any(change.worse for change in trend.changes):
+        return "fixed"
     return "better" if trend.changes else "steady"
 
 
-def _answer(kinds: Counter[str]) -> Answer:
+def _answer(history: History, kinds: Counter[str]) -> Answer:
     tally = ", ".join(f"{count} {kind}" for kind, count in kinds.items())
     if kinds["worse"]:
-        return Answer(
-            "bad", f"A change for the worse in {format_count(kinds['worse'], 'trend')}", tally
-        )
-    if kinds:
-        return Answer("good", "No change for the worse was found", tally)
-    return Answer("neutral", "No trends yet", tally)
+        return Answer("bad", headline(history), tally)
+    if history.holes or history.newer_commits:
+        return Answer("open", headline(history), tally)
+    return Answer("good" if kinds else "neutral", headline(history), tally)
 
 
-def _line(anchor: str, trend: Trend, commits: dict[str, Commit], places: dict[str, int]) -> _Line:
+def _line(
+    anchor: str,
+    trend: Trend,
+    history: History,
+    commits: dict[str, Commit],
+    places: dict[str, int],
+    reports: Container[str],
+) -> _Line:
     first, last = trend.points[0].value, trend.points[-1].value
     (values,), unit = scaled([[point.value for point in trend.points]], trend.unit)
     gaps = [at for at, point in enumerate(trend.points) if point.gap]
+    across, kind = [places[point.commit] for point in trend.points], _kind(trend, history)
     data = {
-        "commits": [places[point.commit] for point in trend.points],
+        "commits": across,
+        "holes": [places[h.commit] for h in history.holes if h.workload == trend.workload],
         "values": values,
         "unit": unit,
         "gaps": gaps,
         "changes": [
-            [places[change.since], places[change.commit], change.kind, change.worse, _label(change)]
-            for change in trend.changes
+            [places[change.since], places[change.commit], change.worse] for change in trend.changes
         ],
     }
     facts = (
-        "Paired comparisons, chained and scaled to the newest figure."
+        "Paired comparisons, chained and scaled to the oldest figure."
         if trend.evidence == "paired"
         else "Runs that were not paired, so drift cannot be told from change."
     )
-    shown = [c for c in trend.changes if c.worse] or trend.changes
-    others = len(trend.changes) - 1
+    found = "not fully judged" if kind == "unknown" else kind
+    if kind in ("worse", "better"):
+        shown = trend.worse_now or trend.changes
+        found = _label(shown[-1]) + f", and {len(shown) - 1} more" * (len(shown) > 1)
+    if date := commits[trend.points[-1].commit].date[:10]:
+        facts += f" The last commit that was measured is of {date}."
     evidence = f"on {trend.host}" if trend.host else trend.evidence
     return _Line(
         anchor=anchor,
         name=trend_name(trend),
         metric=f"{metric_name(trend.metric)}, {evidence}",
         commits=len(values),
-        sparkline=_sparkline(values, set(gaps)),
+        sparkline=_sparkline([at / max(len(places) - 1, 1) for at in across], values, set(gaps)),
         latest=Figure(quantity(last, trend.unit), last),
         overall=Figure(overall_change(trend), last / first if first else 1),
-        kind=_kind(trend),
-        found=_label(shown[-1]) + f", and {others} more" * bool(others) if shown else "steady",
+        kind=kind,
+        found=found,
         facts=facts + " Higher is better." * trend.higher_is_better,
-        changes=[change_sentence(change, commits) for change in trend.changes],
+        changes=[
+            _Told(
+                change_sentence(change, trend, commits),
+                report_name(change.folder) if change.folder and change.folder in reports else None,
+                purpose(change),
+                change.command,
+                change in trend.worse_now,
+            )
+            for change in trend.changes
+        ],
         chart=Chart("trend", data),
     )
 
@@ -123,18 +182,34 @@ def _label(change: Change) -> str:
     return f"{change.kind} {percent(change.percent_change)}" + " (unproved)" * (not change.proved)
 
 
-def _sparkline(values: Sequence[float | None], gaps: set[int]) -> str:
+def _sparkline(across: Sequence[float], values: Sequence[float | None], gaps: set[int]) -> str:
     """An SVG path. Each stretch starts with a dot, so that a lone point shows."""
     known = [value for value in values if value is not None]
     low, high = min(known, default=0), max(known, default=0)
     span = max(high - low, abs(low) * LEAST_SPAN) or 1
-    step = _WIDTH / max(len(values) - 1, 1)
     strokes: list[str] = []
     for at, value in enumerate(values):
         if value is not None and math.isfinite(share := (value - (low + high) / 2) / span):
-            place = f"{at * step:.0f} {_HEIGHT * (0.5 - share):.0f}"
+            place = f"{across[at] * _WIDTH:.0f} {_HEIGHT * (0.5 - share):.0f}"
             strokes.append(f"L{place}" if strokes and at not in gaps else f"M{place}h0")
     return "".join(strokes)
+
+
+def _holes(history: History, commits: dict[str, Commit]) -> Part:
+    rows = [
+        (
+            f"{hole.commit[:10]} {commits[hole.commit].title}",
+            commits[hole.commit].date[:10],
+            hole.workload,
+            f"{HOLE_WORDS[hole.kind]}: {hole.detail}",
+            hole.command or "",
+        )
+        for hole in reversed(history.holes)
+    ]
+    remark = "`benchproof history --measure` tries again what failed or was cut short."
+    return Part(
+        remark=remark, header=("commit", "date", "workload", "what", "to judge it"), rows=rows
+    )
 
 
 def _runs(history: History) -> Part:

@@ -1,93 +1,30 @@
-// Drawing charts with plotly, each only once it is about to be seen.
+// Drawing each chart only once it is about to be seen, and again when its width changes.
 
-// For each kind of chart, a function from its data and the palette to its figures.
+// For each kind of chart, a function from its data to its figures. A figure has a caption, and
+// either `content` or what `plot` takes.
 const figures = {};
 
-// Plotly reads tags and %{} templates in every label, so users' text goes in as entities.
-function literal(text) {
-  return text.replace(/[&<>%$]/g, (character) => `&#${character.charCodeAt(0)};`);
-}
-
-function shortened(text, most) {
-  const characters = [...text];
-  return characters.length > most ? `${characters.slice(0, most - 1).join("")}…` : text;
-}
-
-function plotly() {
-  if (!window.Plotly) {
-    const script = document.createElement("script");
-    script.textContent = document.getElementById("library").textContent;
-    document.head.append(script);
-  }
-  return window.Plotly;
-}
-
-function themed({ x, y, ...layout }, colours) {
-  const axis = ({ title = "", ...own } = {}) => ({
-    automargin: true,
-    gridcolor: colours.rule,
-    zeroline: false,
-    title: { text: literal(title), standoff: 6, font: { size: 12 } },
-    ...own,
-  });
-  return {
-    height: 220,
-    margin: { l: 8, r: 8, t: 8, b: 8 },
-    font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: colours.faint },
-    paper_bgcolor: "rgba(0, 0, 0, 0)",
-    plot_bgcolor: "rgba(0, 0, 0, 0)",
-    hoverlabel: { bgcolor: colours.card, bordercolor: colours.faint, font: { color: colours.ink } },
-    legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" },
-    // A finger on a chart should scroll the page.
-    dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
-    xaxis: axis(x),
-    yaxis: axis(y),
-    ...layout,
-  };
-}
-
-function frame(caption) {
-  const figure = document.createElement("figure");
-  figure.appendChild(document.createElement("figcaption")).textContent = caption;
-  figure.appendChild(document.createElement("div"));
-  return figure;
-}
-
 function draw(holder) {
-  const look = `${holder.clientWidth} ${isDark()}`;
-  if (!holder.clientWidth || holder.dataset.look === look) return;
-  holder.dataset.look = look;
-  const colours = palette();
-  const made = figures[holder.dataset.kind](JSON.parse(holder.dataset.chart), colours);
-  if (!holder.children.length) holder.append(...made.map((one) => frame(one.caption)));
-  made.forEach(({ traces, layout }, at) => {
-    const plot = holder.children[at].lastChild;
-    const sized = { ...themed(layout, colours), width: plot.clientWidth };
-    plotly().newPlot(plot, traces, sized, { displayModeBar: false, showTips: false });
+  if (!holder.clientWidth || holder.dataset.width === String(holder.clientWidth)) return;
+  holder.dataset.width = holder.clientWidth;
+  const made = figures[holder.dataset.kind](JSON.parse(holder.dataset.chart));
+  if (!holder.children.length) holder.append(...made.map((one) => element("figure", {}, element("figcaption", {}, one.caption))));
+  const widths = [...holder.children].map((figure) => figure.clientWidth);
+  made.forEach((one, at) => {
+    const figure = holder.children[at];
+    if (one.content && figure.children.length > 1) return;
+    figure.replaceChildren(figure.firstChild, ...(one.content ?? plot(one, widths[at])));
+    figure.querySelector("svg")?.setAttribute("aria-label", one.caption);
   });
 }
 
-const watched = new Set();
-const sight = new IntersectionObserver(
-  (entries) => entries.filter((one) => one.isIntersecting).forEach((one) => draw(one.target)),
-  { rootMargin: "200px" },
-);
+const sizes = new ResizeObserver((entries) => requestAnimationFrame(() => entries.forEach((one) => draw(one.target))));
 
 function watchCharts(holders) {
-  for (const holder of [...holders]) {
-    watched.add(holder);
-    sight.unobserve(holder); // observing anew reports on it anew
-    sight.observe(holder);
+  for (const holder of holders) {
+    draw(holder);
+    sizes.observe(holder);
   }
 }
 
-let redrawing;
-for (const event of ["resize", "themechange"]) {
-  addEventListener(event, () => {
-    clearTimeout(redrawing);
-    redrawing = setTimeout(() => watchCharts(watched), 50);
-  });
-}
-addEventListener("DOMContentLoaded", () => {
-  watchCharts(document.querySelectorAll("section > .charts"));
-});
+addEventListener("DOMContentLoaded", () => watchCharts(document.querySelectorAll("section > .charts")));

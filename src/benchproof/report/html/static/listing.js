@@ -21,10 +21,20 @@ class Listing {
     this.rest = section.querySelector(".rest");
     this.most = Number(section.dataset.first);
     this.rows = [...this.table.tBodies];
-    const words = (row) => `${opener(row).textContent} ${row.querySelector(".verdict")?.textContent ?? ""}`;
-    this.words = new Map(this.rows.map((row) => [row, words(row).toLowerCase()]));
+    this.words = new Map(this.rows.map((row) => [row, `${row.dataset.kind} ${row.textContent}`.toLowerCase()]));
 
-    section.querySelector(".controls").addEventListener("input", () => this.filter());
+    // Kept in the browser's history, so that Back and a reload find it.
+    const restore = () => {
+      const [terms, kind] = history.state?.[section.id] ?? [this.search.value, this.kind?.value];
+      this.search.value = terms;
+      if (this.kind) this.kind.value = kind;
+      this.filter();
+    };
+    addEventListener("popstate", restore);
+    section.querySelector(".controls").addEventListener("input", () => {
+      history.replaceState({ ...history.state, [section.id]: [this.search.value, this.kind?.value] }, "");
+      this.filter();
+    });
     this.rest.addEventListener("click", () => {
       const next = this.matching[this.most];
       this.most = Infinity;
@@ -33,7 +43,7 @@ class Listing {
     });
     this.table.addEventListener("click", (event) => this.clicked(event.target));
     this.table.addEventListener("keydown", (event) => this.pressed(event));
-    this.filter();
+    restore();
   }
 
   filter() {
@@ -79,7 +89,9 @@ class Listing {
     if (!step || !event.target.matches("tbody .name button")) return;
     event.preventDefault();
     const next = this.matching[this.matching.indexOf(event.target.closest("tbody")) + step];
-    if (next) opener(next).focus();
+    if (!next) return;
+    opener(next).focus({ preventScroll: true });
+    next.rows[0].scrollIntoView({ block: "nearest" });
   }
 
   // A link wins over whatever hides its row.

@@ -9,26 +9,24 @@ function isDark() {
   return root.dataset.theme ? root.dataset.theme === "dark" : systemIsDark.matches;
 }
 
-// Plotly cannot read the style sheet's variables, so they are resolved for it.
-function palette() {
-  const probe = document.body.appendChild(document.createElement("span"));
-  const names = ["card", "ink", "faint", "rule", "band", "accent", "bad", "good", "hot", "cold"];
-  const colours = names.map((name) => {
-    probe.style.color = `var(--${name})`;
-    return [name, getComputedStyle(probe).color];
-  });
-  probe.remove();
-  return Object.fromEntries(colours);
+// A browser may refuse storage to a file, and the choice then lasts as long as the page.
+function stored(use) {
+  try {
+    return use(localStorage);
+  } catch {
+    return null;
+  }
 }
+
+const chosen = stored((storage) => storage.getItem("benchproof theme"));
+if (chosen) root.dataset.theme = chosen;
 
 addEventListener("DOMContentLoaded", () => {
   const button = document.getElementById("theme");
-  const announce = () => {
-    button.setAttribute("aria-pressed", isDark());
-    dispatchEvent(new Event("themechange"));
-  };
+  const announce = () => button.setAttribute("aria-pressed", isDark());
   button.addEventListener("click", () => {
     root.dataset.theme = isDark() ? "light" : "dark";
+    stored((storage) => storage.setItem("benchproof theme", root.dataset.theme));
     announce();
   });
   systemIsDark.addEventListener("change", announce);
