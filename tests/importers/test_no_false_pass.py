@@ -256,6 +256,7 @@ def test_a_change_in_any_one_row_changes_the_analysis(sample, which):
         return f"{float(value):.9e}"[:7]
 
     places = list(re.finditer(r"(?<![\w.])\d+(?:,\d{3}(?!\d))*\.?\d*(?:e[-+]?\d+)?", text))
+    places = [n for n in places if "version" not in text[max(n.start() - 12, 0) : n.start()]]
     alike = [n for n in places if digits(n[0].replace(",", "")) == digits(figure.value)]
     changed = text
     for found in reversed(alike or places):  # one that is computed from several is in none

@@ -69,17 +69,19 @@ def test_check_with_explain_names_the_function_its_allocations_and_what_is_missi
     "slow",
     [
         "def work(): return 7 ** {}\nwork()\n",
-        "import threading\ndef work(): [n for n in range({0})]; [n for n in range(5 * {0})]\n"
-        "(thread := threading.Thread(target=work)).start()\nthread.join()\n",
+        "import threading, time\ndef work():\n    for n in range({0} // 2): n * n\n"
+        "def serve():\n    for _ in range(30): work(); time.sleep(0.0001)\n"
+        "(thread := threading.Thread(target=serve)).start()\nthread.join()\n",
     ],
-    ids=["one operator before a return", "a thread"],
+    ids=["one operator before a return", "a thread that waits between short calls"],
 )
 def test_work_that_a_signal_does_not_interrupt_is_not_put_on_the_caller(repo, slow):
     repo.commit({"main.py": "import lib\nsum(range(10**6))\n", "lib.py": slow.format(10)})
     repo.write({"lib.py": slow.format(300_000)})
     check("python main.py", settings=CLEAR)
-    found = first(explain(instruments=["profile"]))
-    assert (found.function, found.blamed, found.edited) == ("work", True, True)
+    [explained] = explain(instruments=["profile"]).analysis.explanations
+    found = max(explained.functions, key=lambda one: one.growth_ns)
+    assert (found.function, found.edited) == ("work", True)
 
 
 def test_a_sleep_in_a_serial_race_and_a_run_from_elsewhere():

@@ -39,7 +39,7 @@ def test_ten_steps_of_one_percent_are_found_by_the_anchor(repo, cli):
     assert Path("../site/index.html").exists() and user_state(repo) == before
     assert measure_history(10) == []
     shown = cli("history").stdout
-    assert "crept +10.5% (worse)" in shown and "▁" in shown and "█" in shown
+    assert re.search(r"crept \+10.5% \[.*\] \(worse\)", shown) and "▁" in shown and "█" in shown
 
 
 def test_a_commit_that_does_not_build_is_passed_over(repo):
@@ -76,6 +76,7 @@ def test_so_is_a_benchmark_and_one_that_is_gone_is_not_worse_now(repo):
     measure_history(3, "cat out", format="go", anchor=0, settings=QUICK)
     found = history()
     assert changes(found) == [("step", line[0], line[2], True)]
+    assert (found.holes[0].commit, found.holes[0].kind) == (line[1], "failed")
     assert (found.trends[0].removed_by, found.trends[0].worse_now) == (line[3], [])
 
 

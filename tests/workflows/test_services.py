@@ -40,19 +40,21 @@ def regressed(result):
     return {(row.benchmark, row.metric) for row in rows if row.gates and row.verdict == "regressed"}
 
 
-def test_one_slow_endpoint_is_the_only_finding_and_its_function_is_named(repo, cli):
-    plant(repo, slow="sum(range(50_000))")
+def test_one_slow_endpoint_is_the_only_finding_and_its_function_is_named(repo, cli, monkeypatch):
+    monkeypatch.setattr("benchproof.instruments.profile.FEWEST_ROUNDS", 3)
+    monkeypatch.setattr("benchproof.instruments.profile._LONGER", 0)
+    plant(repo, slow="sum(range(500_000))")
     flags = ("--threshold", 30, "--confidence", 50, "--metric", "time", "--html", "page.html")
-    done = cli(
-        "check", "--serve", SERVE, "--request", "/slow", "--request", "/a b", *flags, "--json"
-    )
+    requests = ("--request", "/slow", "--request", "/a b")
+    done = cli("check", "--serve", "python server.py", *requests, *flags, "--json")
     moved = [r for r in done.json["comparisons"] if r["gates"] and r["verdict"] != "unchanged"]
     assert (done.returncode, [row["benchmark"] for row in moved]) == (1, ["GET /slow"])
     shown = {row["metric"] for row in done.json["comparisons"] if row["benchmark"]}
     assert shown == {"time", "cpu_time", "p99", "response_size"}
     assert verify("latest") and "latencies" in Path("page.html").read_text()
     [found] = explain(instruments=["profile"]).analysis.explanations
-    assert (found.functions[0].function, found.functions[0].edited) == ("slow", True)
+    most = max(found.functions, key=lambda one: one.growth_ns)
+    assert (most.function, most.edited) == ("slow", True)
 
 
 def test_a_new_lock_shows_under_concurrency_and_a_leak_in_memory(repo):

@@ -1,6 +1,7 @@
 """Where a history is blind, and which of its benchmarks are gone."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from itertools import pairwise
 
 from msgspec.structs import replace
@@ -39,12 +40,12 @@ def _of_run(
         failed = [lack for lack in lacks if lack.kind == "failed"]
         ran = run.finished and all(lack.benchmark for lack in failed)
         for side, commit in (("baseline", old), ("candidate", new)):
-            own = [lack.detail for lack in failed if lack.side == side]
-            if commit and (own or ran):
-                yield (
-                    (workload, commit),
-                    [Hole(commit=commit, workload=workload, kind="failed", detail=d) for d in own],
-                )
+            for whole in (True, False):
+                own = [x.detail for x in failed if (x.side, x.benchmark is None) == (side, whole)]
+                # A benchmark that fails in the baseline alone is no failure of the run.
+                if commit and (own or (ran and (whole or side == "candidate"))):
+                    hole = partial(Hole, commit=commit, workload=workload, kind="failed")
+                    yield (workload, commit, whole), [hole(detail=detail) for detail in own]
         if old and old != new:
             command = commands.comparing(workload, old, new)
             yield (

@@ -28,6 +28,7 @@ MODULE = "_benchproof_probe"
 TIMED_LOOP = "<timed loop>"
 _INTERVAL = 0.0005
 _OVERDUE = 0.001
+_SWITCH = 0.00002
 # Their waiting is for another thread or process, whose own time is what counts.
 _WAITING_FOR_OTHERS = ("/threading.py", "/subprocess.py", "/multiprocessing/")
 _WAITED_NS = 20_000
@@ -39,6 +40,7 @@ class Sampler:
         self._weights: dict[tuple[int, ...], float] = {}
         self._codes: dict[int, CodeType] = {}
         self._others: dict[int, int] = {}
+        self._unplaced: dict[int, tuple[tuple[int, ...], int]] = {}
         self._own = self._cpu = 0
         self._busy = False
         # A server's profile starts with the first request that is to be explained.
@@ -55,7 +57,7 @@ class Sampler:
     def start(self) -> None:
         signal.signal(signal.SIGALRM, self._sample)
         faulthandler.register(signal.SIGPROF, self._dump_end, all_threads=False)
-        sys.setswitchinterval(0.001)  # or the handler would wait 5 ms for a busy thread
+        sys.setswitchinterval(_SWITCH)  # or the handler would wait 5 ms for a busy thread
         self._own, self._cpu = self.own_time(), time.thread_time_ns()
         signal.setitimer(signal.ITIMER_REAL, _INTERVAL, _INTERVAL)
 
@@ -72,6 +74,8 @@ class Sampler:
 
     def save(self, path: str, calls: int = 1) -> None:
         self.stop()
+        for stack, spent in self._unplaced.values():
+            self._charge(stack, spent)
         frames = {
             key: (getattr(code, "co_qualname", code.co_name), code.co_filename, code.co_firstlineno)
             for key, code in self._codes.items()
@@ -94,11 +98,12 @@ class Sampler:
             return
         self._busy = True
         try:
-            spent, cpu = self.own_time() - self._own, time.thread_time_ns() - self._cpu
+            began, threads = time.perf_counter_ns(), _thread._count()
+            cpu = time.thread_time_ns() - self._cpu
+            others = self._sample_threads() if threads else 0  # before any call lets them go on
+            spent = self.own_time() - self._own - others - (time.perf_counter_ns() - began)
             if self._start_mark and os.path.exists(self._start_mark):
-                self._start_mark, self._weights = None, {}
-            threads = _thread._count()
-            spent -= self._sample_threads() if threads else 0
+                self._start_mark, self._weights, self._unplaced = None, {}, {}
             if spent > cpu + _WAITED_NS and frame and _waits_for_others(frame):
                 spent = 0
             # Signals are handled on entering a function, after the caller's own work.
@@ -115,16 +120,30 @@ class Sampler:
             self._busy = False
 
     def _sample_threads(self) -> int:
-        total = 0
+        """A thread's CPU time is kept until it is found running, and not put on where it waits."""
+        total, found = 0, []
         for thread, frame in sys._current_frames().items() if sys.platform == "linux" else ():
             if thread != _thread.get_ident():
                 try:
-                    cpu = time.clock_gettime_ns(time.pthread_getcpuclockid(thread))
+                    cpu = time.clock_gettime_ns(clock := time.pthread_getcpuclockid(thread))
                 except OSError:
                     continue
-                before, self._others[thread] = self._others.get(thread, 0), cpu
-                total += (spent := cpu - before if cpu >= before else cpu)
-                self._charge(self._stack(frame), spent)
+                before, self._others[clock] = self._others.get(clock, 0), cpu
+                if spent := cpu - before if cpu >= before else cpu:
+                    total += spent
+                    found.append((clock, self._stack(frame), spent))
+        if found:
+            time.sleep(_SWITCH)  # a thread that was interrupted now goes on
+        for clock, stack, spent in found:
+            spent += self._unplaced.pop(clock, ((), 0))[1]
+            try:
+                waits = time.clock_gettime_ns(clock) == self._others[clock]
+            except OSError:  # it has just ended
+                waits = False
+            if waits:
+                self._unplaced[clock] = (stack, spent)
+            else:
+                self._charge(stack, spent)
         return total
 
     def _stack(self, frame: FrameType | None) -> tuple[int, ...]:

@@ -107,4 +107,7 @@ class Backfill:
     def _learn(self, run: Indexed) -> None:
         self._stopped = not run.finished
         self._done |= {(run.run.baseline_commit, run.run.commit, d) for d in run.plans.values()}
-        self._failing |= run.failures()
+        for place, failed in run.failures().items():
+            # A benchmark that fails in the baseline alone is no failure of the run.
+            earlier = self._failing.get(place, set()) if place[0] != run.run.commit else set()
+            self._failing[place] = failed | (earlier - {None})

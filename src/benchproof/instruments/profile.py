@@ -174,7 +174,7 @@ def _with_line(rerun: Rerun, function: FunctionChange, candidate: Profile) -> Fu
     return replace(
         function,
         hottest_line=max(times, key=times.__getitem__, default=None),
-        edited_lines=edit_of(old, new, function.line or 0) if function.blamed else [],
+        edited_lines=edit_of(old, new, function.line or 0),
     )
 
 

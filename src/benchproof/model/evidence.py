@@ -27,7 +27,7 @@ class FunctionChange(Struct, frozen=True, kw_only=True):
     hottest_line: int | None = None
     """Of the edited ones."""
     edited_lines: list[str] = []
-    """Of a blamed function: each `+` or `-`, the line's number on that side, and its text."""
+    """Of an edited function: each `+` or `-`, the line's number on that side, and its text."""
 
 
 class Site(Struct, frozen=True, kw_only=True):
