@@ -153,3 +153,11 @@ def test_a_half_given_service_is_refused(repo, arguments, words):
     repo.commit({})
     with pytest.raises(errors.UsageError, match=words):
         check(**arguments)
+
+
+def test_the_example_gives_each_side_its_own_database(repo):
+    example = Path(__file__).parents[2] / "examples/service"
+    repo.commit({file.name: file.read_text() for file in example.iterdir() if file.is_file()})
+    analysis = check(settings=ONCE).analysis
+    assert {row.benchmark for row in analysis.comparisons} == {"GET /items", "create", "server"}
+    assert not (analysis.failures or list(Path().glob("*.db")))
