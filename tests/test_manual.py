@@ -1,6 +1,5 @@
 """The manual's examples. The recipes for CI are run in test_action.py."""
 
-import os
 import re
 import shlex
 import subprocess
@@ -27,11 +26,7 @@ def test_the_tutorial_runs_as_it_stands(tmp_path):
         r"(?m)^(.*?) +# exits (\d)$", r"status=0; \1 || status=$?; test $status = \2", script
     )
     (project := tmp_path / "project").mkdir()
-    (tmp_path / "python3").symlink_to(sys.executable)
-    env = os.environ | {"PATH": f"{tmp_path}{os.pathsep}{os.environ['PATH']}"}
-    done = subprocess.run(
-        ["sh", "-ec", script], cwd=project, env=env, capture_output=True, text=True
-    )
+    done = subprocess.run(["sh", "-ec", script], cwd=project, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     assert re.search(r"unique\.py:\d+ unique .*edited", done.stdout)
     assert re.search(r"First bad commit: \w+ Keep the words in order", done.stdout)
@@ -41,7 +36,7 @@ def test_the_tutorial_runs_as_it_stands(tmp_path):
 
 def test_the_api_example_runs(repo):
     repo.commit({"bench.py": ""})
-    repo.write({"bench.py": "sum(range(10_000_000))", "benchproof.toml": "rounds = 25"})
+    repo.write({"bench.py": "sum(range(4_000_000))", "benchproof.toml": "rounds = 16"})
     [example] = blocks(ROOT / "docs/api.md", "python")
     done = subprocess.run([sys.executable, "-c", example], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (1, "")

@@ -75,15 +75,15 @@ def test_a_benchmark_that_fails_in_the_baseline_hides_no_other(repo):
 
 def test_hyperfine_with_a_full_path_its_own_export_and_ignored_failures(repo, needs):
     needs("hyperfine")
-    repo.commit({"a.sh": "exit 1"})
-    command = ["hyperfine", "-i", "-r2", "--export-json", "own.json", "--"]
+    repo.commit({"a.sh": "sleep 0.05; exit 1"})
+    command = ["hyperfine", "-N", "-i", "-r2", "--export-json", "own.json", "--"]
     result = check([*command, f"sh '{repo.path}/a.sh'"], format="hyperfine", settings=ONCE)
     assert list(rows(result)) == ["sh 'a.sh'"]
 
 
 def test_pyperf_command_keeps_our_flags_from_the_program(repo):
     repo.commit({"a.sh": "test $# = 0"})
-    command = "python -m pyperf command -o own.json -- sh a.sh"
+    command = "python -m pyperf command -l 1 -n 1 -w 0 -p 1 -o own.json -- sh a.sh"
     assert list(rows(check(command, format="pyperf", settings=ONCE))) == ["command"]
 
 

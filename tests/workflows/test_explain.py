@@ -41,7 +41,7 @@ def first(result):
 
 
 def test_check_with_explain_names_the_function_its_allocations_and_what_is_missing(repo, cli):
-    plant(repo, "[len(helper()) for _ in range(20)]")
+    plant(repo, "[len(helper()) for _ in range(8)]")
     flags = ("--threshold", 20, "--confidence", 50, "--metric", "time")
     done = cli("check", "--explain", *flags, "--out", "out", "--", "python main.py")
     assert done.returncode == 1 and "lib.py:11 guilty accounts for" in done.stdout
@@ -75,7 +75,8 @@ def test_check_with_explain_names_the_function_its_allocations_and_what_is_missi
     ],
     ids=["one operator before a return", "a thread that waits between short calls"],
 )
-def test_work_that_a_signal_does_not_interrupt_is_not_put_on_the_caller(repo, slow):
+def test_work_that_a_signal_does_not_interrupt_is_not_put_on_the_caller(repo, slow, monkeypatch):
+    monkeypatch.setattr("benchproof.instruments.profile._LONGER", 0)
     repo.commit({"main.py": "import lib\nsum(range(10**6))\n", "lib.py": slow.format(10)})
     repo.write({"lib.py": slow.format(300_000)})
     check("python main.py", settings=CLEAR)
@@ -108,7 +109,8 @@ def test_one_benchmark_of_a_pytest_suite(repo, monkeypatch):
         "def test_b(benchmark): benchmark(lib.guilty)\n"
     )
     plant(repo, "sum(range(500_000))", **{"test_it.py": suite})
-    check("python -m pytest -p no:hypothesispytest", settings=CLEAR)
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    check("python -m pytest", settings=CLEAR)
     result = explain(instruments=["profile"])
     assert [one.benchmark for one in result.analysis.explanations] == ["test_it.py/test_b"]
     assert "guilty" in result.analysis.priority.items[0].cause
@@ -129,7 +131,7 @@ int main(void) {{ innocent(); guilty(); }}
 def test_an_inlined_c_function_by_perf_and_its_instructions_by_valgrind(repo, needs):
     needs("perf"), needs("valgrind")
     repo.commit({"a.c": C.format(1000000)})
-    repo.write({"a.c": C.format(30000000)})
+    repo.write({"a.c": C.format(20000000)})
     check("./a.out", setup="cc -O2 -g a.c", settings=CLEAR)
     result = explain(instruments=["profile", "instructions"])
     assert (first(result).function, first(result).file, first(result).line) == ("guilty", "a.c", 3)

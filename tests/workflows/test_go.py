@@ -32,9 +32,8 @@ FILES = {
 
 
 @pytest.fixture(autouse=True)
-def built_before(needs, monkeypatch, tmp_path_factory):
+def plain_go(needs, monkeypatch):
     needs("go")
-    monkeypatch.setenv("GOCACHE", str(tmp_path_factory.getbasetemp() / "go"))
     monkeypatch.delenv("GOMAXPROCS", raising=False)
 
 

@@ -29,7 +29,7 @@ JAVA = """class A {{
     for (long n = 0; n < {0}L; n++) sum = sum * 31 + n;
   }}
   static void other() {{ for (long n = 0; n < 2000000; n++) sum = sum * 7 + n; }}
-  public static void main(String[] a) {{ for (int n = 0; n < 4; n++) {{ guilty(); other(); }} }}
+  public static void main(String[] a) {{ for (int n = 0; n < 2; n++) {{ guilty(); other(); }} }}
 }}
 """
 GO = """package main

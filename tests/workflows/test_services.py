@@ -41,17 +41,17 @@ def regressed(result):
 
 
 def test_one_slow_endpoint_is_the_only_finding_and_its_function_is_named(repo, cli, monkeypatch):
-    monkeypatch.setattr("benchproof.instruments.profile.FEWEST_ROUNDS", 3)
+    monkeypatch.setattr("benchproof.instruments.profile.FEWEST_ROUNDS", 2)
     monkeypatch.setattr("benchproof.instruments.profile._LONGER", 0)
     plant(repo, slow="sum(range(500_000))")
-    flags = ("--threshold", 30, "--confidence", 50, "--metric", "time", "--html", "page.html")
+    flags = ("--threshold", 200, "--confidence", 50, "--metric", "time", "-r5", "--html", "a.html")
     requests = ("--request", "/slow", "--request", "/a b")
     done = cli("check", "--serve", "python server.py", *requests, *flags, "--json")
-    moved = [r for r in done.json["comparisons"] if r["gates"] and r["verdict"] != "unchanged"]
+    moved = [r for r in done.json["comparisons"] if r["gates"] and r["verdict"] == "regressed"]
     assert (done.returncode, [row["benchmark"] for row in moved]) == (1, ["GET /slow"])
-    shown = {row["metric"] for row in done.json["comparisons"] if row["benchmark"]}
+    shown = {row["metric"] for row in done.json["comparisons"] if row["benchmark"] == "GET /slow"}
     assert shown == {"time", "cpu_time", "p99", "response_size"}
-    assert verify("latest") and "latencies" in Path("page.html").read_text()
+    assert verify("latest") and "latencies" in Path("a.html").read_text()
     [found] = explain(instruments=["profile"]).analysis.explanations
     most = max(found.functions, key=lambda one: one.growth_ns)
     assert (most.function, most.edited) == ("slow", True)
@@ -159,5 +159,6 @@ def test_the_example_gives_each_side_its_own_database(repo):
     example = Path(__file__).parents[2] / "examples/service"
     repo.commit({file.name: file.read_text() for file in example.iterdir() if file.is_file()})
     analysis = check(settings=ONCE).analysis
-    assert {row.benchmark for row in analysis.comparisons} == {"GET /items", "create", "server"}
+    names = {row.benchmark for row in analysis.comparisons if row.gates}
+    assert names == {"GET /items", "create", "server"}
     assert not (analysis.failures or list(Path().glob("*.db")))

@@ -68,7 +68,7 @@ class _Side:
                 if self._examined and load.name == os.environ.get(service.ONLY):
                     examine(load, Path(self._examined, "mark"))
                 elif not self._examined and turns.announce(_case(load.name))[0]:
-                    figures += measure(load, server, turns)
+                    figures += measure(load, server, turns, ready_ns / 1e9 / len(loads))
             except Broken as broken:
                 time.sleep(_POLL_SECONDS * 5)  # for its last words
                 server.check_alive(f"during {load.name}")

@@ -20,6 +20,8 @@ _LEAST_TURNS, _LEAST_SECONDS = 72, 0.15
 # Slow requests need not reach that many, and nothing is waited for beyond the last.
 _ENOUGH_SECONDS, _MOST_SECONDS, _MOST_TURNS = 0.6, 20, 20_000
 _FEWEST_TURNS = 6
+# A round that was dear to start is measured for as long again, which saves further rounds.
+_MOST_START_SECONDS = 2
 _STEADY = 1.08
 _PARALLEL = 1.25
 _CLIENT_SHARE, _BUSY_CLIENT = 1 / 3, 0.7
@@ -34,7 +36,8 @@ class _Taken(NamedTuple):
     """The server's, until then."""
 
 
-def measure(load: Load, server: Server, turns: Turns) -> list[Figure]:
+def measure(load: Load, server: Server, turns: Turns, start_seconds: float) -> list[Figure]:
+    """`start_seconds` is this load's share of the time that the server took to get ready."""
     survey = turns.advice.get("survey")
     taken, facts, parallel = _trial(load, server, turns)
     call_ns = math.ceil(median(one.turn.time_ns for one in taken[1:])) if taken[1:] else 1
@@ -49,7 +52,7 @@ def measure(load: Load, server: Server, turns: Turns) -> list[Figure]:
         while count > 0 and not isinstance(load, OwnCommand):
             count -= load.turn(size).requests
         with server.on(cpu):
-            taken = _in_turns(load, server, turns, size)
+            taken = _in_turns(load, server, turns, size, min(start_seconds, _MOST_START_SECONDS))
     return _figures(load.name, taken)
 
 
@@ -92,7 +95,7 @@ def _trial(load: Load, server: Server, turns: Turns) -> tuple[list[_Taken], dict
     return taken, facts if turns.advice.get("survey") else {}, load.concurrent or parallel
 
 
-def _in_turns(load: Load, server: Server, turns: Turns, size: int) -> list[_Taken]:
+def _in_turns(load: Load, server: Server, turns: Turns, size: int, least: float) -> list[_Taken]:
     """A server may need long to settle, so the first third is dropped, but for its CPU time."""
     server.find_processes()
     taken, began = [_Taken(Turn(1), server.cpu_ns())], time.monotonic()
@@ -101,8 +104,8 @@ def _in_turns(load: Load, server: Server, turns: Turns, size: int) -> list[_Take
         turn = load.turn(size)
         server.let_settle()
         taken.append(_Taken(turn, server.cpu_ns()))
-        if len(taken) > look:
-            state, look = _state(taken[1:], time.monotonic() - began), len(taken) * 9 // 8
+        if len(taken) > look and (seconds := time.monotonic() - began) >= least:
+            state, look = _state(taken[1:], seconds), len(taken) * 9 // 8
     return taken[(len(taken) - 1) // 3 :]
 
 
