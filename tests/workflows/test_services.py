@@ -43,8 +43,8 @@ def regressed(result):
 def test_one_slow_endpoint_is_the_only_finding_and_its_function_is_named(repo, cli, monkeypatch):
     monkeypatch.setattr("benchproof.instruments.profile.FEWEST_ROUNDS", 2)
     monkeypatch.setattr("benchproof.instruments.profile._LONGER", 0)
-    plant(repo, slow="sum(range(500_000))")
-    flags = ("--threshold", 200, "--confidence", 50, "--metric", "time", "-r5", "--html", "a.html")
+    plant(repo, slow="sum(range(100_000))")
+    flags = ("--threshold", 200, "--confidence", 50, "--metric", "time", "-r4", "--html", "a.html")
     requests = ("--request", "/slow", "--request", "/a b")
     done = cli("check", "--serve", "python server.py", *requests, *flags, "--json")
     moved = [r for r in done.json["comparisons"] if r["gates"] and r["verdict"] == "regressed"]
@@ -55,6 +55,12 @@ def test_one_slow_endpoint_is_the_only_finding_and_its_function_is_named(repo, c
     [found] = explain(instruments=["profile"]).analysis.explanations
     most = max(found.functions, key=lambda one: one.growth_ns)
     assert (most.function, most.edited) == ("slow", True)
+
+
+def test_the_slower_side_sets_the_length_of_the_warm_up(repo, tmp_path):
+    plant(repo, slow=f"time.sleep(0.1); open('{tmp_path}/calls', 'a').write('x')")
+    assert not check(serve=SERVE, requests=["/slow"], settings=ONCE).analysis.failures
+    assert len((tmp_path / "calls").read_text()) < 60
 
 
 def test_a_new_lock_shows_under_concurrency_and_a_leak_in_memory(repo):

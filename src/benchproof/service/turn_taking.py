@@ -14,11 +14,11 @@ from benchproof.service.process import Server
 
 _TRIAL_TURNS, _TRIAL_SECONDS = 12, 0.05
 _CONCURRENT_TURN_NS = 10e6
-# Both sides first make these at the same time, which also lets a leak grow.
+# Both sides first make equally many at the same time, which also lets a leak grow.
 _WARM_UP_REQUESTS, _WARM_UP_NS = 300, 0.5e9
-_LEAST_TURNS, _LEAST_SECONDS = 72, 0.15
+_LEAST_TURNS, _LEAST_SECONDS = 210, 0.15
 # Slow requests need not reach that many, and nothing is waited for beyond the last.
-_ENOUGH_SECONDS, _MOST_SECONDS, _MOST_TURNS = 0.6, 20, 20_000
+_ENOUGH_SECONDS, _MOST_SECONDS, _MOST_TURNS = 1.2, 20, 20_000
 _FEWEST_TURNS = 6
 # A round that was dear to start is measured for as long again, which saves further rounds.
 _MOST_START_SECONDS = 2
@@ -43,12 +43,14 @@ def measure(load: Load, server: Server, turns: Turns, start_seconds: float) -> l
     call_ns = math.ceil(median(one.turn.time_ns for one in taken[1:])) if taken[1:] else 1
     rate = taken[-1].turn.rate or 1e9 / call_ns
     size = math.ceil(rate * _CONCURRENT_TURN_NS / 1e9)
+    facts = facts | {"slower_call_ns": call_ns} if survey else {}
     size, _, cpu = turns.begin(size, call_ns, parallel, facts=facts)
     known = turns.advice.get("facts", {})
     if not known.get("varies") and known.get("digest", 0) != -known.get("negated", 0):
         turns.remark("output_differs", f"the two sides answer {load.name} with different bodies")
     if not survey:
-        count = min(_WARM_UP_REQUESTS, _WARM_UP_NS // (turns.call_ns or call_ns))
+        slower_ns = known.get("slower_call_ns") or turns.call_ns or call_ns
+        count = min(_WARM_UP_REQUESTS, _WARM_UP_NS // slower_ns)
         while count > 0 and not isinstance(load, OwnCommand):
             count -= load.turn(size).requests
         with server.on(cpu):
@@ -92,7 +94,7 @@ def _trial(load: Load, server: Server, turns: Turns) -> tuple[list[_Taken], dict
         )
         turns.remark("busy_client", message)
     parallel = (taken[-1].cpu_ns - taken[0].cpu_ns) / 1e9 > elapsed * _PARALLEL
-    return taken, facts if turns.advice.get("survey") else {}, load.concurrent or parallel
+    return taken, facts, load.concurrent or parallel
 
 
 def _in_turns(load: Load, server: Server, turns: Turns, size: int, least: float) -> list[_Taken]:
