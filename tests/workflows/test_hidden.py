@@ -1,6 +1,10 @@
 """What a median, a single process or a call that returns early would hide."""
 
+import pytest
+
 from benchproof import Settings, check, verify
+from benchproof.engine.effort import _looks_changed
+from benchproof.model.analysis import Comparison
 
 CLEAR = Settings(threshold=20, confidence=50)
 SUITE = """from benchproof import bench
@@ -28,6 +32,15 @@ def test_every_fourth_call_becomes_slow(repo):
     )
     time = rows(repo, source, 1, 12)[0]["time"]
     assert (time.verdict, time.tail) == ("regressed", True) and time.mean_percent_change > 80
+
+
+@pytest.mark.parametrize(
+    ("median", "mean", "kept"), [(0.6, 50, True), (0.6, 4, False), (3, 0, True)]
+)
+def test_a_mean_that_stands_out_is_not_given_up_when_the_time_is_up(median, mean, kept):
+    figures = {"percent_change": median, "mean_percent_change": mean, "threshold_percent": 2}
+    row = Comparison(workload="w", key="k", metric="time", verdict="inconclusive", **figures)
+    assert _looks_changed(row) == kept
 
 
 def test_a_first_call_has_its_own_row_and_does_not_bend_the_steady_one(repo):

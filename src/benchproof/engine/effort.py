@@ -187,4 +187,8 @@ def _hopeless(row: Comparison) -> bool:
 
 
 def _looks_changed(row: Comparison) -> bool:
-    return row.percent_change is None or abs(row.percent_change) >= row.threshold_percent
+    """One stray round moves the mean a little, so that must stand out."""
+    if row.percent_change is None:
+        return True
+    size = max(abs(row.percent_change), abs(row.mean_percent_change or 0) / _STANDS_OUT)
+    return size >= row.threshold_percent
