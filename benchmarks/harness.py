@@ -3,9 +3,9 @@
 import json
 import os
 import shlex
+import shutil
 import subprocess
 import sys
-import tarfile
 import tempfile
 import time
 from collections import Counter
@@ -41,8 +41,9 @@ def unpack_source(requirement, folder):
     """Download a release's source into the folder, and return where it was unpacked."""
     download = (sys.executable, "-m", "pip", "download", "--no-deps", "--dest", folder)
     call(*download, "--no-binary", requirement.partition("=")[0], requirement)
-    with tarfile.open(next(folder.glob("*.tar.gz"))) as archive:
-        archive.extractall(folder / "source", filter="data")
+    [archive] = (*folder.glob("*.tar.gz"), *folder.glob("*.zip"))
+    safely = {} if archive.suffix == ".zip" else {"filter": "data"}
+    shutil.unpack_archive(archive, folder / "source", **safely)
     [project] = (folder / "source").iterdir()
     return project
 
