@@ -231,3 +231,11 @@ def test_pytest_without_benchmarks_is_timed_whole_and_plain_pytest_sees_no_plugi
     plugins = subprocess.check_output(["pytest", "-VV"], text=True, stderr=subprocess.STDOUT)
     assert "pytest-benchmark" in plugins and "benchproof.bench" not in plugins
     assert "benchproof-" not in plugins
+
+
+def test_a_slow_benchmark_is_called_in_every_warm_up(repo):
+    test = "import time\ndef test_slow(benchmark):\n"
+    test += "    assert benchmark(lambda: time.sleep(0.05) or 7) == 7\n"
+    repo.commit({"test_b.py": test})
+    result = check("python -m pytest", settings=Settings(rounds=1, warmup=3, metrics=("time",)))
+    assert not result.analysis.failures and measured(result) == {"test_b.py/test_slow"}

@@ -54,10 +54,11 @@ class Sampler:
 
         What shapes the samples comes from the advice or from the agreement, so is one for both.
         """
-        known_ns, facts = self._advice.get("call_ns", 0), self._advice.get("facts", {})
-        first_ns = 0
+        survey, facts = self._advice.get("survey"), self._advice.get("facts", {})
+        # A survey takes no samples, so every one must make its own calls.
+        known_ns, first_ns = 0 if survey else self._advice.get("call_ns", 0), 0
         reach.start()
-        if self._advice.get("steady") and not warmup:  # a first call would only cost time
+        if self._advice.get("steady") and not (warmup or survey):  # a first call only costs time
             evals, call_ns = 1, known_ns
         else:
             cpu = thread_time_ns()
@@ -74,7 +75,7 @@ class Sampler:
         self.first_ns = first_ns if facts.get("first_call") else 0
         long = known_ns >= _AT_ONCE_NS and not (facts.get("waits") or devices.waiter())
         with self._agreed(evals, call_ns, at_once=long, reach=reach.stop()) as self.evals:
-            if self._advice.get("survey"):
+            if survey:
                 self.totals.append(call_ns * self.evals)
             else:
                 ours_ns = self._turns.call_ns
