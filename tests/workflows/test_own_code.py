@@ -234,6 +234,20 @@ def test_node_modules_serve_both_sides_but_a_workspace_is_each_sides_own(repo, n
     assert seen(command) == seen(command) == ("old", "new")
 
 
+def test_installs_and_builds_that_nobody_ignored_are_no_part_of_the_change(repo, seen):
+    change(repo, "lib.py", **{"in source/a": "", "vendor/node_modules/a": ""})
+    environment(repo.path / "new/env [1]")
+    made = ["node_modules/a/b", "target/CACHEDIR.TAG", "build/CMakeCache.txt", "c/conda-meta/a"]
+    own = ["in source/CMakeCache.txt", "my_node_modules/a", "new/a", "vendor/node_modules/b"]
+    repo.write(dict.fromkeys([*made, *own], ""))
+    old, new = seen("find . -name .git -prune -o -type f -printf '%P\\n'")[:2]
+    assert sorted({*new.split("\n")} - {*old.split("\n")}) == own
+
+    (environment(repo.path / ".venv") / "dependency.py").touch()
+    result = check(".venv/bin/python -c 'import dependency, lib'", settings=Settings(rounds=1))
+    assert not result.analysis.failures
+
+
 def test_a_path_that_a_setup_names_is_moved_for_both_sides(repo, seen):
     change(repo, "a", "{}", **{".gitignore": "build\ndata"})
     repo.write({"build/old.o": "", "data/x": "x"})

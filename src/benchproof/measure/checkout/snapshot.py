@@ -13,6 +13,11 @@ from benchproof.measure.checkout.git import Git, Repository
 
 _SUBMODULE = "160000"
 MOST_CHANGES = 1000
+_MADE_BY_A_TOOL = re.compile(
+    r"(.+?)(?:(?<=node_modules)(?<![^/]node_modules)/|/conda-meta/"
+    r"|/(?:pyvenv\.cfg|CMakeCache\.txt|CACHEDIR\.TAG)$)"
+)
+"""It matches a file that shows its folder to hold installed packages or a build."""
 
 
 @dataclass(frozen=True)
@@ -108,5 +113,13 @@ def _working_tree(git: Git, repository: Repository) -> str:
         for flag, paths in hidden.items():
             if paths:
                 scratch("update-index", flag, "-z", "--stdin", stdin="\0".join(paths) + "\0")
-        scratch("add", "--all")
+        left_out = _installs_and_builds(scratch, [path for _, path in listing])
+        scratch("add", "--all", "--", ".", *(f":(exclude,literal){path}" for path in left_out))
         return scratch("write-tree")
+
+
+def _installs_and_builds(git: Git, tracked: Sequence[str]) -> list[str]:
+    """Folders with no tracked file that are no part of the change, though nobody ignored them."""
+    others = git.records("ls-files", "--others", "--exclude-standard", "-z")
+    folders = {f"{found[1]}/" for name in others if (found := _MADE_BY_A_TOOL.match(name))}
+    return sorted(f for f in folders if not any(path.startswith(f) for path in tracked))
