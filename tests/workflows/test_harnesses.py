@@ -138,4 +138,20 @@ def test_other_recipes_run_and_are_stored(needs, format, command, name):
     ],
 )
 def test_repetitions_are_made_short_unless_the_user_has_chosen(format, command, added):
-    assert FORMATS[format].short_arguments(tuple(command.split())) == tuple(added.split())
+    assert FORMATS[format].short_arguments(tuple(command.split()), Path()) == tuple(added.split())
+
+
+@pytest.mark.parametrize(("version", "seconds"), [("0.3.6", "1"), ("0.4.0", "0.02")])
+def test_an_old_criterion_is_given_whole_seconds(tmp_path, version, seconds):
+    (tmp_path / "all").mkdir()
+    (tmp_path / "all/Cargo.lock").write_text(f'name = "criterion"\r\nversion = "{version}"')
+    words = ("cargo", "bench", "--bench", "b", "--manifest-path", "all/one/Cargo.toml")
+    assert f"--warm-up-time={seconds}" in FORMATS["criterion"].short_arguments(words, tmp_path)
+
+
+def test_a_placeholder_leaves_a_command_plain_enough_to_be_shortened(repo, tmp_path):
+    script = f'echo "$@" > {tmp_path}/given; echo "test a ... bench: 5 ns/iter (+/- 1)"'
+    config = "[workloads.w]\ncommand = 'sh h.sh --bench {filter}'\nformat = 'criterion'"
+    repo.commit({"h.sh": script, "benchproof.toml": config})
+    assert row(check(settings=Settings(rounds=1)), benchmark="a").baseline == 5
+    assert (tmp_path / "given").read_text().startswith("--bench . --warm-up-time=")

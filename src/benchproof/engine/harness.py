@@ -12,7 +12,7 @@ from msgspec import structs
 
 from benchproof import host
 from benchproof.errors import UnreadableResults
-from benchproof.measure.command import Command
+from benchproof.measure.command import Command, from_text
 from benchproof.measure.drivers import server
 from benchproof.measure.drivers.go import is_go_bench
 from benchproof.measure.job import Harness, Program
@@ -40,8 +40,10 @@ def harness_for(format: str | None) -> Harness | None:
 
     def shortened(program: Program) -> Program:
         command = program.command
+        if isinstance(command, str):
+            command = from_text(command, placeholders=("{filter}", "{results}"))
         if chosen.short_arguments and not isinstance(command, str):
-            command = chosen.adding(command, chosen.short_arguments(command))
+            command = chosen.adding(command, chosen.short_arguments(command, program.cwd))
         return replace(program, command=command, env={**chosen.short_variables, **program.env})
 
     filters = bool(chosen.pattern or chosen.narrowed)

@@ -84,5 +84,5 @@ FORMAT = Format(
     read=_read,
     arguments=("--reporter", "xml", "--out", "{results}"),
     own_flags=("-r", "-o"),
-    short_arguments=lambda words: unless_given(words, _SHORT),
+    short_arguments=lambda words, _: unless_given(words, _SHORT),
 )

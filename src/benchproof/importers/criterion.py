@@ -1,6 +1,7 @@
 """Criterion.rs: its folder, cargo-criterion's JSON lines, and the text of `cargo bench`."""
 
 import re
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -174,14 +175,20 @@ _SHORT = {
     "--nresamples": "1001",
     "--noplot -n": "",
 }
+_WHOLE_SECONDS = {"--warm-up-time": "1", "--measurement-time --quick": "1"}
+_BEFORE_FRACTIONS = re.compile(rb'name = "criterion"\s+version = "0\.[0-3]\.')
 
 
-def _short(words: tuple[str, ...]) -> tuple[str, ...]:
+def _short(words: tuple[str, ...], folder: Path) -> tuple[str, ...]:
     """Unless a target is named, cargo would also hand them to libtest, which refuses them."""
     if not any(word.partition("=")[0] == "--bench" for word in words):
         return ()
     through_cargo = words[0].rpartition("/")[2] == "cargo" and "--" not in words
-    return ("--",) * through_cargo + unless_given(words, _SHORT)
+    manifests = [folder / word.removeprefix("--manifest-path=") for word in words]
+    package = next((path.parent for path in manifests if path.name == "Cargo.toml"), folder)
+    locks = (place / "Cargo.lock" for place in (package, *package.parents))
+    old = _BEFORE_FRACTIONS.search(next((f.read_bytes() for f in locks if f.is_file()), b""))
+    return ("--",) * through_cargo + unless_given(words, _SHORT | (_WHOLE_SECONDS if old else {}))
 
 
 FORMAT = Format(

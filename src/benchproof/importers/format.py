@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
+from pathlib import Path
 
 from benchproof.importers.collector import Collector
 from benchproof.importers.document import Document
@@ -27,8 +28,8 @@ class Format:
     narrowed: Callable[[tuple[str, ...], list[str], list[str]], tuple[str, ...]] | None = None
     """A plain command, for the wanted benchmarks and without the dropped ones."""
     reports_cpu_time: bool = False
-    short_arguments: Callable[[tuple[str, ...]], tuple[str, ...]] | None = None
-    """To add to a plain command for short repetitions, where it does not choose their length."""
+    short_arguments: Callable[[tuple[str, ...], Path], tuple[str, ...]] | None = None
+    """To add to a plain command, run in that folder, unless it chooses its repetitions' length."""
     short_variables: Mapping[str, str] = field(default_factory=dict)
     own_flags: tuple[str, ...] = ()
     """Further names of the flags in `arguments`. The user's are dropped, with their values."""

@@ -182,5 +182,5 @@ FORMAT = Format(
     variables={"GOMAXPROCS": "{cpus}"},
     pattern=_pattern,
     narrowed=_narrowed,
-    short_arguments=_short,
+    short_arguments=lambda words, _: _short(words),
 )

@@ -100,5 +100,7 @@ FORMAT = Format(
     arguments=("--copy-env", "--output", "{results}"),
     own_flags=("-o", "--append"),
     place=_place,
-    short_arguments=lambda words: () if "--worker" in words else unless_given(_own(words), _SHORT),
+    short_arguments=lambda words, _: (
+        () if "--worker" in words else unless_given(_own(words), _SHORT)
+    ),
 )

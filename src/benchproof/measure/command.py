@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Sequence
+from functools import reduce
 
 from benchproof.errors import UsageError
 
@@ -18,15 +19,19 @@ _SHELL_WORD = re.compile(
 )
 
 
-def from_text(text: str, shell: str | None = None) -> Command:
-    """`shell` is a command line such as `bash --norc`, or `none` to split the words only."""
+def from_text(text: str, shell: str | None = None, placeholders: Sequence[str] = ()) -> Command:
+    """`shell` is a command line such as `bash --norc`, or `none` to split the words only.
+
+    The `placeholders` are filled in later, and need no shell.
+    """
     if not text.strip() or "\0" in text:
         raise UsageError(f"{text!r} is not a command")
     if shell == "none":
         return _split(text)
     if shell is not None:
         return (*_split(shell), "-c", text)
-    if _PLAIN.fullmatch(text) and not _SHELL_WORD.fullmatch((words := _split(text))[0]):
+    bare = reduce(lambda rest, name: rest.replace(name, "x"), placeholders, text)
+    if _PLAIN.fullmatch(bare) and not _SHELL_WORD.fullmatch((words := _split(text))[0]):
         return words
     return text
 
