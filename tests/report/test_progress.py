@@ -42,3 +42,14 @@ def test_a_log_is_neither_silent_for_five_seconds_nor_flooded(capsys, monkeypatc
 def test_an_interval_that_says_nothing_is_not_shown():
     row = timing("parse", "inconclusive", 5.0, low_percent=-100.0, high_percent=49623940.0)
     assert change_texts(row) == ("+5.0%", "")
+
+
+def test_an_estimate_that_has_passed_is_not_shown(capsys):
+    for elapsed in (10, 30, 50):
+        with ProgressDisplay() as display:
+            display(Progress("measuring", expected_seconds=(20, 40), elapsed_seconds=elapsed))
+    assert [line.partition("so far")[2] for line in capsys.readouterr().err.splitlines()] == [
+        ", expect 20 s if the answer is clear, else up to 40 s",
+        ", expect up to 40 s",
+        "",
+    ]

@@ -151,6 +151,14 @@ def test_a_small_rise_in_instructions_is_a_verdict_and_no_time_is(repo, needs, s
     assert verify(result.folder)
 
 
+def test_a_failed_check_is_not_explained_as_unchanged(repo):
+    repo.commit({"a": ""})
+    check("false", settings=Settings(rounds=1))
+    result = explain()
+    assert result.exit_status == 3
+    assert result.analysis.notes[-1].message.startswith("nothing was compared")
+
+
 def test_unchanged_code_has_nothing_to_explain_and_missing_instruments_are_named(
     repo, monkeypatch, tmp_path
 ):

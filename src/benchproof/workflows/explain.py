@@ -79,7 +79,11 @@ def explain(
             shutil.copytree(folder, claim_folder(settings.out, here, "", ""), dirs_exist_ok=True)
         )
     if not subjects:
-        message = "nothing has changed, or looks much slower; --workload examines one anyway"
+        message = (
+            "no change was proved, and none looks large; --workload examines one anyway"
+            if analysis.comparisons
+            else "nothing was compared, so there is nothing to explain"
+        )
         analysis.notes.append(NoteRow(kind="nothing_to_explain", message=message))
         return Result(analysis, folder, outcome_of(analysis).exit_status(bool(settings.strict)))
     with tempfile.TemporaryDirectory(prefix="benchproof-") as scratch:
