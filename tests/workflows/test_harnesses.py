@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from simulation import row
 
-from benchproof import Settings, check, compare, race, run, verify
+from benchproof import Settings, check, compare, explain, race, run, verify
 from benchproof.importers import live
 from benchproof.importers.catalogue import FORMATS
 
@@ -155,3 +155,5 @@ def test_a_placeholder_leaves_a_command_plain_enough_to_be_shortened(repo, tmp_p
     repo.commit({"h.sh": script, "benchproof.toml": config})
     assert row(check(settings=Settings(rounds=1)), benchmark="a").baseline == 5
     assert (tmp_path / "given").read_text().startswith("--bench . --warm-up-time=")
+    explain(workloads=["a"], instruments=["profile"], settings=Settings(budget=3))
+    assert (tmp_path / "given").read_text() == "--bench ^(a)$ --profile-time=1\n"

@@ -1,7 +1,7 @@
 """Giving one changed workload or benchmark to each instrument in turn."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -138,6 +138,8 @@ class Examination:
         moved = [r for r in own if r.metric == "cpu_time" and r.gates and r.verdict == "regressed"]
         times = [r for r in own if r.metric == "time"]
         speeds = iter(moved if moved and all(r.verdict != "regressed" for r in times) else times)
+        if harness := job.harness:
+            job = replace(job, programs={s: harness.profiled(p) for s, p in job.programs.items()})
         rerun = Rerun(
             job=job,
             dispatcher=session.dispatcher,

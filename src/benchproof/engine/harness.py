@@ -1,7 +1,7 @@
 """Running another tool's harness as a workload, and taking in what it wrote."""
 
 import shutil
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -38,13 +38,17 @@ def harness_for(format: str | None) -> Harness | None:
         return None
     direct = partial(live.direct, chosen, host.allowed_cpus())
 
-    def shortened(program: Program) -> Program:
+    def fitted(arguments: Callable[..., tuple[str, ...]] | None, program: Program) -> Program:
         command = program.command
         if isinstance(command, str):
             command = from_text(command, placeholders=("{filter}", "{results}"))
-        if chosen.short_arguments and not isinstance(command, str):
-            command = chosen.adding(command, chosen.short_arguments(command, program.cwd))
-        return replace(program, command=command, env={**chosen.short_variables, **program.env})
+        if arguments and not isinstance(command, str):
+            command = chosen.adding(command, arguments(command, program.cwd))
+        return replace(program, command=command)
+
+    def shortened(program: Program) -> Program:
+        env = {**chosen.short_variables, **program.env}
+        return fitted(chosen.short_arguments, replace(program, env=env))
 
     filters = bool(chosen.pattern or chosen.narrowed)
     return Harness(
@@ -53,6 +57,7 @@ def harness_for(format: str | None) -> Harness | None:
         chosen.reports_cpu_time,
         filters,
         shortened,
+        partial(fitted, chosen.profile_arguments),
         excuses=partial(_names_its_failures, format),
     )
 

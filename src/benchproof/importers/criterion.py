@@ -179,16 +179,20 @@ _WHOLE_SECONDS = {"--warm-up-time": "1", "--measurement-time --quick": "1"}
 _BEFORE_FRACTIONS = re.compile(rb'name = "criterion"\s+version = "0\.[0-3]\.')
 
 
-def _short(words: tuple[str, ...], folder: Path) -> tuple[str, ...]:
+def _handed_on(words: tuple[str, ...], flags: dict[str, str]) -> tuple[str, ...]:
     """Unless a target is named, cargo would also hand them to libtest, which refuses them."""
     if not any(word.partition("=")[0] == "--bench" for word in words):
         return ()
     through_cargo = words[0].rpartition("/")[2] == "cargo" and "--" not in words
+    return ("--",) * through_cargo + unless_given(words, flags)
+
+
+def _short(words: tuple[str, ...], folder: Path) -> tuple[str, ...]:
     manifests = [folder / word.removeprefix("--manifest-path=") for word in words]
     package = next((path.parent for path in manifests if path.name == "Cargo.toml"), folder)
     locks = (place / "Cargo.lock" for place in (package, *package.parents))
     old = _BEFORE_FRACTIONS.search(next((f.read_bytes() for f in locks if f.is_file()), b""))
-    return ("--",) * through_cargo + unless_given(words, _SHORT | (_WHOLE_SECONDS if old else {}))
+    return _handed_on(words, _SHORT | (_WHOLE_SECONDS if old else {}))
 
 
 FORMAT = Format(
@@ -197,5 +201,6 @@ FORMAT = Format(
     read=_read,
     variables={"CRITERION_HOME": "{results}"},
     short_arguments=_short,
+    profile_arguments=lambda words, _: _handed_on(words, {"--profile-time": "1"}),
     pattern=lambda names: any_of(re.sub(r" #\d+$", "", name) for name in names),
 )

@@ -54,6 +54,8 @@ class Harness(NamedTuple):
     filters: bool
     shortened: Callable[[Program], Program] = lambda program: program
     """With the harness's flags for short repetitions, since rounds supply the repeating."""
+    profiled: Callable[[Program], Program] = lambda program: program
+    """With its flags for a run under a profiler."""
     takes_turns: bool = False
     """It is run by a program of ours, which talks to the launcher."""
     excuses: Callable[[Path], bool] = lambda _results: False
