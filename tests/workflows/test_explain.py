@@ -203,3 +203,15 @@ def test_coz_raises_the_score_and_tracy_and_energy_are_reported(repo, monkeypatc
     assert (zone.baseline_ns, zone.candidate_ns) == (5, 9)
     assert (shift.baseline_joules, shift.candidate_joules) == pytest.approx((0.002, 0.003))
     assert verify("latest")
+
+
+def test_what_is_first_to_fix_is_explained_though_others_grew_by_more_percent(repo):
+    def table(small, large):
+        lines = [*(f"{name},{small},ns" for name in "abc"), f"large,{large},ms"]
+        return {"rows": "\n".join(["name,value,unit", *lines])}
+
+    repo.commit(table(1, 100))
+    repo.write(table(9, 200))
+    check("cat rows", format="csv", settings=CLEAR)
+    explained = explain(instruments=["energy"]).analysis.explanations
+    assert [one.benchmark for one in explained] == ["large", "a", "b"]

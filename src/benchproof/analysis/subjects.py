@@ -1,21 +1,25 @@
 """Which comparisons are worth explaining."""
 
+import math
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from benchproof.errors import UsageError
 from benchproof.model.analysis import Analysis, Comparison
+from benchproof.model.rows import ranked_rows
 
 _MOST_BENCHMARKS = _FEWEST_ROUNDS = 3
 _LARGE = 2  # thresholds
 
 
 def subjects_of(analysis: Analysis, patterns: Sequence[str]) -> list[Comparison]:
-    """What regressed, worst first; else what looks much slower, or improved; and what is named."""
+    """What regressed, as ranked; else what looks much slower, or improved; and what is named."""
     rows = [row for row in analysis.comparisons if row.gates]
+    ranks = {row: item.rank for item, row in reversed(ranked_rows(analysis))}
     rows.sort(
         key=lambda row: (
             row.metric != "time",
+            ranks.get(row, math.inf),
             -abs(row.percent_change or 1e9 * (row.verdict == "regressed")),
         )
     )
