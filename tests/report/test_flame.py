@@ -1,3 +1,5 @@
+from benchproof.instruments.stack_files import folded
+from benchproof.model.stacks import Frame
 from benchproof.report.html.flame import MOST_DEPTH, MOST_FRAMES, flame
 
 
@@ -19,3 +21,9 @@ def test_a_wide_profile_keeps_its_heaviest_frames_as_a_tree():
     assert len(data["names"]) == MOST_FRAMES
     assert "f2999" in data["names"]
     assert all(parent < at for at, parent in enumerate(data["parents"]) if at)
+
+
+def test_a_call_of_a_few_nanoseconds_keeps_its_fractions():
+    stack = (Frame(("", "f"), "", None, own=True),)
+    assert flame(folded({stack: 0.25}), folded({stack: 2.75})).data["times"][1] == [0.25, 2.75]
+    assert folded({stack: 1e6 + 0.25}) == b"f 1000000\n"

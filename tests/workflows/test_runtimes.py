@@ -76,7 +76,11 @@ def test_the_edited_function_is_named(repo, needs, runtime):
     repo.commit({file: source.format(1_000_000)})
     repo.write({file: source.format(50_000_000)})
     check(command, setup=setup, settings=FEW)
-    [found] = explain(workloads=["*"], instruments=["profile"]).analysis.explanations
+    result = explain(workloads=["*"], instruments=["profile"])
+    [found], [row] = result.analysis.explanations, result.analysis.comparisons[:1]
+    stacks = (result.folder / f"captures/1/{found.profiler}.candidate.folded").read_text()
+    whole = sum(float(line.rpartition(" ")[2]) for line in stacks.splitlines())
+    assert whole == pytest.approx(row.candidate, rel=1e-4)  # as the flame graph will show it
     first = found.functions[0]
     assert (first.function, first.line, first.hottest_line, first.file) == (*place, file)
     assert [(line[0], "50000000" in line) for line in first.edited_lines] == [

@@ -34,7 +34,7 @@ def blame(
     rounds: Sequence[Pair], edits: Edits, anchor: Anchor | None, least: float, sign: int = 1
 ) -> list[FunctionChange]:
     """Ranked by growth, or with `sign` -1 by its opposite. `least` is a share of the whole time."""
-    pairs = _scaled(rounds, anchor)
+    pairs = scaled(rounds, anchor)
     changes = _changes(pairs, edits, edits, anchor, least, sign)
     if edits and not any(one.blamed for one in changes):
         # An innocent edit near the root gathers so much time that its noise may hide the culprit.
@@ -52,7 +52,7 @@ def merged(profiles: Sequence[Profile]) -> Profile:
     return total
 
 
-def _scaled(rounds: Sequence[Pair], anchor: Anchor | None) -> list[Pair]:
+def scaled(rounds: Sequence[Pair], anchor: Anchor | None) -> list[Pair]:
     """Rid of the machine's speed. In lockstep both sides felt the same one."""
     totals = [(sum(old.values()), sum(new.values())) for old, new in rounds]
     usual = fmean(map(sum, totals))

@@ -19,7 +19,7 @@ from benchproof.instruments import (
     python_probe,
     stack_files,
 )
-from benchproof.instruments.blame import FEWEST_ROUNDS, Anchor, Pair, blame, merged
+from benchproof.instruments.blame import FEWEST_ROUNDS, Anchor, Pair, blame, merged, scaled
 from benchproof.instruments.edits import edit_of, edited_lines
 from benchproof.instruments.outline import NATIVE, SCRIPTS, TOP
 from benchproof.instruments.rerun import Missing, Rerun, Wrap
@@ -143,7 +143,8 @@ def _judged(
     rounds = _no_longer_than(rerun.time.baseline, rounds) if absolute else rounds
     sign = -1 if rerun.time.verdict == "improved" else 1
     anchor = None if absolute else _anchor(rerun)
-    return rounds, blame(rounds, rerun.edits, anchor, rerun.time.threshold_percent / 200, sign)
+    functions = blame(rounds, rerun.edits, anchor, rerun.time.threshold_percent / 200, sign)
+    return scaled(rounds, anchor), functions
 
 
 def _keep(rerun: Rerun, profiler: str, rounds: list[Pair], functions: list[FunctionChange]) -> None:

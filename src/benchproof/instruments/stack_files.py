@@ -1,7 +1,7 @@
 """A profile as folded stacks, for flame graphs, and as a speedscope file."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping
 
 import msgspec
@@ -9,14 +9,22 @@ import msgspec
 from benchproof.model.manifest import Side
 from benchproof.model.stacks import Frame, Profile
 
+_SHORT_NS = 100_000
+
+
+def _digits(profile: Profile) -> int:
+    """Not every tool reads fractions, so only a very short call gets them."""
+    return 4 if sum(profile.values()) < _SHORT_NS else 0
+
 
 def folded(profile: Profile) -> bytes:
     """Each stack with its nanoseconds. Line numbers are left out, so that two files line up."""
-    totals: Counter[str] = Counter()
+    totals: dict[str, float] = defaultdict(float)
     for stack, time in profile.items():
         names = (f"{frame.name} ({frame.file})" if frame.file else frame.name for frame in stack)
-        totals[";".join(re.sub(r"[;\n\r]", " ", name) for name in names)] += round(time)
-    lines = (f"{stack} {time}\n" for stack, time in sorted(totals.items()) if time)
+        totals[";".join(re.sub(r"[;\n\r]", " ", name) for name in names)] += time
+    digits = _digits(profile)
+    lines = (f"{s} {t:.{digits}f}\n" for s, t in sorted(totals.items()) if round(t, digits))
     return "".join(lines).encode(errors="replace")
 
 

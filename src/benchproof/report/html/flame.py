@@ -15,14 +15,14 @@ MOST_FRAMES = 1000
 _OUTERMOST = 8
 _MOST_STACKS = 10_000
 _LONGEST_NAME = 200
-_TIME = re.compile(rb"\d{1,20}")
+_TIME = re.compile(rb"\d{1,20}(\.\d{1,9})?")
 
 
 @dataclass(slots=True)
 class _Frame:
     name: str
     parent: int
-    times: list[int]
+    times: list[float]
     """The baseline's and the candidate's, with what it calls."""
 
 
@@ -45,7 +45,7 @@ def flame(
             "anchor": anchor,
             "names": [visible(frame.name) for frame in kept],
             "parents": [places.get(frame.parent) for frame in kept],
-            "times": [frame.times for frame in kept],
+            "times": [[round(time, 4) for time in frame.times] for frame in kept],
             "growths": [signed(frame.times[1] - frame.times[0], "ns") for frame in kept],
             "sizes": [before_and_after(frame.times[0], frame.times[1], "ns") for frame in kept],
         },
@@ -78,11 +78,11 @@ def _tree(*sides: bytes) -> list[_Frame]:
     return frames
 
 
-def _stacks(folded: bytes) -> Iterator[tuple[int, bytes]]:
+def _stacks(folded: bytes) -> Iterator[tuple[float, bytes]]:
     for line in folded.splitlines():
         stack, _, time = line.strip().rpartition(b" ")
-        if stack and _TIME.fullmatch(time) and int(time):
-            yield int(time), stack
+        if stack and _TIME.fullmatch(time) and float(time):
+            yield float(time), stack
 
 
 def _shortened(names: list[bytes]) -> list[bytes]:
