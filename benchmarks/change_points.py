@@ -11,7 +11,7 @@ import random
 from statistics import median
 
 from harness import line, table
-from replay import ALPHA, MOST_ROUNDS, THRESHOLD, TRACES, trace
+from replay import COMMANDS, MOST_ROUNDS, THRESHOLD, trace
 
 from benchproof.analysis.timeline import Placed
 from benchproof.analysis.trends import trends
@@ -25,7 +25,7 @@ NAME = ("workload", None, None, "time", "ns", False)
 
 
 def paired(path, coin, steps, threshold):
-    noise, alpha = trace(path), ALPHA / 2  # peak memory takes the other half
+    noise, alpha = trace(path), CURRENT.alpha(0.01, 2, restarted=False)  # with peak memory
     place = coin.randrange(len(noise))
     for at in range(1, COMMITS):
         changes = []
@@ -70,7 +70,7 @@ def main():
         *((unpaired, "serial", p, LEAST_THRESHOLD) for p in (5, 25)),
     ]
     for make, design, percent, threshold in cases:
-        for path in (path for path in TRACES if design in path.name):
+        for path in (path for path in COMMANDS if design in path.name):
             coin = random.Random(f"{path.name}/{percent}")
             results = [trial(make, path, percent, threshold, coin) for _ in range(trials)]
             hits, false = map(sum, zip(*results, strict=True))

@@ -64,3 +64,11 @@ def test_commands_configurations_and_links_are_real(page):
         if anchor:
             titles = re.findall(r"(?m)^#+ (.*)", target.read_text())
             assert anchor in [re.sub(r"[^\w -]", "", t.lower()).replace(" ", "-") for t in titles]
+
+
+def test_the_scripts_behind_the_results_can_be_imported():
+    names = [path.stem for path in ROOT.glob("benchmarks/*.py")]
+    assert "scoreboard" in names
+    command = [sys.executable, "-c", f"import {', '.join(names)}"]
+    done = subprocess.run(command, cwd=ROOT / "benchmarks", capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
