@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchproof.instruments.blame import Anchor, blame
+from benchproof.instruments.blame import Anchor, blame, scaled
 from benchproof.instruments.edits import edited_functions
 from benchproof.model.stacks import Frame
 
@@ -30,6 +30,7 @@ def rounds(old, new, noise=0.03, seed=1, speeds=False):
 
 def blamed(pairs, edited="", anchor=None, sign=1):
     edits = {("a.py", name): ("a.py", 7) for name in edited.split()}
+    pairs = scaled(pairs, anchor)
     return [(f.function, f.mostly_in) for f in blame(pairs, edits, anchor, 0.01, sign) if f.blamed]
 
 

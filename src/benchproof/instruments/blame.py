@@ -31,10 +31,12 @@ class Anchor(NamedTuple):
 
 
 def blame(
-    rounds: Sequence[Pair], edits: Edits, anchor: Anchor | None, least: float, sign: int = 1
+    pairs: list[Pair], edits: Edits, anchor: Anchor | None, least: float, sign: int = 1
 ) -> list[FunctionChange]:
-    """Ranked by growth, or with `sign` -1 by its opposite. `least` is a share of the whole time."""
-    pairs = scaled(rounds, anchor)
+    """Ranked by growth, or with `sign` -1 by its opposite. `least` is a share of the whole time.
+
+    The pairs have been `scaled` by the same anchor.
+    """
     changes = _changes(pairs, edits, edits, anchor, least, sign)
     if edits and not any(one.blamed for one in changes):
         # An innocent edit near the root gathers so much time that its noise may hide the culprit.

@@ -143,8 +143,8 @@ def _judged(
     rounds = _no_longer_than(rerun.time.baseline, rounds) if absolute else rounds
     sign = -1 if rerun.time.verdict == "improved" else 1
     anchor = None if absolute else _anchor(rerun)
-    functions = blame(rounds, rerun.edits, anchor, rerun.time.threshold_percent / 200, sign)
-    return scaled(rounds, anchor), functions
+    rounds = scaled(rounds, anchor)
+    return rounds, blame(rounds, rerun.edits, anchor, rerun.time.threshold_percent / 200, sign)
 
 
 def _keep(rerun: Rerun, profiler: str, rounds: list[Pair], functions: list[FunctionChange]) -> None:
