@@ -157,3 +157,11 @@ def test_a_placeholder_leaves_a_command_plain_enough_to_be_shortened(repo, tmp_p
     assert (tmp_path / "given").read_text().startswith("--bench . --warm-up-time=")
     explain(workloads=["a"], instruments=["profile"], settings=Settings(budget=3))
     assert (tmp_path / "given").read_text() == "--bench ^(a)$ --profile-time=1\n"
+
+
+@pytest.mark.parametrize("pattern", ["", "{filter}"])
+def test_a_plain_command_is_not_shortened_when_its_rival_cannot_be(pattern):
+    Path("h.sh").write_text('echo "$@" >> given; echo "test a ... bench: 5 ns/iter (+/- 1)"')
+    plain = f"sh h.sh --bench {pattern}"
+    race([plain, f"cd . && {plain}"], format="criterion", settings=Settings(rounds=1))
+    assert len(set(Path("given").read_text().splitlines())) == 1

@@ -27,5 +27,4 @@ def for_rounds(session: Session, job: Job) -> Job:
             )
             programs = {side: program for side, (_, program) in sides.items()}
             return replace(job, programs=programs, harness=job.harness._replace(takes_turns=True))
-    programs = {side: job.harness.shortened(program) for side, program in job.programs.items()}
-    return replace(job, programs=programs)
+    return replace(job, programs=job.harness.shortened(job.programs))

@@ -138,8 +138,8 @@ class Examination:
         moved = [r for r in own if r.metric == "cpu_time" and r.gates and r.verdict == "regressed"]
         times = [r for r in own if r.metric == "time"]
         speeds = iter(moved if moved and all(r.verdict != "regressed" for r in times) else times)
-        if harness := job.harness:
-            job = replace(job, programs={s: harness.profiled(p) for s, p in job.programs.items()})
+        if job.harness:
+            job = replace(job, programs=job.harness.profiled(job.programs))
         rerun = Rerun(
             job=job,
             dispatcher=session.dispatcher,

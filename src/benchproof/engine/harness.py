@@ -15,7 +15,7 @@ from benchproof.errors import UnreadableResults
 from benchproof.measure.command import Command, from_text
 from benchproof.measure.drivers import server
 from benchproof.measure.drivers.go import is_go_bench
-from benchproof.measure.job import Harness, Program
+from benchproof.measure.job import Harness, Programs
 from benchproof.model import service
 from benchproof.model.manifest import WorkloadEntry
 from benchproof.model.results import Results
@@ -38,17 +38,25 @@ def harness_for(format: str | None) -> Harness | None:
         return None
     direct = partial(live.direct, chosen, host.allowed_cpus())
 
-    def fitted(arguments: Callable[..., tuple[str, ...]] | None, program: Program) -> Program:
-        command = program.command
-        if isinstance(command, str):
-            command = from_text(command, placeholders=("{filter}", "{results}"))
-        if arguments and not isinstance(command, str):
-            command = chosen.adding(command, arguments(command, program.cwd))
-        return replace(program, command=command)
+    def fitted(arguments: Callable[..., tuple[str, ...]] | None, programs: Programs) -> Programs:
+        """Unless any side needs a shell, since all must be treated alike."""
+        plain = {}
+        for side, program in programs.items():
+            command = program.command
+            if isinstance(command, str):
+                command = from_text(command, placeholders=("{filter}", "{results}"))
+            if isinstance(command, str):
+                return programs
+            if arguments:
+                command = chosen.adding(command, arguments(command, program.cwd))
+            plain[side] = replace(program, command=command)
+        return plain
 
-    def shortened(program: Program) -> Program:
-        env = {**chosen.short_variables, **program.env}
-        return fitted(chosen.short_arguments, replace(program, env=env))
+    def shortened(programs: Programs) -> Programs:
+        short = {
+            s: replace(p, env={**chosen.short_variables, **p.env}) for s, p in programs.items()
+        }
+        return fitted(chosen.short_arguments, short)
 
     filters = bool(chosen.pattern or chosen.narrowed)
     return Harness(

@@ -39,6 +39,9 @@ class Program:
         return self.typed or self.command
 
 
+Programs = dict[Side, Program]
+
+
 class Harness(NamedTuple):
     """Another tool's, whose results are read."""
 
@@ -52,9 +55,9 @@ class Harness(NamedTuple):
     """
     reports_cpu_time: bool
     filters: bool
-    shortened: Callable[[Program], Program] = lambda program: program
+    shortened: Callable[[Programs], Programs] = lambda programs: programs
     """With the harness's flags for short repetitions, since rounds supply the repeating."""
-    profiled: Callable[[Program], Program] = lambda program: program
+    profiled: Callable[[Programs], Programs] = lambda programs: programs
     """With its flags for a run under a profiler."""
     takes_turns: bool = False
     """It is run by a program of ours, which talks to the launcher."""
@@ -65,7 +68,7 @@ class Harness(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class Job:
     name: str
-    programs: dict[Side, Program]
+    programs: Programs
     timeout: float
     design: DesignChoice = "auto"
     warmup: int | None = None
