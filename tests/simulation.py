@@ -9,8 +9,9 @@ from benchproof.config.settings import Settings
 from benchproof.engine.invocation import run_session
 from benchproof.engine.paired import measure_in_rounds
 from benchproof.engine.plan import Plan
-from benchproof.measure.job import Job, Program
-from benchproof.measure.launcher.messages import Outcome
+from benchproof.measure.job import Job
+from benchproof.measure.launcher.messages import Ended
+from benchproof.measure.program import Program
 from benchproof.model.manifest import SIDES, Source, WorkloadEntry
 from benchproof.model.process import Usage
 
@@ -66,7 +67,7 @@ class Machine:
             busy_ns=cpu // cost.cpus if request.watch and not single else None,
             idle_ns=sleep if request.watch else None,
         )
-        return Outcome(
+        return Ended(
             exit_code=cost.exit_code,
             timed_out=False,
             usage=usage,

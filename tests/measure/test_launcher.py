@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from benchproof.measure.command import ours
 from benchproof.measure.launcher import client
 from benchproof.measure.launcher.messages import NETWORK, Launch, Request
 
@@ -118,7 +119,10 @@ def test_without_parking_as_on_macos(monkeypatch, tmp_path):
     unparked = (
         "from benchproof.measure.launcher import spawn; spawn.CAN_PARK = False; from benchproof"
     )
-    monkeypatch.setattr(client, "_BOOT", client._BOOT.replace("from benchproof", unparked))
+    *python, boot = ours("benchproof.measure.launcher.server")
+    monkeypatch.setattr(
+        client, "ours", lambda _: (*python, boot.replace("from benchproof", unparked))
+    )
     with client.Launcher() as launcher:
         launch = Launch(
             command=("sh", "-c", "sleep 0.1; pwd > here; exit 4"),

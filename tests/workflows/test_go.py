@@ -8,7 +8,7 @@ from simulation import row
 
 from benchproof import Settings, check, host, verify
 from benchproof.measure.drivers import go
-from benchproof.measure.job import Program
+from benchproof.measure.program import Program
 
 TESTS = """package a
 import ("fmt"; "os"; "testing"; "time")
@@ -95,8 +95,8 @@ def test_a_package_that_does_not_build_or_pass_is_a_failure(repo, files, words):
     ],
 )
 def test_the_users_flags_win_or_else_go_test_itself_runs(line, order):
-    found = go.driven(Program(command=line, cwd=Path(), env={}), Path("built"))
-    assert (found and json.loads(found[1].command[-1])[2:-1]) == order
+    found = go.order_of(Program(command=line, cwd=Path(), env={}), Path("built"))
+    assert (found and list(found[2:-1])) == order
 
 
 def test_a_pattern_that_matches_nothing_is_named(repo):

@@ -104,7 +104,7 @@ def test_settled_benchmarks_leave_the_filter(tmp_path):
 )
 def test_what_is_added_to_a_plain_command(format, command, added):
     words, wanted, dropped = tuple(command.split()), ["p.BenchmarkA.b-2"], ["p.BenchmarkA", "old"]
-    directed, _ = live.direct(FORMATS[format], 2, words, {}, Path("out"), wanted, dropped)
+    directed, _ = live.Live(FORMATS[format], 2).direct(words, {}, Path("out"), wanted, dropped)
     assert list(directed[len(words) :]) == added
 
 

@@ -1,6 +1,8 @@
 """Other people's run folders, and the environment's secrets."""
 
 import json
+import os
+import shlex
 import shutil
 import sys
 from pathlib import Path
@@ -11,8 +13,9 @@ from hypothesis import strategies as st
 from simulation import Cost, simulate
 
 from benchproof import Settings, check, explain, order, race, verify, write_report
-from benchproof.config.secrets import Secrets
-from benchproof.errors import RunFolderError
+from benchproof.config.secrets import Secrets, restored
+from benchproof.errors import RunFolderError, UsageError
+from benchproof.model.wire.suite import FIELDS
 from benchproof.store.reader import made_here, read_manifest
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -112,4 +115,85 @@ def test_a_password_that_is_a_word_leaves_commands_alone():
 def test_a_value_that_is_a_switch_or_a_fields_name_spoils_nothing():
     hidden = Secrets({"USE_AUTH": "false", "SORT_KEY": "median_ns"})
     assert hidden.output("x is false") == "x is false"
-    assert hidden.content(b'{"median_ns": "median_ns"}') == b'{"median_ns": "[secret SORT_KEY]"}'
+    assert (
+        hidden.content(b'{"median_ns": "median_ns"}', FIELDS)
+        == b'{"median_ns": "[secret SORT_KEY]"}'
+    )
+
+
+def test_a_secret_is_hidden_as_a_key_too():
+    hidden = Secrets({"MY_TOKEN": "tok-93hf"})
+    assert hidden.content(b'{"tok-93hf": 1}', FIELDS) == b'{"[secret MY_TOKEN]": 1}'
+    assert hidden.text('Get "https://x/tok-93hf": no') == 'Get "https://x/[secret MY_TOKEN]": no'
+
+
+@pytest.mark.parametrize("format", ["go", None])
+def test_no_process_writes_into_the_run_folder(repo, monkeypatch, format):
+    """So a round that is cut short, or a kill, leaves nothing there that was not scrubbed."""
+    monkeypatch.setenv("DEPLOY_TOKEN", "tok-93hf")
+    script = 'echo "$DEPLOY_TOKEN" | tee -a "${BENCH_JSONL:-/dev/null}"; : > "$0.ran"; sleep 60'
+    repo.commit({"run.sh": script})
+    result = check("sh run.sh", format=format, settings=Settings(budget=1))
+    assert result.analysis.stopped == "budget" and b"93hf" not in everything(result.folder)
+    assert list(Path(os.environ["XDG_CACHE_HOME"]).rglob("run.sh.ran"))
+
+
+@pytest.mark.parametrize(
+    ("typed", "shown"),
+    [
+        ("API_TOKEN=k93hf-x app", "API_TOKEN=[secret API_TOKEN] app"),
+        ("DB_PASS='k93hf x$y' app", "DB_PASS='[secret DB_PASS]' app"),
+        ("env 'DB_PASS=k93;h$f' app", "env 'DB_PASS=[secret DB_PASS]' app"),
+        ("app pg://me:k93hf@x@db/a", "app pg://me:[secret URL_PASSWORD]@db/a"),
+        ("psql pg://test:test@db/test", "psql pg://test:[secret URL_PASSWORD]@db/test"),
+        (
+            "a x://:k93hf-1@a y://:k93hf-2@b",
+            "a x://:[secret URL_PASSWORD]@a y://:[secret URL_PASSWORD_2]@b",
+        ),
+        ("get https://k93hf-x@host", "get https://[secret URL_TOKEN]@host"),
+        ("get 'http://h/?api_key=k93hf-x&a=1'", "get 'http://h/?api_key=[secret API_KEY]&a=1'"),
+        (
+            "get -H 'Authorization: Bearer k93hf-x'",
+            "get -H 'Authorization: Bearer [secret AUTHORIZATION]'",
+        ),
+        ("app --password hunter hunter", "app --password [secret PASSWORD] hunter"),
+        *(
+            (same, same)
+            for same in (
+                "sort --key=first_column --max-tokens=large-1 ssh://git@host",
+                'API_TOKEN="$OTHER" app --password-file my.txt --token ${T}',
+            )
+        ),
+    ],
+)
+def test_a_secret_that_is_typed_is_hidden_and_can_be_run_again(typed, shown, monkeypatch):
+    monkeypatch.delenv("PYTEST_CURRENT_TEST")  # it holds them too
+    assert Secrets.of(typed).text(typed) == shown
+    assert restored(shown) == typed
+    words = shlex.split(typed)
+    hidden = Secrets.of(words).record(words)
+    assert ("[secret" in "".join(hidden)) == (typed != shown) and "k93" not in "".join(hidden)
+    assert restored(hidden) == words
+
+
+def test_a_typed_secret_is_stored_nowhere_and_a_later_explain_asks_for_it(repo, cli):
+    repo.commit({"app.sh": 'test "$API_TOKEN" = "$(cat token)"', "token": "k93hf-x"})
+    done = cli("check", "-r", 1, "--html", "../o/r.html", "--", "API_TOKEN=k93hf-x sh app.sh")
+    kept = everything("../o") + everything(".benchproof") + (done.stdout + done.stderr).encode()
+    assert done.returncode == 0 and b"k93hf" not in kept
+    again = ("explain", "-k", "*", "--instrument", "counters")
+    assert "Set the variable API_TOKEN" in cli(*again).stderr
+    assert "exited" not in cli(*again, before=("env", "API_TOKEN=k93hf-x")).stdout
+
+
+def test_each_part_of_a_secret_is_restored_as_itself(monkeypatch):
+    address = "https://tok-93hf-0123456789:pw%2F8831@mirror/simple"
+    monkeypatch.setenv("MIRROR", address)
+    monkeypatch.setenv("A_SECRET", "secret MIRROR")
+    words = [address, "pw%2F8831", "pw/8831", "tok-93hf-0123456789"]
+    hidden = Secrets().record(words)
+    assert hidden == [f"[secret MIRROR{part}]" for part in ("", ".1", ".3", ".2")]
+    assert Secrets().record(hidden) == hidden and restored(hidden) == words
+    monkeypatch.delenv("MIRROR")
+    with pytest.raises(UsageError, match="Set the variable MIRROR"):
+        restored(hidden)

@@ -24,8 +24,7 @@ from benchproof.model.journal import (
     Round,
 )
 from benchproof.model.manifest import Manifest, Side
-from benchproof.model.metric import Reading
-from benchproof.model.results import Results
+from benchproof.model.results import Reported, Results
 from benchproof.model.series import Series
 from benchproof.model.wire.host import Host
 from benchproof.stats.methods import METHODS
@@ -69,24 +68,15 @@ class RunState:
         self.workloads[event.workload].add_import(results)
         self.imports.append(replace(results, figures=[]))
 
-    def add(
-        self, event: Event, readings: Mapping[Side, list[Reading] | Results] | None = None
-    ) -> None:
+    def add(self, event: Event, reported: Mapping[Side, Reported] | None = None) -> None:
         match event:
             case Round(purpose="discarded"):
                 pass
             case Round():
                 state = self.workloads[event.workload]
                 known = len(state.series)
-                own: dict[Side, list[Reading]] = {}
-                for side, found in (readings or {}).items():
-                    if isinstance(found, Results):
-                        state.note_results(side, found)
-                        took_turns = any(process.took_turns for process in event.processes)
-                        found = found.as_one_process(event.own_clock and not took_turns)
-                    own[side] = found
                 paired = self.manifest.schedule is None
-                measured = state.add(event, own, paired)
+                measured = state.add(event, reported or {}, paired)
                 self._luck.add(measured if paired else [])
                 new = islice(state.series.values(), known, None)
                 counts = sum(state.method.is_count(series.metric) for series in new)

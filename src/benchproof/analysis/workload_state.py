@@ -17,9 +17,9 @@ from benchproof.model.journal import (
     Round,
 )
 from benchproof.model.manifest import SIDES, Side, WorkloadEntry
-from benchproof.model.metric import ALLOCATION_METRICS, METRICS, Metric, Reading
+from benchproof.model.metric import ALLOCATION_METRICS, METRICS, Metric
 from benchproof.model.process import Usage
-from benchproof.model.results import Results
+from benchproof.model.results import Reported, Results
 from benchproof.model.series import Series
 from benchproof.stats.paired import Method, Needs
 
@@ -32,7 +32,6 @@ _COMBINED: dict[str, Callable[[Iterable[int]], int]] = {
 }
 _ALWAYS = ("time", "cpu_time", "peak_memory")
 
-Readings = Mapping[Side, list[Reading]]
 Values = dict[tuple[str | None, str], dict[Side, float]]
 """What one round gave, by series."""
 
@@ -82,7 +81,7 @@ class WorkloadState:
             return self.series.values()
         return [series for series in self.series.values() if series.benchmark not in failed]
 
-    def note_results(self, side: Side, results: Results) -> None:
+    def note_results(self, side: Side, results: Results | Reported) -> None:
         self.broken[side] |= results.failed
         self.warnings |= dict.fromkeys(results.warnings)
 
@@ -173,7 +172,7 @@ class WorkloadState:
         if not self._measured.total():
             self.warmups.clear()
 
-    def add(self, round: Round, readings: Readings, paired: bool) -> list[Series]:
+    def add(self, round: Round, reported: Mapping[Side, Reported], paired: bool) -> list[Series]:
         """Returns the series that gained a value."""
         values: Values = {}
         last = round.part == round.parts
@@ -187,7 +186,8 @@ class WorkloadState:
             for metric, value in self._whole(round, process).items():
                 self._series(None, None, metric)
                 values.setdefault((None, metric), {})[side] = value
-            for reading in readings.get(side, ()):
+            self.note_results(side, own := reported.get(side) or Reported([], {}, []))
+            for reading in own.readings:
                 self._series(reading.key, reading.benchmark, reading.metric, reading.traits).latest[
                     side
                 ] = reading

@@ -75,6 +75,7 @@ def main() -> None:
     step, order = sys.argv[1], Order(*json.loads(sys.argv[2]))
     index = os.path.join(order.folder, "packages.json")
     if step == "build":
+        os.makedirs(order.folder)
         with open(index, "w") as file:
             json.dump(list(_build(order)), file)
         return

@@ -7,14 +7,16 @@ from pathlib import Path
 
 from benchproof.engine.contents import Contents
 from benchproof.engine.dependencies import Dependencies, Provided
-from benchproof.engine.session import Session, Setup
+from benchproof.engine.session import Session
 from benchproof.engine.workloads import Chosen
 from benchproof.measure.checkout.folder import Build, Checkout, copy_missing, inventory
 from benchproof.measure.checkout.redirect import Redirect
 from benchproof.measure.checkout.snapshot import MOST_CHANGES
 from benchproof.measure.checkout.workspace import Workspace, build_key, included_key
-from benchproof.measure.job import Job, Program, input_file
+from benchproof.measure.dispatcher import Task
+from benchproof.measure.job import Job
 from benchproof.measure.origins import COMPILED, Origins
+from benchproof.measure.program import Program, input_file
 from benchproof.measure.provenance import elsewhere, servers
 from benchproof.model.manifest import Side
 from benchproof.model.progress import Progress
@@ -86,13 +88,13 @@ class _Sides:
     redirect: Redirect
     provided: dict[str, Provided]
 
-    def setup(self, chosen: Chosen, side: Side) -> Setup:
+    def setup(self, chosen: Chosen, side: Side) -> Task:
         assert chosen.setup
         env = self._environment(chosen, side)
         command = self.redirect.command(side, chosen.setup, chosen.cwd, building=True)
-        return Setup(chosen.name, side, command, self.redirect.folder(side, chosen.cwd), env)
+        return Task(chosen.name, side, command, self.redirect.folder(side, chosen.cwd), env)
 
-    def traces(self, setups: list[Setup], workloads: list[Chosen], began_ns: int) -> Build:
+    def traces(self, setups: list[Task], workloads: list[Chosen], began_ns: int) -> Build:
         if not setups:
             return Build()
         commands = [*(one.command for one in setups), *(chosen.command for chosen in workloads)]

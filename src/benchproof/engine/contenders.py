@@ -9,16 +9,17 @@ from benchproof.config.schema import Config, Workload
 from benchproof.config.secrets import Secrets
 from benchproof.config.settings import Settings
 from benchproof.engine import instructions
-from benchproof.engine.harness import format_of, harness_for
+from benchproof.engine.harness import format_of, kind_of
 from benchproof.engine.invocation import run_session
 from benchproof.engine.plan import Plan
 from benchproof.engine.queueing import our_turn
 from benchproof.engine.result import Result
-from benchproof.engine.session import Session, Setup
+from benchproof.engine.session import Session
 from benchproof.engine.sides import Measure
 from benchproof.engine.workloads import Chosen
 from benchproof.measure.command import OPERATOR, from_text
-from benchproof.measure.job import Program, input_file
+from benchproof.measure.dispatcher import Task
+from benchproof.measure.program import Program, input_file
 from benchproof.model.journal import Note
 from benchproof.model.manifest import Race, Side, Source, WorkloadEntry
 from benchproof.model.progress import Listener
@@ -30,11 +31,11 @@ def run_race(
     asked: Race, settings: Settings, measure: Measure, listener: Listener | None
 ) -> Result:
     cwd, env, shell = Path(asked.directory), dict(os.environ), asked.shell
-    hidden = Secrets()
+    hidden = Secrets.of(asked)
     contenders = [Contender(hidden.text(name), line, own) for name, line, own in asked.contenders]
     first, *others = contenders
     format = format_of((from_text(one.command, shell) for one in contenders), asked.format)
-    harness, rules = harness_for(format), threshold_rules(Config(), None, settings)
+    kind, rules = kind_of(format), threshold_rules(Config(), None, settings)
     step_shell = None if shell == "none" else shell
     # A shell adds a little to a command, so either all of them have one or none does.
     scripts = any(isinstance(from_text(c.command, shell), str) for c in contenders)
@@ -92,13 +93,13 @@ def run_race(
                 commands={side: contender.command for side, contender in pair.items()},
                 rules=rules,
                 domain=instructions.DOMAIN if name in counted else DIRECT,
-                format=harness and harness.format,
+                format=kind.format,
             )
             for name, pair in pairs.items()
         ],
     )
     setups = [
-        Setup(name, side, from_text(text, step_shell), cwd, env)
+        Task(name, side, from_text(text, step_shell), cwd, env)
         for name, pair in pairs.items()
         for side, contender in pair.items()
         if (text := contender.steps.get("setup"))

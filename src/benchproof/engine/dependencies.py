@@ -17,7 +17,7 @@ from benchproof.measure.checkout import python_dependencies as python
 from benchproof.measure.checkout.folder import remove
 from benchproof.measure.checkout.workspace import Workspace
 from benchproof.measure.command import Command, display
-from benchproof.measure.dispatcher import Failed
+from benchproof.measure.dispatcher import Failed, Task
 from benchproof.model.journal import Failure, Note
 from benchproof.model.manifest import Side
 from benchproof.model.progress import Progress
@@ -107,8 +107,8 @@ class Dependencies:
             self._session.tell(Progress(f"installing the dependencies of the {side}"))
             env = {**os.environ, **chosen.env}
             try:
-                self._session.dispatcher.step(
-                    prepared(folder), folder, env, (chosen.name, side, "setup")
+                self._session.dispatcher.carry_out(
+                    Task(chosen.name, side, prepared(folder), folder, env)
                 )
             except Failed as failed:
                 [failure] = failed.failures

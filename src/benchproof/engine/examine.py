@@ -138,17 +138,15 @@ class Examination:
         moved = [r for r in own if r.metric == "cpu_time" and r.gates and r.verdict == "regressed"]
         times = [r for r in own if r.metric == "time"]
         speeds = iter(moved if moved and all(r.verdict != "regressed" for r in times) else times)
-        if job.harness:
-            job = replace(job, programs=job.harness.profiled(job.programs))
         rerun = Rerun(
-            job=job,
+            job=replace(job, programs=job.kind.for_profiles(job.programs)),
             dispatcher=session.dispatcher,
             row=row,
             time=next(speeds, None),
             allocates_more=any(
                 r.metric in ALLOCATION_METRICS and r.verdict == "regressed" for r in own
             ),
-            unfiltered=bool(job.harness and not job.harness.filters) and len(names - {None}) > 1,
+            unfiltered=not job.kind.runs_any_subset and len(names - {None}) > 1,
             rounds=[
                 r
                 for r in self.rounds
@@ -156,6 +154,7 @@ class Examination:
                 and r.purpose in ("measurement", "probe")
             ],
             edits={},
+            secrets=session.secrets,
             run=self.scratch,
             shelf=f"{layout.CAPTURES}/{number}",
             scratch=scratch,

@@ -1,7 +1,5 @@
 """Workloads that are judged by their count of instructions, under valgrind."""
 
-import shutil
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -42,25 +40,20 @@ def variants(rules: list[Rule]) -> list[tuple[str, bool]]:
     return [("", False), (SUFFIX, True)] if timed else [("", True)]
 
 
-def under_valgrind(job: Job, folder: Callable[[Side], Path]) -> Job:
+def under_valgrind(job: Job) -> Job:
     """Counts do not feel the machine's noise, so there is nothing to gain from lockstep."""
 
-    def wrap(launch: Launch, side: Side) -> Launch:
-        shutil.rmtree(folder(side), ignore_errors=True)
-        folder(side).mkdir()
-        return cachegrind.counted(launch, folder(side))
+    def wrap(launch: Launch, _side: Side, folder: Path) -> Launch:
+        return cachegrind.counted(launch, folder)
 
     return replace(job, wrap=wrap, design="serial", warmup=1 if job.warmup is None else job.warmup)
 
 
 def take_count(process: Process, folder: Path) -> int:
-    try:
-        if process.wrote:
-            raise FormatError(
-                "a harness runs until it has enough samples, so its instructions say nothing"
-            )
-        if (count := cachegrind.total(folder)) is None:
-            raise FormatError("valgrind gave no count of instructions")
-        return count
-    finally:
-        shutil.rmtree(folder)
+    if process.wrote:
+        raise FormatError(
+            "a harness runs until it has enough samples, so its instructions say nothing"
+        )
+    if (count := cachegrind.total(folder)) is None:
+        raise FormatError("valgrind gave no count of instructions")
+    return count

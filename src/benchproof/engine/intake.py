@@ -1,60 +1,62 @@
-"""Checking what a round's processes wrote, before the round is recorded."""
+"""Moving what a round's processes wrote into the run folder: without secrets, and checked."""
 
+import shutil
+
+import msgspec
 from msgspec.structs import replace
 
-from benchproof.engine.harness import take_results
+from benchproof.config.secrets import Secrets
 from benchproof.engine.instructions import take_count
 from benchproof.errors import EmptyBenchmarkProtocol, FormatError
 from benchproof.measure.dispatcher import Failed
+from benchproof.measure.runner import Runner
 from benchproof.model.journal import Failure, Process, Round
-from benchproof.model.manifest import Side, WorkloadEntry
-from benchproof.store.results import Results
-
-Roots = dict[Side, str | None]
+from benchproof.model.wire.suite import FIELDS
+from benchproof.store.raw_files import RawFiles
 
 
-def take_in(round: Round, entry: WorkloadEntry, results: Results, roots: Roots) -> Round:
-    """Raises `Failed` if any of it cannot be used."""
-    failures, processes = [], []
+def take_in(round: Round, runner: Runner, raw: RawFiles, secrets: Secrets) -> Round:
+    """Raises `Failed` if any of it cannot be used. Nothing else ever writes a raw file."""
+    job, failures, processes = runner.job, [], []
     for process in round.processes:
+        folder, kept = runner.folder(round.number, process.side), {}
+        for part, file in job.kind.raw_files(folder).items():
+            if file.is_file():
+                content = secrets.content(file.read_bytes(), FIELDS)
+                kept[str(file)] = str(raw.keep(round, process.side, part, content))
         try:
-            processes.append(_process(round, process, entry, results, roots))
+            if round.purpose == "discarded":
+                continue
+            if job.wrap:
+                process = replace(process, instructions=take_count(process, folder))
+            elif found := job.kind.read(folder, job.programs[process.side]):
+                if process.took_turns:
+                    found.figures = list(found.condensed(keep_turns=True).values())
+                content = secrets.content(msgspec.json.encode(found))
+                raw.keep(round, process.side, "results", content)
+            else:
+                raw.wrap(round, process)
+            processes.append(process)
         except FormatError as error:
-            failures.append(_failure(process, entry, error))
+            failures.append(_failure(runner, process, error, kept))
     if failures:
         failures.sort(key=lambda failure: failure.side)
         raise Failed(*failures, round=replace(round, purpose="discarded"))
-    return replace(round, processes=processes)
+    for process in round.processes:
+        shutil.rmtree(runner.folder(round.number, process.side), ignore_errors=True)
+    return replace(round, processes=processes or round.processes)
 
 
-def _process(
-    round: Round, process: Process, entry: WorkloadEntry, results: Results, roots: Roots
-) -> Process:
-    if not entry.domain.direct:
-        return replace(process, instructions=take_count(process, results.counts(process.side)))
-    if entry.format:
-        place = (round.workload, round.number, process.side)
-        found = take_results(entry, results.output(*place), roots.get(process.side))
-        if process.took_turns:
-            found.figures = list(found.condensed(keep_turns=True).values())
-        results.keep(*place, found)
-    else:
-        results.wrap(round, process)
-    return process
-
-
-def _failure(process: Process, entry: WorkloadEntry, error: FormatError) -> Failure:
+def _failure(runner: Runner, process: Process, error: FormatError, kept: dict[str, str]) -> Failure:
     name = type(error).__name__
     problem = f"wrote results that cannot be used: {name}: {error}"
+    for written, stored in kept.items():
+        problem = problem.replace(written, stored)
     if isinstance(error, EmptyBenchmarkProtocol):
         problem = f"ran no benchmark ({name}); did a filter or a skip leave none?"
-    return Failure(
-        workload=entry.name,
-        side=process.side,
-        step="command",
-        command=entry.commands[process.side],
+    return replace(
+        runner.job.failure(process.side, problem),
         exit_code=process.exit_code,
-        problem=problem,
         error_output="".join(getattr(error, "__notes__", ())),
         error=name,
     )

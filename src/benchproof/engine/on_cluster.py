@@ -24,7 +24,7 @@ from benchproof.engine.workloads import Chosen
 from benchproof.errors import UsageError
 from benchproof.measure.checkout.folder import Checkout
 from benchproof.measure.checkout.workspace import workspace
-from benchproof.measure.job import input_file
+from benchproof.measure.program import input_file
 from benchproof.model.journal import Ending
 from benchproof.model.manifest import Side
 from benchproof.model.progress import Listener, Progress

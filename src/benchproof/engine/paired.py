@@ -29,7 +29,7 @@ def measure_in_rounds(session: Session, jobs: list[Job], is_open: IsOpen = unpro
     for job in jobs:
         state = session.run_state.workloads[job.name]
         if not (state.failures or _settled_earlier(session, state, is_open)):
-            efforts.append(_effort(session, for_rounds(session, job), state, is_open))
+            efforts.append(_effort(session, for_rounds(job, session.scratch), state, is_open))
     session.start_clock()
     for effort in (effort for effort in efforts if not effort.broken):
         _warm_up(effort)
@@ -59,7 +59,7 @@ def measure_in_rounds(session: Session, jobs: list[Job], is_open: IsOpen = unpro
 def _effort(session: Session, job: Job, state: WorkloadState, is_open: IsOpen) -> Effort:
     percent, _ = state.series[None, "time"].threshold(state.entry.rules)
     trial = Trial(
-        suite=session.suite(job),
+        suite=session.start(job),
         threshold=math.log1p(percent / 100),
         cpu_times=state.cpu_times,
         rounds_to_decide=partial(session.run_state.rounds_to_decide, state),

@@ -2,11 +2,11 @@
 
 import dataclasses
 import os
-import secrets
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
+from random import SystemRandom
 
 from msgspec.structs import replace
 
@@ -17,13 +17,13 @@ from benchproof.config.secrets import Secrets
 from benchproof.config.settings import DEFAULT_CONFIDENCE, Settings
 from benchproof.model.manifest import (
     Check,
-    Kind,
     Manifest,
     Race,
     Schedule,
     Shard,
     Side,
     Source,
+    Verb,
     WorkloadEntry,
 )
 from benchproof.stats.methods import CURRENT
@@ -35,7 +35,7 @@ Place = str | os.PathLike[str]
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
-    kind: Kind
+    kind: Verb
     home: Path
     """The folder whose store takes the run, unless the settings name another place."""
     settings: Settings
@@ -56,26 +56,22 @@ class Plan:
     def _digest(self) -> str:
         return plan_digest(self.manifest())
 
+    @cached_property
     def secrets(self) -> Secrets:
         tables = (self.config, *self.config.workloads.values())
-        return Secrets(*({k: str(v) for k, v in table.env.items()} for table in tables))
+        environments = ({k: str(v) for k, v in table.env.items()} for table in tables)
+        commands = (self.invocation, self.schedule, self.workloads, self.config)
+        return Secrets.of(commands, *environments)
 
     def manifest(self) -> Manifest:
         """Of a new run, which has no folder yet."""
-        settings, hidden = self.settings, self.secrets()
-        workloads = [
-            replace(
-                entry,
-                commands={side: hidden.text(text) for side, text in entry.commands.items()},
-                setup=entry.setup and hidden.text(entry.setup),
-            )
-            for entry in self.workloads
-        ]
+        settings, hidden = self.settings, self.secrets
+        workloads = [replace(hidden.record(entry), name=entry.name) for entry in self.workloads]
         return Manifest(
             run_id=new_id(),
             label=self.label,
             root="",
-            schedule=self.schedule and Secrets().record(self.schedule),
+            schedule=self.schedule and hidden.record(self.schedule),
             invocation=self.invocation and hidden.record(self.invocation),
             kind=self.kind,
             created="",
@@ -83,7 +79,7 @@ class Plan:
             host=host.describe(self.config.host),
             optimize=self.config.optimize,
             sources=self.sources,
-            seed=secrets.randbits(32) if settings.seed is None else settings.seed,
+            seed=SystemRandom().getrandbits(32) if settings.seed is None else settings.seed,
             confidence_percent=settings.confidence or DEFAULT_CONFIDENCE,
             method=CURRENT.name,
             design=settings.design or "auto",

@@ -23,7 +23,7 @@ class Edits(NamedTuple):
 
 def edits_of(job: Job) -> Edits:
     roots = [job.programs[side].env.get("BENCHPROOF_ROOT") for side in SIDES]
-    if job.harness or not (roots[0] and roots[1]):
+    if job.kind.format or not (roots[0] and roots[1]):
         return Edits(None, "only a `check` of a Python suite can tell what is reached")
     lines, doubt = [], None
     for name in job.changed[:_MOST_FILES]:

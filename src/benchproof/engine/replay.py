@@ -7,14 +7,14 @@ from benchproof.analysis.run_state import RunState
 from benchproof.errors import RunFolderError
 from benchproof.model.journal import Event, Import, Round
 from benchproof.model.manifest import Manifest
+from benchproof.store.raw_files import RawFiles
 from benchproof.store.reader import read_journal, read_manifest, shards_of
-from benchproof.store.results import Results
 
 
 @dataclass(frozen=True)
 class Replay:
     run_state: RunState
-    results: Results
+    results: RawFiles
     events: list[Event]
 
     @property
@@ -25,7 +25,7 @@ class Replay:
 def replay(folder: Path, manifest: Manifest) -> Replay:
     """Its own journal only, and none of its shards'."""
     done = Replay(
-        RunState(manifest), Results(folder, manifest), list(read_journal(folder, manifest))
+        RunState(manifest), RawFiles(folder, manifest), list(read_journal(folder, manifest))
     )
     for event in done.events:
         if isinstance(event, Import):

@@ -5,8 +5,6 @@ import math
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -14,35 +12,22 @@ from msgspec.structs import replace
 from benchproof import host
 from benchproof.analysis.summary import analyse
 from benchproof.engine import instructions
-from benchproof.engine.intake import Roots, take_in
+from benchproof.engine.intake import take_in
 from benchproof.engine.plan import Plan
 from benchproof.engine.replay import Replay
 from benchproof.engine.result import Result, result
 from benchproof.engine.signals import uninterrupted
 from benchproof.measure.command import Command, display
-from benchproof.measure.dispatcher import Blame, Dispatcher, Failed, OutOfTime
+from benchproof.measure.dispatcher import Dispatcher, Failed, OutOfTime, Task
 from benchproof.measure.job import Job
 from benchproof.measure.launcher.client import Executor
 from benchproof.measure.runner import ALONE, Runner
 from benchproof.measure.shims import without_shim
 from benchproof.measure.suite_runner import SuiteRunner
 from benchproof.model.analysis import FIXED_ROUNDS
-from benchproof.model.journal import Choice, End, Ending, Event, Failure, Note, Round, Step
-from benchproof.model.manifest import Side
+from benchproof.model.journal import Choice, End, Ending, Event, Failure, Note, Round
 from benchproof.model.progress import Listener, Progress
-from benchproof.store import layout
 from benchproof.store.writer import RunWriter
-
-
-@dataclass(frozen=True)
-class Setup:
-    workload: str
-    side: Side
-    command: Command
-    cwd: Path
-    env: dict[str, str]
-    typed: Command | None = None
-    """The user's own command, if this is a part of it."""
 
 
 class Session:
@@ -65,11 +50,11 @@ class Session:
             executor, host.usable_cpus(), cores=host.free_cores(), waiting=self._repeat
         )
         self._told = Progress("starting")
-        self.secrets = plan.secrets()
+        self.secrets = plan.secrets
         self._writer, self._listener = writer, listener
         self._started: float | None = None
         self._ending: Ending = "finished"
-        self._roots: Roots = {}
+        self._runners: dict[str, Runner] = {}
         # What a resumed run has behind it.
         self._played = {round.workload: round.number for round in past.rounds}
         self._said = {*self.run_state.notes, *(e for e in past.events if isinstance(e, Failure))}
@@ -91,28 +76,33 @@ class Session:
         """While processes run, so that a long one is no silence."""
         self.tell(dataclasses.replace(self._told, comparisons=(), elapsed_seconds=self.elapsed))
 
-    def suite(self, job: Job) -> SuiteRunner:
+    def start(self, job: Job) -> SuiteRunner:
+        """Until `stop`. If it cannot be started, its failure is recorded."""
         direct = {side: without_shim(program) for side, program in job.programs.items()}
         if direct != job.programs:
             message = "a version manager's shim was passed over, and the program itself is measured"
             self.record(Note(workload=job.name, kind="shim_bypassed", message=message))
         job = dataclasses.replace(job, programs=direct)
-        if (
-            self._designs.get(job.name) == ALONE.name
-        ):  # there is no error rate left for a third start
+        if self._designs.get(job.name) == ALONE.name:  # no error rate is left for a third start
             job = dataclasses.replace(job, design="serial")
-        self._roots = {side: one.env.get("BENCHPROOF_ROOT") for side, one in direct.items()}
-        results, state = self._writer.results, self.run_state.workloads[job.name]
+        state = self.run_state.workloads[job.name]
         if not state.entry.domain.direct:
-            job = instructions.under_valgrind(job, results.counts)
-
-        def outputs(round: int, side: Side) -> tuple[Path, Path]:
-            output = results.output(job.name, round, side)
-            return output, layout.printed_file(output)
-
-        files, played = partial(results.paths, job.name), self._played.get(job.name, 0)
-        runner = Runner(job, self.dispatcher, self.manifest.seed, files, outputs, played)
+            job = instructions.under_valgrind(job)
+        scratch, played = (
+            self.scratch / f"rounds{len(self._runners)}",
+            self._played.get(job.name, 0),
+        )
+        runner = Runner(job, self.dispatcher, self.manifest.seed, scratch, played)
+        self._runners[job.name] = runner
+        if not job.kind.builds_in_checkout:
+            self.tell(Progress(f"building {job.name}"))
+        with self.recording_failures():
+            job.kind.start(job.name, job.programs, self.dispatcher)
         return SuiteRunner(runner, state.sources, state.counts_allocations)
+
+    def stop(self) -> None:
+        while self._runners:
+            self._runners.popitem()[1].job.kind.stop()
 
     def record(self, event: Event) -> None:
         if isinstance(event, Failure):
@@ -131,9 +121,14 @@ class Session:
 
     def follow(self, events: Iterable[Event]) -> None:
         """Record what a workload does, up to its failure if it fails."""
-        try:
+        with self.recording_failures():
             for event in events:
                 self.record(self._take_in(event) if isinstance(event, Round) else event)
+
+    @contextmanager
+    def recording_failures(self) -> Iterator[None]:
+        try:
+            yield
         except Failed as failed:
             if failed.round:
                 self.record(self._take_in(failed.round))
@@ -141,37 +136,24 @@ class Session:
                 self.record(failure)
 
     def _take_in(self, round: Round) -> Round:
-        results = self._writer.results
-        self.secrets.files(results.written(round))
         if round.purpose == "discarded":
             self._writer.check_room()
-            return round
-        entry = self.run_state.workloads[round.workload].entry
-        return take_in(round, entry, results, self._roots)
+        return take_in(round, self._runners[round.workload], self._writer.results, self.secrets)
 
-    def set_up(self, setups: Iterable[Setup], step: Step = "setup") -> bool:
-        """Run each distinct setup once. A failure counts against all that need it."""
+    def set_up(self, tasks: Iterable[Task]) -> bool:
+        """Run each distinct task once. A failure counts against all that need it."""
         failures: dict[object, Failure | None] = {}
-        for setup in setups:
-            key = (setup.command, setup.cwd, tuple(setup.env.items()))
-            if key not in failures:
-                if step == "setup":
-                    self.tell(
-                        Progress(
-                            f"setting up the {setup.side}: {display(setup.typed or setup.command)}"
-                        )
-                    )
+        for task in tasks:
+            if (key := (task.command, task.cwd, tuple(task.env.items()))) not in failures:
+                if task.step == "setup":
+                    self.tell(Progress(f"setting up the {task.side}: {display(task.command)}"))
                 failures[key] = None
                 try:
-                    blame: Blame = (setup.workload, setup.side, step)
-                    self.dispatcher.step(setup.command, setup.cwd, setup.env, blame)
+                    self.dispatcher.carry_out(task)
                 except Failed as failed:
                     failures[key] = failed.failures[0]
             if failure := failures[key]:
-                shown = display(setup.typed or setup.command)
-                self.record(
-                    replace(failure, workload=setup.workload, side=setup.side, command=shown)
-                )
+                self.record(replace(failure, workload=task.workload, side=task.side))
         return not any(failures.values())
 
     def clean_up(self, command: Command, cwd: Path, env: dict[str, str]) -> None:
@@ -179,7 +161,7 @@ class Session:
         self.dispatcher.deadline = math.inf
         with self.keeping_results():
             try:
-                self.dispatcher.step(command, cwd, env, ("", "candidate", "conclude"))
+                self.dispatcher.carry_out(Task("", "candidate", command, cwd, env, "conclude"))
             except Failed as failed:
                 message = f"the cleanup `{display(command)}` {failed.failures[0].problem}"
                 self.record(Note(workload=None, kind="cleanup_failed", message=message))
@@ -193,6 +175,8 @@ class Session:
             self._ending = "budget"
         except KeyboardInterrupt:
             self._ending = "interrupted"
+        finally:
+            self.stop()
 
     def start_clock(self) -> None:
         self._started = time.monotonic()

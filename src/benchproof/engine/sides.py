@@ -9,11 +9,13 @@ from benchproof.engine.contents import Contents, Files, from_repository
 from benchproof.engine.invocation import run_session
 from benchproof.engine.plan import Plan
 from benchproof.engine.result import Result
-from benchproof.engine.session import Session, Setup
+from benchproof.engine.session import Session
 from benchproof.engine.workloads import Chosen
 from benchproof.measure.checkout.git import Repository
 from benchproof.measure.checkout.workspace import Workspace
-from benchproof.measure.job import Job, Program, input_file
+from benchproof.measure.dispatcher import Task
+from benchproof.measure.job import Job
+from benchproof.measure.program import Program, input_file
 from benchproof.model.progress import Listener
 
 Measure = Callable[[Session, list[Job]], None]
@@ -66,7 +68,7 @@ def measure_in_place(
 
     def work(session: Session) -> None:
         session.set_up(
-            Setup(w.name, "candidate", w.setup, w.cwd, programs[w.name].env)
+            Task(w.name, "candidate", w.setup, w.cwd, programs[w.name].env)
             for w in workloads
             if w.setup
         )

@@ -9,13 +9,14 @@ from benchproof.config.secrets import restored
 from benchproof.engine.contents import Files
 from benchproof.engine.plan import Plan
 from benchproof.engine.result import Result
-from benchproof.engine.session import Session, Setup
+from benchproof.engine.session import Session
 from benchproof.engine.sides import measure_in_checkouts, measure_in_place
 from benchproof.engine.workloads import Choice
 from benchproof.errors import UsageError
 from benchproof.measure.checkout import revisions
 from benchproof.measure.checkout.git import Repository
 from benchproof.measure.command import from_text
+from benchproof.measure.dispatcher import Task
 from benchproof.measure.job import Job
 from benchproof.measure.runner import ALONE
 from benchproof.measure.schedule import Turn, turns
@@ -64,7 +65,7 @@ def _take_turns(session: Session, jobs: list[Job]) -> None:
     assert manifest.schedule
     # The fixed passes of an order test are stored as its baseline, but run the same build.
     both = (replace(job, programs=dict.fromkeys(SIDES, job.programs["candidate"])) for job in jobs)
-    suites = {job.name: session.suite(job) for job in both}
+    suites = {job.name: session.start(job) for job in both}
     schedule = turns(manifest.schedule, list(states), manifest.seed)
     reset = restored(manifest.schedule).reset
     session.start_clock()
@@ -105,5 +106,5 @@ def _reset(session: Session, command: str, jobs: list[Job]) -> bool:
     if not jobs:
         return False
     program = jobs[0].programs["candidate"]
-    steps = [Setup(j.name, "candidate", from_text(command), program.cwd, program.env) for j in jobs]
-    return session.set_up(steps, "reset")
+    task = Task("", "candidate", from_text(command), program.cwd, program.env, "reset")
+    return session.set_up(task._replace(workload=job.name) for job in jobs)

@@ -18,10 +18,10 @@ from benchproof.store.analysis_file import check_analysis
 from benchproof.store.catalogue import find_run
 from benchproof.store.evidence import captured, read_evidence
 from benchproof.store.files import MIB, read_bounded
+from benchproof.store.raw_files import RawFiles
 from benchproof.store.reader import read_manifest, refuse_links_out
 from benchproof.store.reduction.codec import parse_receipt
 from benchproof.store.reduction.verify import relocate, verify_with
-from benchproof.store.results import Results
 from benchproof.store.seal import Seal
 
 
@@ -85,7 +85,7 @@ def verified(folder: Path, manifest: Manifest) -> Verified:
     return Verified(played.run_state, analysis, counts)
 
 
-def _check_receipts(folder: Path, manifest: Manifest, results: Results, seal: Seal) -> int:
+def _check_receipts(folder: Path, manifest: Manifest, results: RawFiles, seal: Seal) -> int:
     batches = list(results.batches())
     for batch in batches:
         path = folder / batch.file

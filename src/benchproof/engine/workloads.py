@@ -16,11 +16,13 @@ from benchproof.config.schema import Workload
 from benchproof.config.secrets import Secrets
 from benchproof.config.settings import DEFAULT_TIMEOUT, Settings
 from benchproof.engine import instructions
-from benchproof.engine.harness import format_of, harness_for
+from benchproof.engine.harness import format_of, kind_of
 from benchproof.errors import UsageError
 from benchproof.measure.command import Command, display, from_arguments, from_text
-from benchproof.measure.drivers import asv, node, server
-from benchproof.measure.job import Job, Program
+from benchproof.measure.drivers import asv, node
+from benchproof.measure.job import Job
+from benchproof.measure.kinds import service as server
+from benchproof.measure.program import Program
 from benchproof.model import service
 from benchproof.model.manifest import Side, WorkloadEntry
 from benchproof.model.wire.receipt import DIRECT
@@ -85,8 +87,7 @@ class Chosen:
             warmup=self.config.warmup,
             # Two servers of one side could share its data.
             jobs=config.jobs or (1 if config.serve else None),
-            harness=harness_for(self.config.format),
-            whole=self.config.format is not None or self.counted,
+            kind=kind_of(config.format, self.counted),
             **particulars,
         )
 
@@ -112,7 +113,7 @@ class Choice:
                 component=chosen.config.component,
                 weight=chosen.config.weight,
                 domain=instructions.DOMAIN if chosen.counted else DIRECT,
-                format=(harness := harness_for(chosen.config.format)) and harness.format,
+                format=kind_of(chosen.config.format).format,
             )
             for chosen in self.workloads
         ]
@@ -132,7 +133,7 @@ def choose(
         raise UsageError("give either a command or workloads' names, not both")
     if given:
         table = _typed(command, steps)
-        folder, tables = here, {Secrets().text(display(_line(table))): table}
+        folder, tables = here, {Secrets.of(table).text(display(_line(table))): table}
     else:
         folder, tables = project.folder, selection.select(project, as_list(patterns))
     workloads = []

@@ -45,11 +45,11 @@ def sites(rerun: Rerun) -> list[Site]:
     frames: dict[Key, tuple[float, Frame]] = {}
     for at, side in enumerate(SIDES):
         captures = _captures(folders[side])
-        rerun.keep(
-            "memray",
-            "allocation_trace",
-            [(f"memray.{side}.{n}.bin", path) for n, (path, _) in enumerate(captures, 1)],
-        )
+        # A capture holds the command line, packed so that no secret in it can be replaced.
+        lines = " ".join(_command_line(path) for path, _ in captures)
+        if rerun.secrets.text(lines) == lines:
+            named = [(f"memray.{side}.{n}.bin", path) for n, (path, _) in enumerate(captures, 1)]
+            rerun.keep("memray", "allocation_trace", named)
         for frame, count, size in _places(rerun, side, captures):
             figures[frame.key][at] += count
             figures[frame.key][2 + at] += size
@@ -110,6 +110,12 @@ def _site(rerun: Rerun, side: Side, name: str, file: str, line: int) -> Frame | 
 def _captures(folder: Path) -> list[tuple[Path, int]]:
     """Each with the number of calls that it covers."""
     return [(path, int(path.suffixes[-2][1:])) for path in sorted(folder.glob("*.memray"))]
+
+
+def _command_line(path: Path) -> str:
+    from memray import FileReader
+
+    return str(FileReader(path).metadata.command_line)
 
 
 def _statistics(path: Path, places: int) -> Any:

@@ -1,6 +1,5 @@
 """The differential profile: rounds under a profiler until the growth has been accounted for."""
 
-import gzip
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -59,7 +58,7 @@ def profile(rerun: Rerun) -> None:
     """The runtime's own profiler, or perf where the time or the edits are in native code."""
     if rerun.row.metric == "instructions":
         raise Missing("it explains a time, and only instructions were counted")
-    if rerun.time is None and rerun.job.serves:
+    if rerun.time is None and not rerun.job.kind.is_its_process:
         raise Missing("it explains a request's time, and this figure is the whole server's")
     if rerun.time is None:
         raise Missing("it explains a time, and none was measured")
@@ -210,7 +209,7 @@ def _round(runtime: Runtime, wrap: Wrap, own_clock: bool, rerun: Rerun, _number:
     manner = TOGETHER if runtime is _GO else rerun.manner
     profiles = runtime.read(
         rerun,
-        rerun.play(wrap, manner, pinned=own_clock and manner.at_once and not rerun.job.serves),
+        rerun.play(wrap, manner, pinned=own_clock and manner.at_once),
     )
     old, new = (_of_interest(rerun, profiles[side]) for side in SIDES)
     return old, new
@@ -220,13 +219,13 @@ def _perf_round(rerun: Rerun, number: int) -> Pair:
     programs = rerun.job.programs.values()
     once = rerun.row.benchmark or any(p.stdin or p.prepare or p.conclude for p in programs)
     repeats = 1 if once else max(round(_PERF_ROUND_SECONDS / rerun.process_seconds), 1)
-    waits = not rerun.job.serves and any(
+    waits = rerun.job.kind.is_its_process and any(
         p.usage.blocked_ns > p.usage.cpu_ns / 100 for p in rerun.rounds[-1].processes
     )
     wrap = perf_record.recorded(repeats, waits)
-    folders = rerun.play(wrap, rerun.manner, pinned=rerun.manner.at_once and not rerun.job.serves)
+    folders = rerun.play(wrap, rerun.manner, pinned=rerun.manner.at_once)
     texts = perf_record.script(rerun, folders)
-    kept = [(f"perf.{s}.{number}.txt.gz", gzip.compress(texts[s].encode(), 1)) for s in SIDES]
+    kept = [(f"perf.{s}.{number}.txt.gz", texts[s].encode()) for s in SIDES]
     rerun.keep("perf", "host_profiler", kept)
     old, new = (
         _of_interest(rerun, perf_record.read_script(texts[s], rerun.root(s), repeats))

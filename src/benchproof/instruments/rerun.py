@@ -1,5 +1,6 @@
 """Running one workload again under an instrument, and keeping what it captures."""
 
+import gzip
 import shutil
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
@@ -8,18 +9,19 @@ from pathlib import Path
 
 import msgspec
 
+from benchproof.config.secrets import Secrets
 from benchproof.errors import UnreadableResults
 from benchproof.instruments.places import Places
 from benchproof.measure.command import Command
 from benchproof.measure.dispatcher import Dispatcher
 from benchproof.measure.job import Job
+from benchproof.measure.kinds.kind import Subset
 from benchproof.measure.launcher.messages import Direction, Launch, Request
 from benchproof.measure.runner import ALONE, TOGETHER, Manner, Runner
 from benchproof.model.analysis import Comparison
 from benchproof.model.evidence import Capture, Evidence, Explanation
-from benchproof.model.journal import ResultKind, Round
+from benchproof.model.journal import Round
 from benchproof.model.manifest import SIDES, Side
-from benchproof.model.service import EXAMINED
 from benchproof.model.stacks import Edits
 from benchproof.model.wire.receipt import Domain
 from benchproof.store.files import MIB, read_bounded
@@ -77,6 +79,7 @@ class Rerun:
     rounds: list[Round]
     """Those of the verdict."""
     edits: Edits
+    secrets: Secrets
     run: Path
     shelf: str
     """The folder of the run that takes this subject's captures."""
@@ -109,18 +112,14 @@ class Rerun:
     @property
     def manner(self) -> Manner:
         last = max(self.rounds, key=lambda round: round.own_clock)
-        if self.job.serves:
-            return TOGETHER
-        driven = self.job.harness and last.processes[0].took_turns  # here it runs as it was typed
-        return TOGETHER if last.own_clock and not driven else ALONE
+        return TOGETHER if self.job.kind.examined_at_once(last) else ALONE
 
     @property
     def process_seconds(self) -> float:
         return min(round.usage("candidate").own_time_ns for round in self.rounds) / 1e9
 
     def root(self, side: Side) -> Path:
-        program = self.job.programs[side]
-        return Path(program.env.get("BENCHPROOF_ROOT", program.cwd))
+        return self.job.programs[side].root
 
     @property
     def shares_root(self) -> bool:
@@ -142,14 +141,14 @@ class Rerun:
         for folder in folders.values():
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir()
-        for kind in self.scratch.glob("own-*"):
-            shutil.rmtree(kind) if kind.is_dir() else kind.unlink()
+        shutil.rmtree(self.scratch / "own", ignore_errors=True)
+
+        def wrapped(launch: Launch, side: Side, _own: Path) -> Launch:
+            return wrap(self.job.kind.examined(launch, folders[side], self.row.key), folders[side])
+
         runner = self._runner
-        runner.job = replace(
-            runner.job,
-            wrap=lambda launch, side: wrap(self._narrowed(launch, folders[side]), folders[side]),
-        )
-        cpu = runner.draw_cpu() if pinned else None
+        runner.job = replace(self.job, wrap=wrapped)
+        cpu = runner.draw_cpu() if pinned and self.job.kind.is_its_process else None
         runner.play(
             "probe", manner, cpu=cpu, only=only, direction=Direction(patience=_PATIENCE_SECONDS)
         )
@@ -175,8 +174,8 @@ class Rerun:
 
     def reported(self, side: Side) -> int:
         """How many rows of a suite the last process wrote."""
-        path = self._files(0, side)["suite"]
-        return path.read_bytes().count(b'"bench_end"') if path.exists() else 0
+        files = self.scratch.glob(f"own/*{side[0]}/suite.jsonl")
+        return sum(file.read_bytes().count(b'"bench_end"') for file in files)
 
     def keep(self, instrument: str, flag: str, files: Iterable[tuple[str, bytes | Path]]) -> None:
         """`flag` is the domain flag that says how the processes ran."""
@@ -184,10 +183,10 @@ class Rerun:
         (self.run / self.shelf).mkdir(parents=True, exist_ok=True)
         for name, content in files:
             names.append(f"{self.shelf}/{name}")
-            if isinstance(content, Path):
-                shutil.copyfile(content, self.run / names[-1])
-            else:
-                (self.run / names[-1]).write_bytes(content)
+            content = read_output(content) if isinstance(content, Path) else content
+            content = self.secrets.content(content)
+            packed = gzip.compress(content, 1) if name.endswith(".gz") else content
+            (self.run / names[-1]).write_bytes(packed)
         domain = Domain(direct_execution=False, **{flag: True})
         for capture in self.found.captures:
             if capture.instrument == instrument:
@@ -197,25 +196,6 @@ class Rerun:
 
     @cached_property
     def _runner(self) -> Runner:
-        def outputs(_: int, side: Side) -> tuple[Path, Path]:
-            return self.scratch / f"own-{side[0]}.output", self.scratch / f"own-{side[0]}.printed"
-
-        runner = Runner(self.job, self.dispatcher, 0, self._files, outputs)
-        if self.row.benchmark:
-            runner.wanted = [self.row.benchmark]
+        runner = Runner(self.job, self.dispatcher, 0, self.scratch / "own")
+        runner.subset = Subset([self.row.benchmark]) if self.row.benchmark else None
         return runner
-
-    def _files(self, _round: int, side: Side) -> dict[ResultKind, Path]:
-        kinds: tuple[ResultKind, ...] = ("suite", "summary")
-        return {kind: self.scratch / f"own-{side[0]}.{kind}" for kind in kinds}
-
-    def _narrowed(self, launch: Launch, folder: Path) -> Launch:
-        key = self.row.key
-        if self.job.serves:
-            return msgspec.structs.replace(launch, env=launch.env | {EXAMINED: str(folder)})
-        if key is None or self.job.harness:
-            return launch
-        # A summary record's key starts with the name of its pipeline.
-        selected = msgspec.json.decode(key)[0] if key.startswith("[") else key
-        (path := self.scratch / "selection").write_text(f"{selected}\n", "utf-8")
-        return msgspec.structs.replace(launch, env=launch.env | {"BENCH_SELECT": str(path)})

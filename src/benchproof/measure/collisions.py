@@ -24,14 +24,12 @@ def collision(job: Job, probe: Played, free_kib: int | None) -> str | None:
     first, second = (probe.outcomes[side] for side in SIDES)
     if job.shares_folder and job.has_steps:
         return "a step before or after the command runs in a folder that both sides share"
-    if shared := (first.resources & second.resources) - ({NETWORK} if job.serves else set()):
+    if shared := (first.resources & second.resources) - job.kind.private_resources:
         if NETWORK in shared:
             return "both sides use the network, and could share a port or a server"
         return f"both sides write {min(shared)}"
     wrote = first.usage.blocks_written or second.usage.blocks_written
-    if (
-        job.shares_folder and wrote and not (first.report or job.harness)
-    ):  # a harness writes its own results
+    if job.shares_folder and wrote and not (first.report or probe.times_itself):
         return "files are written in a folder that both sides share"
     peak_kib = first.usage.max_rss_kib + second.usage.max_rss_kib
     if free_kib is not None and peak_kib > free_kib * _MEMORY_HEADROOM:

@@ -2,8 +2,10 @@
 
 import re
 import shlex
+import sys
 from collections.abc import Sequence
 from functools import reduce
+from pathlib import Path
 
 from benchproof.errors import UsageError
 
@@ -13,6 +15,8 @@ Command = tuple[str, ...] | str
 OPERATOR = re.compile(r"\||\|\||&&|\d?>>?|<|\d>&\d")
 # Plain words, and quotes with nothing to expand inside them.
 _PLAIN = re.compile(r"""(?:[\w@%+=:,./ \t-]|'[^']*'|"[^"$`\\]*")*""")
+# A shell would only split these: `$` ends a word, as in -run=^$.
+_SIMPLE = re.compile(r"""(?:[\w@%+=:,./^ \t-]|\$(?= |\Z)|'[^']*'|"[^"$`\\]*")*""")
 _SHELL_WORD = re.compile(
     r"\w+=.*|[.:]|alias|cd|command|eval|exec|exit|export|hash|read|set|source|trap|type|ulimit"
     r"|umask|unset|wait"
@@ -53,6 +57,23 @@ def from_arguments(command: str | Sequence[str]) -> Command:
     if re.match(r"\w+=", words[0]):
         return ("env", *words)
     return shlex.join(words) if _SHELL_WORD.fullmatch(words[0]) else words
+
+
+def plain_words(command: Command) -> tuple[dict[str, str], list[str]]:
+    """The variables that it sets, and the rest. No words if it needs a shell."""
+    if isinstance(command, str):
+        command = tuple(shlex.split(command)) if _SIMPLE.fullmatch(command) else ()
+    words, variables = list(command[command[:1] == ("env",) :]), {}
+    while words and re.match(r"\w+=", words[0]):
+        name, _, variables[name] = words.pop(0).partition("=")
+    return variables, words
+
+
+def ours(module: str) -> tuple[str, ...]:
+    """Runs the module's `main`, in a Python that the user's variables have no hold on."""
+    path = [str(Path(entry).absolute()) for entry in sys.path if entry]
+    boot = f"import sys; sys.path[:] = {path!a}; from {module} import main; main()"
+    return (sys.executable, "-I", "-S", "-c", boot)
 
 
 def display(command: Command) -> str:

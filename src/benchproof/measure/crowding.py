@@ -33,11 +33,9 @@ def rounds_at_once(job: Job, last: list[Played], started_ns: int, cores: int) ->
     if job.jobs:
         return min(job.jobs, cores)
     outcomes = [outcome for played in last for outcome in played.outcomes.values()]
-    reports = any(process.wrote for played in last for process in played.round.processes)
+    reports = any(played.times_itself for played in last)
     folders = {program.cwd for program in job.programs.values()}
-    roots = {
-        Path(program.env.get("BENCHPROOF_ROOT", program.cwd)) for program in job.programs.values()
-    }
+    roots = {program.root for program in job.programs.values()}
     held = Counter(name for outcome in outcomes for name in outcome.resources)
     # Elsewhere, a file that only one process held has a name of its own, as a temporary one does.
     if any(times > 1 or _is_within(Path(name), roots) for name, times in held.items()):

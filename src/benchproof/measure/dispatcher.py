@@ -6,18 +6,29 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from benchproof import host
 from benchproof.measure.command import Command, display
 from benchproof.measure.launcher.client import Executor
-from benchproof.measure.launcher.messages import Launch, Outcome, Request
+from benchproof.measure.launcher.messages import Ended, Launch, Request
 from benchproof.model.journal import Failure, Round, Step
 from benchproof.model.manifest import Side
 
-Blame = tuple[str, Side, Step]
-"""The workload, the side and the step that a failure is put down to."""
+
+class Task(NamedTuple):
+    """A command that is not measured. A failure is put down to its workload, side and step."""
+
+    workload: str
+    side: Side
+    command: Command
+    cwd: Path
+    env: dict[str, str]
+    step: Step = "setup"
+    typed: Command | None = None
+    """The user's own command, if this is a part of it."""
 
 
 class OutOfTime(Exception):
@@ -43,7 +54,7 @@ class Dispatcher:
     allowed_cpus: int = field(default_factory=host.allowed_cpus)
     waiting: Callable[[], None] = lambda: None
 
-    def run(self, requests: list[Request]) -> list[list[Outcome]]:
+    def run(self, requests: list[Request]) -> list[list[Ended]]:
         """At the same time. They all have one timeout."""
         left, timeout = self.deadline - time.monotonic(), requests[0].timeout or math.inf
         if left <= 0:
@@ -54,23 +65,24 @@ class Dispatcher:
             raise OutOfTime
         return answers
 
-    def step(
-        self,
-        command: Command,
-        cwd: Path,
-        env: dict[str, str],
-        blame: Blame,
-        timeout: float = math.inf,
-    ) -> None:
-        """Run a command that is not measured, and raise `Failed` with `blame` if it fails."""
-        launch = Launch(command=command, cwd=str(cwd), env=env, output="log")
-        [[outcome]] = self.run([Request(launches=[launch], timeout=timeout, keep_children=True)])
-        if outcome.exit_code:
-            raise Failed(failure_of(*blame, command, outcome, timeout))
+    def carry_out(self, *tasks: Task, timeout: float = math.inf) -> None:
+        """At the same time. Raises `Failed` if any fails."""
+        launches = [
+            Launch(command=t.command, cwd=str(t.cwd), env=t.env, output="log") for t in tasks
+        ]
+        [ends] = self.run([Request(launches=launches, timeout=timeout, keep_children=True)])
+        if failures := [
+            failure_of(
+                task.workload, task.side, task.step, task.typed or task.command, end, timeout
+            )
+            for task, end in zip(tasks, ends, strict=True)
+            if end.exit_code
+        ]:
+            raise Failed(*failures)
 
 
 def failure_of(
-    workload: str, side: Side, step: Step, command: Command, outcome: Outcome, timeout: float
+    workload: str, side: Side, step: Step, command: Command, outcome: Ended, timeout: float
 ) -> Failure:
     if outcome.timed_out:
         problem = f"was stopped after {timeout:g} s (--timeout allows more)"

@@ -1,6 +1,5 @@
 """Running one round of a job, with everything that could favour a side equal or drawn afresh."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from random import Random
@@ -8,22 +7,16 @@ from typing import Any, Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from benchproof.measure.dispatcher import Dispatcher, Failed, failure_of
-from benchproof.measure.job import Harness, Job
-from benchproof.measure.launcher.messages import Direction, Launch, Outcome, Output, Request
+from benchproof.measure.dispatcher import Dispatcher, Failed, Task, failure_of
+from benchproof.measure.job import Job
+from benchproof.measure.kinds.kind import Subset
+from benchproof.measure.launcher.messages import Direction, Ended, Launch, Output, Request
 from benchproof.model.journal import Failure, Process, Purpose, ResultKind, Round, Step
 from benchproof.model.manifest import Side
 from benchproof.model.process import Usage
 
 # The environment's size shifts the stack, and with it what shares a cache line or a page.
 _MOST_PADDING = 4096
-
-_VARIABLES = {"suite": "BENCH_JSONL", "summary": "BENCH_SUMMARY_JSONL"}
-
-ResultFiles = Callable[[int, Side], dict[ResultKind, Path]]
-"""Where the process of a round and a side may write its own results."""
-OutputFiles = Callable[[int, Side], tuple[Path, Path]]
-"""The same for another tool's harness: its results, and what it prints."""
 
 
 class Manner(NamedTuple):
@@ -59,14 +52,13 @@ class _Drawn:
     number: int
     padding: int
     launches: dict[Side, Launch] = field(default_factory=dict)
-    files: dict[Side, dict[ResultKind, Path]] = field(default_factory=dict)
-    outcomes: dict[Side, Outcome] = field(default_factory=dict)
+    outcomes: dict[Side, Ended] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Played:
     round: Round
-    outcomes: dict[Side, Outcome]
+    outcomes: dict[Side, Ended]
     failures: tuple[Failure, ...] = ()
 
     @property
@@ -89,30 +81,30 @@ class Played:
         return {side: outcome.exit_code for side, outcome in self.outcomes.items()}
 
     @property
+    def times_itself(self) -> bool:
+        return any(process.wrote for process in self.round.processes)
+
+    @property
     def single_tasks(self) -> bool:
         return all(usage.single_task for usage in self.usages)
 
 
 class Runner:
     def __init__(
-        self,
-        job: Job,
-        dispatcher: Dispatcher,
-        seed: int,
-        files: ResultFiles,
-        outputs: OutputFiles | None = None,
-        played: int = 0,
+        self, job: Job, dispatcher: Dispatcher, seed: int, scratch: Path, played: int = 0
     ) -> None:
         """`played` rounds were recorded before a resume. Their coins must not be used again."""
-        self.job, self.dispatcher, self._files, self._outputs = job, dispatcher, files, outputs
-        self.wanted: list[str] | None = None
-        self.dropped: list[str] = []
-        """With `wanted`, what a harness with a filter need and need not run."""
+        self.job, self.dispatcher, self._scratch = job, dispatcher, scratch
+        self.subset: Subset | None = None
         self.weighs = False
         """The memory of the whole process tree is sampled in every round."""
         self._number = played
         # A stream for each workload, so that its draws do not depend on which others were selected.
         self._random = Random(f"{seed}/{job.name}" + f"/{played}" * bool(played))
+
+    def folder(self, round: int, side: Side) -> Path:
+        """Where a process writes. Both sides get paths, and so environments, of one length."""
+        return self._scratch / f"{round:04}{side[0]}"
 
     def draw_cpu(self) -> int | None:
         return self._random.choice(self.dispatcher.cpus) if self.dispatcher.cpus else None
@@ -149,14 +141,12 @@ class Runner:
                     cpus=self.dispatcher.allowed_cpus,
                     watch_files=slot.staggered or slot.watch_files,
                     staggered=slot.staggered,
-                    # Lent to another tool's harness, our pytest plugin would take its place.
-                    direction=(slot.direction or Direction()) if job.takes_direction else None,
+                    direction=(slot.direction or Direction()) if job.kind.asks_for_turns else None,
                 )
                 for slot, one, group in zip(slots, drawn, groups, strict=True)
             ]
-            for one, group, answer in zip(
-                drawn, groups, self.dispatcher.run(requests), strict=True
-            ):
+            answers = job.kind.play(self.dispatcher, requests)
+            for one, group, answer in zip(drawn, groups, answers, strict=True):
                 one.outcomes.update(zip(group, answer, strict=True))
             self._steps(groups[0], "conclude")
             # After a failure the other side still runs, to tell whether it is broken too.
@@ -176,10 +166,9 @@ class Runner:
         seed = {"PYTHONHASHSEED": str(slot.hash_seed or self._random.randrange(1, 2**32))}
         for side in order:
             program = job.programs[side]
-            files = drawn.files[side] = {} if job.harness else self._files(self._number, side)
-            outlets = {_VARIABLES[kind]: str(path) for kind, path in files.items()}
-            outlets["BENCHPROOF_PADDING"] = "x" * drawn.padding
-            if purpose == "warmup" or self.wanted or (slot.direction and slot.direction.selection):
+            (folder := self.folder(drawn.number, side)).mkdir(parents=True)
+            outlets = {"BENCHPROOF_PADDING": "x" * drawn.padding}
+            if purpose == "warmup" or self.subset or (slot.direction and slot.direction.selection):
                 outlets |= program.for_suites
             launch = Launch(
                 command=program.command,
@@ -190,8 +179,8 @@ class Runner:
                 if slot.output is None or job.output == "inherit"
                 else slot.output,
             )
-            launch = self._directed(job.harness, launch, side) if job.harness else launch
-            drawn.launches[side] = job.wrap(launch, side) if job.wrap else launch
+            launch = job.kind.launch(launch, folder, self.subset)
+            drawn.launches[side] = job.wrap(launch, side, folder) if job.wrap else launch
         return drawn
 
     def _played(self, purpose: Purpose, manner: Manner, slot: Slot, drawn: _Drawn) -> Played:
@@ -207,9 +196,7 @@ class Runner:
                 side=side,
                 exit_code=outcome.exit_code,
                 usage=outcome.usage if self.weighs else replace(outcome.usage, total_rss_kib=None),
-                wrote=("results",)
-                if job.harness
-                else tuple(kind for kind, path in drawn.files[side].items() if path.exists()),
+                wrote=self._wrote(drawn.number, side),
                 took_turns=outcome.report is not None,
                 in_runner=bool(outcome.report and outcome.report.in_runner),
             )
@@ -226,28 +213,22 @@ class Runner:
             hash_seed=drawn.launches[processes[0].side].env["PYTHONHASHSEED"],
             padding=drawn.padding,
             processes=processes,
-            subset=self.wanted is not None,
+            subset=self.subset is not None,
         )
         return Played(round, drawn.outcomes, failures)
 
-    def _excused(self, drawn: _Drawn, side: Side) -> bool:
-        harness, outputs = self.job.harness, self._outputs
-        ended = drawn.outcomes[side].exit_code > 0 and harness and not harness.takes_turns
-        return bool(
-            ended and harness and outputs and harness.excuses(outputs(drawn.number, side)[0])
-        )
+    def _wrote(self, round: int, side: Side) -> tuple[ResultKind, ...]:
+        files = self.job.kind.raw_files(self.folder(round, side))
+        kinds: tuple[ResultKind, ...] = ("suite", "summary")
+        return ("results",) if "output" in files else tuple(filter(files.__contains__, kinds))
 
-    def _directed(self, harness: Harness, launch: Launch, side: Side) -> Launch:
-        assert self._outputs
-        results, printed = self._outputs(self._number, side)
-        command, added = harness.direct(
-            launch.command, launch.env, results, self.wanted, self.dropped
-        )
-        return replace(launch, command=command, env=launch.env | added, output_file=str(printed))
+    def _excused(self, drawn: _Drawn, side: Side) -> bool:
+        folder, program = self.folder(drawn.number, side), self.job.programs[side]
+        return drawn.outcomes[side].exit_code > 0 and self.job.kind.excuses(folder, program)
 
     def _steps(self, sides: list[Side], step: Step) -> None:
         for side in sides:
             program = self.job.programs[side]
             if command := program.prepare if step == "prepare" else program.conclude:
-                blame = (self.job.name, side, step)
-                self.dispatcher.step(command, program.cwd, program.env, blame, self.job.timeout)
+                task = Task(self.job.name, side, command, program.cwd, program.env, step)
+                self.dispatcher.carry_out(task, timeout=self.job.timeout)

@@ -3,8 +3,7 @@
 import re
 from pathlib import PurePath
 
-from benchproof.measure.command import Command
-from benchproof.measure.drivers.words import plain_words
+from benchproof.measure.command import Command, plain_words
 
 _SET_TIME = "prints the results of {}, which runs for a set time however slow the code is"
 _LOADS = ("wrk", "k6")

@@ -6,7 +6,7 @@ import subprocess
 from dataclasses import replace
 from pathlib import Path
 
-from benchproof.measure.job import Program
+from benchproof.measure.program import Program
 
 _MANAGERS = ("pyenv", "rbenv", "nodenv", "asdf")
 

@@ -6,12 +6,12 @@ from typing import Any
 from msgspec.structs import replace
 
 from benchproof.measure.dispatcher import Failed
+from benchproof.measure.kinds.kind import Subset
 from benchproof.measure.launcher.messages import Direction, Fault, Report
 from benchproof.measure.members import Member, Members
 from benchproof.measure.runner import Manner, Played, Runner, Slot
 from benchproof.model.journal import Event, Failure, Note, Purpose
 from benchproof.model.manifest import Side
-from benchproof.model.service import SERVER
 from benchproof.model.wire.receipt import MOST_BENCHMARKS
 
 FAILED = "a benchmark failed while both sides ran at once"
@@ -57,7 +57,7 @@ class SuiteRunner:
     @property
     def dropping(self) -> bool:
         """`keep` has chosen among the benchmarks."""
-        return self.runner.wanted is not None
+        return self.runner.subset is not None
 
     @property
     def exhausted(self) -> bool:
@@ -75,19 +75,15 @@ class SuiteRunner:
 
     def start_again(self) -> None:
         """With all but those of one side alone: they are noted, and would skew peak memory."""
-        self._timed = None
-        self.runner.wanted, self.runner.dropped = None, []
+        self._timed = self.runner.subset = None
         if self.takes_turns:
             both = {member.name for member in self.members.values() if len(member.sides) > 1}
             self._timed = both - self.left_out or None
 
     def keep(self, timed: set[str]) -> None:
         """Drop the others from later rounds."""
-        if self.runner.job.serves and SERVER in timed:  # its memory depends on all requests
-            timed = {member.name for member in self.members.values()}
-        self._timed = timed
-        self.runner.wanted = sorted(timed)
-        self.runner.dropped = sorted(self._reported().keys() - timed)
+        self._timed = timed = self.runner.job.kind.needed(timed, {*self.names})
+        self.runner.subset = Subset(sorted(timed), sorted({*self.names} - timed))
 
     def play(
         self, purpose: Purpose, manner: Manner, survey: bool = False, **options: Any
@@ -144,8 +140,7 @@ class SuiteRunner:
         overlapped = any(outcome.overlapped for outcome in outcomes)
         if failed and not (overlapped and all(f.exit_code is not None for f in failed.failures)):
             raise Failed(*failed.failures)
-        # A server that fails one request in a thousand might never do so again.
-        if not (manner.at_once or overlapped) or self.runner.job.serves:
+        if not ((manner.at_once or overlapped) and self.runner.job.kind.failures_recur):
             yield from self._blame(faults)
         for report in reports:
             yield from self._remark(report.remarks)
@@ -172,7 +167,7 @@ class SuiteRunner:
 
     def _selections(self, apart: bool) -> list[list[str] | None]:
         """With `apart`, benchmarks that may use every CPU get processes of their own."""
-        if not (self.runner.job.takes_direction and (self.uses_library or self.dropping)):
+        if not (self.runner.job.kind.asks_for_turns and (self.uses_library or self.dropping)):
             return [None]
         names = {key: member.name for key, member in self.members.items()}
         names |= {key: name for name, key in self._reported().items() if key}

@@ -56,7 +56,7 @@ def warm_up(suite: SuiteRunner, edits: str | None) -> Generator[Event, None, War
     serial = job.design == "serial"
     count = job.warmup if serial and job.warmup is not None else max(job.warmup or 0, _WARMUPS)
     apart = serial or job.has_steps or job.shares_folder or job.jobs == 1
-    staggered = not apart and job.takes_direction and len(suite.runner.dispatcher.cores) > 1
+    staggered = not apart and job.kind.asks_for_turns and len(suite.runner.dispatcher.cores) > 1
     watched: dict[Side, dict[str, str]] = {
         "candidate": {} if edits is None else {reach.VARIABLE: edits}
     }
@@ -89,10 +89,10 @@ def warm_up(suite: SuiteRunner, edits: str | None) -> Generator[Event, None, War
                 if index + 1 >= (job.warmup or 1) and not witness.suspicious:
                     break
     yield from witness.conclude()
-    if job.same_output_expected and warm.seen and not (suite.uses_library or job.harness):
+    if job.same_output_expected and warm.seen and not (suite.uses_library or job.kind.format):
         yield from _output_remark(job.name, warm.seen)
     diluted = self_timed.dilution(job.programs["candidate"].shown)
-    if diluted and not (suite.names or job.harness):
+    if diluted and not suite.names:
         yield Note(workload=job.name, kind="diluted", message=diluted)
     yield from _remarks(job, warm.seen)
     return warm
@@ -114,10 +114,10 @@ def _refusals(job: Job) -> Iterator[None]:
 
 def refuse_a_harness(job: Job, parts: list[Played]) -> None:
     """One whose results are not being read."""
-    if job.whole or any(p.wrote for played in parts for p in played.round.processes):
+    if any(played.times_itself for played in parts):
         return
     outcomes = [one for played in parts for one in sorted(played.outcomes.items())]
-    problems = {side: self_timed.harness_problem(outcome.output) for side, outcome in outcomes}
+    problems = {side: job.kind.refusal(outcome.output) for side, outcome in outcomes}
     if failures := [job.failure(side, problem) for side, problem in problems.items() if problem]:
         raise Failed(*failures)
 

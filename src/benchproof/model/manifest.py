@@ -15,7 +15,7 @@ READABLE_SCHEMAS = tuple(f"benchproof.run/v{version}" for version in range(1, 6)
 
 Side = Literal["baseline", "candidate"]
 SIDES: tuple[Side, Side] = ("baseline", "candidate")
-Kind = Literal["check", "race", "run", "order", "import"]
+Verb = Literal["check", "race", "run", "order", "import"]
 DesignChoice = Literal["auto", "lockstep", "serial"]
 
 
@@ -110,7 +110,7 @@ class Shard(Struct, frozen=True, kw_only=True):
 class Manifest(Struct, frozen=True, kw_only=True):
     schema: str = SCHEMA
     run_id: str
-    kind: Kind
+    kind: Verb
     created: str
     version: str
     label: str | None = None

@@ -3,6 +3,7 @@ rests on.
 """
 
 from statistics import median
+from typing import NamedTuple
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -49,6 +50,14 @@ class Figure(Struct, frozen=True, omit_defaults=True, gc=False):
         )
 
 
+class Reported(NamedTuple):
+    """What one process gave, in whatever format."""
+
+    readings: list[Reading]
+    failed: dict[str, str]
+    warnings: list[str]
+
+
 class Results(Struct, kw_only=True, omit_defaults=True):
     """Of one file, or of a folder that a tool writes as a whole."""
 
@@ -83,11 +92,11 @@ class Results(Struct, kw_only=True, omit_defaults=True):
             found[name] = replace(last, value=median(values), turns=turns)
         return found
 
-    def as_one_process(self, by_cpu_time: bool) -> list[Reading]:
+    def of_a_process(self, by_cpu_time: bool) -> Reported:
         """If the sides ran at once and took no turns, only CPU time is a side's own."""
         figures, readings = self.condensed(), []
         for (key, metric), figure in figures.items():
             counted = figures.get((key, "cpu_time")) if by_cpu_time and metric == "time" else figure
             if counted:
                 readings.append(replace(figure.reading(), value=counted.value))
-        return readings
+        return Reported(readings, self.failed, self.warnings)

@@ -7,8 +7,10 @@ from msgspec import Meta, Struct
 FORMAT = "service"
 SERVER = "server"
 """The benchmark that has the figures of the whole server."""
-ORDER, ONLY, EXAMINED = (f"BENCHPROOF_SERVICE{end}" for end in ("", "_ONLY", "_EXAMINED"))
-"""Variables: the `Order`; and under `explain`, the one request and the profiler's folder."""
+ORDER = "BENCHPROOF_SERVICE"
+"""The variable that holds the `Order`."""
+RESULTS, ONLY, EXAMINED = f"{ORDER}_RESULTS", f"{ORDER}_ONLY", f"{ORDER}_EXAMINED"
+"""The file to write; and under `explain`, the one request and the profiler's folder."""
 
 Path = Annotated[str, Meta(pattern=r"^/[^\x00-\x1f\x7f]*\Z")]
 _Token = Annotated[str, Meta(pattern=r"^[A-Za-z0-9!#$%&'*+.^_`|~-]+\Z")]

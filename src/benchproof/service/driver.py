@@ -26,7 +26,7 @@ _PROBES = ("BENCHPROOF_PROBE", "BENCHPROOF_PROFILE", "JAVA_TOOL_OPTIONS", "NODE_
 
 def main() -> None:
     order = msgspec.json.decode(os.environ[service.ORDER], type=service.Order)
-    _Side(order, Turns()).run(Path(sys.argv[1]))
+    _Side(order, Turns()).run(Path(os.environ[service.RESULTS]))
 
 
 class _Side:

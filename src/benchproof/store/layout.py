@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from benchproof.model.journal import ResultKind
 from benchproof.model.manifest import Side
 
 STORE = ".benchproof"
@@ -22,7 +21,6 @@ RECEIPTS = "receipts"
 CAPTURES = "captures"
 SHARDS = "shards"
 
-# One letter each, so that both sides get paths, and so environments, of one length.
 _LETTERS = {"baseline": "a", "candidate": "b"}
 
 
@@ -39,22 +37,10 @@ def shard_folder(index: int) -> str:
     return f"{SHARDS}/{index}"
 
 
-def raw_file(workload: int, round: int, side: Side, kind: ResultKind) -> str:
-    return f"{RAW}/{workload}-{round:04}-{_LETTERS[side]}.{kind}.jsonl"
-
-
-def results_file(workload: int, round: int, side: Side) -> str:
-    """Another tool's results in our own terms."""
-    return f"{RAW}/{workload}-{round:04}-{_LETTERS[side]}.results.json"
-
-
-def output_file(results: str) -> str:
-    """The same as the tool wrote them."""
-    return results.removesuffix("results.json") + "output"
-
-
-def printed_file(output: Path) -> Path:
-    return output.with_suffix(".printed")
+def raw_file(workload: int, round: int, side: Side, part: str) -> str:
+    """`results` are another tool's in our own terms, and `output` is as it wrote them."""
+    ending = {"results": "results.json", "output": "output"}.get(part, f"{part}.jsonl")
+    return f"{RAW}/{workload}-{round:04}-{_LETTERS[side]}.{ending}"
 
 
 def structured_file(raw: str) -> str:

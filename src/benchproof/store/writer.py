@@ -18,10 +18,10 @@ from benchproof.model.journal import Event, Round
 from benchproof.model.manifest import Manifest
 from benchproof.store import layout, seal
 from benchproof.store.files import encode, sync, write_whole
+from benchproof.store.raw_files import RawFiles
 from benchproof.store.reader import is_sealed, shards_of, whole_lines
 from benchproof.store.reduction.capture import capture_with
 from benchproof.store.reduction.codec import write_receipt
-from benchproof.store.results import Results
 
 _ROOM_BYTES = 256 * 1024
 
@@ -72,10 +72,10 @@ def write_analysis(folder: Path, analysis: Analysis) -> None:
 
 
 class RunWriter:
-    def __init__(self, folder: Path, manifest: Manifest, results: Results | None = None) -> None:
+    def __init__(self, folder: Path, manifest: Manifest, results: RawFiles | None = None) -> None:
         """With the `results` of what the folder holds already, it goes on from there."""
         self.folder, self.manifest = folder, manifest
-        self.results = results or Results(folder, manifest)
+        self.results = results or RawFiles(folder, manifest)
         if results:
             self._reopen()
         elif (folder / layout.MANIFEST).exists():  # since it was found empty

@@ -4,6 +4,7 @@ import os
 import sys
 import time
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from benchproof import host
 from benchproof.analysis.diagnosis import diagnose
@@ -12,8 +13,9 @@ from benchproof.config.settings import DEFAULT_TIMEOUT
 from benchproof.engine.queueing import our_turn
 from benchproof.errors import UsageError
 from benchproof.measure.dispatcher import Dispatcher, Failed
-from benchproof.measure.job import Job, Program
+from benchproof.measure.job import Job
 from benchproof.measure.launcher.client import Launchers
+from benchproof.measure.program import Program
 from benchproof.measure.runner import ALONE, TOGETHER, Runner
 from benchproof.model.diagnosis import Diagnosis
 from benchproof.model.journal import Round
@@ -30,8 +32,8 @@ def doctor(here: Path, budget: float, listener: Listener | None = None) -> Diagn
         command=(sys.executable, "-I", "-S", "-c", _PROGRAM), cwd=here, env=dict(os.environ)
     )
     job = Job(name="doctor", programs=dict.fromkeys(SIDES, program), timeout=DEFAULT_TIMEOUT)
-    with our_turn(here, listener), Launchers(1) as launchers:
-        runner = Runner(job, Dispatcher(launchers, host.usable_cpus()), 0, lambda *_: {})
+    with our_turn(here, listener), Launchers(1) as launchers, TemporaryDirectory() as scratch:
+        runner = Runner(job, Dispatcher(launchers, host.usable_cpus()), 0, Path(scratch))
         try:
             rounds, seconds = _alternate(runner, budget)
         except Failed as failed:

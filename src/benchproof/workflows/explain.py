@@ -99,10 +99,7 @@ def explain(
         )
         again = Settings(out=Path(scratch, "run"), budget=settings.budget, timeout=settings.timeout)
         stopped = _examine(manifest, here, subjects, examination, again, on_progress)
-        if manifest.invocation and restored(manifest.invocation) != manifest.invocation:
-            _drop_packed_captures(examination.evidence, Path(scratch))
         evidence = examination.secrets.record(examination.evidence)
-        examination.secrets.files([Path(scratch, layout.CAPTURES)])
         analysis = explained(analysis, evidence, manifest.workloads)
         with held(folder, lambda: None), uninterrupted(deliver=False):
             add_evidence(folder, Path(scratch), evidence, analysis)
@@ -124,15 +121,6 @@ def _check_explainable(manifest: Manifest, folder: Path, trust: bool) -> None:
             f"{folder} was made elsewhere, and explaining it runs the commands in its "
             f"{layout.MANIFEST}; if you trust them, add --trust"
         )
-
-
-def _drop_packed_captures(evidence: Evidence, scratch: Path) -> None:
-    """They hold the command line where no secret in it can be replaced."""
-    for one in evidence.explanations:
-        for capture in [capture for capture in one.captures if capture.instrument == "memray"]:
-            one.captures.remove(capture)
-            for name in capture.files:
-                (scratch / name).unlink()
 
 
 def _text(path: Path) -> tuple[str, str]:

@@ -3,10 +3,12 @@
 import shutil
 from pathlib import Path
 
+from msgspec.json import encode as encode_json
 from msgspec.structs import replace
 
 from benchproof.analysis.run_state import RunState
 from benchproof.analysis.summary import analyse
+from benchproof.config.secrets import Secrets
 from benchproof.config.settings import Settings
 from benchproof.engine.plan import Place
 from benchproof.engine.result import Result
@@ -38,11 +40,12 @@ def import_results(
         (settings or Settings()).out, layout.store_home(here), layout.RUNS, run_id
     )
     manifest = replace(manifest_of(names, found), run_id=run_id, label=label, root=str(folder))
-    writer, run_state = RunWriter(folder, manifest), RunState(manifest)
+    writer, run_state, hidden = RunWriter(folder, manifest), RunState(manifest), Secrets()
     for number, results in enumerate(found, 1):
         event = Import(workload=manifest.workloads[0].name, number=number)
+        writer.results.keep(event, "candidate", "results", hidden.content(encode_json(results)))
         writer.append(event)
-        run_state.add_import(event, writer.results.keep_import(event, results))
+        run_state.add_import(event, writer.results.imported(event))
     end = End(reason="finished", elapsed_ns=0)
     writer.append(end)
     run_state.add(end)

@@ -64,7 +64,7 @@ class BySample(Design):
                 raise
             # If it fails alone too, the next round will say so.
             trouble = "a side failed while both ran at once"
-        if trouble == FAILED and self._job.serves:
+        if trouble == FAILED and not self._job.kind.failures_recur:
             return
         if trouble and len(slots) == 1:
             raise Unfit(trouble)

@@ -24,7 +24,7 @@ class Lockstep(Design):
     def __init__(self, trial: Trial) -> None:
         super().__init__(trial)
         self._solo = trial.warm.seen[-1]
-        self._record = Record(trial.cpu_times if self._job.harness else None)
+        self._record = Record(trial.cpu_times if self._job.kind.reports_cpu_time else None)
         self._doubt: str | None = None
         self._watch = not self._solo.single_tasks
         safe = "each side uses one CPU at a time, and they share nothing"
@@ -145,9 +145,8 @@ class Lockstep(Design):
 
     def _wall_clock(self, played: Played) -> str | None:
         """Why the program's own figures would count the other side's turns."""
-        harness = self._job.harness
-        if not (harness and harness.reports_cpu_time):
-            return _SELF_TIMED if any(process.wrote for process in played.round.processes) else None
+        if not self._job.kind.reports_cpu_time:
+            return _SELF_TIMED if played.times_itself else None
         if not all(map(guards.only_computes, played.usages)):
             return "it waits or uses threads, so its CPU time is not what a user waits for"
         manual = any("/manual_time" in name for name in self._suite.names)

@@ -8,7 +8,7 @@ from statistics import median
 from benchproof import host
 from benchproof.measure import collisions, guards
 from benchproof.measure.designs.design import Design, Trial, Unfit
-from benchproof.measure.job import Program
+from benchproof.measure.program import Program
 from benchproof.measure.runner import Manner, Played, Slot
 from benchproof.model.journal import MIXED, PARALLEL, Event, Note
 from benchproof.model.manifest import SIDES
@@ -34,10 +34,9 @@ class Mixed(Design):
 
     def applies(self) -> bool:
         trial, dispatcher = self._trial, self._runner.dispatcher
-        self_timed = self._job.harness or any(p.wrote for p in self._warm.round.processes)
         able = dispatcher.cpus and self._warm.round.usage("baseline").main_queue_ns is not None
         several = dispatcher.allowed_cpus > 1 and not trial.one_cpu
-        return bool(trial.judges_solo and several and able and not self_timed)
+        return bool(trial.judges_solo and several and able and not self._warm.times_itself)
 
     def objection(self) -> str | None:
         found = collisions.collision(self._job, self._warm, host.available_memory_kib())

@@ -5,8 +5,8 @@ import shutil
 from dataclasses import replace
 from pathlib import Path, PurePath
 
-from benchproof.measure.drivers.words import plain_words
-from benchproof.measure.job import Program
+from benchproof.measure.command import plain_words
+from benchproof.measure.program import Program
 
 
 def driven(program: Program) -> Program:

@@ -2,20 +2,18 @@
 
 import json
 import re
-import sys
 from dataclasses import replace
 from pathlib import Path, PurePath
 
-from benchproof import bench, host
+from benchproof import host
 from benchproof.bench.go_driver import Order
-from benchproof.measure.command import Command
-from benchproof.measure.drivers.words import plain_words
-from benchproof.measure.job import Program
+from benchproof.measure.command import Command, ours, plain_words
+from benchproof.measure.job import Job
+from benchproof.measure.kinds.harness import ForeignHarness
+from benchproof.measure.kinds.suite import DrivenSuite
+from benchproof.measure.program import Program
+from benchproof.model.manifest import Side
 
-_BOOT = (
-    "import sys; sys.path.append(sys.argv.pop(1)); "
-    "from benchproof.bench.go_driver import main; main()"
-)
 _BUILD = (
     "asmflags buildmode compiler gccgoflags gcflags ldflags mod modfile overlay p pgo pkgdir tags "
     "toolexec"
@@ -33,15 +31,21 @@ def is_go_bench(command: Command) -> bool:
     return test and any(re.match(r"--?(test\.)?bench(=|$)", word) for word in words)
 
 
-def driven(program: Program, folder: Path) -> tuple[Command, Program] | None:
-    """The build and the program."""
-    if not (order := order_of(program, folder)):
-        return None
-    boot = (sys.executable, "-I", "-S", "-c", _BOOT, str(Path(bench.__file__).parents[2]))
-    command, env = (*boot, "run", json.dumps(order)), program.env | plain_words(program.command)[0]
-    return (*boot, "build", json.dumps(order)), replace(
-        program, command=command, env=env, typed=program.command
-    )
+def in_turns(job: Job, folder: Path) -> Job | None:
+    """The job as our driver runs it, if it can."""
+    builds: dict[Side, Command] = {}
+    programs, driver = {}, ours("benchproof.bench.go_driver")
+    for side, program in job.programs.items():
+        order = order_of(program, folder / side[0])
+        if not (order and isinstance(job.kind, ForeignHarness)):
+            return None
+        builds[side] = (*driver, "build", json.dumps(order))
+        command, env = (*driver, "run", json.dumps(order)), plain_words(program.command)[0]
+        programs[side] = replace(
+            program, command=command, env=program.env | env, typed=program.command
+        )
+        kind = DrivenSuite(job.kind.tool, builds, folder)
+    return replace(job, programs=programs, kind=kind)
 
 
 def order_of(program: Program, folder: Path) -> Order | None:
@@ -56,7 +60,7 @@ def order_of(program: Program, folder: Path) -> Order | None:
 
 
 def _order(words: list[str], folder: Path) -> Order | None:
-    rest, packages, build, test, ours = words[2:], [], [], [], {}
+    rest, packages, build, test, taken = words[2:], [], [], [], {}
     while rest:
         word = rest.pop(0)
         name, equals, value = re.sub(r"^--?(test\.)?", "", word).partition("=")
@@ -72,15 +76,15 @@ def _order(words: list[str], folder: Path) -> Order | None:
         elif name in f"{_TEST} {_TEST_SWITCHES}".split():
             test.append(f"-test.{name}{equals}{value}")
         elif name in (*_OURS.split(), "v"):
-            ours[name] = value
+            taken[name] = value
         else:
             return None
-    length, count = ours.get("benchtime", ""), ours.get("count", "0")
+    length, count = taken.get("benchtime", ""), taken.get("count", "0")
     parts = re.findall(r"(\d*\.?\d+)([a-zµ]+)", length)
     calls = int(length[:-1]) if re.fullmatch(r"[0-9]+x", length) else 0
     timed = "".join(map("".join, parts)) == length and all(unit in _SECONDS for _, unit in parts)
-    if not (count.isdecimal() and (calls or timed)) or "{" in ours.get("bench", "{"):
+    if not (count.isdecimal() and (calls or timed)) or "{" in taken.get("bench", "{"):
         return None  # `go test` will say what is wrong
     seconds = 0 if calls else sum(float(number) * _SECONDS[unit] for number, unit in parts)
     chosen = (calls, round(seconds * 1e9), int(count))
-    return Order(str(folder), words[0], packages, build, test, ours["bench"], *chosen, False)
+    return Order(str(folder), words[0], packages, build, test, taken["bench"], *chosen, False)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchproof import bench
 from benchproof.measure.command import display
-from benchproof.measure.job import Program
+from benchproof.measure.program import Program
 
 SCRIPTS = Path(bench.__file__).with_name("js")
 _HARNESSES = re.compile(rb"\b(vitest|tinybench|mitata)\b")

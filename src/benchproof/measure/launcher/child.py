@@ -8,7 +8,7 @@ import time
 from contextlib import suppress
 
 from benchproof.measure.launcher import procfs, spawn
-from benchproof.measure.launcher.messages import Launch, Outcome, Report, Request
+from benchproof.measure.launcher.messages import Ended, Launch, Report, Request
 from benchproof.measure.launcher.streams import Streams
 from benchproof.measure.launcher.watch import Watcher
 from benchproof.model.process import Usage
@@ -71,7 +71,7 @@ class Child:
             return False
         return True
 
-    def finish(self, report: Report | None) -> Outcome:
+    def finish(self, report: Report | None) -> Ended:
         status, usage = self._reap()
         left_children = not self._request.keep_children and self._end_group()
         if left_children:
@@ -79,7 +79,7 @@ class Child:
                 while True:
                     os.waitpid(-self.group, 0)
         digest, tail = self.streams.close()
-        return Outcome(
+        return Ended(
             exit_code=os.waitstatus_to_exitcode(status),
             timed_out=self._timed_out,
             usage=usage,

@@ -9,19 +9,16 @@ from contextlib import ExitStack, suppress
 from typing import Protocol, Self
 
 from benchproof.errors import UsageError
-from benchproof.measure.launcher.messages import Outcome, Request
+from benchproof.measure.command import ours
+from benchproof.measure.launcher.messages import Ended, Request
 
 _WAITING_SECONDS = 1
-_BOOT = (
-    "import sys; sys.path[:] = sys.argv[1:]; "
-    "from benchproof.measure.launcher.server import Server; Server().serve()"
-)
 
 
 class Executor(Protocol):
     """What rounds need of the launchers; tests replay recorded outcomes through it."""
 
-    def run_all(self, requests: list[Request], waiting: Callable[[], None]) -> list[list[Outcome]]:
+    def run_all(self, requests: list[Request], waiting: Callable[[], None]) -> list[list[Ended]]:
         """At the same time. `waiting` is called about once a second until they have ended."""
 
 
@@ -33,7 +30,7 @@ class Launcher:
             raise UsageError("benchproof measures on Linux and macOS; on Windows, use WSL 2")
         # A session of its own keeps Ctrl-C from the commands: it must not look like their failure.
         self._process = subprocess.Popen(
-            [sys.executable, "-I", "-S", "-c", _BOOT, *filter(None, sys.path)],
+            ours("benchproof.measure.launcher.server"),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             start_new_session=True,
@@ -41,7 +38,7 @@ class Launcher:
         self._busy = False
         return self
 
-    def run(self, request: Request) -> list[Outcome]:
+    def run(self, request: Request) -> list[Ended]:
         self.send(request)
         return self.receive(lambda: None)
 
@@ -55,12 +52,12 @@ class Launcher:
             pickle.dump(request, self._process.stdin)
             self._process.stdin.flush()
 
-    def receive(self, waiting: Callable[[], None]) -> list[Outcome]:
+    def receive(self, waiting: Callable[[], None]) -> list[Ended]:
         assert self._process.stdout
         while not select.select([self._process.stdout], [], [], _WAITING_SECONDS)[0]:
             waiting()
         try:
-            answer: list[Outcome] | OSError = pickle.load(self._process.stdout)
+            answer: list[Ended] | OSError = pickle.load(self._process.stdout)
         except EOFError:
             raise UsageError("the process that starts the commands was killed") from None
         self._busy = False
@@ -81,7 +78,7 @@ class Launchers(ExitStack):
         super().__init__()
         self._launchers = [self.enter_context(Launcher()) for _ in range(ready)]
 
-    def run_all(self, requests: list[Request], waiting: Callable[[], None]) -> list[list[Outcome]]:
+    def run_all(self, requests: list[Request], waiting: Callable[[], None]) -> list[list[Ended]]:
         while len(self._launchers) < len(requests):
             self._launchers.append(self.enter_context(Launcher()))
         busy = self._launchers[: len(requests)]

@@ -87,7 +87,7 @@ class Request(Struct, frozen=True, kw_only=True):
     """Even if there are several."""
     lists_code: bool = False
     weighs: bool = False
-    """This and the one before ask a watch for `Outcome.code` and `Usage.total_rss_kib`."""
+    """This and the one before ask a watch for `Ended.code` and `Usage.total_rss_kib`."""
     cpus: int = 1
     """How many a program can use when it has the machine to itself."""
     staggered: bool = False
@@ -100,7 +100,7 @@ class Request(Struct, frozen=True, kw_only=True):
     """None for a step that is not measured."""
 
 
-class Outcome(Struct, frozen=True, kw_only=True):
+class Ended(Struct, frozen=True, kw_only=True):
     exit_code: int
     """Minus the signal's number if one ended it."""
     timed_out: bool

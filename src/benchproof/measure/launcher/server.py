@@ -17,7 +17,7 @@ from contextlib import suppress
 
 from benchproof.measure.launcher import procfs
 from benchproof.measure.launcher.child import Child
-from benchproof.measure.launcher.messages import Outcome, Request
+from benchproof.measure.launcher.messages import Ended, Request
 from benchproof.measure.launcher.time_slices import short_turns
 from benchproof.measure.launcher.turn_sockets import TurnSockets
 
@@ -50,7 +50,7 @@ class Server:
             with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
                 while True:
                     request = pickle.load(sys.stdin.buffer)
-                    answer: list[Outcome] | OSError
+                    answer: list[Ended] | OSError
                     try:
                         answer = self._run(request)
                     except OSError as error:
@@ -61,7 +61,7 @@ class Server:
             self._end_everything()
             self._sockets.close()
 
-    def _run(self, request: Request) -> list[Outcome]:
+    def _run(self, request: Request) -> list[Ended]:
         launches = self._sockets.open(request)
         self._children = [Child(launch, request) for launch in launches]
         cpu = request.direction.cpu if request.cpu is None and request.direction else request.cpu
@@ -150,3 +150,7 @@ class Server:
                 for pid in orphans:
                     os.kill(pid, signal.SIGKILL)
                     os.waitpid(pid, 0)
+
+
+def main() -> None:
+    Server().serve()

@@ -76,8 +76,7 @@ class Witness:
     def _unreached(self) -> bool:
         """It is sure to have opened nothing in which the sides differ."""
         origins = self._job.origins
-        # Our Go driver keeps what it builds outside the checkouts.
-        built_here = self._job.serves or not (self._job.harness and self._job.harness.takes_turns)
+        built_here = self._job.kind.builds_in_checkout
         if not (origins and self._sees_all and self.counter.complete and built_here):
             return False
         roots = list(origins.roots.values())

@@ -80,6 +80,12 @@ class _BenchEnd(Allocations, frozen=True):
 _decode_row = msgspec.json.Decoder(_BenchEnd).decode
 
 
+FIELDS = frozenset(
+    name for part in (_BenchEnd, _Sequence, _Evidence) for name in part.__struct_fields__
+) | {"benchmarks", "definitions", "mean_ns"}
+"""The keys that the format prescribes."""
+
+
 class Row(NamedTuple):
     """What one process says of one benchmark."""
 

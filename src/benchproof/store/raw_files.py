@@ -8,17 +8,17 @@ from pathlib import Path
 import msgspec
 
 from benchproof.errors import RunFolderError
-from benchproof.model.journal import Import, Process, ResultKind, Round
+from benchproof.model.journal import Import, Process, Round
 from benchproof.model.lines import NOT_JSON, numbered
 from benchproof.model.manifest import Manifest, Side
 from benchproof.model.metric import Reading
-from benchproof.model.results import Results as ToolResults
+from benchproof.model.results import Reported, Results
 from benchproof.model.wire.receipt import MOST_PROCESSES, Digest
 from benchproof.model.wire.structured import KINDS, check_wrappers, wrap
 from benchproof.model.wire.suite import Row, parse_suite
 from benchproof.model.wire.summaries import parse_summaries
 from benchproof.store import layout
-from benchproof.store.files import digest_of, write_whole
+from benchproof.store.files import digest_of
 from benchproof.store.reduction.capture import (
     Evidence,
     Execution,
@@ -37,7 +37,7 @@ class Batch:
     executions: list[Execution]
 
 
-class Results:
+class RawFiles:
     def __init__(self, folder: Path, manifest: Manifest) -> None:
         self._folder, self._root = folder, manifest.root
         self._numbers = {entry.name: number for number, entry in enumerate(manifest.workloads, 1)}
@@ -47,53 +47,29 @@ class Results:
         self.digests: dict[str, Digest] = {}
         """Of every file that was read, by its name in the folder."""
 
-    def paths(self, workload: str, round: int, side: Side) -> dict[ResultKind, Path]:
-        kinds: tuple[ResultKind, ...] = ("suite", "summary")
-        number = self._numbers[workload]
-        return {kind: self._folder / layout.raw_file(number, round, side, kind) for kind in kinds}
+    def keep(self, round: Round | Import, side: Side, part: str, content: bytes) -> Path:
+        (path := self._folder / self._name(round, side, part)).write_bytes(content)
+        return path
 
-    def output(self, workload: str, round: int, side: Side) -> Path:
-        """Where another tool's harness is to write."""
-        name = layout.results_file(self._numbers[workload], round, side)
-        return self._folder / layout.output_file(name)
+    def _name(self, round: Round | Import, side: Side, part: str) -> str:
+        return layout.raw_file(self._numbers[round.workload], round.number, side, part)
 
-    def written(self, round: Round) -> Iterator[Path]:
-        """Every place where a round's processes may have written."""
-        for process in round.processes:
-            place = (round.workload, round.number, process.side)
-            yield from self.paths(*place).values()
-            yield from (output := self.output(*place), layout.printed_file(output))
+    def imported(self, event: Import) -> Results:
+        return self._tool_results(self._name(event, "candidate", "results"))
 
-    def counts(self, side: Side) -> Path:
-        """Where valgrind writes, until its count has been read."""
-        return self._folder / layout.RAW / f"valgrind-{side[0]}"
-
-    def keep(self, workload: str, round: int, side: Side, results: ToolResults) -> None:
-        name = layout.results_file(self._numbers[workload], round, side)
-        write_whole(self._folder / name, msgspec.json.encode(results))
-
-    def keep_import(self, event: Import, results: ToolResults) -> ToolResults:
-        self.keep(event.workload, event.number, "candidate", results)
-        return self.imported(event)
-
-    def imported(self, event: Import) -> ToolResults:
-        return self._tool_results(
-            layout.results_file(self._numbers[event.workload], event.number, "candidate")
-        )
-
-    def _tool_results(self, name: str) -> ToolResults:
+    def _tool_results(self, name: str) -> Results:
         path = self._folder / name
         content = read_raw(str(path))
         self.digests[name] = digest_of(path, content)
         try:
-            return msgspec.json.decode(content, type=ToolResults)
+            return msgspec.json.decode(content, type=Results)
         except NOT_JSON as error:
             raise RunFolderError(f"{path}: {error}") from None
 
     def wrap(self, round: Round, process: Process) -> None:
         """Check what a process has just written, and write its structured files."""
         for kind in process.wrote:
-            path = str(self.paths(round.workload, round.number, process.side)[kind])
+            path = str(self._folder / self._name(round, process.side, kind))
             raw = read_raw(path)
             if kind == "summary":
                 parse_summaries(raw, path)
@@ -104,29 +80,28 @@ class Results:
                 self._parsed[process.side] = (raw, rows)
             Path(layout.structured_file(path)).write_bytes(wrap(raw, path, KINDS[kind]))
 
-    def read(self, round: Round) -> dict[Side, list[Reading] | ToolResults]:
+    def read(self, round: Round) -> dict[Side, Reported]:
         """Check a round's files. Those of a discarded one may be broken, and are only digested."""
         return {process.side: self._read(round, process) for process in round.processes}
 
-    def _read(self, round: Round, process: Process) -> list[Reading] | ToolResults:
-        readings: list[Reading] = []
-        workload = self._numbers[round.workload]
-        if "results" in process.wrote:
+    def _read(self, round: Round, process: Process) -> Reported:
+        found = Reported([], {}, [])
+        for part in process.wrote:
+            name = self._name(round, process.side, part)
             if round.purpose == "discarded":
-                return readings
-            name = layout.results_file(workload, round.number, process.side)
-            output = layout.output_file(name)
-            self.digests[output] = digest_of(self._folder / output)
-            return self._tool_results(name)
-        for kind in process.wrote:
-            name = layout.raw_file(workload, round.number, process.side, kind)
-            if round.purpose == "discarded":
-                self.digests[name] = digest_of(self._folder / name)
-            elif kind == "suite":
-                readings += self._suite(name, workload, round, process)
+                if part != "results":
+                    self.digests[name] = digest_of(self._folder / name)
+            elif part == "results":
+                output = self._name(round, process.side, "output")
+                self.digests[output] = digest_of(self._folder / output)
+                found = self._tool_results(name).of_a_process(
+                    round.own_clock and not process.took_turns
+                )
+            elif part == "suite":
+                found.readings.extend(self._suite(name, round, process))
             else:
-                readings += self._summaries(name)
-        return readings
+                found.readings.extend(self._summaries(name))
+        return found
 
     def evidence(self, execution: Execution) -> Evidence:
         """What `read` found, so that no file is read again for its receipt."""
@@ -159,7 +134,7 @@ class Results:
     def _spelled(self, path: Path) -> str:
         return str(self._root / path.relative_to(self._folder))
 
-    def _suite(self, name: str, workload: int, round: Round, process: Process) -> list[Reading]:
+    def _suite(self, name: str, round: Round, process: Process) -> list[Reading]:
         path, wrapped = self._folder / name, layout.structured_file(name)
         execution = Execution(
             index=0,
@@ -173,7 +148,7 @@ class Results:
         evidence = read_evidence(execution, *self._keeps(round, process), parsed)
         self.digests |= {name: evidence.raw, wrapped: evidence.structured}
         if round.purpose == "measurement":
-            parts = self._measured.setdefault((workload, process.side), {})
+            parts = self._measured.setdefault((self._numbers[round.workload], process.side), {})
             parts.setdefault(round.part, []).append(execution)
             rows = [row._replace(turns=()) if row.turns else row for row in evidence.rows]
             self._evidence[path] = replace(evidence, rows=rows)

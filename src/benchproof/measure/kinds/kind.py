@@ -1,0 +1,88 @@
+"""What every kind of workload provides. The defaults are those of a process for each round."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from benchproof.measure.dispatcher import Dispatcher
+from benchproof.measure.launcher.messages import Ended, Launch, Request
+from benchproof.measure.program import Program, Programs
+from benchproof.model.journal import Round
+from benchproof.model.results import Results
+
+
+class Subset(NamedTuple):
+    """The names of the benchmarks that a round must run, and of those that it need not."""
+
+    wanted: list[str]
+    dropped: Sequence[str] = ()
+
+
+class Kind(ABC):
+    """Each process has a scratch folder of its own, and its results come back through that."""
+
+    format: str | None = None
+    """Of its results, unless they are in our protocol."""
+    asks_for_turns = True
+    """Its benchmarks may talk to the launcher."""
+    reports_cpu_time = False
+    runs_any_subset = True
+    failures_recur = True
+    """A benchmark that failed beside the other side can be tried alone before it is blamed."""
+    private_resources: frozenset[str] = frozenset()
+    """What both sides may be seen to hold, and yet do not share."""
+    builds_in_checkout = True
+    is_its_process = True
+    """The measured code runs in the process that a round starts, and not in a server beside it."""
+
+    def for_rounds(self, programs: Programs) -> Programs:
+        """As they are run in paired rounds."""
+        return programs
+
+    def start(self, workload: str, programs: Programs, dispatcher: Dispatcher) -> None:
+        """Before the first round. What it starts may live until `stop`. Raises `Failed`."""
+        return None
+
+    @abstractmethod
+    def launch(self, launch: Launch, folder: Path, subset: Subset | None) -> Launch:
+        """One side's part in a round, told where its results go."""
+
+    def play(self, dispatcher: Dispatcher, requests: list[Request]) -> list[list[Ended]]:
+        """Rounds at the same time."""
+        return dispatcher.run(requests)
+
+    def stop(self) -> None:
+        """After the last round, however the rounds ended."""
+        return None
+
+    @abstractmethod
+    def raw_files(self, folder: Path) -> dict[str, Path]:
+        """What a run keeps of a process, by the ending of its name there."""
+
+    def read(self, folder: Path, program: Program) -> Results | None:
+        """The figures of a process, unless its raw files are in our protocol."""
+        return None
+
+    def excuses(self, folder: Path, program: Program) -> bool:
+        """Whether an exit status is due to benchmarks that its results name as failed."""
+        return False
+
+    def refusal(self, output: str) -> str | None:
+        """Why a process that printed this, and wrote no results, must not be timed."""
+        return None
+
+    def needed(self, wanted: set[str], everything: set[str]) -> set[str]:
+        """The benchmarks that must run for the wanted ones to mean what they did."""
+        return wanted
+
+    def for_profiles(self, programs: Programs) -> Programs:
+        return programs
+
+    def examined(self, launch: Launch, folder: Path, key: str | None) -> Launch:
+        """Under an instrument that writes to the folder, and looks at one benchmark."""
+        return launch
+
+    def examined_at_once(self, round: Round) -> bool:
+        """Whether both sides run at once under an instrument, given a round of the verdict."""
+        return round.own_clock

@@ -1,0 +1,36 @@
+"""A harness's benchmarks, built and run by a program of ours so that they can take turns."""
+
+import shutil
+from pathlib import Path
+
+from benchproof.measure.command import Command
+from benchproof.measure.dispatcher import Dispatcher, Task
+from benchproof.measure.kinds.harness import ForeignHarness, Tool
+from benchproof.measure.program import Program, Programs
+from benchproof.model.manifest import Side
+
+
+class DrivenSuite(ForeignHarness):
+    asks_for_turns = True
+    builds_in_checkout = False
+
+    def __init__(self, tool: Tool, builds: dict[Side, Command], folder: Path) -> None:
+        """The builds write into the folder."""
+        super().__init__(tool)
+        self._builds, self._folder = builds, folder
+
+    def for_rounds(self, programs: Programs) -> Programs:
+        return programs
+
+    def start(self, workload: str, programs: Programs, dispatcher: Dispatcher) -> None:
+        tasks = (
+            Task(workload, side, self._builds[side], one.cwd, one.env, typed=one.shown)
+            for side, one in programs.items()
+        )
+        dispatcher.carry_out(*tasks)
+
+    def stop(self) -> None:
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+    def excuses(self, folder: Path, program: Program) -> bool:
+        return False  # our program ends well if only benchmarks have failed

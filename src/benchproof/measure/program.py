@@ -1,0 +1,52 @@
+"""How one side of a workload is run."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from benchproof.errors import UsageError
+from benchproof.measure.command import Command
+from benchproof.model.manifest import Side
+
+ROOT = "BENCHPROOF_ROOT"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Program:
+    command: Command
+    cwd: Path
+    env: dict[str, str]
+    stdin: Path | None = None
+    prepare: Command | None = None
+    conclude: Command | None = None
+    tracy: Command | None = None
+    """Makes a trace, and prints its zones."""
+    load: Command | None = None
+    """Makes requests, if the command is a server."""
+    typed: Command | None = None
+    """The user's own command, if one of ours runs in its place."""
+    for_suites: dict[str, str] = field(default_factory=dict)
+    """Variables that slow a start, and so are left out once it is known to run no benchmark."""
+
+    @property
+    def shown(self) -> Command:
+        return self.typed or self.command
+
+    @property
+    def root(self) -> Path:
+        """Its side's checkout, if it has one."""
+        return Path(self.env.get(ROOT, self.cwd))
+
+
+Programs = dict[Side, Program]
+
+
+def input_file(folder: Path, name: str | os.PathLike[str] | None) -> Path | None:
+    if name is None or name == "null":
+        return None
+    path = folder / name
+    if not path.exists() or path.is_dir() or path.is_fifo():
+        raise UsageError(
+            f"the input {path} is not a file that can be opened again for every process"
+        )
+    return path.resolve()  # /dev/stdin would mean something else in the launcher
