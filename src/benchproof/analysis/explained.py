@@ -8,6 +8,7 @@ from benchproof.analysis.priority import rank_run
 from benchproof.model.analysis import Analysis, NoteRow
 from benchproof.model.evidence import Evidence, Explanation
 from benchproof.model.manifest import WorkloadEntry
+from benchproof.model.rows import written_findings
 from benchproof.model.wire.findings import PriorityItem
 from benchproof.units import format_place, format_quantity
 
@@ -24,7 +25,7 @@ def explained(
         memory_regressions=analysis.memory_regressions + evidence.memory_regressions,
         notes=analysis.notes + [NoteRow(kind="explain", message=m) for m in evidence.remarks],
     )
-    priority = rank_run(analysis, workloads)
+    priority = rank_run(written_findings(analysis), workloads, evidence.coz_results)
     items = [replace(item, cause=_cause(item, evidence.explanations)) for item in priority.items]
     return replace(analysis, priority=replace(priority, items=items))
 

@@ -1,4 +1,4 @@
-"""Turning the comparisons that got worse into the format's findings, and ranking them."""
+"""Ranking the comparisons that got worse, and writing them as the format's findings."""
 
 import math
 from collections.abc import Iterable
@@ -11,10 +11,11 @@ from benchproof.analysis.priority import rank_run
 from benchproof.model.analysis import Analysis, Comparison, NoteRow
 from benchproof.model.manifest import WorkloadEntry
 from benchproof.model.metric import Metric, is_speed
-from benchproof.model.rows import finding_key
+from benchproof.model.rows import WHOLE, Finding, finding_key
 from benchproof.model.wire.findings import MemoryRegression, MetricRegression, ProcessRegression
 from benchproof.stats.paired import Verdict
 
+_ORDER = {"wall": 0, "rss": 0, "timing_metric": 1, "memory_metric": 2}
 _SWAPPED: dict[Verdict, Verdict] = {"regressed": "improved", "improved": "regressed"}
 
 
@@ -54,27 +55,39 @@ def worse_by(percent: float | None, higher_is_better: bool) -> float:
 def with_findings(
     analysis: Analysis, graded: list[Graded], workloads: Iterable[WorkloadEntry]
 ) -> Analysis:
-    found = [g for g in graded if g.status and g.row.gates]
+    worse = [(_finding(one), one) for one in graded if one.status and one.row.gates]
+    worse.sort(key=lambda pair: _ORDER[pair[0].kind])
     whole = {(g.row.workload, g.row.metric): g for g in graded if g.row.benchmark is None}
-    in_process_row = ("time", "peak_memory")
-    worse = [g.row for g in found if g.row.benchmark is None and g.row.metric in in_process_row]
-    inner = [g for g in found if g.row.benchmark is not None or g.row.metric not in in_process_row]
-    analysis = replace(
-        analysis,
-        comparisons=[g.row for g in graded],
-        regressions=[
-            _process(whole[name, "time"], whole[name, "peak_memory"])
-            for name in dict.fromkeys(row.workload for row in worse)
-        ],
-        metric_regressions=[_timing(g) for g in inner if is_speed(g.row.unit)],
-        memory_regressions=[memory_finding(g) for g in inner if not is_speed(g.row.unit)],
-    )
+    processes = dict.fromkeys(f.row.workload for f, _ in worse if f.kind in ("wall", "rss"))
+    notes = list(analysis.notes)
     if graded and not any(g.row.gates for g in graded):
         message = "no metric that gates was measured, so there is no verdict"
-        analysis = replace(
-            analysis, notes=[*analysis.notes, NoteRow(kind="nothing_gates", message=message)]
+        notes.append(NoteRow(kind="nothing_gates", message=message))
+    return replace(
+        analysis,
+        comparisons=[g.row for g in graded],
+        priority=rank_run((found for found, _ in worse), workloads),
+        regressions=[_process(whole[n, "time"], whole[n, "peak_memory"]) for n in processes],
+        metric_regressions=[_timing(g) for f, g in worse if f.kind == "timing_metric"],
+        memory_regressions=[memory_finding(g) for f, g in worse if f.kind == "memory_metric"],
+        notes=notes,
+    )
+
+
+def _finding(graded: Graded) -> Finding:
+    row, status, key = graded.row, graded.status or "", finding_key(graded.row)
+    candidate, percent = _size(row)
+    if row.benchmark is None and row.metric in WHOLE:
+        old, new = (round(n / (1 if row.unit == "ns" else 1024)) for n in (row.baseline, candidate))
+        return Finding(row, status, *WHOLE[row.metric], percent, old, new)
+    if is_speed(row.unit):
+        label = (row.benchmark or row.metric) + (
+            " first call" if row.metric == "first_call" else ""
         )
-    return replace(analysis, priority=rank_run(analysis, workloads))
+        return Finding(row, status, "timing_metric", label, key, percent, _cost(row), candidate)
+    label = f"{row.benchmark or ''} {row.metric.replace('_', ' ')}".lstrip()
+    status = f"allocation_{status}".replace("_point", "")
+    return Finding(row, status, "memory_metric", label, key, percent, row.baseline, candidate)
 
 
 def _size(row: Comparison) -> tuple[float, float]:
@@ -122,38 +135,26 @@ def _process(time: Graded, memory: Graded) -> ProcessRegression:
 
 
 def _timing(graded: Graded) -> MetricRegression:
-    row = graded.row
-    return MetricRegression(
-        key=finding_key(row),
-        label=(row.benchmark or row.metric) + " first call" * (row.metric == "first_call"),
-        status=graded.status or "",
-        baseline_ns=_cost(row),
-        candidate_ns=_size(row)[0],
-        **_common(graded),
-    )
+    return MetricRegression(**_common(graded, "ns"))
 
 
 def memory_finding(graded: Graded) -> MemoryRegression:
-    row = graded.row
-    return MemoryRegression(
-        key=finding_key(row),
-        label=f"{row.benchmark or ''} {row.metric.replace('_', ' ')}".lstrip(),
-        status=f"allocation_{graded.status}".replace("_point", ""),
-        unit=row.unit,
-        baseline_value=row.baseline,
-        candidate_value=_size(row)[0],
-        **_common(graded),
-    )
+    return MemoryRegression(unit=graded.row.unit, **_common(graded, "value"))
 
 
-def _common(graded: Graded) -> dict[str, Any]:
-    row = graded.row
+def _common(graded: Graded, figure: str) -> dict[str, Any]:
+    row, found = graded.row, _finding(graded)
     low, high = row.low_percent, row.high_percent
     if row.higher_is_better and low is not None and high is not None:
         low, high = worsening(row, high), worsening(row, low)
     return {
         "workload": row.workload,
-        "percent_change": _size(row)[1],
+        "key": found.key,
+        "label": found.label,
+        "status": found.status,
+        f"baseline_{figure}": found.baseline,
+        f"candidate_{figure}": found.candidate,
+        "percent_change": found.percent,
         "threshold_percent": row.threshold_percent,
         "baseline_samples": graded.samples[0],
         "candidate_samples": graded.samples[1],

@@ -2,14 +2,15 @@
 
 import math
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from msgspec.structs import replace
 
 from benchproof.model.analysis import Analysis
-from benchproof.model.evidence import REPEATED_CURVE
+from benchproof.model.evidence import REPEATED_CURVE, CozResult
 from benchproof.model.manifest import WorkloadEntry
+from benchproof.model.rows import Finding, written_findings
 from benchproof.model.wire.findings import Priority, PriorityComponent, PriorityItem
 from benchproof.units import format_count, format_quantity
 
@@ -54,8 +55,15 @@ class Importance:
 
 def rank(analysis: Analysis, workloads: Mapping[str, Importance] | None = None) -> Priority:
     """Rank an analysis's findings, and the components that they belong to."""
-    known = workloads or {}
-    scored = [_score(item, known.get(item.workload, Importance())) for item in _findings(analysis)]
+    return _ranked(written_findings(analysis), workloads or {})
+
+
+def _ranked(findings: Iterable[Finding], known: Mapping[str, Importance]) -> Priority:
+    scored = [
+        _scored(one, known.get(one.row.workload, Importance()))
+        for one in findings
+        if one.kind != "rss" or one.percent is not None
+    ]
     scored.sort(key=lambda item: (-item.score, item.workload))
     items = [replace(item, rank=place) for place, item in enumerate(scored, 1)]
     groups: dict[str, list[PriorityItem]] = {}
@@ -67,9 +75,13 @@ def rank(analysis: Analysis, workloads: Mapping[str, Importance] | None = None) 
     )
 
 
-def rank_run(analysis: Analysis, workloads: Iterable[WorkloadEntry]) -> Priority:
+def rank_run(
+    findings: Iterable[Finding],
+    workloads: Iterable[WorkloadEntry],
+    curves: Iterable[CozResult] = (),
+) -> Priority:
     """Rank by what a run records: its workloads' settings, and any repeated Coz curves."""
-    repeated = [one for one in analysis.coz_results if one.support.status == REPEATED_CURVE]
+    repeated = [one for one in curves if one.support.status == REPEATED_CURVE]
     importance = {
         entry.name: Importance(
             weight=entry.weight,
@@ -81,86 +93,43 @@ def rank_run(analysis: Analysis, workloads: Iterable[WorkloadEntry]) -> Priority
         )
         for entry in workloads
     }
-    return rank(analysis, importance)
+    return _ranked(findings, importance)
 
 
-def _findings(analysis: Analysis) -> Iterator[PriorityItem]:
-    for process in analysis.regressions:
-        if "wall" in process.kind:
-            yield PriorityItem(
-                kind="wall",
-                workload=process.workload,
-                label="mean execution wall time",
-                key="mean_execution_wall_ns",
-                unit="ns",
-                evidence=_TIMING_EVIDENCE.get(process.wall_status, "point_regression"),
-                percent_change=process.wall_percent_change,
-                threshold_percent=process.wall_threshold_percent,
-                absolute_change=_growth(process.baseline_wall_ns, process.candidate_wall_ns),
-            )
-        if "rss" in process.kind and process.rss_percent_change is not None:
-            yield PriorityItem(
-                kind="rss",
-                workload=process.workload,
-                label="workload max RSS",
-                key="max_rss_kib",
-                unit="kib",
-                evidence="observed_regression",
-                percent_change=process.rss_percent_change,
-                threshold_percent=process.rss_threshold_percent,
-                absolute_change=_growth(
-                    process.baseline_max_rss_kib, process.candidate_max_rss_kib
-                ),
-            )
-    for timing in analysis.metric_regressions:
-        yield PriorityItem(
-            kind="timing_metric",
-            workload=timing.workload,
-            label=timing.label.strip() or timing.key,
-            key=timing.key,
-            unit="ns",
-            evidence=_TIMING_EVIDENCE.get(timing.status, "point_regression"),
-            percent_change=timing.percent_change,
-            threshold_percent=timing.threshold_percent,
-            absolute_change=_growth(timing.baseline_ns, timing.candidate_ns),
-        )
-    for memory in analysis.memory_regressions:
-        yield PriorityItem(
-            kind="memory_metric",
-            workload=memory.workload,
-            label=memory.label.strip() or memory.key,
-            key=memory.key,
-            unit="bytes" if memory.unit == "bytes" else "count",
-            evidence=_MEMORY_EVIDENCE.get(memory.status, "memory_regression"),
-            percent_change=memory.percent_change,
-            threshold_percent=memory.threshold_percent,
-            absolute_change=_growth(memory.baseline_value, memory.candidate_value),
-        )
-
-
-def _growth(baseline: float | None, candidate: float | None) -> float | None:
-    if baseline is None or candidate is None:
-        return None
-    return min(max(candidate - baseline, 0), _LARGEST)
-
-
-def _score(item: PriorityItem, workload: Importance) -> PriorityItem:
-    percent, growth = max(item.percent_change or 0, 0), item.absolute_change or 0
-    threshold = item.threshold_percent if item.threshold_percent > 0 else 1
-    confidence = _CONFIDENCE[item.evidence]
-    causal = workload.causal if item.unit == "ns" else None
+def _scored(found: Finding, workload: Importance) -> PriorityItem:
+    row, label, growth = found.row, found.label.strip() or found.key, None
+    if found.kind == "rss":
+        unit, evidence = "kib", "observed_regression"
+    elif found.kind == "memory_metric":
+        unit = "bytes" if row.unit == "bytes" else "count"
+        evidence = _MEMORY_EVIDENCE.get(found.status, "memory_regression")
+    else:
+        unit, evidence = "ns", _TIMING_EVIDENCE.get(found.status, "point_regression")
+    if found.baseline is not None and found.candidate is not None:
+        growth = min(max(found.candidate - found.baseline, 0), _LARGEST)
+    percent, confidence = max(found.percent or 0, 0), _CONFIDENCE[evidence]
+    threshold = row.threshold_percent if row.threshold_percent > 0 else 1
+    causal = workload.causal if unit == "ns" else None
     score = (
         math.log2(1 + min(percent / threshold, _LARGEST))
-        * max(math.log2(1 + growth / _DIVISORS[item.unit]), 0.25)
+        * max(math.log2(1 + (growth or 0) / _DIVISORS[unit]), 0.25)
         * confidence
         * workload.weight
         * (1 + min(max(causal or 0, 0), 1))
     )
-    allocation = item.kind == "memory_metric" and ("alloc" in item.key or "alloc" in item.label)
-    own_component = workload.component or workload.package or item.workload
+    allocation = found.kind == "memory_metric" and ("alloc" in found.key or "alloc" in label)
+    own_component = workload.component or workload.package or row.workload
     prediction = "" if causal is None else f", and Coz predicts up to {causal:.0%} to gain"
-    return replace(
-        item,
+    return PriorityItem(
+        kind=found.kind,
+        workload=row.workload,
+        label=label,
+        key=found.key,
+        unit=unit,
+        evidence=evidence,
+        percent_change=found.percent,
+        threshold_percent=row.threshold_percent,
+        absolute_change=growth,
         score=score,
         confidence=confidence,
         workload_weight=workload.weight,
@@ -168,9 +137,9 @@ def _score(item: PriorityItem, workload: Importance) -> PriorityItem:
         component="resource:allocation" if allocation else own_component,
         causal_max_program_speedup=causal,
         reason=(
-            f"{item.workload}: {item.label} grew by {format_quantity(growth, item.unit)}, "
+            f"{row.workload}: {label} grew by {format_quantity(growth or 0, unit)}, "
             f"{percent:.1f}% against a threshold of {threshold:g}%, with confidence {confidence:g} "
-            f"({item.evidence}) and weight {workload.weight:g}{prediction}."
+            f"({evidence}) and weight {workload.weight:g}{prediction}."
         ),
     )
 

@@ -1,6 +1,9 @@
 """An analysis's comparisons, whoever produced it."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from benchproof.model.analysis import Analysis, Comparison, fails
 from benchproof.model.metric import is_speed
@@ -8,83 +11,106 @@ from benchproof.model.wire.findings import (
     MemoryRegression,
     MetricRegression,
     PriorityItem,
-    ProcessRegression,
 )
-from benchproof.stats.paired import Verdict
 
 _PROVED = ("regressed", "sample_regression", "interval_regression", "allocation_sample_regression")
+WHOLE = {
+    "time": ("wall", "mean execution wall time", "mean_execution_wall_ns"),
+    "peak_memory": ("rss", "workload max RSS", "max_rss_kib"),
+}
+"""The kind, the label and the key of a finding about a whole process."""
+
+
+class Finding(NamedTuple):
+    """A row that got worse, as a cost that has risen, and the names that the format gives it."""
+
+    row: Comparison
+    status: str
+    kind: str
+    label: str
+    key: str
+    percent: float | None
+    baseline: float | None
+    candidate: float | None
 
 
 def all_rows(analysis: Analysis) -> list[Comparison]:
     """Other producers list only what got worse, so their findings stand in for comparisons."""
-    if analysis.comparisons:
-        return analysis.comparisons
-    return [
-        *(row for finding in analysis.regressions for row in _of_process(finding)),
-        *map(_of_benchmark, analysis.metric_regressions),
-        *map(_of_benchmark, analysis.memory_regressions),
-    ]
+    return analysis.comparisons or [finding.row for finding in written_findings(analysis)]
 
 
-def _verdict(status: str) -> Verdict:
-    return "regressed" if status in _PROVED else "inconclusive"
+def written_findings(analysis: Analysis) -> Iterator[Finding]:
+    """Read back from the format's three lists."""
+    for whole in analysis.regressions:
+        if "wall" in whole.kind:
+            old, new = whole.baseline_wall_ns, whole.candidate_wall_ns
+            percent, status = whole.wall_percent_change, whole.wall_status
+            row = replace(
+                _row(whole.workload, "time", "ns", old, new, percent, status),
+                low_percent=whole.wall_effect_low_percent,
+                high_percent=whole.wall_effect_high_percent,
+                rounds=min(whole.baseline_wall_samples, whole.candidate_wall_samples),
+                threshold_percent=whole.wall_threshold_percent,
+            )
+            yield Finding(row, status, *WHOLE["time"], percent, old, new)
+        if "rss" in whole.kind:  # the format has no status for it, so nothing says it is proved
+            old, new = whole.baseline_max_rss_kib, whole.candidate_max_rss_kib
+            percent, sizes = whole.rss_percent_change, (old and old * 1024, new and new * 1024)
+            row = _row(whole.workload, "peak_memory", "bytes", *sizes, percent, "")
+            row = replace(row, threshold_percent=whole.rss_threshold_percent)
+            yield Finding(row, "", *WHOLE["peak_memory"], percent, old, new)
+    yield from map(_of_benchmark, analysis.metric_regressions)
+    yield from map(_of_benchmark, analysis.memory_regressions)
 
 
-def _of_process(found: ProcessRegression) -> Iterator[Comparison]:
-    if "wall" in found.kind:
-        yield Comparison(
-            workload=found.workload,
-            metric="time",
-            unit="ns",
-            baseline=found.baseline_wall_ns or 0,
-            candidate=found.candidate_wall_ns or 0,
-            percent_change=found.wall_percent_change,
-            low_percent=found.wall_effect_low_percent,
-            high_percent=found.wall_effect_high_percent,
-            verdict=_verdict(found.wall_status),
-            rounds=min(found.baseline_wall_samples, found.candidate_wall_samples),
-            design="unpaired",
-            threshold_percent=found.wall_threshold_percent,
-        )
-    if "rss" in found.kind:  # the format has no status for it, so nothing says that it is proved
-        yield Comparison(
-            workload=found.workload,
-            metric="peak_memory",
-            unit="bytes",
-            baseline=(found.baseline_max_rss_kib or 0) * 1024,
-            candidate=(found.candidate_max_rss_kib or 0) * 1024,
-            percent_change=found.rss_percent_change,
-            verdict="inconclusive",
-            design="unpaired",
-            threshold_percent=found.rss_threshold_percent,
-        )
-
-
-def _of_benchmark(found: MetricRegression | MemoryRegression) -> Comparison:
+def _of_benchmark(found: MetricRegression | MemoryRegression) -> Finding:
     if isinstance(found, MetricRegression):
-        metric, unit, old, new = "time", "ns", found.baseline_ns, found.candidate_ns
+        kind, old, new, what = (
+            "timing_metric",
+            found.baseline_ns,
+            found.candidate_ns,
+            ("time", "ns"),
+        )
     else:
-        metric, unit, old, new = "memory", found.unit, found.baseline_value, found.candidate_value
-    return Comparison(
-        workload=found.workload,
+        kind, old, new = "memory_metric", found.baseline_value, found.candidate_value
+        what = ("memory", found.unit)
+    row = replace(
+        _row(found.workload, *what, old, new, found.percent_change, found.status),
         benchmark=found.label,
         key=found.key or found.label,
-        metric=metric,
-        unit=unit,
-        baseline=old,
-        candidate=new,
-        percent_change=found.percent_change,
         low_percent=found.effect_low_percent,
         high_percent=found.effect_high_percent,
-        verdict=_verdict(found.status),
         rounds=min(found.baseline_samples, found.candidate_samples),
-        design="unpaired",
         threshold_percent=found.threshold_percent,
+    )
+    return Finding(row, found.status, kind, found.label, found.key, found.percent_change, old, new)
+
+
+def _row(
+    workload: str,
+    metric: str,
+    unit: str,
+    old: float | None,
+    new: float | None,
+    percent: float | None,
+    status: str,
+) -> Comparison:
+    return Comparison(
+        workload=workload,
+        metric=metric,
+        unit=unit,
+        baseline=old or 0,
+        candidate=new or 0,
+        percent_change=percent,
+        verdict="regressed" if status in _PROVED else "inconclusive",
+        design="unpaired",
     )
 
 
 def finding_key(row: Comparison) -> str:
-    """Of the finding that a comparison gives, unless it is a whole process's time or memory."""
+    """Of the finding that a comparison gives."""
+    if row.benchmark is None and row.metric in WHOLE:
+        return WHOLE[row.metric][2]
     if is_speed(row.unit) and row.metric not in ("first_call", "p99", "ready"):
         return row.key or row.metric
     return f"{row.key or 'process'}|{row.metric}"
@@ -92,12 +118,6 @@ def finding_key(row: Comparison) -> str:
 
 def ranked_rows(analysis: Analysis) -> list[tuple[PriorityItem, Comparison | None]]:
     """Each item of the ranking, with the comparison that it stands for."""
-    whole = {"time": "wall", "peak_memory": "rss"}
-    rows = {
-        (row.workload, (row.benchmark is None and whole.get(row.metric)) or finding_key(row)): row
-        for row in sorted(all_rows(analysis), key=lambda row: (row.gates, fails(row)))
-    }
-    return [
-        (item, rows.get((item.workload, item.kind if item.kind in whole.values() else item.key)))
-        for item in analysis.priority.items
-    ]
+    ordered = sorted(all_rows(analysis), key=lambda row: (row.gates, fails(row)))
+    rows = {(row.workload, finding_key(row)): row for row in ordered}
+    return [(item, rows.get((item.workload, item.key))) for item in analysis.priority.items]
