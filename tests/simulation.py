@@ -13,7 +13,7 @@ from benchproof.measure.job import Job
 from benchproof.measure.launcher.messages import Ended
 from benchproof.measure.program import Program
 from benchproof.model.manifest import SIDES, Source, WorkloadEntry
-from benchproof.model.process import Usage
+from benchproof.stats.clocks import Usage
 
 
 @dataclass

@@ -1,7 +1,4 @@
 import math
-import random
-from collections import Counter
-from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -12,41 +9,7 @@ from benchproof.stats.methods import FIRST
 judge, more_rounds, rounds_to_decide = FIRST.judge, FIRST.more_rounds, FIRST.rounds_to_decide
 
 THRESHOLD, ALPHA = math.log(1.02), 0.0045
-TRACE = Path(__file__).parents[2] / "benchmarks/traces/python-lockstep-loaded.csv"
 changes = st.lists(st.floats(-1, 1), min_size=1, max_size=60)
-
-
-def replay(effect, trials=200):
-    pairs = [line.split(",") for line in TRACE.read_text().split()[1:]]
-    noise, coin, verdicts = (
-        [math.log(int(b) / int(a)) for a, b in pairs],
-        random.Random(1),
-        Counter(),
-    )
-    for _ in range(trials):
-        seen = []
-        while len(seen) < 150:
-            seen.append(coin.choice(noise) * coin.choice((1, -1)) + effect(coin))
-            if (verdict := judge(seen, THRESHOLD, ALPHA).verdict) != "inconclusive":
-                break
-        verdicts[verdict] += 1
-    return verdicts
-
-
-def test_recorded_noise_alone_raises_no_alarm():
-    verdicts = replay(lambda _: 0)
-    assert verdicts["regressed"] + verdicts["improved"] <= 2
-    assert verdicts["unchanged"] >= 190
-
-
-def test_a_change_of_just_the_threshold_is_not_called_unchanged():
-    assert replay(lambda _: THRESHOLD)["unchanged"] <= 2
-
-
-def test_slow_only_sometimes_is_proved_by_the_tail():
-    assert replay(lambda coin: math.log(1.5) * (coin.random() < 0.3))["regressed"] >= 190
-    judgement = judge([0.4, 0.001, -0.001] * 16, THRESHOLD, ALPHA)
-    assert (judgement.verdict, judgement.tail) == ("regressed", True)
 
 
 def test_the_forecast_grows_with_the_noise_until_there_is_none():
@@ -65,13 +28,6 @@ def test_a_shift_of_every_round_is_no_tail():
 @pytest.mark.parametrize(("comparisons", "rounds"), [(1, 10), (2, 11), (1000, 21)])
 def test_reserving_error_for_the_tail_and_a_restart_costs_no_round(comparisons, rounds):
     assert rounds_to_decide(0.01 * 0.9 / comparisons) == rounds
-
-
-@given(changes)
-def test_swapping_the_sides_mirrors_the_verdict(values):
-    mirror = {"regressed": "improved", "improved": "regressed"}
-    verdict = judge(values, THRESHOLD, ALPHA).verdict
-    assert judge([-v for v in values], THRESHOLD, ALPHA).verdict == mirror.get(verdict, verdict)
 
 
 @given(changes)

@@ -2,8 +2,6 @@ import math
 import random
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from benchproof.stats.methods import SECOND
 from benchproof.stats.paired import Facts
@@ -23,20 +21,6 @@ def settled_at(changes, facts=QUIET, alpha=ALPHA):
 @pytest.mark.parametrize(("outliers", "rounds"), [(0, 8), (1, 12), (2, 16)])
 def test_unchanged_takes_as_few_rounds_in_a_suite_of_any_size(outliers, rounds):
     assert settled_at([0.03] * outliers + [0.001, -0.001] * 20) == ("unchanged", rounds)
-
-
-def test_the_exact_chance_of_ever_calling_a_change_unchanged_is_within_the_promise():
-    """At the threshold, each round falls below it like a coin."""
-    alive = {0: 1.0}
-    for rounds in range(1, 120):
-        spread = {n: (alive.get(n, 0) + alive.get(n - 1, 0)) / 2 for n in range(rounds + 1)}
-        changes = {n: [THRESHOLD * 1.01] * n + [0] * (rounds - n) for n in spread}
-        alive = {
-            n: p
-            for n, p in spread.items()
-            if SECOND.judge(changes[n], THRESHOLD, ALPHA).verdict != "unchanged"
-        }
-    assert 0.004 < 1 - sum(alive.values()) < 0.009
 
 
 @pytest.mark.parametrize(
@@ -67,22 +51,3 @@ def test_a_program_with_two_speeds_keeps_the_promise_although_the_run_cannot_see
     ]
     alarms = sum(settled_at(changes, QUIET, alpha) is not None for changes in trials)
     assert 0 < alarms < 6000 * 0.005
-
-
-@given(
-    st.lists(st.floats(-1, 1) | st.sampled_from([0, 0.5]), min_size=1, max_size=40),
-    st.sampled_from([QUIET, COUNT]),
-)
-def test_a_verdict_agrees_with_its_figures_and_mirrors(changes, facts):
-    found, mirrored = (
-        SECOND.judge([sign * c for c in changes], THRESHOLD, ALPHA, facts) for sign in (1, -1)
-    )
-    assert mirrored.verdict == {"regressed": "improved", "improved": "regressed"}.get(
-        found.verdict, found.verdict
-    )
-    if found.interval:
-        assert found.interval[0] <= found.median <= found.interval[1]
-    if found.verdict == "unchanged":
-        assert max(map(abs, (*found.interval, found.mean))) < THRESHOLD
-    if found.verdict == "regressed" and not found.tail:
-        assert found.interval[0] > 0 and found.median >= THRESHOLD

@@ -8,7 +8,6 @@ from statistics import median
 from benchproof.model.diagnosis import Diagnosis, Noise
 from benchproof.model.journal import Round
 from benchproof.model.manifest import SIDES
-from benchproof.model.series import DEFAULT_THRESHOLD
 from benchproof.model.wire.host import Host
 from benchproof.stats.methods import CURRENT
 from benchproof.stats.paired import spread
@@ -35,7 +34,10 @@ def diagnose(
 
 
 def _noise(design: str, rounds: list[Round], seconds: float) -> Noise:
-    pairs = [[round.usage(side).time_ns(round.own_clock) for side in SIDES] for round in rounds]
+    pairs = [
+        [CURRENT.figures(round.usage(side), round.time_clock)["time"] for side in SIDES]
+        for round in rounds
+    ]
     deviation = spread([math.log(after / before) for before, after in pairs])
     possible = int(_SECONDS * len(rounds) / seconds)
     # Twice the interval's reach, so that such a change is proved nearly every time, not half of it.
@@ -63,7 +65,7 @@ def _advice(
             "come sooner."
         )
     serial = designs["serial"].smallest_change_percent
-    if serial is None or serial > DEFAULT_THRESHOLD:
+    if serial is None or serial > CURRENT.percent:
         yield (
             "A workload that must run serially (threads, a port, a shared file) needs a larger "
             "--budget or --threshold here."

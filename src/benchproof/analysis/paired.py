@@ -9,7 +9,6 @@ from benchproof.analysis.run_state import RunState
 from benchproof.analysis.workload_state import WorkloadState
 from benchproof.model.analysis import Comparison, Parts
 from benchproof.model.manifest import SIDES
-from benchproof.model.metric import METRICS
 from benchproof.model.series import Series
 from benchproof.stats.paired import Facts, Judgement
 
@@ -36,7 +35,7 @@ def graded(run_state: RunState, state: WorkloadState) -> list[Graded]:
     return [
         Graded(
             row=row,
-            status=_status(row),
+            status=_status(row, state),
             samples=(row.rounds, row.rounds),
             distribution="raw_executions",
             method="paired_anytime_valid_sign_test_median_percent_change",
@@ -46,11 +45,11 @@ def graded(run_state: RunState, state: WorkloadState) -> list[Graded]:
     ]
 
 
-def _status(row: Comparison) -> str | None:
+def _status(row: Comparison, state: WorkloadState) -> str | None:
     if row.verdict == "regressed":
         return "sample_regression"
     worse = (percent := worsening(row)) is None or percent >= row.threshold_percent
-    floor = METRICS[row.metric].floor if row.metric in METRICS else 0
+    floor = state.metrics[row.metric].floor if row.metric in state.metrics else 0
     above_floor = abs(row.candidate - row.baseline) >= floor
     uncertain = row.verdict == "inconclusive" and worse and above_floor
     return "sample_regression_uncertain" if uncertain else None
@@ -73,8 +72,8 @@ def _compare(series: Series, state: WorkloadState, alpha: float, facts: Facts) -
     more_rounds = (
         method.more_rounds(changes, threshold, alpha, facts) if verdict == "inconclusive" else None
     )
-    if verdict != "inconclusive" and 0 in (baseline, candidate) and baseline + candidate < floor:
-        verdict = "unchanged"  # no ratio to 0 could show that
+    if verdict != "inconclusive" and method.is_within_floor(baseline, candidate, floor):
+        verdict = "unchanged"
     if state.doubt and series.metric == "time":
         verdict, interval, more_rounds = "inconclusive", None, None
     from_zero = baseline == 0 and candidate > 0

@@ -7,7 +7,7 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from benchproof.analysis.luck import Luck
+from benchproof.analysis.process_noise import ProcessNoise
 from benchproof.analysis.workload_state import WorkloadState
 from benchproof.model.analysis import FIXED_ROUNDS, SHORT_BUDGET
 from benchproof.model.journal import (
@@ -44,7 +44,7 @@ class RunState:
         """Without their figures."""
         self.family = self._counts = 0
         """How many comparisons share the error rate: the noisy ones, and the counts."""
-        self._luck = Luck(METHODS[manifest.method])
+        self._noise = ProcessNoise(METHODS[manifest.method])
         self._shards: dict[str, RunState] = {}
         """By workload, in a run that is the whole of several."""
 
@@ -77,7 +77,7 @@ class RunState:
                 known = len(state.series)
                 paired = self.manifest.schedule is None
                 measured = state.add(event, reported or {}, paired)
-                self._luck.add(measured if paired else [])
+                self._noise.add(measured if paired else [])
                 new = islice(state.series.values(), known, None)
                 counts = sum(state.method.is_count(series.metric) for series in new)
                 self._counts += counts
@@ -112,7 +112,8 @@ class RunState:
         count = bool(series and method.is_count(series.metric))
         facts = Facts(whole * method.attempt_shares[state.restarted], count)
         if series:
-            facts = facts._replace(jumps=partial(self._luck.jumps, series), means=series.means)
+            jumps, rate = partial(self._noise.jumps, series), series.traits.higher_is_better
+            facts = facts._replace(jumps=jumps, means=series.means, higher_is_better=rate)
             if series.solo is not None:
                 facts = facts._replace(solo=[math.log(new / old) for old, new in series.solo])
         whole /= self.manifest.shard.count if self.manifest.shard else 1

@@ -4,7 +4,6 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from statistics import fmean
 
 from benchproof.model import service
 from benchproof.model.analysis import Comparison
@@ -17,8 +16,7 @@ from benchproof.model.journal import (
     Round,
 )
 from benchproof.model.manifest import SIDES, Side, WorkloadEntry
-from benchproof.model.metric import ALLOCATION_METRICS, METRICS, Metric
-from benchproof.model.process import Usage
+from benchproof.model.metric import ALLOCATION_METRICS, Metric, metrics_of
 from benchproof.model.results import Reported, Results
 from benchproof.model.series import Series
 from benchproof.stats.paired import Method, Needs
@@ -63,6 +61,7 @@ class WorkloadState:
     _parts: dict[Side, list[dict[str, int]]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        self.metrics = metrics_of(self.method)
         for metric in _ALWAYS:
             self._series(None, None, metric).may_gate = self.entry.domain.direct
 
@@ -233,7 +232,8 @@ class WorkloadState:
                     if self.entry.format == service.FORMAT and all(spreads):
                         series.percentiles.append((spreads[0], spreads[1]))
                     if any(old) and any(new):
-                        series.means.append(math.log(fmean(new) / fmean(old)))
+                        rate = series.traits.higher_is_better
+                        series.means.append(self.method.by_mean(old, new, rate))
                 for side, figure in by_side.items():
                     series.values[side].append(figure)
                 measured.append(series)
@@ -243,7 +243,7 @@ class WorkloadState:
         if not self.entry.domain.direct:
             return {} if process.instructions is None else {"instructions": process.instructions}
         parts = self._parts[process.side] = self._parts.get(process.side, [])[: round.part - 1]
-        parts.append(_metrics(process.usage, round))
+        parts.append(self.method.figures(process.usage, round.time_clock))
         if round.part != round.parts or round.subset:
             return {}
         return {
@@ -262,13 +262,11 @@ class WorkloadState:
     def _blank(
         self, key: str | None, benchmark: str | None, metric: str, traits: Metric | None = None
     ) -> Series:
-        traits = traits or METRICS[metric]
         return Series(
-            workload=self.entry.name, benchmark=benchmark, key=key, metric=metric, traits=traits
+            workload=self.entry.name,
+            benchmark=benchmark,
+            key=key,
+            metric=metric,
+            traits=traits or self.metrics[metric],
+            usual_percent=self.method.percent,
         )
-
-
-def _metrics(usage: Usage, round: Round) -> dict[str, int]:
-    time = usage.free_time_ns if round.design == MIXED else usage.time_ns(round.own_clock)
-    figures = dict(zip(_ALWAYS, (time, usage.cpu_ns, usage.max_rss_kib * 1024), strict=True))
-    return figures | ({"total_memory": usage.total_rss_kib * 1024} if usage.total_rss_kib else {})

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from benchproof.model.journal import Note, Round
 from benchproof.model.manifest import SIDES
-from benchproof.model.process import Usage
+from benchproof.stats.clocks import Usage
 from benchproof.stats.paired import spread
 from benchproof.stats.sign import log_evidence
 

@@ -13,7 +13,7 @@ from benchproof.measure.kinds.kind import Subset
 from benchproof.measure.launcher.messages import Direction, Ended, Launch, Output, Request
 from benchproof.model.journal import Failure, Process, Purpose, ResultKind, Round, Step
 from benchproof.model.manifest import Side
-from benchproof.model.process import Usage
+from benchproof.stats.clocks import Usage
 
 # The environment's size shifts the stack, and with it what shares a cache line or a page.
 _MOST_PADDING = 4096

@@ -5,7 +5,8 @@ from typing import Literal
 from msgspec import Struct, field
 
 from benchproof.model.manifest import Side
-from benchproof.model.process import Count, Usage
+from benchproof.stats.clocks import Count, Usage
+from benchproof.stats.paired import Clock
 
 Purpose = Literal["warmup", "probe", "measurement", "discarded"]
 Step = Literal["setup", "prepare", "command", "conclude", "reset"]
@@ -62,6 +63,10 @@ class Round(_Event, frozen=True, kw_only=True):
     def own_clock(self) -> bool:
         """The sides ran at once, and each is charged only the time that it had to itself."""
         return self.clock == "own" if self.clock else self.design == "lockstep"
+
+    @property
+    def time_clock(self) -> Clock:
+        return "free" if self.design == MIXED else "own" if self.own_clock else "wall"
 
     def usage(self, side: Side) -> Usage:
         return next(process.usage for process in self.processes if process.side == side)

@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from benchproof.stats.methods import CURRENT
+from benchproof.stats.paired import Method
+
 SMALLEST = 1e-100
 """Of the figures above 0. A ratio to a smaller one could overflow."""
 
@@ -29,22 +32,24 @@ def is_speed(unit: str) -> bool:
     return unit == "ns" or unit.endswith("/s")
 
 
-METRICS = {
-    "time": Metric("ns", gates=True),
-    "cpu_time": Metric("ns", gates=False),
-    "peak_memory": Metric("bytes", gates=True, floor=2**20),
-    "total_memory": Metric("bytes", gates=True, floor=4 * 2**20, least_percent=10),
-    "device_memory": Metric("bytes", gates=True, floor=2**20),
-    "first_call": Metric("ns", gates=True, floor=50_000, least_percent=25),
-    "p99": Metric("ns", gates=False),
-    "ready": Metric("ns", gates=False),
-    "response_size": Metric("bytes", gates=False),
-    "allocations": Metric("count", gates=True),
-    "allocated_bytes": Metric("bytes", gates=True),
-    "memory": Metric("bytes", gates=True),
-    "instructions": Metric("count", gates=False),
-    "throughput": Metric("ops/s", gates=True, higher_is_better=True),
+_UNITS = {
+    "ns": "time cpu_time first_call p99 ready",
+    "bytes": "peak_memory total_memory device_memory response_size allocated_bytes memory",
+    "count": "allocations instructions",
+    "ops/s": "throughput",
 }
+
+
+def metrics_of(method: Method) -> dict[str, Metric]:
+    """Our own. The figures of other tools carry their traits with them."""
+    return {
+        name: Metric(unit, higher_is_better=unit.endswith("/s"), **method.limits[name]._asdict())
+        for unit, names in _UNITS.items()
+        for name in names.split()
+    }
+
+
+METRICS = metrics_of(CURRENT)
 CUSTOM = "custom:"
 """In flags and configuration, before the name of a metric that only another tool knows."""
 ALLOCATION_METRICS = ("allocations", "allocated_bytes")

@@ -6,12 +6,8 @@ from fnmatch import fnmatchcase
 from msgspec import Struct, field
 
 from benchproof.model.manifest import Rule, Side
-from benchproof.model.metric import (
-    Metric,
-    Reading,
-)
-
-DEFAULT_THRESHOLD = 2.0
+from benchproof.model.metric import Metric, Reading
+from benchproof.stats.methods import CURRENT
 
 
 class Series(Struct, kw_only=True, gc=False):
@@ -23,6 +19,7 @@ class Series(Struct, kw_only=True, gc=False):
     """Tells benchmarks apart even where their names read alike."""
     metric: str
     traits: Metric
+    usual_percent: float = CURRENT.percent
     may_gate: bool = True
     """False if no rule can make it mean anything."""
     values: dict[Side, list[float]] = field(
@@ -59,7 +56,7 @@ class Series(Struct, kw_only=True, gc=False):
 
     def threshold(self, rules: list[Rule]) -> tuple[float, bool]:
         """The threshold in percent, and whether it gates."""
-        percent, gates = DEFAULT_THRESHOLD, self.traits.gates
+        percent, gates = self.usual_percent, self.traits.gates
         least = self.traits.least_percent
         for rule in rules:
             if rule.metric in (None, self.metric) and self.named(rule.benchmark):

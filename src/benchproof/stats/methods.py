@@ -3,12 +3,23 @@
 import math
 from dataclasses import asdict, replace
 
-from benchproof.stats.hidden import Hidden
-from benchproof.stats.paired import Method
+from benchproof.stats.beyond_median import BeyondMedian
+from benchproof.stats.paired import Limits, Method
 from benchproof.stats.shortcuts import Shortcuts
+
+_INFORMS = Limits(gates=False)
+_LIMITS = {
+    **dict.fromkeys(("time", "allocations", "allocated_bytes", "memory", "throughput"), Limits()),
+    **dict.fromkeys(("cpu_time", "p99", "ready", "response_size", "instructions"), _INFORMS),
+    **dict.fromkeys(("peak_memory", "device_memory"), Limits(floor=2**20)),
+    "total_memory": Limits(floor=4 * 2**20, least_percent=10),
+    "first_call": Limits(floor=50_000, least_percent=25),
+}
 
 FIRST = Method(
     name="signs/v1",
+    percent=2.0,
+    limits=_LIMITS,
     stakes=(0.2, 0.5, 0.8, 0.95),
     median_share=0.8,
     tail_share=1 - 0.8,
@@ -18,6 +29,8 @@ FIRST = Method(
 """Also that of every run that names none."""
 SECOND = Shortcuts(
     name="signs/v2",
+    percent=FIRST.percent,
+    limits=_LIMITS,
     stakes=(0.2, 0.5, 0.8, 0.97, 0.97),
     median_share=0.7,
     tail_share=0.15,
@@ -43,7 +56,7 @@ _REVISED = replace(
     judges_solo=True,
     floors=(("ns", 0.25), ("bytes", 0.5), ("count", 0.01)),
 )
-THIRD = Hidden(
+THIRD = BeyondMedian(
     **asdict(_REVISED),
     mean_share=0.07,
     mean_errors=2,
@@ -51,5 +64,7 @@ THIRD = Hidden(
     coarse=math.log(1.25),
     fewest_solo=3,
 )
-METHODS = {method.name: method for method in (FIRST, SECOND, THIRD)}
+FOURTH = replace(THIRD, name="signs/v4", knows_rates=True)
+
+METHODS = {method.name: method for method in (FIRST, SECOND, THIRD, FOURTH)}
 CURRENT = [*METHODS.values()][-1]

@@ -1,12 +1,13 @@
 """A verdict from paired rounds. A change is `ln(candidate / baseline)`, and so is a threshold."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from operator import truediv
 from statistics import NormalDist, fmean, median
 from typing import Literal, NamedTuple
 
+from benchproof.stats.clocks import Usage
 from benchproof.stats.sign import (
     Stakes,
     fewest_rounds,
@@ -20,6 +21,9 @@ Verdict = Literal["regressed", "improved", "unchanged", "inconclusive"]
 
 Needs = Literal["work", "solo", "both"]
 """The rounds that an open verdict of the mixed design waits for."""
+
+Clock = Literal["wall", "own", "free"]
+"""A process's time as it passed; as on one CPU of its own; and as with every CPU to itself."""
 
 _MOST_ROUNDS = 100_000
 MAD_TO_SD = 1.4826
@@ -50,9 +54,18 @@ class Facts(NamedTuple):
     """Each round's change in the mean of its samples."""
     solo: Sequence[float] | None = None
     """In the mixed design, the changes of the rounds that had every CPU."""
+    higher_is_better: bool = False
 
 
 NO_FACTS = Facts()
+
+
+class Limits(NamedTuple):
+    """What holds for one of our own metrics, unless a rule of the user's says otherwise."""
+
+    gates: bool = True
+    floor: float = 0
+    least_percent: float = 0
 
 
 def spread(changes: Sequence[float]) -> float:
@@ -74,6 +87,9 @@ class Method:
     """What counts as a large change, in thresholds. Fixed in advance, to keep the test exact."""
     attempt_shares: tuple[float, ...]
     """A workload that changes design is tested again, so the tests divide its error rate."""
+    percent: float
+    """The threshold, where no rule gives one."""
+    limits: Mapping[str, Limits]
     floors: tuple[tuple[str, float], ...] = ()
     """By unit, the absolute change that counts unless a rule says otherwise."""
     judges_solo: bool = False
@@ -86,6 +102,22 @@ class Method:
     def alpha(self, whole: float, family: int, restarted: int, count: bool = False) -> float:
         """The chance of error allowed to each of so many comparisons."""
         return whole / (family or 1) * self.attempt_shares[restarted]
+
+    def figures(self, usage: Usage, clock: Clock) -> dict[str, int]:
+        """The metrics of a whole process."""
+        times = {"wall": usage.wall_ns, "own": usage.own_time_ns, "free": usage.free_time_ns}
+        memory = {"peak_memory": usage.max_rss_kib * 1024}
+        if usage.total_rss_kib:
+            memory["total_memory"] = usage.total_rss_kib * 1024
+        return {"time": times[clock], "cpu_time": usage.cpu_ns, **memory}
+
+    def by_mean(self, before: Sequence[float], after: Sequence[float], rate: bool) -> float:
+        """A round's change in the mean of its samples."""
+        return math.log(fmean(after) / fmean(before))
+
+    def is_within_floor(self, baseline: float, candidate: float, floor: float) -> bool:
+        """Where one side is 0, so that no ratio could show it."""
+        return 0 in (baseline, candidate) and baseline + candidate < floor
 
     def typical(self, values: Sequence[float], count: bool) -> float:
         return median(values)

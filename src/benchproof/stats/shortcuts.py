@@ -27,7 +27,7 @@ class Shortcuts(Method):
     """In thresholds. Counts that differ by more are judged like any noisy figure."""
     large_share: float
     luck_odds: float
-    """Luck is taken to pass the margin in one direction at most once in so many rounds."""
+    """ProcessNoise is taken to pass the margin in one direction at most once in so many rounds."""
     luck_factor: float
     """The margin is so many times the luck that the run has shown."""
     luck_quantile: float

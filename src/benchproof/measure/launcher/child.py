@@ -11,7 +11,7 @@ from benchproof.measure.launcher import procfs, spawn
 from benchproof.measure.launcher.messages import Ended, Launch, Report, Request
 from benchproof.measure.launcher.streams import Streams
 from benchproof.measure.launcher.watch import Watcher
-from benchproof.model.process import Usage
+from benchproof.stats.clocks import Usage
 
 _RSS_PER_KIB = 1024 if sys.platform == "darwin" else 1
 

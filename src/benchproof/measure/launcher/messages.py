@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from benchproof.measure.launcher.talk import Begin
-from benchproof.model.process import Usage
+from benchproof.stats.clocks import Usage
 
 Output = Literal["null", "pipe", "inherit", "log"]
 """Where standard output goes. `pipe` is read and digested; `log` joins the error output."""

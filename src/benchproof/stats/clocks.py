@@ -1,4 +1,7 @@
-"""What the kernel reports of one finished process, and the metrics that follow from it."""
+"""What the kernel reports of one finished process, and the clocks that follow from it.
+
+Stored runs verify by these. A better clock is a new property, which a new method reads.
+"""
 
 from typing import Annotated
 
@@ -64,7 +67,3 @@ class Usage(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def free_time_ns(self) -> int:
         """What a user would wait for if the process had every CPU to itself."""
         return self.own_time_ns if self.busy_ns is None else self.busy_ns + (self.idle_ns or 0)
-
-    def time_ns(self, own_clock: bool) -> int:
-        """The metric `time`. In lockstep, the wall clock would count the other side's turns too."""
-        return self.own_time_ns if own_clock else self.wall_ns

@@ -1,15 +1,15 @@
-"""How much the luck of a process moves a round, as far as a run has shown it."""
+"""How much a change differs from one pair of processes to the next, as far as a run shows."""
 
 from benchproof.model.series import Series
 from benchproof.stats.paired import Method
 
-# No method looks at the luck of later rounds.
+# No method looks at later rounds.
 _MOST_ROUNDS = 16
 
 Name = tuple[str, str | None, str]
 
 
-class Luck:
+class ProcessNoise:
     """The lists only grow, so that no later round can take back what an earlier one has proved."""
 
     def __init__(self, method: Method) -> None:

@@ -7,17 +7,18 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from statistics import fmean, median, stdev
+from statistics import fmean, harmonic_mean, median, stdev
 
-from benchproof.stats.paired import NO_FACTS, Facts, Judgement, Needs
+from benchproof.stats.paired import NO_FACTS, Facts, Judgement, Needs, Verdict
 from benchproof.stats.shortcuts import Shortcuts
 from benchproof.stats.sign import median_interval
 
-_MOVED = ("regressed", "improved")
+_MOVED: dict[int, Verdict] = {1: "regressed", -1: "improved"}
+"""By the sign of a change. The analysis swaps them for a rate."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Hidden(Shortcuts):
+class BeyondMedian(Shortcuts):
     mean_share: float
     mean_errors: float
     """A mean that is past the threshold by so many standard errors is in the way of `unchanged`."""
@@ -26,6 +27,13 @@ class Hidden(Shortcuts):
     """What the rounds on all CPUs must rule out for `unchanged`."""
     fewest_solo: int
     """For a change in the work to count as one in time."""
+    knows_rates: bool = False
+    """Without this, a mean that rises is taken to be the bad one, even of a throughput."""
+
+    def by_mean(self, before: Sequence[float], after: Sequence[float], rate: bool) -> float:
+        if rate and self.knows_rates and all([*before, *after]):  # a stall hardly moves theirs
+            return math.log(harmonic_mean(after) / harmonic_mean(before))
+        return super().by_mean(before, after, rate)
 
     def judge(
         self, changes: Sequence[float], threshold: float, alpha: float, facts: Facts = NO_FACTS
@@ -33,9 +41,10 @@ class Hidden(Shortcuts):
         if facts.solo is not None:
             return self._mixed(changes, facts.solo, threshold, alpha, facts)
         found = super().judge(changes, threshold, alpha, facts)
-        if found.verdict == "regressed" or len(facts.means) < 2:
+        worse = -1 if facts.higher_is_better and self.knows_rates else 1
+        if found.verdict == _MOVED[worse] or len(facts.means) < 2:
             return found
-        return self._with_means(found, sorted(facts.means), threshold, alpha)
+        return self._with_means(found, sorted(facts.means), threshold, alpha, worse)
 
     def more_rounds(
         self, changes: Sequence[float], threshold: float, alpha: float, facts: Facts = NO_FACTS
@@ -49,18 +58,19 @@ class Hidden(Shortcuts):
         return solo and 2 * max(more, solo)  # the two kinds take turns
 
     def _with_means(
-        self, found: Judgement, means: list[float], threshold: float, alpha: float
+        self, found: Judgement, means: list[float], threshold: float, alpha: float, worse: int
     ) -> Judgement:
+        """A mean that got worse outweighs a median that got better, but not the other way round."""
         centre, mean = median(means), fmean(means)
         low, high = median_interval(means, alpha * self.mean_share, self.stakes) or (0, 0)
         # A shift of every call is left to the median.
         lopsided = abs(centre - found.median) >= threshold
-        if lopsided and low > 0 and centre >= threshold:
-            return replace(found, verdict="regressed", mean=centre, tail=True)
-        if lopsided and high < 0 and centre <= -threshold and found.verdict != "improved":
-            return replace(found, verdict="improved", mean=centre, tail=True)
         reach = max(threshold, self.mean_errors * stdev(means) / math.sqrt(len(means)))
-        if mean >= reach or (mean <= -reach and found.verdict != "improved"):
+        signs = (worse,) if found.verdict == _MOVED[-worse] else (worse, -worse)
+        for sign in signs:
+            if lopsided and min(sign * low, sign * high) > 0 and sign * centre >= threshold:
+                return replace(found, verdict=_MOVED[sign], mean=centre, tail=True)
+        if any(sign * mean >= reach for sign in signs):
             return replace(found, verdict="inconclusive", mean=mean)
         return found
 
@@ -79,10 +89,10 @@ class Hidden(Shortcuts):
         ends = median_interval(sorted(solo), 2 * facts.own_alpha, self.clear_stakes)
         work, coarse = replace(work, solo_interval=ends), max(self.coarse, threshold)
         apart = abs(work.median - whole.median) >= coarse / 2
-        if whole.verdict in _MOVED:
+        if whole.verdict in _MOVED.values():
             agree = work.verdict == whole.verdict and not apart
             return work if agree else replace(whole, solo_interval=ends)
-        if work.verdict in _MOVED:
+        if work.verdict in _MOVED.values():
             contrary = whole.median * math.copysign(1, work.median) < -coarse / 2
             # A far larger change gets the rounds to be proved, or the size would mislead.
             rounds = self.rounds_to_decide(alpha * self.solo_share) if apart else self.fewest_solo
