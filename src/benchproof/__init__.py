@@ -6,56 +6,37 @@ more.
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from benchproof.config.settings import Settings
-    from benchproof.engine.result import Result
-    from benchproof.errors import BenchproofError
-    from benchproof.model.analysis import Analysis, Comparison
-    from benchproof.model.history import History
-    from benchproof.model.progress import Progress
+    from benchproof.config.settings import Settings as Settings
+    from benchproof.engine.result import Result as Result
+    from benchproof.errors import BenchproofError as BenchproofError
+    from benchproof.model.analysis import Analysis as Analysis
+    from benchproof.model.analysis import Comparison as Comparison
+    from benchproof.model.history import History as History
+    from benchproof.model.progress import Progress as Progress
     from benchproof.version import __version__ as __version__
-    from benchproof.workflows.bisect import bisect
-    from benchproof.workflows.check import check
-    from benchproof.workflows.compare import compare
-    from benchproof.workflows.explain import explain
-    from benchproof.workflows.export import export
-    from benchproof.workflows.history import history
-    from benchproof.workflows.import_results import import_results
-    from benchproof.workflows.measure_history import measure_history
-    from benchproof.workflows.merge import merge
-    from benchproof.workflows.order import order
-    from benchproof.workflows.prune import prune
-    from benchproof.workflows.race import race
-    from benchproof.workflows.report import write_report
-    from benchproof.workflows.run import run
-    from benchproof.workflows.verify import verify
+    from benchproof.workflows.bisect import bisect as bisect
+    from benchproof.workflows.check import check as check
+    from benchproof.workflows.compare import compare as compare
+    from benchproof.workflows.explain import explain as explain
+    from benchproof.workflows.export import export as export
+    from benchproof.workflows.history import history as history
+    from benchproof.workflows.import_results import import_results as import_results
+    from benchproof.workflows.measure_history import measure_history as measure_history
+    from benchproof.workflows.merge import merge as merge
+    from benchproof.workflows.order import order as order
+    from benchproof.workflows.prune import prune as prune
+    from benchproof.workflows.race import race as race
+    from benchproof.workflows.report import write_report as write_report
+    from benchproof.workflows.run import run as run
+    from benchproof.workflows.verify import verify as verify
 
-__all__ = [
-    "Analysis",
-    "BenchproofError",
-    "Comparison",
-    "History",
-    "Progress",
-    "Result",
-    "Settings",
-    "bisect",
-    "check",
-    "compare",
-    "explain",
-    "export",
-    "history",
-    "import_results",
-    "measure_history",
-    "merge",
-    "order",
-    "prune",
-    "race",
-    "run",
-    "verify",
-    "write_report",
-]
-
+_VERBS = (
+    "bisect check compare explain export history import_results measure_history merge order prune "
+    "race run verify"
+)
 _HOMES = {
-    "__version__": "version",
+    **{verb: f"workflows.{verb}" for verb in _VERBS.split()},
+    "write_report": "workflows.report",
     "Analysis": "model.analysis",
     "BenchproofError": "errors",
     "Comparison": "model.analysis",
@@ -63,24 +44,11 @@ _HOMES = {
     "Progress": "model.progress",
     "Result": "engine.result",
     "Settings": "config.settings",
-    "bisect": "workflows.bisect",
-    "check": "workflows.check",
-    "compare": "workflows.compare",
-    "explain": "workflows.explain",
-    "export": "workflows.export",
-    "history": "workflows.history",
-    "import_results": "workflows.import_results",
-    "measure_history": "workflows.measure_history",
-    "merge": "workflows.merge",
-    "order": "workflows.order",
-    "prune": "workflows.prune",
-    "race": "workflows.race",
-    "run": "workflows.run",
-    "verify": "workflows.verify",
-    "write_report": "workflows.report",
+    "__version__": "version",
 }
 
 if not TYPE_CHECKING:
+    __all__ = sorted(_HOMES.keys() - {"__version__"})
 
     def __getattr__(name: str) -> object:
         from importlib import import_module
@@ -89,5 +57,5 @@ if not TYPE_CHECKING:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
 
-    def __dir__() -> list[str]:
+    def __dir__() -> "list[str]":
         return sorted({*globals(), *__all__})

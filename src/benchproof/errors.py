@@ -1,39 +1,5 @@
 """Every error that is the input's fault and not a bug. The command line prints the class name."""
 
-__all__ = [
-    "AnalysisMismatch",
-    "ArtifactChangedDuringReduction",
-    "ArtifactDigestMismatch",
-    "BenchmarkSetMismatch",
-    "BenchmarkShapeMismatch",
-    "BenchproofError",
-    "ConfigError",
-    "DuplicateBenchmarkRow",
-    "EmptyBenchmarkProtocol",
-    "FailedBenchmarkProtocol",
-    "FailedMeasuredProcess",
-    "FormatError",
-    "GitError",
-    "InvalidBenchmarkProtocol",
-    "InvalidBenchmarkReduction",
-    "InvalidBenchmarkReductionDomain",
-    "InvalidExecutionOrder",
-    "InvalidStructuredBenchmarkRows",
-    "MissingBenchmarkArtifact",
-    "MissingBenchmarkRow",
-    "NoMatchingWorkload",
-    "ReductionDomainMismatch",
-    "ReductionMismatch",
-    "RunFolderError",
-    "StructuredBenchmarkMismatch",
-    "TooManyBenchmarks",
-    "TooManyInnerSamples",
-    "TooManyProcesses",
-    "UnreadableResults",
-    "UnverifiedBenchmarkRow",
-    "UsageError",
-]
-
 
 class BenchproofError(Exception):
     """Bad usage, configuration or input. The message says what to change."""
@@ -157,3 +123,6 @@ class ArtifactDigestMismatch(FormatError):
 
 class AnalysisMismatch(FormatError):
     """A figure in `analysis.json` does not follow from the raw files."""
+
+
+__all__ = [name for name in dir() if name[0].isupper()]

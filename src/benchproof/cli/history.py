@@ -1,9 +1,8 @@
 """`benchproof history`."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Context, Option
+from typer import Argument, Context
 
 from benchproof.cli import options as o
 from benchproof.errors import UsageError
@@ -11,45 +10,21 @@ from benchproof.errors import UsageError
 _MOST_NAMED = 5
 
 
+@o.takes(
+    f"{o.WORKLOAD} candidate_files {o.MEASURING} json verbose",
+    html=o.path("DIR", "Write a static site."),
+    last=o.count("Only the newest N measured commits. [default: 500]"),
+    reindex=o.switch("Read every run folder anew.", "--reindex"),
+    prune=Annotated[float | None, o.flag("DAYS", "First delete the older runs with no label.")],
+    dry_run=o.switch("Only list what --prune would.", "--dry-run"),
+    measure=o.text("COMMITS", "First measure the last so many, or a range such as v1..main."),
+    every=o.count("Measure only every Nth commit."),
+    anchor=o.count("Also compare across N commits, to prove creep; 0 for never. [default: 10]"),
+)
 def history(
     context: Context,
     branch: Annotated[str | None, Argument(help="Whose commits to show. [default: HEAD]")] = None,
-    html: Annotated[Path | None, o.flag("DIR", "Write a static site.")] = None,
-    last: Annotated[int, o.flag("N", "Only the newest N measured commits. [default: 500]")] = 500,
-    reindex: Annotated[bool, Option("--reindex", help="Read every run folder anew.")] = False,
-    prune: Annotated[
-        float | None, o.flag("DAYS", "First delete the older runs that have no label.")
-    ] = None,
-    dry_run: Annotated[bool, Option("--dry-run", help="Only list what --prune would.")] = False,
-    measure: Annotated[
-        str | None,
-        o.flag("COMMITS", "First measure the last so many, or a range such as v1..main."),
-    ] = None,
-    every: Annotated[int, o.flag("N", "Measure only every Nth commit.")] = 1,
-    anchor: Annotated[
-        int,
-        o.flag("N", "Also compare across N commits, to prove creep; 0 for never. [default: 10]"),
-    ] = 10,
-    workloads: o.Workloads = None,
-    serve: o.Serve = None,
-    requests: o.Requests = None,
-    format: o.Format = None,
-    setup: o.Setup = None,
-    prepare: o.Prepare = None,
-    input: o.Input = None,
-    include: o.Include = None,
-    candidate_files: o.SharedFiles = None,
-    config: o.Config = None,
-    threshold: o.Threshold = None,
-    metrics: o.Metrics = None,
-    floors: o.Floors = None,
-    budget: o.Budget = None,
-    rounds: o.Rounds = None,
-    design: o.Design = None,
-    jobs: o.Jobs = None,
-    timeout: o.Timeout = None,
-    json: Annotated[bool, Option("--json", help="Print the history as JSON.")] = False,
-    verbose: o.Verbose = False,
+    **flags: Any,
 ) -> int:
     """How have the stored runs' figures moved, and at which commits?
 
@@ -57,28 +32,30 @@ def history(
     benchproof history --measure 20 -- python bench.py
     benchproof history --html site
     """
-    from benchproof.cli.invoke import print_json, print_lines, say_written, terminal_width
+    from benchproof.cli.invoke import call, print_json, print_lines, say_written, terminal_width
     from benchproof.report.text import console
     from benchproof.report.trends import render
     from benchproof.workflows.history import history
 
-    if measure is None and (context.obj or serve or threshold or metrics):
+    measure, prune, dry_run, html = map(flags.get, ("measure", "prune", "dry_run", "html"))
+    if measure is None and (context.obj or any(map(flags.get, ("serve", "threshold", "metrics")))):
         raise UsageError("a command, --threshold and --metric are for `history --measure COMMITS`")
     if dry_run and prune is None:
         raise UsageError("--dry-run goes with --prune")
     if prune is not None:
-        _prune(prune, dry_run)
+        _prune(prune, bool(dry_run))
     status = 0
     if measure is not None:
         commits = f"{branch}~{measure}..{branch}" if branch and measure.isdecimal() else measure
-        status = _measure(commits, context.obj, context.params)
+        status = _measure(commits, context.obj, flags)
         branch = branch or commits.partition("..")[2]
-    shown = () if status else workloads or ()
-    found = history(branch or None, workloads=shown, last=last, html=html, reindex=reindex)
-    if json:
+    found = call(history, flags | {"workloads": None} if status else flags, branch or None)
+    if flags["json"]:
         print_json(found)
     else:
-        print_lines(render(found, terminal_width(), verbose, console().options.ascii_only))
+        print_lines(
+            render(found, terminal_width(), bool(flags["verbose"]), console().options.ascii_only)
+        )
     say_written([html / "index.html"] if html else [])
     return status
 
@@ -98,7 +75,7 @@ def _prune(days: float, dry_run: bool) -> None:
 
 
 def _measure(commits: str, command: list[str] | None, flags: dict[str, Any]) -> int:
-    from benchproof.cli.invoke import settings_from, workload_flags
+    from benchproof.cli.invoke import call
     from benchproof.model.outcome import INTERRUPTED, NO_VERDICT, PASSED
     from benchproof.report.progress import ProgressDisplay
     from benchproof.report.terminal import render
@@ -107,22 +84,16 @@ def _measure(commits: str, command: list[str] | None, flags: dict[str, Any]) -> 
     from benchproof.workflows.measure_history import measure_history
 
     with ProgressDisplay() as display:
-        results = measure_history(
-            commits,
-            command,
-            every=flags["every"],
-            anchor=flags["anchor"],
-            **workload_flags(flags),
-            settings=settings_from(flags),
-            on_progress=display,
-        )
+        results = call(measure_history, flags, commits, command, on_progress=display)
     for failed in (done.analysis for done in results if done.analysis.failures):
         for line in render(failed, None, verbose=False):
             console(stderr=True).print(line)
     if left := results.left_out:
         listed = ", ".join(commit[:10] for commit in left[:_MOST_NAMED])
         words = f"Left out: {format_count(len(left), 'commit')} ({listed}"
-        words += ", ..." * (len(left) > _MOST_NAMED) + "). The same command goes on with them."
+        words += (
+            ", ..." if len(left) > _MOST_NAMED else ""
+        ) + "). The same command goes on with them."
         console(stderr=True).print(plain(words))
     if any(done.exit_status == INTERRUPTED for done in results):
         return INTERRUPTED

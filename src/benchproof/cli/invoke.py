@@ -1,10 +1,11 @@
 """What the commands do around a workflow: settings from flags, progress, and printing."""
 
+import inspect
 import os
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from rich.text import Text
 
@@ -12,12 +13,13 @@ from benchproof.config.settings import Settings
 from benchproof.engine.result import Result
 from benchproof.errors import UsageError
 from benchproof.model.analysis import Analysis
-from benchproof.model.progress import Listener
 from benchproof.report.progress import ProgressDisplay
 from benchproof.report.terminal import render
 from benchproof.report.text import console, plain
 from benchproof.store.files import encode
 from benchproof.units import parse_percent
+
+_T = TypeVar("_T")
 
 
 def settings_from(flags: dict[str, Any]) -> Settings:
@@ -27,28 +29,24 @@ def settings_from(flags: dict[str, Any]) -> Settings:
         given[name] = None if (text := given[name]) is None else parse_percent(text)
     for name in ("metrics", "accept", "floors"):
         given[name] = tuple(given[name] or ()) or None
-    given["design"] = given["design"] and str(given["design"]).lower()
-    for name in ("strict", "fail_on_removed"):
-        given[name] = given[name] or None
+    given["design"] = given["design"] and str(given["design"])
     return Settings(**given)
 
 
-def workload_flags(flags: dict[str, Any]) -> dict[str, Any]:
-    """Those that say what to measure, and which the command was given."""
-    names = ("workloads", "format", "setup", "prepare", "input", "include", "candidate_files")
-    return {
-        name: flags[name]
-        for name in (*names, "config", "rebuild", "serve", "requests")
-        if flags.get(name) is not None
-    }
+def call(workflow: Callable[..., _T], flags: dict[str, Any], *arguments: Any, **more: Any) -> _T:
+    """With each given flag that is named like one of its keywords, and the settings."""
+    known = inspect.signature(workflow).parameters
+    given = {name: value for name, value in flags.items() if name in known and value is not None}
+    given |= {"settings": settings_from(flags)} if "settings" in known else {}
+    return workflow(*arguments, **given | more)
 
 
 def measure(
-    workflow: Callable[[Listener], Result], flags: dict[str, Any], live: bool = True
+    workflow: Callable[..., Result], flags: dict[str, Any], *arguments: Any, **more: Any
 ) -> int:
     outputs(flags)  # a bad path is refused before the measuring
-    with ProgressDisplay(live) as display:
-        result = workflow(display)
+    with ProgressDisplay(live=more.get("output") != "inherit") as display:
+        result = call(workflow, flags, *arguments, **more, on_progress=display)
     return present(result, flags)
 
 
@@ -65,7 +63,7 @@ def show(analysis: Analysis, flags: dict[str, Any]) -> None:
     if flags["json"]:
         print_json(analysis)
     else:
-        print_lines(render(analysis, terminal_width(), flags["verbose"]))
+        print_lines(render(analysis, terminal_width(), bool(flags["verbose"])))
 
 
 def terminal_width() -> int | None:

@@ -1,7 +1,7 @@
 """`benchproof race`."""
 
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Context, Option
 
@@ -29,83 +29,26 @@ def join_words(arguments: list[str]) -> list[str]:
     return joined
 
 
+@o.takes(
+    f"format input {o.MEASURING} strict resume {o.OUTPUT}",
+    names=o.texts("NAME", "Name the commands, in order.", "--name", "--command-name", "-n"),
+    lists=o.texts("VAR A,B,...", "Put each value in place of {VAR}.", "--parameter-list", "-L"),
+    scans=o.texts("VAR MIN MAX", "The same with a range of numbers.", "--parameter-scan", "-P"),
+    step=o.text("N", "The step of a scan. [default: 1]", "--parameter-step-size", "-D"),
+    setup=o.texts("COMMAND", "Runs first. Give a step once, or for each command.", "--setup", "-s"),
+    prepare=o.texts("COMMAND", "Runs before every process.", "--prepare", "-p"),
+    conclude=o.texts("COMMAND", "Runs after every process.", "--conclude", "-C"),
+    cleanup=o.texts("COMMAND", "Runs once, last.", "--cleanup", "-c"),
+    output=Annotated[OutputFlag | None, Option(help="Where their output goes. [default: null]")],
+    show_output=o.switch("The same as --output inherit.", "--show-output"),
+    shell=o.text("SHELL", "Such as bash, or none. [default: sh, if needed]", "--shell", "-S"),
+    no_shell=o.switch("The same as --shell none.", "-N"),
+    ignore_failure=o.switch("Measure whatever the exit status.", "--ignore-failure", "-i"),
+)
 def race(
     context: Context,
     commands: Annotated[list[str] | None, Argument(help="Command lines, each in quotes.")] = None,
-    names: Annotated[
-        list[str] | None,
-        o.flag(
-            "NAME", "Name the commands, in order. Repeatable.", "--name", "--command-name", "-n"
-        ),
-    ] = None,
-    lists: Annotated[
-        list[str] | None,
-        o.flag(
-            "VAR A,B,...", "Put each value in place of {VAR}. Repeatable.", "--parameter-list", "-L"
-        ),
-    ] = None,
-    scans: Annotated[
-        list[str] | None,
-        o.flag("VAR MIN MAX", "The same with a range of numbers.", "--parameter-scan", "-P"),
-    ] = None,
-    step: Annotated[
-        str, o.flag("N", "The step of a scan. [default: 1]", "--parameter-step-size", "-D")
-    ] = "1",
-    setup: Annotated[
-        list[str] | None,
-        o.flag(
-            "COMMAND",
-            "Runs once, first. Give each step once, or once for each command.",
-            "--setup",
-            "-s",
-        ),
-    ] = None,
-    prepare: Annotated[
-        list[str] | None, o.flag("COMMAND", "Runs before every process.", "--prepare", "-p")
-    ] = None,
-    conclude: Annotated[
-        list[str] | None, o.flag("COMMAND", "Runs after every process.", "--conclude", "-C")
-    ] = None,
-    cleanup: Annotated[
-        list[str] | None, o.flag("COMMAND", "Runs once, last.", "--cleanup", "-c")
-    ] = None,
-    format: o.Format = None,
-    input: o.Input = None,
-    output: Annotated[
-        OutputFlag, Option(help="Where the commands' output goes.")
-    ] = OutputFlag.null,
-    show_output: Annotated[
-        bool, Option("--show-output", help="The same as --output inherit.")
-    ] = False,
-    shell: Annotated[
-        str | None,
-        o.flag(
-            "SHELL", "Such as bash, or none. [default: sh, where one is needed]", "--shell", "-S"
-        ),
-    ] = None,
-    no_shell: Annotated[bool, Option("-N", help="The same as --shell none.")] = False,
-    ignore_failure: Annotated[
-        bool, Option("--ignore-failure", "-i", help="Measure commands whatever their exit status.")
-    ] = False,
-    threshold: o.Threshold = None,
-    confidence: o.Confidence = None,
-    metrics: o.Metrics = None,
-    floors: o.Floors = None,
-    budget: o.Budget = None,
-    rounds: o.Rounds = None,
-    warmup: o.Warmup = None,
-    design: o.Design = None,
-    jobs: o.Jobs = None,
-    seed: o.Seed = None,
-    timeout: o.Timeout = None,
-    strict: o.Strict = False,
-    resume: o.Resume = False,
-    out: o.Out = None,
-    html: o.Html = None,
-    markdown: o.Markdown = None,
-    junit: o.Junit = None,
-    json: o.Json = False,
-    verbose: o.Verbose = False,
+    **flags: Any,
 ) -> int:
     """Compare commands, each with the first.
 
@@ -113,37 +56,21 @@ def race(
     benchproof race 'gzip -1' 'gzip -9' --input data.txt
     benchproof race -L n 1,2,4 'make -j{n}' --prepare 'make clean'
     """
-    from benchproof.cli.invoke import measure, settings_from
+    from benchproof.cli.invoke import measure
     from benchproof.config.contenders import list_values, scan_values
     from benchproof.workflows.race import race
 
+    lists, scans, step = flags["lists"], flags["scans"], flags["step"] or "1"
     parameters = [(name, list_values(text)) for name, text in _words(lists, "-L VAR A,B,...")]
     parameters += [
         (name, scan_values(low, high, step)) for name, low, high in _words(scans, "-P VAR MIN MAX")
     ]
     if len(dict(parameters)) < len(parameters):
         raise UsageError("a parameter is given twice")
-    output = OutputFlag.inherit if show_output else output
-    return measure(
-        lambda listener: race(
-            [*(commands or ()), *(context.obj or ())],
-            names=names or (),
-            parameters=dict(parameters),
-            format=format,
-            setup=setup,
-            prepare=prepare,
-            conclude=conclude,
-            cleanup=cleanup,
-            input=input,
-            output=output.value,
-            shell="none" if no_shell else shell,
-            ignore_failure=ignore_failure,
-            settings=settings_from(context.params),
-            on_progress=listener,
-        ),
-        context.params,
-        live=output != OutputFlag.inherit,
-    )
+    output = "inherit" if flags["show_output"] else str(flags["output"] or "null")
+    shell = "none" if flags["no_shell"] else flags["shell"]
+    lines = [*(commands or ()), *(context.obj or ())]
+    return measure(race, flags, lines, parameters=dict(parameters), output=output, shell=shell)
 
 
 def _words(values: list[str] | None, usage: str) -> list[list[str]]:

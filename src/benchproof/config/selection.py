@@ -1,10 +1,8 @@
 """Which workloads an invocation measures, with the top level's and the flags' values filled in."""
 
-import os
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -12,15 +10,12 @@ from benchproof.config.load import FILE_NAME, Project, suggestion
 from benchproof.config.schema import Workload
 from benchproof.config.settings import Settings
 from benchproof.errors import NoMatchingWorkload, UsageError
+from benchproof.model.manifest import Check
 
 
-class StepFlags(NamedTuple):
-    setup: str | None
-    prepare: str | None
-    input: str | os.PathLike[str] | None
-    format: str | None = None
-    serve: str | None = None
-    requests: Sequence[str] = ()
+def as_list(texts: Sequence[str] | None) -> list[str]:
+    """A lone string is a sequence too, and never meant as its letters."""
+    return [texts] if isinstance(texts, str) else list(texts or ())
 
 
 def select(project: Project, patterns: Sequence[str]) -> dict[str, Workload]:
@@ -44,13 +39,13 @@ def select(project: Project, patterns: Sequence[str]) -> dict[str, Workload]:
 
 
 def complete(
-    workload: Workload, project: Project, flags: Settings, steps: StepFlags, here: Path
+    workload: Workload, project: Project, flags: Settings, asked: Check, here: Path
 ) -> Workload:
     """A flag wins over the workload's own value, and that over the top level's."""
     config = project.config
     given = {
-        "setup": steps.setup,
-        "prepare": steps.prepare,
+        "setup": asked.setup,
+        "prepare": asked.prepare,
         "design": flags.design,
         "timeout": flags.timeout,
         "warmup": flags.warmup,
@@ -59,12 +54,12 @@ def complete(
     for key, flag in given.items():
         choices = (flag, getattr(workload, key), getattr(config, key))
         given[key] = next((choice for choice in choices if choice is not None), None)
-    stdin = workload.input if steps.input is None else str(here / steps.input)
+    stdin = workload.input if asked.input is None else str(here / asked.input)
     return replace(
         workload,
         env={**config.env, **workload.env},
         input=stdin,
-        format=steps.format or workload.format,
+        format=asked.format or workload.format,
         **given,
     )
 

@@ -12,7 +12,6 @@ from msgspec.structs import replace
 from benchproof.config.load import Project
 from benchproof.engine.plan import Plan
 from benchproof.engine.queueing import our_turn, waiting
-from benchproof.engine.workloads import as_list
 from benchproof.measure.checkout import snapshot
 from benchproof.measure.checkout.folder import Checkout
 from benchproof.measure.checkout.git import Repository
@@ -32,21 +31,12 @@ class Files:
     rebuild: bool
 
     @classmethod
-    def named(
-        cls,
-        project: Project,
-        here: Path,
-        include: Sequence[str],
-        candidate_files: Sequence[str],
-        rebuild: bool,
-    ) -> Self:
+    def named(cls, project: Project, here: Path, asked: Check, rebuild: bool) -> Self:
         def both(configured: list[str], flags: Sequence[str]) -> list[tuple[Path, str]]:
-            return [(project.folder, p) for p in configured] + [(here, p) for p in as_list(flags)]
+            return [(project.folder, p) for p in configured] + [(here, p) for p in flags]
 
-        config = project.config
-        return cls(
-            both(config.include, include), both(config.candidate_files, candidate_files), rebuild
-        )
+        shared = both(project.config.candidate_files, asked.candidate_files)
+        return cls(both(project.config.include, asked.include), shared, rebuild)
 
 
 @dataclass(frozen=True, kw_only=True)

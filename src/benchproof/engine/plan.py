@@ -1,7 +1,6 @@
 """What an invocation sets out to measure."""
 
 import dataclasses
-import os
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
@@ -29,8 +28,6 @@ from benchproof.model.manifest import (
 from benchproof.stats.methods import CURRENT
 from benchproof.store.writer import new_id
 from benchproof.version import __version__
-
-Place = str | os.PathLike[str]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from benchproof.analysis.run_state import RunState
 from benchproof.analysis.view import Run
-from benchproof.engine.plan import Place
+from benchproof.engine.options import Place
 from benchproof.engine.verification import open_run
 from benchproof.errors import RunFolderError, UsageError
 from benchproof.importers.catalogue import FORMATS, format_named, read_results

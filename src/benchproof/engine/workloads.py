@@ -24,7 +24,7 @@ from benchproof.measure.job import Job
 from benchproof.measure.kinds import service as server
 from benchproof.measure.program import Program
 from benchproof.model import service
-from benchproof.model.manifest import Side, WorkloadEntry
+from benchproof.model.manifest import Check, Side, WorkloadEntry
 from benchproof.model.wire.receipt import DIRECT
 
 
@@ -119,26 +119,20 @@ class Choice:
         ]
 
 
-def choose(
-    here: Path,
-    config: str | os.PathLike[str] | None,
-    command: str | Sequence[str] | None,
-    patterns: Sequence[str],
-    flags: Settings,
-    steps: selection.StepFlags,
-) -> Choice:
-    project = find_project(here, None if config is None else Path(config))
-    given = command is not None or bool(steps.serve or steps.requests)
-    if given and patterns:
+def choose(here: Path, asked: Check, flags: Settings | None) -> Choice:
+    project = find_project(here, None if asked.config is None else Path(asked.config))
+    given = asked.command is not None or bool(asked.serve or asked.requests)
+    flags = flags or Settings()
+    if given and asked.selection:
         raise UsageError("give either a command or workloads' names, not both")
     if given:
-        table = _typed(command, steps)
+        table = _typed(asked)
         folder, tables = here, {Secrets.of(table).text(display(_line(table))): table}
     else:
-        folder, tables = project.folder, selection.select(project, as_list(patterns))
+        folder, tables = project.folder, selection.select(project, asked.selection)
     workloads = []
     for name, table in tables.items():
-        table = selection.complete(table, project, flags, steps, here)
+        table = selection.complete(table, project, flags, asked, here)
         cwd = Path(os.path.normpath(folder / table.cwd))
         line = _line(table)
         format = service.FORMAT if table.serve else format_of([line], table.format)
@@ -150,15 +144,15 @@ def choose(
     return Choice(project, selection.configured(project, flags), workloads)
 
 
-def _typed(command: str | Sequence[str] | None, steps: selection.StepFlags) -> Workload:
+def _typed(asked: Check) -> Workload:
+    command, paths = asked.command, asked.requests
     if command is not None:
         from_arguments(command)  # which says what is wrong with it
-    paths = as_list(steps.requests)
     if bad := [path for path in paths if not (path.startswith("/") and path.isprintable())]:
         raise UsageError(f"a request is a path on the server, such as /items; not {bad[0]!r}")
     words = command if isinstance(command, str) else list(command or ())
     try:
-        return Workload(command=words, serve=steps.serve, requests=[*dict.fromkeys(paths)])
+        return Workload(command=words, serve=asked.serve, requests=[*dict.fromkeys(paths)])
     except ValueError as error:
         raise UsageError(re.sub(r"`(serve|request)s?`", r"--\1", str(error))) from None
 
@@ -166,8 +160,3 @@ def _typed(command: str | Sequence[str] | None, steps: selection.StepFlags) -> W
 def _line(table: Workload) -> Command:
     """What runs the project's code."""
     return from_text(table.serve) if table.serve else from_arguments(table.command)
-
-
-def as_list(texts: Sequence[str]) -> list[str]:
-    """A lone string is a sequence too, and never meant as its letters."""
-    return [texts] if isinstance(texts, str) else list(texts)

@@ -74,7 +74,7 @@ class Check(Struct, frozen=True, kw_only=True, tag="check", tag_field="verb"):
     prepare: str | None
     input: str | None
     include: list[str]
-    candidate_files: list[str]
+    candidate_files: list[str] = []
     config: str | None
     selection: list[str] = []
     """The patterns of `--workload`."""

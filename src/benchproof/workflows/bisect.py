@@ -1,72 +1,46 @@
 """`bisect`: find the commit that made it worse."""
 
 import hashlib
-import os
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Unpack
 
 import msgspec
 from msgspec.structs import replace
 
 from benchproof.analysis.search import Search
-from benchproof.config.settings import Settings
 from benchproof.engine.bisect_steps import STEPS, Steps, Stopped
-from benchproof.engine.checker import Checker, WorkloadFlags
+from benchproof.engine.checker import Checker
+from benchproof.engine.options import CheckOptions, spelled_out
 from benchproof.engine.result import Result
 from benchproof.measure.checkout import revisions
 from benchproof.measure.checkout.line import path_between
 from benchproof.model.analysis import Analysis
 from benchproof.model.bisection import Bisection
 from benchproof.model.outcome import INTERRUPTED, NO_VERDICT, REGRESSED
-from benchproof.model.progress import Listener
 from benchproof.store import layout
 from benchproof.store.analysis_file import read_analysis
 from benchproof.store.reader import refuse_links_out
 from benchproof.store.writer import claim_folder, exclusive, new_id, write_analysis
 
 
+@spelled_out
 def bisect(
     good: str,
     bad: str = "HEAD",
     command: str | Sequence[str] | None = None,
-    *,
-    workloads: Sequence[str] = (),
-    serve: str | None = None,
-    requests: Sequence[str] = (),
-    format: str | None = None,
-    setup: str | None = None,
-    prepare: str | None = None,
-    input: str | os.PathLike[str] | None = None,
-    include: Sequence[str] = (),
-    candidate_files: Sequence[str] = (),
-    config: str | os.PathLike[str] | None = None,
-    directory: str | os.PathLike[str] = ".",
-    settings: Settings | None = None,
-    on_progress: Listener | None = None,
+    **options: Unpack[CheckOptions],
 ) -> Result:
     """Follow the largest regression from `good` to `bad` back to its commit.
 
     The analysis is that of the two ends, with `first_bad` and `bisection` added.
     """
-    given = WorkloadFlags(
-        command,
-        workloads,
-        format,
-        setup,
-        prepare,
-        input,
-        include,
-        candidate_files,
-        config,
-        serve,
-        requests,
-    )
-    checker = Checker.asking(directory, given._replace(files_from_working_tree=True), settings)
+    checker = Checker.asking(command, options, files_from_working_tree=True)
     old, new = (revisions.named(checker.repository, name).commit or "" for name in (good, bad))
     path_between(checker.repository, old, new)  # raises unless there is one
     folder = _folder(checker, old, new)
-    steps = Steps(checker, folder, on_progress)
+    steps = Steps(checker, folder, options.get("on_progress"))
     with exclusive(folder):
         ends, search = steps.ends(old, new), Search(steps)
         if steps.subject and ends.analysis.stopped == "finished":
@@ -83,10 +57,7 @@ def bisect(
 def _folder(checker: Checker, good: str, bad: str) -> Path:
     """With `resume`, an earlier one. Its finished steps are then read, and not measured."""
     settings, home = checker.choice.settings, checker.repository.root
-    asked = msgspec.to_builtins(checker.asked)
-    if not asked["serve"]:  # as the folders of earlier releases are named
-        del asked["serve"], asked["requests"]
-    mark = hashlib.sha256(msgspec.json.encode((good, bad, asked))).hexdigest()[:8]
+    mark = hashlib.sha256(msgspec.json.encode((good, bad, checker.asked))).hexdigest()[:8]
     earlier = [Path(settings.out).resolve()] if settings.out else []
     for folder in earlier or sorted(layout.shelf(home, layout.BISECTIONS).glob(f"*-{mark}"))[-1:]:
         if settings.resume and (folder / STEPS).is_dir():

@@ -1,41 +1,32 @@
 """`check`: compare two states of a git repository."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import wraps
+from typing import Any, Unpack
 
 from benchproof.cluster.shards import parse_shard
 from benchproof.config.settings import Settings
-from benchproof.engine.checker import Checker, WorkloadFlags
+from benchproof.engine.checker import Checker
+from benchproof.engine.options import CheckOptions, spelled_out
 from benchproof.engine.result import Result
 from benchproof.errors import UsageError
 from benchproof.measure.checkout import revisions
-from benchproof.model.progress import Listener
+from benchproof.model.outcome import REGRESSED
 
 _TRAILER = "Benchproof-Accept"
 
 
+@spelled_out
 def check(
     command: str | Sequence[str] | None = None,
     *,
     base: str | None = None,
     candidate: str | None = None,
-    workloads: Sequence[str] = (),
-    serve: str | None = None,
-    requests: Sequence[str] = (),
-    format: str | None = None,
-    setup: str | None = None,
-    prepare: str | None = None,
-    input: str | os.PathLike[str] | None = None,
-    include: Sequence[str] = (),
-    candidate_files: Sequence[str] = (),
     rebuild: bool = False,
     shard: str | None = None,
     cluster: str | None = None,
-    config: str | os.PathLike[str] | None = None,
-    directory: str | os.PathLike[str] = ".",
-    settings: Settings | None = None,
-    on_progress: Listener | None = None,
+    **options: Unpack[CheckOptions],
 ) -> Result:
     """Measure a command, or the configured workloads, in two checkouts, and store the run.
 
@@ -45,20 +36,7 @@ def check(
     if shard is not None and cluster is not None:
         raise UsageError("a cluster makes its own shards; give --shard or --cluster, not both")
     place = None if shard is None else parse_shard(shard)
-    given = WorkloadFlags(
-        command,
-        workloads,
-        format,
-        setup,
-        prepare,
-        input,
-        include,
-        candidate_files,
-        config,
-        serve,
-        requests,
-    )
-    checker = Checker.asking(directory, given, settings, rebuild)
+    checker = Checker.asking(command, options, rebuild=rebuild)
     repository = checker.repository
     new = (
         revisions.named(repository, candidate) if candidate else revisions.working_tree(repository)
@@ -73,5 +51,17 @@ def check(
     if cluster is not None:
         from benchproof.engine.on_cluster import measure_on_cluster
 
-        return measure_on_cluster(checker, plan, cluster, on_progress)
-    return checker.measure(plan.part(*place) if place else plan, on_progress)
+        return measure_on_cluster(checker, plan, cluster, options.get("on_progress"))
+    return checker.measure(plan.part(*place) if place else plan, options.get("on_progress"))
+
+
+@wraps(check)
+def check_and_explain(*arguments: Any, **keywords: Any) -> Result:
+    """`check --explain`."""
+    done, asked = check(*arguments, **keywords), keywords["settings"]
+    if done.exit_status != REGRESSED:
+        return done
+    from benchproof.workflows.explain import explain
+
+    again = Settings(timeout=asked.timeout, strict=asked.strict)
+    return explain(done.folder, settings=again, on_progress=keywords["on_progress"])

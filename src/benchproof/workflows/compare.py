@@ -1,7 +1,6 @@
 """`compare`: judge one stored run, or set of result files, against another."""
 
 import gc
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,11 +11,12 @@ from benchproof.analysis.acceptance import with_acceptance
 from benchproof.analysis.renaming import renamed
 from benchproof.analysis.stored import compare_runs
 from benchproof.config.rules import flag_rules
+from benchproof.config.selection import as_list
 from benchproof.config.settings import Settings
 from benchproof.engine.details import compared_values
+from benchproof.engine.options import Place
 from benchproof.engine.result import Result, keep
 from benchproof.engine.result_files import Places, open_side
-from benchproof.engine.workloads import as_list
 from benchproof.store.values import write_values
 
 
@@ -27,7 +27,7 @@ def compare(
     format: str | None = None,
     allow_mismatch: bool = False,
     renames: Sequence[str] = (),
-    directory: str | os.PathLike[str] = ".",
+    directory: Place = ".",
     settings: Settings | None = None,
 ) -> Result:
     """Compare two stored runs, which are verified first, or other tools' result files."""

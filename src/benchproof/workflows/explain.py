@@ -12,18 +12,18 @@ from benchproof.analysis.explained import explained
 from benchproof.analysis.subjects import subjects_of
 from benchproof.analysis.summary import analyse
 from benchproof.config.secrets import Secrets, restored
+from benchproof.config.selection import as_list
 from benchproof.config.settings import Settings
 from benchproof.engine.checker import Checker
 from benchproof.engine.contenders import run_race
 from benchproof.engine.examine import INSTRUMENTS, Examination
 from benchproof.engine.instructions import SUFFIX
-from benchproof.engine.plan import Place
+from benchproof.engine.options import Place
 from benchproof.engine.replay import all_rounds
 from benchproof.engine.result import Result
 from benchproof.engine.session import Session
 from benchproof.engine.signals import uninterrupted
 from benchproof.engine.verification import open_run
-from benchproof.engine.workloads import as_list
 from benchproof.errors import RunFolderError, UsageError
 from benchproof.importers.document import Document
 from benchproof.instruments.coz_profile import curves

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from benchproof.analysis.unpaired import FEWEST_VALUES
-from benchproof.engine.plan import Place
+from benchproof.engine.options import Place
 from benchproof.engine.result_files import Places, open_side
 from benchproof.errors import UsageError
 from benchproof.importers.exports import EXPORTS, Column

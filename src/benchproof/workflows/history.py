@@ -8,8 +8,9 @@ from pathlib import Path
 from benchproof.analysis.holes import holes, with_removals
 from benchproof.analysis.timeline import Commands, completed, place
 from benchproof.analysis.trends import trends
+from benchproof.config.selection import as_list
 from benchproof.engine.history_index import finished_bisections, open_index
-from benchproof.engine.workloads import as_list
+from benchproof.engine.options import Place
 from benchproof.errors import BenchproofError, UsageError
 from benchproof.measure.checkout import revisions
 from benchproof.measure.checkout.git import Repository
@@ -31,9 +32,9 @@ def history(
     *,
     workloads: Sequence[str] = (),
     last: int = 500,
-    html: str | os.PathLike[str] | None = None,
+    html: Place | None = None,
     reindex: bool = False,
-    directory: str | os.PathLike[str] = ".",
+    directory: Place = ".",
 ) -> History:
     """The trends along a branch's first parents, over its `last` commits that have a run."""
     if not 2 <= last <= _MOST_COMMITS:

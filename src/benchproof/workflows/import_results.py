@@ -10,7 +10,7 @@ from benchproof.analysis.run_state import RunState
 from benchproof.analysis.summary import analyse
 from benchproof.config.secrets import Secrets
 from benchproof.config.settings import Settings
-from benchproof.engine.plan import Place
+from benchproof.engine.options import Place
 from benchproof.engine.result import Result
 from benchproof.engine.result_files import Places, manifest_of, names_of, read_files
 from benchproof.errors import UnreadableResults

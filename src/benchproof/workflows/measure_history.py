@@ -1,59 +1,34 @@
 """`history --measure`: compare past commits, each with the one before and with older anchors."""
 
-import os
 from collections.abc import Sequence
+from typing import Unpack
 
-from benchproof.config.settings import Settings
 from benchproof.engine.backfill import Backfill, Measured
-from benchproof.engine.checker import Checker, WorkloadFlags
+from benchproof.engine.checker import Checker
+from benchproof.engine.options import CheckOptions, spelled_out
 from benchproof.errors import UsageError
 from benchproof.measure.checkout import revisions
 from benchproof.measure.checkout.git import Repository
 from benchproof.measure.checkout.line import first_parents
-from benchproof.model.progress import Listener
 
 
+@spelled_out
 def measure_history(
     commits: str | int,
     command: str | Sequence[str] | None = None,
     *,
     every: int = 1,
     anchor: int = 10,
-    workloads: Sequence[str] = (),
-    serve: str | None = None,
-    requests: Sequence[str] = (),
-    format: str | None = None,
-    setup: str | None = None,
-    prepare: str | None = None,
-    input: str | os.PathLike[str] | None = None,
-    include: Sequence[str] = (),
-    candidate_files: Sequence[str] = (),
-    config: str | os.PathLike[str] | None = None,
-    directory: str | os.PathLike[str] = ".",
-    settings: Settings | None = None,
-    on_progress: Listener | None = None,
+    **options: Unpack[CheckOptions],
 ) -> Measured:
     """Store a `check` for each commit of a range, or of the last so many, that has none yet."""
     if every < 1 or anchor < 0:
         raise UsageError("every must be 1 or more, and anchor 0 or more")
-    if settings and settings.out:
+    if (settings := options.get("settings")) and settings.out:
         raise UsageError("the history is made of the runs in the store, so it takes no --out")
-    given = WorkloadFlags(
-        command,
-        workloads,
-        format,
-        setup,
-        prepare,
-        input,
-        include,
-        candidate_files,
-        config,
-        serve,
-        requests,
-    )
-    checker = Checker.asking(directory, given._replace(files_from_working_tree=True), settings)
+    checker = Checker.asking(command, options, files_from_working_tree=True)
     line, first = _range(checker.repository, str(commits))
-    backfill = Backfill(checker, on_progress)
+    backfill = Backfill(checker, options.get("on_progress"))
     backfill.measure(line, sorted({first, *range(len(line) - 1, first, -every)}), anchor * every)
     return backfill.results
 

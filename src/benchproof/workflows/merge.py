@@ -11,6 +11,7 @@ from msgspec import structs
 from benchproof.cluster.shards import in_order, whole_of
 from benchproof.config.settings import Settings
 from benchproof.engine.merging import finish_whole
+from benchproof.engine.options import Place
 from benchproof.engine.plan import placed
 from benchproof.engine.result import Result
 from benchproof.engine.verification import verified
@@ -23,9 +24,9 @@ from benchproof.store.writer import RunWriter, claim_folder, exclusive, new_id
 
 
 def merge(
-    shards: Sequence[str | os.PathLike[str]],
+    shards: Sequence[Place],
     *,
-    directory: str | os.PathLike[str] = ".",
+    directory: Place = ".",
     settings: Settings | None = None,
 ) -> Result:
     """Verify every shard of one `check`, and store the whole. A folder of runs means them all."""

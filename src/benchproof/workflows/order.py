@@ -1,6 +1,5 @@
 """`order`: does a workload's result depend on what ran before it?"""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,9 +8,9 @@ from msgspec.structs import replace
 from benchproof.analysis.order import is_fixed, order_effects
 from benchproof.analysis.stored import opening
 from benchproof.config.rules import flag_rules
-from benchproof.config.selection import StepFlags
 from benchproof.config.settings import Settings
 from benchproof.engine.contents import Files
+from benchproof.engine.options import Place, asked_for
 from benchproof.engine.result import Result, keep
 from benchproof.engine.unpaired import measure_alone
 from benchproof.engine.verification import open_run
@@ -25,13 +24,13 @@ _PASSES = 50
 
 
 def order(
-    runs: Sequence[str | os.PathLike[str]] = (),
+    runs: Sequence[Place] = (),
     *,
     reset: str | None = None,
     workloads: Sequence[str] = (),
     allow_mismatch: bool = False,
-    config: str | os.PathLike[str] | None = None,
-    directory: str | os.PathLike[str] = ".",
+    config: Place | None = None,
+    directory: Place = ".",
     settings: Settings | None = None,
     on_progress: Listener | None = None,
 ) -> Result:
@@ -43,7 +42,10 @@ def order(
         if len(runs) != 2 or reset or workloads:
             raise UsageError("give either two stored runs, one blocked and one random, or --reset")
         return _from_stored(runs, here, allow_mismatch, settings)
-    choice = choose(here, config, None, workloads, settings, StepFlags(None, None, None))
+    asked = asked_for(
+        None, {"directory": here, "workloads": workloads, "config": config and here / config}, here
+    )
+    choice = choose(here, asked, settings)
     reset = reset or choice.project.config.reset
     if not reset:
         raise UsageError(
@@ -54,12 +56,12 @@ def order(
         raise UsageError("an order needs two or more workloads")
     passes = choice.settings.rounds or _PASSES
     schedule = Schedule(method="fixed_and_random_passes", repeat_count=passes, reset=reset)
-    files = Files.named(choice.project, here, (), (), rebuild=False)
+    files = Files.named(choice.project, here, asked, rebuild=False)
     return measure_alone(here, choice, files, schedule, None, on_progress)
 
 
 def _from_stored(
-    names: Sequence[str | os.PathLike[str]], here: Path, allow_mismatch: bool, settings: Settings
+    names: Sequence[Place], here: Path, allow_mismatch: bool, settings: Settings
 ) -> Result:
     first, second = (open_run(name, here)[0] for name in names)
     if not (first.manifest.schedule and second.manifest.schedule) or is_fixed(first) == is_fixed(

@@ -1,13 +1,13 @@
 """`history --prune`: delete old runs from the store."""
 
 import math
-import os
 import shutil
 import time
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
+from benchproof.engine.options import Place
 from benchproof.errors import BenchproofError, UsageError
 from benchproof.store import layout
 from benchproof.store.reader import read_manifest
@@ -16,9 +16,7 @@ from benchproof.store.writer import exclusive
 _SECONDS_A_DAY = 86400
 
 
-def prune(
-    days: float, *, dry_run: bool = False, directory: str | os.PathLike[str] = "."
-) -> list[Path]:
+def prune(days: float, *, dry_run: bool = False, directory: Place = ".") -> list[Path]:
     """Delete what is older than so many days, and return its folders.
 
     A run stays if it has a label, is being written, or cannot be read.

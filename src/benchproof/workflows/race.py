@@ -9,6 +9,7 @@ from typing import Literal
 from benchproof.config.contenders import Steps, expand
 from benchproof.config.settings import Settings
 from benchproof.engine.contenders import run_race
+from benchproof.engine.options import Place
 from benchproof.engine.paired import measure_in_rounds
 from benchproof.engine.result import Result
 from benchproof.errors import UsageError
@@ -26,11 +27,11 @@ def race(
     prepare: Steps = None,
     conclude: Steps = None,
     cleanup: Steps = None,
-    input: str | os.PathLike[str] | None = None,
+    input: Place | None = None,
     output: Literal["null", "pipe", "inherit"] = "null",
     shell: str | None = None,
     ignore_failure: bool = False,
-    directory: str | os.PathLike[str] = ".",
+    directory: Place = ".",
     settings: Settings | None = None,
     on_progress: Listener | None = None,
 ) -> Result:

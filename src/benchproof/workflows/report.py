@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from benchproof.analysis.run_state import RunState
 from benchproof.analysis.summary import analyse
 from benchproof.config.settings import Settings
-from benchproof.engine.plan import Place
+from benchproof.engine.options import Place
 from benchproof.engine.replay import replay, shard_manifests
 from benchproof.engine.result import Result, result
 from benchproof.engine.verification import verified

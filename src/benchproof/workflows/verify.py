@@ -1,14 +1,14 @@
 """`verify`: recompute a stored run from its raw files."""
 
-import os
 from pathlib import Path
 
+from benchproof.engine.options import Place
 from benchproof.engine.verification import (
     Verification,
     open_run,
 )
 
 
-def verify(run: str | os.PathLike[str], *, directory: str | os.PathLike[str] = ".") -> Verification:
+def verify(run: Place, *, directory: Place = ".") -> Verification:
     """Check every digest, receipt and figure of a stored run. Raises on the first that fails."""
     return open_run(run, Path(directory).resolve(strict=True))[1]
