@@ -9,6 +9,8 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import settings
 
+from benchproof import Settings, check
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -109,5 +111,21 @@ def cli():
         if "--json" in arguments and done.stdout:
             done.json = json.loads(done.stdout)
         return done
+
+    return call
+
+
+@pytest.fixture
+def sides(tmp_path):
+    """What a command prints on the baseline and on the candidate of a check, and its notes."""
+
+    def call(command, **options):
+        script = f"({command}) > '{tmp_path}/printed.'${{BENCHPROOF_ROOT##*/}}"
+        found = check(
+            script, settings=Settings(rounds=1, design="serial", warmup=0), **options
+        ).analysis
+        assert not found.failures
+        printed = ((tmp_path / f"printed.{side}").read_text().strip() for side in "ab")
+        return *printed, *(note.message for note in found.notes)
 
     return call

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from benchproof.instruments.blame import Anchor, blame, scaled
 from benchproof.instruments.edits import edited_functions
 from benchproof.model.stacks import Frame
+from benchproof.runtimes.table import SYNTAXES
 
 
 def rounds(old, new, noise=0.03, seed=1, speeds=False):
@@ -83,7 +84,7 @@ def test_only_real_edits_count(tmp_path):
         for side, text in zip("ab", sides, strict=True):
             (tmp_path / side).mkdir(exist_ok=True)
             (tmp_path / side / name).write_text(text)
-    assert edited_functions(tmp_path / "a", tmp_path / "b", [*files, "gone.py"]) == {
+    assert edited_functions(tmp_path / "a", tmp_path / "b", [*files, "gone.py"], SYNTAXES) == {
         ("a.py", "<module>"): ("a.py", 1),
         ("a.py", "A.m"): ("a.py", 8),
         ("a.py", "m"): ("a.py", 8),

@@ -1,9 +1,11 @@
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchproof.instruments.outline import outline
 from benchproof.instruments.perf_record import _function
+from benchproof.runtimes.table import SYNTAXES
 
 SOURCES = {
     "a.cc": ("__attribute__((noinline)) std::string ns::render(int a) { return f(a); }", "render"),
@@ -19,13 +21,19 @@ SOURCES = {
 @pytest.mark.parametrize("file", SOURCES)
 def test_a_function_is_found_and_its_closures_are_part_of_it(file):
     source, name = SOURCES[file]
-    assert [one.name for one in outline(file, source.encode())] == ["<module>", name]
+    assert [one.name for one in SYNTAXES[Path(file).suffix].outline(source.encode())] == [
+        "<module>",
+        name,
+    ]
 
 
 @given(st.sampled_from(list(SOURCES)), st.integers(0, 80), st.binary(max_size=20))
 def test_a_broken_source_still_has_an_outline(file, at, junk):
     source = SOURCES[file][0].encode()
-    assert all(one.first <= one.last for one in outline(file, source[:at] + junk + source[at:]))
+    assert all(
+        one.first <= one.last
+        for one in SYNTAXES[Path(file).suffix].outline(source[:at] + junk + source[at:])
+    )
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ import pytest
 from simulation import row
 
 from benchproof import Settings, check, host, verify
-from benchproof.measure.drivers import go
 from benchproof.measure.program import Program
+from benchproof.runtimes.go import command as go
 
 TESTS = """package a
 import ("fmt"; "os"; "testing"; "time")

@@ -1,13 +1,10 @@
 """Set-ups in which one copy could serve both sides, and harmless ones that look like them."""
 
 import json
-import shutil
 import socket
 import subprocess
 import sys
 import sysconfig
-import tarfile
-import zipfile
 from pathlib import Path
 
 import pytest
@@ -168,60 +165,6 @@ def test_a_change_that_is_never_opened_is_said(repo, seen):
     change(repo, "tool.c", C, **{"bench.py": "print(1)"})
     assert seen("python bench.py") == ("1", "1", "change_not_reached")
     assert seen("cat made", setup="echo 1 > made") == ("1", "1", "change_not_reached")
-
-
-def wheel(folder, version):
-    with zipfile.ZipFile(folder / f"dep-{version}-py3-none-any.whl", "w") as archive:
-        info = f"dep-{version}.dist-info"
-        archive.writestr("dep.py", f"print({version})")
-        archive.writestr(
-            f"{info}/METADATA", f"Metadata-Version: 2.1\nName: dep\nVersion: {version}\n"
-        )
-        archive.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
-        archive.writestr(f"{info}/RECORD", "")
-
-
-@pytest.mark.parametrize(
-    ("name", "template"),
-    [
-        ("requirements.txt", "\ufeff# pins\r\n-e .\r\ndep=={}  # why\r\n"),
-        (
-            "uv.lock",
-            '[[package]]\nname = "dep"\nversion = "{}"\n[[package]]\nname = "a"\nversion = "1"',
-        ),
-    ],
-)
-def test_each_side_gets_its_own_python_dependencies(
-    repo, seen, outside, monkeypatch, name, template
-):
-    wheel(outside, 1), wheel(outside, 2)
-    monkeypatch.setenv("PIP_FIND_LINKS", str(outside))
-    monkeypatch.setenv("PIP_NO_INDEX", "1")
-    repo.commit({name: template.format(1)})
-    repo.write({name: template.format(2)})
-    assert seen("python -c 'import dep'") == ("1", "2", "own_dependencies")
-    shutil.rmtree(outside)
-    assert seen("python -c 'import dep'") == ("1", "2", "own_dependencies")
-    if name == "requirements.txt":
-        repo.write({name: template.format(3)})
-        assert "Try: --setup 'python3 -m venv env" in refusal("python -c 'import dep'")
-
-
-def test_each_side_gets_its_own_node_dependencies(repo, needs, seen, outside, monkeypatch):
-    needs("npm")
-    monkeypatch.setenv("npm_config_cache", str(outside / "cache"))
-    monkeypatch.setenv("npm_config_offline", "true")
-    for version in "12":
-        manifest = json.dumps({"name": "dep", "version": f"{version}.0.0"})
-        repo.write({outside / "package/package.json": manifest})
-        repo.write({outside / "package/index.js": f"console.log({version})"})
-        with tarfile.open(outside / f"{version}.tgz", "w:gz") as archive:
-            archive.add(outside / "package", "package")
-    wanted = [json.dumps({"dependencies": {"dep": f"file:{outside}/{v}.tgz"}}) for v in "12"]
-    repo.commit({"package.json": wanted[0]})
-    repo.write({"package.json": wanted[1]})
-    assert seen("node -e 'require(\"dep\")'") == ("1", "2", "own_dependencies")
-    assert not Path("node_modules").exists()
 
 
 def test_node_modules_serve_both_sides_but_a_workspace_is_each_sides_own(repo, needs, seen):

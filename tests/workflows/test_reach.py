@@ -6,7 +6,7 @@ import pytest
 from simulation import row
 
 from benchproof import Settings, check, verify
-from benchproof.instruments.edits import edited_bodies
+from benchproof.runtimes.python.reach import edited_bodies
 
 LIBRARY = """import time
 PAUSE = 0

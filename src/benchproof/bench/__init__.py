@@ -1,8 +1,7 @@
 """Benchmark Python functions from inside a process. See docs/functions.md.
 
-This package runs in the project's own interpreter, which may be as old as 3.8, and is lent to one
-that lacks it under another name. So it needs only the standard library, and its imports are
-relative. What only a run needs is imported by the run.
+This package runs in the project's own interpreter, which may be as old as 3.8, and is lent to it.
+So it needs only the standard library. What only a run needs is imported by the run.
 """
 
 from .pipeline import Stages

@@ -35,3 +35,10 @@ class Case:
         self.labels: tuple[Labels, Labels] | None = None
         """A pipeline's leading and trailing identity fields."""
         self.size: Callable[[Any], int] | None = None
+
+    @classmethod
+    def named(cls, key: str, name: str | None = None) -> Case:
+        """One that is no function of this process."""
+        case = cls("", key, bool)
+        case.key, case.name = key, key if name is None else name
+        return case

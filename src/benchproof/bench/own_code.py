@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from typing import Any
 
 
+_lists: "dict[str, list[str]]" = {}
+
+
 class OwnCode:
     """A finder that lets the others find a module, and then corrects where it comes from."""
 
@@ -64,8 +67,7 @@ class OwnCode:
             self._records[site] = self._installed_files(site)
         if rest not in self._records[site]:
             return None
-        with open(os.path.join(os.environ["BENCHPROOF_SITE"], "sources"), "rb") as listing:
-            sources = os.fsdecode(listing.read()).split("\0")
+        sources = _listed("sources")
         # The folder may have another name in the sources, so its files tell which one it is.
         folder, name = os.path.split(rest)
         inside = [
@@ -120,6 +122,13 @@ class OwnCode:
         return spec_from_file_location(name, path)
 
 
+def _listed(name: str) -> "list[str]":
+    if name not in _lists:
+        with open(os.path.join(os.environ["BENCHPROOF_SITE"], name), "rb") as listing:
+            _lists[name] = list(filter(None, os.fsdecode(listing.read()).split("\0")))
+    return _lists[name]
+
+
 def _text(path: str) -> str:
     try:
         with open(path, "rb") as file:
@@ -131,18 +140,21 @@ def _text(path: str) -> str:
 def _refuse_a_fallback(name: str, own: bool) -> None:
     """End the process if an edited extension is missing: an ImportError might well be caught."""
     last = name.rpartition(".")[2].strip("_")
-    for source in os.environ.get("BENCHPROOF_COMPILED", "").splitlines():
+    for source in _listed("compiled") if "BENCHPROOF_REFUSAL" in os.environ else ():
         stem = os.path.basename(source).partition(".")[0].strip("_")
         if stem == last or (own and "version" not in last and os.environ["BENCHPROOF_UNBUILT"]):
-            problem = (
+            _refuse(
                 f"{source} was edited, but the module {name} is not built, so a "
                 "fallback would be measured. Build it on each side, as with: "
                 "--setup 'python setup.py build_ext --inplace'"
             )
-            # In a file, since pytest would keep the error output to itself.
-            with open(os.path.join(os.environ["BENCHPROOF_SITE"], "refusal"), "w") as file:
-                file.write(problem)
-            os._exit(1)
+
+
+def _refuse(problem: str) -> None:
+    """In a file, since pytest would keep the error output to itself."""
+    with open(os.environ["BENCHPROOF_REFUSAL"], "w") as file:
+        file.write(problem)
+    os._exit(1)
 
 
 class Watch:
@@ -172,8 +184,21 @@ class Watch:
             self.doubt = frame.f_back is None
 
 
+def _put_ahead(environment: str, root: str) -> None:
+    """The side's own dependencies, unless this Python has nothing that both sides share."""
+    import site
+
+    folder = "{}/lib/python{}.{}/site-packages".format(environment, *sys.version_info)
+    shared = [p for p in sys.path if p.endswith("-packages") and not p.startswith(root + os.sep)]
+    if shared and folder not in sys.path:
+        sys.path.insert(sys.path.index(shared[0]), folder)
+        site.addsitedir(folder)
+
+
 def install() -> None:
     root = os.environ["BENCHPROOF_ROOT"]
+    if "BENCHPROOF_INSTALLED" in os.environ:
+        _put_ahead(os.environ["BENCHPROOF_INSTALLED"], root)
     others = os.environ["BENCHPROOF_OTHER_ROOTS"].split("\n")
     finder = OwnCode(root, others, os.environ["BENCHPROOF_PACKAGES"].splitlines())
     here = os.path.dirname(__file__)

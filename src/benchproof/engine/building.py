@@ -1,148 +1,228 @@
-"""Checking out and building each side, and making the workloads' jobs there."""
+"""Checking out, installing and building each side, unless nothing that decided it has changed."""
 
 import os
 import time
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Iterable
 
-from benchproof.engine.contents import Contents
-from benchproof.engine.dependencies import Dependencies, Provided
+from msgspec.structs import replace
+
+from benchproof.engine import installing, surroundings
+from benchproof.engine.contents import Contents, copy_into
+from benchproof.engine.placement import Placement
 from benchproof.engine.session import Session
 from benchproof.engine.workloads import Chosen
-from benchproof.measure.checkout.folder import Build, Checkout, copy_missing, inventory
+from benchproof.measure.checkout.copies import Copier, inventory, remove
+from benchproof.measure.checkout.folder import Build
 from benchproof.measure.checkout.redirect import Redirect
-from benchproof.measure.checkout.snapshot import MOST_CHANGES
-from benchproof.measure.checkout.workspace import Workspace, build_key, included_key
+from benchproof.measure.checkout.workspace import Workspace, digest, state_of, variables
+from benchproof.measure.command import Command, rough_words
 from benchproof.measure.dispatcher import Task
 from benchproof.measure.job import Job
-from benchproof.measure.origins import COMPILED, Origins
-from benchproof.measure.program import Program, input_file
 from benchproof.measure.provenance import elsewhere, servers
+from benchproof.model.journal import Failure, Note
 from benchproof.model.manifest import Side
 from benchproof.model.progress import Progress
+from benchproof.runtimes import table
+from benchproof.runtimes.installs import Install
+from benchproof.runtimes.runtime import Pair
+from benchproof.runtimes.table import CONVENTIONS
 
 _CLOCK_SLACK_NS = 20_000_000  # files get their times from a coarser clock
-_PRODUCTS = (".o", ".a", ".so", ".class", ".rlib", "CMakeCache.txt", "build.ninja")
-_MOST_COMPILED = 200
+_ANY_DEPTH = 20
 
 
-def built_jobs(
-    session: Session, space: Workspace, contents: Contents, workloads: list[Chosen]
-) -> list[Job]:
-    """Of the workloads that could be built."""
-    setups = list({repr((w.setup, w.cwd, w.env)): None for w in workloads if w.setup})
-    recipe = build_key(included_key(contents.included), setups)
-    keys = {side: build_key(files, setups) for side, files in contents.keys.items()}
-    stale = [s for s, key in keys.items() if contents.rebuild or not space.checkouts[s].reuse(key)]
-    for side in stale:
-        session.tell(Progress(f"checking out the {side}"))
-        contents.fill(side, space.checkouts[side], None if contents.rebuild else recipe)
-    redirect = Redirect(contents.project, space, contents.keys)
-    for chosen in workloads:
-        redirect.folder("candidate", chosen.cwd)
-    claimed = [path for w in workloads if w.setup for path in redirect.claim(w.setup)]
-    dependencies = Dependencies(session, space, contents)
-    sides = _Sides(space, contents, redirect, {w.name: dependencies.provide(w) for w in workloads})
-
-    def sound() -> list[Chosen]:
-        return [w for w in workloads if not session.run_state.workloads[w.name].failures]
-
-    # All are spelled before any runs, or the first build's files would move the second's paths.
-    steps = {side: [sides.setup(w, side) for w in sound() if w.setup] for side in stale}
-    for side, own in steps.items():
-        checkout = space.checkouts[side]
-        _copy_inputs(claimed, contents.project, checkout)
-        began_ns = time.time_ns() - _CLOCK_SLACK_NS
-        if session.set_up(own) and len(own) == sum(bool(w.setup) for w in workloads):
-            # What a setup leaves running ends with us, so the next check must start it again.
-            key = "" if own and servers.left_running(checkout.root) else keys[side]
-            checkout.mark_built(key, recipe, sides.traces(own, workloads, began_ns))
-            time.sleep(_CLOCK_SLACK_NS / 1e9 * bool(own))
-    return [sides.job(chosen) for chosen in sound()]
-
-
-def _copy_inputs(claimed: list[Path], project: Path, checkout: Checkout) -> None:
-    """An ignored path that a build names may be its input. A folder of products is its output."""
-    for source in claimed:
-        target = checkout.root / source.relative_to(project)
-        files = [source, *source.rglob("*")]
-        built = (
-            f.name.endswith(_PRODUCTS) or (f.is_file() and os.access(f, os.X_OK)) for f in files
-        )
-        if source.parent.is_dir():
-            target.parent.mkdir(parents=True, exist_ok=True)
-        if source.exists() and not os.path.lexists(target):
-            if any(built):
-                if source.is_dir():
-                    target.mkdir()
-                continue
-            copy_missing(source, target)
-            for file in (target, *target.rglob("*")):  # if it is an output, it is out of date
-                os.utime(file, (0, 0), follow_symlinks=False)
-
-
-@dataclass(frozen=True)
-class _Sides:
-    space: Workspace
-    contents: Contents
-    redirect: Redirect
-    provided: dict[str, Provided]
-
-    def setup(self, chosen: Chosen, side: Side) -> Task:
-        assert chosen.setup
-        env = self._environment(chosen, side)
-        command = self.redirect.command(side, chosen.setup, chosen.cwd, building=True)
-        return Task(chosen.name, side, command, self.redirect.folder(side, chosen.cwd), env)
-
-    def traces(self, setups: list[Task], workloads: list[Chosen], began_ns: int) -> Build:
-        if not setups:
-            return Build()
-        commands = [*(one.command for one in setups), *(chosen.command for chosen in workloads)]
-        found = elsewhere.written(commands, setups[0].env, self.space.folder, began_ns)
-        return Build(began_ns, time.time_ns(), found)
-
-    def job(self, chosen: Chosen) -> Job:
-        contents = self.contents
-        changed = tuple(str(file.relative_to(contents.project)) for file in contents.changed)
-        programs = {side: self._program(chosen, side, changed) for side in contents.keys}
-        stdin = programs["candidate"].stdin
-        return chosen.job(
-            programs,
-            changed=changed,
-            off_limits=tuple(file for file in contents.changed if file != stdin),
-            origins=self._origins(chosen, changed) if changed else None,
-        )
-
-    def _environment(self, chosen: Chosen, side: Side) -> dict[str, str]:
-        env = self.redirect.environment(side, chosen.env, chosen.cwd)
-        return self.provided[chosen.name].environment(side, env)
-
-    def _program(self, chosen: Chosen, side: Side, changed: tuple[str, ...]) -> Program:
-        redirect, env = self.redirect, self._environment(chosen, side)
-        compiled = [name for name in changed if name.endswith(COMPILED)][:_MOST_COMPILED]
-        env["BENCHPROOF_COMPILED"] = "\n".join(compiled)
-        env["BENCHPROOF_UNBUILT"] = "" if chosen.setup else "1"
-        return Program(
-            command=redirect.command(side, chosen.command, chosen.cwd),
-            cwd=redirect.folder(side, chosen.cwd),
-            env=env,
-            stdin=input_file(chosen.cwd, chosen.config.input),
-            prepare=redirect.command(side, chosen.prepare, chosen.cwd) if chosen.prepare else None,
-            load=redirect.command(side, chosen.load, chosen.cwd) if chosen.load else None,
-            tracy=redirect.command(side, chosen.tracy, chosen.cwd) if chosen.tracy else None,
-        )
-
-    def _origins(self, chosen: Chosen, changed: tuple[str, ...]) -> Origins:
-        project = self.contents.project
-        checkouts = {side: self.space.checkouts[side] for side in self.contents.keys}
-        included = (f for path in self.contents.included for f in (bytes(path), *inventory(path)))
-        return Origins(
+class Builder:
+    def __init__(
+        self, session: Session, space: Workspace, contents: Contents, workloads: list[Chosen]
+    ) -> None:
+        self._session, self._space, self._contents = session, space, contents
+        self._workloads, project = workloads, contents.project
+        self._checkouts = {side: space.checkouts[side] for side in contents.keys}
+        roots = {side: checkout.root for side, checkout in self._checkouts.items()}
+        self._redirect = Redirect(project, roots, CONVENTIONS)
+        self._pair = Pair(
             project=project,
-            roots={side: checkout.root for side, checkout in checkouts.items()},
-            changed=changed,
-            builds={side: one.build for side, one in checkouts.items()} if chosen.setup else {},
-            products=None
-            if self.provided[chosen.name].differ or len(changed) >= MOST_CHANGES
-            else checkouts["candidate"].products(),
-            included=tuple(os.path.relpath(os.fsdecode(file), project) for file in included),
+            spellings=self._redirect.spellings,
+            roots=list(roots.values()),
+            files=dict.fromkeys(name for names in contents.files.values() for name in names).keys(),
+            compiled=[name for name in contents.changed if name.endswith(CONVENTIONS.compiled)],
+            scratch=space.scratch,
         )
+        self._manifests = table.manifests(self._pair.files)
+        self._carried = surroundings.carried(project, self._manifests, self._pair.files)
+        self._setups = [word for one in workloads for word in _parts(one.setup)]
+        self._claimed = self._redirect.claim(self._setups)
+        setups = list({repr((w.setup, w.cwd, w.env)): None for w in workloads if w.setup})
+        copies = state_of([*contents.included, *self._carried])
+        self._recipe = digest(copies, setups, setups and variables())
+
+    def jobs(self) -> list[Job]:
+        """Of the workloads that could be built."""
+        contents, checkouts = self._contents, self._checkouts
+        stale = [s for s in checkouts if contents.rebuild or not checkouts[s].reuse(self._key(s))]
+        self._fill(stale)
+        (self._space.scratch / "refusal").unlink(missing_ok=True)
+        seen = list(self._manifests)
+        placed = [Placement(w, contents, self._pair, self._redirect, seen) for w in self._workloads]
+        installs = {wanted: one for one in reversed(placed) for wanted in one.installs}
+        how = digest(contents.keys, [w[1:] for w in installs], variables()) if installs else ""
+        self._arrange(placed, checkouts)
+        outside = self._outside(placed)
+        more = [s for s in checkouts if s not in stale and self._is_outdated(s, how, outside)]
+        if installs and (stale or more):  # a release could appear between two installs
+            more = [side for side in checkouts if side not in stale]
+        self._fill(more)
+        self._arrange(placed, more)
+        if stale := [side for side in checkouts if side in (*stale, *more)]:
+            self._build(stale, placed, installs, how)
+        for one in self._sound(placed):
+            notes = (installing.summary(wanted, one.sites(wanted)) for wanted in one.installs)
+            self._note(one.chosen.name, "own_dependencies", filter(None, notes))
+        for checkout in checkouts.values():
+            checkout.confirm()
+        return [one.job(checkouts, self._carried) for one in self._sound(placed)]
+
+    def _key(self, side: Side) -> str:
+        return digest(self._contents.keys[side], self._recipe)
+
+    def _fill(self, sides: list[Side]) -> None:
+        contents, copies = self._contents, [*self._contents.included, *self._carried]
+        for side in sides:
+            self._session.tell(Progress(f"checking out the {side}"))
+            kept = ((), None) if contents.rebuild else (copies, self._recipe)
+            contents.fill(side, self._checkouts[side], *kept)
+            early = [path for path in copies if path.name not in CONVENTIONS.package_folders]
+            copy_into(contents, side, self._checkouts[side].root, early)
+
+    def _arrange(self, placed: list[Placement], sides: Iterable[Side]) -> None:
+        for side in sides:
+            for one in placed:
+                one.arrange(side)
+
+    def _outside(self, placed: list[Placement]) -> elsewhere.Places:
+        """What a side may have read beyond its own files. Its neighbours are put in place too."""
+        project, roots = self._contents.project, self._pair.roots
+        named, above = surroundings.neighbours(project, roots, self._manifests)
+        message = (
+            "the checkouts cannot be given {}, which the build may read from beside the project. "
+            "Name it by an absolute path"
+        )
+        refused = self._space.stand_beside(project, named | above)
+        self._note(None, "outside_the_project", map(message.format, refused))
+        found = {str(path): 0 for one in placed for path in one.arranged["candidate"].rests_on}
+        if self._setups:
+            env = {**os.environ, **{k: v for w in self._workloads for k, v in w.env.items()}}
+            files = [name for own in self._manifests.values() for name in own]
+            files += [
+                os.path.relpath(w.cwd / word, project)
+                for w in self._workloads
+                for word in rough_words(w.setup or "")
+            ]
+            texts = (text for _, text in surroundings.texts(roots[-1:], files) if "\0" not in text)
+            found = elsewhere.places(
+                [*self._setups, *env.values(), *texts], env, CONVENTIONS
+            ) | dict.fromkeys(found, 1)
+            found |= dict.fromkeys(map(str, (*named, *self._claimed)), _ANY_DEPTH)
+        return found
+
+    def _is_outdated(self, side: Side, how: str, outside: elsewhere.Places) -> bool:
+        checkout, busy = self._checkouts[side], (self._contents.project, self._space.folder)
+        return checkout.build.installs != how or elsewhere.changed(
+            outside, busy, checkout.confirmed_ns
+        )
+
+    def _build(
+        self,
+        stale: list[Side],
+        placed: list[Placement],
+        installs: dict[Install, Placement],
+        how: str,
+    ) -> None:
+        failed = self._install(stale, installs)
+        # All are spelled before any runs, or the first build's files would move the second's paths.
+        steps = {side: [task for one in placed if (task := one.setup(side))] for side in stale}
+        builds = {}
+        for side, tasks in steps.items():
+            surroundings.copy_inputs(
+                self._claimed, self._contents.project, self._checkouts[side].root
+            )
+            began_ns = time.time_ns() - _CLOCK_SLACK_NS
+            if self._session.set_up(tasks):
+                builds[side] = Build(how, began_ns, time.time_ns(), self._written(tasks, began_ns))
+                time.sleep(_CLOCK_SLACK_NS / 1e9 if tasks else 0)
+        excused = [
+            self._excuse(w, failed[w], one)
+            for one in placed
+            for w in [*one.installs]
+            if w in failed
+        ]
+        for side, build in builds.items() if all(excused) else ():
+            # What a setup leaves running ends with us, so the next check must start it again.
+            running = steps[side] and servers.left_running(self._checkouts[side].root)
+            self._checkouts[side].mark_built(
+                "" if running else self._key(side), self._recipe, build
+            )
+
+    def _install(
+        self, stale: list[Side], installs: dict[Install, Placement]
+    ) -> dict[Install, Failure]:
+        """The user's own installation is copied, unless the sides get theirs."""
+        project, homes = self._contents.project, {(w.runtime, w.home) for w in installs}
+        for path in (
+            path
+            for path in (*self._contents.included, *self._carried)
+            if path.name in CONVENTIONS.package_folders
+        ):
+            own = any(path.name in r.carried and path.is_relative_to(project / h) for r, h in homes)
+            for side in stale:
+                root = self._checkouts[side].root
+                if own:
+                    remove(root / path.relative_to(project))
+                else:
+                    Copier(project, root, self._contents.files[side]).mirror(path)
+        found = {
+            w: installing.install(self._session, w, one.sites(w)) for w, one in installs.items()
+        }
+        return {wanted: failure for wanted, failure in found.items() if failure}
+
+    def _excuse(self, wanted: Install, failure: Failure, one: Placement) -> bool:
+        """A failed install does no harm if a setup has made up for it."""
+        assert wanted.runtime.dependencies
+        name, marks = (
+            one.chosen.name,
+            [f"/{n}/".encode() for n in wanted.runtime.dependencies.installed],
+        )
+        made = (
+            any(
+                mark in path + b"/" and ns > 0 and not path.endswith(b".pth")
+                for path, (_, ns) in inventory(root / wanted.home).items()
+                for mark in marks
+            )
+            for root in self._pair.roots
+        )
+        if one.chosen.setup and all(made):
+            return True
+        if one.named and wanted.runtime not in one.named:
+            message = f"`{failure.command}` {failure.problem}"
+            self._note(name, "shared_dependencies", [message])
+        else:
+            self._session.record(replace(failure, workload=name))
+        one.installs.remove(wanted)
+        return False
+
+    def _written(self, tasks: list[Task], began_ns: int) -> dict[str, str]:
+        commands = [*(task.command for task in tasks), *(one.command for one in self._workloads)]
+        words = [word for command in commands for word in _parts(command)]
+        places = elsewhere.places(words, tasks[0].env, CONVENTIONS) if tasks else {}
+        return elsewhere.written(places, self._space.folder, began_ns, CONVENTIONS)
+
+    def _sound(self, placed: list[Placement]) -> list[Placement]:
+        states = self._session.run_state.workloads
+        return [one for one in placed if not states[one.chosen.name].failures]
+
+    def _note(self, workload: str | None, kind: str, messages: Iterable[str]) -> None:
+        self._session.follow(Note(workload=workload, kind=kind, message=one) for one in messages)
+
+
+def _parts(command: Command | None) -> tuple[str, ...]:
+    return (command,) if isinstance(command, str) else command or ()

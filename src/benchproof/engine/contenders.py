@@ -9,14 +9,13 @@ from benchproof.config.schema import Config, Workload
 from benchproof.config.secrets import Secrets
 from benchproof.config.settings import Settings
 from benchproof.engine import instructions
-from benchproof.engine.harness import format_of, kind_of
 from benchproof.engine.invocation import run_session
 from benchproof.engine.plan import Plan
 from benchproof.engine.queueing import our_turn
 from benchproof.engine.result import Result
 from benchproof.engine.session import Session
 from benchproof.engine.sides import Measure
-from benchproof.engine.workloads import Chosen
+from benchproof.engine.workloads import Chosen, kind_of
 from benchproof.measure.command import OPERATOR, from_text
 from benchproof.measure.dispatcher import Task
 from benchproof.measure.program import Program, input_file
@@ -24,6 +23,7 @@ from benchproof.model.journal import Note
 from benchproof.model.manifest import Race, Side, Source, WorkloadEntry
 from benchproof.model.progress import Listener
 from benchproof.model.wire.receipt import DIRECT
+from benchproof.runtimes.table import format_of
 from benchproof.store.layout import store_home
 
 
@@ -34,7 +34,7 @@ def run_race(
     hidden = Secrets.of(asked)
     contenders = [Contender(hidden.text(name), line, own) for name, line, own in asked.contenders]
     first, *others = contenders
-    format = format_of((from_text(one.command, shell) for one in contenders), asked.format)
+    format = asked.format or format_of(from_text(one.command, shell) for one in contenders)
     kind, rules = kind_of(format), threshold_rules(Config(), None, settings)
     step_shell = None if shell == "none" else shell
     # A shell adds a little to a command, so either all of them have one or none does.
@@ -67,7 +67,7 @@ def run_race(
         jobs=settings.jobs,
     )
     jobs = [
-        Chosen(name, table, first.command, cwd).job(
+        Chosen(name, table, pair["candidate"].command, cwd).job(
             {side: program(contender) for side, contender in pair.items()},
             output=asked.output,
             ignore_failure=asked.ignore_failure,

@@ -13,13 +13,20 @@ from benchproof.config.load import Project
 from benchproof.engine.plan import Plan
 from benchproof.engine.queueing import our_turn, waiting
 from benchproof.measure.checkout import snapshot
+from benchproof.measure.checkout.copies import Copier
 from benchproof.measure.checkout.folder import Checkout
 from benchproof.measure.checkout.git import Repository
 from benchproof.measure.checkout.snapshot import Snapshot
-from benchproof.measure.checkout.workspace import Workspace, files_key, ignored_files, workspace
+from benchproof.measure.checkout.workspace import (
+    Workspace,
+    digest,
+    ignored_files,
+    workspace,
+)
 from benchproof.model.journal import Note
 from benchproof.model.manifest import Check, Side, Source
 from benchproof.model.progress import Listener
+from benchproof.runtimes.table import CONVENTIONS
 
 
 @dataclass(frozen=True)
@@ -46,11 +53,12 @@ class Contents:
     sources: dict[Side, Source]
     keys: dict[Side, str]
     """For each side that gets a checkout. It changes with the side's files."""
-    fill: Callable[[Side, Checkout, str | None], None]
-    """The last argument is the recipe by which earlier build folders may stay."""
+    fill: Callable[[Side, Checkout, Sequence[Path], str | None], None]
+    """With the arguments of `Checkout.fill`."""
+    files: dict[Side, list[str]]
     included: Sequence[Path] = ()
     rebuild: bool
-    changed: list[Path]
+    changed: list[str]
     remarks: list[Note]
 
 
@@ -58,13 +66,15 @@ class Contents:
 def from_repository(
     repository: Repository, plan: Plan, files: Files, listener: Listener | None
 ) -> Iterator[tuple[Workspace, Contents]]:
-    ignored = ignored_files(repository, files.ignored)
+    ignored, made = ignored_files(repository, files.ignored), CONVENTIONS.made_folder
     with (
         our_turn(repository.root, listener),
-        workspace(repository.root, waiting(listener)) as space,
+        workspace(repository.root, CONVENTIONS.build_tools, waiting(listener)) as space,
     ):
         snapshots = {
-            side: snapshot.take(repository, source.commit, source.uncommitted, space.objects)
+            side: snapshot.take(
+                repository, source.commit, space.objects, made if source.uncommitted else None
+            )
             for side, source in plan.sources.items()
             if plan.kind == "check" or side == "candidate"
         }
@@ -86,11 +96,14 @@ def from_repository(
             Contents(
                 project=repository.root,
                 sources=sources,
-                keys={side: files_key(taken, ignored) for side, taken in snapshots.items()},
-                fill=lambda side, checkout, recipe: checkout.fill(snapshots[side], ignored, recipe),
+                keys={side: digest(one.identity, one.commit) for side, one in snapshots.items()},
+                fill=lambda side, checkout, *rest: checkout.fill(snapshots[side], *rest),
+                files={side: taken.files() for side, taken in snapshots.items()},
                 included=ignored,
                 rebuild=files.rebuild,
-                changed=snapshot.changed_files(list(snapshots.values())),
+                changed=snapshot.changed_files(
+                    snapshots.get("baseline", snapshots["candidate"]), snapshots["candidate"]
+                ),
                 remarks=list(_remarks(snapshots)),
             ),
         )
@@ -102,7 +115,9 @@ def _with_shared_files(
     donor = snapshots["candidate"]
     repository = donor.repository
     if isinstance(plan.invocation, Check) and plan.invocation.files_from_working_tree:
-        donor = snapshot.take(repository, repository.git.commit_of("HEAD"), True, space.objects)
+        donor = snapshot.take(
+            repository, repository.git.commit_of("HEAD"), space.objects, CONVENTIONS.made_folder
+        )
     paths = [os.path.relpath(folder / p, repository.root) for folder, p in files.from_candidate]
     return {
         side: snapshot.with_files_of(taken, donor, paths)
@@ -124,3 +139,13 @@ def _remarks(snapshots: dict[Side, Snapshot]) -> Iterator[Note]:
             "To fill them, run: git submodule update --init --recursive"
         )
         yield Note(workload=None, kind="empty_submodule", message=message)
+
+
+def copy_into(contents: Contents, side: Side, root: Path, copies: Sequence[Path]) -> None:
+    """Of a side that has just been filled."""
+    copier = Copier(contents.project, root, contents.files[side])
+    for source in copies:
+        copier.mirror(source)
+    for name in contents.files[side]:
+        if os.path.islink(f"{root}/{name}"):  # noqa: PTH114
+            copier.repoint(root / name)

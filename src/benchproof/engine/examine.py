@@ -5,55 +5,25 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from benchproof.analysis import unpaired
-from benchproof.analysis.findings import memory_finding
 from benchproof.config.secrets import Secrets
 from benchproof.engine.session import Session
 from benchproof.errors import UnreadableResults
-from benchproof.instruments import counters, coz, energy, memray_sites, profile, tracy
+from benchproof.instruments import counters, coz, energy, profile, tracy
 from benchproof.instruments.edits import edited_functions
 from benchproof.instruments.rerun import Missing, Rerun
 from benchproof.measure.dispatcher import Failed, OutOfTime
 from benchproof.measure.job import Job
 from benchproof.model.analysis import Analysis, Comparison
-from benchproof.model.evidence import Counter, Evidence, Explanation, Unavailable
+from benchproof.model.evidence import Evidence, Explanation, Unavailable
 from benchproof.model.journal import Round
 from benchproof.model.manifest import SIDES
-from benchproof.model.metric import ALLOCATION_METRICS, METRICS
+from benchproof.model.metric import ALLOCATION_METRICS
 from benchproof.model.progress import Progress
-from benchproof.model.series import Series
+from benchproof.runtimes import table
 from benchproof.store import layout
 
 _SECONDS_AN_INSTRUMENT = 12
 _MORE = "a larger --budget"
-
-
-def _allocations(rerun: Rerun) -> None:
-    """The totals are graded as unpaired runs are. Sites are looked for only if something grew."""
-    grew = (
-        rerun.row.unit != "ns"
-        and rerun.row.metric != "instructions"
-        and rerun.row.verdict == "regressed"
-    )
-    if rerun.found.profiler not in (None, "python") and not (rerun.asked or grew):
-        return
-    if rerun.row.benchmark is None:
-        rerun.affordable(0 if grew else 30, "allocations")
-        for metric, (old, new) in zip(ALLOCATION_METRICS, memray_sites.totals(rerun), strict=True):
-            series = Series(
-                workload=rerun.job.name, benchmark=None, metric=metric, traits=METRICS[metric]
-            )
-            sides = [unpaired.Sample(values, memray_sites.RUNS, None) for values in (old, new)]
-            graded = unpaired.grade(
-                series, sides[0], sides[1], rerun.row.threshold_percent, gates=False
-            )
-            figures = {"baseline": graded.row.baseline, "candidate": graded.row.candidate}
-            rerun.found.counters.append(Counter(event=metric, source="memray", **figures))
-            if graded.status:
-                rerun.evidence.memory_regressions.append(memory_finding(graded))
-                grew = True
-    if grew or (rerun.took_turns and (rerun.asked or rerun.allocates_more)):
-        rerun.found.allocation_sites = memray_sites.sites(rerun)
 
 
 def _counters(rerun: Rerun) -> None:
@@ -65,7 +35,7 @@ INSTRUMENTS: dict[str, Callable[[Rerun], None]] = {
     "profile": profile.profile,
     "counters": _counters,
     "instructions": counters.instructions,
-    "allocations": _allocations,
+    **{name: step for one in table.RUNTIMES for name, step in one.instruments.items()},
     "energy": energy.energy,
     "tracy": tracy.tracy,
     "coz": coz.coz,
@@ -97,8 +67,9 @@ class Examination:
     secrets: Secrets
     asked: list[str]
     coz: tuple[str, str] | None
-    """This and the next are files that the user gave, each a text and its name."""
+    """The text and the name of a profile that the user gave."""
     tracy: list[tuple[str, str]]
+    """The text and the name of each export that the user gave."""
     evidence: Evidence
 
     def examine(self, session: Session, job: Job, row: Comparison) -> None:
@@ -138,7 +109,8 @@ class Examination:
         moved = [r for r in own if r.metric == "cpu_time" and r.gates and r.verdict == "regressed"]
         times = [r for r in own if r.metric == "time"]
         speeds = iter(moved if moved and all(r.verdict != "regressed" for r in times) else times)
-        rerun = Rerun(
+        baseline, candidate = (job.programs[side].root for side in SIDES)
+        return Rerun(
             job=replace(job, programs=job.kind.for_profiles(job.programs)),
             dispatcher=session.dispatcher,
             row=row,
@@ -153,7 +125,9 @@ class Examination:
                 if (r.workload, r.design) == (job.name, row.design)
                 and r.purpose in ("measurement", "probe")
             ],
-            edits={},
+            edits=edited_functions(baseline, candidate, job.changed, table.SYNTAXES),
+            syntaxes=table.SYNTAXES,
+            profilers=[one.profiler for one in table.RUNTIMES if one.profiler],
             secrets=session.secrets,
             run=self.scratch,
             shelf=f"{layout.CAPTURES}/{number}",
@@ -162,6 +136,3 @@ class Examination:
             found=found,
             evidence=self.evidence,
         )
-        baseline, candidate = map(rerun.root, SIDES)
-        rerun.edits = edited_functions(baseline, candidate, job.changed)
-        return rerun

@@ -12,7 +12,7 @@ from msgspec import structs
 from benchproof.cluster.archive import pack, unpack
 from benchproof.cluster.dask_pool import Pool, alone_on_host
 from benchproof.engine.checker import Checker
-from benchproof.engine.contents import Contents, from_repository
+from benchproof.engine.contents import Contents, copy_into, from_repository
 from benchproof.engine.invocation import keeping
 from benchproof.engine.merging import finish_whole
 from benchproof.engine.paired import measure_in_rounds
@@ -23,12 +23,13 @@ from benchproof.engine.sides import measure_in_workspace
 from benchproof.engine.workloads import Chosen
 from benchproof.errors import UsageError
 from benchproof.measure.checkout.folder import Checkout
-from benchproof.measure.checkout.workspace import workspace
+from benchproof.measure.checkout.workspace import digest, state_of, workspace
 from benchproof.measure.program import input_file
 from benchproof.model.journal import Ending
 from benchproof.model.manifest import Side
 from benchproof.model.progress import Listener, Progress
 from benchproof.model.wire.host import Host
+from benchproof.runtimes.table import CONVENTIONS
 from benchproof.store import layout
 from benchproof.store.reader import shards_of
 
@@ -40,7 +41,7 @@ class _Archives:
     sides: dict[Side, bytes]
     inputs: dict[Path, bytes]
 
-    def fill(self, side: Side, checkout: Checkout, _recipe: str | None) -> None:
+    def fill(self, side: Side, checkout: Checkout, *_: object) -> None:
         checkout.clear()
         unpack(self.sides[side], checkout.root)
 
@@ -91,13 +92,16 @@ def _pack(checker: Checker, plan: Plan, private: set[Path], listener: Listener |
     archives = _Archives({}, {path: path.read_bytes() for path in paths})
     with from_repository(checker.repository, plan, checker.files, listener) as (space, contents):
         for side, checkout in space.checkouts.items():
-            contents.fill(side, checkout, None)
+            contents.fill(side, checkout, (), None)
+            copy_into(contents, side, checkout.root, contents.included)
             for file in (file for file in private if file.is_relative_to(contents.project)):
                 (checkout.root / file.relative_to(contents.project)).unlink(missing_ok=True)
             archives.sides[side] = pack(checkout.root)
     # A rebuild is wanted once on each host, and not for every workload.
     fresh = str(time.time_ns()) if contents.rebuild else ""
-    keys = {side: key + fresh for side, key in contents.keys.items()}
+    keys = {
+        side: digest(key, fresh, state_of(contents.included)) for side, key in contents.keys.items()
+    }
     contents = replace(contents, keys=keys, fill=archives.fill, included=(), rebuild=False)
     return _Parcel(replace(plan, sources=contents.sources), contents, archives)
 
@@ -124,7 +128,9 @@ def _measure(
     plan = parcel.plan.part(index, len(parcel.plan.workloads))
     with (
         alone_on_host() as still_wanted,
-        workspace(parcel.contents.project / ".cluster", lambda: None) as space,
+        workspace(
+            parcel.contents.project / ".cluster", CONVENTIONS.build_tools, lambda: None
+        ) as space,
         tempfile.TemporaryDirectory(prefix="benchproof-") as scratch,
     ):
 

@@ -7,9 +7,8 @@ from functools import partial
 
 from benchproof.analysis import paired
 from benchproof.analysis.workload_state import WorkloadState
-from benchproof.engine.drivers import for_rounds
 from benchproof.engine.effort import Effort, IsOpen, unproved
-from benchproof.engine.reach import edits_of, reach_of
+from benchproof.engine.reach import reach_of
 from benchproof.engine.session import Session
 from benchproof.measure.designs.choice import Chooser
 from benchproof.measure.designs.design import Trial
@@ -18,6 +17,7 @@ from benchproof.measure.warmup import WarmUp
 from benchproof.model.analysis import SHORT_BUDGET
 from benchproof.model.journal import Event, Family, Note
 from benchproof.model.progress import Progress
+from benchproof.runtimes import table
 from benchproof.units import format_seconds
 
 _BUDGET_MARGIN = 1.2
@@ -29,7 +29,7 @@ def measure_in_rounds(session: Session, jobs: list[Job], is_open: IsOpen = unpro
     for job in jobs:
         state = session.run_state.workloads[job.name]
         if not (state.failures or _settled_earlier(session, state, is_open)):
-            efforts.append(_effort(session, for_rounds(job, session.scratch), state, is_open))
+            efforts.append(_effort(session, table.for_rounds(job, session.scratch), state, is_open))
     session.start_clock()
     for effort in (effort for effort in efforts if not effort.broken):
         _warm_up(effort)
@@ -81,10 +81,10 @@ def _settled_earlier(session: Session, state: WorkloadState, is_open: IsOpen) ->
 def _warm_up(effort: Effort) -> None:
     session, suite = effort.session, effort.suite
     session.tell(Progress(f"warming up {effort.state.entry.name}"))
-    edits = edits_of(suite.runner.job)
-    _advance(effort, effort.chooser.warm_up(edits.functions))
+    watch = table.watch(suite.runner.job)
+    _advance(effort, effort.chooser.warm_up(watch.variables))
     if not effort.broken:
-        session.follow(reach_of(suite, edits, bool(session.settings.only_reached)))
+        session.follow(reach_of(suite, watch, bool(session.settings.only_reached)))
         if effort.state.reach and session.settings.only_reached:
             suite.left_out = set(effort.state.reach.left_out)
             suite.start_again()

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from dataclasses import replace
 
-from benchproof.engine.building import built_jobs
+from benchproof.engine.building import Builder
 from benchproof.engine.contents import Contents, Files, from_repository
 from benchproof.engine.invocation import run_session
 from benchproof.engine.plan import Plan
@@ -45,7 +45,7 @@ def measure_in_workspace(
         session.follow(contents.remarks)
         if not workloads:
             return
-        measure(session, built_jobs(session, space, contents, workloads))
+        measure(session, Builder(session, space, contents, workloads).jobs())
 
     return run_session(replace(plan, sources=contents.sources), work, listener)
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from msgspec import structs
 
+from benchproof import host
 from benchproof.config import selection
 from benchproof.config.load import Project, find_project
 from benchproof.config.rules import threshold_rules
@@ -16,16 +17,18 @@ from benchproof.config.schema import Workload
 from benchproof.config.secrets import Secrets
 from benchproof.config.settings import DEFAULT_TIMEOUT, Settings
 from benchproof.engine import instructions
-from benchproof.engine.harness import format_of, kind_of
 from benchproof.errors import UsageError
-from benchproof.measure.command import Command, display, from_arguments, from_text
-from benchproof.measure.drivers import asv, node
+from benchproof.measure.command import Command, display, from_arguments, from_text, rough_words
 from benchproof.measure.job import Job
 from benchproof.measure.kinds import service as server
+from benchproof.measure.kinds.command import PlainCommand
+from benchproof.measure.kinds.harness import ForeignHarness
+from benchproof.measure.kinds.kind import Kind
 from benchproof.measure.program import Program
 from benchproof.model import service
 from benchproof.model.manifest import Check, Side, WorkloadEntry
 from benchproof.model.wire.receipt import DIRECT
+from benchproof.runtimes import table as runtimes
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,11 @@ class Chosen:
         return from_arguments(config.command) if config.serve and config.command else None
 
     @property
+    def words(self) -> list[str]:
+        commands = filter(None, (self.command, self.setup, self.prepare, self.load))
+        return [word for command in commands for word in rough_words(command)]
+
+    @property
     def description(self) -> str:
         """It differs if other things are measured, and holds no header."""
         config = self.config
@@ -69,16 +77,16 @@ class Chosen:
             *(r.label for r in config.every_request),
             *filter(None, [display(self.load or "")]),
         ]
-        many = f" on {config.connections} connections" * (config.connections > 1)
-        return display(self.command) + f", with {', '.join(labels)}{many}" * bool(config.serve)
+        many = f" on {config.connections} connections" if config.connections > 1 else ""
+        return display(self.command) + (f", with {', '.join(labels)}{many}" if config.serve else "")
 
     def job(self, programs: dict[Side, Program], **particulars: Any) -> Job:
         """The one place where a workload's settings become a job."""
         config, home = self.config, programs["candidate"].cwd
         if config.serve:
             programs = {s: server.driven(p, config, (home, self.cwd)) for s, p in programs.items()}
-        elif not config.format:
-            programs = {s: node.driven(asv.driven(p)) for s, p in programs.items()}
+        if (kind := kind_of(config.format, self.counted)).format is None:
+            programs = {s: runtimes.equipped(p, not config.format) for s, p in programs.items()}
         return Job(
             name=self.name,
             programs=programs,
@@ -87,7 +95,9 @@ class Chosen:
             warmup=self.config.warmup,
             # Two servers of one side could share its data.
             jobs=config.jobs or (1 if config.serve else None),
-            kind=kind_of(config.format, self.counted),
+            kind=kind,
+            conventions=runtimes.CONVENTIONS,
+            dilution=runtimes.dilution(self.command),
             **particulars,
         )
 
@@ -119,6 +129,18 @@ class Choice:
         ]
 
 
+def kind_of(format: str | None, counted: bool = False) -> Kind:
+    if format == service.FORMAT:
+        return server.Service()
+    if format is not None and format.strip().lower() != "none":
+        # Here, so that a plain command does not wait for every importer to load.
+        from benchproof.importers import catalogue, live
+
+        if (chosen := catalogue.format_named(format)).name != "protocol":
+            return ForeignHarness(live.Live(chosen, host.allowed_cpus()))
+    return PlainCommand(whatever_it_prints=format is not None or counted)
+
+
 def choose(here: Path, asked: Check, flags: Settings | None) -> Choice:
     project = find_project(here, None if asked.config is None else Path(asked.config))
     given = asked.command is not None or bool(asked.serve or asked.requests)
@@ -135,7 +157,7 @@ def choose(here: Path, asked: Check, flags: Settings | None) -> Choice:
         table = selection.complete(table, project, flags, asked, here)
         cwd = Path(os.path.normpath(folder / table.cwd))
         line = _line(table)
-        format = service.FORMAT if table.serve else format_of([line], table.format)
+        format = service.FORMAT if table.serve else table.format or runtimes.format_of([line])
         table = structs.replace(table, format=format)
         chosen = Chosen(name, table, line, cwd)
         rules = threshold_rules(project.config, table, flags)

@@ -1,28 +1,16 @@
-"""The named functions of a source file in a language other than Python."""
+"""The named functions of a source file."""
 
-from collections.abc import Iterator
-from functools import cache, lru_cache
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, lru_cache, partial
 from importlib import import_module
-from pathlib import PurePath
+from pathlib import Path
 from typing import NamedTuple
 
 from tree_sitter import Language, Node, Parser
 
-_GRAMMARS = {
-    suffix: grammar
-    for grammar, suffixes in {
-        "cpp.language": ".c .h .cc .cpp .cxx .hh .hpp .hxx .zig",
-        "go.language": ".go",
-        "rust.language": ".rs",
-        "java.language": ".java",
-        "typescript.language_typescript": ".ts .mts .cts",
-        "typescript.language_tsx": ".js .mjs .cjs .jsx .tsx",
-    }.items()
-    for suffix in suffixes.split()
-}
-SCRIPTS = frozenset(suffix for suffix, grammar in _GRAMMARS.items() if "typescript" in grammar)
-NATIVE = frozenset(_GRAMMARS.keys() - SCRIPTS - {".java"})
 TOP = "<module>"
+
+_LARGEST_FILE = 4 << 20
 _DECLARED = (
     "function_definition",
     "function_item",
@@ -52,11 +40,34 @@ class Function(NamedTuple):
     """Its own, without comments and the named functions inside it."""
 
 
+class Syntax(NamedTuple):
+    outline: Callable[[bytes], list[Function]]
+    """Outer functions come before inner ones."""
+    native: bool = False
+    """It is compiled to machine code."""
+    keeps_its_file: bool = True
+    """A running function tells which source it came from, as a symbol does not."""
+
+
+Syntaxes = Mapping[str, Syntax]
+
+
+def by_grammar(grammar: str, endings: str, **traits: bool) -> dict[str, Syntax]:
+    """`cpp.language` is the function `language` of the package `tree_sitter_cpp`."""
+    return dict.fromkeys(endings.split(), Syntax(partial(_outline, grammar), **traits))
+
+
+def outline(path: Path, syntaxes: Syntaxes) -> list[Function]:
+    """Empty for a language that is not known."""
+    return syntaxes[path.suffix].outline(source_of(path)) if path.suffix in syntaxes else []
+
+
+def source_of(path: Path) -> bytes:
+    return path.read_bytes() if path.is_file() and path.stat().st_size < _LARGEST_FILE else b""
+
+
 @lru_cache(maxsize=256)
-def outline(name: str, source: bytes) -> list[Function]:
-    """Outer functions come before inner ones. Empty for a language that is not known."""
-    if not (grammar := _GRAMMARS.get(PurePath(name).suffix)):
-        return []
+def _outline(grammar: str, source: bytes) -> list[Function]:
     found = [Function(TOP, 1, source.count(b"\n") + 1, [])]
     pending = [(_parser(grammar).parse(source).root_node, found[0], "")]
     while pending:
@@ -108,7 +119,7 @@ def _parts(node: Node) -> Iterator[Node]:
 
 
 def _receiver(node: Node) -> str:
-    """Of a Go method."""
+    """Of a method that is declared outside its type."""
     words = _text(node.child_by_field_name("receiver")).partition("[")[0].strip("()").split()
     return f"{words[-1].lstrip('*')}." if words else ""
 

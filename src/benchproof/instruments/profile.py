@@ -6,26 +6,18 @@ from collections.abc import Callable
 from functools import partial, reduce
 from pathlib import Path
 from statistics import fmean
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from benchproof.instruments import (
-    go_profile,
-    jvm_profile,
-    node_profile,
-    perf_record,
-    python_probe,
-    stack_files,
-)
+from benchproof.instruments import perf_record, stack_files
 from benchproof.instruments.blame import FEWEST_ROUNDS, Anchor, Pair, blame, merged, scaled
 from benchproof.instruments.edits import edit_of, edited_lines
-from benchproof.instruments.outline import NATIVE, SCRIPTS, TOP
-from benchproof.instruments.rerun import Missing, Rerun, Wrap
+from benchproof.instruments.outline import TOP
+from benchproof.instruments.rerun import Missing, Profiler, Rerun, Wrap
 from benchproof.measure.dispatcher import OutOfTime
 from benchproof.measure.runner import TOGETHER
 from benchproof.model.evidence import FunctionChange, Unavailable
-from benchproof.model.manifest import SIDES, Side
+from benchproof.model.manifest import SIDES
 from benchproof.model.stacks import Profile
 
 _PERF_ROUND_SECONDS = 0.25
@@ -34,24 +26,6 @@ _ACCOUNTED = 0.6
 _LONGER = 1.5  # than any other instrument
 _FEWEST_WHEN_CUT = 3
 _SYMBOLS = "a build with debug information (-g) that is not stripped"
-
-
-class Runtime(NamedTuple):
-    """Its profiler is switched on by variables, which mean nothing to any other program."""
-
-    suffixes: frozenset[str]
-    probed: Callable[[Rerun], Wrap]
-    read: Callable[[Rerun, dict[Side, Path]], dict[Side, Profile]]
-
-
-RUNTIMES = {
-    "python": Runtime(
-        frozenset([".py"]), partial(python_probe.probed, kind="time"), python_probe.read_stacks
-    ),
-    "node": Runtime(SCRIPTS, node_profile.probed, node_profile.read_stacks),
-    "jfr": Runtime(frozenset([".java"]), jvm_profile.probed, jvm_profile.read_stacks),
-}
-_GO = Runtime(frozenset([".go"]), go_profile.probed, go_profile.read_stacks)
 
 
 def profile(rerun: Rerun) -> None:
@@ -64,23 +38,20 @@ def profile(rerun: Rerun) -> None:
         raise Missing("it explains a time, and none was measured")
     if rerun.row.unit == "bytes" and rerun.time.verdict == "unchanged":
         raise Missing("")
-    if go_profile.applies(rerun):
-        _measure(rerun, "pprof", partial(_round, _GO, _GO.probed(rerun), False))
-        return
     edited = {Path(file).suffix for file, _ in rerun.edits.values()}
-    if name := _runtime(rerun, edited):
-        runtime = RUNTIMES[name]
-        _measure(rerun, name, partial(_round, runtime, runtime.probed(rerun), name == "python"))
-    if not name or (
-        edited & NATIVE and not any(f.blamed and f.edited for f in rerun.found.functions)
-    ):
+    own = next((one for one in rerun.profilers if one.claims and one.claims(rerun)), None)
+    if own := own or _fitting(rerun, edited):
+        _measure(rerun, own.name, partial(_round, own, own.probed(rerun)))
+    native = any(rerun.syntaxes[ending].native for ending in edited) and not (own and own.claims)
+    if not own or (native and not any(f.blamed and f.edited for f in rerun.found.functions)):
         perf_record.check_perf()
         _measure(rerun, "perf", _perf_round)
 
 
-def _runtime(rerun: Rerun, edited: set[str]) -> str | None:
+def _fitting(rerun: Rerun, edited: set[str]) -> Profiler | None:
     """From one round under all their profilers. One whose language was edited comes first."""
-    wraps = [runtime.probed(rerun) for runtime in RUNTIMES.values()]
+    profilers = [one for one in rerun.profilers if not one.claims]
+    wraps = [one.probed(rerun) for one in profilers]
     folders = rerun.play(
         lambda launch, folder: reduce(lambda one, wrap: wrap(one, folder), wraps, launch),
         rerun.manner,
@@ -93,12 +64,12 @@ def _runtime(rerun: Rerun, edited: set[str]) -> str | None:
         raise Missing("its harness cannot be told to run one benchmark alone")
     least = 0 if rerun.row.benchmark else rerun.process_seconds * 0.25e9
     found = []
-    for name, runtime in RUNTIMES.items():
-        profiles = runtime.read(rerun, folders)
-        rank = (bool(edited & runtime.suffixes), sum(profiles["candidate"].values()))
+    for one in profilers:
+        profiles = one.read(rerun, folders)
+        rank = (bool(edited.intersection(one.endings)), sum(profiles["candidate"].values()))
         if all(profiles.values()) and (rank[0] or rank[1] > least):
-            found.append((rank, name))
-    return max(found)[1] if found else None
+            found.append((rank, one))
+    return max(found, key=lambda pair: pair[0])[1] if found else None
 
 
 def _measure(rerun: Rerun, profiler: str, play: Callable[[Rerun, int], Pair]) -> None:
@@ -132,11 +103,11 @@ def _judged(
     rerun: Rerun, profiler: str, taken: list[Pair]
 ) -> tuple[list[Pair], list[FunctionChange]]:
     assert rerun.time
-    # Only these two count a side's own time. A harness runs until it has enough samples, and a
-    # serial round feels two speeds.
+    # A harness runs until it has enough samples, and a serial round feels two speeds.
+    own_clock = any(one.own_clock for one in rerun.profilers if one.name == profiler)
     absolute = rerun.manner.at_once and (
         (profiler == "perf" and rerun.row.benchmark is None)
-        or (profiler == "python" and (rerun.row.benchmark is None or rerun.took_turns))
+        or (own_clock and (rerun.row.benchmark is None or rerun.took_turns))
     )
     rounds = _mended(taken) if profiler == "perf" else taken
     rounds = _no_longer_than(rerun.time.baseline, rounds) if absolute else rounds
@@ -174,7 +145,7 @@ def _with_line(rerun: Rerun, function: FunctionChange, candidate: Profile) -> Fu
     return replace(
         function,
         hottest_line=max(times, key=times.__getitem__, default=None),
-        edited_lines=edit_of(old, new, function.line or 0),
+        edited_lines=edit_of(old, new, function.line or 0, rerun.syntaxes),
     )
 
 
@@ -204,12 +175,12 @@ def _anchor(rerun: Rerun) -> Anchor:
     return Anchor(row.baseline, row.candidate, row.baseline * abs(change - (end or 0)) / 400)
 
 
-def _round(runtime: Runtime, wrap: Wrap, own_clock: bool, rerun: Rerun, _number: int) -> Pair:
+def _round(profiler: Profiler, wrap: Wrap, rerun: Rerun, _number: int) -> Pair:
     """Without its `own_clock` a profile gives only shares, so the sides need not share a CPU."""
-    manner = TOGETHER if runtime is _GO else rerun.manner
-    profiles = runtime.read(
+    manner = TOGETHER if profiler.claims else rerun.manner
+    profiles = profiler.read(
         rerun,
-        rerun.play(wrap, manner, pinned=own_clock and manner.at_once),
+        rerun.play(wrap, manner, pinned=profiler.own_clock and manner.at_once),
     )
     old, new = (_of_interest(rerun, profiles[side]) for side in SIDES)
     return old, new
@@ -238,6 +209,4 @@ def _of_interest(rerun: Rerun, whole: Profile) -> Profile:
     """For one benchmark of another harness, not the harness's own starting and reporting."""
     if rerun.row.benchmark is None or rerun.took_turns:
         return whole
-    return {
-        s: t for s, t in whole.items() if any(f.own and f.name != "<module>" for f in s)
-    } or whole
+    return {s: t for s, t in whole.items() if any(f.own and f.name != TOP for f in s)} or whole

@@ -1,16 +1,19 @@
 """Running one workload again under an instrument, and keeping what it captures."""
 
 import gzip
+import json
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
 from benchproof.config.secrets import Secrets
 from benchproof.errors import UnreadableResults
+from benchproof.instruments.outline import Syntaxes
 from benchproof.instruments.places import Places
 from benchproof.measure.command import Command
 from benchproof.measure.dispatcher import Dispatcher
@@ -22,7 +25,8 @@ from benchproof.model.analysis import Comparison
 from benchproof.model.evidence import Capture, Evidence, Explanation
 from benchproof.model.journal import Round
 from benchproof.model.manifest import SIDES, Side
-from benchproof.model.stacks import Edits
+from benchproof.model.service import UNPROBED
+from benchproof.model.stacks import Edits, Profile
 from benchproof.model.wire.receipt import Domain
 from benchproof.store.files import MIB, read_bounded
 
@@ -65,6 +69,20 @@ def prefixed(launch: Launch, *prefix: object) -> Launch:
     return msgspec.structs.replace(launch, command=(*map(str, prefix), *words(launch.command)))
 
 
+class Profiler(NamedTuple):
+    """A runtime's own."""
+
+    name: str
+    endings: Collection[str]
+    """Of the sources that it sees."""
+    probed: Callable[["Rerun"], Wrap]
+    read: Callable[["Rerun", dict[Side, Path]], dict[Side, Profile]]
+    claims: Callable[["Rerun"], bool] | None = None
+    """None if it is switched on by variables that mean nothing to any other program."""
+    own_clock: bool = False
+    """It counts a side's own time, where others give only shares."""
+
+
 @dataclass(kw_only=True)
 class Rerun:
     job: Job
@@ -79,6 +97,8 @@ class Rerun:
     rounds: list[Round]
     """Those of the verdict."""
     edits: Edits
+    syntaxes: Syntaxes
+    profilers: Sequence[Profiler]
     secrets: Secrets
     run: Path
     shelf: str
@@ -107,7 +127,10 @@ class Rerun:
 
     @cached_property
     def places(self) -> dict[Side, Places]:
-        return {side: Places(self.root(side), self.edits) for side in SIDES}
+        return {
+            side: Places(self.root(side), self.edits, self.syntaxes, self.job.conventions)
+            for side in SIDES
+        }
 
     @property
     def manner(self) -> Manner:
@@ -144,7 +167,12 @@ class Rerun:
         shutil.rmtree(self.scratch / "own", ignore_errors=True)
 
         def wrapped(launch: Launch, side: Side, _own: Path) -> Launch:
-            return wrap(self.job.kind.examined(launch, folders[side], self.row.key), folders[side])
+            probed = wrap(launch, folders[side])
+            before = {k: launch.env.get(k) for k, v in probed.env.items() if launch.env.get(k) != v}
+            probed = msgspec.structs.replace(
+                probed, env=probed.env | {UNPROBED: json.dumps(before)}
+            )
+            return self.job.kind.examined(probed, folders[side], self.row.key)
 
         runner = self._runner
         runner.job = replace(self.job, wrap=wrapped)

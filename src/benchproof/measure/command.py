@@ -69,6 +69,11 @@ def plain_words(command: Command) -> tuple[dict[str, str], list[str]]:
     return variables, words
 
 
+def rough_words(command: Command) -> list[str]:
+    """Of a script, more than it has: enough to tell which programs and files it may name."""
+    return re.findall(r"""[^\s'"=<>|;&(),]+""", command) if isinstance(command, str) else [*command]
+
+
 def ours(module: str) -> tuple[str, ...]:
     """Runs the module's `main`, in a Python that the user's variables have no hold on."""
     path = [str(Path(entry).absolute()) for entry in sys.path if entry]

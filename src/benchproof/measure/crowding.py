@@ -14,16 +14,6 @@ from benchproof.measure.runner import Played
 _MOST_BY_DEFAULT = 8
 _MEMORY_HEADROOM = 0.8
 _MOST_ENTRIES = 20_000
-# What tools write beside any suite, and no benchmark reads.
-_CACHES = (
-    ".git",
-    "__pycache__",
-    ".pytest_cache",
-    ".hypothesis",
-    ".coverage",
-    ".benchmarks",
-    ".benchproof",
-)
 
 
 def rounds_at_once(job: Job, last: list[Played], started_ns: int, cores: int) -> int:
@@ -36,15 +26,16 @@ def rounds_at_once(job: Job, last: list[Played], started_ns: int, cores: int) ->
     reports = any(played.times_itself for played in last)
     folders = {program.cwd for program in job.programs.values()}
     roots = {program.root for program in job.programs.values()}
+    caches = (".git", ".benchproof", *job.conventions.caches)
     held = Counter(name for outcome in outcomes for name in outcome.resources)
     # Elsewhere, a file that only one process held has a name of its own, as a temporary one does.
-    if any(times > 1 or _is_within(Path(name), roots) for name, times in held.items()):
+    if any(times > 1 or _is_within(Path(name), roots, caches) for name, times in held.items()):
         return 1
     if any(outcome.usage.blocks_written for outcome in outcomes) and not reports:
         return 1
     # A write to memory counts no blocks, and a brief one is not seen while the file is open.
     for folder in folders:
-        if any(time >= started_ns for time in islice(_written(str(folder)), _MOST_ENTRIES)):
+        if any(time >= started_ns for time in islice(_written(str(folder), caches), _MOST_ENTRIES)):
             return 1
     round_kib = 2 * max(outcome.usage.max_rss_kib for outcome in outcomes) or 1
     free_kib = host.available_memory_kib()
@@ -52,16 +43,16 @@ def rounds_at_once(job: Job, last: list[Played], started_ns: int, cores: int) ->
     return max(min(cores, room, _MOST_BY_DEFAULT), 1)
 
 
-def _is_within(file: Path, roots: set[Path]) -> bool:
+def _is_within(file: Path, roots: set[Path], caches: tuple[str, ...]) -> bool:
     inner = (file.relative_to(root).parts for root in roots if file.is_relative_to(root))
-    return any(not any(part.startswith(_CACHES) for part in parts) for parts in inner)
+    return any(not any(part.startswith(caches) for part in parts) for parts in inner)
 
 
-def _written(folder: str) -> Iterator[int]:
+def _written(folder: str, caches: tuple[str, ...]) -> Iterator[int]:
     """When each file below it last was."""
     with suppress(OSError), os.scandir(folder) as entries:
-        for entry in (entry for entry in entries if not entry.name.startswith(_CACHES)):
+        for entry in (entry for entry in entries if not entry.name.startswith(caches)):
             if entry.is_dir(follow_symlinks=False):
-                yield from _written(entry.path)
+                yield from _written(entry.path, caches)
             else:
                 yield entry.stat(follow_symlinks=False).st_mtime_ns

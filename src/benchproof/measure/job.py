@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from benchproof.measure.command import display
+from benchproof.measure.conventions import Conventions
 from benchproof.measure.kinds.command import PlainCommand
 from benchproof.measure.kinds.kind import Kind
 from benchproof.measure.launcher.messages import Launch, Output
@@ -20,6 +21,7 @@ class Job:
     programs: Programs
     timeout: float
     kind: Kind = field(default_factory=PlainCommand)
+    conventions: Conventions = field(default_factory=Conventions)
     design: DesignChoice = "auto"
     warmup: int | None = None
     output: Output = "null"
@@ -34,6 +36,8 @@ class Job:
 
     origins: Origins | None = None
     """For a check whose sides differ."""
+    dilution: str | None = None
+    """Why the command's duration is not only the program's, with the remedy."""
     jobs: int | None = None
     """The rounds to run at the same time, if not as many as are safe."""
 

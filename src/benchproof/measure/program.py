@@ -1,14 +1,16 @@
 """How one side of a workload is run."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from benchproof import host
 from benchproof.errors import UsageError
 from benchproof.measure.command import Command
 from benchproof.model.manifest import Side
 
-ROOT = "BENCHPROOF_ROOT"
+ROOT, REFUSAL = "BENCHPROOF_ROOT", "BENCHPROOF_REFUSAL"
+"""Variables: a side's checkout, and the file in which a guard says why it ended a process."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,12 +27,21 @@ class Program:
     """Makes requests, if the command is a server."""
     typed: Command | None = None
     """The user's own command, if one of ours runs in its place."""
+    lent: dict[str, str] = field(default_factory=dict)
+    """Variables for the measured process, and not for its steps."""
+    as_on_all_cpus: dict[str, str] = field(default_factory=dict)
+    """Variables with which it starts on one CPU as it would on all."""
     for_suites: dict[str, str] = field(default_factory=dict)
     """Variables that slow a start, and so are left out once it is known to run no benchmark."""
 
     @property
     def shown(self) -> Command:
         return self.typed or self.command
+
+    def sized_by(self, *variables: str) -> "Program":
+        """A runtime sizes its pools by these, or else by the CPUs that it sees at its start."""
+        own = {name: self.env.get(name, str(host.allowed_cpus())) for name in variables}
+        return replace(self, as_on_all_cpus=self.as_on_all_cpus | own)
 
     @property
     def root(self) -> Path:

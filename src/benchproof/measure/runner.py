@@ -167,7 +167,7 @@ class Runner:
         for side in order:
             program = job.programs[side]
             (folder := self.folder(drawn.number, side)).mkdir(parents=True)
-            outlets = {"BENCHPROOF_PADDING": "x" * drawn.padding}
+            outlets = program.lent | {"BENCHPROOF_PADDING": "x" * drawn.padding}
             if purpose == "warmup" or self.subset or (slot.direction and slot.direction.selection):
                 outlets |= program.for_suites
             launch = Launch(

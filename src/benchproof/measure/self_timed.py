@@ -1,9 +1,6 @@
-"""Commands whose duration is not the program's: harnesses, load tools and starters."""
+"""Commands whose duration is not the program's: harnesses and load tools."""
 
 import re
-from pathlib import PurePath
-
-from benchproof.measure.command import Command, plain_words
 
 _SET_TIME = "prints the results of {}, which runs for a set time however slow the code is"
 _LOADS = ("wrk", "k6")
@@ -34,14 +31,6 @@ _PRINTED = {
     r"^\d+k? requests in [\d.]+s, .* read$": ("autocannon", None),
     r"^\d+ loops?, best of \d+: ": ("timeit", None),
 }
-_STARTERS = {
-    "cargo run": "--setup 'cargo build --release' -- target/release/NAME",
-    "go run": "--setup 'go build -o app .' -- ./app",
-    "dotnet run": "--setup 'dotnet build -c Release' -- dotnet PATH.dll",
-    "npx": "-- node_modules/.bin/NAME",
-    **dict.fromkeys(("npm run", "npm start", "pnpm run", "yarn run"), "-- node SCRIPT"),
-    **dict.fromkeys(("uv run", "poetry run", "pipenv run"), "-- .venv/bin/python SCRIPT"),
-}
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 
 
@@ -65,15 +54,3 @@ def load_problem(output: str) -> str | None:
         if format not in _LOADS and re.search(p, text, re.M)
     )
     return next((f"{_SET_TIME.format(tool)}. Use wrk, k6 or `requests`" for tool in found), None)
-
-
-def dilution(command: Command) -> str | None:
-    program, *words = plain_words(command)[1] or [""]
-    name = PurePath(program).name
-    for starter in (name, " ".join([name, *words[:1]])):
-        if starter in _STARTERS:
-            return (
-                f"`{starter}` is timed too, and its own work dilutes any change. Measure the "
-                f"program itself: {_STARTERS[starter]}"
-            )
-    return None

@@ -9,15 +9,15 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from benchproof.bench import reach
-from benchproof.measure import collisions, self_timed
+from benchproof.measure import collisions
 from benchproof.measure.dispatcher import Failed
 from benchproof.measure.job import Job
+from benchproof.measure.program import REFUSAL
 from benchproof.measure.provenance.witness import Witness
 from benchproof.measure.runner import ALONE, Played
 from benchproof.measure.suite_runner import SuiteRunner
 from benchproof.model.journal import Event, Note, Process
-from benchproof.model.manifest import SIDES, Side
+from benchproof.model.manifest import SIDES
 
 _WARMUPS = 2
 _MORE_MEMORY, _MORE_MEMORY_KIB = 1.1, 4096
@@ -49,17 +49,14 @@ def _is_runner(process: Process) -> bool:
     return process.in_runner or "results" in process.wrote
 
 
-def warm_up(suite: SuiteRunner, edits: str | None) -> Generator[Event, None, WarmUp]:
-    """`edits` are the functions to watch the candidate for, as `bench.reach` takes them."""
+def warm_up(suite: SuiteRunner, watched: dict[str, str]) -> Generator[Event, None, WarmUp]:
+    """`watched` are the variables by which the candidate notes which edits it runs."""
     job, warm = suite.runner.job, WarmUp()
     witness = Witness(job)
     serial = job.design == "serial"
     count = job.warmup if serial and job.warmup is not None else max(job.warmup or 0, _WARMUPS)
     apart = serial or job.has_steps or job.shares_folder or job.jobs == 1
     staggered = not apart and job.kind.asks_for_turns and len(suite.runner.dispatcher.cores) > 1
-    watched: dict[Side, dict[str, str]] = {
-        "candidate": {} if edits is None else {reach.VARIABLE: edits}
-    }
     warm.files = [] if serial else [collisions.likely_files(job)]
     with witness.counter, _refusals(job):
         for index in range(count):
@@ -75,7 +72,7 @@ def warm_up(suite: SuiteRunner, edits: str | None) -> Generator[Event, None, War
                 output=output,
                 hash_seed=1,
                 staggered=staggered and not index,
-                variables=None if index else watched,
+                variables=None if index else {"candidate": watched},
             )
             warm.seconds_a_round = time.monotonic() - started
             warm.seen += warm.last
@@ -91,20 +88,19 @@ def warm_up(suite: SuiteRunner, edits: str | None) -> Generator[Event, None, War
     yield from witness.conclude()
     if job.same_output_expected and warm.seen and not (suite.uses_library or job.kind.format):
         yield from _output_remark(job.name, warm.seen)
-    diluted = self_timed.dilution(job.programs["candidate"].shown)
-    if diluted and not suite.names:
-        yield Note(workload=job.name, kind="diluted", message=diluted)
+    if job.dilution and not suite.names:
+        yield Note(workload=job.name, kind="diluted", message=job.dilution)
     yield from _remarks(job, warm.seen)
     return warm
 
 
 @contextmanager
 def _refusals(job: Job) -> Iterator[None]:
-    """`bench/own_code.py` leaves its reason in a file when it ends a process."""
+    """A guard leaves its reason in a file when it ends a process."""
     try:
         yield
     except Failed as failed:
-        file = Path(job.programs["candidate"].env.get("BENCHPROOF_SITE", os.devnull), "refusal")
+        file = Path(job.programs["candidate"].env.get(REFUSAL, os.devnull))
         if file.is_file():
             problem = f"was ended: {file.read_text()}"
             file.unlink()

@@ -11,6 +11,8 @@ ORDER = "BENCHPROOF_SERVICE"
 """The variable that holds the `Order`."""
 RESULTS, ONLY, EXAMINED = f"{ORDER}_RESULTS", f"{ORDER}_ONLY", f"{ORDER}_EXAMINED"
 """The file to write; and under `explain`, the one request and the profiler's folder."""
+UNPROBED = f"{ORDER}_UNPROBED"
+"""The variables that an instrument has set, as they were, for a command that makes requests."""
 
 Path = Annotated[str, Meta(pattern=r"^/[^\x00-\x1f\x7f]*\Z")]
 _Token = Annotated[str, Meta(pattern=r"^[A-Za-z0-9!#$%&'*+.^_`|~-]+\Z")]

@@ -1,5 +1,6 @@
 """The program that a round runs for each side of a service."""
 
+import json
 import os
 import sys
 import time
@@ -21,7 +22,6 @@ from benchproof.service.turn_taking import examine, measure
 _MEMORY = METRICS["total_memory"]._replace(floor=2 * 2**20, least_percent=5)
 _STOP_SECONDS, _BRIEF_STOP_SECONDS, _EXAMINED_STOP_SECONDS = 3, 0.3, 20
 _POLL_SECONDS, _SHORTEST_SECRET = 0.01, 4
-_PROBES = ("BENCHPROOF_PROBE", "BENCHPROOF_PROFILE", "JAVA_TOOL_OPTIONS", "NODE_OPTIONS")
 
 
 def main() -> None:
@@ -59,22 +59,21 @@ class _Side:
         ready_ns, figures = self._wait_until_ready(), []
         loads: list[Load] = [Requests(request, order, server) for request in order.requests]
         if order.load:
-            plain = {
-                k: v for k, v in self._env.items() if not (self._examined and k.startswith(_PROBES))
-            }
+            plain = self._env | json.loads(os.environ.get(service.UNPROBED, "{}"))
+            plain = {name: value for name, value in plain.items() if value is not None}
             loads.append(OwnCommand(order.load, server, plain))
         for load in loads:
             try:
                 if self._examined and load.name == os.environ.get(service.ONLY):
                     examine(load, Path(self._examined, "mark"))
-                elif not self._examined and turns.announce(_case(load.name))[0]:
+                elif not self._examined and turns.announce(Case.named(load.name))[0]:
                     figures += measure(load, server, turns, ready_ns / 1e9 / len(loads))
             except Broken as broken:
                 time.sleep(_POLL_SECONDS * 5)  # for its last words
                 server.check_alive(f"during {load.name}")
                 self._fail(load.name, load.name, broken)
         server.check_alive("after the last request")
-        if not self._examined and turns.announce(_case(service.SERVER))[0]:
+        if not self._examined and turns.announce(Case.named(service.SERVER))[0]:
             turns.begin(1, 0, parallel=True)
             figures.append(Figure(service.SERVER, "ready", METRICS["ready"], ready_ns))
             if memory := server.memory_bytes():
@@ -110,10 +109,4 @@ class _Side:
                 problem, log = (text.replace(secret, "[header]") for text in (problem, log))
         if self._examined:
             sys.exit(f"{log}\n{name or 'the server'} {problem}")
-        self._turns.fail(_case(key, name), problem, log)
-
-
-def _case(key: str, name: str | None = None) -> Case:
-    case = Case(service.FORMAT, key, main)
-    case.key, case.name = key, key if name is None else name
-    return case
+        self._turns.fail(Case.named(key, name), problem, log)

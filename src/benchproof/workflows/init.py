@@ -6,18 +6,13 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from benchproof.config.discovery import Found, discover
 from benchproof.config.load import FILE_NAME, find_project
 from benchproof.errors import UsageError
 from benchproof.measure.command import display, from_arguments
+from benchproof.runtimes.table import RUNTIMES, discover
+from benchproof.runtimes.tree import Suggestion
 from benchproof.store.files import write_file
 
-_BUILDS = {
-    "Cargo.toml": "cargo build --release",
-    "CMakeLists.txt": "cmake -B build -DCMAKE_BUILD_TYPE=Release && cmake --build build",
-    "Makefile": "make",
-    "go.mod": "go build ./...",
-}
 _HEAD = """\
 # Measure with `benchproof check`.
 threshold = 2  # the smallest change that matters, in percent
@@ -29,15 +24,16 @@ threshold = 2  # the smallest change that matters, in percent
 
 def init(
     folder: Path, command: Sequence[str] | None, setup: str | None
-) -> tuple[Path, list[Found]]:
+) -> tuple[Path, list[Suggestion]]:
     """The file, and its workloads: the command, or else the benchmarks that it finds."""
     path, project = folder / FILE_NAME, find_project(folder)
     if project.file and project.folder == folder:
         raise UsageError(
             f"{project.file} already holds a configuration; edit it, or delete it first"
         )
-    found = [Found("main", display(from_arguments(command)))] if command else discover(folder)
-    guess = next((build for file, build in _BUILDS.items() if (folder / file).exists()), "make")
+    found = [Suggestion("main", display(from_arguments(command)))] if command else discover(folder)
+    builds = (pair for one in RUNTIMES for pair in one.usual_builds.items())
+    guess = next((build for file, build in builds if (folder / file).exists()), "make")
     # A build that no benchmark is known to need stays a comment.
     text = _HEAD + "# " * (not setup)
     text += f"setup = {_quoted(setup or guess)}  # builds each side once\n"

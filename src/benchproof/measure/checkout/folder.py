@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import stat
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -11,24 +10,23 @@ from pathlib import Path
 
 import msgspec
 
-from benchproof.measure.checkout import builds
+from benchproof.measure.checkout.copies import Inventory, inventory, make_writable, remove
 from benchproof.measure.checkout.git import Git
 from benchproof.measure.checkout.snapshot import Snapshot
+from benchproof.measure.conventions import BuildTool
 
-Inventory = dict[bytes, tuple[int, int]]
-LINKS = ".benchproof-links"
-"""Marks a folder of links to dependencies, which is no part of a build."""
-_FOLDER = (-1, -1)
 _MOST_WAITS, _WAIT_SECONDS = 250, 0.01
 
 
 class Build(msgspec.Struct, frozen=True):
-    """What a side's setups did outside its checkout."""
+    """What a side's installs and setups did."""
 
+    installs: str = ""
+    """A digest of all that decided how its dependencies were installed."""
     began_ns: int = 0
     ended_ns: int = 0
     elsewhere: dict[str, str] = {}
-    """The digest of each program or library that they wrote there."""
+    """The digest of each program or library that they wrote outside the checkout."""
 
 
 class _Stamp(msgspec.Struct):
@@ -39,8 +37,8 @@ class _Stamp(msgspec.Struct):
 
 
 class Checkout:
-    def __init__(self, root: Path) -> None:
-        self.root = root
+    def __init__(self, root: Path, tools: Sequence[BuildTool]) -> None:
+        self.root, self._tools = root, {tool.marker: tool for tool in tools}
         self._stamp = root.with_suffix(".stamp")
 
     @property
@@ -52,8 +50,8 @@ class Checkout:
         if not (stamp := self._read()) or stamp.key != key:
             return False
         found = inventory(self.root)
-        # A command such as `cargo bench` builds as it runs, and cargo looks after its own files.
-        kept = tuple(bytes(f) + b"/" for f in builds.cargo_folders(_paths(found)))
+        # A tool that follows every change may build as a round runs, and looks after its own files.
+        kept = tuple(bytes(folder) + b"/" for folder in self._build_folders(found, None))
         ours = {path for path in found if not (path + b"/").startswith(kept)}
         changed = (path for path, state in stamp.inventory.items() if found.get(path) != state)
         if any(path in ours or not path.endswith((b".json", b".d")) for path in changed):
@@ -63,25 +61,26 @@ class Checkout:
                 remove(path)
         return True
 
-    def fill(self, snapshot: Snapshot, ignored: Sequence[Path], recipe: str | None = None) -> None:
+    def fill(self, snapshot: Snapshot, copies: Sequence[Path], recipe: str | None = None) -> None:
         """A stale object would be measured as the new code, so of an earlier build only the
-        folders of trusted tools stay, and only if it was finished by the same `recipe`.
+        folders of trusted tools stay, and only if it was finished by the same `recipe`. The
+        `copies` of the working tree's files stay too, to be brought up to date.
         """
-        stamp, kept = self._read(), []
+        stamp, kept = self._read(), {}
         self._stamp.unlink(missing_ok=True)
         if stamp and stamp.recipe == recipe and (self.root / ".git/index").exists():
             found = inventory(self.root)
-            kept = builds.kept_folders(_paths(found), self.root, self._edits(snapshot))
+            kept = self._build_folders(found, self._edits(snapshot))
             _outwait(max((time for _, time in found.values()), default=0), self._stamp)
-        _check_out(snapshot, self.root, kept)
-        for file in (file for folder in kept for file in builds.results(folder)):
+        spared = (self.root / path.relative_to(snapshot.repository.root) for path in copies)
+        _check_out(snapshot, self.root, [*kept, *spared])
+        for file in (file for folder, tool in kept.items() for file in tool.results(folder)):
             file.unlink()
-        for source in ignored:
-            copy_missing(source, self.root / source.relative_to(snapshot.repository.root))
 
-    def products(self) -> list[str] | None:
+    def products(self, but: Iterable[str]) -> list[str] | None:
         """The files that git did not put there, if it is a repository."""
-        listed = Git(self.root).maybe("ls-files", "-z", "--others", "--exclude=/node_modules")
+        left_out = (f"--exclude=/{_literal(name)}" for name in but)
+        listed = Git(self.root).maybe("ls-files", "-z", "--others", *left_out)
         return None if listed is None else listed.split("\0")[:-1]
 
     def clear(self) -> None:
@@ -91,6 +90,26 @@ class Checkout:
     def mark_built(self, key: str, recipe: str, build: Build) -> None:
         stamp = _Stamp(key, inventory(self.root), recipe, build)
         self._stamp.write_bytes(msgspec.msgpack.encode(stamp))
+
+    @property
+    def confirmed_ns(self) -> int:
+        """When its build was last known to be up to date."""
+        return self._stamp.stat().st_mtime_ns
+
+    def confirm(self) -> None:
+        with suppress(FileNotFoundError):
+            os.utime(self._stamp)
+
+    def _build_folders(self, found: Inventory, edited: list[str] | None) -> dict[Path, BuildTool]:
+        """Those that can stay. `edited` is None if files came or went."""
+        markers = _paths(p for p in found if os.fsdecode(p.rpartition(b"/")[2]) in self._tools)
+        return {
+            marker.parent: tool
+            for marker in markers
+            if (rules := (tool := self._tools[marker.name]).definitions) is None
+            or (edited is not None and not any(name.endswith(rules) for name in edited))
+            if marker.parent != self.root
+        }
 
     def _read(self) -> _Stamp | None:
         try:
@@ -110,6 +129,11 @@ def _paths(names: Iterable[bytes]) -> Iterator[Path]:
     return (Path(os.fsdecode(name)) for name in names)
 
 
+def _literal(name: str) -> str:
+    """As a pattern of git's."""
+    return re.sub(r"[^\w/]", r"\\\g<0>", name)
+
+
 def _outwait(newest_ns: int, probe: Path) -> None:
     """Until a file that is written gets a later time than any there is, on a coarse clock too."""
     for _ in range(_MOST_WAITS):
@@ -119,41 +143,6 @@ def _outwait(newest_ns: int, probe: Path) -> None:
         if later:
             return
         time.sleep(_WAIT_SECONDS)
-
-
-def inventory(root: Path) -> Inventory:
-    return dict(_walk(os.fsencode(root))) if root.is_dir() else {}
-
-
-def _walk(folder: bytes) -> Iterator[tuple[bytes, tuple[int, int]]]:
-    with suppress(PermissionError):
-        for entry in os.scandir(folder):
-            if entry.name == b".git" or (
-                entry.name == b"node_modules" and Path(os.fsdecode(entry.path), LINKS).exists()
-            ):
-                continue
-            if entry.is_dir(follow_symlinks=False):
-                yield entry.path, _FOLDER
-                yield from _walk(entry.path)
-            else:
-                status = entry.stat(follow_symlinks=False)
-                yield entry.path, (status.st_size, status.st_mtime_ns)
-
-
-def remove(path: Path) -> None:
-    if path.is_symlink() or not path.is_dir():
-        with suppress(FileNotFoundError, NotADirectoryError):
-            path.unlink()
-        return
-    _make_writable(path)
-    shutil.rmtree(path)
-
-
-def _make_writable(root: Path) -> None:
-    """Some builds leave read-only folders, whose contents only root could delete."""
-    for folder, _, _ in os.walk(root):
-        if not os.access(folder, os.W_OK):
-            Path(folder).chmod(stat.S_IRWXU)
 
 
 def _check_out(snapshot: Snapshot, target: Path, kept: Sequence[Path] = ()) -> None:
@@ -166,7 +155,7 @@ def _check_out(snapshot: Snapshot, target: Path, kept: Sequence[Path] = ()) -> N
         Git(target, {"GIT_DEFAULT_REF_FORMAT": "files"})(
             "init", "--template=", f"--object-format={repository.object_format}"
         )
-    _make_writable(target)
+    make_writable(target)
     # Enough history for `git describe`, which builds use to name their version.
     (own / "objects/info/alternates").write_bytes(os.fsencode(snapshot.objects) + b"\n")
     (own / "HEAD").write_text(f"{snapshot.commit or 'ref: refs/heads/main'}\n")
@@ -185,7 +174,7 @@ def _check_out(snapshot: Snapshot, target: Path, kept: Sequence[Path] = ()) -> N
     )
     # It writes only the files that differ, and so gives just those the present time.
     git("read-tree", "--reset", "-u", snapshot.tree)
-    spared = (re.sub(r"[^\w/]", r"\\\g<0>", str(folder.relative_to(target))) for folder in kept)
+    spared = (_literal(str(folder.relative_to(target))) for folder in kept)
     git("clean", "-ffdxq", *(f"--exclude=/{pattern}" for pattern in spared))
     for path, submodule in snapshot.submodules.items():
         if submodule:
@@ -193,18 +182,3 @@ def _check_out(snapshot: Snapshot, target: Path, kept: Sequence[Path] = ()) -> N
         else:
             remove(target / path)
             (target / path).mkdir(parents=True)
-
-
-def copy_missing(source: Path, target: Path) -> None:
-    """Not links, which would let a workload write to the working tree. A side's own files win."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    if source.is_dir():
-        target.mkdir(exist_ok=True)
-        for entry in source.iterdir():
-            if entry.is_symlink():
-                with suppress(FileExistsError):
-                    (target / entry.name).symlink_to(entry.readlink())
-            else:
-                copy_missing(entry, target / entry.name)
-    elif source.is_file() and not os.path.lexists(target):
-        shutil.copy2(source, target)

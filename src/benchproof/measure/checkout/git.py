@@ -33,6 +33,7 @@ _PLAIN = [
         "core.sparseCheckout=false",
         "index.sparse=false",
         "core.safecrlf=false",
+        "core.bigFileThreshold=1000g",  # so that each object is a file, and can be dropped alone
         f"core.hooksPath={os.devnull}",
         "submodule.recurse=false",
     )

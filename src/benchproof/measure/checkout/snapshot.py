@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,12 +12,10 @@ from benchproof.errors import GitError, UsageError
 from benchproof.measure.checkout.git import Git, Repository
 
 _SUBMODULE = "160000"
-MOST_CHANGES = 1000
-_MADE_BY_A_TOOL = re.compile(
-    r"(.+?)(?:(?<=node_modules)(?<![^/]node_modules)/|/conda-meta/"
-    r"|/(?:pyvenv\.cfg|CMakeCache\.txt|CACHEDIR\.TAG)$)"
-)
-"""It matches a file that shows its folder to hold installed packages or a build."""
+_KEPT_WORKING_TREES = 3
+
+MadeFolder = Callable[[str], str | None]
+"""As in `Conventions`."""
 
 
 @dataclass(frozen=True)
@@ -44,11 +42,25 @@ class Snapshot:
         inner = "".join(f" {sub.identity if sub else '-'}" for sub in self.submodules.values())
         return f"{self.tree}({inner})"
 
+    def files(self) -> list[str]:
+        own = self.git.records("ls-tree", "-r", "--name-only", "-z", self.tree)
+        inner = ((path, sub.files()) for path, sub in self.submodules.items() if sub)
+        return own + [f"{path}/{name}" for path, names in inner for name in names]
 
-def take(repository: Repository, commit: str | None, uncommitted: bool, store: Path) -> Snapshot:
+
+def take(
+    repository: Repository, commit: str | None, store: Path, made: MadeFolder | None = None
+) -> Snapshot:
+    """Of the commit; or with `made`, of the working tree."""
     objects = store / hashlib.sha256(os.fsencode(repository.root)).hexdigest()[:12]
     git = repository.writing_to(objects)
-    tree = _working_tree(git, repository) if uncommitted else git("rev-parse", f"{commit}^{{tree}}")
+    if made:
+        (began := objects / "info/taking").touch()
+        tree = _working_tree(git, repository, made)
+        began.rename(objects / f"info/taken-{tree}")
+        _forget_older(objects)
+    else:
+        tree = git("rev-parse", f"{commit}^{{tree}}")
     submodules: dict[str, Snapshot | None] = {}
     for record in git.records("ls-tree", "-r", "-d", "-z", tree):
         details, _, path = record.partition("\t")
@@ -65,7 +77,7 @@ def take(repository: Repository, commit: str | None, uncommitted: bool, store: P
                 f"submodule {path} lacks commit {pinned[:7]}. "
                 f"Run: git -C {shlex.quote(str(folder))} fetch origin {pinned}"
             )
-        submodules[path] = take(inner, pinned, uncommitted, store)
+        submodules[path] = take(inner, pinned, store, made)
     return Snapshot(repository, objects, commit, tree, submodules)
 
 
@@ -92,14 +104,29 @@ def with_files_of(baseline: Snapshot, candidate: Snapshot, paths: Sequence[str])
         return replace(baseline, tree=git("write-tree"))
 
 
-def changed_files(snapshots: Sequence[Snapshot]) -> list[Path]:
-    """Some of the files in which the snapshots differ, by their place in the working tree."""
-    first, last = snapshots[0], snapshots[-1]
-    names = last.git.records("diff-tree", "-r", "--name-only", "-z", first.tree, last.tree)
-    return [last.repository.root / name for name in names[:MOST_CHANGES]]
+def changed_files(old: Snapshot | None, new: Snapshot | None) -> list[str]:
+    """Every file in which they differ, also within submodules."""
+    if not (old and new):
+        return old.files() if old else new.files() if new else []
+    names = new.git.records("diff-tree", "-r", "--name-only", "-z", old.tree, new.tree)
+    inner = {
+        path: changed_files(old.submodules.get(path), new.submodules.get(path))
+        for path in old.submodules | new.submodules
+    }
+    own = [name for name in names if not inner.get(name)]
+    return own + [f"{path}/{name}" for path, found in inner.items() for name in found]
 
 
-def _working_tree(git: Git, repository: Repository) -> str:
+def _forget_older(objects: Path) -> None:
+    """Git touches each object that it needs again, so the others are older than the taking."""
+    takings = sorted(objects.glob("info/taken-*"), key=lambda one: one.stat().st_mtime_ns)
+    oldest_ns = takings[-_KEPT_WORKING_TREES:][0].stat().st_mtime_ns
+    for file in (*objects.glob("??/*"), *takings):
+        if file.stat().st_mtime_ns < oldest_ns:
+            file.unlink()
+
+
+def _working_tree(git: Git, repository: Repository, made: MadeFolder) -> str:
     """Starting from a copy of the user's index, so that only changed files are read."""
     with git.scratch_index(repository.git_dir / "index") as scratch:
         # Files marked assume-unchanged (a lower-case tag) or skip-worktree may well have changed.
@@ -113,13 +140,13 @@ def _working_tree(git: Git, repository: Repository) -> str:
         for flag, paths in hidden.items():
             if paths:
                 scratch("update-index", flag, "-z", "--stdin", stdin="\0".join(paths) + "\0")
-        left_out = _installs_and_builds(scratch, [path for _, path in listing])
+        left_out = _installs_and_builds(scratch, [path for _, path in listing], made)
         scratch("add", "--all", "--", ".", *(f":(exclude,literal){path}" for path in left_out))
         return scratch("write-tree")
 
 
-def _installs_and_builds(git: Git, tracked: Sequence[str]) -> list[str]:
+def _installs_and_builds(git: Git, tracked: Sequence[str], made: MadeFolder) -> list[str]:
     """Folders with no tracked file that are no part of the change, though nobody ignored them."""
     others = git.records("ls-files", "--others", "--exclude-standard", "-z")
-    folders = {f"{found[1]}/" for name in others if (found := _MADE_BY_A_TOOL.match(name))}
+    folders = {f"{found}/" for name in others if (found := made(name))}
     return sorted(f for f in folders if not any(path.startswith(f) for path in tracked))

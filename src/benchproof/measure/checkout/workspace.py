@@ -1,47 +1,36 @@
 """The place outside a repository where its two checkouts are kept between invocations.
 
-Inside the repository, tools that search upwards (Cargo, Node, pytest) would find the user's files.
+Inside the repository, tools that search upwards would find the user's files.
 """
 
 import fcntl
 import glob
 import hashlib
 import os
-from collections.abc import Callable, Iterator, Sequence
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from benchproof.errors import UsageError
-from benchproof.measure.checkout.folder import Checkout, inventory, remove
+from benchproof.measure.checkout.copies import inventory, remove
+from benchproof.measure.checkout.folder import Checkout
 from benchproof.measure.checkout.git import Repository
-from benchproof.measure.checkout.snapshot import Snapshot
+from benchproof.measure.conventions import BuildTool
 from benchproof.model.manifest import Side
 
-# A build that is reused beside a new one must have been made with the same tools and flags.
-_BUILD_VARIABLES = [
-    "PATH",
-    "CC",
-    "CXX",
-    "CFLAGS",
-    "CXXFLAGS",
-    "CPPFLAGS",
-    "LDFLAGS",
-    "RUSTFLAGS",
-    "RUSTUP_TOOLCHAIN",
-    "GOFLAGS",
-    "JAVA_HOME",
-    "NODE_ENV",
-    "VIRTUAL_ENV",
-    "CONDA_PREFIX",
-    "PYENV_VERSION",
-    "CMAKE_BUILD_TYPE",
-]
+# A shell sets these anew for every command.
+_INCIDENTAL = ("_", "OLDPWD", "PWD", "SHLVL")
+_UNUSED_SECONDS = 30 * 86400
+_SIDES = "up/up/sides"
+_OURS = (".gitignore", "repository", "objects", "shared", "up")
 
 
 @dataclass(frozen=True)
 class Workspace:
     folder: Path
+    tools: Sequence[BuildTool]
 
     @property
     def objects(self) -> Path:
@@ -50,11 +39,36 @@ class Workspace:
     @property
     def checkouts(self) -> dict[Side, Checkout]:
         """Their paths are equally long, because a path's length can change a program's speed."""
-        return {"baseline": Checkout(self.folder / "a"), "candidate": Checkout(self.folder / "b")}
+        names: dict[Side, str] = {"baseline": "a", "candidate": "b"}
+        return {side: Checkout(self.folder / _SIDES / n, self.tools) for side, n in names.items()}
+
+    @property
+    def scratch(self) -> Path:
+        """For the runtimes' own files."""
+        return self.folder / "shared"
+
+    def stand_beside(self, project: Path, neighbours: Iterable[Path]) -> list[Path]:
+        """Let `../NAME` lead from the checkouts where it leads from the project. Returns those
+        for which it cannot.
+        """
+        home, refused = self.folder / _SIDES, []
+        for folder in (home, *home.parents[:2]):
+            for link in filter(Path.is_symlink, folder.glob("*")):
+                link.unlink()
+        for neighbour in sorted(neighbours):
+            link = Path(os.path.normpath(home / os.path.relpath(neighbour, project.parent)))
+            taken = os.path.lexists(link) or any(link == c.root for c in self.checkouts.values())
+            if link.is_relative_to(home.parents[1]) and not taken:
+                link.symlink_to(neighbour)
+            else:
+                refused.append(neighbour)
+        return refused
 
 
 @contextmanager
-def workspace(project: Path, on_wait: Callable[[], None]) -> Iterator[Workspace]:
+def workspace(
+    project: Path, tools: Sequence[BuildTool], on_wait: Callable[[], None]
+) -> Iterator[Workspace]:
     """Held by one invocation at a time."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "benchproof").resolve()
     name = os.fsencode(project)
@@ -78,14 +92,19 @@ def workspace(project: Path, on_wait: Callable[[], None]) -> Iterator[Workspace]
         lock.write(name)
         lock.flush()
         _prune(cache)
-        yield Workspace(folder)
+        for entry in (entry for entry in folder.iterdir() if entry.name not in _OURS):
+            remove(entry)
+        (space := Workspace(folder, tools)).scratch.mkdir(parents=True, exist_ok=True)
+        (folder / _SIDES).mkdir(parents=True, exist_ok=True)
+        yield space
 
 
 def _prune(cache: Path) -> None:
-    """Drop the checkouts of repositories that no longer exist."""
+    """Drop the checkouts of repositories that no longer exist, or have long not been checked."""
     for marker in cache.glob("*/repository"):
         with suppress(OSError), marker.open("rb") as lock:
-            if (root := lock.read()) and not Path(os.fsdecode(root)).exists():
+            unused = time.time() - marker.stat().st_mtime > _UNUSED_SECONDS
+            if unused or ((root := lock.read()) and not Path(os.fsdecode(root)).exists()):
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 remove(marker.parent)
 
@@ -106,36 +125,17 @@ def ignored_files(repository: Repository, patterns: Sequence[tuple[Path, str]]) 
     return found
 
 
-def files_key(snapshot: Snapshot, ignored: Sequence[Path]) -> str:
-    """Changes whenever a checkout made now could differ from one made before."""
-    return _digest([snapshot.identity, snapshot.commit, included_key(ignored)])
+def state_of(paths: Iterable[Path]) -> list[object]:
+    """It changes with any file in them."""
+    return [
+        (p, p.stat().st_mtime_ns, p.stat().st_size, sorted(inventory(p).items())) for p in paths
+    ]
 
 
-def included_key(ignored: Sequence[Path]) -> str:
-    facts: list[object] = []
-    for path in ignored:
-        facts += [
-            path,
-            path.stat().st_mtime_ns,
-            path.stat().st_size,
-            sorted(inventory(path).items()),
-        ]
-    return _digest(facts)
+def variables() -> list[tuple[str, str]]:
+    """A build can read any of them."""
+    return sorted(pair for pair in os.environ.items() if pair[0] not in _INCIDENTAL)
 
 
-def build_key(files: str, setups: Sequence[object]) -> str:
-    """The same for a checkout once it is built."""
-    facts: list[object] = [files, setups]
-    if setups:
-        facts += [os.environ.get(name) for name in _BUILD_VARIABLES]
-        # Installing or upgrading a compiler changes its folder's time.
-        facts += [
-            p.stat().st_mtime_ns
-            for p in map(Path, os.get_exec_path())
-            if p.is_absolute() and p.is_dir()
-        ]
-    return _digest(facts)
-
-
-def _digest(facts: list[object]) -> str:
+def digest(*facts: object) -> str:
     return hashlib.sha256(ascii(facts).encode()).hexdigest()

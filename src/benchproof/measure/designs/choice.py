@@ -21,10 +21,10 @@ class Chooser:
         self.trial, self._most_rounds = trial, most_rounds
         self.design: Design = serial.Serial(trial)
 
-    def warm_up(self, edits: str | None) -> Iterator[Event]:
+    def warm_up(self, watched: dict[str, str]) -> Iterator[Event]:
         """Run each side alone, then choose."""
         trial, asked, objection = self.trial, self.trial.suite.runner.job.design, None
-        trial.warm = yield from warm_up(trial.suite, edits)
+        trial.warm = yield from warm_up(trial.suite, watched)
         trial.one_cpu = any(
             not guards.runs_in_parallel(last.usages, trial.threshold)
             for last in trial.warm.seen[-1:]

@@ -8,14 +8,11 @@ from statistics import median
 from benchproof import host
 from benchproof.measure import collisions, guards
 from benchproof.measure.designs.design import Design, Trial, Unfit
-from benchproof.measure.program import Program
 from benchproof.measure.runner import Manner, Played, Slot
 from benchproof.model.journal import MIXED, PARALLEL, Event, Note
 from benchproof.model.manifest import SIDES
 
 _SOLO = Manner(MIXED, at_once=False, clock="wall")
-# A runtime sizes its pools, and picks its collector, by the CPUs that it sees at its start.
-_POOLS = ("GOMAXPROCS", "RAYON_NUM_THREADS", "TOKIO_WORKER_THREADS", "PYTHON_CPU_COUNT")
 _FEWER_TASKS = 0.6
 _BUSY_ROUNDS, _LEAST_CPUS = 6, 1.15
 
@@ -29,8 +26,7 @@ class Mixed(Design):
         self._warm = trial.warm.seen[-1]
         self._pinned = 0
         self._solos: list[Played] = []
-        cpus = self._runner.dispatcher.allowed_cpus
-        self._variables = {side: _as_if(self._job.programs[side], cpus) for side in SIDES}
+        self._variables = {side: self._job.programs[side].as_on_all_cpus for side in SIDES}
 
     def applies(self) -> bool:
         trial, dispatcher = self._trial, self._runner.dispatcher
@@ -62,7 +58,7 @@ class Mixed(Design):
 
     def _on_one_cpu(self, count: int) -> Iterator[Event]:
         cpus = self._runner.draw_cpus(count)
-        # The warm-up may have written what no round does, such as the JVM's counters.
+        # The warm-up may have written what no round does, such as a runtime's counters.
         again, started_ns = self._trial.jobs == 1 and not self._pinned, time.time_ns()
         slots = [Slot(cpu, True, again, variables=self._variables) for cpu in cpus]
         rounds = self._runner.play_all("measurement", self.manner, slots)
@@ -93,10 +89,3 @@ class Mixed(Design):
             got = max(usage.cpu_ns / usage.wall_ns for usage in usages)
             if got < _LEAST_CPUS < wanted / _LEAST_CPUS:
                 yield guards.one_free_cpu(self._job.name)
-
-
-def _as_if(program: Program, cpus: int) -> dict[str, str]:
-    """The variables with which it starts on one CPU as it would on so many."""
-    java = f"-XX:ActiveProcessorCount={cpus} -XX:+PerfDisableSharedMem "
-    java += program.env.get("JAVA_TOOL_OPTIONS", "")
-    return {name: program.env.get(name, str(cpus)) for name in _POOLS} | {"JAVA_TOOL_OPTIONS": java}

@@ -12,7 +12,6 @@ from pathlib import Path
 import msgspec
 
 from benchproof.bench.turns import VARIABLE
-from benchproof.measure.launcher.library_path import LibraryPath
 from benchproof.measure.launcher.messages import Direction, Launch, Request
 from benchproof.measure.launcher.talk import Message
 from benchproof.measure.launcher.turn_order import STOOD_STILL, Client, TurnOrder
@@ -26,7 +25,6 @@ class TurnSockets:
     def __init__(self) -> None:
         short = len(tempfile.gettempdir().encode()) <= _LONGEST_FOLDER
         self._folder = Path(tempfile.mkdtemp(prefix="benchproof-", dir=None if short else "/tmp"))
-        self._library = LibraryPath(self._folder / "lent")
         self._doors = [
             socket.create_server(str(self._folder / name), family=socket.AF_UNIX) for name in "12"
         ]
@@ -52,7 +50,7 @@ class TurnSockets:
             shared["BENCH_SELECT"] = str(path)
         told = []
         for launch, door in zip(launches, self._doors, strict=False):
-            own = {VARIABLE: door.getsockname(), **self._library.variables(launch)}
+            own = {VARIABLE: door.getsockname()}
             told.append(msgspec.structs.replace(launch, env=launch.env | shared | own))
         return told
 

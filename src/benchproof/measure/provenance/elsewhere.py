@@ -1,58 +1,62 @@
-"""Programs and libraries that a build writes outside its checkout, where the other can too."""
+"""The files outside its checkout that a build can read, or write where the other side's does."""
 
 import hashlib
 import os
 import re
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from benchproof.measure.command import Command
-from benchproof.measure.origins import INTERPRETED
+from benchproof.measure.conventions import Conventions
 
-_SEARCHED = ("PATH", "LD_LIBRARY_PATH", "PYTHONPATH", "CLASSPATH", "GOBIN")
-_USUAL = ("/usr/local/lib", "~/.local/lib", "~/go/bin")
-_CODE = (".so", ".dylib", ".jar", ".class", ".node", ".wasm", *INTERPRETED)
 _MOST_ENTRIES = 3000
+_SYSTEM = ("/usr/bin", "/usr/sbin", "/bin", "/sbin")
+
+Places = dict[str, int]
+"""Each with the levels of folders to look into."""
 
 
-def written(
-    commands: Iterable[Command], env: dict[str, str], ours: Path, since_ns: int
-) -> dict[str, str]:
-    """With their digests. It looks where the commands point, and where programs are looked for."""
-    words = [word for one in commands for word in ([one] if isinstance(one, str) else one)]
-    texts = [re.sub(r"\$\{?(\w+)\}?", lambda found: env.get(found[1], ""), word) for word in words]
-    named = {*texts, *(w for text in texts for w in re.findall(r"""[~/][^\s'"=:;|&<>()]*""", text))}
-    searched = {*_USUAL, *(p for name in _SEARCHED for p in env.get(name, "").split(os.pathsep))}
+def places(texts: Iterable[str], env: dict[str, str], conventions: Conventions) -> Places:
+    """Where the texts point, and where code is looked for."""
+    texts = [
+        re.sub(r"\$[{(]?(\w+)[})]?", lambda found: env.get(found[1], ""), one) for one in texts
+    ]
+    path = r"""(?:(?<![\w./~-])|(?<=-[A-Z]))[~/][^\s'"=:;|&<>()]*"""
+    named = {*texts, *(word for text in texts for word in re.findall(path, text))}
+    lists = (env.get(name, "") for name in ("PATH", *conventions.search_paths))
+    searched = {*conventions.usual_places, *(p for one in lists for p in one.split(os.pathsep))}
+    levels = dict.fromkeys(searched, 1) | dict.fromkeys(named, 3)
+    levels |= dict.fromkeys(searched.intersection(_SYSTEM), 0)
+    found = {os.path.expanduser(place): depth for place, depth in levels.items()}  # noqa: PTH111
+    return {p: n for p, n in found.items() if re.match(r"/(?!/|$|(proc|dev|sys)\b)", p)}
+
+
+def changed(where: Places, busy: Iterable[Path], since_ns: int) -> bool:
+    """`busy` folders change all the time, as do those around them, and are not looked at."""
+    passed = {up for one in (*busy, Path(tempfile.gettempdir())) for up in (one, *one.parents)}
+    return any(_newer({p: n for p, n in where.items() if Path(p) not in passed}, since_ns + 1))
+
+
+def written(where: Places, ours: Path, since_ns: int, conventions: Conventions) -> dict[str, str]:
+    """The programs and libraries among them, with their digests."""
     found = {}
-    for places, levels in ((searched, 1), (named, 3)):
-        for place in {os.path.expanduser(one) for one in places}:  # noqa: PTH111
-            if (
-                place.startswith("/")
-                and place != "/"
-                and not place.startswith(("/proc", "/dev", "/sys"))
-            ):
-                files = islice(_newer(place, since_ns, levels, place in searched), _MOST_ENTRIES)
-                for file in map(Path.resolve, map(Path, filter(None, files))):
-                    if not file.is_relative_to(ours) and is_code(file):
-                        with suppress(OSError), file.open("rb") as content:
-                            found[str(file)] = hashlib.file_digest(content, "sha256").hexdigest()
+    for file in map(Path.resolve, map(Path, _newer(where, since_ns))):
+        if not file.is_relative_to(ours) and conventions.is_code(file):
+            with suppress(OSError), file.open("rb") as content:
+                found[str(file)] = hashlib.file_digest(content, "sha256").hexdigest()
     return found
 
 
-def is_code(file: Path) -> bool:
-    named = file.name.endswith(_CODE) or ".so." in file.name
-    return file.is_file() and (named or os.access(file, os.X_OK))
+def _newer(where: Places, since_ns: int) -> Iterator[str]:
+    for place, levels in where.items():
+        entries = islice(_times(place, levels), _MOST_ENTRIES)
+        yield from (path for path, time in entries if time >= since_ns)
 
 
-def _newer(place: str, since_ns: int, levels: int, searched: bool) -> Iterator[str]:
-    """An empty name for each file that is older, so that the caller can bound the work."""
+def _times(place: str, levels: int) -> Iterator[tuple[str, int]]:
     with suppress(OSError, ValueError):
-        if not Path(place).is_dir():
-            yield place if Path(place).stat().st_ctime_ns >= since_ns else ""
-        elif levels and not (
-            searched and place.startswith(("/usr/bin", "/usr/sbin", "/bin", "/sbin"))
-        ):
-            for entry in list(os.scandir(place)):
-                yield from _newer(entry.path, since_ns, levels - 1, searched)
+        yield place, Path(place).stat().st_ctime_ns
+        for entry in list(os.scandir(place)) if levels else ():
+            yield from _times(entry.path, levels - 1)

@@ -5,7 +5,7 @@ import os
 import struct
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Self
@@ -19,7 +19,8 @@ _EVENT = struct.Struct("iIII")
 class OpenCounter:
     """Counts how often files are opened. Without Linux's inotify it counts none."""
 
-    def __init__(self, files: Sequence[Path]) -> None:
+    def __init__(self, files: Sequence[Path], bytecode: Mapping[str, str]) -> None:
+        self._bytecode = bytecode
         self._files = set(files)
         self._folders: dict[int, Path] = {}
         self._descriptor = -1
@@ -36,7 +37,7 @@ class OpenCounter:
     def _watch(self) -> None:
         add_watch, events = ctypes.CDLL(None).inotify_add_watch, _IN_OPEN | _IN_CLOSE_NOWRITE
         folders = {file.parent for file in self._files}
-        for folder in folders | {folder / "__pycache__" for folder in folders}:
+        for folder in folders | {f / name for f in folders for name in self._bytecode}:
             watch = add_watch(self._descriptor, bytes(folder), events)
             self._folders[watch] = folder
             self.complete &= watch >= 0 or not folder.is_dir()
@@ -50,7 +51,7 @@ class OpenCounter:
         counts = Counter[Path]()
         if self._descriptor < 0:
             return counts
-        self._watch()  # the last run may have made a __pycache__
+        self._watch()  # the last run may have made a folder of bytecode
         with suppress(BlockingIOError):
             while True:
                 events, offset = os.read(self._descriptor, 65536), 0
@@ -65,6 +66,6 @@ class OpenCounter:
 
     def _file(self, watch: int, name: str) -> Path:
         folder = self._folders[watch]
-        if folder.name == "__pycache__":
-            return folder.parent / f"{name.partition('.')[0]}.py"
+        if ending := self._bytecode.get(folder.name):
+            return folder.parent / (name.partition(".")[0] + ending)
         return folder / name

@@ -6,11 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from benchproof.measure.conventions import Conventions
 from benchproof.measure.launcher import procfs
-from benchproof.measure.provenance.elsewhere import is_code
 
 _LISTENING_TCP, _LISTENING_UNIX = "0A", "00010000"
-_INTERPRETER = re.compile(r"(python|pypy|node|ruby|php|perl|java|deno|bun)[\d.]*")
 
 
 class Server(NamedTuple):
@@ -27,19 +26,22 @@ def left_running(root: Path) -> list[int]:
     return [pid for pid in pids[1:] if mark in procfs.read(f"/proc/{pid}/environ").split(b"\0")]
 
 
-def servers(root: Path) -> list[Server]:
+def servers(root: Path, conventions: Conventions) -> list[Server]:
     found = []
     for pid in left_running(root):
         with suppress(OSError):
             if addresses := addresses_of(pid):
                 cwd, program = (Path(f"/proc/{pid}", link).readlink() for link in ("cwd", "exe"))
                 words = re.split(r"[\0:]", os.fsdecode(procfs.read(f"/proc/{pid}/cmdline")))
-                modules = (
-                    cwd / f"{word.replace('.', '/')}.py" for word in words if len(word) < 200
-                )
+                stems = (word.replace(".", "/") for word in words if len(word) < 200)
+                modules = (cwd / (stem + end) for stem in stems for end in conventions.interpreted)
                 files = {*map(Path, procfs.code_files(pid)), *modules}
-                own = {file for file in files if file.is_relative_to(root) and is_code(file)}
-                found.append(Server(addresses, own, bool(_INTERPRETER.fullmatch(program.name))))
+                own = {
+                    file
+                    for file in files
+                    if file.is_relative_to(root) and conventions.is_code(file)
+                }
+                found.append(Server(addresses, own, conventions.is_interpreter(program.name)))
     return found
 
 

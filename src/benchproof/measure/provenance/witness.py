@@ -8,9 +8,8 @@ from pathlib import Path
 
 from benchproof.measure.dispatcher import Failed
 from benchproof.measure.job import Job
-from benchproof.measure.origins import INTERPRETED, Origins
+from benchproof.measure.origins import Origins
 from benchproof.measure.provenance import servers
-from benchproof.measure.provenance.elsewhere import is_code
 from benchproof.measure.provenance.open_counter import OpenCounter
 from benchproof.measure.runner import Played
 from benchproof.model.journal import Note
@@ -22,7 +21,7 @@ _SAME = "so the sides would run the same code"
 
 class Witness:
     def __init__(self, job: Job) -> None:
-        self._job, self._rounds = job, list[Counter[Path]]()
+        self._job, self._rounds, self._known = job, list[Counter[Path]](), job.conventions
         self._ran: dict[str, set[str]] = {side: set() for side in SIDES}
         files, self._sees_all = [*job.off_limits], False
         if origins := job.origins:
@@ -32,7 +31,7 @@ class Witness:
             names += (origins.products or []) if few else []
             files += [root / name for root in origins.roots.values() for name in names]
             files += [Path(file) for build in origins.builds.values() for file in build.elsewhere]
-        self.counter = OpenCounter(files)
+        self.counter = OpenCounter(files, dict(self._known.bytecode))
 
     @property
     def suspicious(self) -> bool:
@@ -81,15 +80,17 @@ class Witness:
             return False
         roots = list(origins.roots.values())
         names = {f.relative_to(r) for f in self._opened for r in roots if f.is_relative_to(r)}
-        if any((roots[0] / name).is_dir() for name in origins.changed):  # a submodule
+        if any((roots[0] / name).is_dir() for name in origins.changed):  # an empty submodule
             return False
-        return all(_same(roots[0] / name, roots[1] / name) for name in names)
+        return all(_same(roots, name) for name in names)
 
     @cached_property
     def _shared_servers(self) -> list[servers.Server]:
         origins = self._job.origins if self._job.origins and self._job.origins.builds else None
         old, new = (
-            [servers.servers(root) for root in origins.roots.values()] if origins else ([], [])
+            [servers.servers(root, self._known) for root in origins.roots.values()]
+            if origins
+            else ([], [])
         )
         places = [{a for server in side for a in server.addresses} for side in (old, new)]
         return [] if all(places) and places[0].isdisjoint(places[1]) else [*old, *new]
@@ -100,10 +101,8 @@ class Witness:
         first, *later = self._rounds or [Counter[Path]()]
         for file in sorted(first.keys() & set(self._job.off_limits)) if later else ():
             if all(one[file] and one[file] % 2 == 0 for one in later):
-                return (
-                    f"read {file} in the working tree and not its own copy, {_SAME}. In Python, "
-                    "add to PYTHONPATH instead of replacing it, and drop -I and -E."
-                )
+                advice = " ".join(["Use relative paths.", *self._known.own_code_advice])
+                return f"read {file} in the working tree and not its own copy, {_SAME}. {advice}"
         return None
 
     def _overwritten(self, origins: Origins) -> str | None:
@@ -120,7 +119,8 @@ class Witness:
             elif old or new:  # the second build may have taken it to be up to date
                 shared = self._unreached and bool(origins.compiled or file in last.elsewhere)
             else:
-                shared = is_code(Path(file)) and last.began_ns <= _changed_ns(file) <= last.ended_ns
+                fresh = last.began_ns <= _changed_ns(file) <= last.ended_ns
+                shared = fresh and self._known.is_code(Path(file))
             if shared:
                 return (
                     f"runs {file}, which `setup` writes for both sides, {_SAME}. Have it build "
@@ -135,9 +135,11 @@ class Witness:
         copies = [n for n in origins.included if origins.roots["candidate"] / n in self._opened]
         theirs = map(Path, set.intersection(*self._ran.values()))
         files = [origins.project / name for name in copies] + [
-            file for file in theirs if file.is_relative_to(origins.project) and not _is_tool(file)
+            file
+            for file in theirs
+            if file.is_relative_to(origins.project) and not self._is_installed(file, origins)
         ]
-        if program := next((f for f in files if is_code(f) and f.suffix not in INTERPRETED), None):
+        if program := next(filter(self._is_built, files), None):
             return (
                 f"runs {program}, which is not built from each side's {origins.compiled[0]}, "
                 f"{_SAME}. Build it with --setup"
@@ -146,9 +148,9 @@ class Witness:
 
     def _served(self, origins: Origins) -> str | None:
         differing = {root / name for root in origins.roots.values() for name in origins.changed}
-        scripts = any(name.endswith(INTERPRETED) for name in origins.changed)
+        scripts = any(name.endswith(self._known.interpreted) for name in origins.changed)
         for server in self._shared_servers:
-            built = any(f.suffix not in INTERPRETED for f in server.own_files) and origins.compiled
+            built = any(map(self._is_built, server.own_files)) and origins.compiled
             likely = self._unreached and scripts and (server.own_files or server.interprets)
             if built or likely or server.own_files & differing:
                 return (
@@ -158,10 +160,20 @@ class Witness:
                 )
         return None
 
+    def _is_built(self, file: Path) -> bool:
+        return self._known.is_code(file) and file.suffix not in self._known.interpreted
 
-def _same(old: Path, new: Path) -> bool:
+    def _is_installed(self, file: Path, origins: Origins) -> bool:
+        packaged = any(part in self._known.package_folders for part in file.parts)
+        return packaged or bool(self._known.environment_around(file, origins.project))
+
+
+def _same(roots: list[Path], name: Path) -> bool:
+    """But for the path of its own side, which is as long as the other's."""
+    old, new = (root / name for root in roots)
     with suppress(OSError):
-        return old.stat().st_size == new.stat().st_size and old.read_bytes() == new.read_bytes()
+        if old.stat().st_size == new.stat().st_size:
+            return old.read_bytes().replace(bytes(roots[0]), bytes(roots[1])) == new.read_bytes()
     return False
 
 
@@ -169,7 +181,3 @@ def _changed_ns(file: str) -> int:
     with suppress(OSError):
         return Path(file).stat().st_ctime_ns
     return 0
-
-
-def _is_tool(file: Path) -> bool:
-    return "node_modules" in file.parts or any((f / "pyvenv.cfg").exists() for f in file.parents)

@@ -1,0 +1,116 @@
+"""One workload in the checkouts: what its runtimes arrange there, and the job that follows."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from benchproof.engine.contents import Contents
+from benchproof.engine.installing import Sites
+from benchproof.engine.workloads import Chosen
+from benchproof.measure.checkout.copies import inventory
+from benchproof.measure.checkout.folder import Checkout
+from benchproof.measure.checkout.redirect import Arrangement, Redirect
+from benchproof.measure.command import Command
+from benchproof.measure.dispatcher import Task
+from benchproof.measure.job import Job
+from benchproof.measure.origins import Origins
+from benchproof.measure.program import REFUSAL, Program, input_file
+from benchproof.model.manifest import Side
+from benchproof.runtimes import table
+from benchproof.runtimes.installs import Install, install_for
+from benchproof.runtimes.runtime import Pair, Runtime, Site
+
+
+class Placement:
+    def __init__(
+        self,
+        chosen: Chosen,
+        contents: Contents,
+        pair: Pair,
+        redirect: Redirect,
+        seen: list[Runtime],
+    ) -> None:
+        """`seen` are the runtimes that have files in the project."""
+        self.chosen, self._contents, self._pair, self._redirect = chosen, contents, pair, redirect
+        self.named = table.named_in(chosen.words)
+        self._runtimes = [one for one in table.RUNTIMES if one in seen or one in self.named]
+        self._roots = dict(zip(contents.keys, pair.roots, strict=True))
+        redirect.folder("candidate", chosen.cwd)  # which says what is wrong with it
+        site, changed = self._site("candidate"), set(contents.changed)
+        self.installs = [found for r in self._runtimes if (found := install_for(r, site, changed))]
+        self.arranged: dict[Side, Arrangement] = {}
+
+    def arrange(self, side: Side) -> None:
+        site, homes = self._site(side), {one.runtime: one.home for one in self.installs}
+        self.arranged[side] = Arrangement()
+        for runtime in self._runtimes:
+            self.arranged[side].add(runtime.arrange(replace(site, home=homes.get(runtime))))
+
+    def sites(self, install: Install) -> Sites:
+        return {side: replace(self._site(side), home=install.home) for side in self._roots}
+
+    def _environment(self, side: Side) -> dict[str, str]:
+        return self.arranged[side].environment(self._redirect.environment(side, self.chosen.env))
+
+    def setup(self, side: Side) -> Task | None:
+        command, cwd = self._command(side, self.chosen.setup), self._folder(side)
+        return (
+            Task(self.chosen.name, side, command, cwd, self._environment(side)) if command else None
+        )
+
+    def job(self, checkouts: dict[Side, Checkout], carried: list[Path]) -> Job:
+        project, changed = self._contents.project, tuple(self._contents.changed)
+        programs = {side: self._program(side) for side in self._roots}
+        in_project = (project / name for name in changed)
+        return self.chosen.job(
+            programs,
+            changed=changed,
+            off_limits=tuple(file for file in in_project if file != programs["candidate"].stdin),
+            origins=self._origins(checkouts, carried) if changed else None,
+        )
+
+    def _site(self, side: Side) -> Site:
+        chosen = self.chosen
+        return Site(
+            pair=self._pair,
+            root=self._roots[side],
+            cwd=chosen.cwd,
+            env=self._redirect.environment(side, chosen.env),
+            words=chosen.words,
+            builds=bool(chosen.setup),
+        )
+
+    def _folder(self, side: Side) -> Path:
+        return self._redirect.folder(side, self.chosen.cwd)
+
+    def _command(self, side: Side, command: Command | None) -> Command | None:
+        moved = command and self._redirect.command(side, command, self.chosen.cwd)
+        return self.arranged[side].command(moved) if moved else None
+
+    def _program(self, side: Side) -> Program:
+        chosen = self.chosen
+        return Program(
+            command=self._command(side, chosen.command) or chosen.command,
+            cwd=self._folder(side),
+            env=self._environment(side) | {REFUSAL: str(self._pair.scratch / "refusal")},
+            stdin=input_file(chosen.cwd, chosen.config.input),
+            prepare=self._command(side, chosen.prepare),
+            load=self._command(side, chosen.load),
+            tracy=self._command(side, chosen.tracy),
+        )
+
+    def _origins(self, checkouts: dict[Side, Checkout], carried: list[Path]) -> Origins:
+        project, copies = self._contents.project, self._contents.included
+        included = (file for path in copies for file in (bytes(path), *inventory(path)))
+        alike = (str(path.relative_to(project)) for path in carried)
+        return Origins(
+            project=project,
+            roots=self._roots,
+            changed=tuple(self._contents.changed),
+            compiled=list(self._pair.compiled),
+            builds={side: one.build for side, one in checkouts.items()}
+            if self.chosen.setup
+            else {},
+            products=None if self.installs else checkouts["candidate"].products(but=alike),
+            included=tuple(os.path.relpath(os.fsdecode(file), project) for file in included),
+        )

@@ -1,1 +1,0 @@
-"""Commands of other tools that are run by a program of ours, which can take turns."""

@@ -1,0 +1,67 @@
+"""Go's part in the table. Its own tool fetches and caches each side's modules."""
+
+import hashlib
+import json
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from benchproof.instruments.outline import by_grammar
+from benchproof.instruments.rerun import Profiler
+from benchproof.measure.checkout.redirect import Arrangement
+from benchproof.measure.conventions import Conventions
+from benchproof.runtimes.go import command, profiler
+from benchproof.runtimes.runtime import Runtime, Site
+from benchproof.runtimes.tree import Suggestion, Tree
+
+_LOCAL = re.compile(r"""(?m)(^\s*(?:use\s+)?|=>\s*)("[./][^"]*"|(?!//)[./]\S*)""")
+
+
+def _discover(tree: Tree) -> Iterator[Suggestion]:
+    if tree.text("go.mod") and tree.files(r".*_test\.go", r"func Benchmark"):
+        yield Suggestion("go", "go test -bench=. ./...")
+
+
+def _arrange(site: Site) -> Arrangement:
+    """A workspace file that is ignored, or lies above the project, is written anew for a side."""
+    project, named = site.pair.project, site.env.get("GOWORK")
+    nearest = (folder / "go.work" for folder in (site.cwd, *site.cwd.parents))
+    file = Path(named) if named else next(filter(Path.is_file, nearest), None)
+    if not (file and file.is_file()) or file.is_relative_to(site.root):
+        return Arrangement()
+    if file.is_relative_to(project) and str(file.relative_to(project)) in site.pair.files:
+        return Arrangement()
+    modules = [file]
+
+    def move(found: re.Match[str]) -> str:
+        path = Path(os.path.normpath(file.parent / found[2].strip('"')))
+        own = site.root / path.relative_to(project) if path.is_relative_to(project) else path
+        modules.extend([path] if own == path else [])
+        return found[1] + json.dumps(str(own), ensure_ascii=False)
+
+    name = hashlib.sha256(bytes(file)).hexdigest()[:8]
+    written = site.pair.scratch / f"{site.root.name}-{name}.work"
+    written.write_text(_LOCAL.sub(move, file.read_text("utf-8-sig")), "utf-8")
+    with suppress(FileNotFoundError):
+        shutil.copy(f"{file}.sum", f"{written}.sum")
+    return Arrangement({"GOWORK": str(written)}, rests_on=modules)
+
+
+RUNTIME = Runtime(
+    name="go",
+    conventions=Conventions(compiled=(".go",), search_paths=("GOBIN",), usual_places=("~/go/bin",)),
+    programs="go",
+    manifests=("go.mod", "go.work"),
+    discover=_discover,
+    usual_builds={"go.mod": "go build ./..."},
+    starters={"go run": "--setup 'go build -o app .' -- ./app"},
+    arrange=_arrange,
+    equip=lambda program: program.sized_by("GOMAXPROCS"),
+    format_of=lambda line: "go" if command.is_go_bench(line) else None,
+    in_turns=command.in_turns,
+    syntaxes=by_grammar("go.language", ".go", native=True, keeps_its_file=False),
+    profiler=Profiler("pprof", [".go"], profiler.probed, profiler.read_stacks, profiler.applies),
+)

@@ -1,0 +1,1 @@
+"""Java, on the JVM."""

@@ -1,0 +1,81 @@
+"""Stacks of JVM processes, from the JDK's flight recorder."""
+
+import re
+import shutil
+from collections import Counter
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from benchproof.instruments.places import Places
+from benchproof.instruments.rerun import Missing, Rerun, Wrap
+from benchproof.measure.launcher.messages import Launch
+from benchproof.model.manifest import Side
+from benchproof.model.stacks import Frame, Profile
+
+_INTERVAL_NS = 1_000_000
+_SETTINGS = """<?xml version="1.0" encoding="UTF-8"?>
+<configuration version="2.0"><event name="jdk.ExecutionSample">
+<setting name="enabled">true</setting><setting name="period">1 ms</setting>
+</event></configuration>
+"""
+# Without the first two, inlined code is charged to the nearest safepoint.
+_OPTIONS = "-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints"
+_FRAME = re.compile(r"(?m)^ +(\S+)\.([^\s.(]+)\(.*\)(?: +line: +(\d+))?")
+
+
+def probed(rerun: Rerun) -> Wrap:
+    (settings := rerun.scratch / "samples.jfc").write_text(_SETTINGS)
+
+    def wrap(launch: Launch, folder: Path) -> Launch:
+        recording = f'"-XX:StartFlightRecording=settings={settings},filename={folder}"'
+        options = f"{launch.env.get('JAVA_TOOL_OPTIONS', '')} {_OPTIONS} {recording}"
+        return replace(launch, env=launch.env | {"JAVA_TOOL_OPTIONS": options})
+
+    return wrap
+
+
+def read_stacks(rerun: Rerun, folders: dict[Side, Path]) -> dict[Side, Profile]:
+    recordings = {side: sorted(folder.glob("*.jfr")) for side, folder in folders.items()}
+    if not all(recordings.values()):
+        return {side: {} for side in folders}
+    for side, (first, *others) in recordings.items():  # a recording is a row of chunks
+        first.write_bytes(b"".join(file.read_bytes() for file in (first, *others)))
+        first.rename(folders[side] / "all.jfr")
+    printing = ("print", "--events", "jdk.ExecutionSample", "--stack-depth", "64", "all.jfr")
+    texts = rerun.convert((_jfr(rerun), "-J-XX:TieredStopAtLevel=1", *printing), folders)
+    return {side: parse(text, rerun.places[side]) for side, text in texts.items()}
+
+
+def parse(text: str, places: Places) -> Profile:
+    stacks = Counter(
+        one.partition("stackTrace = [")[2] for one in text.split("jdk.ExecutionSample")
+    )
+    sources: dict[str, list[Path]] = {}
+    for file in sorted(places.root.rglob("*.java")):
+        sources.setdefault(file.stem, []).append(file)
+    profile: Counter[tuple[Frame, ...]] = Counter()
+    for listed, count in stacks.items():
+        stack = tuple(_frame(places, sources, *found) for found in reversed(_FRAME.findall(listed)))
+        if stack and not any(frame.name.startswith("jdk.jfr.") for frame in stack):
+            profile[stack] += count * _INTERVAL_NS
+    return dict(profile)
+
+
+def _frame(
+    places: Places, sources: dict[str, list[Path]], kind: str, method: str, line: str
+) -> Frame:
+    *package, name = kind.partition("$")[0].split(".")
+    ending = "/".join(["", *package, f"{name}.java"])
+    if not (file := next((str(f) for f in sources.get(name, ()) if str(f).endswith(ending)), None)):
+        return Frame(("", f"{kind}.{method}"), "", None, own=False)
+    return places.frame(method, file, int(line or 0), int(line or 0) or None)
+
+
+def _jfr(rerun: Rerun) -> str:
+    env = rerun.job.programs["candidate"].env
+    java = shutil.which("java", path=env.get("PATH")) or ""
+    folders = (f"{env.get('JAVA_HOME')}/bin", str(Path(java).resolve().parent), env.get("PATH", ""))
+    if found := shutil.which("jfr", path=":".join(folders)):
+        return found
+    raise Missing("the JDK's `jfr` is not installed", "sudo apt-get install default-jdk-headless")

@@ -1,0 +1,49 @@
+"""The JVM's part in the table."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import replace
+
+from benchproof import host
+from benchproof.instruments.outline import by_grammar
+from benchproof.instruments.rerun import Profiler
+from benchproof.measure.conventions import Conventions
+from benchproof.measure.program import Program
+from benchproof.runtimes.jvm import profiler
+from benchproof.runtimes.runtime import Runtime
+from benchproof.runtimes.tree import Suggestion, Tree
+
+
+def _discover(tree: Tree) -> Iterator[Suggestion]:
+    for pom in tree.files(r"(.*/)?pom\.xml", r"(?s)(?=.*jmh-core).*maven-shade-plugin"):
+        name = re.search(r"<(?:uberjar\.name|finalName)>([\w.-]+)<", tree.text(pom))
+        jar = shlex.quote(str(pom.parent / f"target/{name[1] if name else 'benchmarks'}.jar"))
+        command = f"java -jar {jar} -f 1 -wi 3 -w 200ms -i 3 -r 200ms"
+        yield Suggestion("jmh", command, "mvn -q -DskipTests package", "jmh")
+
+
+def _equip(program: Program) -> Program:
+    """It picks its collector, and sizes its pools, by the CPUs that it sees at its start."""
+    options = f"-XX:ActiveProcessorCount={host.allowed_cpus()} -XX:+PerfDisableSharedMem "
+    own = {"JAVA_TOOL_OPTIONS": options + program.env.get("JAVA_TOOL_OPTIONS", "")}
+    return replace(program, as_on_all_cpus=program.as_on_all_cpus | own)
+
+
+RUNTIME = Runtime(
+    name="jvm",
+    conventions=Conventions(
+        compiled=(".java",),
+        libraries=(".jar", ".class"),
+        intermediates=(".class",),
+        search_paths=("CLASSPATH",),
+        interpreters=("java",),
+    ),
+    programs="javac|mvnw?|gradlew?",
+    manifests=("pom.xml", "*.gradle", "*.gradle.kts"),
+    carried=("gradle.properties", "local.properties"),
+    discover=_discover,
+    equip=_equip,
+    syntaxes=by_grammar("java.language", ".java"),
+    profiler=Profiler("jfr", [".java"], profiler.probed, profiler.read_stacks),
+)

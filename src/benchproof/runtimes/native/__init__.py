@@ -1,0 +1,1 @@
+"""C, C++ and their like."""

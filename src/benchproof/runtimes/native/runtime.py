@@ -1,0 +1,46 @@
+"""The part of C and C++ in the table. Their profiler is perf, which serves any language."""
+
+import re
+import shlex
+from collections.abc import Iterator
+
+from benchproof.instruments.outline import by_grammar
+from benchproof.measure.conventions import BuildTool, Conventions
+from benchproof.runtimes.runtime import Runtime
+from benchproof.runtimes.tree import Suggestion, Tree
+
+_CMAKE = "cmake -B build -DCMAKE_BUILD_TYPE=Release && cmake --build build"
+_SOURCES = ".c .h .cc .cpp .cxx .hh .hpp .hxx .zig"
+# CMake remembers options, and leaves behind the programs that it no longer builds. A plain Makefile
+# often misses a header or a flag, so what that made is never kept.
+_DEFINITIONS = ("CMakeLists.txt", ".cmake", "CMakePresets.json")
+
+
+def _discover(tree: Tree) -> Iterator[Suggestion]:
+    linked = r"(?i)target_link_libraries\s*\(\s*([\w.-]+)[^)]*\bbenchmark(::benchmark|_main)?\b"
+    for rules in tree.files(r"(.*/)?CMakeLists\.txt") if tree.text("CMakeLists.txt") else ():
+        text = tree.text(rules)
+        for name in dict.fromkeys(found[1] for found in re.finditer(linked, text)):
+            if re.search(rf"(?i)add_executable\s*\(\s*{re.escape(name)}\s", text):
+                program = shlex.quote(str("build" / rules.parent / name))
+                yield Suggestion(name, program, f"{_CMAKE} --target {name}", "google-benchmark")
+
+
+RUNTIME = Runtime(
+    name="native",
+    conventions=Conventions(
+        compiled=(*_SOURCES.split(),),
+        libraries=(".so", ".dylib", ".wasm"),
+        intermediates=(".o", ".a", ".so", "CMakeCache.txt", "build.ninja"),
+        build_markers=("CMakeCache.txt",),
+        build_tools=(BuildTool("CMakeCache.txt", _DEFINITIONS),),
+        search_paths=("LD_LIBRARY_PATH",),
+        usual_places=("/usr/local/lib", "/usr/local/include", "~/.local/lib", "/etc/ld.so.cache"),
+    ),
+    programs="cc|c\\+\\+|gcc|clang|cmake|meson",
+    manifests=("CMakeLists.txt", "*.cmake", "[Mm]akefile", "*.mk", "meson.build"),
+    carried=("CMakeUserPresets.json",),
+    discover=_discover,
+    usual_builds={"CMakeLists.txt": _CMAKE, "Makefile": "make"},
+    syntaxes=by_grammar("cpp.language", _SOURCES, native=True, keeps_its_file=False),
+)

@@ -1,0 +1,26 @@
+"""Lending `js/` to the Node processes of a project that has a benchmark harness."""
+
+import json
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from benchproof.measure.command import display
+from benchproof.measure.program import Program
+
+SCRIPTS = Path(__file__).with_name("js")
+_HARNESSES = re.compile(rb"\b(vitest|tinybench|mitata)\b")
+
+
+def driven(program: Program) -> Program:
+    """Any other program is returned as it is."""
+    manifests = (folder / "package.json" for folder in (program.cwd, *program.cwd.parents))
+    texts = [file.read_bytes() for file in manifests if file.is_file()]
+    if not any(map(_HARNESSES.search, [display(program.command).encode(), *texts])):
+        return program
+    return replace(program, for_suites=requiring("preload.cjs", program.env))
+
+
+def requiring(script: str, env: dict[str, str]) -> dict[str, str]:
+    option = f"--require {json.dumps(str(SCRIPTS / script), ensure_ascii=False)}"
+    return {"NODE_OPTIONS": f"{env.get('NODE_OPTIONS', '')} {option}".strip()}

@@ -1,0 +1,51 @@
+"""Node's part in the table."""
+
+import re
+import shlex
+from collections.abc import Iterator
+
+from benchproof.instruments.outline import by_grammar
+from benchproof.instruments.rerun import Profiler
+from benchproof.measure.conventions import Conventions
+from benchproof.runtimes.node import harnesses, installers, profiler
+from benchproof.runtimes.runtime import Runtime
+from benchproof.runtimes.tree import Suggestion, Tree
+
+_SYNTAXES = {
+    **by_grammar("typescript.language_typescript", ".ts .mts .cts", keeps_its_file=False),
+    **by_grammar("typescript.language_tsx", ".js .mjs .cjs .jsx .tsx", keeps_its_file=False),
+}
+
+
+def _discover(tree: Tree) -> Iterator[Suggestion]:
+    if tree.files(r".*\.bench(mark)?\.[cm]?[jt]sx?", r"""['"]vitest['"]"""):
+        yield Suggestion("vitest", "npx vitest bench --run")
+    scripts = tree.files(r".*\.[cm]?js", r"""(from|require\() *['"](tinybench|mitata)['"]""")
+    for script in scripts:
+        built = re.search(r"""['"]\.[./]*/(dist|build)\b""", tree.text(script))
+        setup = "npm run build" if built and '"build"' in tree.text("package.json") else None
+        yield Suggestion(script.stem, shlex.join(["node", str(script)]), setup)
+
+
+RUNTIME = Runtime(
+    name="node",
+    conventions=Conventions(
+        interpreted=(*_SYNTAXES,),
+        libraries=(".node",),
+        package_folders=("node_modules",),
+        interpreters=("node|deno|bun",),
+    ),
+    programs="npm|npx|pnpm|yarn|vitest",
+    manifests=("package.json",),
+    carried=("node_modules", ".npmrc", ".yarnrc", ".yarnrc.yml"),
+    found_above=("node_modules",),
+    discover=_discover,
+    starters={
+        "npx": "-- node_modules/.bin/NAME",
+        **dict.fromkeys(("npm run", "npm start", "pnpm run", "yarn run"), "-- node SCRIPT"),
+    },
+    dependencies=installers.DEPENDENCIES,
+    drive=harnesses.driven,
+    syntaxes=_SYNTAXES,
+    profiler=Profiler("node", _SYNTAXES, profiler.probed, profiler.read_stacks),
+)

@@ -1,0 +1,1 @@
+"""Languages of which only the files and the programs are known."""

@@ -1,0 +1,12 @@
+"""Enough for the guards to tell these languages' code from data."""
+
+from benchproof.measure.conventions import Conventions
+from benchproof.runtimes.runtime import Runtime
+
+RUNTIME = Runtime(
+    name="other",
+    conventions=Conventions(
+        interpreted=(".rb", ".php", ".pl", ".sh"), interpreters=("ruby|php|perl",)
+    ),
+    starters={"dotnet run": "--setup 'dotnet build -c Release' -- dotnet PATH.dll"},
+)

@@ -1,0 +1,204 @@
+"""Installing a side's packages with uv, Poetry, PDM, Pipenv or pip."""
+
+import re
+import shlex
+import sys
+import sysconfig
+import tomllib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from importlib.metadata import Distribution, distributions
+from pathlib import Path, PurePath
+from typing import Any
+
+from benchproof.measure.command import Command
+from benchproof.runtimes.python.environments import (
+    OWN,
+    POINTERS,
+    RUNNERS,
+    Python,
+    create,
+    python_of,
+    share,
+)
+from benchproof.runtimes.runtime import Dependencies, Installer, Site
+
+_PROJECT = ("pyproject.toml", "setup.py", "setup.cfg")
+_LISTS = ("*requirements*.txt", "*constraints*.txt", "requirements/*.txt")
+LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "Pipfile", "Pipfile.lock", "pylock.toml")
+_TOOLS = "uv poetry pdm"
+_FIRST_WITH_PYTHON_FLAG = (22, 3)
+
+_Steps = Callable[[Site, Python, Path, Sequence[str]], Iterator[Command]]
+
+
+def _installer(name: str, markers: tuple[str, ...], own_steps: _Steps) -> Installer:
+    def steps(site: Site, leading: Sequence[str]) -> Iterator[Command]:
+        """The user's packages stay out of sight until the tool has installed all of its own."""
+        python, home = python_of(site), site.root / (site.home or "")
+        create(home / OWN, python)
+        yield from own_steps(site, python, home, leading)
+        share(home / OWN, python)
+
+    def keeps_it_elsewhere(site: Site, home: PurePath) -> bool:
+        """`poetry run` finds its environment by the project's path, which a side does not have."""
+        in_project = (site.pair.project / home / ".venv").exists()
+        return name in RUNNERS and site.names(name) and not in_project
+
+    return Installer(name, markers, steps, keeps_it_elsewhere)
+
+
+def _tool(site: Site, python: Python, name: str) -> str:
+    beside = filter(
+        Path.exists, (Path(python.scripts, name), Path(sysconfig.get_path("scripts"), name))
+    )
+    return site.program(name) or str(next(beside, name))
+
+
+def _uv(site: Site, python: Python, home: Path, _: Sequence[str]) -> Iterator[Command]:
+    extras, groups = _in_use(site, python)
+    flags = [*(f"--extra={name}" for name in extras), *(f"--group={name}" for name in groups)]
+    flags += [] if site.names("uv") else [f"--python={python.program}"]
+    yield (_tool(site, python, "uv"), "sync", "--compile-bytecode", *flags)
+
+
+def _pylock(site: Site, python: Python, home: Path, _: Sequence[str]) -> Iterator[Command]:
+    yield (_tool(site, python, "uv"), "pip", "install", "--compile-bytecode", "-r", "pylock.toml")
+
+
+def _poetry(site: Site, python: Python, home: Path, _: Sequence[str]) -> Iterator[Command]:
+    install = (_tool(site, python, "poetry"), "install", "--no-interaction", "--compile")
+    yield (*install, "--no-root", *(f"--extras={name}" for name in _in_use(site, python)[0]))
+    yield f"{shlex.join(install)} --only-root || :"  # an application has no package of its own
+
+
+def _pdm(site: Site, python: Python, home: Path, _: Sequence[str]) -> Iterator[Command]:
+    (home / ".pdm-python").write_bytes(bytes(home / OWN / "bin/python"))
+    groups = (f"--group={name}" for name in _in_use(site, python)[0])
+    yield ("env", "-u", "PDM_PYTHON", _tool(site, python, "pdm"), "install", *groups)
+
+
+def _pipenv(site: Site, python: Python, home: Path, _: Sequence[str]) -> Iterator[Command]:
+    yield (_tool(site, python, "pipenv"), "sync", "--dev")
+
+
+def _pip(site: Site, python: Python, home: Path, leading: Sequence[str]) -> Iterator[Command]:
+    recent = tuple(map(int, re.findall(r"\d+", python.pip))) >= _FIRST_WITH_PYTHON_FLAG
+    pip = (python.program if recent else sys.executable, "-Em", "pip", "--python", OWN, "install")
+    lists = [name for name in ("requirements.txt", *leading) if name.endswith(".txt")]
+    wanted = [
+        word
+        for name in dict.fromkeys(lists)
+        if (home / name).exists()
+        for word in ("-c" if "constraints" in name else "-r", name)
+    ]
+    if "-r" not in wanted or any(name in _PROJECT for name in leading):
+        table, (extras, groups) = _table(home / "pyproject.toml"), _in_use(site, python)
+        wanted += [one for name in groups for one in _sets(table)[1][name]]
+        if "build-system" in table or (home / "setup.py").exists():
+            yield (*pip, *wanted, "-e", f".[{','.join(extras)}]" if extras else ".")
+            # The extras of a `setup.py` are known only now.
+            built = (_extras(one) for one in _installed(home) if _is_from(one, home))
+            late = [
+                name for sets in built for name in _used(sets, {}, python) if name not in extras
+            ]
+            wanted = ["-e", f".[{','.join(late)}]"] if late else []
+        else:
+            wanted += table.get("project", {}).get("dependencies", [])
+            wanted += [one for name in extras for one in _sets(table)[0][name]]
+    if wanted:
+        yield (*pip, *wanted)
+
+
+_Sets = dict[str, list[str]]
+
+
+def _in_use(site: Site, python: Python) -> list[list[str]]:
+    """The extras, and the groups, that the user's environment shows to be wanted."""
+    sets = {r: _sets(_table(r / (site.home or "") / "pyproject.toml")) for r in site.pair.roots}
+    other = next((one for root, one in sets.items() if root != site.root), sets[site.root])
+    return [_used(own, theirs, python) for own, theirs in zip(sets[site.root], other, strict=True)]
+
+
+def _used(sets: _Sets, theirs: _Sets, python: Python) -> list[str]:
+    """Those whose packages are all installed, or that differ in one which is."""
+    had = {_name(one.name or "") for one in distributions(path=python.packages)}
+    return [
+        name
+        for name, wanted in sets.items()
+        if had >= ({_name(one) for one in wanted if ";" not in one} or {""})
+        or had & set(map(_name, {*wanted} ^ {*theirs.get(name, wanted)}))
+    ]
+
+
+def _sets(table: Mapping[str, Any]) -> list[_Sets]:
+    poetry = table.get("tool", {}).get("poetry", {}).get("extras", {})
+    both = (
+        poetry | table.get("project", {}).get("optional-dependencies", {}),
+        table.get("dependency-groups", {}),
+    )
+    return [
+        {k: [one for one in v if isinstance(one, str)] for k, v in sets.items()} for sets in both
+    ]
+
+
+def _extras(project: Distribution) -> _Sets:
+    found: _Sets = {}
+    for line in project.requires or ():
+        if named := re.fullmatch(r"""(.*?) *; *extra *== *['"](.*)['"]""", line):
+            found.setdefault(named[2], []).append(named[1])
+    return found
+
+
+def _is_from(project: Distribution, home: Path) -> bool:
+    return f'"{home.as_uri()}"' in (project.read_text("direct_url.json") or "")
+
+
+def _name(requirement: str) -> str:
+    return re.sub(r"[-_.]+", "-", re.split(r"[^\w.-]", requirement.strip())[0]).lower()
+
+
+def _table(file: Path) -> dict[str, Any]:
+    with suppress(OSError, ValueError):  # the tool will say what is wrong
+        return tomllib.loads(file.read_text("utf-8-sig"))
+    return {}
+
+
+def _essence(name: str, content: bytes) -> bytes:
+    with suppress(ValueError, AttributeError):
+        if name == "pyproject.toml":
+            table = tomllib.loads(content.decode("utf-8-sig"))
+            readers = f"{_TOOLS} {table.get('build-system')}"
+            tools = {k: v for k, v in table.get("tool", {}).items() if k in readers}
+            own = {k: v for k, v in table.get("project", {}).items() if "dependencies" in k}
+            parts = (own, tools, table.get("dependency-groups"), table.get("build-system"))
+            return repr(parts).encode() if any(parts) else b""
+    return content.replace(b"\r\n", b"\n")
+
+
+def _installed(home: Path) -> list[Distribution]:
+    return list(distributions(path=[*map(str, home.glob(f"{OWN}/lib/*/site-packages"))]))
+
+
+def _packages(site: Site) -> dict[str, str]:
+    home = site.root / (site.home or "")
+    return {_name(one.name): one.version for one in _installed(home) if not _is_from(one, home)}
+
+
+DEPENDENCIES = Dependencies(
+    installers=(
+        _installer("uv", ("uv.lock",), _uv),
+        _installer("poetry", ("poetry.lock",), _poetry),
+        _installer("pdm", ("pdm.lock",), _pdm),
+        _installer("pipenv", ("Pipfile.lock",), _pipenv),
+        _installer("uv", ("pylock.toml",), _pylock),
+        _installer("pip", (*_PROJECT, *_LISTS), _pip),
+    ),
+    inputs=(*_PROJECT, *_LISTS, *LOCKS, "uv.toml"),
+    archives=(*_PROJECT, "*.whl", "*.tar.gz", "*.zip"),
+    essence=_essence,
+    installed=(OWN, "site-packages"),
+    packages=_packages,
+    remedy="--setup 'python3 -m venv env && env/bin/pip install ...' -- env/bin/python ...",
+    variables=lambda site: dict.fromkeys(POINTERS, str(site.root / (site.home or "") / OWN)),
+)

@@ -1,0 +1,62 @@
+"""Putting `bench/own_code.py` on a side's path, with what it must know of the project."""
+
+import os
+import py_compile
+import re
+import shutil
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+
+from benchproof.bench import own_code
+from benchproof.measure.checkout.redirect import Arrangement
+from benchproof.runtimes.runtime import Pair, Site
+
+_PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
+_PACKAGE_FOLDERS = ("", "src", "lib", "python")
+_NAME = re.compile(
+    rb"""(?ms)(?:^\[(?:project|tool\.poetry|metadata)\].*?^|\bsetup\(.*?\b)name\s*=\s*["']?([\w.-]+)"""
+)
+
+
+def arrange(site: Site) -> Arrangement:
+    pair = site.pair
+    others = [*pair.spellings, *(str(root) for root in pair.roots if root != site.root)]
+    variables = _prepare(pair) | {
+        "BENCHPROOF_OTHER_ROOTS": "\n".join(others),
+        "BENCHPROOF_UNBUILT": "" if site.builds or site.home else "1",
+    }
+    return Arrangement(variables, first={"PYTHONPATH": variables["BENCHPROOF_SITE"]})
+
+
+@lru_cache(maxsize=1)
+def _prepare(pair: Pair) -> dict[str, str]:
+    (folder := pair.scratch / "site").mkdir(exist_ok=True)
+    hook = shutil.copyfile(own_code.__file__, folder / "sitecustomize.py")
+    py_compile.compile(str(hook), doraise=True)
+    sources, roots = [name for name in pair.files if name.endswith(".py")], pair.roots
+    for name, listed in (("sources", sources), ("compiled", pair.compiled)):
+        (folder / name).write_bytes(os.fsencode("\0".join(listed)))
+    projects = [name for name in pair.files if name.rpartition("/")[2] in _PROJECT_FILES]
+    described = filter(Path.is_file, (root / name for root in roots for name in projects))
+    found = filter(None, (_NAME.search(file.read_bytes()) for file in described))
+    names = {re.sub(r"[-_.]+", "_", one[1].decode()).lower() for one in found}
+    places = [folder.as_uri() for folder in (pair.project, *roots)]
+    return {
+        "BENCHPROOF_SITE": str(folder),
+        "BENCHPROOF_DISTRIBUTIONS": "\n".join([*sorted(names), *places]),
+        "BENCHPROOF_PACKAGES": "\n".join(_packages(roots)),
+    }
+
+
+def _packages(roots: Iterable[Path]) -> list[str]:
+    """The project's top-level packages, for an installed copy that has no metadata."""
+    return sorted(
+        {
+            str(marker.parent.relative_to(root))
+            for root in roots
+            if any((root / name).exists() for name in _PROJECT_FILES)
+            for folder in _PACKAGE_FOLDERS
+            for marker in (root / folder).glob("*/__init__.py")
+        }
+    )

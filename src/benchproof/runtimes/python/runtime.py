@@ -1,0 +1,100 @@
+"""Python's part in the table."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from benchproof.instruments.outline import Syntax
+from benchproof.instruments.rerun import Profiler
+from benchproof.measure.checkout.redirect import Arrangement
+from benchproof.measure.conventions import Conventions
+from benchproof.runtimes.python import (
+    allocations,
+    asv,
+    environments,
+    installers,
+    lending,
+    own_code,
+    profiler,
+    reach,
+    source,
+)
+from benchproof.runtimes.runtime import Runtime, Site
+from benchproof.runtimes.tree import Suggestion, Tree
+
+_FIXTURE = r"def test\w*\([^)]*\bbenchmark\b|mark\.benchmark"
+
+
+def _program(tree: Tree, name: str, otherwise: str) -> str:
+    """That of the project's virtual environment, if it has one."""
+    own = (f"{env}/bin/{name}" for env in (".venv", "venv"))
+    return next((path for path in own if (tree.root / path).exists()), otherwise)
+
+
+def _discover(tree: Tree) -> Iterator[Suggestion]:
+    python = _program(tree, "python", "python3")
+    tests = tree.files(r"(.*/)?(test_[^/]*|[^/]*_test)\.py", _FIXTURE)
+    if tests:
+        # A folder that holds nothing else is named whole, so that a new benchmark is found.
+        mixed = {path.parent for path in tree.files(r"(.*/)?test_[^/]*\.py") if path not in tests}
+        places = dict.fromkeys(
+            path if any(m.is_relative_to(path.parent) for m in {*mixed, Path()}) else path.parent
+            for path in tests
+        )
+        yield Suggestion("pytest", shlex.join([python, "-m", "pytest", *map(str, places)]))
+    asv = tree.files(r"([^/]*/)?asv\.conf\.jsonc?")
+    for config in asv[:1]:
+        where = [] if config.parent == Path() else ["--config", str(config)]
+        yield Suggestion("asv", shlex.join([_program(tree, "asv", "asv"), "run", *where]))
+    scripts = r"bench[^/]*\.py|bench[^/]*/(bench|[^/]*_bench)[^/]*\.py"
+    for script in tree.files(scripts):
+        source = tree.text(script)
+        only_defines = re.search(r"def (time|peakmem|mem|track)_", source) if asv else None
+        if not (only_defines or re.search(_FIXTURE, source)):
+            format = "pyperf" if "pyperf.Runner" in source else None
+            yield Suggestion(script.stem, shlex.join([python, str(script)]), format=format)
+        elif not only_defines and script not in tests:
+            yield Suggestion(script.stem, shlex.join([python, "-m", "pytest", str(script)]))
+
+
+def _arrange(site: Site) -> Arrangement:
+    (arrangement := environments.arrange(site)).add(own_code.arrange(site))
+    return arrangement
+
+
+RUNTIME = Runtime(
+    name="python",
+    conventions=Conventions(
+        compiled=(".pyx", ".pxd"),
+        interpreted=(".py",),
+        bytecode=(("__pycache__", ".py"),),
+        caches=("__pycache__", ".pytest_cache", ".hypothesis", ".coverage", ".benchmarks"),
+        environment_markers=environments.MARKERS,
+        search_paths=("PYTHONPATH",),
+        interpreters=("python|pypy",),
+        own_code_advice=(
+            "In Python, add to PYTHONPATH instead of replacing it, and drop -I and -E.",
+        ),
+    ),
+    programs=f"pytest|asv|tox|nox|{environments.INSTALLING}",
+    manifests=("pyproject.toml", "setup.py", "setup.cfg", "*requirements*.txt", *installers.LOCKS),
+    carried=("uv.toml", "poetry.toml", "pdm.toml"),
+    discover=_discover,
+    starters=dict.fromkeys(("uv run", "poetry run", "pipenv run"), "-- .venv/bin/python SCRIPT"),
+    dependencies=installers.DEPENDENCIES,
+    arrange=_arrange,
+    equip=lambda program: lending.lend(program).sized_by("PYTHON_CPU_COUNT"),
+    drive=asv.driven,
+    watch=reach.watch,
+    syntaxes={".py": Syntax(source.outline)},
+    profiler=Profiler(
+        "python",
+        [".py"],
+        partial(profiler.probed, kind="time"),
+        profiler.read_stacks,
+        own_clock=True,
+    ),
+    instruments={"allocations": allocations.allocations},
+)

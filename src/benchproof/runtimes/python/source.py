@@ -1,0 +1,53 @@
+"""The functions of a Python file."""
+
+import ast
+import warnings
+from functools import lru_cache
+from pathlib import Path
+
+from benchproof.instruments.outline import TOP, Function, last_name, source_of
+
+
+@lru_cache(maxsize=256)
+def outline(source: bytes) -> list[Function]:
+    """A class and the module have an empty range of lines, as has a function's short name."""
+    found: list[Function] = []
+
+    class Scope(ast.NodeTransformer):
+        """Records each definition inside, and takes it out of the one around it."""
+
+        def __init__(self, prefix: str) -> None:
+            self._prefix = prefix
+
+        def define(self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) -> None:
+            name, is_class = self._prefix + node.name, isinstance(node, ast.ClassDef)
+            found.append(
+                own := Function(name, node.lineno, 0 if is_class else node.end_lineno or 0, [])
+            )
+            rest = Scope(f"{name}." if is_class else f"{name}.<locals>.").generic_visit(node)
+            own.tokens.append(ast.dump(rest).encode())
+
+        visit_FunctionDef = visit_AsyncFunctionDef = visit_ClassDef = define
+
+        def visit_Expr(self, node: ast.Expr) -> ast.AST | None:
+            return None if isinstance(node.value, ast.Constant) else node  # a docstring
+
+    top = Function(TOP, 1, 0, [ast.dump(Scope("").generic_visit(parsed(source))).encode()])
+    # Before 3.11, Python knows a running function only by its last name.
+    short = [one._replace(name=last_name(one.name), last=0) for one in found]
+    names = {one.name for one in found}
+    return [top, *found, *(one for one in short if one.name not in names)]
+
+
+def function_at(path: Path, line: int) -> tuple[str, int] | None:
+    """The full name and the first line of the function around a line."""
+    around = [one for one in outline(source_of(path)) if one.first <= line <= one.last]
+    return (around[-1].name, around[-1].first) if around else None
+
+
+def parsed(source: bytes) -> ast.Module:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError):  # perhaps of a later Python than ours
+        return ast.parse("")

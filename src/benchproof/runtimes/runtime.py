@@ -1,0 +1,141 @@
+"""What a language provides, and what it is told. Every part but its name may be left out."""
+
+import os
+import shutil
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from pathlib import Path, PurePath
+from typing import NamedTuple
+
+from benchproof.instruments.outline import Syntax
+from benchproof.instruments.rerun import Profiler, Rerun
+from benchproof.measure.checkout.redirect import Arrangement
+from benchproof.measure.command import Command
+from benchproof.measure.conventions import Conventions
+from benchproof.measure.job import Job
+from benchproof.measure.program import Program
+from benchproof.runtimes.tree import Suggestion, Tree
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Pair:
+    """The checkouts of one invocation. Files are named from their roots."""
+
+    project: Path
+    spellings: Sequence[str]
+    """Of the working tree's path."""
+    roots: Sequence[Path]
+    files: Collection[str]
+    compiled: Sequence[str]
+    """The changed files that must be built."""
+    scratch: Path
+
+
+@dataclass(frozen=True, kw_only=True)
+class Site:
+    """One side of one workload."""
+
+    pair: Pair
+    root: Path
+    cwd: Path
+    """In the working tree."""
+    env: Mapping[str, str]
+    words: Sequence[str]
+    """Of its command, and then of its steps."""
+    builds: bool
+    home: PurePath | None = None
+    """The folder, from the root, for which this runtime installs the side's own dependencies."""
+
+    @property
+    def upwards(self) -> list[PurePath]:
+        """The workload's folder and those above it, from the root."""
+        folder = self.cwd.relative_to(self.pair.project)
+        return [folder, *folder.parents]
+
+    def names(self, program: str) -> bool:
+        return any(PurePath(word).name == program for word in self.words)
+
+    def program(self, name: str) -> str | None:
+        """The one that the commands name, or else the one on PATH."""
+        named = (self.cwd / word for word in self.words if word.endswith(f"/{name}"))
+        found = next((os.path.normpath(path) for path in named if path.is_file()), None)
+        return found or shutil.which(name, path=self.env.get("PATH"))
+
+
+class Installer(NamedTuple):
+    name: str
+    markers: tuple[str, ...]
+    """Patterns for the files by which a folder is known to use it."""
+    steps: Callable[[Site, Sequence[str]], Iterator[Command]]
+    """From the files of the site's home that lead to a difference. They run there, one by one."""
+    needed_anyway: Callable[[Site, PurePath], bool] = lambda _site, _home: False
+    """What the user has installed for this folder cannot serve a side."""
+
+
+class Dependencies(NamedTuple):
+    installers: Sequence[Installer]
+    """Of those that a folder is marked for, the first is taken."""
+    inputs: tuple[str, ...]
+    """Patterns for the files in a home that an install reads, beside those that these name."""
+    archives: tuple[str, ...]
+    """Patterns for the files that it reads in a folder which is named."""
+    essence: Callable[[str, bytes], bytes]
+    """From a file's name and content to the part that an install reads."""
+    installed: tuple[str, ...]
+    """The names of what an install makes."""
+    packages: Callable[[Site], dict[str, str]]
+    """The versions that a side has been given."""
+    remedy: str
+    variables: Callable[[Site], dict[str, str]] = lambda _site: {}
+    """For its installers."""
+
+
+class Watch(NamedTuple):
+    """How a warm-up learns which benchmarks run edited code."""
+
+    variables: dict[str, str]
+    """For the candidate. Empty if there is nothing to watch for."""
+    doubt: str | None
+    """Why a benchmark that runs none of it may still be reached."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Runtime:
+    name: str
+    conventions: Conventions
+    programs: str = ""
+    """A regular expression for the names of its tools, beside its interpreters."""
+    manifests: tuple[str, ...] = ()
+    """Patterns for the names of the files that define its builds."""
+    carried: tuple[str, ...] = ()
+    """What decides a build although git ignores it: paths from the folder of a manifest."""
+    found_above: tuple[str, ...] = ()
+    """What its tools also look for in the folders above the project."""
+
+    discover: Callable[[Tree], Iterable[Suggestion]] = lambda _tree: ()
+    usual_builds: Mapping[str, str] = field(default_factory=dict)
+    """By the file that suggests each."""
+    starters: Mapping[str, str] = field(default_factory=dict)
+    """Commands that add their own time to a program's, each with what to run instead."""
+
+    dependencies: Dependencies | None = None
+    arrange: Callable[[Site], Arrangement] = lambda _site: Arrangement()
+    """Makes a side run its own code. It is called again whenever the side was made anew."""
+    equip: Callable[[Program], Program] = lambda program: program
+    """Adds the variables that any plain command gets, since it may start this language."""
+    drive: Callable[[Program], Program] = lambda program: program
+    """Has a harness that the command runs report to us, where no format is given."""
+    format_of: Callable[[Command], str | None] = lambda _command: None
+    in_turns: Callable[[Job, Path], Job | None] = lambda _job, _scratch: None
+    """The job as a suite that takes turns, if it can be one."""
+    watch: Callable[[Job], Watch | None] = lambda _job: None
+
+    syntaxes: Mapping[str, Syntax] = field(default_factory=dict)
+    """By the ending of a source file."""
+    profiler: Profiler | None = None
+    instruments: Mapping[str, Callable[[Rerun], None]] = field(default_factory=dict)
+
+
+def matches(name: str, patterns: Iterable[str]) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in patterns)

@@ -1,0 +1,93 @@
+"""Every runtime, and the questions that are put to them all."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from fnmatch import translate
+from importlib import import_module
+from pathlib import Path, PurePath
+
+from benchproof.measure.command import Command, plain_words
+from benchproof.measure.conventions import Conventions
+from benchproof.measure.job import Job
+from benchproof.measure.program import Program
+from benchproof.runtimes.runtime import Runtime, Watch
+from benchproof.runtimes.tree import Suggestion, Tree
+
+RUNTIMES: list[Runtime] = [
+    import_module(f"benchproof.runtimes.{name}.runtime").RUNTIME
+    for name in ("python", "go", "node", "rust", "native", "jvm", "other")
+]
+
+CONVENTIONS = Conventions(
+    *(sum(parts, ()) for parts in zip(*(one.conventions for one in RUNTIMES), strict=True))
+)
+SYNTAXES = {ending: syntax for one in RUNTIMES for ending, syntax in one.syntaxes.items()}
+
+
+def manifests(files: Iterable[str]) -> dict[Runtime, list[str]]:
+    """Of the runtimes that have any file among these."""
+    names: dict[str, list[str]] = {}
+    for file in files:
+        names.setdefault(file.rpartition("/")[2], []).append(file)
+    found = {}
+    for one in RUNTIMES:
+        pattern = re.compile("|".join(map(translate, one.manifests)) or "$^")
+        own = [file for name in filter(pattern.match, names) for file in names[name]]
+        sources = (*one.conventions.compiled, *one.conventions.interpreted)
+        if own or any(name.endswith(sources) for name in names):
+            found[one] = own
+    return found
+
+
+def named_in(words: Sequence[str]) -> list[Runtime]:
+    """Those with a program among the words."""
+    names = {PurePath(word).name for word in words if word}
+    return [
+        one
+        for one in RUNTIMES
+        if any(
+            one.conventions.is_interpreter(n) or re.fullmatch(one.programs, n) for n in names - {""}
+        )
+    ]
+
+
+def discover(root: Path) -> list[Suggestion]:
+    tree = Tree(root, CONVENTIONS)
+    return [found for one in RUNTIMES for found in one.discover(tree)]
+
+
+def format_of(commands: Iterable[Command]) -> str | None:
+    """That of a harness which all the commands are known to be."""
+    found = {next(filter(None, (one.format_of(c) for one in RUNTIMES)), None) for c in commands}
+    return found.pop() if len(found) == 1 else None
+
+
+def equipped(program: Program, driven: bool) -> Program:
+    for one in RUNTIMES:
+        program = one.equip(one.drive(program) if driven else program)
+    return program
+
+
+def for_rounds(job: Job, scratch: Path) -> Job:
+    job = next(filter(None, (one.in_turns(job, scratch) for one in RUNTIMES)), job)
+    return replace(job, programs=job.kind.for_rounds(job.programs))
+
+
+def watch(job: Job) -> Watch:
+    nothing = Watch({}, "this kind of workload cannot tell what is reached")
+    return next(filter(None, (one.watch(job) for one in RUNTIMES)), nothing)
+
+
+def dilution(command: Command) -> str | None:
+    program, *words = plain_words(command)[1] or [""]
+    name, starters = (
+        PurePath(program).name,
+        {k: v for one in RUNTIMES for k, v in one.starters.items()},
+    )
+    for starter in filter(starters.__contains__, (name, " ".join([name, *words[:1]]))):
+        return (
+            f"`{starter}` is timed too, and its own work dilutes any change. Measure the "
+            f"program itself: {starters[starter]}"
+        )
+    return None

@@ -1,0 +1,230 @@
+"""When the sides need their own dependencies, and the real tools that install them."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pip
+import pytest
+from packages import BACKEND, BUILD_SYSTEM, tarball, wheel
+
+from benchproof import Settings, check
+from benchproof.runtimes.installs import install_for
+from benchproof.runtimes.runtime import Pair, Site
+from benchproof.runtimes.table import RUNTIMES
+
+PROJECT = '[project]\nname = "p"\nversion = "1"\nrequires-python = ">=3.11"\n'
+IMPORT, REQUIRE = "python -c 'import dep'", "node -e 'require(\"dep\")'"
+
+
+def differing(tmp_path, both, old, new, cwd=""):
+    """By call, on two plain folders."""
+    roots = [tmp_path / "a", tmp_path / "b"]
+    for root, own in zip(roots, (old, new), strict=True):
+        for name, text in (both | own).items():
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            (root / name).write_text(text, newline="")
+    files, project = [*(both | old | new)], tmp_path / "project"
+    pair = Pair(
+        project=project, spellings=[], roots=roots, files=files, compiled=[], scratch=tmp_path
+    )
+    site = Site(pair=pair, root=roots[1], cwd=project / cwd, env={}, words=["x"], builds=False)
+    found = filter(None, (install_for(runtime, site, old | new) for runtime in RUNTIMES))
+    return [(str(one.home), one.differing) for one in found]
+
+
+@pytest.mark.parametrize(
+    ("both", "file"),
+    [
+        ({}, "requirements.txt"),
+        ({}, "requirements/bench.txt"),
+        ({}, "setup.py"),
+        ({"pyproject.toml": ""}, "uv.lock"),
+        ({"requirements.txt": "-r deps/a.txt", "deps/a.txt": "-c pins.in"}, "deps/pins.in"),
+        ({"requirements.txt": "--find-links vendor\ndep"}, "vendor/dep-1-py3-none-any.whl"),
+        ({"setup.py": "open('deps.list')"}, "deps.list"),
+        ({"package.json": "{}"}, "patches/dep+1.0.0.patch"),
+        ({"package.json": "{}", "pnpm-lock.yaml": ""}, ".pnpmfile.cjs"),
+        ({"package.json": '{"scripts": {"postinstall": "node tools/fix.js"}}'}, "tools/fix.js"),
+        ({"package.json": '{"dependencies": {"dep": "file:vendor/dep.tgz"}}'}, "vendor/dep.tgz"),
+    ],
+)
+def test_whatever_an_install_reads_counts(tmp_path, both, file):
+    assert differing(tmp_path, both, {file: "1"}, {file: "2"}) == [(".", file)]
+
+
+@pytest.mark.parametrize(
+    ("both", "file", "old", "new"),
+    [
+        ({"setup.py": "open('README.md'); 'lib/a.py'"}, "README.md", "1", "2"),
+        ({"setup.py": "open('lib/version.py')"}, "lib/version.py", "1", "2"),
+        ({"setup.py": "packages=['lib']"}, "lib/data.json", "1", "2"),
+        ({"requirements.txt": ""}, "docs/requirements.txt", "a==1", "a==2"),
+        ({}, "requirements.txt", "a==1\n", "a==1\r\n"),
+        ({}, "pyproject.toml", PROJECT, PROJECT.replace('"1"', '"2"') + "[tool.benchproof]\nx=1"),
+        ({}, "package.json", '{"version": "1"}', '{"version": "2", "scripts": {"test": "x"}}'),
+    ],
+)
+def test_what_no_install_reads_does_not(tmp_path, both, file, old, new):
+    assert differing(tmp_path, both, {file: old}, {file: new}) == []
+
+
+def test_the_nearest_folder_that_differs_is_installed(tmp_path):
+    old, new = ({"requirements.txt": v, "app/requirements.txt": v} for v in "12")
+    assert differing(tmp_path, {}, old, new, "app") == [("app", "app/requirements.txt")]
+
+
+@pytest.fixture
+def index(tmp_path, monkeypatch):
+    for name in [name for name in os.environ if name.startswith(("PIP_", "UV_"))]:
+        monkeypatch.delenv(name)
+    for version in "12":
+        wheel(tmp_path / "index", "dep", version)
+    for name in ("PIP_INDEX_URL", "UV_DEFAULT_INDEX", "PDM_PYPI_URL"):
+        monkeypatch.setenv(name, (tmp_path / "index").as_uri())
+    settings = {"PIP_CONFIG_FILE": os.devnull, "PIP_DISABLE_PIP_VERSION_CHECK": "1"}
+    settings |= {"PDM_CHECK_UPDATE": "false", "POETRY_KEYRING_ENABLED": "false"}
+    for name, value in settings.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.delenv("VIRTUAL_ENV", raising=False)
+    return tmp_path / "index"
+
+
+def run(*words):
+    return subprocess.run([*map(str, words)], check=True, capture_output=True, text=True).stdout
+
+
+def test_pip_installs_both_at_once_and_names_what_differs(repo, sides, index):
+    wheel(index, "free", "1")
+    repo.commit({"requirements.txt": "\ufeff# pins\r\nfree\r\n-r more.in\r\n", "more.in": "dep==1"})
+    repo.write({"more.in": "dep==2"})
+    command = "python -c 'import dep, free, pytest'"  # the user's own packages are still there
+    note = "more.in differs, so each side has its own dependencies: dep 1 -> 2"
+    assert sides(command) == ("1\n1", "2\n1", note)
+    wheel(index, "free", "2")
+    assert sides(command) == ("1\n1", "2\n1", note)
+    repo.write({"edited": ""})
+    assert sides(command) == ("1\n2", "2\n2", note)
+
+
+def test_a_failed_install_stops_the_check_unless_a_setup_makes_up_for_it(repo, sides, index):
+    repo.commit({"requirements.txt": "dep==1"})
+    repo.write({"requirements.txt": "dep==3"})
+    result = check(IMPORT, settings=Settings(rounds=1))
+    [failure] = result.analysis.failures
+    assert (result.exit_status, failure.side) == (3, "candidate")
+    assert "--setup" in failure.problem and "dep==3" in failure.error_output
+    setup = "python -m venv --without-pip env && cp requirements.txt env/lib/*/site-packages"
+    assert sides("cat env/lib/*/site-packages/*.txt", setup=setup)[:2] == ("dep==1", "dep==3")
+
+
+def test_uv_keeps_to_the_index_and_the_markers_of_its_lock(repo, sides, index, tmp_path):
+    own = tmp_path / "own"
+    tables = f'[[tool.uv.index]]\nname = "own"\nurl = "{own.as_uri()}"\nexplicit = true\n'
+    tables += '[tool.uv.sources]\ndep = { index = "own" }\n'
+    for version in "12":
+        wheel(own, "dep", version, f"own {version}")
+        wheel(index, "windows", version, platform="win_amd64")
+        wanted = [f"dep=={version}", f"windows=={version}; sys_platform == 'win32'"]
+        repo.write({"pyproject.toml": f"{PROJECT}dependencies = {json.dumps(wanted)}\n{tables}"})
+        run("uv", "lock", "--python", sys.executable)
+        if version == "1":
+            repo.commit({})
+    assert sides(IMPORT)[:2] == ("own 1", "own 2")
+
+
+@pytest.mark.parametrize("tool", ["pip", "uv", "pdm"])
+def test_an_extra_that_the_user_has_is_installed(repo, sides, index, needs, tool):
+    needs(tool)
+    run(sys.executable, "-m", "venv", "--without-pip", ".venv")
+    run(sys.executable, "-m", "pip", "--python", ".venv", "install", "dep==2")
+    wheel(index, "unwanted", "1")
+    for version in "12":
+        extras = f'fast = ["dep=={version}"]\nother = ["unwanted"]\n'
+        tables = f"[project.optional-dependencies]\n{extras}[tool.pdm]\ndistribution = false"
+        repo.write({"pyproject.toml": PROJECT + tables, ".gitignore": ".venv\n.pdm-python"})
+        if tool != "pip":
+            run(tool, "lock", *(["-G:all"] if tool == "pdm" else []))
+        if version == "1":
+            repo.commit({})
+    script = 'import dep, importlib.util as u; assert not u.find_spec("unwanted")'
+    assert sides(f".venv/bin/python -c '{script}'")[:2] == ("1", "2")
+
+
+def test_an_extra_that_only_the_build_tells_is_installed(repo, sides, index):
+    run(sys.executable, "-m", "venv", "--without-pip", ".venv")
+    run(sys.executable, "-m", "pip", "--python", ".venv", "install", "dep==2")
+    extra = 'Provides-Extra: fast\nRequires-Dist: dep=={}; extra == "fast"\n'
+    files = {"backend.py": BACKEND, "pyproject.toml": BUILD_SYSTEM, "setup.cfg": "file: extra"}
+    repo.commit(files | {"extra": extra.format(1), ".gitignore": ".venv"})
+    repo.write({"extra": extra.format(2)})
+    assert sides(f".venv/bin/{IMPORT}")[:2] == ("1", "2")
+
+
+def test_poetry_run_finds_each_sides_environment(repo, sides, index, needs):
+    needs("poetry")
+    for version in "12":
+        file = next(index.glob(f"dep/dep-{version}-*"))
+        table = f'python = ">=3.11"\ndep = {{ path = "{file}" }}'
+        head = "[tool.poetry]\npackage-mode = false\n[tool.poetry.dependencies]\n"
+        repo.write({"pyproject.toml": head + table})
+        run("poetry", "lock")
+        if version == "1":
+            repo.commit({})
+    assert sides(f"poetry run {IMPORT}")[:2] == ("1", "2")
+
+
+@pytest.mark.parametrize("way", ["named", "active", "beside"])
+def test_a_setup_installs_into_the_side_and_never_into_the_users_environment(
+    repo, sides, index, monkeypatch, way
+):
+    files = {"backend.py": BACKEND, "pyproject.toml": BUILD_SYSTEM, ".gitignore": ".venv"}
+    repo.commit(files | {"src/lib.py": "print('old')"})
+    repo.write({"src/lib.py": "print('new')"})
+    home = Path("../env" if way == "beside" else ".venv")
+    run(sys.executable, "-m", "venv", "--without-pip", home)
+    [packages] = home.resolve().glob("lib/*/site-packages")
+    (packages / "pip").symlink_to(Path(pip.__file__).parent)
+    (home / "bin/pip").write_text(f"#!{home.resolve()}/bin/python\nimport pip; pip.main()")
+    (home / "bin/pip").chmod(0o755)
+    run(home / "bin/python", "-m", "pip", "install", "-e", ".", "dep==1")
+    before = {file: file.read_bytes() for file in home.rglob("*") if file.is_file()}
+    if way == "active":
+        monkeypatch.setenv("PATH", str(home.resolve() / "bin"), prepend=os.pathsep)
+    folder = "" if way == "active" else f"{home}/bin/"
+    found = sides(f"{folder}python -Bc 'import lib, dep'", setup=f"{folder}pip install -e . dep==2")
+    assert found[:2] == ("old\n2", "new\n2")
+    assert {f: f.read_bytes() for f in home.rglob("*") if f.is_file()} == before
+
+
+@pytest.fixture
+def node(needs, tmp_path, monkeypatch):
+    needs("npm")
+    tools = Path(__file__).parents[1] / "node/node_modules/.bin"
+    monkeypatch.setenv("PATH", str(tools), prepend=os.pathsep)
+    for name in ("npm_config_cache", "npm_config_store_dir", "YARN_GLOBAL_FOLDER"):
+        monkeypatch.setenv(name, str(tmp_path / name))
+    for name in ("ENABLE_NETWORK", "ENABLE_TELEMETRY", "ENABLE_IMMUTABLE_INSTALLS"):
+        monkeypatch.setenv(f"YARN_{name}", "0")
+    monkeypatch.setenv("npm_config_offline", "true")
+
+
+@pytest.mark.parametrize("tool", ["none", "npm", "pnpm", "yarn"])
+def test_nodes_tools_install_each_side(repo, sides, node, needs, tool):
+    needs(tool if tool != "none" else "npm")
+    repo.write(
+        {".gitignore": "node_modules\n.yarn\n.pnp.*"}
+        | ({"yarn.lock": ""} if tool == "yarn" else {})
+    )
+    for version in "12":
+        wanted = {"dep": f"file:{tarball(repo.path, version).name}"}
+        repo.write({"package.json": json.dumps({"dependencies": wanted})})
+        if tool != "none":
+            run(tool, "install", *(["--no-frozen-lockfile"] if tool == "pnpm" else []))
+        if version == "1":
+            repo.commit({})
+    old, new, note, *_ = sides(f"yarn {REQUIRE}" if tool == "yarn" else REQUIRE)
+    assert (old, new) == ("1", "2") and "dependencies: dep " in note
+    assert Path("node_modules").exists() == (tool in ("npm", "pnpm"))
