@@ -62,7 +62,7 @@ def test_a_lost_workers_workloads_go_to_another_with_the_same_verdicts(repo, clu
 
     with dask.config.set({"distributed.comm.tls.worker.key": "key.pem"}):
         first = check(cluster=address, on_progress=interrupt, **options)
-    assert list(tmp_path.glob("cache*/*/*/b/data")) and not list(tmp_path.glob("cache*/**/key.pem"))
+    assert list(tmp_path.glob("cache*/**/b/data")) and not list(tmp_path.glob("cache*/**/key.pem"))
     assert (first.exit_status, list(verdicts(first.analysis))) == (130, ["a", "b", "c"])
     kept = (first.folder / "shards/1/run.json").read_bytes()
     spread = check(cluster=address, **options)

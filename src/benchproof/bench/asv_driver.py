@@ -20,7 +20,7 @@ from . import asv_values, records
 from .asv_discovery import Found, discover, hooks, setting
 from .case import Case
 from .harness import BadSetting, Harness
-from .turns import PLENTY
+from .policy import PLENTY
 from .work import Work
 
 # asv sets up before every call. A set-up longer than both of these is made once a process.

@@ -2,38 +2,28 @@
 
 from __future__ import annotations
 
-import math
 import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from time import get_clock_info, perf_counter_ns, thread_time_ns
+from time import perf_counter_ns, thread_time_ns
 
 from . import devices, reach
 from .clock import Clock, cpu_of_others
-from .turns import ENOUGH, MORE, PLENTY, Turns
+from .policy import INTERPRETED, MORE, MOST_SAMPLES, ON_A_DEVICE, PLENTY, Quota, more_evals
+from .turns import Turns
 
-MOST_SAMPLES = 10_000
-_MOST_EVALS = 1_000_000
-# Short, since a shared CPU changes speed within a millisecond and neighbours must feel the same.
-_SAMPLE_NS = min(max(50_000, 1e12 * get_clock_info("perf_counter").resolution), 10_000_000)
-_LEAST_NS = 5_000_000
-# There will be many processes, and past this they differ more than their samples do.
-_LEAST_IN_ROUNDS_NS, _SAMPLES_IN_ROUNDS = 3_000_000, 30
-_FEWEST_IN_ROUNDS, _MOST_SAMPLES_IN_ROUNDS = 20, 200
+_ALONE_NS = 5_000_000
 # Turns cancel little of the noise when a call is this long, so both sides make it at once.
-_AT_ONCE_NS, _LEAST_AT_ONCE_NS = 2_000_000, 20_000_000
+_AT_ONCE_NS = 2_000_000
 _STEADY = 1.15
-_ENOUGH = ((5, 0), (3, 10_000_000), (1, 1_000_000_000))  # samples, with so many nanoseconds
 _SLOW_CALL_NS = 20_000_000
 # A first call that is so many times as long as the others, and no mere cold cache, gets a row.
 _DEARER, _LEAST_FIRST_NS = 10, 100_000
-_DEVICE_SAMPLE_NS = 2_000_000  # waiting for a device has a cost of its own
 # The other side's turn has displaced our data from the caches. A call shorter than this would
 # feel that, so it is made once more before each sample, off the clock.
 _REWARM_NS = 1_000_000
 _GOLDEN = (5**0.5 - 1) / 2
-_PATIENCE = 20  # times the least measuring time, for what a slow `prepare` step may add
 _UNREAD = Clock(wall_only=True)
 
 
@@ -79,37 +69,22 @@ class Sampler:
                 self.totals.append(call_ns * self.evals)
             else:
                 ours_ns = self._turns.call_ns
-                self._sample(self._plan(least_ns, ours_ns), repeatable and ours_ns < _REWARM_NS)
+                self._sample(self._quota(least_ns), repeatable and ours_ns < _REWARM_NS)
         if _SLOW_CALL_NS < first_ns < sorted(self.totals)[len(self.totals) // 2] * _STEADY:
             self._turns.tell_steady()
 
-    def _plan(self, least_ns: int | None, call_ns: int) -> tuple[int, int, int]:
-        """The time to measure, the most time to spend on that, and the samples that will do."""
+    def _quota(self, least_ns: int | None) -> Quota:
         if least_ns is not None or not self._turns.connected:
-            least_ns = _LEAST_NS if least_ns is None else least_ns
-            return least_ns, least_ns * _PATIENCE, MOST_SAMPLES
-        least_ns = min(_LEAST_IN_ROUNDS_NS, int(_SAMPLES_IN_ROUNDS * max(call_ns, _SAMPLE_NS)))
-        least_ns = max(least_ns, min(_FEWEST_IN_ROUNDS * call_ns, _LEAST_AT_ONCE_NS))
-        spare_ns = max(self._advice.get("spare_ns", 0), _LEAST_AT_ONCE_NS * self._turns.at_once)
-        return (
-            max(least_ns, spare_ns),
-            max(least_ns * _PATIENCE, spare_ns * 2),
-            _MOST_SAMPLES_IN_ROUNDS,
-        )
+            return Quota(_ALONE_NS if least_ns is None else least_ns)
+        spare_ns = self._advice.get("spare_ns", 0)
+        return INTERPRETED.quota(self._turns.call_ns, spare_ns, self._turns.at_once)
 
-    def _sample(self, plan: tuple[int, int, int], rewarm: bool) -> None:
-        (least_ns, most_busy_ns, enough), measured, busy = plan, 0, 0
-        fewest = ((1, 0),) if self._turns.at_once else _ENOUGH
-        while True:
-            count, state = len(self.totals), MORE
-            if any(count >= samples and measured >= ns for samples, ns in fewest):
-                state = ENOUGH if measured >= least_ns or count >= enough else MORE
-                state = PLENTY if count >= MOST_SAMPLES or busy >= most_busy_ns else state
-            if not self._turns.take(state):
-                return
+    def _sample(self, quota: Quota, rewarm: bool) -> None:
+        measured = busy = 0
+        while self._turns.take(quota.state(count := len(self.totals), measured, busy)):
             started = perf_counter_ns()
             # Now and then twice, or a slow call that comes regularly could always be this one.
-            for _ in range(rewarm * (1 + (count * _GOLDEN % 1 < 0.25))):
+            for _ in range((2 if count * _GOLDEN % 1 < 0.25 else 1) if rewarm else 0):
                 self._take(1, _UNREAD)
             self.totals.append(self._take(self.evals, self.clock))
             measured += self.totals[-1]
@@ -128,11 +103,9 @@ class Sampler:
         del self.totals[MOST_SAMPLES:]
 
     def _calibrate(self, spent: int) -> tuple[int, int]:
-        evals, length = 1, _DEVICE_SAMPLE_NS if devices.waiter() else _SAMPLE_NS
-        while spent < length and evals < _MOST_EVALS:
-            growth = min(max(math.ceil(length / (spent or 1)), 2), 10)
-            evals = min(evals * growth, _MOST_EVALS)
-            spent = self._take(evals, self.clock)
+        evals, pace = 1, ON_A_DEVICE if devices.waiter() else INTERPRETED
+        while (more := more_evals(evals, spent, pace.sample)) > evals:
+            evals, spent = more, self._take(more, self.clock)
         return evals, spent // evals
 
     @contextmanager

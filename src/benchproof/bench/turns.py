@@ -1,70 +1,62 @@
 """This process's end of the talk with the launcher, which lets two sides take samples in turn.
 
-A message and its answer are a line of JSON each. The two ends may be of different releases, so
-messages only ever gain fields. Without a launcher, or once it is gone, a process goes on alone.
-
-If both sides offer it, the launcher gives them a line of their own for a benchmark's samples.
+A message and its answer are a line of JSON each. For a benchmark's samples, the launcher gives the
+sides two named pipes, over which they hand over to each other a byte at a time. Without a launcher,
+or once the other side has gone, a process goes on alone.
 """
 
 from __future__ import annotations
 
 import json
 import os
-import sys
+
+from .policy import ENOUGH, MORE, PLENTY
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
     from socket import socket as Socket
     from typing import Any
 
     from .case import Case
 
-VARIABLE = "BENCHPROOF_REFEREE"  # released libraries read this name
-MORE, ENOUGH, PLENTY = range(3)
-"""What a side says before a sample: it needs more, could stop, or must."""
-
-_GO, _STOP = b"g", b"s"
+VARIABLE = "BENCHPROOF_LAUNCHER"
+GO, STOP, ALONE = b"g", b"s", b"a"
+"""The first side's answers, and what the launcher writes to end the turns."""
 
 
-def finished(states: Sequence[int]) -> bool:
-    return min(states) >= ENOUGH or PLENTY in states
-
-
-class _Partner:
+class Partner:
     """The other side itself. The second says its state, and the first decides for both."""
 
-    def __init__(self, line: Socket, first: bool, patience: float, at_once: bool = False) -> None:
-        self._at_once = at_once
-        self.line, self._first, self._owes_a_turn = line, first, False
-        line.settimeout(patience or None)
+    def __init__(self, pipes: list[str], first: bool, at_once: bool) -> None:
+        # For both reading and writing, so that neither the opening nor a write waits or fails.
+        self._in, self._out = (os.open(path, os.O_RDWR) for path in pipes)
+        self._first, self._at_once, self._owes_a_turn = first, at_once, False
 
     def take(self, state: int) -> bool | None:
-        """None if it has gone. Raises if it stands still."""
-        line = self.line
-        try:
-            if not self._first:
-                line.send(b"%d" % state)
-                return {_GO: True, _STOP: False}.get(line.recv(1))
-            if self._owes_a_turn:
-                line.send(_GO)
-            if not (theirs := line.recv(1)):
-                return None
-            goes_on = not finished((state, int(theirs)))
-            self._owes_a_turn = goes_on and not self._at_once
-            if not self._owes_a_turn:
-                line.send(_GO if goes_on else _STOP)
-        except ConnectionError:
+        """None if it has gone."""
+        if not self._first:
+            os.write(self._out, b"%d" % state)
+            return {GO: True, STOP: False}.get(os.read(self._in, 1))
+        if self._owes_a_turn:
+            os.write(self._out, GO)
+        if (theirs := os.read(self._in, 1)) == ALONE:
             return None
+        states = (state, int(theirs))
+        goes_on = min(states) < ENOUGH and PLENTY not in states
+        self._owes_a_turn = goes_on and not self._at_once
+        if not self._owes_a_turn:
+            os.write(self._out, GO if goes_on else STOP)
         return goes_on
+
+    def close(self) -> None:
+        os.close(self._in)
+        os.close(self._out)
 
 
 class Turns:
     def __init__(self) -> None:
         self._line: Socket | None = None
-        self._paired = False
-        self._partner: _Partner | None = None
-        self._handed: Socket | None = None
+        self._partner: Partner | None = None
         self.advice: dict[str, Any] = {}
         """What earlier processes showed of the announced benchmark. Both sides get the same."""
         self.only_benchmarks = True
@@ -99,33 +91,25 @@ class Turns:
     ) -> tuple[int, bool, int | None]:
         """Wait for the other side. Both get one `evals` and `parallel`, and a CPU to share."""
         offer = {"say": "begin", "evals": evals, "call_ns": call_ns, "parallel": parallel, **more}
-        plan = self._ask({**offer, "direct": True}) or {**offer, "paired": False, "cpu": None}
-        self._paired = plan["paired"]
-        self.call_ns = plan.get("call_ns", call_ns)
-        self.at_once = bool(self._handed and plan.get("at_once"))
-        if self._handed:
-            self._partner = _Partner(self._handed, plan["first"], plan["patience"], self.at_once)
+        plan = self._ask(offer) or {**offer, "cpu": None, "pipes": None}
+        self.call_ns, self.at_once = plan["call_ns"], bool(plan["pipes"] and plan["at_once"])
+        if plan["pipes"]:
+            try:
+                self._partner = Partner(plan["pipes"], plan["first"], self.at_once)
+            except FileNotFoundError:  # the other side has failed already
+                self.at_once = False
         return plan["evals"], plan["parallel"], plan["cpu"]
 
     def tell_steady(self) -> None:
         """The first call took no longer than the later ones."""
-        if "steady" in self.advice:
-            self._ask({"say": "steady"})
+        self._ask({"say": "steady"})
 
     def take(self, state: int) -> bool:
         """Wait for this side's turn. False if there are no more samples to take."""
-        if self._partner:
-            try:
-                if (goes_on := self._partner.take(state)) is not None:
-                    if not goes_on:
-                        self._part()
-                    return goes_on
-            except OSError:
-                self._ask({"say": "stuck"})
+        goes_on = self._partner.take(state) if self._partner else None
+        if not goes_on:
             self._part()
-        answer = self._exchange(b"%d" % state) if self._paired else b""
-        self._paired = answer == b"true"
-        return answer != b"false" and (self._paired or state == MORE)
+        return state == MORE if goes_on is None else goes_on
 
     def fail(self, case: Case, problem: str, details: str) -> None:
         names = {"key": case.key, "name": case.name}
@@ -138,9 +122,9 @@ class Turns:
         self._ask({"say": "remark", "kind": kind, "message": message})
 
     def _part(self) -> None:
-        if self._handed:
-            self._handed.close()
-            self._handed, self._partner, self._paired = None, None, False
+        if self._partner:
+            self._partner.close()
+        self._partner = None
 
     def close(self) -> None:
         self._part()
@@ -150,19 +134,12 @@ class Turns:
 
     def _ask(self, message: object) -> Any:
         self._part()
-        text = json.dumps(message, ensure_ascii=False)
-        return json.loads(self._exchange(text.encode(errors="replace")) or "null")
-
-    def _exchange(self, message: bytes) -> bytes:
         if self._line:
             try:
-                self._line.sendall(message + b"\n")
-                # An answer is short, and sent in one piece.
-                answer, attached, _, _ = self._line.recvmsg(4096, 64)
-                for _, _, number in attached:
-                    self._handed = type(self._line)(fileno=int.from_bytes(number, sys.byteorder))
-                    self._handed.set_inheritable(False)
-                return answer.strip()
+                self._line.sendall(
+                    json.dumps(message, ensure_ascii=False).encode(errors="replace") + b"\n"
+                )
+                return json.loads(self._line.recv(4096) or "null")  # it is short, and in one piece
             except OSError:
                 self.close()
-        return b""
+        return None

@@ -37,6 +37,7 @@ class Members(dict[str, Member]):
                 advice.call_ns = min(advice.call_ns or offer.call_ns, offer.call_ns)
                 advice.parallel |= offer.parallel
                 for fact, value in offer.facts.items():
+                    advice.unlike |= {fact} if advice.facts.get(fact, value) != value else set()
                     advice.facts[fact] = max(advice.facts.get(fact, value), value)
         for key in set.intersection(*(report.steady for report in reports.values())) & self.keys():
             self[key].advice.steady = len(reports) > 1

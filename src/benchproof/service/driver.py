@@ -33,7 +33,7 @@ class _Side:
     def __init__(self, order: service.Order, turns: Turns) -> None:
         self._order, self._turns = order, turns
         self._examined = os.environ.get(service.EXAMINED)
-        hidden = ("BENCH_", "BENCHPROOF_REFEREE", service.ORDER)
+        hidden = ("BENCH_", "BENCHPROOF_LAUNCHER", service.ORDER)
         self._env = {k: v for k, v in os.environ.items() if not k.startswith(hidden)}
         mark = {f"{service.ORDER}_MARK": f"{self._examined}/mark"} if self._examined else {}
         self._server = Server(order.serve, self._env | mark)

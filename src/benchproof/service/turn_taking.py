@@ -6,7 +6,8 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from benchproof.bench.turns import ENOUGH, MORE, PLENTY, Turns
+from benchproof.bench.policy import ENOUGH, MORE, SERVER, Quota
+from benchproof.bench.turns import Turns
 from benchproof.model.metric import METRICS
 from benchproof.model.results import Figure
 from benchproof.service.loads import Load, OwnCommand, Turn
@@ -15,11 +16,7 @@ from benchproof.service.process import Server
 _TRIAL_TURNS, _TRIAL_SECONDS = 12, 0.05
 _CONCURRENT_TURN_NS = 10e6
 # Both sides first make equally many at the same time, which also lets a leak grow.
-_WARM_UP_REQUESTS, _WARM_UP_NS = 300, 0.5e9
-_LEAST_TURNS, _LEAST_SECONDS = 210, 0.15
-# Slow requests need not reach that many, and nothing is waited for beyond the last.
-_ENOUGH_SECONDS, _MOST_SECONDS, _MOST_TURNS = 1.2, 20, 20_000
-_FEWEST_TURNS = 6
+_WARM_UP_REQUESTS = 300
 # A round that was dear to start is measured for as long again, which saves further rounds.
 _MOST_START_SECONDS = 2
 _STEADY = 1.08
@@ -46,15 +43,16 @@ def measure(load: Load, server: Server, turns: Turns, start_seconds: float) -> l
     facts = facts | {"slower_call_ns": call_ns} if survey else {}
     size, _, cpu = turns.begin(size, call_ns, parallel, facts=facts)
     known = turns.advice.get("facts", {})
-    if not known.get("varies") and known.get("digest", 0) != -known.get("negated", 0):
+    if not known.get("varies") and "digest" in turns.advice.get("unlike", ()):
         turns.remark("output_differs", f"the two sides answer {load.name} with different bodies")
     if not survey:
         slower_ns = known.get("slower_call_ns") or turns.call_ns or call_ns
-        count = min(_WARM_UP_REQUESTS, _WARM_UP_NS // slower_ns)
+        count = min(_WARM_UP_REQUESTS, SERVER.warm_up // slower_ns)
         while count > 0 and not isinstance(load, OwnCommand):
             count -= load.turn(size).requests
         with server.on(cpu):
-            taken = _in_turns(load, server, turns, size, min(start_seconds, _MOST_START_SECONDS))
+            quota = SERVER.quota(slower_ns, min(start_seconds, _MOST_START_SECONDS) * 1e9)
+            taken = _in_turns(load, server, turns, size, quota)
     return _figures(load.name, taken)
 
 
@@ -85,7 +83,7 @@ def _trial(load: Load, server: Server, turns: Turns) -> tuple[list[_Taken], dict
         taken.append(_Taken(load.turn(1), server.cpu_ns()))
         varies |= load.digest != digest
     elapsed = time.monotonic() - began
-    facts = {"digest": digest, "negated": -digest, "varies": int(varies)}
+    facts = {"digest": digest, "varies": int(varies)}
     share = (time.thread_time() - own) / elapsed
     if share > (_BUSY_CLIENT if load.concurrent else _CLIENT_SHARE) and turns.advice.get("survey"):
         message = (
@@ -97,7 +95,7 @@ def _trial(load: Load, server: Server, turns: Turns) -> tuple[list[_Taken], dict
     return taken, facts, load.concurrent or parallel
 
 
-def _in_turns(load: Load, server: Server, turns: Turns, size: int, least: float) -> list[_Taken]:
+def _in_turns(load: Load, server: Server, turns: Turns, size: int, quota: Quota) -> list[_Taken]:
     """A server may need long to settle, so the first third is dropped, but for its CPU time."""
     server.find_processes()
     taken, began = [_Taken(Turn(1), server.cpu_ns())], time.monotonic()
@@ -106,22 +104,16 @@ def _in_turns(load: Load, server: Server, turns: Turns, size: int, least: float)
         turn = load.turn(size)
         server.let_settle()
         taken.append(_Taken(turn, server.cpu_ns()))
-        if len(taken) > look and (seconds := time.monotonic() - began) >= least:
-            state, look = _state(taken[1:], seconds), len(taken) * 9 // 8
+        if len(taken) > look:
+            spent, look = (time.monotonic() - began) * 1e9, len(taken) * 9 // 8
+            state = quota.state(len(taken) - 1, spent, spent)
+            state = MORE if state == ENOUGH and _still_warming(taken[1:]) else state
     return taken[(len(taken) - 1) // 3 :]
 
 
-def _state(taken: list[_Taken], seconds: float) -> int:
-    count = len(taken)
-    if seconds > _MOST_SECONDS or count > _MOST_TURNS:
-        return PLENTY
-    if count < _FEWEST_TURNS:
-        return ENOUGH if seconds > _ENOUGH_SECONDS else MORE
-    if seconds < (_LEAST_SECONDS if count >= _LEAST_TURNS else _ENOUGH_SECONDS):
-        return MORE
-    times = [one.turn.time_ns for one in taken]
-    middle, last = median(times[count // 3 : count * 2 // 3]), median(times[count * 2 // 3 :])
-    return ENOUGH if middle < last * _STEADY else MORE
+def _still_warming(taken: list[_Taken]) -> bool:
+    times, third = [one.turn.time_ns for one in taken], len(taken) // 3
+    return third > 1 and median(times[third : 2 * third]) >= median(times[2 * third :]) * _STEADY
 
 
 def _figures(name: str, taken: list[_Taken]) -> list[Figure]:

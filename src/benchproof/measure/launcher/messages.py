@@ -30,6 +30,9 @@ class Advice(Struct, kw_only=True):
     steady: bool = False
     """Its first call can count as a sample."""
     facts: dict[str, int] = {}
+    """The greatest value that any process has given for each."""
+    unlike: set[str] = set()
+    """The facts for which they have given more than one value."""
 
 
 class Direction(Struct, frozen=True, kw_only=True):
@@ -86,8 +89,9 @@ class Request(Struct, frozen=True, kw_only=True):
     watch_files: bool = False
     """Even if there are several."""
     lists_code: bool = False
+    """A watch fills in `Ended.code`."""
     weighs: bool = False
-    """This and the one before ask a watch for `Ended.code` and `Usage.total_rss_kib`."""
+    """A watch fills in `Usage.total_rss_kib`."""
     cpus: int = 1
     """How many a program can use when it has the machine to itself."""
     staggered: bool = False

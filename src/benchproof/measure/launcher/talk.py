@@ -21,8 +21,6 @@ class Begin(_Message):
     evals: int
     call_ns: int
     parallel: bool
-    direct: bool = False
-    """It can take its turns over a line to the other side, which spares us each of them."""
     at_once: bool = False
     """It would rather take each sample at the same time as the other side."""
     thread: int = 0
@@ -35,11 +33,7 @@ class Steady(_Message):
     """The benchmark's first call took no longer than the later ones."""
 
 
-class Stuck(_Message):
-    """On such a line, the other side has not answered in time."""
-
-
-class Failed(_Message):
+class BenchmarkFailed(_Message, tag="failed"):
     key: str
     name: str
     problem: str
@@ -55,5 +49,4 @@ class Remark(_Message):
     message: str
 
 
-Message = int | Next | Begin | Steady | Stuck | Failed | Withdrawn | Remark
-"""A number asks for a turn."""
+Message = Next | Begin | Steady | BenchmarkFailed | Withdrawn | Remark

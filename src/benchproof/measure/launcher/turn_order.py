@@ -5,32 +5,53 @@ another benchmark or takes too long, the waiting side goes on alone.
 """
 
 import os
-import socket
+import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Protocol
+from pathlib import Path
 
 from msgspec.structs import asdict
 
+from benchproof.bench.policy import JUST_IN_TIME
 from benchproof.bench.records import MOST_ROWS
-from benchproof.bench.turns import finished
+from benchproof.bench.turns import ALONE
 from benchproof.measure.launcher.messages import Advice, Begun, Direction, Fault, Report
 from benchproof.measure.launcher.talk import (
     Begin,
-    Failed,
+    BenchmarkFailed,
     Message,
     Next,
     Remark,
     Steady,
-    Stuck,
     Withdrawn,
 )
 
 STOOD_STILL = "a side stood still while the other one waited for it"
 
 
-class Reply(Protocol):
-    def __call__(self, answer: object, attached: socket.socket | None = ..., /) -> None: ...
+Reply = Callable[[object], None]
+
+
+class _Pipes:
+    """Two named pipes, over which a pair hands over without us."""
+
+    def __init__(self, folder: Path) -> None:
+        self.paths = [f"{folder}/{time.monotonic_ns()}{name}" for name in "ab"]
+        for path in self.paths:
+            os.mkfifo(path)
+        self._ends = [os.open(path, os.O_RDWR | os.O_NONBLOCK) for path in self.paths]
+
+    @property
+    def last_used_ns(self) -> int:
+        return max(os.fstat(end).st_mtime_ns for end in self._ends)
+
+    def close(self) -> None:
+        """A side that has opened them is told, and one that has not finds them gone."""
+        for path, end in zip(self.paths, self._ends, strict=True):
+            Path(path).unlink()
+            os.write(end, ALONE)
+            os.close(end)
 
 
 @dataclass(eq=False)
@@ -40,7 +61,7 @@ class Client:
     owner: "_Side"
     reply: Reply
     benchmark: Next = field(default_factory=lambda: Next("", ""))
-    asking: Begin | int | None = None
+    asking: Begin | None = None
     moved: tuple[int, set[int]] | None = None
     """A thread that we have pinned for it, and the CPUs that it had."""
 
@@ -50,7 +71,7 @@ class Client:
             if cpu is None and self.moved:
                 (thread, cpus), self.moved = self.moved, None
                 os.sched_setaffinity(thread, cpus)
-            elif cpu is not None and isinstance(self.asking, Begin) and self.asking.thread:
+            elif cpu is not None and self.asking and self.asking.thread:
                 self.moved = self.asking.thread, os.sched_getaffinity(self.asking.thread)
                 os.sched_setaffinity(self.asking.thread, {cpu})
 
@@ -66,12 +87,14 @@ class _Side:
 class TurnOrder:
     """The sides are in the round's order, so the first has the first turn of every pair."""
 
-    def __init__(self, direction: Direction, sides: int, in_step: bool = True) -> None:
-        self._direction = direction
+    def __init__(
+        self, direction: Direction, sides: int, folder: Path, in_step: bool = True
+    ) -> None:
+        self._direction, self._folder = direction, folder
         self._places = {key: at for at, key in enumerate(direction.selection or ())}
         self._sides = [_Side() for _ in range(sides)]
         self._pair: list[Client] = []
-        self._turns = 0
+        self._pipes: _Pipes | None = None
         self._in_step = in_step and sides > 1
         self._at_once = False
         self.only_benchmarks = False
@@ -84,7 +107,12 @@ class TurnOrder:
 
     @property
     def keeps_waiting(self) -> bool:
-        return any(owner.waiting for owner in self._sides)
+        """One side waits for the other, or may."""
+        return bool(self._pair) or any(owner.waiting for owner in self._sides)
+
+    @property
+    def last_turn_ns(self) -> int:
+        return self._pipes.last_used_ns if self._pipes else 0
 
     def waits(self, side: int) -> bool:
         return self._sides[side].waiting is not None
@@ -98,24 +126,16 @@ class TurnOrder:
 
     def hear(self, client: Client, message: Message) -> None:
         owner = client.owner
-        if isinstance(message, int) and client in self._pair:
-            client.asking, owner.waiting = message, client
-            self._next_turn()
-            return
         if owner.gone:  # a process that the command left behind
             client.reply(None)
             return
         self._leave(client)
-        if isinstance(message, int | Begin):
+        if isinstance(message, Begin):
             if owner.waiting or any(other.owner is owner for other in self._pair):
                 self.give_up("a side runs several benchmark processes at once")
             client.asking, owner.waiting = message, client
-            if isinstance(message, Begin):
-                begun = Begun(client.benchmark.name, message, client.benchmark.insists)
-                owner.report.begun[client.benchmark.key] = begun
-        elif isinstance(message, Stuck):
-            client.reply(None)
-            self.give_up(STOOD_STILL)
+            begun = Begun(client.benchmark.name, message, client.benchmark.insists)
+            owner.report.begun[client.benchmark.key] = begun
         else:
             client.reply(self._note(client, message))
         self._advance()
@@ -128,7 +148,8 @@ class TurnOrder:
 
     def end(self, side: int) -> None:
         owner = self._sides[side]
-        owner.gone, owner.waiting, self._pair = True, None, []
+        owner.gone, owner.waiting = True, None
+        self._part()
         self._advance()
 
     def give_up(self, reason: str) -> None:
@@ -136,14 +157,22 @@ class TurnOrder:
         if self._in_step:
             for owner in self._sides:
                 owner.report.out_of_step = reason
-        self._in_step, self._pair = False, []
+        self._in_step = False
+        self._part()
         self._advance()
 
     def _leave(self, client: Client) -> None:
         if client in self._pair:
-            self._pair = []
+            self._part()
 
-    def _note(self, client: Client, message: Next | Steady | Failed | Withdrawn | Remark) -> object:
+    def _part(self) -> None:
+        if self._pipes:
+            self._pipes.close()
+        self._pair, self._pipes = [], None
+
+    def _note(
+        self, client: Client, message: Next | Steady | BenchmarkFailed | Withdrawn | Remark
+    ) -> object:
         owner, report = client.owner, client.owner.report
         match message:
             case Next():
@@ -162,11 +191,12 @@ class TurnOrder:
                     "count": count,
                     "survey": self._direction.survey,
                     "spare_ns": self._direction.spare_ns,
+                    "pace": vars(JUST_IN_TIME),
                     **asdict(self._direction.advice.get(message.key) or Advice()),
                 }
             case Steady():
                 report.steady.add(client.benchmark.key)
-            case Failed():
+            case BenchmarkFailed():
                 fault = Fault(message.name, message.problem, message.details)
                 report.failed.setdefault(message.key, fault)
             case Withdrawn():
@@ -178,13 +208,9 @@ class TurnOrder:
 
     def _advance(self) -> None:
         if self._pair:
-            self._next_turn()
             return
-        for client in self._waiting():
-            if isinstance(client.asking, int):
-                self._answer(client, None)
-            elif not self._in_step:
-                self._begin([client])
+        for client in () if self._in_step else self._waiting():
+            self._begin([client])
         waiting = self._waiting()
         if not waiting or len(waiting) < sum(not owner.gone for owner in self._sides):
             return
@@ -194,45 +220,25 @@ class TurnOrder:
         self._begin(waiting)
 
     def _begin(self, clients: list[Client]) -> None:
-        offers = [client.asking for client in clients if isinstance(client.asking, Begin)]
+        offers = [client.asking for client in clients if client.asking]
         parallel = any(offer.parallel for offer in offers)
+        cpu, call_ns = None if parallel else self._direction.cpu, min(o.call_ns for o in offers)
+        self._at_once = cpu is not None and all(offer.at_once for offer in offers)
         plan = {
-            "paired": len(clients) > 1,
             "evals": min(offer.evals for offer in offers),
             "parallel": parallel,
-            "cpu": None if parallel else self._direction.cpu,
-            "call_ns": min(offer.call_ns for offer in offers),
+            "cpu": cpu,
+            "call_ns": call_ns,
+            "at_once": self._at_once,
+            "quota": vars(JUST_IN_TIME.quota(call_ns, self._direction.spare_ns)),
         }
-        for client in clients:
-            client.move(plan["cpu"])
-        self._pair, self._turns = clients if len(clients) > 1 else [], 0
-        self._at_once = plan["cpu"] is not None and all(offer.at_once for offer in offers)
-        if self._pair and all(offer.direct for offer in offers):
-            plan["at_once"] = self._at_once
-            for client, end in zip(clients, socket.socketpair(), strict=True):
-                own = {"first": client is clients[0], "patience": self._direction.patience}
-                client.asking = client.owner.waiting = None
-                with end:
-                    client.reply(plan | own, end)
-            return
-        for client in clients:
-            self._answer(client, plan)
-
-    def _next_turn(self) -> None:
-        pair, states = self._pair, [v.asking for v in self._pair if isinstance(v.asking, int)]
-        if len(states) < len(pair):
-            return
-        if self._turns % 2 == 0 and finished(states):
-            self._pair = []
-            for client in pair:
-                self._answer(client, False)
-        else:
-            self._turns += 1
-            self._answer(pair[(self._turns - 1) % 2], True)
+        if len(clients) > 1:
+            self._pair, self._pipes = clients, _Pipes(self._folder)
+        for client, way in zip(clients, (1, -1), strict=False):
+            client.move(cpu)
+            client.asking = client.owner.waiting = None
+            pipes = self._pipes and self._pipes.paths[::way]
+            client.reply(plan | {"pipes": pipes, "first": way > 0})
 
     def _waiting(self) -> list[Client]:
         return [owner.waiting for owner in self._sides if owner.waiting]
-
-    def _answer(self, client: Client, answer: object) -> None:
-        client.asking = client.owner.waiting = None
-        client.reply(answer)

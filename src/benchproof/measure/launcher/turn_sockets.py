@@ -25,21 +25,22 @@ class TurnSockets:
     def __init__(self) -> None:
         short = len(tempfile.gettempdir().encode()) <= _LONGEST_FOLDER
         self._folder = Path(tempfile.mkdtemp(prefix="benchproof-", dir=None if short else "/tmp"))
-        self._doors = [
+        self._listeners = [
             socket.create_server(str(self._folder / name), family=socket.AF_UNIX) for name in "12"
         ]
-        self._doors_open: list[socket.socket] = []
+        self._open: list[socket.socket] = []
         self._lines: dict[int, tuple[socket.socket, Client, bytearray]] = {}
-        self._patience = self._heard = 0.0
-        self.turn_order = TurnOrder(Direction(), 0)
+        self._patience = self._heard = self._last_turn_ns = 0.0
+        self.turn_order = TurnOrder(Direction(), 0, self._folder)
 
     def open(self, request: Request) -> list[Launch]:
         """Begin a round, and tell its processes how to take part."""
         direction, launches = request.direction, request.launches
         for descriptor in list(self._lines):
             self._hang_up(descriptor)
-        self.turn_order = TurnOrder(direction or Direction(), len(launches), not request.staggered)
-        self._doors_open = self._doors[: len(launches) if direction else 0]
+        count, in_step = len(launches), not request.staggered
+        self.turn_order = TurnOrder(direction or Direction(), count, self._folder, in_step)
+        self._open = self._listeners[: len(launches) if direction else 0]
         if direction is None:
             return launches
         self._patience = direction.patience
@@ -49,32 +50,37 @@ class TurnSockets:
             path.write_text("".join(f"{key}\n" for key in direction.selection), "utf-8")
             shared["BENCH_SELECT"] = str(path)
         told = []
-        for launch, door in zip(launches, self._doors, strict=False):
-            own = {VARIABLE: door.getsockname()}
+        for launch, listener in zip(launches, self._listeners, strict=False):
+            own = {VARIABLE: listener.getsockname()}
             told.append(msgspec.structs.replace(launch, env=launch.env | shared | own))
         return told
 
     @property
     def descriptors(self) -> list[int]:
-        return [*(door.fileno() for door in self._doors_open), *self._lines]
+        return [*(listener.fileno() for listener in self._open), *self._lines]
 
     @property
     def deadline(self) -> float | None:
-        return self._heard + self._patience if self.turn_order.keeps_waiting else None
+        turns = self.turn_order
+        watched = turns.keeps_waiting and (self._patience or not turns.last_turn_ns)
+        return self._heard + self._patience if watched else None
 
     def serve(self, readable: Iterable[int], now: float) -> None:
-        doors = [door.fileno() for door in self._doors_open]
+        numbers = [listener.fileno() for listener in self._open]
         for descriptor in readable:
             if descriptor in self._lines:
                 self._heard = time.monotonic()
                 self._listen(descriptor)
-            elif descriptor in doors:
-                side = doors.index(descriptor)
-                line, _ = self._doors[side].accept()
+            elif descriptor in numbers:
+                side = numbers.index(descriptor)
+                line, _ = self._listeners[side].accept()
                 client = self.turn_order.client(side, partial(_reply, line))
                 self._lines[line.fileno()] = (line, client, bytearray())
         if (deadline := self.deadline) is not None and now >= deadline:
-            self.turn_order.give_up(STOOD_STILL)
+            before, self._last_turn_ns = self._last_turn_ns, self.turn_order.last_turn_ns
+            if self._last_turn_ns in (0, before):
+                self.turn_order.give_up(STOOD_STILL)
+            self._heard = now
 
     def close(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)
@@ -98,10 +104,7 @@ class TurnSockets:
         self.turn_order.hang_up(client)
 
 
-def _reply(line: socket.socket, answer: object, attached: socket.socket | None = None) -> None:
+def _reply(line: socket.socket, answer: object) -> None:
     text = msgspec.json.encode(answer) + b"\n"
     with suppress(OSError):  # its end will be noticed next
-        if attached:
-            socket.send_fds(line, [text], [attached.fileno()])
-        else:
-            line.send(text, socket.MSG_DONTWAIT)
+        line.send(text, socket.MSG_DONTWAIT)

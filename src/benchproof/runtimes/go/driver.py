@@ -23,17 +23,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchproof.bench.case import Case
+from benchproof.bench.policy import COARSE, COMPILED, MORE, PLENTY
 from benchproof.bench.sampling import pinned
-from benchproof.bench.turns import MORE, PLENTY, Turns
+from benchproof.bench.turns import Turns
 
 _NUMBERS = re.compile(r"\s(\d+)\t\s*([\d.]+) (\S+)")
 _NAME = re.compile(r"Benchmark\S*(?= *\t)")
 _SURVEY_TIME = "10ms"
-_REPETITION_NS, _LONGEST_REPETITION_NS = 0.25e6, 1e9
+_LONGEST_REPETITION_NS = 1e9
 # What a benchmark does before its loop is on its clock. It may take this share of a repetition.
 _SET_UP_SHARE = 0.1
-_BENCHMARK_NS, _MOST_REPETITIONS = 100e6, 120
-_COARSE_NS, _COARSE_PERCENT = 30e6, 25
+_COARSE_PERCENT = 25
 _COARSE_KEY = "benchproof-least-threshold"  # the importer reads it
 _MOST_PROCESSES = 10
 _CAN_HOLD = sys.platform == "linux"
@@ -50,9 +50,11 @@ class Order(NamedTuple):
     test_flags: list[str]
     bench: str
     calls: int
-    """This and the next two are 0 unless the user has chosen them."""
+    """Of a repetition, if the user has chosen them, and else 0."""
     duration_ns: int
+    """Of a repetition, if the user has chosen it, and else 0."""
     repetitions: int
+    """0 unless the user has chosen their number."""
     both_ways: bool
 
 
@@ -161,13 +163,12 @@ def _measure(order: Order, package: _Package, key: str, turns: Turns) -> None:
         return
     facts = turns.advice["facts"]
     call_ns = max(facts["call_ps"], 1) / 1000
-    length = min(max(_REPETITION_NS, facts["set_up_ns"] / _SET_UP_SHARE), _LONGEST_REPETITION_NS)
+    length = min(max(COMPILED.sample, facts["set_up_ns"] / _SET_UP_SHARE), _LONGEST_REPETITION_NS)
     calls = order.calls or min(math.ceil((order.duration_ns or length) / call_ns), 10**9)
     cpus = cpus_of(order, name)
-    room = (_COARSE_NS if order.both_ways and cpus > 1 else _BENCHMARK_NS) / (
-        calls * call_ns + facts["set_up_ns"] + 2 * facts["off_clock_ns"]
-    )
-    count = order.repetitions or min(math.ceil(room), _MOST_REPETITIONS)
+    pace = COARSE if order.both_ways and cpus > 1 else COMPILED
+    cost_ns = calls * call_ns + facts["set_up_ns"] + 2 * facts["off_clock_ns"]
+    count = order.repetitions or pace.planned(cost_ns)
     sys.stdout.write(_setting(order, name))
     with pinned(turns.begin(calls, math.ceil(call_ns), cpus > 1)[2]):
         _repeat(partial(_Repetitions, order, package, name, calls), count, facts["prints"], turns)
@@ -245,7 +246,7 @@ def cpus_of(order: Order, name: str) -> int:
 
 def _setting(order: Order, name: str) -> str:
     coarse = order.both_ways and cpus_of(order, name) > 1
-    return f"{_COARSE_KEY}: {_COARSE_PERCENT * coarse}\n"
+    return f"{_COARSE_KEY}: {_COARSE_PERCENT if coarse else 0}\n"
 
 
 def filter_of(name: str) -> str:

@@ -2,7 +2,9 @@
 "use strict";
 
 const path = require("node:path");
-const { SAMPLE_NS, fail, measure, wall } = require("./sampler.cjs");
+const sampler = require("./sampler.cjs");
+
+const { fail, measure, wall } = sampler;
 
 const SHORTEST = { time: 0, iterations: 1, concurrency: null };
 const MITATA_SHORTEST = { min_cpu_time: 0, min_samples: 1, batch_samples: 4, gc: false };
@@ -121,7 +123,7 @@ function looping(f, options) {
     await f(state);
     if (!spent) throw new Error("it left its loop early");
     const each = spent / count;
-    count = Math.min(count * 10, Math.ceil(SAMPLE_NS / each));
+    count = Math.min(count * 10, Math.ceil(sampler.pace.sample / each));
     return each;
   };
 }

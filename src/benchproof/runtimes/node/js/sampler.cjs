@@ -4,17 +4,12 @@
 const fs = require("node:fs");
 const { performance } = require("node:perf_hooks");
 const records = require("./records.cjs");
-const { ask } = require("./turns.cjs");
+const { ask, partner, stateOf } = require("./turns.cjs");
 
-const [MORE, ENOUGH] = [0, 1];
-const SAMPLE_NS = 500e3;
-const WARM_UP_NS = 150e6; // for the compiler to settle
 const SURVEY_NS = 20e6;
-const LEAST_NS = 60e6;
+const ONCE = { least: 0, longest: 0, most: 1, fewest: [[1, 0]] };
 const EXAMINED_NS = 400e6;
-const MOST_SAMPLES = 400;
 const MOST_EVALS = 1e6;
-const PATIENCE = 10; // times the measuring time, for what the steps between calls may add
 
 const now = performance.now.bind(performance); // before a test can fake it
 const wall = () => now() * 1e6;
@@ -80,13 +75,13 @@ class Work {
 }
 
 // Returns the calls for a sample, the time of one, and whether other threads do part of the work.
-function* warmUp(work, length) {
+function* warmUp(work, length, sample) {
   let [evals, spent, late] = [1, 0, null];
   const began = wall();
   do {
     if (wall() - began > length / 2) late ??= [wall(), cpuOfOthers()];
     if (spent && work.repeatable) {
-      evals = Math.min(Math.ceil((evals * SAMPLE_NS) / spent), evals * 10, MOST_EVALS);
+      evals = Math.min(Math.ceil((evals * sample) / spent), evals * 10, MOST_EVALS);
     }
     spent = (yield* work.sample(evals)) || 1;
   } while (wall() - began < length);
@@ -97,30 +92,27 @@ function* warmUp(work, length) {
 function* samples(named, work) {
   const key = keyOf(named);
   if (selection && !selection.includes(key)) return;
-  const advice = ask({ say: "next", key, name: `${named.suite}/${named.id}`, in_runner: true }) ?? {};
-  if (advice.run === false) return;
-  const offer = yield* warmUp(work, advice.survey ? SURVEY_NS : WARM_UP_NS);
+  const advice = ask({ say: "next", key, name: `${named.suite}/${named.id}`, in_runner: true });
+  if (!advice?.run) return;
+  exports.pace = advice.pace;
+  const offer = yield* warmUp(work, advice.survey ? SURVEY_NS : advice.pace.warm_up, advice.pace.sample);
   const profiler = globalThis[Symbol.for("benchproof.profiler")];
   if (profiler) {
     profiler.start();
     for (const began = wall(); wall() - began < EXAMINED_NS; ) yield* work.sample(offer.evals);
     profiler.stop();
   }
-  const plan = ask({ say: "begin", ...offer, thread }) ?? { ...offer, paired: false };
+  const plan = ask({ say: "begin", ...offer, thread }) ?? offer;
   work.wallOnly = plan.parallel;
-  const least = advice.survey || profiler ? 0 : Math.max(LEAST_NS, advice.spare_ns ?? 0);
+  const [take, quota] = [partner(plan), (!advice.survey && !profiler && plan.quota) || ONCE];
   // A harness's own figure is that of one call, and need not be whole nanoseconds.
   const scale = work.timesItself ? 1000 : 1;
   const totals = [];
-  for (let measured = 0, busy = 0; ; ) {
-    const long = measured >= least || busy >= least * (work.timesItself ? 1 : PATIENCE);
-    const fewest = !least || measured > 1e9 ? 1 : 5;
-    const enough = totals.length >= MOST_SAMPLES || (long && totals.length >= fewest);
-    const goesOn = plan.paired ? ask(enough ? ENOUGH : MORE) : null;
-    if (!(goesOn ?? !enough)) break;
+  for (let measured = 0, busy = 0; take(stateOf(quota, totals.length, measured, busy)); ) {
     const began = wall();
     totals.push(Math.round((yield* work.sample(plan.evals)) * scale));
-    [measured, busy] = [measured + totals.at(-1), busy + wall() - began];
+    busy += wall() - began;
+    measured = work.timesItself ? busy : measured + totals.at(-1);
   }
   records.write(named, plan.evals * scale, totals);
 }
@@ -141,7 +133,7 @@ function drive(steps, next = steps.next()) {
   }
 }
 
-Object.assign(exports, { SAMPLE_NS, wall });
+exports.wall = wall;
 
 exports.fail = (named, error) => {
   const name = `${named.suite}/${named.id}`;

@@ -5,7 +5,7 @@ const fs = require("node:fs");
 const net = require("node:net");
 
 const answer = Buffer.alloc(4096);
-let line = connect(process.env.BENCHPROOF_REFEREE);
+let line = connect(process.env.BENCHPROOF_LAUNCHER);
 
 function connect(address) {
   if (!address) return null;
@@ -24,4 +24,38 @@ exports.ask = (message) => {
     line = null;
     return null;
   }
+};
+
+const [MORE, ENOUGH, PLENTY] = [0, 1, 2];
+
+// From a plan to a function that waits for this side's turn, as `Turns.take` does.
+exports.partner = ({ pipes, first }) => {
+  let [ends, owes] = [[], false];
+  try {
+    ends = pipes.map((path) => fs.openSync(path, "r+"));
+  } catch {} // there is none, or it has failed already
+  const say = (text) => fs.writeSync(ends[1], String(text));
+  const hear = () => answer.toString("latin1", 0, fs.readSync(ends[0], answer, 0, 1));
+  const close = () => ends.splice(0).forEach((end) => fs.closeSync(end));
+  const decide = (state) => {
+    if (!first) return say(state), { g: true, s: false }[hear()];
+    if (owes) say("g");
+    const theirs = Number(hear());
+    if (Number.isNaN(theirs)) return null;
+    owes = Math.min(state, theirs) < ENOUGH && Math.max(state, theirs) < PLENTY;
+    if (!owes) say("s");
+    return owes;
+  };
+  return (state) => {
+    const goesOn = ends.length ? decide(state) : null;
+    if (!goesOn) close();
+    return goesOn ?? state === MORE;
+  };
+};
+
+// `Quota.state` of policy.py.
+exports.stateOf = ({ least, longest, most, fewest }, count, measured, spent) => {
+  if (!fewest.some(([samples, ns]) => count >= samples && measured >= ns)) return MORE;
+  if (spent >= longest || count >= 10_000) return PLENTY;
+  return measured >= least || count >= most ? ENOUGH : MORE;
 };

@@ -3,7 +3,7 @@
 import os
 import sys
 
-sys.path.insert(0, os.path.abspath(f"{__file__}/../../../../.."))
+sys.path.insert(0, os.path.abspath(f"{__file__}/../../../../../.."))
 try:
     del sys.modules[__name__]
     __import__(__name__)

@@ -1,0 +1,76 @@
+"""When code is warm, how long a sample is, and when there are enough. Every driver follows this.
+
+A driver that cannot import it is sent its pace and its quota by the launcher.
+"""
+
+from __future__ import annotations
+
+import math
+from time import get_clock_info
+
+MORE, ENOUGH, PLENTY = range(3)
+"""What a side says before a sample: it needs more, could stop, or must."""
+MOST_SAMPLES = 10_000
+
+_MOST_EVALS = 1_000_000
+_FEWEST = ((5, 0), (3, 10e6), (1, 1e9))  # samples, with so many nanoseconds
+_PATIENCE = 20  # times the measuring time, for what a slow step between samples may add
+
+
+class Pace:
+    """What differs from one sort of code to another. All times are in nanoseconds."""
+
+    def __init__(
+        self, sample: float, samples: int, measuring: float, most: int, warm_up: float = 0
+    ) -> None:
+        """A process takes so many `samples` of this length, or fewer if they fill the `measuring`
+        time: there will be many processes, and past that they differ more than their samples do.
+        If time is to spare, it takes the `most`.
+        """
+        self.sample, self.samples, self.measuring = sample, samples, measuring
+        self.most, self.warm_up = most, warm_up
+
+    def quota(self, call_ns: float, spare_ns: float = 0, at_once: bool = False) -> Quota:
+        """Both sides must give the same arguments."""
+        least = min(self.measuring, self.samples * max(call_ns, self.sample))
+        spare = max(spare_ns, self.measuring if at_once else 0)
+        return Quota(max(least, spare), max(least * _PATIENCE, spare * 2), self.most, at_once)
+
+    def planned(self, sample_ns: float) -> int:
+        """The samples for a harness that must be told their number beforehand."""
+        return min(math.ceil(self.measuring / sample_ns), self.samples)
+
+
+class Quota:
+    def __init__(
+        self, least: float, longest: float = 0, most: int = MOST_SAMPLES, at_once: bool = False
+    ) -> None:
+        """The time to measure, the most time to spend on that, and the samples that will do."""
+        self.least, self.longest, self.most = least, longest or least * _PATIENCE, most
+        self.fewest = ((1, 0),) if at_once else _FEWEST
+
+    def state(self, count: int, measured: float, spent: float) -> int:
+        if not any(count >= samples and measured >= ns for samples, ns in self.fewest):
+            return MORE
+        if count >= MOST_SAMPLES or spent >= self.longest:
+            return PLENTY
+        return ENOUGH if measured >= self.least or count >= self.most else MORE
+
+
+def more_evals(evals: int, spent: float, length: float) -> int:
+    """The calls for the next try at a sample of this length. The same once it is long enough."""
+    growth = 1 if spent >= length else min(max(math.ceil(length / (spent or 1)), 2), 10)
+    return min(evals * growth, _MOST_EVALS)
+
+
+# Short, since a shared CPU changes speed within a millisecond and neighbours must feel the same.
+_SHORTEST = min(max(50e3, 1e12 * get_clock_info("perf_counter").resolution), 10e6)
+
+INTERPRETED = Pace(_SHORTEST, samples=24, measuring=20e6, most=200)
+ON_A_DEVICE = Pace(2e6, samples=24, measuring=20e6, most=200)
+"""Waiting for it has a cost of its own."""
+JUST_IN_TIME = Pace(500e3, samples=120, measuring=60e6, most=400, warm_up=150e6)
+COMPILED = Pace(250e3, samples=120, measuring=100e6, most=120)
+COARSE = Pace(250e3, samples=120, measuring=30e6, most=120)
+"""For compiled code that is watched only for large changes."""
+SERVER = Pace(700e3, samples=210, measuring=1.2e9, most=MOST_SAMPLES, warm_up=500e6)
