@@ -16,7 +16,7 @@ from replay import COMMANDS, MOST_ROUNDS, THRESHOLD, trace
 from benchproof.analysis.timeline import Placed
 from benchproof.analysis.trends import trends
 from benchproof.analysis.unpaired import LEAST_THRESHOLD
-from benchproof.model.history import Commit, Figure
+from benchproof.model.history import Commit, StoredFigure
 from benchproof.stats.methods import CURRENT
 
 COMMITS = 200
@@ -37,7 +37,9 @@ def paired(path, coin, steps, threshold):
                 if found.verdict != "inconclusive":
                     break
         ends = (100 * math.expm1(end) for end in found.interval)
-        figure = Figure(str(at), *NAME, threshold, math.exp(found.median), 1, *ends, found.verdict)
+        figure = StoredFigure(
+            str(at), *NAME, threshold, math.exp(found.median), 1, *ends, found.verdict
+        )
         yield figure, Placed(at - 1, at, f"runner {at}", "")
 
 
@@ -48,7 +50,7 @@ def unpaired(path, coin, steps, threshold):
     for at in range(COMMITS):
         level = math.exp(sum(size for place, size in steps.items() if place <= at))
         value = median(times[(start + at * 10 + n) % len(times)] for n in range(10))
-        yield Figure(str(at), *NAME, threshold, value * level), Placed(None, at, "one", "one")
+        yield StoredFigure(str(at), *NAME, threshold, value * level), Placed(None, at, "one", "one")
 
 
 def trial(make, path, percent, threshold, coin):

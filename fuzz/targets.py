@@ -21,7 +21,7 @@ from benchproof.importers.catalogue import read_results
 from benchproof.importers.exports import EXPORTS
 from benchproof.instruments.coz_profile import busiest_lines, curves
 from benchproof.instruments.perf_record import read_script, stitched
-from benchproof.instruments.perf_stat import Count, parse_stat
+from benchproof.instruments.perf_stat import EventCount, parse_stat
 from benchproof.instruments.tracy import Zones, parse_zones
 from benchproof.model.analysis import Analysis
 from benchproof.model.evidence import CozResult
@@ -148,7 +148,7 @@ def tracy(data: bytes) -> None:
 
 
 def perf_stat(data: bytes) -> None:
-    _storable(parse_stat(_text(data)), dict[str, Count])
+    _storable(parse_stat(_text(data)), dict[str, EventCount])
 
 
 def perf_script(data: bytes) -> None:

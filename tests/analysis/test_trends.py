@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from benchproof.analysis.timeline import Placed
 from benchproof.analysis.trends import trends
-from benchproof.model.history import Commit, Figure
+from benchproof.model.history import Commit, StoredFigure
 from benchproof.stats.chain import Chain, Link
 from benchproof.stats.methods import CURRENT
 
@@ -26,14 +26,14 @@ def paired(links, scale=lambda at: 1e6):
         found = CURRENT.judge(changes, math.log(1.02), 0.009)
         ends = (100 * math.expm1(end) for end in found.interval)
         values = (scale(new) * math.exp(found.median), scale(new))
-        figures.append(Figure(str(number), *NAME, 2, *values, *ends, found.verdict))
+        figures.append(StoredFigure(str(number), *NAME, 2, *values, *ends, found.verdict))
         placed[str(number)] = Placed(old, new, f"runner {number}", "")
     [trend] = trends(figures, placed, LINE)
     return trend
 
 
 def unpaired(values, host=lambda at: "one"):
-    figures = [Figure(str(at), *NAME, 10, value) for at, value in enumerate(values)]
+    figures = [StoredFigure(str(at), *NAME, 10, value) for at, value in enumerate(values)]
     placed = {str(at): Placed(None, at, host(at), host(at)) for at in range(len(values))}
     return trends(figures, placed, LINE)
 

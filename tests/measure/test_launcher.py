@@ -9,7 +9,7 @@ import pytest
 
 from benchproof.measure.command import ours
 from benchproof.measure.launcher import client
-from benchproof.measure.launcher.messages import NETWORK, Launch, Request
+from benchproof.measure.launcher.messages import NETWORK, Launch, LaunchGroup
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's /proc")
 
@@ -21,7 +21,7 @@ def run(tmp_path):
         def call(*commands, env=(), output="null", timeout=60, **request):
             options = {"cwd": str(tmp_path), "env": {**os.environ, **dict(env)}, "output": output}
             launches = [Launch(command=command, **options) for command in commands]
-            outcomes = launcher.run(Request(launches=launches, timeout=timeout, **request))
+            outcomes = launcher.run(LaunchGroup(launches=launches, timeout=timeout, **request))
             return outcomes if len(outcomes) > 1 else outcomes[0]
 
         yield call
@@ -129,7 +129,7 @@ def test_without_parking_as_on_macos(monkeypatch, tmp_path):
             cwd=str(tmp_path),
             env=dict(os.environ),
         )
-        [outcome] = launcher.run(Request(launches=[launch], timeout=60))
+        [outcome] = launcher.run(LaunchGroup(launches=[launch], timeout=60))
     assert (outcome.exit_code, outcome.usage.main_queue_ns) == (4, None)
     assert outcome.usage.wall_ns > 1e8
     assert Path("here").read_text().strip() == str(tmp_path)

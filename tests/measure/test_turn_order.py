@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from benchproof.bench.case import Case
 from benchproof.bench.policy import ENOUGH, MORE
 from benchproof.bench.turns import VARIABLE, Turns
-from benchproof.measure.launcher.messages import Direction, Launch, Request
+from benchproof.measure.launcher.messages import Direction, Launch, LaunchGroup
 from benchproof.measure.launcher.turn_order import STOOD_STILL
 from benchproof.measure.launcher.turn_sockets import TurnSockets
 
@@ -44,7 +44,7 @@ def play(scripts, patience=60):
     with closing(TurnSockets()) as sockets:
         launches = [Launch(command="", cwd="", env={})] * 2
         direction = Direction(selection=KEYS, patience=patience)
-        told = sockets.open(Request(launches=launches, timeout=None, direction=direction))
+        told = sockets.open(LaunchGroup(launches=launches, timeout=None, direction=direction))
         for side, launch in enumerate(told):
             os.environ[VARIABLE] = launch.env[VARIABLE]
             arguments = (side, Turns(), scripts[side], log, released)

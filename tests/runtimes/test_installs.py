@@ -12,7 +12,7 @@ from packages import BACKEND, BUILD_SYSTEM, tarball, wheel
 
 from benchproof import Settings, check
 from benchproof.runtimes.installs import install_for
-from benchproof.runtimes.runtime import Pair, Site
+from benchproof.runtimes.runtime import Checkouts, Workplace
 from benchproof.runtimes.table import RUNTIMES
 
 PROJECT = '[project]\nname = "p"\nversion = "1"\nrequires-python = ">=3.11"\n'
@@ -27,10 +27,10 @@ def differing(tmp_path, both, old, new, cwd=""):
             (root / name).parent.mkdir(parents=True, exist_ok=True)
             (root / name).write_text(text, newline="")
     files, project = [*(both | old | new)], tmp_path / "project"
-    pair = Pair(
+    pair = Checkouts(
         project=project, spellings=[], roots=roots, files=files, compiled=[], scratch=tmp_path
     )
-    site = Site(pair=pair, root=roots[1], cwd=project / cwd, env={}, words=["x"], builds=False)
+    site = Workplace(pair=pair, root=roots[1], cwd=project / cwd, env={}, words=["x"], builds=False)
     found = filter(None, (install_for(runtime, site, old | new) for runtime in RUNTIMES))
     return [(str(one.home), one.differing) for one in found]
 

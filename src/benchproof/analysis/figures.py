@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from benchproof.analysis.unpaired import LEAST_THRESHOLD
 from benchproof.model.analysis import Analysis
-from benchproof.model.history import Figure, Lack
+from benchproof.model.history import Lack, StoredFigure
 
 _STOPS = {True: "the budget ran out", False: "it was interrupted"}
 
 
-def figures(analysis: Analysis, run_id: str) -> Iterator[Figure]:
+def figures(analysis: Analysis, run_id: str) -> Iterator[StoredFigure]:
     for row in analysis.comparisons if analysis.kind == "check" else ():
         settled = row.low_percent is not None or row.verdict != "inconclusive"
         if row.gates and settled and min(row.baseline, row.candidate) >= 0:
@@ -19,14 +19,16 @@ def figures(analysis: Analysis, run_id: str) -> Iterator[Figure]:
             moved = 1 + (row.mean_percent_change or 0) / 100
             value = row.baseline * moved if row.tail and row.baseline else row.candidate
             ends = (row.low_percent, row.high_percent)
-            yield Figure(run_id, *name, *traits, value, row.baseline, *ends, row.verdict)
+            yield StoredFigure(run_id, *name, *traits, value, row.baseline, *ends, row.verdict)
     # A harness runs until it has enough samples, so its own duration says nothing.
     suites = {one.workload for one in analysis.measurements if one.benchmark}
     for one in analysis.measurements:
         whole_suite = one.benchmark is None and one.workload in suites and one.metric == "time"
         if one.metric != "cpu_time" and not whole_suite and one.median >= 0:
             name = (one.workload, one.benchmark, one.benchmark, one.metric, one.unit)
-            yield Figure(run_id, *name, bool(one.higher_is_better), LEAST_THRESHOLD, one.median)
+            yield StoredFigure(
+                run_id, *name, bool(one.higher_is_better), LEAST_THRESHOLD, one.median
+            )
 
 
 def lacks(analysis: Analysis) -> Iterator[Lack]:

@@ -10,7 +10,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from benchproof.analysis.timeline import Placed
-from benchproof.model.history import Change, Commit, Figure, Point, Trend
+from benchproof.model.history import Change, Commit, Point, StoredFigure, Trend
 from benchproof.model.metric import METRICS
 from benchproof.stats import steps
 from benchproof.stats.chain import Chain, Link
@@ -22,10 +22,10 @@ _MOST_LOG = 300
 
 
 def trends(
-    figures: Sequence[Figure], placed: Mapping[str, Placed], line: Sequence[Commit]
+    figures: Sequence[StoredFigure], placed: Mapping[str, Placed], line: Sequence[Commit]
 ) -> list[Trend]:
     """Paired ratios mean the same on any host. Other figures get a trend for each."""
-    groups: dict[tuple[str, ...], list[tuple[Placed, Figure]]] = {}
+    groups: dict[tuple[str, ...], list[tuple[Placed, StoredFigure]]] = {}
     for one in figures:
         if (place := placed.get(one.run_id)) and place.baseline != place.candidate:
             machine = place.machine if one.baseline is None else ""
@@ -41,7 +41,7 @@ def trends(
 class _Course:
     """A trend's commits and values."""
 
-    model: Figure
+    model: StoredFigure
     commits: list[str]
     values: list[float]
 
@@ -105,7 +105,7 @@ def _log(value: float) -> float:
     return math.log(value or 0.5)
 
 
-def _unpaired(group: list[tuple[Placed, Figure]], line: Sequence[Commit]) -> Trend:
+def _unpaired(group: list[tuple[Placed, StoredFigure]], line: Sequence[Commit]) -> Trend:
     by_commit: dict[str, list[float]] = {}
     for place, one in group:
         by_commit.setdefault(line[place.candidate].commit, []).append(one.value)
@@ -119,11 +119,11 @@ def _unpaired(group: list[tuple[Placed, Figure]], line: Sequence[Commit]) -> Tre
     return course.trend(place.host, set(), changes)
 
 
-def _paired(group: list[tuple[Placed, Figure]], line: Sequence[Commit]) -> Trend:
+def _paired(group: list[tuple[Placed, StoredFigure]], line: Sequence[Commit]) -> Trend:
     pairs = [(place.baseline or 0, place.candidate) for place, _ in group]
     places = {at: index for index, at in enumerate(sorted({at for pair in pairs for at in pair}))}
     links, proved, measured = [], {}, dict[int, float]()
-    sources: dict[tuple[str, str], tuple[str, Figure]] = {}
+    sources: dict[tuple[str, str], tuple[str, StoredFigure]] = {}
     for (old, new), (place, one) in zip(pairs, group, strict=True):
         start, end = places[old], places[new]
         change = _log(one.value) - _log(one.baseline or 0)
@@ -152,7 +152,7 @@ def _paired(group: list[tuple[Placed, Figure]], line: Sequence[Commit]) -> Trend
     return course.trend(None, gaps, [_sourced(change, sources) for change in changes])
 
 
-def _sourced(change: Change, sources: Mapping[tuple[str, str], tuple[str, Figure]]) -> Change:
+def _sourced(change: Change, sources: Mapping[tuple[str, str], tuple[str, StoredFigure]]) -> Change:
     if (change.since, change.commit) not in sources:
         return change
     folder, one = sources[change.since, change.commit]

@@ -30,7 +30,7 @@ _COMBINED: dict[str, Callable[[Iterable[int]], int]] = {
 }
 _ALWAYS = ("time", "cpu_time", "peak_memory")
 
-Values = dict[tuple[str | None, str], dict[Side, float]]
+_RoundValues = dict[tuple[str | None, str], dict[Side, float]]
 """What one round gave, by series."""
 
 
@@ -56,7 +56,7 @@ class WorkloadState:
     warnings: dict[str, None] = field(default_factory=dict)
     judged: dict[tuple[str | None, str], tuple[object, Comparison]] = field(default_factory=dict)
     """Each series' latest comparison, with the state that it was made from."""
-    _probes: list[Values] = field(default_factory=list)
+    _probes: list[_RoundValues] = field(default_factory=list)
     _measured: Counter[Side] = field(default_factory=Counter)
     _parts: dict[Side, list[dict[str, int]]] = field(default_factory=dict)
 
@@ -173,7 +173,7 @@ class WorkloadState:
 
     def add(self, round: Round, reported: Mapping[Side, Reported], paired: bool) -> list[Series]:
         """Returns the series that gained a value."""
-        values: Values = {}
+        values: _RoundValues = {}
         last = round.part == round.parts
         for process in round.processes:
             side = process.side
@@ -212,7 +212,9 @@ class WorkloadState:
             )
         return []
 
-    def _append(self, values: Values, paired: bool, first: Side | None = None) -> list[Series]:
+    def _append(
+        self, values: _RoundValues, paired: bool, first: Side | None = None
+    ) -> list[Series]:
         """If the sides took turns, `first` began."""
         measured = []
         for name, by_side in values.items():

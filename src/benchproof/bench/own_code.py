@@ -102,7 +102,7 @@ class OwnCode:
         return found
 
     def _own_package(self, name: str) -> "str | None":
-        """The same by a folder's name, for a copy without metadata."""
+        """The side's package whose folder has this name, for a copy without metadata."""
         folders = [folder for folder in self._packages if os.path.basename(folder) == name]
         files = [os.path.join(self._root, folder, "__init__.py") for folder in folders]
         return max(files, key=os.path.exists, default=None)
@@ -157,7 +157,7 @@ def _refuse(problem: str) -> None:
     os._exit(1)
 
 
-class Watch:
+class EditRecorder:
     """Records which functions run, for `reach` to read. What it cannot follow raises a doubt."""
 
     _UNSEEN = ("os.exec", "os.fork", "os.posix_spawn", "os.system", "subprocess.")
@@ -216,7 +216,7 @@ def install() -> None:
     sys.meta_path.insert(0, finder)
     edits = os.environ.get("BENCHPROOF_EDITS")
     if edits is not None and sys.implementation.name == "cpython" and sys.version_info >= (3, 8):
-        vars(sys)["_benchproof_watch"] = Watch(root, edits)
+        vars(sys)["_benchproof_watch"] = EditRecorder(root, edits)
     # This file hides the interpreter's own `sitecustomize`, which must still run.
     ours = sys.modules.pop("sitecustomize")
     try:

@@ -35,7 +35,7 @@ _WAITED_NS = 20_000
 _EXAMINED_NS = 100_000_000
 
 
-class Sampler:
+class StackSampler:
     def __init__(self) -> None:
         self._weights: dict[tuple[int, ...], float] = {}
         self._codes: dict[int, CodeType] = {}
@@ -172,7 +172,7 @@ class Sampler:
         self._weights[stack] = self._weights.get(stack, 0) + spent
 
 
-class Probe:
+class ProcessProbe:
     """`kind` is `time`, `counts`, or `sites`, which also follows the stack of each allocation."""
 
     def __init__(self, kind: str, folder: str) -> None:
@@ -218,7 +218,7 @@ class Probe:
         path = os.path.join(self._folder, f"{os.getpid()}-{time.perf_counter_ns()}")
         if self._kind != "time":
             return self._track(path)
-        sampler = Sampler()
+        sampler = StackSampler()
         for name in ("execv", "execve"):  # the timer would outlive them, and kill the new program
             setattr(os, name, _after(sampler.stop, getattr(os, name)))
         sampler.start()
@@ -264,7 +264,7 @@ def _after(first: Callable[[], None], then: Callable[..., Any]) -> Callable[...,
 
 
 def _install() -> None:
-    probe = Probe(os.environ["BENCHPROOF_PROBE_KIND"], os.environ["BENCHPROOF_PROBE_OUT"])
+    probe = ProcessProbe(os.environ["BENCHPROOF_PROBE_KIND"], os.environ["BENCHPROOF_PROBE_OUT"])
     whole = os.environ["BENCHPROOF_PROBE_SCOPE"] == "process"
     sys.modules[MODULE] = ours = sys.modules.pop("sitecustomize")
     vars(ours)["examine"] = None if whole else probe.examine

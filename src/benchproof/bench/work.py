@@ -74,7 +74,7 @@ class Work:
             self._clean(args, kwargs)
 
     def owner(self, prepare: Callable[..., Any] | None, arguments: Arguments) -> Work:
-        """The same from `prepare` to teardown, as one call with no allocation of ours in it."""
+        """The work from `prepare` to teardown, as one call with no allocation of ours in it."""
         function, teardown, (args, kwargs) = self._function, self._teardown, arguments
         if prepare is None and teardown is None:
             return self
@@ -169,7 +169,8 @@ def _event_loop() -> AbstractEventLoop:
 
 
 def _loop(count: int, keywords: tuple[str, ...], keep: bool, awaited: bool) -> Callable[..., Any]:
-    words = {"async_": "async " * awaited, "await_": "await " * awaited, "keep": "result = " * keep}
+    words = {"async_": "async ", "await_": "await "} if awaited else {"async_": "", "await_": ""}
+    words["keep"] = "result = " if keep else ""
     return _defined(_LOOP.format(**words, **_spelled(count, keywords)), "loop")
 
 

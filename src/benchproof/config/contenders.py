@@ -13,7 +13,7 @@ from benchproof.model.wire.acquisition import MOST_WORKLOADS
 
 _MOST_DIGITS = 100
 
-Steps = str | Sequence[str] | None
+StepTexts = str | Sequence[str] | None
 """One command for every contender, or one for each."""
 
 
@@ -28,7 +28,7 @@ def expand(
     commands: Sequence[str],
     names: Sequence[str],
     parameters: Mapping[str, Sequence[object]],
-    steps: Mapping[str, Steps],
+    steps: Mapping[str, StepTexts],
 ) -> list[Contender]:
     """Every command with every combination of values; the commands vary fastest."""
     total = len(commands) * math.prod(map(len, parameters.values()))

@@ -8,26 +8,26 @@ from benchproof.model import service
 from benchproof.model.manifest import DesignChoice
 
 # TOML has `inf`, which JSON could not store.
-Positive = Annotated[float, Meta(gt=0, le=1e12)]
-Text = Annotated[str, Meta(pattern=r"^\s*[^\s\x00][^\x00]*$")]
+_Positive = Annotated[float, Meta(gt=0, le=1e12)]
+_Text = Annotated[str, Meta(pattern=r"^\s*[^\s\x00][^\x00]*$")]
 
 
 class Thresholds(Struct, kw_only=True, forbid_unknown_fields=True):
-    threshold: Positive | None = None
-    thresholds: dict[str, Positive | Literal["off"]] = {}
+    threshold: _Positive | None = None
+    thresholds: dict[str, _Positive | Literal["off"]] = {}
     """By metric. A number makes the metric gate, and "off" leaves it for information."""
     floor: str | list[str] = []
     """As `--floor` takes them."""
 
 
-class Steps(Thresholds, kw_only=True, forbid_unknown_fields=True):
+class Inherited(Thresholds, kw_only=True, forbid_unknown_fields=True):
     """What the top level gives to every workload, unless the workload has its own."""
 
-    setup: Text | None = None
-    prepare: Text | None = None
+    setup: _Text | None = None
+    prepare: _Text | None = None
     env: dict[str, str | int | float] = {}
     design: DesignChoice | None = None
-    timeout: Positive | None = None
+    timeout: _Positive | None = None
     jobs: Annotated[int, Meta(gt=0, le=10**6)] | None = None
     warmup: Annotated[int, Meta(ge=0, le=10**12)] | None = None
 
@@ -37,16 +37,16 @@ class Steps(Thresholds, kw_only=True, forbid_unknown_fields=True):
             raise ValueError("a number in `env` has over 100 digits; put it in quotes")
 
 
-class Workload(Steps, kw_only=True, forbid_unknown_fields=True):
-    command: Text | Annotated[list[str], Meta(min_length=1)] = ""
-    serve: Text | None = None
+class Workload(Inherited, kw_only=True, forbid_unknown_fields=True):
+    command: _Text | Annotated[list[str], Meta(min_length=1)] = ""
+    serve: _Text | None = None
     ready: service.Path | None = None
     requests: Annotated[list[service.Path | service.Request], Meta(max_length=200)] = []
     connections: Annotated[int, Meta(ge=1, le=1000)] = 1
     cwd: str = "."
     input: str | None = None
-    format: Text | None = None
-    tracy: Text | None = None
+    format: _Text | None = None
+    tracy: _Text | None = None
     package: str | None = None
     component: str | None = None
     benchmarks: dict[str, Thresholds] = {}
@@ -70,16 +70,16 @@ class Workload(Steps, kw_only=True, forbid_unknown_fields=True):
         return [service.Request(path=r) if isinstance(r, str) else r for r in self.requests]
 
 
-class Config(Steps, kw_only=True, forbid_unknown_fields=True):
-    base: Text | None = None
+class Config(Inherited, kw_only=True, forbid_unknown_fields=True):
+    base: _Text | None = None
     confidence: Annotated[float, Meta(ge=50, lt=100)] | None = None
-    budget: Positive | None = None
+    budget: _Positive | None = None
     rounds: Annotated[int, Meta(gt=0, le=10**12)] | None = None
     strict: bool | None = None
     fail_on_removed: bool | None = None
-    host: Text | None = None
-    reset: Text | None = None
-    optimize: Text = "default"
-    include: list[Text] = []
-    candidate_files: list[Text] = []
-    workloads: dict[Text, Workload] = {}
+    host: _Text | None = None
+    reset: _Text | None = None
+    optimize: _Text = "default"
+    include: list[_Text] = []
+    candidate_files: list[_Text] = []
+    workloads: dict[_Text, Workload] = {}

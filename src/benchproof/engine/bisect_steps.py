@@ -29,7 +29,7 @@ class Stopped(Exception):
     """By Ctrl-C or the budget."""
 
 
-class Steps:
+class Bisector:
     def __init__(self, checker: Checker, folder: Path, listener: Listener | None) -> None:
         self._checker, self._listener = checker, listener
         self._settings = checker.choice.settings
@@ -121,7 +121,7 @@ class Steps:
         done = self._checker.measure(plan, self._listener, measure)
         self.stopped = done.analysis.stopped
         self.seconds += done.analysis.elapsed_seconds
-        self._spent += done.analysis.elapsed_seconds * new_step
+        self._spent += done.analysis.elapsed_seconds if new_step else 0
         return done
 
     def _tell(self, activity: str) -> None:

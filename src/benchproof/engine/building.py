@@ -24,7 +24,7 @@ from benchproof.model.manifest import Side
 from benchproof.model.progress import Progress
 from benchproof.runtimes import table
 from benchproof.runtimes.installs import Install
-from benchproof.runtimes.runtime import Pair
+from benchproof.runtimes.runtime import Checkouts
 from benchproof.runtimes.table import CONVENTIONS
 
 _CLOCK_SLACK_NS = 20_000_000  # files get their times from a coarser clock
@@ -40,7 +40,7 @@ class Builder:
         self._checkouts = {side: space.checkouts[side] for side in contents.keys}
         roots = {side: checkout.root for side, checkout in self._checkouts.items()}
         self._redirect = Redirect(project, roots, CONVENTIONS)
-        self._pair = Pair(
+        self._pair = Checkouts(
             project=project,
             spellings=self._redirect.spellings,
             roots=list(roots.values()),
@@ -76,7 +76,7 @@ class Builder:
         if stale := [side for side in checkouts if side in (*stale, *more)]:
             self._build(stale, placed, installs, how)
         for one in self._sound(placed):
-            notes = (installing.summary(wanted, one.sites(wanted)) for wanted in one.installs)
+            notes = (installing.summary(wanted, one.places(wanted)) for wanted in one.installs)
             self._note(one.chosen.name, "own_dependencies", filter(None, notes))
         for checkout in checkouts.values():
             checkout.confirm()
@@ -99,7 +99,7 @@ class Builder:
             for one in placed:
                 one.arrange(side)
 
-    def _outside(self, placed: list[Placement]) -> elsewhere.Places:
+    def _outside(self, placed: list[Placement]) -> elsewhere.Searched:
         """What a side may have read beyond its own files. Its neighbours are put in place too."""
         project, roots = self._contents.project, self._pair.roots
         named, above = surroundings.neighbours(project, roots, self._manifests)
@@ -125,7 +125,7 @@ class Builder:
             found |= dict.fromkeys(map(str, (*named, *self._claimed)), _ANY_DEPTH)
         return found
 
-    def _is_outdated(self, side: Side, how: str, outside: elsewhere.Places) -> bool:
+    def _is_outdated(self, side: Side, how: str, outside: elsewhere.Searched) -> bool:
         checkout, busy = self._checkouts[side], (self._contents.project, self._space.folder)
         return checkout.build.installs != how or elsewhere.changed(
             outside, busy, checkout.confirmed_ns
@@ -181,7 +181,7 @@ class Builder:
                 else:
                     Copier(project, root, self._contents.files[side]).mirror(path)
         found = {
-            w: installing.install(self._session, w, one.sites(w)) for w, one in installs.items()
+            w: installing.install(self._session, w, one.places(w)) for w, one in installs.items()
         }
         return {wanted: failure for wanted, failure in found.items() if failure}
 

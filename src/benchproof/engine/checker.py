@@ -14,7 +14,7 @@ from benchproof.engine.paired import measure_in_rounds
 from benchproof.engine.plan import Plan
 from benchproof.engine.result import Result
 from benchproof.engine.sides import Measure, measure_in_checkouts
-from benchproof.engine.workloads import Choice, choose
+from benchproof.engine.workloads import Selection, choose
 from benchproof.measure.checkout.git import Repository
 from benchproof.model.manifest import SIDES, Check, Source
 from benchproof.model.progress import Listener
@@ -24,7 +24,7 @@ from benchproof.model.progress import Listener
 class Checker:
     repository: Repository
     asked: Check
-    choice: Choice
+    choice: Selection
     files: Files
 
     @classmethod

@@ -91,7 +91,9 @@ class Effort:
         needs = sorted(row.more_rounds or 0 for row in self.waiting if row.rounds >= self._to_clear)
         had = min((row.rounds for row in self.waiting), default=self._to_clear)
         if had < self._to_clear:
-            least = design.steps_for(self._to_clear - had) * max(step, whole * self.suite.dropping)
+            least = design.steps_for(self._to_clear - had) * max(
+                step, whole if self.suite.dropping else 0
+            )
         else:
             least = design.steps_for(max(needs[len(needs) // 2 :][:1], default=0)) * step
         most = self._patience(self.seconds + least)
@@ -136,7 +138,7 @@ class Effort:
     def _worth_more_rounds(self, still_open: list[Comparison]) -> list[Comparison]:
         settings, to_decide, to_clear = self.session.settings, self._to_decide, self._to_clear
         rounds = to_decide * _PATIENCE_ROUNDS
-        if self.chooser.design.condemned:
+        if self.chooser.design.cannot_settle:
             return still_open if self.state.rounds < rounds else []
         if self._cleared_seconds is None and all(row.rounds >= to_clear for row in still_open):
             self._cleared_seconds = self.seconds
@@ -148,7 +150,7 @@ class Effort:
             still_open = [r for r in still_open if r.rounds < to_clear or not looks_unchanged(r)]
         if not self.suite.names:
             # Contention shows only while several CPUs are free, and so takes longer to prove.
-            rounds *= 1 + any(row.parts and _stands_out(row) for row in still_open)
+            rounds *= 2 if any(row.parts and _stands_out(row) for row in still_open) else 1
             tired = self.seconds >= _PATIENCE_SECONDS and self.state.rounds >= rounds
             return [] if tired else still_open
         if self.seconds < self._patience(self.seconds):

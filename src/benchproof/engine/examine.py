@@ -94,7 +94,8 @@ class Examination:
                 gap = Unavailable(instrument=left, reason="the budget ran out", remedy=_MORE)
                 rerun.found.unavailable.append(gap)
                 raise
-            rerun.found.unavailable += [gap] * bool(gap.reason)
+            if gap.reason:
+                rerun.found.unavailable.append(gap)
 
     def _rerun(self, session: Session, job: Job, row: Comparison) -> Rerun:
         found = Explanation(workload=job.name, benchmark=row.benchmark, metric=row.metric)

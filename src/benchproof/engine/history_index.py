@@ -12,7 +12,7 @@ from benchproof.cluster.shards import plan_digest
 from benchproof.engine.replay import replay
 from benchproof.errors import BenchproofError, RunFolderError
 from benchproof.model.bisection import Bisection
-from benchproof.model.history import Figure, Indexed, Lack, StoredRun
+from benchproof.model.history import Indexed, Lack, StoredFigure, StoredRun
 from benchproof.model.manifest import Check, Manifest
 from benchproof.report.command import arguments_for
 from benchproof.store import layout
@@ -41,7 +41,7 @@ def finished_bisections(home: Path) -> dict[str, Bisection]:
     return found
 
 
-def summarise(folder: Path) -> tuple[Indexed, list[Figure]]:
+def summarise(folder: Path) -> tuple[Indexed, list[StoredFigure]]:
     manifest, analysis = read_manifest(folder), None
     if is_sealed(folder):
         refuse_links_out(folder)

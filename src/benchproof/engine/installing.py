@@ -12,30 +12,30 @@ from benchproof.model.journal import Failure
 from benchproof.model.manifest import Side
 from benchproof.model.progress import Progress
 from benchproof.runtimes.installs import Install, installer_of
-from benchproof.runtimes.runtime import Site
+from benchproof.runtimes.runtime import Workplace
 
 _MOST_NAMED = 20
 
-Sites = dict[Side, Site]
+Workplaces = dict[Side, Workplace]
 
 
-def install(session: Session, wanted: Install, sites: Sites) -> Failure | None:
+def install(session: Session, wanted: Install, places: Workplaces) -> Failure | None:
     """If it fails, nothing of it is left."""
     dependencies = wanted.runtime.dependencies
     assert dependencies
 
-    def tasks(side: Side, site: Site) -> Iterator[Task]:
-        tool = installer_of(dependencies, home := site.root / wanted.home)
-        for command in tool.steps(site, wanted.leading) if tool else ():
-            yield Task("", side, command, home, {**site.env, **dependencies.variables(site)})
+    def tasks(side: Side, place: Workplace) -> Iterator[Task]:
+        tool = installer_of(dependencies, home := place.root / wanted.home)
+        for command in tool.steps(place, wanted.leading) if tool else ():
+            yield Task("", side, command, home, {**place.env, **dependencies.variables(place)})
 
     session.tell(Progress("installing each side's dependencies"))
     try:
-        for step in zip_longest(*(tasks(side, site) for side, site in sites.items())):
+        for step in zip_longest(*(tasks(side, place) for side, place in places.items())):
             session.dispatcher.carry_out(*filter(None, step))
     except Failed as failed:
-        for site in sites.values():
-            remove(site.root / wanted.home / dependencies.installed[0])
+        for place in places.values():
+            remove(place.root / wanted.home / dependencies.installed[0])
         failure = failed.failures[0]
         why = f"{wanted.differing} differs, so each side" if wanted.differing else "each side"
         problem = (
@@ -46,11 +46,12 @@ def install(session: Session, wanted: Install, sites: Sites) -> Failure | None:
     return None
 
 
-def summary(wanted: Install, sites: Sites) -> str | None:
+def summary(wanted: Install, places: Workplaces) -> str | None:
     """What the sides differ in, once they are installed."""
     assert wanted.runtime.dependencies
     old, *_, new = (
-        wanted.runtime.dependencies.packages(site) for site in (*sites.values(), sites["candidate"])
+        wanted.runtime.dependencies.packages(place)
+        for place in (*places.values(), places["candidate"])
     )
     moved = [
         f"{name} {old.get(name, 'absent')} -> {new.get(name, 'absent')}"

@@ -50,7 +50,8 @@ def measure_in_rounds(session: Session, jobs: list[Job], is_open: IsOpen = unpro
             if not (more or effort.broken) and effort.state.doubt:
                 _advance(effort, effort.chooser.design.finish())
                 more = effort.look()  # the check may have started it again
-            going_on += [effort] * more
+            if more:
+                going_on.append(effort)
             expected = _expected(session, efforts) if len(efforts) == 1 else expected
             session.tell(Progress("measuring", tuple(effort.rows), expected, session.elapsed))
         efforts = going_on

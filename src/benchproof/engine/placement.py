@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchproof.engine.contents import Contents
-from benchproof.engine.installing import Sites
+from benchproof.engine.installing import Workplaces
 from benchproof.engine.workloads import Chosen
 from benchproof.measure.checkout.copies import inventory
 from benchproof.measure.checkout.folder import Checkout
@@ -18,7 +18,7 @@ from benchproof.measure.program import REFUSAL, Program, input_file
 from benchproof.model.manifest import Side
 from benchproof.runtimes import table
 from benchproof.runtimes.installs import Install, install_for
-from benchproof.runtimes.runtime import Pair, Runtime, Site
+from benchproof.runtimes.runtime import Checkouts, Runtime, Workplace
 
 
 class Placement:
@@ -26,7 +26,7 @@ class Placement:
         self,
         chosen: Chosen,
         contents: Contents,
-        pair: Pair,
+        pair: Checkouts,
         redirect: Redirect,
         seen: list[Runtime],
     ) -> None:
@@ -36,18 +36,18 @@ class Placement:
         self._runtimes = [one for one in table.RUNTIMES if one in seen or one in self.named]
         self._roots = dict(zip(contents.keys, pair.roots, strict=True))
         redirect.folder("candidate", chosen.cwd)  # which says what is wrong with it
-        site, changed = self._site("candidate"), set(contents.changed)
-        self.installs = [found for r in self._runtimes if (found := install_for(r, site, changed))]
+        place, changed = self._place("candidate"), set(contents.changed)
+        self.installs = [found for r in self._runtimes if (found := install_for(r, place, changed))]
         self.arranged: dict[Side, Arrangement] = {}
 
     def arrange(self, side: Side) -> None:
-        site, homes = self._site(side), {one.runtime: one.home for one in self.installs}
+        place, homes = self._place(side), {one.runtime: one.home for one in self.installs}
         self.arranged[side] = Arrangement()
         for runtime in self._runtimes:
-            self.arranged[side].add(runtime.arrange(replace(site, home=homes.get(runtime))))
+            self.arranged[side].add(runtime.arrange(replace(place, home=homes.get(runtime))))
 
-    def sites(self, install: Install) -> Sites:
-        return {side: replace(self._site(side), home=install.home) for side in self._roots}
+    def places(self, install: Install) -> Workplaces:
+        return {side: replace(self._place(side), home=install.home) for side in self._roots}
 
     def _environment(self, side: Side) -> dict[str, str]:
         return self.arranged[side].environment(self._redirect.environment(side, self.chosen.env))
@@ -69,9 +69,9 @@ class Placement:
             origins=self._origins(checkouts, carried) if changed else None,
         )
 
-    def _site(self, side: Side) -> Site:
+    def _place(self, side: Side) -> Workplace:
         chosen = self.chosen
-        return Site(
+        return Workplace(
             pair=self._pair,
             root=self._roots[side],
             cwd=chosen.cwd,

@@ -25,10 +25,10 @@ from benchproof.version import __version__
 # Rows for more would take the analysis past its limit of 64 MiB.
 _MOST_WITH_ALL_METRICS = 120_000
 
-Places = Place | Sequence[Place]
+Paths = Place | Sequence[Place]
 
 
-def open_side(places: Places, here: Path, format: str | None, gating_only: bool = False) -> Run:
+def open_side(places: Paths, here: Path, format: str | None, gating_only: bool = False) -> Run:
     """A stored run if one has this name, and else result files.
 
     With `gating_only`, a very large file loses the metrics that only inform.
@@ -53,7 +53,7 @@ def open_side(places: Places, here: Path, format: str | None, gating_only: bool 
     return Run(run_state, "candidate")
 
 
-def names_of(places: Places) -> list[str]:
+def names_of(places: Paths) -> list[str]:
     names = [os.fspath(p) for p in ([places] if isinstance(places, str | os.PathLike) else places)]
     if not names:
         raise UsageError("name at least one file or folder")

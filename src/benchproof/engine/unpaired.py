@@ -11,7 +11,7 @@ from benchproof.engine.plan import Plan
 from benchproof.engine.result import Result
 from benchproof.engine.session import Session
 from benchproof.engine.sides import measure_in_checkouts, measure_in_place
-from benchproof.engine.workloads import Choice
+from benchproof.engine.workloads import Selection
 from benchproof.errors import UsageError
 from benchproof.measure.checkout import revisions
 from benchproof.measure.checkout.git import Repository
@@ -19,7 +19,7 @@ from benchproof.measure.command import from_text
 from benchproof.measure.dispatcher import Task
 from benchproof.measure.job import Job
 from benchproof.measure.runner import ALONE
-from benchproof.measure.schedule import Turn, turns
+from benchproof.measure.schedule import ScheduledTurn, turns
 from benchproof.measure.suite_runner import SuiteRunner
 from benchproof.measure.warmup import refuse_a_harness
 from benchproof.model.journal import Event
@@ -33,7 +33,7 @@ _MOST_TURNS = 1_000_000
 
 def measure_alone(
     here: Path,
-    choice: Choice,
+    choice: Selection,
     files: Files,
     schedule: Schedule,
     label: str | None,
@@ -95,7 +95,7 @@ def _warm_up(suite: SuiteRunner) -> Iterator[Event]:
         refuse_a_harness(suite.runner.job, parts)
 
 
-def _measure(suite: SuiteRunner, turn: Turn, position: int) -> Iterator[Event]:
+def _measure(suite: SuiteRunner, turn: ScheduledTurn, position: int) -> Iterator[Event]:
     yield from suite.play("measurement", ALONE, only=turn.side, position=position)
 
 

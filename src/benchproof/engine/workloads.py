@@ -103,7 +103,7 @@ class Chosen:
 
 
 @dataclass(frozen=True)
-class Choice:
+class Selection:
     project: Project
     settings: Settings
     workloads: list[Chosen]
@@ -141,7 +141,7 @@ def kind_of(format: str | None, counted: bool = False) -> Kind:
     return PlainCommand(whatever_it_prints=format is not None or counted)
 
 
-def choose(here: Path, asked: Check, flags: Settings | None) -> Choice:
+def choose(here: Path, asked: Check, flags: Settings | None) -> Selection:
     project = find_project(here, None if asked.config is None else Path(asked.config))
     given = asked.command is not None or bool(asked.serve or asked.requests)
     flags = flags or Settings()
@@ -163,7 +163,7 @@ def choose(here: Path, asked: Check, flags: Settings | None) -> Choice:
         rules = threshold_rules(project.config, table, flags)
         for suffix, counted in [("", False)] if table.serve else instructions.variants(rules):
             workloads.append(replace(chosen, name=name + suffix, counted=counted))
-    return Choice(project, selection.configured(project, flags), workloads)
+    return Selection(project, selection.configured(project, flags), workloads)
 
 
 def _typed(asked: Check) -> Workload:

@@ -31,7 +31,7 @@ class Format:
     short_arguments: Callable[[tuple[str, ...], Path], tuple[str, ...]] | None = None
     """To add to a plain command, run in that folder, unless it chooses its repetitions' length."""
     profile_arguments: Callable[[tuple[str, ...], Path], tuple[str, ...]] | None = None
-    """The same for a run under a profiler, which should hold little but the benchmark."""
+    """To add for a run under a profiler, which should hold little but the benchmark."""
     short_variables: Mapping[str, str] = field(default_factory=dict)
     own_flags: tuple[str, ...] = ()
     """Further names of the flags in `arguments`. The user's are dropped, with their values."""

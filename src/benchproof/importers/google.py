@@ -40,16 +40,16 @@ _MEMORY = {
 # Before 1.5, only its name marked an aggregate.
 _OLD_AGGREGATE = re.compile(r"(.*)_(mean|median|stddev|cv|BigO|RMS)")
 
-Row = dict[str, Any]
+_Row = dict[str, Any]
 
 
 def _read(document: Document, out: Collector) -> None:
     for report in document.objects("context", "benchmarks"):
-        context = document.typed(report["context"], Row)
+        context = document.typed(report["context"], _Row)
         out.describe(hostname=context.get("host_name"), cpu_count=context.get("num_cpus"))
         out.results.optimize = str(context.get("library_build_type") or "") or None
         families: dict[str, dict[str, int]] = {}
-        aggregates: dict[str, dict[str, Row]] = {}
+        aggregates: dict[str, dict[str, _Row]] = {}
         for row in document.typed(report["benchmarks"], list[Any]):
             if not isinstance(row, dict):
                 raise document.error("a benchmark is no JSON object")
@@ -74,7 +74,7 @@ def _read(document: Document, out: Collector) -> None:
 
 
 def _repetition(
-    name: str, row: Row, out: Collector, document: Document, spread: Row | None = None
+    name: str, row: _Row, out: Collector, document: Document, spread: _Row | None = None
 ) -> None:
     if row.get("error_occurred"):
         out.fail(name, str(row.get("error_message") or "it reported an error"))

@@ -13,7 +13,7 @@ from benchproof.importers.catalogue import read_results
 from benchproof.importers.format import Format
 from benchproof.model.results import Results
 
-Command = tuple[str, ...] | str
+_Command = tuple[str, ...] | str
 
 # Beyond this, a filter would not fit in an argument; running everything is always right.
 _LONGEST_FILTER = 30_000
@@ -36,12 +36,12 @@ class Live:
 
     def direct(
         self,
-        command: Command,
+        command: _Command,
         env: Mapping[str, str],
         results: Path,
         wanted: list[str] | None,
         dropped: Sequence[str],
-    ) -> tuple[Command, dict[str, str]]:
+    ) -> tuple[_Command, dict[str, str]]:
         """The command for one process, and the variables to add."""
         if wanted and sum(map(len, (*wanted, *dropped))) > _LONGEST_FILTER:
             wanted = None

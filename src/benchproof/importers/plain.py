@@ -21,7 +21,7 @@ _DIRECTIONS = {"higher": True, "bigger": True, "lower": False, "smaller": False}
 _DESCRIBING = ("unit", "metric", "better", "gates")
 _TITLE_LINES = 200
 
-Row = Mapping[str, object]
+_Row = Mapping[str, object]
 
 
 def _lists(document: Document) -> Iterator[list[object]]:
@@ -127,7 +127,7 @@ def _unguarded(cell: str) -> str:
     return cell[1:] if cell[:1] == "'" and FORMULA.match(cell) else cell
 
 
-def _add(row: Row, gain: str, out: Collector) -> None:
+def _add(row: _Row, gain: str, out: Collector) -> None:
     name, value = str(row.get("benchmark") or row.get("name") or "").strip(), row.get("value")
     if not name or "value" not in row:
         raise ValueError("it needs a name and a value")

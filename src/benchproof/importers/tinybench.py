@@ -7,10 +7,10 @@ from benchproof.importers.document import Document
 from benchproof.importers.format import Format
 from benchproof.importers.quantities import number, quantity
 
-Record = dict[str, Any]
+_Record = dict[str, Any]
 
 
-def _result(task: object) -> Record:
+def _result(task: object) -> _Record:
     """Its fields may also stand beside the name."""
     inner = task.get("result", task) if isinstance(task, dict) else None
     return inner if isinstance(inner, dict) else {}
@@ -22,11 +22,11 @@ def _lists(document: Document) -> list[list[object]]:
 
 
 def _read(document: Document, out: Collector) -> None:
-    for task in (t for tasks in _lists(document) for t in document.typed(tasks, list[Record])):
+    for task in (t for tasks in _lists(document) for t in document.typed(tasks, list[_Record])):
         if not isinstance(task.get("name"), str):
             raise document.error("a tinybench result has no `name`; write each task's beside it")
         name, result = out.distinct(task["name"]), _result(task)
-        latency = document.typed(result.get("latency", result), Record)
+        latency = document.typed(result.get("latency", result), _Record)
         if "error" in result or (mean := number(latency.get("mean"))) is None:
             out.fail(name, "it has no time, as when it throws")
             continue

@@ -5,7 +5,7 @@ from statistics import median
 
 from benchproof.instruments import cachegrind
 from benchproof.instruments.perf_record import check_perf
-from benchproof.instruments.perf_stat import Count, counting, parse_stat
+from benchproof.instruments.perf_stat import EventCount, counting, parse_stat
 from benchproof.instruments.rerun import Missing, Rerun, read_output
 from benchproof.measure.runner import ALONE
 from benchproof.model.evidence import Counter
@@ -35,7 +35,7 @@ def hardware(rerun: Rerun) -> None:
     check_perf()
     rerun.affordable(2 * _RUNS, "counters")
     wrap = counting("-e", ",".join(_HARDWARE))
-    runs: list[list[dict[str, Count]]] = []
+    runs: list[list[dict[str, EventCount]]] = []
     for number in range(1, _RUNS + 1):
         folders = rerun.play(wrap, ALONE)
         files = [(f"perf-stat.{side}.{number}.csv", folders[side] / "stat") for side in SIDES]
@@ -46,9 +46,9 @@ def hardware(rerun: Rerun) -> None:
     add_stats(rerun, runs)
 
 
-def add_stats(rerun: Rerun, runs: list[list[dict[str, Count]]]) -> None:
+def add_stats(rerun: Rerun, runs: list[list[dict[str, EventCount]]]) -> None:
     for event in runs[0][0]:
-        counts = [[run[at].get(event, Count(None, 0)) for run in runs] for at in (0, 1)]
+        counts = [[run[at].get(event, EventCount(None, 0)) for run in runs] for at in (0, 1)]
         old, new = ([c.value for c in side if c.value is not None] for side in counts)
         if old and new:
             running = min(c.running_percent for side in counts for c in side if c.value is not None)
@@ -64,7 +64,7 @@ def instructions(rerun: Rerun) -> None:
         return
     cachegrind.check_valgrind()
     rerun.affordable(100, "instructions")
-    folders = rerun.play(cachegrind.counted, rerun.manner)
+    folders = rerun.play(cachegrind.counted, rerun.style)
     old, new = (cachegrind.total(folders[side]) for side in SIDES)
     if old is None or new is None:
         raise Missing("valgrind counted nothing")

@@ -9,7 +9,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from benchproof.instruments.perf_record import check_perf
-from benchproof.instruments.perf_stat import Count, counting, parse_stat
+from benchproof.instruments.perf_stat import EventCount, counting, parse_stat
 from benchproof.instruments.rerun import Missing, Rerun, read_output
 from benchproof.measure.dispatcher import Failed
 from benchproof.measure.runner import ALONE
@@ -121,6 +121,6 @@ def _by_perf(rerun: Rerun, side: Side) -> Draw:
     joules = next(
         (count.value for event, count in counts.items() if event.startswith(_EVENT)), None
     )
-    if joules is None or not (duration := counts.get("duration_time", Count(None, 0)).value):
+    if joules is None or not (duration := counts.get("duration_time", EventCount(None, 0)).value):
         raise Missing("perf may not read RAPL", "sudo sysctl kernel.perf_event_paranoid=0")
     return Draw(joules, duration / 1e9)

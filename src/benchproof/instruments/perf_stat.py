@@ -12,7 +12,7 @@ _NUMBER = re.compile(r"\d{1,30}(?:\.\d{0,30})?")
 _HYBRID = re.compile(r"(?:cpu_\w+|armv\w+|apple_\w+)/([^/:]+)(?::\w+)?/\w*")
 
 
-class Count(NamedTuple):
+class EventCount(NamedTuple):
     value: float | None
     """None if the event is not supported, or was never counted."""
     running_percent: float
@@ -30,9 +30,9 @@ def counting(*options: str) -> Wrap:
     return wrap
 
 
-def parse_stat(text: str) -> dict[str, Count]:
+def parse_stat(text: str) -> dict[str, EventCount]:
     """By event. A hybrid CPU counts an event once for each kind of core, and those are added up."""
-    parts: dict[str, list[Count]] = {}
+    parts: dict[str, list[EventCount]] = {}
     for line in text.removeprefix("\ufeff").splitlines():
         if (record := json_object(line.encode())) is not None:
             cells = [
@@ -52,19 +52,23 @@ def parse_stat(text: str) -> dict[str, Count]:
             continue  # a comment, the program's own output, or a derived figure
         hybrid = _HYBRID.fullmatch(event)
         name = hybrid[1] if hybrid else event if "/" in event else event.partition(":")[0]
-        parts.setdefault(name, []).append(Count(float(value) if counted else None, float(running)))
+        parts.setdefault(name, []).append(
+            EventCount(float(value) if counted else None, float(running))
+        )
     return {name: _together(counts) for name, counts in parts.items()}
 
 
-def _together(counts: list[Count]) -> Count:
+def _together(counts: list[EventCount]) -> EventCount:
     counted = [(c.value, c.running_percent) for c in counts if c.value is not None]
     if not counted:
-        return Count(None, 0)
+        return EventCount(None, 0)
     shares = sum(running for _, running in counted)
     if len(counted) == 1 or shares > 100 * len(counted) - 1:
-        return Count(sum(value for value, _ in counted), min(running for _, running in counted))
+        return EventCount(
+            sum(value for value, _ in counted), min(running for _, running in counted)
+        )
     # A process ran on each kind of core for part of the time, and perf has scaled each part up to
     # the whole. So the parts are weighted, not added.
-    return Count(
+    return EventCount(
         sum(value * running for value, running in counted) / (shares or 1), min(shares, 100)
     )

@@ -54,7 +54,7 @@ def _fitting(rerun: Rerun, edited: set[str]) -> Profiler | None:
     wraps = [one.probed(rerun) for one in profilers]
     folders = rerun.play(
         lambda launch, folder: reduce(lambda one, wrap: wrap(one, folder), wraps, launch),
-        rerun.manner,
+        rerun.style,
     )
     if (
         rerun.row.benchmark
@@ -105,7 +105,7 @@ def _judged(
     assert rerun.time
     # A harness runs until it has enough samples, and a serial round feels two speeds.
     own_clock = any(one.own_clock for one in rerun.profilers if one.name == profiler)
-    absolute = rerun.manner.at_once and (
+    absolute = rerun.style.at_once and (
         (profiler == "perf" and rerun.row.benchmark is None)
         or (own_clock and (rerun.row.benchmark is None or rerun.took_turns))
     )
@@ -122,7 +122,7 @@ def _keep(rerun: Rerun, profiler: str, rounds: list[Pair], functions: list[Funct
     means = {side: merged([pair[at] for pair in rounds]) for at, side in enumerate(SIDES)}
     if any(one.blamed for one in functions) or not found.functions:
         found.functions = [_with_line(rerun, one, means["candidate"]) for one in functions]
-        found.profiler, found.design, found.rounds = profiler, rerun.manner.name, len(rounds)
+        found.profiler, found.design, found.rounds = profiler, rerun.style.name, len(rounds)
     seen = {frame.key for mean in means.values() for stack in mean for frame in stack}
     if {name for _, name in rerun.edits} - {TOP} and seen.isdisjoint(rerun.edits):
         reason = f"{profiler} saw none of the edited functions run"
@@ -177,10 +177,10 @@ def _anchor(rerun: Rerun) -> Anchor:
 
 def _round(profiler: Profiler, wrap: Wrap, rerun: Rerun, _number: int) -> Pair:
     """Without its `own_clock` a profile gives only shares, so the sides need not share a CPU."""
-    manner = TOGETHER if profiler.claims else rerun.manner
+    style = TOGETHER if profiler.claims else rerun.style
     profiles = profiler.read(
         rerun,
-        rerun.play(wrap, manner, pinned=profiler.own_clock and manner.at_once),
+        rerun.play(wrap, style, pinned=profiler.own_clock and style.at_once),
     )
     old, new = (_of_interest(rerun, profiles[side]) for side in SIDES)
     return old, new
@@ -194,7 +194,7 @@ def _perf_round(rerun: Rerun, number: int) -> Pair:
         p.usage.blocked_ns > p.usage.cpu_ns / 100 for p in rerun.rounds[-1].processes
     )
     wrap = perf_record.recorded(repeats, waits)
-    folders = rerun.play(wrap, rerun.manner, pinned=rerun.manner.at_once)
+    folders = rerun.play(wrap, rerun.style, pinned=rerun.style.at_once)
     texts = perf_record.script(rerun, folders)
     kept = [(f"perf.{s}.{number}.txt.gz", texts[s].encode()) for s in SIDES]
     rerun.keep("perf", "host_profiler", kept)

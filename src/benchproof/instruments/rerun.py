@@ -19,8 +19,8 @@ from benchproof.measure.command import Command
 from benchproof.measure.dispatcher import Dispatcher
 from benchproof.measure.job import Job
 from benchproof.measure.kinds.kind import Subset
-from benchproof.measure.launcher.messages import Direction, Launch, Request
-from benchproof.measure.runner import ALONE, TOGETHER, Manner, Runner
+from benchproof.measure.launcher.messages import Direction, Launch, LaunchGroup
+from benchproof.measure.runner import ALONE, TOGETHER, RoundStyle, Runner
 from benchproof.model.analysis import Comparison
 from benchproof.model.evidence import Capture, Evidence, Explanation
 from benchproof.model.journal import Round
@@ -90,7 +90,7 @@ class Rerun:
     row: Comparison
     """What is to be explained."""
     time: Comparison | None
-    """The same subject's time, if that was measured."""
+    """The subject's time, if that was measured."""
     allocates_more: bool
     unfiltered: bool
     """Its harness runs every benchmark, whatever it is told."""
@@ -122,7 +122,7 @@ class Rerun:
 
     @property
     def in_library(self) -> bool:
-        """It is one of those."""
+        """The subject is one benchmark of our library."""
         return self.took_turns and self.row.benchmark is not None
 
     @cached_property
@@ -133,7 +133,7 @@ class Rerun:
         }
 
     @property
-    def manner(self) -> Manner:
+    def style(self) -> RoundStyle:
         last = max(self.rounds, key=lambda round: round.own_clock)
         return TOGETHER if self.job.kind.examined_at_once(last) else ALONE
 
@@ -157,7 +157,7 @@ class Rerun:
             raise Missing("it would take long", f"benchproof explain --instrument {what}")
 
     def play(
-        self, wrap: Wrap, manner: Manner, *, pinned: bool = False, only: Side | None = None
+        self, wrap: Wrap, style: RoundStyle, *, pinned: bool = False, only: Side | None = None
     ) -> dict[Side, Path]:
         """One round, and each side's folder. Unless `pinned`, lockstep just runs both at once."""
         folders = {side: self.scratch / side[0] for side in SIDES}
@@ -178,7 +178,7 @@ class Rerun:
         runner.job = replace(self.job, wrap=wrapped)
         cpu = runner.draw_cpu() if pinned and self.job.kind.is_its_process else None
         runner.play(
-            "probe", manner, cpu=cpu, only=only, direction=Direction(patience=_PATIENCE_SECONDS)
+            "probe", style, cpu=cpu, only=only, direction=Direction(patience=_PATIENCE_SECONDS)
         )
         return folders
 
@@ -192,7 +192,7 @@ class Rerun:
             outputs[side].unlink(missing_ok=True)
             env, printed = self.job.programs[side].env, str(outputs[side])
             launches.append(Launch(command=command, cwd=str(folder), env=env, output_file=printed))
-        [outcomes] = self.dispatcher.run([Request(launches=launches, timeout=seconds)])
+        [outcomes] = self.dispatcher.run([LaunchGroup(launches=launches, timeout=seconds)])
         tool = f"`{Path(command[0]).name} {command[1]}`"
         if any(outcome.timed_out for outcome in outcomes):
             raise TooSlow(f"{tool} had not ended after {seconds:g} s")

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from benchproof import host
 from benchproof.measure.command import Command, display
 from benchproof.measure.launcher.client import Executor
-from benchproof.measure.launcher.messages import Ended, Launch, Request
+from benchproof.measure.launcher.messages import Ended, Launch, LaunchGroup
 from benchproof.model.journal import Failure, Round, Step
 from benchproof.model.manifest import Side
 
@@ -54,7 +54,7 @@ class Dispatcher:
     allowed_cpus: int = field(default_factory=host.allowed_cpus)
     waiting: Callable[[], None] = lambda: None
 
-    def run(self, requests: list[Request]) -> list[list[Ended]]:
+    def run(self, requests: list[LaunchGroup]) -> list[list[Ended]]:
         """At the same time. They all have one timeout."""
         left, timeout = self.deadline - time.monotonic(), requests[0].timeout or math.inf
         if left <= 0:
@@ -70,7 +70,7 @@ class Dispatcher:
         launches = [
             Launch(command=t.command, cwd=str(t.cwd), env=t.env, output="log") for t in tasks
         ]
-        [ends] = self.run([Request(launches=launches, timeout=timeout, keep_children=True)])
+        [ends] = self.run([LaunchGroup(launches=launches, timeout=timeout, keep_children=True)])
         if failures := [
             failure_of(
                 task.workload, task.side, task.step, task.typed or task.command, end, timeout

@@ -76,7 +76,7 @@ def mostly_waits(usage: Usage) -> bool:
 
 
 def mostly_idle(usage: Usage) -> bool:
-    """The same, where it may use several CPUs."""
+    """It mostly waits even if every ready task has a CPU."""
     return (
         usage.free_time_ns - (usage.busy_ns or usage.cpu_ns) > usage.free_time_ns * _MOSTLY_WAITING
     )

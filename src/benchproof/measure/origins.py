@@ -13,7 +13,7 @@ class Origins:
     roots: dict[Side, Path]
     changed: tuple[str, ...]
     compiled: list[str]
-    """Those of them that must be built."""
+    """The changed files that must be built."""
     builds: dict[Side, Build] = field(default_factory=dict)
     """Empty without a setup."""
     products: list[str] | None = None

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from benchproof.measure.dispatcher import Dispatcher, Failed, Task, failure_of
 from benchproof.measure.job import Job
 from benchproof.measure.kinds.kind import Subset
-from benchproof.measure.launcher.messages import Direction, Ended, Launch, Output, Request
+from benchproof.measure.launcher.messages import Direction, Ended, Launch, LaunchGroup, Output
 from benchproof.model.journal import Failure, Process, Purpose, ResultKind, Round, Step
 from benchproof.model.manifest import Side
 from benchproof.stats.clocks import Usage
@@ -19,7 +19,7 @@ from benchproof.stats.clocks import Usage
 _MOST_PADDING = 4096
 
 
-class Manner(NamedTuple):
+class RoundStyle(NamedTuple):
     """How a design starts the processes of a round."""
 
     name: str
@@ -27,8 +27,8 @@ class Manner(NamedTuple):
     clock: Literal["own", "wall"]
 
 
-ALONE = Manner("serial", at_once=False, clock="wall")
-TOGETHER = Manner("lockstep", at_once=True, clock="own")
+ALONE = RoundStyle("serial", at_once=False, clock="wall")
+TOGETHER = RoundStyle("lockstep", at_once=True, clock="own")
 
 
 class Slot(NamedTuple):
@@ -96,11 +96,11 @@ class Runner:
         """`played` rounds were recorded before a resume. Their coins must not be used again."""
         self.job, self.dispatcher, self._scratch = job, dispatcher, scratch
         self.subset: Subset | None = None
-        self.weighs = False
+        self.samples_memory = False
         """The memory of the whole process tree is sampled in every round."""
         self._number = played
         # A stream for each workload, so that its draws do not depend on which others were selected.
-        self._random = Random(f"{seed}/{job.name}" + f"/{played}" * bool(played))
+        self._random = Random(f"{seed}/{job.name}/{played}" if played else f"{seed}/{job.name}")
 
     def folder(self, round: int, side: Side) -> Path:
         """Where a process writes. Both sides get paths, and so environments, of one length."""
@@ -115,29 +115,29 @@ class Runner:
             [*self._random.sample(self.dispatcher.cores, count)] if count > 1 else [self.draw_cpu()]
         )
 
-    def play(self, purpose: Purpose, manner: Manner, **options: Any) -> Played:
+    def play(self, purpose: Purpose, style: RoundStyle, **options: Any) -> Played:
         """One round, with the fields of a `Slot`. Raises `Failed` if a process fails."""
-        [played] = self.play_all(purpose, manner, [Slot(**options)])
+        [played] = self.play_all(purpose, style, [Slot(**options)])
         if played.failures:
             raise Failed(*played.failures, round=played.round)
         return played
 
-    def play_all(self, purpose: Purpose, manner: Manner, slots: list[Slot]) -> list[Played]:
+    def play_all(self, purpose: Purpose, style: RoundStyle, slots: list[Slot]) -> list[Played]:
         """Rounds that run at the same time, each with its own draws."""
         drawn, job = [self._draw(slot, purpose) for slot in slots], self.job
         sides = len(drawn[0].launches)
-        size = sides if manner.at_once or slots[0].staggered else 1
+        size = sides if style.at_once or slots[0].staggered else 1
         for start in range(0, sides, size):
             groups = [list(one.launches)[start : start + size] for one in drawn]
             self._steps(groups[0], "prepare")
             requests = [
-                Request(
+                LaunchGroup(
                     launches=[one.launches[side] for side in group],
-                    timeout=job.timeout * (size if manner.at_once else 1),
+                    timeout=job.timeout * (size if style.at_once else 1),
                     cpu=slot.cpu,
-                    watch=slot.watch or self.weighs,
+                    watch=slot.watch or self.samples_memory,
                     lists_code=slot.lists_code,
-                    weighs=self.weighs or purpose == "warmup",
+                    samples_memory=self.samples_memory or purpose == "warmup",
                     cpus=self.dispatcher.allowed_cpus,
                     watch_files=slot.staggered or slot.watch_files,
                     staggered=slot.staggered,
@@ -152,7 +152,7 @@ class Runner:
             # After a failure the other side still runs, to tell whether it is broken too.
             if any(outcome.timed_out for one in drawn for outcome in one.outcomes.values()):
                 break
-        return [self._played(purpose, manner, *one) for one in zip(slots, drawn, strict=True)]
+        return [self._played(purpose, style, *one) for one in zip(slots, drawn, strict=True)]
 
     def _draw(self, slot: Slot, purpose: Purpose) -> _Drawn:
         job = self.job
@@ -183,7 +183,7 @@ class Runner:
             drawn.launches[side] = job.wrap(launch, side, folder) if job.wrap else launch
         return drawn
 
-    def _played(self, purpose: Purpose, manner: Manner, slot: Slot, drawn: _Drawn) -> Played:
+    def _played(self, purpose: Purpose, style: RoundStyle, slot: Slot, drawn: _Drawn) -> Played:
         job = self.job
         failures = tuple(
             failure_of(job.name, side, "command", job.programs[side].shown, outcome, job.timeout)
@@ -195,7 +195,9 @@ class Runner:
             Process(
                 side=side,
                 exit_code=outcome.exit_code,
-                usage=outcome.usage if self.weighs else replace(outcome.usage, total_rss_kib=None),
+                usage=outcome.usage
+                if self.samples_memory
+                else replace(outcome.usage, total_rss_kib=None),
                 wrote=self._wrote(drawn.number, side),
                 took_turns=outcome.report is not None,
                 in_runner=bool(outcome.report and outcome.report.in_runner),
@@ -207,8 +209,8 @@ class Runner:
             number=drawn.number,
             position=slot.position,
             purpose="discarded" if failures else purpose,
-            design=manner.name,
-            clock=manner.clock,
+            design=style.name,
+            clock=style.clock,
             cpu=slot.direction.cpu if slot.direction and slot.cpu is None else slot.cpu,
             hash_seed=drawn.launches[processes[0].side].env["PYTHONHASHSEED"],
             padding=drawn.padding,

@@ -6,14 +6,14 @@ from benchproof.model.manifest import SIDES, Schedule, Side
 from benchproof.stats.xoshiro import Xoshiro
 
 
-class Turn(NamedTuple):
+class ScheduledTurn(NamedTuple):
     workload: str
     side: Side = "candidate"
     starts_pass: bool = False
 
 
-def turns(schedule: Schedule, workloads: list[str], seed: int) -> list[Turn]:
-    blocks = [Turn(name) for name in workloads for _ in range(schedule.repeat_count)]
+def turns(schedule: Schedule, workloads: list[str], seed: int) -> list[ScheduledTurn]:
+    blocks = [ScheduledTurn(name) for name in workloads for _ in range(schedule.repeat_count)]
     if schedule.method == "blocked":
         return blocks
     generator = Xoshiro(seed)
@@ -25,7 +25,7 @@ def turns(schedule: Schedule, workloads: list[str], seed: int) -> list[Turn]:
         side for _ in range(schedule.repeat_count) for side in generator.shuffled(list(SIDES))
     ]
     return [
-        Turn(name, side, starts_pass=place == 0)
+        ScheduledTurn(name, side, starts_pass=place == 0)
         for side in passes
         for place, name in enumerate(
             workloads if side == "baseline" else generator.shuffled(workloads)

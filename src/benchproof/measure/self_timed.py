@@ -46,7 +46,7 @@ def harness_problem(output: str) -> str | None:
 
 
 def load_problem(output: str) -> str | None:
-    """The same for a command that loads a server."""
+    """Why a command that printed this must not be the load of a server."""
     text = _COLOURS.sub("", output)
     found = (
         t

@@ -9,7 +9,7 @@ from benchproof.measure.dispatcher import Failed
 from benchproof.measure.kinds.kind import Subset
 from benchproof.measure.launcher.messages import Direction, Fault, Report
 from benchproof.measure.members import Member, Members
-from benchproof.measure.runner import Manner, Played, Runner, Slot
+from benchproof.measure.runner import Played, RoundStyle, Runner, Slot
 from benchproof.model.journal import Event, Failure, Note, Purpose
 from benchproof.model.manifest import Side
 from benchproof.model.wire.receipt import MOST_BENCHMARKS
@@ -42,8 +42,9 @@ class SuiteRunner:
         self._remarks: set[str] = set()
         self._timed: set[str] | None = None
         self.counts_settled: set[str] = set()
+        """The names of the benchmarks whose allocations need no more counting."""
         self.left_out: set[str] = set()
-        """This and the one before are names."""
+        """The names of the benchmarks that are not to be measured at all."""
         self.process_ns = 0
         """What a process costs that makes hardly more than one call of each benchmark."""
         self.trouble = ""
@@ -86,13 +87,13 @@ class SuiteRunner:
         self.runner.subset = Subset(sorted(timed), sorted({*self.names} - timed))
 
     def play(
-        self, purpose: Purpose, manner: Manner, survey: bool = False, **options: Any
+        self, purpose: Purpose, style: RoundStyle, survey: bool = False, **options: Any
     ) -> Rounds:
         """A benchmark that fails is reported and left out, and the round is played again."""
         while not self.exhausted:
             before = (len(self.members), len(self._failed))
             slot = Slot(**options, direction=Direction(survey=survey))
-            if parts := (yield from self.attempt(purpose, manner, [slot])):
+            if parts := (yield from self.attempt(purpose, style, [slot])):
                 return parts
             if options.pop("staggered", False) and not self._failed:
                 self.members.clear()  # once more from the start, one after the other
@@ -101,7 +102,7 @@ class SuiteRunner:
                 raise Failed(self._failure("candidate", Fault("", _UNSELECTED, "")))
         raise Failed
 
-    def attempt(self, purpose: Purpose, manner: Manner, slots: list[Slot]) -> Rounds:
+    def attempt(self, purpose: Purpose, style: RoundStyle, slots: list[Slot]) -> Rounds:
         """Rounds at the same time, and the parts of the last. None if they had to be discarded.
 
         Nobody is blamed for what went wrong while anything else was running.
@@ -113,9 +114,7 @@ class SuiteRunner:
             crowded = len(slots) > 1 and not self._is_parallel((keys or [""])[0])
             directed = [self._directed(slot, keys, known, crowded) for slot in slots]
             batches = [directed] if crowded else [[slot] for slot in directed]
-            done = [
-                one for batch in batches for one in self.runner.play_all(purpose, manner, batch)
-            ]
+            done = [one for batch in batches for one in self.runner.play_all(purpose, style, batch)]
             for parts, played in zip(rounds, done, strict=True):
                 parts.append(played)
                 faults += self._faults(played, keys)
@@ -140,7 +139,7 @@ class SuiteRunner:
         overlapped = any(outcome.overlapped for outcome in outcomes)
         if failed and not (overlapped and all(f.exit_code is not None for f in failed.failures)):
             raise Failed(*failed.failures)
-        if not ((manner.at_once or overlapped) and self.runner.job.kind.failures_recur):
+        if not ((style.at_once or overlapped) and self.runner.job.kind.failures_recur):
             yield from self._blame(faults)
         for report in reports:
             yield from self._remark(report.remarks)

@@ -13,7 +13,7 @@ from benchproof.measure import collisions
 from benchproof.measure.dispatcher import Failed
 from benchproof.measure.job import Job
 from benchproof.measure.program import REFUSAL
-from benchproof.measure.provenance.witness import Witness
+from benchproof.measure.provenance.own_code import OwnCodeGuard
 from benchproof.measure.runner import ALONE, Played
 from benchproof.measure.suite_runner import SuiteRunner
 from benchproof.model.journal import Event, Note, Process
@@ -52,13 +52,13 @@ def _is_runner(process: Process) -> bool:
 def warm_up(suite: SuiteRunner, watched: dict[str, str]) -> Generator[Event, None, WarmUp]:
     """`watched` are the variables by which the candidate notes which edits it runs."""
     job, warm = suite.runner.job, WarmUp()
-    witness = Witness(job)
+    guard = OwnCodeGuard(job)
     serial = job.design == "serial"
     count = job.warmup if serial and job.warmup is not None else max(job.warmup or 0, _WARMUPS)
     apart = serial or job.has_steps or job.shares_folder or job.jobs == 1
     staggered = not apart and job.kind.asks_for_turns and len(suite.runner.dispatcher.cores) > 1
     warm.files = [] if serial else [collisions.likely_files(job)]
-    with witness.counter, _refusals(job):
+    with guard.counter, _refusals(job):
         for index in range(count):
             # The same hash seed throughout, so that output can be compared from run to run.
             output = "pipe" if index < (_WARMUPS if job.same_output_expected else 1) else job.output
@@ -77,15 +77,15 @@ def warm_up(suite: SuiteRunner, watched: dict[str, str]) -> Generator[Event, Non
             warm.seconds_a_round = time.monotonic() - started
             warm.seen += warm.last
             refuse_a_harness(job, warm.last)
-            witness.note(warm.last)
+            guard.note(warm.last)
             warm.files = [] if serial else [warm.files[-1], collisions.likely_files(job)]
             if suite.takes_turns:
                 costs = [min(usage.own_time_ns for usage in part.usages) for part in warm.last]
                 suite.process_ns, warm.seconds_a_round = max(costs), 2 * sum(costs) / 1e9
                 # Benchmarks warm up in their own process. Only a suspicion needs a second look.
-                if index + 1 >= (job.warmup or 1) and not witness.suspicious:
+                if index + 1 >= (job.warmup or 1) and not guard.suspicious:
                     break
-    yield from witness.conclude()
+    yield from guard.conclude()
     if job.same_output_expected and warm.seen and not (suite.uses_library or job.kind.format):
         yield from _output_remark(job.name, warm.seen)
     if job.dilution and not suite.names:

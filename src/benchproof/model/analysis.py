@@ -23,8 +23,8 @@ from benchproof.model.wire.host import Host
 from benchproof.stats.paired import Needs, Verdict
 
 SCHEMA = "tiny.profiling.analysis/v1"
+# The kinds of note that bear on the outcome.
 EMPTY_SHARD = "empty_shard"
-"""This and the next are kinds of note that bear on the outcome."""
 NOTHING_IN_COMMON = "no_common_benchmark"
 SHORT_BUDGET = "budget_too_short"
 NOT_MEASURED = "not_measured"

@@ -104,7 +104,7 @@ class History(Struct, frozen=True, kw_only=True):
     """How many the branch has after the last one that was measured."""
 
 
-class Figure(Struct, frozen=True, gc=False):
+class StoredFigure(Struct, frozen=True, gc=False):
     """What the index keeps of one series in one run. Only a paired one has a baseline."""
 
     run_id: str
@@ -150,7 +150,7 @@ class Indexed(Struct, frozen=True, kw_only=True):
     plan: str
     """A digest of the workloads and their rules."""
     plans: dict[str, str]
-    """The same of each workload alone."""
+    """A digest of each workload's own plan."""
     lacks: list[Lack]
 
     def failures(self) -> dict[tuple[str, str], set[str | None]]:

@@ -6,7 +6,7 @@ from msgspec import Struct, field
 
 from benchproof.model.manifest import Side
 from benchproof.stats.clocks import Count, Usage
-from benchproof.stats.paired import Clock
+from benchproof.stats.paired import ClockName
 
 Purpose = Literal["warmup", "probe", "measurement", "discarded"]
 Step = Literal["setup", "prepare", "command", "conclude", "reset"]
@@ -65,7 +65,7 @@ class Round(_Event, frozen=True, kw_only=True):
         return self.clock == "own" if self.clock else self.design == "lockstep"
 
     @property
-    def time_clock(self) -> Clock:
+    def time_clock(self) -> ClockName:
         return "free" if self.design == MIXED else "own" if self.own_clock else "wall"
 
     def usage(self, side: Side) -> Usage:

@@ -85,7 +85,7 @@ class Check(Struct, frozen=True, kw_only=True, tag="check", tag_field="verb"):
 
 
 class Race(Struct, frozen=True, kw_only=True, tag="race", tag_field="verb"):
-    """The same for `race`. Each contender is a name, a command line, and its steps."""
+    """What `race` was told. Each contender is a name, a command line, and its steps."""
 
     directory: str
     contenders: list[tuple[str, str, dict[str, str]]]

@@ -45,8 +45,9 @@ class Outcome(NamedTuple):
     def exit_status(self, strict: bool) -> int:
         if any(gap.kind == "finished" for gap in self.gaps):
             return INTERRUPTED
-        statuses = {"regressed": REGRESSED, "broken": NO_VERDICT, "open": NO_VERDICT * strict}
-        return statuses.get(self.state, PASSED)
+        if self.state == "broken" or (strict and self.state == "open"):
+            return NO_VERDICT
+        return REGRESSED if self.state == "regressed" else PASSED
 
 
 def outcome_of(analysis: Analysis) -> Outcome:

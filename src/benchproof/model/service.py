@@ -8,7 +8,7 @@ FORMAT = "service"
 SERVER = "server"
 """The benchmark that has the figures of the whole server."""
 ORDER = "BENCHPROOF_SERVICE"
-"""The variable that holds the `Order`."""
+"""The variable that holds the `ServicePlan`."""
 RESULTS, ONLY, EXAMINED = f"{ORDER}_RESULTS", f"{ORDER}_ONLY", f"{ORDER}_EXAMINED"
 """The file to write; and under `explain`, the one request and the profiler's folder."""
 UNPROBED = f"{ORDER}_UNPROBED"
@@ -34,7 +34,7 @@ class Request(Struct, kw_only=True, forbid_unknown_fields=True):
         return self.name or f"{self.method.upper()} {self.path}".strip()
 
 
-class Order(Struct, kw_only=True):
+class ServicePlan(Struct, kw_only=True):
     serve: tuple[str, ...] | str
     ready: str | None
     requests: list[Request]

@@ -11,7 +11,7 @@ _OWN_CHECKOUT = (
 )
 
 
-class Told(NamedTuple):
+class FailureText(NamedTuple):
     workload: str
     title: str
     problem: str
@@ -19,7 +19,7 @@ class Told(NamedTuple):
     advice: str | None
 
 
-def told_failures(analysis: Analysis) -> list[Told]:
+def told_failures(analysis: Analysis) -> list[FailureText]:
     """The same trouble on both sides is told once."""
     groups: dict[object, list[FailureRow]] = {}
     for f in analysis.failures:
@@ -27,7 +27,7 @@ def told_failures(analysis: Analysis) -> list[Told]:
     return [_told(alike, analysis) for alike in groups.values()]
 
 
-def _told(alike: list[FailureRow], analysis: Analysis) -> Told:
+def _told(alike: list[FailureRow], analysis: Analysis) -> FailureText:
     failure = alike[-1]
     side = "both sides" if len(alike) > 1 else f"the {failure.side}"
     step = "" if failure.step == "command" else f"{failure.step} step "
@@ -41,7 +41,9 @@ def _told(alike: list[FailureRow], analysis: Analysis) -> Told:
         problem = failure.problem
     lacks_file = any(words in failure.error_output for words in _MISSING)
     advice = _OWN_CHECKOUT if lacks_file and analysis.kind in ("check", "bisect") else None
-    return Told(failure.workload, f"{name} failed{where}", problem, failure.error_output, advice)
+    return FailureText(
+        failure.workload, f"{name} failed{where}", problem, failure.error_output, advice
+    )
 
 
 def wholly_failed(analysis: Analysis) -> set[str]:

@@ -10,7 +10,7 @@ from benchproof.model.rows import all_rows
 from benchproof.report import advice, stored
 from benchproof.report.answer import effort, sides
 from benchproof.report.causes import causes
-from benchproof.report.failures import Told, told_failures
+from benchproof.report.failures import FailureText, told_failures
 from benchproof.report.rows import telling_rows, worst_first
 from benchproof.report.table import MOST_LINES, and_more, comparison_table
 from benchproof.report.text import plain, quoted_output
@@ -74,7 +74,7 @@ def _rest_word(row: Comparison) -> str:
     return row.verdict
 
 
-def _failure(failure: Told) -> Iterator[Text]:
+def _failure(failure: FailureText) -> Iterator[Text]:
     yield Text.assemble(plain(f"{failure.title}: ", "bold red"), plain(failure.problem))
     yield from quoted_output(failure.output, _ERROR_LINES)
     if failure.advice:

@@ -10,7 +10,7 @@ from itertools import pairwise
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
-from benchproof.runtimes.runtime import Dependencies, Installer, Runtime, Site, matches
+from benchproof.runtimes.runtime import Dependencies, Installer, Runtime, Workplace, matches
 
 _PROSE = (".md", ".rst", ".adoc", "LICENSE", "COPYING", "README")
 _WORD = re.compile(r"[\w@+./-]+")
@@ -25,21 +25,21 @@ class Install(NamedTuple):
     """One file that does. None if the install is needed for another reason."""
 
 
-def install_for(runtime: Runtime, site: Site, changed: Collection[str]) -> Install | None:
+def install_for(runtime: Runtime, place: Workplace, changed: Collection[str]) -> Install | None:
     """For the nearest folder whose dependencies differ. One with a lock file comes first."""
     if not (wanted := runtime.dependencies):
         return None
     homes = {
-        home: tool for home in site.upwards if (tool := installer_of(wanted, site.root / home))
+        home: tool for home in place.upwards if (tool := installer_of(wanted, place.root / home))
     }
     for home in sorted(homes, key=lambda home: homes[home] is wanted.installers[-1]):
-        reader = _Reader(runtime, wanted, site.pair.roots, home, changed)
-        inside = {os.path.relpath(f, home) for f in site.pair.files if f.startswith(_prefix(home))}
+        reader = _Reader(runtime, wanted, place.pair.roots, home, changed)
+        inside = {os.path.relpath(f, home) for f in place.pair.files if f.startswith(_prefix(home))}
         inputs = sorted(name for name in inside if _is_input(name, wanted.inputs))
         found = {
             name: one for name in inputs if (one := reader.difference(str(home / name), set()))
         }
-        if found or homes[home].needed_anyway(site, home):
+        if found or homes[home].needed_anyway(place, home):
             return Install(runtime, home, tuple(found), next(iter(found.values()), None))
     return None
 

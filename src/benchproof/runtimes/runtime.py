@@ -19,7 +19,7 @@ from benchproof.runtimes.tree import Suggestion, Tree
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Pair:
+class Checkouts:
     """The checkouts of one invocation. Files are named from their roots."""
 
     project: Path
@@ -33,10 +33,10 @@ class Pair:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Site:
+class Workplace:
     """One side of one workload."""
 
-    pair: Pair
+    pair: Checkouts
     root: Path
     cwd: Path
     """In the working tree."""
@@ -67,9 +67,9 @@ class Installer(NamedTuple):
     name: str
     markers: tuple[str, ...]
     """Patterns for the files by which a folder is known to use it."""
-    steps: Callable[[Site, Sequence[str]], Iterator[Command]]
-    """From the files of the site's home that lead to a difference. They run there, one by one."""
-    needed_anyway: Callable[[Site, PurePath], bool] = lambda _site, _home: False
+    steps: Callable[[Workplace, Sequence[str]], Iterator[Command]]
+    """From the files of the workplace's home that lead to a difference. They run there, one by one."""
+    needed_anyway: Callable[[Workplace, PurePath], bool] = lambda _place, _home: False
     """What the user has installed for this folder cannot serve a side."""
 
 
@@ -84,10 +84,10 @@ class Dependencies(NamedTuple):
     """From a file's name and content to the part that an install reads."""
     installed: tuple[str, ...]
     """The names of what an install makes."""
-    packages: Callable[[Site], dict[str, str]]
+    packages: Callable[[Workplace], dict[str, str]]
     """The versions that a side has been given."""
     remedy: str
-    variables: Callable[[Site], dict[str, str]] = lambda _site: {}
+    variables: Callable[[Workplace], dict[str, str]] = lambda _place: {}
     """For its installers."""
 
 
@@ -120,7 +120,7 @@ class Runtime:
     """Commands that add their own time to a program's, each with what to run instead."""
 
     dependencies: Dependencies | None = None
-    arrange: Callable[[Site], Arrangement] = lambda _site: Arrangement()
+    arrange: Callable[[Workplace], Arrangement] = lambda _place: Arrangement()
     """Makes a side run its own code. It is called again whenever the side was made anew."""
     equip: Callable[[Program], Program] = lambda program: program
     """Adds the variables that any plain command gets, since it may start this language."""

@@ -25,12 +25,12 @@ _POLL_SECONDS, _SHORTEST_SECRET = 0.01, 4
 
 
 def main() -> None:
-    order = msgspec.json.decode(os.environ[service.ORDER], type=service.Order)
+    order = msgspec.json.decode(os.environ[service.ORDER], type=service.ServicePlan)
     _Side(order, Turns()).run(Path(os.environ[service.RESULTS]))
 
 
 class _Side:
-    def __init__(self, order: service.Order, turns: Turns) -> None:
+    def __init__(self, order: service.ServicePlan, turns: Turns) -> None:
         self._order, self._turns = order, turns
         self._examined = os.environ.get(service.EXAMINED)
         hidden = ("BENCH_", "BENCHPROOF_LAUNCHER", service.ORDER)

@@ -11,7 +11,7 @@ from typing import NamedTuple, Protocol
 from benchproof.errors import UnreadableResults
 from benchproof.measure.command import Command
 from benchproof.measure.self_timed import load_problem
-from benchproof.model.service import Order, Request
+from benchproof.model.service import Request, ServicePlan
 from benchproof.service.client import Connection
 from benchproof.service.process import Broken, Server
 
@@ -39,7 +39,7 @@ class Load(Protocol):
 
 
 class Requests:
-    def __init__(self, request: Request, order: Order, server: Server) -> None:
+    def __init__(self, request: Request, order: ServicePlan, server: Server) -> None:
         self.name, self.concurrent, self.digest = request.label, order.connections > 1, 0
         self._timeout = order.timeout
         self._lines = [

@@ -14,7 +14,7 @@ from contextlib import contextmanager, suppress
 from benchproof.bench.sampling import pinned
 from benchproof.measure.command import Command
 from benchproof.measure.launcher import procfs
-from benchproof.measure.launcher.scales import tree_kib
+from benchproof.measure.launcher.memory import tree_kib
 from benchproof.measure.provenance.servers import addresses_of
 
 HOST = "127.0.0.1"

@@ -120,9 +120,7 @@ def _figures(name: str, taken: list[_Taken]) -> list[Figure]:
     turns = [one.turn for one in taken[1:]]
     times = tuple(float(round(turn.time_ns)) for turn in turns)
     ordered = sorted(time for turn in turns for time in turn.latencies)
-    spread = tuple(
-        ordered[len(ordered) * at // _QUANTILES] for at in range(_QUANTILES * bool(ordered))
-    )
+    spread = tuple(ordered[len(ordered) * at // _QUANTILES] for at in range(_QUANTILES) if ordered)
     figures = [Figure(name, "time", METRICS["time"], median(times), spread, turns=times)]
     if (used := taken[-1].cpu_ns - taken[0].cpu_ns) > 0:
         each = used / sum(turn.requests for turn in turns)

@@ -22,7 +22,7 @@ Verdict = Literal["regressed", "improved", "unchanged", "inconclusive"]
 Needs = Literal["work", "solo", "both"]
 """The rounds that an open verdict of the mixed design waits for."""
 
-Clock = Literal["wall", "own", "free"]
+ClockName = Literal["wall", "own", "free"]
 """A process's time as it passed; as on one CPU of its own; and as with every CPU to itself."""
 
 _MOST_ROUNDS = 100_000
@@ -103,7 +103,7 @@ class Method:
         """The chance of error allowed to each of so many comparisons."""
         return whole / (family or 1) * self.attempt_shares[restarted]
 
-    def figures(self, usage: Usage, clock: Clock) -> dict[str, int]:
+    def figures(self, usage: Usage, clock: ClockName) -> dict[str, int]:
         """The metrics of a whole process."""
         times = {"wall": usage.wall_ns, "own": usage.own_time_ns, "free": usage.free_time_ns}
         memory = {"peak_memory": usage.max_rss_kib * 1024}

@@ -9,12 +9,12 @@ import msgspec
 from msgspec.structs import astuple
 
 from benchproof.errors import BenchproofError, RunFolderError
-from benchproof.model.history import Figure, Indexed
+from benchproof.model.history import Indexed, StoredFigure
 from benchproof.store import layout
 
 _VERSION = 3
 _WAIT_SECONDS = 120
-_COLUMNS = Figure.__struct_fields__
+_COLUMNS = StoredFigure.__struct_fields__
 _TABLES = (
     "CREATE TABLE runs (folder BLOB PRIMARY KEY, stamp TEXT, git_commit TEXT, record BLOB)",
     f"CREATE TABLE figures (folder BLOB, {', '.join(f'[{name}]' for name in _COLUMNS)})",
@@ -22,7 +22,7 @@ _TABLES = (
     f"PRAGMA user_version = {_VERSION}",
 )
 
-Summarise = Callable[[Path], tuple[Indexed, list[Figure]]]
+Summarise = Callable[[Path], tuple[Indexed, list[StoredFigure]]]
 
 
 class Index:
@@ -31,7 +31,7 @@ class Index:
     def __init__(self, home: Path, summarise: Summarise, rebuild: bool = False) -> None:
         self._shelf, self._summarise = layout.shelf(home, layout.RUNS), summarise
         self.runs: list[Indexed] = []
-        self.figures: list[Figure] = []
+        self.figures: list[StoredFigure] = []
         self.problems: list[str] = []
         """Why some folders were left out."""
         path = layout.shelf(home, layout.INDEX)
@@ -64,7 +64,7 @@ class Index:
             self.runs = sorted((one for _, one in runs.values()), key=lambda one: one.run.created)
             folders = {folder for folder, _ in runs.values()}
             rows = database.execute("SELECT * FROM figures")
-            self.figures = [Figure(*row[1:]) for row in rows if row[0] in folders]
+            self.figures = [StoredFigure(*row[1:]) for row in rows if row[0] in folders]
             database.execute("COMMIT")
 
     def _update(self, database: sqlite3.Connection) -> Iterator[str]:

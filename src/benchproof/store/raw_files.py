@@ -20,8 +20,8 @@ from benchproof.model.wire.summaries import parse_summaries
 from benchproof.store import layout
 from benchproof.store.files import digest_of
 from benchproof.store.reduction.capture import (
-    Evidence,
     Execution,
+    ProcessFiles,
     by_key,
     read_evidence,
     read_raw,
@@ -42,7 +42,7 @@ class RawFiles:
         self._folder, self._root = folder, manifest.root
         self._numbers = {entry.name: number for number, entry in enumerate(manifest.workloads, 1)}
         self._measured: dict[tuple[int, Side], dict[int, list[Execution]]] = {}
-        self._evidence: dict[object, Evidence] = {}
+        self._evidence: dict[object, ProcessFiles] = {}
         self._parsed: dict[Side, tuple[bytes, list[Row]]] = {}
         self.digests: dict[str, Digest] = {}
         """Of every file that was read, by its name in the folder."""
@@ -103,7 +103,7 @@ class RawFiles:
                 found.readings.extend(self._summaries(name))
         return found
 
-    def evidence(self, execution: Execution) -> Evidence:
+    def evidence(self, execution: Execution) -> ProcessFiles:
         """What `read` found, so that no file is read again for its receipt."""
         if execution.spelled != self._spelled(Path(execution.bench_jsonl)):
             return read_evidence(execution)

@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from benchproof.analysis.search import Search
-from benchproof.engine.bisect_steps import STEPS, Steps, Stopped
+from benchproof.engine.bisect_steps import STEPS, Bisector, Stopped
 from benchproof.engine.checker import Checker
 from benchproof.engine.options import CheckOptions, spelled_out
 from benchproof.engine.result import Result
@@ -40,7 +40,7 @@ def bisect(
     old, new = (revisions.named(checker.repository, name).commit or "" for name in (good, bad))
     path_between(checker.repository, old, new)  # raises unless there is one
     folder = _folder(checker, old, new)
-    steps = Steps(checker, folder, options.get("on_progress"))
+    steps = Bisector(checker, folder, options.get("on_progress"))
     with exclusive(folder):
         ends, search = steps.ends(old, new), Search(steps)
         if steps.subject and ends.analysis.stopped == "finished":
@@ -68,7 +68,7 @@ def _folder(checker: Checker, good: str, bad: str) -> Path:
     return claim_folder(settings.out, home, layout.BISECTIONS, f"{new_id()}-{mark}")
 
 
-def _concluded(ends: Analysis, steps: Steps, search: Search) -> Analysis:
+def _concluded(ends: Analysis, steps: Bisector, search: Search) -> Analysis:
     row, verdicts = steps.subject, {row.verdict for row in ends.comparisons if row.gates}
     found = Bisection(
         outcome="unsettled",

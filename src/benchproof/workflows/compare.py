@@ -16,13 +16,13 @@ from benchproof.config.settings import Settings
 from benchproof.engine.details import compared_values
 from benchproof.engine.options import Place
 from benchproof.engine.result import Result, keep
-from benchproof.engine.result_files import Places, open_side
+from benchproof.engine.result_files import Paths, open_side
 from benchproof.store.values import write_values
 
 
 def compare(
-    baseline: Places,
-    candidate: Places,
+    baseline: Paths,
+    candidate: Paths,
     *,
     format: str | None = None,
     allow_mismatch: bool = False,

@@ -46,12 +46,12 @@ def _alternate(runner: Runner, budget: float) -> tuple[dict[str, list[Round]], d
     """The designs take turns, so that they meet the same noise."""
     usage = runner.play("warmup", ALONE).round.usage("baseline")
     can_lockstep = runner.dispatcher.cpus and usage.main_queue_ns is not None
-    manners = [TOGETHER, ALONE] if can_lockstep else [ALONE]
-    rounds: dict[str, list[Round]] = {manner.name: [] for manner in manners}
+    styles = [TOGETHER, ALONE] if can_lockstep else [ALONE]
+    rounds: dict[str, list[Round]] = {style.name: [] for style in styles}
     seconds = dict.fromkeys(rounds, 0.0)
     while sum(seconds.values()) < budget or len(rounds[ALONE.name]) < _FEWEST_ROUNDS:
-        for manner in manners:
+        for style in styles:
             started, cpu = time.monotonic(), runner.draw_cpu()
-            rounds[manner.name].append(runner.play("measurement", manner, cpu=cpu).round)
-            seconds[manner.name] += time.monotonic() - started
+            rounds[style.name].append(runner.play("measurement", style, cpu=cpu).round)
+            seconds[style.name] += time.monotonic() - started
     return rounds, seconds

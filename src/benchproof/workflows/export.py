@@ -4,12 +4,12 @@ from pathlib import Path
 
 from benchproof.analysis.unpaired import FEWEST_VALUES
 from benchproof.engine.options import Place
-from benchproof.engine.result_files import Places, open_side
+from benchproof.engine.result_files import Paths, open_side
 from benchproof.errors import UsageError
 from benchproof.importers.exports import EXPORTS, Column
 
 
-def export(run: Places, to: str, *, format: str | None = None, directory: Place = ".") -> str:
+def export(run: Paths, to: str, *, format: str | None = None, directory: Place = ".") -> str:
     """The text of the export. What failed is left out."""
     if to.lower() not in EXPORTS:
         raise UsageError(f"cannot export to {to!r}; choose from {', '.join(EXPORTS)}")

@@ -12,7 +12,7 @@ from benchproof.config.secrets import Secrets
 from benchproof.config.settings import Settings
 from benchproof.engine.options import Place
 from benchproof.engine.result import Result
-from benchproof.engine.result_files import Places, manifest_of, names_of, read_files
+from benchproof.engine.result_files import Paths, manifest_of, names_of, read_files
 from benchproof.errors import UnreadableResults
 from benchproof.model.journal import End, Import
 from benchproof.model.outcome import outcome_of
@@ -24,7 +24,7 @@ from benchproof.store.writer import RunWriter, claim_folder, new_id
 
 
 def import_results(
-    files: Places,
+    files: Paths,
     *,
     format: str | None = None,
     label: str | None = None,

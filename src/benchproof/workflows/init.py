@@ -35,16 +35,16 @@ def init(
     builds = (pair for one in RUNTIMES for pair in one.usual_builds.items())
     guess = next((build for file, build in builds if (folder / file).exists()), "make")
     # A build that no benchmark is known to need stays a comment.
-    text = _HEAD + "# " * (not setup)
+    text = _HEAD + ("" if setup else "# ")
     text += f"setup = {_quoted(setup or guess)}  # builds each side once\n"
     taken: Counter[str] = Counter()
     for one in found:
         taken[name := re.sub(r"\W", "_", one.name)] += 1
-        name += f"_{taken[name]}" * (taken[name] > 1)
+        name += f"_{taken[name]}" if taken[name] > 1 else ""
         keys = {"command": one.command, "setup": not setup and one.setup, "format": one.format}
         text += f"\n[workloads.{name if name.isascii() else _quoted(name)}]\n"
         text += "".join(f"{key} = {_quoted(value)}\n" for key, value in keys.items() if value)
-    write_file(path, text + '\n# [workloads.main]\n# command = "python3 bench.py"\n' * (not found))
+    write_file(path, text if found else text + '\n# [workloads.main]\n# command = "./bench"\n')
     return path, found
 
 

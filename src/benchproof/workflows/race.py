@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
-from benchproof.config.contenders import Steps, expand
+from benchproof.config.contenders import StepTexts, expand
 from benchproof.config.settings import Settings
 from benchproof.engine.contenders import run_race
 from benchproof.engine.options import Place
@@ -23,10 +23,10 @@ def race(
     names: Sequence[str] = (),
     parameters: Mapping[str, Sequence[object]] | None = None,
     format: str | None = None,
-    setup: Steps = None,
-    prepare: Steps = None,
-    conclude: Steps = None,
-    cleanup: Steps = None,
+    setup: StepTexts = None,
+    prepare: StepTexts = None,
+    conclude: StepTexts = None,
+    cleanup: StepTexts = None,
     input: Place | None = None,
     output: Literal["null", "pipe", "inherit"] = "null",
     shell: str | None = None,

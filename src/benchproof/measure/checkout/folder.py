@@ -161,7 +161,7 @@ def _check_out(snapshot: Snapshot, target: Path, kept: Sequence[Path] = ()) -> N
     (own / "HEAD").write_text(f"{snapshot.commit or 'ref: refs/heads/main'}\n")
     kinds = ("refs/heads", "refs/remotes", "refs/tags")
     listed = repository.git("for-each-ref", "--format=%(objectname) %(refname)", *kinds)
-    (own / "packed-refs").write_bytes(os.fsencode(listed + "\n" * bool(listed)))
+    (own / "packed-refs").write_bytes(os.fsencode(listed and f"{listed}\n"))
     (own / "shallow").unlink(missing_ok=True)
     if (repository.common_dir / "shallow").exists():
         shutil.copy(repository.common_dir / "shallow", own)

@@ -21,7 +21,7 @@ _PATIENCE_ROUNDS, _PATIENCE_SECONDS = 3, 5
 class BySample(Design):
     """Only long calls that just compute overlap, so sleeps and threads count in full."""
 
-    manner = TOGETHER
+    style = TOGETHER
     reason = "the sides hand over after every sample"
     _watched = False
 
@@ -55,7 +55,7 @@ class BySample(Design):
         self._watched, started_ns = True, time.time_ns()
         slots = [Slot(cpu, watch, watch, direction=Direction(patience=patience)) for cpu in cpus]
         try:
-            done = yield from self._suite.attempt("measurement", self.manner, slots)
+            done = yield from self._suite.attempt("measurement", self.style, slots)
             if done and watch:
                 self._trial.find_jobs(done, started_ns)
             trouble = None if done else self._suite.trouble

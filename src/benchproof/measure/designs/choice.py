@@ -29,14 +29,16 @@ class Chooser:
             not guards.runs_in_parallel(last.usages, trial.threshold)
             for last in trial.warm.seen[-1:]
         )
-        trial.suite.runner.weighs = trial.warm.spreads_memory and not trial.suite.runner.job.wrap
-        for design in (kind(trial) for kind in DESIGNS if asked in ("auto", kind.manner.name)):
+        trial.suite.runner.samples_memory = (
+            trial.warm.spreads_memory and not trial.suite.runner.job.wrap
+        )
+        for design in (kind(trial) for kind in DESIGNS if asked in ("auto", kind.style.name)):
             if design.applies():
                 if (own := design.objection()) is None:
                     self.design = design
                     break
                 objection = objection or own
-        if self.design.manner.at_once:
+        if self.design.style.at_once:
             trial.find_jobs(trial.warm.last, trial.warm.last_started_ns)
         yield self._choice(Unfit(self.design.reason or objection or "asked for", blind=False))
         yield from self.design.begin()
@@ -57,7 +59,7 @@ class Chooser:
         self.trial.suite.start_again()
         return Choice(
             workload=self.trial.suite.runner.job.name,
-            design=self.design.manner.name,
+            design=self.design.style.name,
             reason=why.reason,
             kept_probes=min(why.probes, self._most_rounds or why.probes),
             blind=why.blind,

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from benchproof.measure.crowding import rounds_at_once
-from benchproof.measure.record import CpuTimes
-from benchproof.measure.runner import Manner, Played
+from benchproof.measure.probe_log import CpuTimes
+from benchproof.measure.runner import Played, RoundStyle
 from benchproof.measure.suite_runner import SuiteRunner
 from benchproof.measure.warmup import WarmUp
 from benchproof.model.journal import Event, Note
@@ -25,8 +25,9 @@ class Trial:
     rounds_to_decide: Callable[[], int]
     warm: WarmUp
     judges_solo: bool
+    """The run's method can judge the mixed design."""
     needs: Callable[[], Needs | None]
-    """This and the one before are the method's say on the mixed design."""
+    """The rounds that an open verdict of the mixed design waits for."""
     jobs: int = 1
     """How many rounds can run at the same time."""
     one_cpu: bool = False
@@ -47,16 +48,16 @@ class Unfit(Exception):
 class Design(ABC):
     """Its steps yield events as they happen, and raise `Failed` if the workload fails."""
 
-    manner: ClassVar[Manner]
+    style: ClassVar[RoundStyle]
     reason = ""
     """Why it is chosen, if not for an objection to another."""
-    condemned = False
+    cannot_settle = False
     """It was asked for and is blind here, so more rounds cannot settle `time`."""
 
     def __init__(self, trial: Trial) -> None:
         self._trial, self._suite, self._runner = trial, trial.suite, trial.suite.runner
         self._job = self._runner.job
-        self._forced = self._job.design == self.manner.name
+        self._forced = self._job.design == self.style.name
 
     def applies(self) -> bool:
         return True
@@ -87,5 +88,5 @@ class Design(ABC):
 
     def _despite(self, collision: str | None) -> Iterator[Note]:
         if collision:
-            message = f"in {self.manner.name} although {collision}"
+            message = f"in {self.style.name} although {collision}"
             yield Note(workload=self._job.name, kind="collision", message=message)

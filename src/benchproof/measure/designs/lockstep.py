@@ -9,7 +9,7 @@ from benchproof.errors import UsageError
 from benchproof.measure import collisions, guards
 from benchproof.measure.designs.design import Design, Trial, Unfit
 from benchproof.measure.dispatcher import Failed
-from benchproof.measure.record import Record
+from benchproof.measure.probe_log import ProbeLog
 from benchproof.measure.runner import ALONE, TOGETHER, Played, Slot
 from benchproof.model.journal import PARALLEL, Doubt, Event, Round
 
@@ -19,12 +19,12 @@ _SELF_TIMED = "it times itself by the wall clock, which would count the other si
 
 
 class Lockstep(Design):
-    manner = TOGETHER
+    style = TOGETHER
 
     def __init__(self, trial: Trial) -> None:
         super().__init__(trial)
         self._solo = trial.warm.seen[-1]
-        self._record = Record(trial.cpu_times if self._job.kind.reports_cpu_time else None)
+        self._log = ProbeLog(trial.cpu_times if self._job.kind.reports_cpu_time else None)
         self._doubt: str | None = None
         self._watch = not self._solo.single_tasks
         safe = "each side uses one CPU at a time, and they share nothing"
@@ -52,7 +52,7 @@ class Lockstep(Design):
         return found
 
     def begin(self) -> Iterator[Event]:
-        self._record.note(self._solo.round)
+        self._log.note(self._solo.round)
         yield from self._despite(self._collision)
         if self._runner.dispatcher.allowed_cpus == 1 and not self._trial.one_cpu:
             yield guards.one_free_cpu(self._job.name)
@@ -69,7 +69,7 @@ class Lockstep(Design):
         """A doubt might be due to the other rounds, so it is settled without them."""
         cpus = self._runner.draw_cpus(1 if self._doubt else min(self.at_once, most))
         slots = [Slot(cpu, self._watch) for cpu in cpus]
-        rounds = self._runner.play_all("measurement", self.manner, slots)
+        rounds = self._runner.play_all("measurement", self.style, slots)
         failures = next((played.failures for played in rounds if played.failures), ())
         odd = any(played.exit_codes != self._solo.exit_codes for played in rounds)
         if failures or (odd and not self._forced):
@@ -85,20 +85,20 @@ class Lockstep(Design):
             )
         for played in rounds:
             yield played.round
-            self._record.note(played.round)
-            self._record.lockstep.append(played.round)
+            self._log.note(played.round)
+            self._log.lockstep.append(played.round)
             self._watch |= not played.single_tasks
         if reason := next(filter(None, map(self._wall_clock, rounds)), None):
             raise Unfit(reason)
-        if not self._record.probes:
-            self._record.probes = [guards.Probe(self._solo.round, rounds[0].round)]
-        if not self.condemned and (
-            self._doubt or len(self._record.lockstep) % self._rounds_a_probe < len(rounds)
+        if not self._log.probes:
+            self._log.probes = [guards.Probe(self._solo.round, rounds[0].round)]
+        if not self.cannot_settle and (
+            self._doubt or len(self._log.lockstep) % self._rounds_a_probe < len(rounds)
         ):
             yield from self._audit()
 
     def finish(self) -> Iterator[Event]:
-        while self._doubt and not self.condemned:
+        while self._doubt and not self.cannot_settle:
             yield from self._audit()
 
     def steps_for(self, rounds: int) -> float:
@@ -111,11 +111,11 @@ class Lockstep(Design):
         return _STEPS_A_PROBE * self.at_once
 
     def _audit(self) -> Iterator[Event]:
-        rounds = [*(probe.solo for probe in self._record.probes), *self._record.lockstep]
+        rounds = [*(probe.solo for probe in self._log.probes), *self._log.lockstep]
         if self._watch and guards.waits_unseen(rounds, self._trial.threshold):
             yield from self._give_up("a thread or a child process waits")
         else:
-            yield from self._probe(self._record.lockstep[-1])
+            yield from self._probe(self._log.lockstep[-1])
 
     def _probe(self, beside: Round) -> Iterator[Event]:
         # Only a tree of tasks can use a second CPU; one task is steadier on the same one.
@@ -123,13 +123,13 @@ class Lockstep(Design):
             "probe", ALONE, cpu=None if self._watch else beside.cpu, watch=True
         )
         yield played.round
-        self._record.note(played.round)
-        self._record.probes.append(guards.Probe(played.round, beside))
+        self._log.note(played.round)
+        self._log.probes.append(guards.Probe(played.round, beside))
         if reason := self._blind_spot(played):
             self._trial.one_cpu = False
             yield from self._give_up(reason)
-        elif len(self._record.probes) >= guards.FEWEST_PROBES:
-            found = self._record.disagreement(self._trial.threshold)
+        elif len(self._log.probes) >= guards.FEWEST_PROBES:
+            found = self._log.disagreement(self._trial.threshold)
             if found and (found.proved or self._last_chance(played)):
                 yield from self._give_up(found.reason, found.blind)
             else:
@@ -139,7 +139,7 @@ class Lockstep(Design):
     def _last_chance(self, probe: Played) -> bool:
         """The budget has room for a verdict in serial rounds, but not for another vote first."""
         seconds = sum(usage.wall_ns for usage in probe.usages) / 1e9
-        needed = (self._trial.rounds_to_decide() - len(self._record.probes) + 1) * seconds
+        needed = (self._trial.rounds_to_decide() - len(self._log.probes) + 1) * seconds
         left = self._runner.dispatcher.deadline - time.monotonic()
         return not self._forced and needed < left < needed * _BUDGET_MARGIN + 2 * seconds
 
@@ -159,12 +159,12 @@ class Lockstep(Design):
     def _give_up(self, reason: str, blind: bool = True) -> Iterator[Event]:
         if not self._forced:
             raise self._unfit(reason, blind)
-        self.condemned = True
+        self.cannot_settle = True
         yield from self._set_doubt(f"{reason}; --design serial would measure it")
 
     def _unfit(self, reason: str, blind: bool = True) -> Unfit:
         """The first probe is the last warm-up, which is no fair round."""
-        return Unfit(reason, max(len(self._record.probes) - 1, 0), blind)
+        return Unfit(reason, max(len(self._log.probes) - 1, 0), blind)
 
     def _set_doubt(self, reason: str | None) -> Iterator[Event]:
         if reason != self._doubt:

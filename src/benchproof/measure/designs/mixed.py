@@ -8,17 +8,17 @@ from statistics import median
 from benchproof import host
 from benchproof.measure import collisions, guards
 from benchproof.measure.designs.design import Design, Trial, Unfit
-from benchproof.measure.runner import Manner, Played, Slot
+from benchproof.measure.runner import Played, RoundStyle, Slot
 from benchproof.model.journal import MIXED, PARALLEL, Event, Note
 from benchproof.model.manifest import SIDES
 
-_SOLO = Manner(MIXED, at_once=False, clock="wall")
+_SOLO = RoundStyle(MIXED, at_once=False, clock="wall")
 _FEWER_TASKS = 0.6
 _BUSY_ROUNDS, _LEAST_CPUS = 6, 1.15
 
 
 class Mixed(Design):
-    manner = Manner(MIXED, at_once=True, clock="own")
+    style = RoundStyle(MIXED, at_once=True, clock="own")
     reason = PARALLEL
 
     def __init__(self, trial: Trial) -> None:
@@ -61,7 +61,7 @@ class Mixed(Design):
         # The warm-up may have written what no round does, such as a runtime's counters.
         again, started_ns = self._trial.jobs == 1 and not self._pinned, time.time_ns()
         slots = [Slot(cpu, True, again, variables=self._variables) for cpu in cpus]
-        rounds = self._runner.play_all("measurement", self.manner, slots)
+        rounds = self._runner.play_all("measurement", self.style, slots)
         if any(one.failures or one.exit_codes != self._warm.exit_codes for one in rounds):
             yield from (played.discarded for played in rounds)
             if count == 1:  # if it fails alone too, the next round will say so

@@ -8,7 +8,7 @@ from benchproof.model.journal import Event
 
 
 class Serial(Design):
-    manner = ALONE
+    style = ALONE
 
     def measure(self, most: int) -> Iterator[Event]:
         pinned = self._trial.one_cpu or (self._suite.takes_turns and not self._forced)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchproof.measure.dispatcher import Dispatcher
-from benchproof.measure.launcher.messages import Ended, Launch, Request
+from benchproof.measure.launcher.messages import Ended, Launch, LaunchGroup
 from benchproof.measure.program import Program, Programs
 from benchproof.model.journal import Round
 from benchproof.model.results import Results
@@ -48,7 +48,7 @@ class Kind(ABC):
     def launch(self, launch: Launch, folder: Path, subset: Subset | None) -> Launch:
         """One side's part in a round, told where its results go."""
 
-    def play(self, dispatcher: Dispatcher, requests: list[Request]) -> list[list[Ended]]:
+    def play(self, dispatcher: Dispatcher, requests: list[LaunchGroup]) -> list[list[Ended]]:
         """Rounds at the same time."""
         return dispatcher.run(requests)
 

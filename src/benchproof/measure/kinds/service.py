@@ -48,7 +48,7 @@ class Service(Kind):
 
 def driven(program: Program, config: Workload, folders: tuple[Path, Path]) -> Program:
     """A body's file comes from the first of the folders that has it, for both sides."""
-    order = service.Order(
+    order = service.ServicePlan(
         serve=program.command,
         ready=config.ready,
         requests=[_with_file(request, folders) for request in config.every_request],

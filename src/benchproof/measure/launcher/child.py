@@ -8,7 +8,7 @@ import time
 from contextlib import suppress
 
 from benchproof.measure.launcher import procfs, spawn
-from benchproof.measure.launcher.messages import Ended, Launch, Report, Request
+from benchproof.measure.launcher.messages import Ended, Launch, LaunchGroup, Report
 from benchproof.measure.launcher.streams import Streams
 from benchproof.measure.launcher.watch import Watcher
 from benchproof.stats.clocks import Usage
@@ -17,7 +17,7 @@ _RSS_PER_KIB = 1024 if sys.platform == "darwin" else 1
 
 
 class Child:
-    def __init__(self, launch: Launch, request: Request) -> None:
+    def __init__(self, launch: Launch, request: LaunchGroup) -> None:
         self._launch, self._request = launch, request
         self.streams = Streams(launch)
         self.watcher: Watcher | None = None
@@ -106,7 +106,7 @@ class Child:
         kept = max(1 - before.cpu_ns / (user + system or 1), 0) if before else 1
         # Any thread or child faults in at least its own stack.
         single, watcher = main_faults == used.ru_minflt, self.watcher
-        scales = watcher.scales if watcher else None
+        memory = watcher.memory if watcher else None
         tree = None if single else watcher
         rss_kib = used.ru_maxrss // _RSS_PER_KIB
         return status, Usage(
@@ -126,5 +126,5 @@ class Child:
             overlap_ns=watcher.overlap_ns if watcher else None,
             busy_ns=round((user + system) * kept * tree.busy_share) if tree else None,
             most_tasks=tree.most_tasks if tree else None,
-            total_rss_kib=max(scales.peak_kib, rss_kib) if scales else None,
+            total_rss_kib=max(memory.peak_kib, rss_kib) if memory else None,
         )

@@ -10,7 +10,7 @@ from typing import Protocol, Self
 
 from benchproof.errors import UsageError
 from benchproof.measure.command import ours
-from benchproof.measure.launcher.messages import Ended, Request
+from benchproof.measure.launcher.messages import Ended, LaunchGroup
 
 _WAITING_SECONDS = 1
 
@@ -18,7 +18,9 @@ _WAITING_SECONDS = 1
 class Executor(Protocol):
     """What rounds need of the launchers; tests replay recorded outcomes through it."""
 
-    def run_all(self, requests: list[Request], waiting: Callable[[], None]) -> list[list[Ended]]:
+    def run_all(
+        self, requests: list[LaunchGroup], waiting: Callable[[], None]
+    ) -> list[list[Ended]]:
         """At the same time. `waiting` is called about once a second until they have ended."""
 
 
@@ -38,11 +40,11 @@ class Launcher:
         self._busy = False
         return self
 
-    def run(self, request: Request) -> list[Ended]:
+    def run(self, request: LaunchGroup) -> list[Ended]:
         self.send(request)
         return self.receive(lambda: None)
 
-    def send(self, request: Request) -> None:
+    def send(self, request: LaunchGroup) -> None:
         if self._busy:  # interrupted in the middle of the last request
             self.__exit__()
             self.__enter__()
@@ -78,7 +80,9 @@ class Launchers(ExitStack):
         super().__init__()
         self._launchers = [self.enter_context(Launcher()) for _ in range(ready)]
 
-    def run_all(self, requests: list[Request], waiting: Callable[[], None]) -> list[list[Ended]]:
+    def run_all(
+        self, requests: list[LaunchGroup], waiting: Callable[[], None]
+    ) -> list[list[Ended]]:
         while len(self._launchers) < len(requests):
             self._launchers.append(self.enter_context(Launcher()))
         busy = self._launchers[: len(requests)]

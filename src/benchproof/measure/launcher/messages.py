@@ -79,7 +79,7 @@ class Report(Struct):
     """Why the sides did not keep to their turns."""
 
 
-class Request(Struct, frozen=True, kw_only=True):
+class LaunchGroup(Struct, frozen=True, kw_only=True):
     """Start these together, in this order, and wait for them all."""
 
     launches: list[Launch]
@@ -90,7 +90,7 @@ class Request(Struct, frozen=True, kw_only=True):
     """Even if there are several."""
     lists_code: bool = False
     """A watch fills in `Ended.code`."""
-    weighs: bool = False
+    samples_memory: bool = False
     """A watch fills in `Usage.total_rss_kib`."""
     cpus: int = 1
     """How many a program can use when it has the machine to itself."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 _MOST_WORDS = 50
 
 
-class Schedule(NamedTuple):
+class SchedulerTimes(NamedTuple):
     cpu_ns: int
     queue_ns: int
 
@@ -53,10 +53,10 @@ def voluntary_switches(pid: int) -> int:
     return int(rest.split()[0]) if found else 0
 
 
-def schedule(pid: int) -> Schedule | None:
+def schedule(pid: int) -> SchedulerTimes | None:
     fields = read(f"/proc/{pid}/schedstat").split()
     # A kernel that keeps no such figures prints zeros, the count of turns on a CPU included.
-    return Schedule(int(fields[0]), int(fields[1])) if fields and int(fields[2]) else None
+    return SchedulerTimes(int(fields[0]), int(fields[1])) if fields and int(fields[2]) else None
 
 
 def family(pid: int) -> Iterator[tuple[int, list[str]]]:

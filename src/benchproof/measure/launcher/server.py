@@ -17,7 +17,7 @@ from contextlib import suppress
 
 from benchproof.measure.launcher import procfs
 from benchproof.measure.launcher.child import Child
-from benchproof.measure.launcher.messages import Ended, Request
+from benchproof.measure.launcher.messages import Ended, LaunchGroup
 from benchproof.measure.launcher.time_slices import short_turns
 from benchproof.measure.launcher.turn_sockets import TurnSockets
 
@@ -29,7 +29,7 @@ _SAMPLES = 200
 _SETTLE_SECONDS = 0.0002
 
 
-class Server:
+class LauncherLoop:
     def __init__(self) -> None:
         # Descriptors 3 and 4 are assigned in each child; taken here, they are never a source too.
         self._reserved = [os.open(os.devnull, os.O_RDONLY) for _ in range(2)]
@@ -61,7 +61,7 @@ class Server:
             self._end_everything()
             self._sockets.close()
 
-    def _run(self, request: Request) -> list[Ended]:
+    def _run(self, request: LaunchGroup) -> list[Ended]:
         launches = self._sockets.open(request)
         self._children = [Child(launch, request) for launch in launches]
         cpu = request.direction.cpu if request.cpu is None and request.direction else request.cpu
@@ -81,7 +81,7 @@ class Server:
                 pass
         return outcomes
 
-    def _release_and_wait(self, request: Request) -> None:
+    def _release_and_wait(self, request: LaunchGroup) -> None:
         running = self._children[: 1 if request.staggered else None]
         held_back = self._children[len(running) :]
         pipes = {pipe: child.streams for child in self._children for pipe in child.streams.pipes}
@@ -153,4 +153,4 @@ class Server:
 
 
 def main() -> None:
-    Server().serve()
+    LauncherLoop().serve()

@@ -39,7 +39,7 @@ class Parked:
     pid: int
     group: int
     gate: int
-    schedule: procfs.Schedule | None
+    schedule: procfs.SchedulerTimes | None
     voluntary_switches: int
 
 

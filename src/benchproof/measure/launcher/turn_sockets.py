@@ -12,7 +12,7 @@ from pathlib import Path
 import msgspec
 
 from benchproof.bench.turns import VARIABLE
-from benchproof.measure.launcher.messages import Direction, Launch, Request
+from benchproof.measure.launcher.messages import Direction, Launch, LaunchGroup
 from benchproof.measure.launcher.talk import Message
 from benchproof.measure.launcher.turn_order import STOOD_STILL, Client, TurnOrder
 
@@ -33,7 +33,7 @@ class TurnSockets:
         self._patience = self._heard = self._last_turn_ns = 0.0
         self.turn_order = TurnOrder(Direction(), 0, self._folder)
 
-    def open(self, request: Request) -> list[Launch]:
+    def open(self, request: LaunchGroup) -> list[Launch]:
         """Begin a round, and tell its processes how to take part."""
         direction, launches = request.direction, request.launches
         for descriptor in list(self._lines):

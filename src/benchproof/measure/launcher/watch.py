@@ -10,15 +10,15 @@ from contextlib import suppress
 from pathlib import Path
 
 from benchproof.measure.launcher import procfs
-from benchproof.measure.launcher.messages import NETWORK, Request
-from benchproof.measure.launcher.scales import Scales
+from benchproof.measure.launcher.memory import MemorySampler
+from benchproof.measure.launcher.messages import NETWORK, LaunchGroup
 
 # After a look at many threads, it rests for so many times as long.
 _REST = 8
 
 
 class Watcher:
-    def __init__(self, pid: int, started_ns: int, request: Request) -> None:
+    def __init__(self, pid: int, started_ns: int, request: LaunchGroup) -> None:
         self._inspect_files = request.watch_files or len(request.launches) == 1
         self._pid, self._cpus = pid, request.cpus
         self._last_ns = self._next_ns = started_ns
@@ -27,7 +27,7 @@ class Watcher:
         self.idle_ns = self.overlap_ns = self.most_tasks = 0
         self.resources: set[str] = set()
         self.code: set[str] | None = set() if request.lists_code else None
-        self.scales = Scales() if request.weighs else None
+        self.memory = MemorySampler() if request.samples_memory else None
 
     @property
     def busy_share(self) -> float:
@@ -62,8 +62,8 @@ class Watcher:
         for pid in pids if self.code is not None else ():
             self.code = (self.code or set()) | procfs.code_files(pid)
         self._next_ns = now_ns + (time.thread_time_ns() - began) * _REST
-        if self.scales:
-            self.scales.sample(pids, now_ns)
+        if self.memory:
+            self.memory.sample(pids, now_ns)
 
     def _states(self) -> tuple[list[int], list[bytes]]:
         family = dict(procfs.family(self._pid))

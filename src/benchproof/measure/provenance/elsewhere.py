@@ -14,11 +14,11 @@ from benchproof.measure.conventions import Conventions
 _MOST_ENTRIES = 3000
 _SYSTEM = ("/usr/bin", "/usr/sbin", "/bin", "/sbin")
 
-Places = dict[str, int]
+Searched = dict[str, int]
 """Each with the levels of folders to look into."""
 
 
-def places(texts: Iterable[str], env: dict[str, str], conventions: Conventions) -> Places:
+def places(texts: Iterable[str], env: dict[str, str], conventions: Conventions) -> Searched:
     """Where the texts point, and where code is looked for."""
     texts = [
         re.sub(r"\$[{(]?(\w+)[})]?", lambda found: env.get(found[1], ""), one) for one in texts
@@ -33,13 +33,13 @@ def places(texts: Iterable[str], env: dict[str, str], conventions: Conventions) 
     return {p: n for p, n in found.items() if re.match(r"/(?!/|$|(proc|dev|sys)\b)", p)}
 
 
-def changed(where: Places, busy: Iterable[Path], since_ns: int) -> bool:
+def changed(where: Searched, busy: Iterable[Path], since_ns: int) -> bool:
     """`busy` folders change all the time, as do those around them, and are not looked at."""
     passed = {up for one in (*busy, Path(tempfile.gettempdir())) for up in (one, *one.parents)}
     return any(_newer({p: n for p, n in where.items() if Path(p) not in passed}, since_ns + 1))
 
 
-def written(where: Places, ours: Path, since_ns: int, conventions: Conventions) -> dict[str, str]:
+def written(where: Searched, ours: Path, since_ns: int, conventions: Conventions) -> dict[str, str]:
     """The programs and libraries among them, with their digests."""
     found = {}
     for file in map(Path.resolve, map(Path, _newer(where, since_ns))):
@@ -49,7 +49,7 @@ def written(where: Places, ours: Path, since_ns: int, conventions: Conventions) 
     return found
 
 
-def _newer(where: Places, since_ns: int) -> Iterator[str]:
+def _newer(where: Searched, since_ns: int) -> Iterator[str]:
     for place, levels in where.items():
         entries = islice(_times(place, levels), _MOST_ENTRIES)
         yield from (path for path, time in entries if time >= since_ns)

@@ -12,7 +12,7 @@ from benchproof.measure.launcher import procfs
 _LISTENING_TCP, _LISTENING_UNIX = "0A", "00010000"
 
 
-class Server(NamedTuple):
+class Listening(NamedTuple):
     addresses: frozenset[str]
     own_files: set[Path]
     """The code in its side's checkout that it has mapped, or that its arguments name."""
@@ -26,7 +26,7 @@ def left_running(root: Path) -> list[int]:
     return [pid for pid in pids[1:] if mark in procfs.read(f"/proc/{pid}/environ").split(b"\0")]
 
 
-def servers(root: Path, conventions: Conventions) -> list[Server]:
+def servers(root: Path, conventions: Conventions) -> list[Listening]:
     found = []
     for pid in left_running(root):
         with suppress(OSError):
@@ -41,7 +41,7 @@ def servers(root: Path, conventions: Conventions) -> list[Server]:
                     for file in files
                     if file.is_relative_to(root) and conventions.is_code(file)
                 }
-                found.append(Server(addresses, own, conventions.is_interpreter(program.name)))
+                found.append(Listening(addresses, own, conventions.is_interpreter(program.name)))
     return found
 
 

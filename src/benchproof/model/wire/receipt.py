@@ -75,7 +75,7 @@ class Digest(Struct, frozen=True, kw_only=True):
     sha256: Annotated[str, Meta(pattern=r"\A[0-9a-fA-F]{64}\Z")]
 
 
-class Source(Struct, frozen=True, kw_only=True):
+class SourceFiles(Struct, frozen=True, kw_only=True):
     execution_index: Positive
     acquisition_position: Positive | None
     structured_bench_path: Text
@@ -124,7 +124,7 @@ class Benchmark(Struct, frozen=True, kw_only=True):
 
 class Complete(Struct, frozen=True, kw_only=True, tag_field="state", tag="complete"):
     process_count: Annotated[int, Meta(ge=2, le=MOST_PROCESSES)]
-    sources: list[Source]
+    sources: list[SourceFiles]
     benchmarks: Annotated[list[Benchmark], Meta(min_length=1, max_length=MOST_BENCHMARKS)]
 
 

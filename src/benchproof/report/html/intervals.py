@@ -13,7 +13,7 @@ _TICK_ROOM = 17
 _TICKS = [digit * 10.0**power for power in range(-2, 4) for digit in (1, 2, 5)]
 
 
-class Interval(NamedTuple):
+class IntervalBar(NamedTuple):
     """Places, in percent of the axis's width."""
 
     band: tuple[float, float]
@@ -51,10 +51,10 @@ class Axis:
                     ticks.append((self.place(-tick), f"-{tick:g}%"))
         return ticks
 
-    def interval(self, row: Comparison) -> Interval:
+    def interval(self, row: Comparison) -> IntervalBar:
         change = math.inf if row.percent_change is None else row.percent_change
         low, high, threshold = row.low_percent, row.high_percent, abs(row.threshold_percent)
-        return Interval(
+        return IntervalBar(
             band=(self.place(-threshold), self.place(threshold)),
             ends=None if low is None or high is None else (self.place(low), self.place(high)),
             estimate=self.place(change),

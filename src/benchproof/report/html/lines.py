@@ -7,13 +7,13 @@ from typing import NamedTuple
 from benchproof.model.analysis import Analysis, Comparison
 from benchproof.model.details import Details
 from benchproof.report.html.document import anchors
-from benchproof.report.html.intervals import Axis, Interval
+from benchproof.report.html.intervals import Axis, IntervalBar
 from benchproof.report.html.parts import Chart, percent, quantity, scaled
 from benchproof.report.table import change_texts, in_design, metric_name, subject, verdict_word
 from benchproof.units import format_count
 
 
-class Figure(NamedTuple):
+class Cell(NamedTuple):
     text: str
     value: float
     """To sort by."""
@@ -23,11 +23,11 @@ class ComparisonLine(NamedTuple):
     anchor: str
     name: str
     metric: str
-    baseline: Figure
-    candidate: Figure
-    change: Figure
+    baseline: Cell
+    candidate: Cell
+    change: Cell
     ends: str
-    interval: Interval
+    interval: IntervalBar
     verdict: str
     kind: str
     """What the filter files it under."""
@@ -39,7 +39,7 @@ class MeasurementLine(NamedTuple):
     anchor: str
     name: str
     metric: str
-    figures: list[Figure]
+    figures: list[Cell]
     facts: str
     chart: Chart | None
 
@@ -57,7 +57,7 @@ def comparison_lines(
             metric=metric_name(row.metric),
             baseline=_figure(row.baseline, row.unit),
             candidate=_figure(row.candidate, row.unit),
-            change=Figure(estimate, math.inf if row.percent_change is None else row.percent_change),
+            change=Cell(estimate, math.inf if row.percent_change is None else row.percent_change),
             ends=ends,
             interval=axis.interval(row),
             verdict=verdict_word(row) if row.gates else f"({verdict_word(row)})",
@@ -83,8 +83,8 @@ def measurement_lines(analysis: Analysis, details: Details) -> Iterator[Measurem
         )
 
 
-def _figure(value: float, unit: str) -> Figure:
-    return Figure(quantity(value, unit), value)
+def _figure(value: float, unit: str) -> Cell:
+    return Cell(quantity(value, unit), value)
 
 
 def _facts(row: Comparison) -> Iterator[str]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from benchproof.model.history import Change, Commit, History, Trend
 from benchproof.report.answer import Answer
 from benchproof.report.html.document import anchors, document, visible
-from benchproof.report.html.lines import Figure
+from benchproof.report.html.lines import Cell
 from benchproof.report.html.parts import Chart, Part, percent, quantity, scaled, section
 from benchproof.report.table import metric_name
 from benchproof.report.trends import (
@@ -43,8 +43,8 @@ class _Line(NamedTuple):
     metric: str
     commits: int
     sparkline: str
-    latest: Figure
-    overall: Figure
+    latest: Cell
+    overall: Cell
     kind: str
     found: str
     facts: str
@@ -159,8 +159,8 @@ def _line(
         metric=f"{metric_name(trend.metric)}, {evidence}",
         commits=len(values),
         sparkline=_sparkline([at / max(len(places) - 1, 1) for at in across], values, set(gaps)),
-        latest=Figure(quantity(last, trend.unit), last),
-        overall=Figure(overall_change(trend), last / first if first else 1),
+        latest=Cell(quantity(last, trend.unit), last),
+        overall=Cell(overall_change(trend), last / first if first else 1),
         kind=kind,
         found=found,
         facts=facts + " Higher is better." * trend.higher_is_better,

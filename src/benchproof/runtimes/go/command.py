@@ -13,7 +13,7 @@ from benchproof.measure.kinds.harness import ForeignHarness
 from benchproof.measure.kinds.suite import DrivenSuite
 from benchproof.measure.program import Program
 from benchproof.model.manifest import Side
-from benchproof.runtimes.go.driver import Order
+from benchproof.runtimes.go.driver import GoTest
 
 _BUILD = (
     "asmflags buildmode compiler gccgoflags gcflags ldflags mod modfile overlay p pgo pkgdir tags "
@@ -53,7 +53,7 @@ def in_turns(job: Job, scratch: Path) -> Job | None:
     return replace(job, programs=programs, kind=kind)
 
 
-def order_of(program: Program, folder: Path) -> Order | None:
+def order_of(program: Program, folder: Path) -> GoTest | None:
     """None for another command, or a flag that only `go test` itself can carry out."""
     variables, words = plain_words(program.command)
     if not is_go_bench(program.command) or not (order := _order(words, folder)):
@@ -64,7 +64,7 @@ def order_of(program: Program, folder: Path) -> Order | None:
     return order._replace(both_ways=not chosen and host.allowed_cpus() != 1)
 
 
-def _order(words: list[str], folder: Path) -> Order | None:
+def _order(words: list[str], folder: Path) -> GoTest | None:
     rest, packages, build, test, taken = words[2:], [], [], [], {}
     while rest:
         word = rest.pop(0)
@@ -92,4 +92,4 @@ def _order(words: list[str], folder: Path) -> Order | None:
         return None  # `go test` will say what is wrong
     seconds = 0 if calls else sum(float(number) * _SECONDS[unit] for number, unit in parts)
     chosen = (calls, round(seconds * 1e9), int(count))
-    return Order(str(folder), words[0], packages, build, test, taken["bench"], *chosen, False)
+    return GoTest(str(folder), words[0], packages, build, test, taken["bench"], *chosen, False)

@@ -39,7 +39,7 @@ _MOST_PROCESSES = 10
 _CAN_HOLD = sys.platform == "linux"
 
 
-class Order(NamedTuple):
+class GoTest(NamedTuple):
     """What the user's `go test` command says."""
 
     folder: str
@@ -72,7 +72,7 @@ class _Timing(NamedTuple):
 
 
 def main() -> None:
-    step, order = sys.argv[1], Order(*json.loads(sys.argv[2]))
+    step, order = sys.argv[1], GoTest(*json.loads(sys.argv[2]))
     index = Path(order.folder, "packages.json")
     if step == "build":
         index.parent.mkdir(parents=True)
@@ -88,7 +88,7 @@ def main() -> None:
     print("PASS")
 
 
-def _build(order: Order) -> Iterator[_Package]:
+def _build(order: GoTest) -> Iterator[_Package]:
     listing = [order.go, "list", *order.build_flags, "-f", "{{.ImportPath}} {{.Dir}}"]
     found = subprocess.run([*listing, *order.packages], stdout=subprocess.PIPE, text=True)
     _check(found.returncode)
@@ -103,7 +103,7 @@ def _build(order: Order) -> Iterator[_Package]:
             yield _Package(path, folder, binary)
 
 
-def _survey(order: Order, package: _Package, turns: Turns) -> int:
+def _survey(order: GoTest, package: _Package, turns: Turns) -> int:
     """Counts the benchmarks, and runs the tests.
 
     One call, and then many, tell the loop from what comes before it.
@@ -131,7 +131,7 @@ def _survey(order: Order, package: _Package, turns: Turns) -> int:
 
 
 def _timings(
-    order: Order, package: _Package, bench: str, length: str, flag: str, show: bool
+    order: GoTest, package: _Package, bench: str, length: str, flag: str, show: bool
 ) -> dict[str, _Timing]:
     """Each benchmark's last repetition."""
     found, lines, name, prints, began = {}, [], "", False, time.perf_counter_ns()
@@ -157,7 +157,7 @@ def _timings(
     return found
 
 
-def _measure(order: Order, package: _Package, key: str, turns: Turns) -> None:
+def _measure(order: GoTest, package: _Package, key: str, turns: Turns) -> None:
     name = key[len(package.path) + 1 :]
     if not turns.announce(Case.named(key))[0]:
         return
@@ -196,7 +196,7 @@ class _Repetitions:
     """One process that repeats one benchmark."""
 
     def __init__(
-        self, order: Order, package: _Package, name: str, calls: int, count: int, held: bool
+        self, order: GoTest, package: _Package, name: str, calls: int, count: int, held: bool
     ) -> None:
         self._name, self._held, self._output = name, held, b""
         if sys.platform == "linux" and held:
@@ -225,7 +225,7 @@ class _Repetitions:
 
 
 def _start(
-    order: Order, package: _Package, bench: str, length: str, more: list[str], output: int
+    order: GoTest, package: _Package, bench: str, length: str, more: list[str], output: int
 ) -> subprocess.Popen[bytes]:
     flags = [f"-test.bench={bench}", f"-test.benchtime={length}"]
     command = [package.binary, *order.test_flags, *flags, *more]
@@ -237,14 +237,14 @@ def _all_cpus() -> int:
     return int(os.environ.get("GOMAXPROCS") or os.cpu_count() or 1)
 
 
-def cpus_of(order: Order, name: str) -> int:
+def cpus_of(order: GoTest, name: str) -> int:
     """Go adds their number to a name, unless it is 1. A name may end in a number of its own."""
     lists = [flag.partition("=")[2] for flag in order.test_flags if flag.startswith("-test.cpu=")]
     chosen = lists[-1].split(",") if lists else [str(_all_cpus())]
     return next((int(n) for n in chosen if name.endswith(f"-{n.strip()}")), 1)
 
 
-def _setting(order: Order, name: str) -> str:
+def _setting(order: GoTest, name: str) -> str:
     coarse = order.both_ways and cpus_of(order, name) > 1
     return f"{_COARSE_KEY}: {_COARSE_PERCENT if coarse else 0}\n"
 

@@ -15,7 +15,7 @@ from benchproof.measure.launcher.messages import Launch
 from benchproof.model.manifest import SIDES, Side
 from benchproof.model.stacks import Frame, Profile
 from benchproof.runtimes.go.command import order_of
-from benchproof.runtimes.go.driver import Order, cpus_of, filter_of
+from benchproof.runtimes.go.driver import GoTest, cpus_of, filter_of
 
 _ROUND_NS = 700e6
 # The testing package asks for 100 samples a second, unless a rate has been set before.
@@ -72,7 +72,7 @@ def parse(text: str, places: Places) -> Profile:
     return profile
 
 
-def _build(rerun: Rerun, order: Order, package: str, side: Side) -> str:
+def _build(rerun: Rerun, order: GoTest, package: str, side: Side) -> str:
     """Returns the package's folder."""
     place = {side: rerun.job.programs[side].cwd}
     flags = [flag for flag in order.build_flags if flag != "-trimpath"]

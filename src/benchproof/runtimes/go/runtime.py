@@ -14,7 +14,7 @@ from benchproof.instruments.rerun import Profiler
 from benchproof.measure.checkout.redirect import Arrangement
 from benchproof.measure.conventions import Conventions
 from benchproof.runtimes.go import command, profiler
-from benchproof.runtimes.runtime import Runtime, Site
+from benchproof.runtimes.runtime import Runtime, Workplace
 from benchproof.runtimes.tree import Suggestion, Tree
 
 _LOCAL = re.compile(r"""(?m)(^\s*(?:use\s+)?|=>\s*)("[./][^"]*"|(?!//)[./]\S*)""")
@@ -25,25 +25,25 @@ def _discover(tree: Tree) -> Iterator[Suggestion]:
         yield Suggestion("go", "go test -bench=. ./...")
 
 
-def _arrange(site: Site) -> Arrangement:
+def _arrange(place: Workplace) -> Arrangement:
     """A workspace file that is ignored, or lies above the project, is written anew for a side."""
-    project, named = site.pair.project, site.env.get("GOWORK")
-    nearest = (folder / "go.work" for folder in (site.cwd, *site.cwd.parents))
+    project, named = place.pair.project, place.env.get("GOWORK")
+    nearest = (folder / "go.work" for folder in (place.cwd, *place.cwd.parents))
     file = Path(named) if named else next(filter(Path.is_file, nearest), None)
-    if not (file and file.is_file()) or file.is_relative_to(site.root):
+    if not (file and file.is_file()) or file.is_relative_to(place.root):
         return Arrangement()
-    if file.is_relative_to(project) and str(file.relative_to(project)) in site.pair.files:
+    if file.is_relative_to(project) and str(file.relative_to(project)) in place.pair.files:
         return Arrangement()
     modules = [file]
 
     def move(found: re.Match[str]) -> str:
         path = Path(os.path.normpath(file.parent / found[2].strip('"')))
-        own = site.root / path.relative_to(project) if path.is_relative_to(project) else path
+        own = place.root / path.relative_to(project) if path.is_relative_to(project) else path
         modules.extend([path] if own == path else [])
         return found[1] + json.dumps(str(own), ensure_ascii=False)
 
     name = hashlib.sha256(bytes(file)).hexdigest()[:8]
-    written = site.pair.scratch / f"{site.root.name}-{name}.work"
+    written = place.pair.scratch / f"{place.root.name}-{name}.work"
     written.write_text(_LOCAL.sub(move, file.read_text("utf-8-sig")), "utf-8")
     with suppress(FileNotFoundError):
         shutil.copy(f"{file}.sum", f"{written}.sum")

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import PurePath
 
 from benchproof.measure.command import Command
-from benchproof.runtimes.runtime import Dependencies, Installer, Site
+from benchproof.runtimes.runtime import Dependencies, Installer, Workplace
 
 _READ = re.compile(r"(?i).*dependencies.*|overrides|resolutions|workspaces|pnpm|packageManager")
 _HOOKS = ("preinstall", "install", "postinstall", "prepare")
@@ -16,16 +16,16 @@ _PLUG_AND_PLAY = ".pnp.cjs"
 
 
 def _installer(name: str, markers: tuple[str, ...], *words: str) -> Installer:
-    def steps(site: Site, _leading: Sequence[str]) -> Iterator[Command]:
-        yield (site.program(name) or name, *words)
+    def steps(place: Workplace, _leading: Sequence[str]) -> Iterator[Command]:
+        yield (place.program(name) or name, *words)
 
     return Installer(name, markers, steps, _is_tied_to_its_folder)
 
 
-def _is_tied_to_its_folder(site: Site, home: PurePath) -> bool:
+def _is_tied_to_its_folder(place: Workplace, home: PurePath) -> bool:
     """Plug'n'Play's file leads to Yarn's cache by relative paths."""
     file = home / _PLUG_AND_PLAY
-    return (site.pair.project / file).exists() and str(file) not in site.pair.files
+    return (place.pair.project / file).exists() and str(file) not in place.pair.files
 
 
 def _essence(name: str, content: bytes) -> bytes:
@@ -37,8 +37,8 @@ def _essence(name: str, content: bytes) -> bytes:
     return content.replace(b"\r\n", b"\n")
 
 
-def _packages(site: Site) -> dict[str, str]:
-    home, found = site.root / (site.home or ""), dict[str, set[str]]()
+def _packages(place: Workplace) -> dict[str, str]:
+    home, found = place.root / (place.home or ""), dict[str, set[str]]()
     for folder in (home / "node_modules", *home.glob("node_modules/.pnpm/*/node_modules")):
         for file in (*folder.glob("*/package.json"), *folder.glob("@*/*/package.json")):
             with suppress(ValueError, KeyError, TypeError):

@@ -58,7 +58,7 @@ def allocations(rerun: Rerun) -> None:
 def _totals(rerun: Rerun) -> Totals:
     found = Totals(([], []), ([], []))
     for _ in range(RUNS):
-        folders = rerun.play(probed(rerun, "counts"), rerun.manner)
+        folders = rerun.play(probed(rerun, "counts"), rerun.style)
         for at, side in enumerate(SIDES):
             if captures := [_statistics(path, 1) for path, _ in _captures(folders[side])]:
                 found.counts[at].append(sum(one.total_num_allocations for one in captures))
@@ -70,7 +70,7 @@ def _totals(rerun: Rerun) -> Totals:
 
 def _sites(rerun: Rerun) -> list[Site]:
     """Those that grew most. For peak memory, by what is alive at the peak."""
-    folders = rerun.play(probed(rerun, "sites"), rerun.manner)
+    folders = rerun.play(probed(rerun, "sites"), rerun.style)
     if not all(_captures(folder) for folder in folders.values()):
         raise _missing(rerun)
     figures: dict[Key, list[float]] = defaultdict(lambda: [0.0] * 4)
@@ -159,7 +159,5 @@ def _statistics(path: Path, places: int) -> Any:
 def _missing(rerun: Rerun) -> Missing:
     if rerun.found.profiler == "python":
         return Missing("the measured Python has no memray", "pip install memray")
-    return Missing(
-        "allocations are traced only in Python, with memray"
-        * (rerun.asked or rerun.row.unit != "ns")
-    )
+    expected = rerun.asked or rerun.row.unit != "ns"
+    return Missing("allocations are traced only in Python, with memray" if expected else "")

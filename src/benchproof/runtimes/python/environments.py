@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 from benchproof.errors import UsageError
 from benchproof.measure.checkout.redirect import Arrangement
-from benchproof.runtimes.runtime import Pair, Site
+from benchproof.runtimes.runtime import Checkouts, Workplace
 
 MARKERS = ("pyvenv.cfg", "conda-meta")
 INSTALLING = r"pip[\d.]*|uv|poetry|pdm|pipenv"
@@ -52,18 +52,20 @@ class Python(NamedTuple):
         return _is_environment(Path(self.prefix))
 
 
-def arrange(site: Site) -> Arrangement:
+def arrange(place: Workplace) -> Arrangement:
     """An environment within the project gets its layer in the same place within the side."""
-    project, found = site.pair.project, Arrangement({"UV_VENV_CLEAR": "1"})
-    installs = site.builds or any(re.fullmatch(INSTALLING, Path(word).name) for word in site.words)
-    on_path, folders = site.program("python3"), []
-    for program in dict.fromkeys([*_in_environments(site), on_path if installs else None]):
+    project, found = place.pair.project, Arrangement({"UV_VENV_CLEAR": "1"})
+    installs = place.builds or any(
+        re.fullmatch(INSTALLING, Path(word).name) for word in place.words
+    )
+    on_path, folders = place.program("python3"), []
+    for program in dict.fromkeys([*_in_environments(place), on_path if installs else None]):
         prefix = Path(program or "/").parent.parent
         inside = project in prefix.parents and _is_environment(prefix)
-        if not (program and (inside or installs) and (python := _ask(site.pair, program))):
+        if not (program and (inside or installs) and (python := _ask(place.pair, program))):
             continue
         name = prefix.relative_to(project) if inside else f"{OWN}s/{_number(python.prefix)}"
-        if not (layer := site.root / name).exists():
+        if not (layer := place.root / name).exists():
             create(layer, python)
             share(layer, python)
         found.rests_on += map(Path, (python.scripts, *python.packages))
@@ -71,27 +73,27 @@ def arrange(site: Site) -> Arrangement:
             found.moved[f"{prefix}/bin"] = f"{layer}/bin"
         elif program == on_path:
             folders.append(f"{layer}/bin")
-        found.variables |= {v: str(layer) for v in POINTERS if site.env.get(v) == str(prefix)}
-    if site.home is not None:
-        own = str(site.root / site.home / OWN)
+        found.variables |= {v: str(layer) for v in POINTERS if place.env.get(v) == str(prefix)}
+    if place.home is not None:
+        own = str(place.root / place.home / OWN)
         found.variables["BENCHPROOF_INSTALLED"] = own
-        found.variables |= dict.fromkeys(POINTERS, own) if any(map(site.names, RUNNERS)) else {}
+        found.variables |= dict.fromkeys(POINTERS, own) if any(map(place.names, RUNNERS)) else {}
         folders.append(f"{own}/bin")
     if folders:
-        found.variables["PATH"] = os.pathsep.join([*folders, site.env.get("PATH", os.defpath)])
+        found.variables["PATH"] = os.pathsep.join([*folders, place.env.get("PATH", os.defpath)])
     return found
 
 
-def python_of(site: Site) -> Python:
+def python_of(place: Workplace) -> Python:
     """The one that the commands name, or else that of their environment, or the one on PATH."""
-    names = (Path(word).name for word in site.words)
-    named = (site.program(name) for name in names if re.fullmatch(r"(python|pypy)[\d.]*", name))
-    started = Path(site.program(Path(site.words[0]).name) or "/").with_name("python")
-    beside = [] if re.fullmatch(INSTALLING, Path(site.words[0]).name) else [*named, str(started)]
-    for program in filter(None, [*beside, *_in_environments(site), site.program("python3")]):
-        if Path(program).exists() and (python := _ask(site.pair, program)):
+    names = (Path(word).name for word in place.words)
+    named = (place.program(name) for name in names if re.fullmatch(r"(python|pypy)[\d.]*", name))
+    started = Path(place.program(Path(place.words[0]).name) or "/").with_name("python")
+    beside = [] if re.fullmatch(INSTALLING, Path(place.words[0]).name) else [*named, str(started)]
+    for program in filter(None, [*beside, *_in_environments(place), place.program("python3")]):
+        if Path(program).exists() and (python := _ask(place.pair, program)):
             return python
-    return _ask(site.pair, sys.executable) or Python(sys.executable, sys.prefix, "", [], "0")
+    return _ask(place.pair, sys.executable) or Python(sys.executable, sys.prefix, "", [], "0")
 
 
 def create(layer: Path, python: Python) -> None:
@@ -131,15 +133,15 @@ def _starts(head: bytes, home: Path) -> bool:
     return relocatable or bool(named and Path(os.fsdecode(named[1])).resolve() == home.resolve())
 
 
-def _in_environments(site: Site) -> list[str]:
+def _in_environments(place: Workplace) -> list[str]:
     """The Pythons of those that the commands or PATH name, or that lie beside the workload."""
     folders = [
-        *site.words,
-        *site.env.get("PATH", "").split(os.pathsep),
-        site.env.get("VIRTUAL_ENV", "") + "/bin",
+        *place.words,
+        *place.env.get("PATH", "").split(os.pathsep),
+        place.env.get("VIRTUAL_ENV", "") + "/bin",
     ]
-    named = [site.cwd / word.rpartition("/bin")[0] for word in folders if "/bin" in word[1:]]
-    beside = [one for up in site.upwards for one in sorted((site.pair.project / up).glob("*/"))]
+    named = [place.cwd / word.rpartition("/bin")[0] for word in folders if "/bin" in word[1:]]
+    beside = [one for up in place.upwards for one in sorted((place.pair.project / up).glob("*/"))]
     prefixes = dict.fromkeys(Path(os.path.normpath(folder)) for folder in (*named, *beside))
     return [f"{prefix}/bin/python" for prefix in prefixes if _is_environment(prefix)]
 
@@ -153,7 +155,7 @@ def _number(text: str) -> str:
 
 
 @lru_cache(maxsize=64)
-def _ask(pair: Pair, program: str) -> Python | None:
+def _ask(pair: Checkouts, program: str) -> Python | None:
     """Once in an invocation. None if it does not work, which its own use will show."""
     with suppress(OSError, ValueError, IndexError):
         done = subprocess.run([program, "-BEc", _QUESTION], cwd=pair.project, capture_output=True)

@@ -21,7 +21,7 @@ from benchproof.runtimes.python.environments import (
     python_of,
     share,
 )
-from benchproof.runtimes.runtime import Dependencies, Installer, Site
+from benchproof.runtimes.runtime import Dependencies, Installer, Workplace
 
 _PROJECT = ("pyproject.toml", "setup.py", "setup.cfg")
 _LISTS = ("*requirements*.txt", "*constraints*.txt", "requirements/*.txt")
@@ -29,60 +29,60 @@ LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "Pipfile", "Pipfile.lock", "pyloc
 _TOOLS = "uv poetry pdm"
 _FIRST_WITH_PYTHON_FLAG = (22, 3)
 
-_Steps = Callable[[Site, Python, Path, Sequence[str]], Iterator[Command]]
+_Steps = Callable[[Workplace, Python, Path, Sequence[str]], Iterator[Command]]
 
 
 def _installer(name: str, markers: tuple[str, ...], own_steps: _Steps) -> Installer:
-    def steps(site: Site, leading: Sequence[str]) -> Iterator[Command]:
+    def steps(place: Workplace, leading: Sequence[str]) -> Iterator[Command]:
         """The user's packages stay out of sight until the tool has installed all of its own."""
-        python, home = python_of(site), site.root / (site.home or "")
+        python, home = python_of(place), place.root / (place.home or "")
         create(home / OWN, python)
-        yield from own_steps(site, python, home, leading)
+        yield from own_steps(place, python, home, leading)
         share(home / OWN, python)
 
-    def keeps_it_elsewhere(site: Site, home: PurePath) -> bool:
+    def keeps_it_elsewhere(place: Workplace, home: PurePath) -> bool:
         """`poetry run` finds its environment by the project's path, which a side does not have."""
-        in_project = (site.pair.project / home / ".venv").exists()
-        return name in RUNNERS and site.names(name) and not in_project
+        in_project = (place.pair.project / home / ".venv").exists()
+        return name in RUNNERS and place.names(name) and not in_project
 
     return Installer(name, markers, steps, keeps_it_elsewhere)
 
 
-def _tool(site: Site, python: Python, name: str) -> str:
+def _tool(place: Workplace, python: Python, name: str) -> str:
     beside = filter(
         Path.exists, (Path(python.scripts, name), Path(sysconfig.get_path("scripts"), name))
     )
-    return site.program(name) or str(next(beside, name))
+    return place.program(name) or str(next(beside, name))
 
 
-def _uv(site: Site, python: Python, home: Path, _: Sequence[str]) -> Iterator[Command]:
-    extras, groups = _in_use(site, python)
+def _uv(place: Workplace, python: Python, home: Path, _: Sequence[str]) -> Iterator[Command]:
+    extras, groups = _in_use(place, python)
     flags = [*(f"--extra={name}" for name in extras), *(f"--group={name}" for name in groups)]
-    flags += [] if site.names("uv") else [f"--python={python.program}"]
-    yield (_tool(site, python, "uv"), "sync", "--compile-bytecode", *flags)
+    flags += [] if place.names("uv") else [f"--python={python.program}"]
+    yield (_tool(place, python, "uv"), "sync", "--compile-bytecode", *flags)
 
 
-def _pylock(site: Site, python: Python, home: Path, _: Sequence[str]) -> Iterator[Command]:
-    yield (_tool(site, python, "uv"), "pip", "install", "--compile-bytecode", "-r", "pylock.toml")
+def _pylock(place: Workplace, python: Python, home: Path, _: Sequence[str]) -> Iterator[Command]:
+    yield (_tool(place, python, "uv"), "pip", "install", "--compile-bytecode", "-r", "pylock.toml")
 
 
-def _poetry(site: Site, python: Python, home: Path, _: Sequence[str]) -> Iterator[Command]:
-    install = (_tool(site, python, "poetry"), "install", "--no-interaction", "--compile")
-    yield (*install, "--no-root", *(f"--extras={name}" for name in _in_use(site, python)[0]))
+def _poetry(place: Workplace, python: Python, home: Path, _: Sequence[str]) -> Iterator[Command]:
+    install = (_tool(place, python, "poetry"), "install", "--no-interaction", "--compile")
+    yield (*install, "--no-root", *(f"--extras={name}" for name in _in_use(place, python)[0]))
     yield f"{shlex.join(install)} --only-root || :"  # an application has no package of its own
 
 
-def _pdm(site: Site, python: Python, home: Path, _: Sequence[str]) -> Iterator[Command]:
+def _pdm(place: Workplace, python: Python, home: Path, _: Sequence[str]) -> Iterator[Command]:
     (home / ".pdm-python").write_bytes(bytes(home / OWN / "bin/python"))
-    groups = (f"--group={name}" for name in _in_use(site, python)[0])
-    yield ("env", "-u", "PDM_PYTHON", _tool(site, python, "pdm"), "install", *groups)
+    groups = (f"--group={name}" for name in _in_use(place, python)[0])
+    yield ("env", "-u", "PDM_PYTHON", _tool(place, python, "pdm"), "install", *groups)
 
 
-def _pipenv(site: Site, python: Python, home: Path, _: Sequence[str]) -> Iterator[Command]:
-    yield (_tool(site, python, "pipenv"), "sync", "--dev")
+def _pipenv(place: Workplace, python: Python, home: Path, _: Sequence[str]) -> Iterator[Command]:
+    yield (_tool(place, python, "pipenv"), "sync", "--dev")
 
 
-def _pip(site: Site, python: Python, home: Path, leading: Sequence[str]) -> Iterator[Command]:
+def _pip(place: Workplace, python: Python, home: Path, leading: Sequence[str]) -> Iterator[Command]:
     recent = tuple(map(int, re.findall(r"\d+", python.pip))) >= _FIRST_WITH_PYTHON_FLAG
     pip = (python.program if recent else sys.executable, "-Em", "pip", "--python", OWN, "install")
     lists = [name for name in ("requirements.txt", *leading) if name.endswith(".txt")]
@@ -93,7 +93,7 @@ def _pip(site: Site, python: Python, home: Path, leading: Sequence[str]) -> Iter
         for word in ("-c" if "constraints" in name else "-r", name)
     ]
     if "-r" not in wanted or any(name in _PROJECT for name in leading):
-        table, (extras, groups) = _table(home / "pyproject.toml"), _in_use(site, python)
+        table, (extras, groups) = _table(home / "pyproject.toml"), _in_use(place, python)
         wanted += [one for name in groups for one in _sets(table)[1][name]]
         if "build-system" in table or (home / "setup.py").exists():
             yield (*pip, *wanted, "-e", f".[{','.join(extras)}]" if extras else ".")
@@ -113,11 +113,11 @@ def _pip(site: Site, python: Python, home: Path, leading: Sequence[str]) -> Iter
 _Sets = dict[str, list[str]]
 
 
-def _in_use(site: Site, python: Python) -> list[list[str]]:
+def _in_use(place: Workplace, python: Python) -> list[list[str]]:
     """The extras, and the groups, that the user's environment shows to be wanted."""
-    sets = {r: _sets(_table(r / (site.home or "") / "pyproject.toml")) for r in site.pair.roots}
-    other = next((one for root, one in sets.items() if root != site.root), sets[site.root])
-    return [_used(own, theirs, python) for own, theirs in zip(sets[site.root], other, strict=True)]
+    sets = {r: _sets(_table(r / (place.home or "") / "pyproject.toml")) for r in place.pair.roots}
+    other = next((one for root, one in sets.items() if root != place.root), sets[place.root])
+    return [_used(own, theirs, python) for own, theirs in zip(sets[place.root], other, strict=True)]
 
 
 def _used(sets: _Sets, theirs: _Sets, python: Python) -> list[str]:
@@ -180,8 +180,8 @@ def _installed(home: Path) -> list[Distribution]:
     return list(distributions(path=[*map(str, home.glob(f"{OWN}/lib/*/site-packages"))]))
 
 
-def _packages(site: Site) -> dict[str, str]:
-    home = site.root / (site.home or "")
+def _packages(place: Workplace) -> dict[str, str]:
+    home = place.root / (place.home or "")
     return {_name(one.name): one.version for one in _installed(home) if not _is_from(one, home)}
 
 
@@ -200,5 +200,5 @@ DEPENDENCIES = Dependencies(
     installed=(OWN, "site-packages"),
     packages=_packages,
     remedy="--setup 'python3 -m venv env && env/bin/pip install ...' -- env/bin/python ...",
-    variables=lambda site: dict.fromkeys(POINTERS, str(site.root / (site.home or "") / OWN)),
+    variables=lambda place: dict.fromkeys(POINTERS, str(place.root / (place.home or "") / OWN)),
 )

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchproof.bench import own_code
 from benchproof.measure.checkout.redirect import Arrangement
-from benchproof.runtimes.runtime import Pair, Site
+from benchproof.runtimes.runtime import Checkouts, Workplace
 
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 _PACKAGE_FOLDERS = ("", "src", "lib", "python")
@@ -19,18 +19,18 @@ _NAME = re.compile(
 )
 
 
-def arrange(site: Site) -> Arrangement:
-    pair = site.pair
-    others = [*pair.spellings, *(str(root) for root in pair.roots if root != site.root)]
+def arrange(place: Workplace) -> Arrangement:
+    pair = place.pair
+    others = [*pair.spellings, *(str(root) for root in pair.roots if root != place.root)]
     variables = _prepare(pair) | {
         "BENCHPROOF_OTHER_ROOTS": "\n".join(others),
-        "BENCHPROOF_UNBUILT": "" if site.builds or site.home else "1",
+        "BENCHPROOF_UNBUILT": "" if place.builds or place.home else "1",
     }
     return Arrangement(variables, first={"PYTHONPATH": variables["BENCHPROOF_SITE"]})
 
 
 @lru_cache(maxsize=1)
-def _prepare(pair: Pair) -> dict[str, str]:
+def _prepare(pair: Checkouts) -> dict[str, str]:
     (folder := pair.scratch / "site").mkdir(exist_ok=True)
     hook = shutil.copyfile(own_code.__file__, folder / "sitecustomize.py")
     py_compile.compile(str(hook), doraise=True)

@@ -21,7 +21,7 @@ from benchproof.runtimes.python import (
     reach,
     source,
 )
-from benchproof.runtimes.runtime import Runtime, Site
+from benchproof.runtimes.runtime import Runtime, Workplace
 from benchproof.runtimes.tree import Suggestion, Tree
 
 _FIXTURE = r"def test\w*\([^)]*\bbenchmark\b|mark\.benchmark"
@@ -59,8 +59,8 @@ def _discover(tree: Tree) -> Iterator[Suggestion]:
             yield Suggestion(script.stem, shlex.join([python, "-m", "pytest", str(script)]))
 
 
-def _arrange(site: Site) -> Arrangement:
-    (arrangement := environments.arrange(site)).add(own_code.arrange(site))
+def _arrange(place: Workplace) -> Arrangement:
+    (arrangement := environments.arrange(place)).add(own_code.arrange(place))
     return arrangement
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from benchproof.instruments.outline import by_grammar
 from benchproof.measure.checkout.redirect import Arrangement
 from benchproof.measure.conventions import BuildTool, Conventions
-from benchproof.runtimes.runtime import Runtime, Site
+from benchproof.runtimes.runtime import Runtime, Workplace
 from benchproof.runtimes.tree import Suggestion, Tree
 
 _LINES = "CARGO_PROFILE_RELEASE_DEBUG"
@@ -33,21 +33,23 @@ def _discover(tree: Tree) -> Iterator[Suggestion]:
             )
 
 
-def _arrange(site: Site) -> Arrangement:
+def _arrange(place: Workplace) -> Arrangement:
     # Line tables change no code, and let `explain` name a function that was inlined.
-    variables, own = {_LINES: site.env.get(_LINES, "1")}, str(site.root / "target")
-    near = (str(folder / "Cargo.toml") for folder in site.upwards)
-    packages = (name for name in (*near, *site.pair.files) if name.endswith("Cargo.toml"))
-    manifest = next((site.root / name for name in packages if (site.root / name).is_file()), None)
-    said = {name: site.env[name] for name in _TARGETS if Path(site.env.get(name, "")).is_absolute()}
-    if manifest and (cargo := site.program("cargo")):
+    variables, own = {_LINES: place.env.get(_LINES, "1")}, str(place.root / "target")
+    near = (str(folder / "Cargo.toml") for folder in place.upwards)
+    packages = (name for name in (*near, *place.pair.files) if name.endswith("Cargo.toml"))
+    manifest = next((place.root / name for name in packages if (place.root / name).is_file()), None)
+    said = {
+        name: place.env[name] for name in _TARGETS if Path(place.env.get(name, "")).is_absolute()
+    }
+    if manifest and (cargo := place.program("cargo")):
         asking = [cargo, "metadata", "--no-deps", "--offline", "--format-version=1"]
-        done = subprocess.run(asking, cwd=manifest.parent, env=site.env, capture_output=True)
+        done = subprocess.run(asking, cwd=manifest.parent, env=place.env, capture_output=True)
         said |= {} if done.returncode else json.loads(done.stdout)
     targets = (said[name] for name in (*_TARGETS, "target_directory") if name in said)
-    shared = [folder for folder in targets if not Path(folder).is_relative_to(site.root)]
-    builds = site.env.get("CARGO_BUILD_BUILD_DIR") or said.get("build_directory", own)
-    if shared or not Path(builds).is_relative_to(site.root):
+    shared = [folder for folder in targets if not Path(folder).is_relative_to(place.root)]
+    builds = place.env.get("CARGO_BUILD_BUILD_DIR") or said.get("build_directory", own)
+    if shared or not Path(builds).is_relative_to(place.root):
         variables["CARGO_BUILD_BUILD_DIR"] = own
     variables |= {"CARGO_TARGET_DIR": own} if shared else {}
     return Arrangement(variables, moved=dict.fromkeys(shared, own))

@@ -35,7 +35,7 @@ class Execution:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class ProcessFiles:
     """An execution's files, checked."""
 
     raw: Digest
@@ -43,7 +43,7 @@ class Evidence:
     rows: list[Row]
 
 
-Reader = Callable[[Execution], Evidence]
+Reader = Callable[[Execution], ProcessFiles]
 
 
 def capture(executions: Sequence[Execution], domain: Domain = DIRECT) -> Receipt:
@@ -68,7 +68,7 @@ def capture_with(read: Reader, executions: Sequence[Execution], domain: Domain) 
     return receipt.Complete(
         process_count=count,
         sources=[
-            receipt.Source(
+            receipt.SourceFiles(
                 execution_index=execution.index,
                 acquisition_position=execution.acquisition_position,
                 structured_bench_path=execution.spelled,
@@ -86,7 +86,7 @@ def read_evidence(
     keep_samples: bool = False,
     keep_turns: bool = False,
     parsed: tuple[bytes, list[Row]] | None = None,
-) -> Evidence:
+) -> ProcessFiles:
     """`parsed` spares parsing the raw file again, if it still holds those bytes."""
     raw_path, wrapped_path = os.fspath(execution.bench_jsonl), os.fspath(execution.structured)
     refuse_failure(raw_path, execution.exit_code)
@@ -100,7 +100,7 @@ def read_evidence(
     wrapped_digest = _steady_digest(wrapped_path, wrapped)
     required = [row.line for row in rows]
     check_wrappers(wrapped, wrapped_path, raw, execution.spelled, KINDS["suite"], required)
-    return Evidence(raw_digest, wrapped_digest, rows)
+    return ProcessFiles(raw_digest, wrapped_digest, rows)
 
 
 def read_raw(path: str) -> bytes:
@@ -143,7 +143,7 @@ def _in_order(executions: Sequence[Execution]) -> list[Execution]:
     return sorted(executions, key=lambda execution: execution.acquisition_position or 0)
 
 
-def _matching(evidence: Evidence, first: Evidence) -> dict[str, Row]:
+def _matching(evidence: ProcessFiles, first: ProcessFiles) -> dict[str, Row]:
     path, counts = evidence.raw.path, (len(evidence.rows), len(first.rows))
     if counts[0] != counts[1]:
         error = errors.MissingBenchmarkRow if counts[0] < counts[1] else errors.BenchmarkSetMismatch

@@ -15,7 +15,7 @@ from benchproof.model.wire.receipt import (
     Domain,
     NotApplicable,
     Receipt,
-    Source,
+    SourceFiles,
 )
 from benchproof.store.reduction.capture import Execution, Reader, capture_with, read_evidence
 
@@ -107,6 +107,6 @@ def relocate(
     return replace(receipt, sources=sources)
 
 
-def _identity(source: Source) -> tuple[object, ...]:
+def _identity(source: SourceFiles) -> tuple[object, ...]:
     paths = (source.bench_jsonl.path, source.structured.path)
     return source.execution_index, source.acquisition_position, *paths

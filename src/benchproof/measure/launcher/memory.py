@@ -8,7 +8,7 @@ from benchproof.measure.launcher import procfs
 _REST, _LEAST_REST_NS = 15, 4_000_000
 
 
-class Scales:
+class MemorySampler:
     def __init__(self) -> None:
         self.peak_kib = 0
         self._next_ns = 0

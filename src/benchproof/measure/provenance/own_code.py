@@ -19,7 +19,7 @@ _MOST_FOLDERS = 2000
 _SAME = "so the sides would run the same code"
 
 
-class Witness:
+class OwnCodeGuard:
     def __init__(self, job: Job) -> None:
         self._job, self._rounds, self._known = job, list[Counter[Path]](), job.conventions
         self._ran: dict[str, set[str]] = {side: set() for side in SIDES}
@@ -58,7 +58,7 @@ class Witness:
             )
             yield Note(workload=self._job.name, kind="shared_server", message=message)
         if origins and self._unreached:
-            more = f" and {len(origins.changed) - 1} more" * (len(origins.changed) > 1)
+            more = f" and {len(origins.changed) - 1} more" if origins.changed[1:] else ""
             message = (
                 f"it opens no file that the change affects ({origins.changed[0]}{more}), so "
                 "`unchanged` says nothing about the change"
@@ -85,7 +85,7 @@ class Witness:
         return all(_same(roots, name) for name in names)
 
     @cached_property
-    def _shared_servers(self) -> list[servers.Server]:
+    def _shared_servers(self) -> list[servers.Listening]:
         origins = self._job.origins if self._job.origins and self._job.origins.builds else None
         old, new = (
             [servers.servers(root, self._known) for root in origins.roots.values()]

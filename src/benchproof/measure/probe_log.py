@@ -9,7 +9,7 @@ CpuTimes = Callable[[], dict[str, tuple[float, float]]]
 """Each benchmark's latest CPU times, on the baseline and on the candidate."""
 
 
-class Record:
+class ProbeLog:
     def __init__(self, cpu_times: CpuTimes | None) -> None:
         """A harness runs until it has enough samples, so it is judged by its `cpu_times`."""
         self.probes: list[guards.Probe] = []
