@@ -10,9 +10,11 @@ from benchproof.engine.invocation import run_session
 from benchproof.engine.paired import measure_in_rounds
 from benchproof.engine.plan import Plan
 from benchproof.measure.job import Job
+from benchproof.measure.kinds.command import PlainCommand
 from benchproof.measure.launcher.messages import Ended
 from benchproof.measure.program import Program
 from benchproof.model.manifest import SIDES, Source, WorkloadEntry
+from benchproof.runtimes.table import CONVENTIONS
 from benchproof.stats.clocks import Usage
 
 
@@ -78,7 +80,7 @@ class Machine:
         )
 
 
-def simulate(programs, ignore_failure=False, clock=None, listener=None, **settings):
+def simulate(programs, ignore_failure=False, clock=None, listener=None, kind=None, **settings):
     """`programs` maps a workload to its two costs. Returns the result and the machine."""
     settings, machine = Settings(seed=1, **settings), Machine(programs, clock)
     plan = Plan(
@@ -101,6 +103,8 @@ def simulate(programs, ignore_failure=False, clock=None, listener=None, **settin
                 side: Program(command=(name, side), cwd=Path(side), env={}) for side in SIDES
             },
             timeout=600,
+            conventions=CONVENTIONS,
+            kind=kind or PlainCommand(),
             ignore_failure=ignore_failure,
             jobs=settings.jobs,
             design=settings.design or "auto",

@@ -12,7 +12,7 @@ from packages import BACKEND, BUILD_SYSTEM, tarball, wheel
 
 from benchproof import Settings, check
 from benchproof.runtimes.installs import install_for
-from benchproof.runtimes.runtime import Checkouts, Workplace
+from benchproof.runtimes.runtime import Sides, Workplace
 from benchproof.runtimes.table import RUNTIMES
 
 PROJECT = '[project]\nname = "p"\nversion = "1"\nrequires-python = ">=3.11"\n'
@@ -27,10 +27,12 @@ def differing(tmp_path, both, old, new, cwd=""):
             (root / name).parent.mkdir(parents=True, exist_ok=True)
             (root / name).write_text(text, newline="")
     files, project = [*(both | old | new)], tmp_path / "project"
-    pair = Checkouts(
+    sides = Sides(
         project=project, spellings=[], roots=roots, files=files, compiled=[], scratch=tmp_path
     )
-    site = Workplace(pair=pair, root=roots[1], cwd=project / cwd, env={}, words=["x"], builds=False)
+    site = Workplace(
+        sides=sides, root=roots[1], cwd=project / cwd, env={}, words=["x"], builds=False
+    )
     found = filter(None, (install_for(runtime, site, old | new) for runtime in RUNTIMES))
     return [(str(one.home), one.differing) for one in found]
 
@@ -116,8 +118,11 @@ def test_a_failed_install_stops_the_check_unless_a_setup_makes_up_for_it(repo, s
     [failure] = result.analysis.failures
     assert (result.exit_status, failure.side) == (3, "candidate")
     assert "--setup" in failure.problem and "dep==3" in failure.error_output
-    setup = "python -m venv --without-pip env && cp requirements.txt env/lib/*/site-packages"
-    assert sides("cat env/lib/*/site-packages/*.txt", setup=setup)[:2] == ("dep==1", "dep==3")
+    setup = "python -m venv --without-pip env && "
+    setup += "cd env/lib/*/site-packages && mkdir dep && cp ../../../../*.txt dep"
+    old, new, note = sides("cat env/lib/*/site-packages/dep/*", setup=setup)
+    assert (old, new) == ("dep==1", "dep==3") and "that `setup` has installed" in note
+    assert check(IMPORT, setup="true", settings=Settings(rounds=1)).exit_status == 3
 
 
 def test_uv_keeps_to_the_index_and_the_markers_of_its_lock(repo, sides, index, tmp_path):

@@ -88,3 +88,9 @@ def test_cargo_shares_no_folder_and_finds_a_crate_beside_the_project(
     monkeypatch.setenv(variable, str(tmp_path / "shared"))
     assert sides("target/debug/app", setup="cargo build -q --offline") == ("a old", "a new")
     assert not (tmp_path / "shared").exists()
+
+
+def test_a_path_after_a_cd_stays_in_the_side(repo, sides):
+    repo.commit({"code": "old", "build/keep": ""})
+    repo.write({"code": "new", "../code": "a stranger "})
+    assert sides("cat ../code; cd build && cat ../code") == ("a stranger old", "a stranger new")

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 from itertools import zip_longest
+from pathlib import Path
 
 from msgspec.structs import replace
 
+from benchproof.engine.placement import Placement
 from benchproof.engine.session import Session
-from benchproof.measure.checkout.copies import remove
+from benchproof.measure.checkout.copies import inventory, remove
 from benchproof.measure.dispatcher import Failed, Task
-from benchproof.model.journal import Failure
+from benchproof.model.journal import Failure, Note
 from benchproof.model.manifest import Side
 from benchproof.model.progress import Progress
 from benchproof.runtimes.installs import Install, installer_of
@@ -16,43 +18,80 @@ from benchproof.runtimes.runtime import Workplace
 
 _MOST_NAMED = 20
 
-Workplaces = dict[Side, Workplace]
 
+class Installs:
+    """Workloads that need the same one share it."""
 
-def install(session: Session, wanted: Install, places: Workplaces) -> Failure | None:
-    """If it fails, nothing of it is left."""
-    dependencies = wanted.runtime.dependencies
-    assert dependencies
+    def __init__(self, session: Session, placed: list[Placement]) -> None:
+        self._session, self._placed = session, placed
+        self.wanted = {one: by.places(one) for by in reversed(placed) for one in by.installs}
+        self.failed: dict[Install, Failure] = {}
 
-    def tasks(side: Side, place: Workplace) -> Iterator[Task]:
-        tool = installer_of(dependencies, home := place.root / wanted.home)
-        for command in tool.steps(place, wanted.leading) if tool else ():
-            yield Task("", side, command, home, {**place.env, **dependencies.variables(place)})
-
-    session.tell(Progress("installing each side's dependencies"))
-    try:
-        for step in zip_longest(*(tasks(side, place) for side, place in places.items())):
-            session.dispatcher.carry_out(*filter(None, step))
-    except Failed as failed:
-        for place in places.values():
-            remove(place.root / wanted.home / dependencies.installed[0])
-        failure = failed.failures[0]
-        why = f"{wanted.differing} differs, so each side" if wanted.differing else "each side"
-        problem = (
-            f"{failure.problem}, and {why} needs its own dependencies. Make that command work, "
-            f"or install them yourself: {dependencies.remedy}"
+    def replace(self, packages: Path, project: Path) -> bool:
+        """Whether one of them takes the place of this folder of the user's."""
+        return any(
+            packages.name in one.dependencies.installed
+            and packages.is_relative_to(project / one.home)
+            for one in self.wanted
         )
-        return replace(failure, problem=problem)
-    return None
+
+    def carry_out(self) -> None:
+        """Of one that fails, nothing is left."""
+        for one, places in self.wanted.items():
+            self._session.tell(Progress("installing each side's dependencies"))
+            try:
+                for step in zip_longest(*(_tasks(one, *side) for side in places.items())):
+                    self._session.dispatcher.carry_out(*filter(None, step))
+            except Failed as failed:
+                self.failed[one] = failed.failures[0]
+                for place in places.values():
+                    remove(place.root / one.home / one.dependencies.installed[0])
+
+    def report(self) -> None:
+        """After the setups, which may have made up for one that failed."""
+        for placed in self._placed:
+            name = placed.chosen.name
+            for one in placed.installs:
+                if failure := self.failed.get(one):
+                    self._session.record(
+                        self._trouble(one, replace(failure, workload=name), placed)
+                    )
+                elif message := _summary(one, list(self.wanted[one].values())):
+                    self._session.record(
+                        Note(workload=name, kind="own_dependencies", message=message)
+                    )
+
+    def _trouble(self, one: Install, failure: Failure, placed: Placement) -> Failure | Note:
+        need = f"{_reason(one)}each side needs its own dependencies"
+        if placed.chosen.setup and any(_has_packages(one, p) for p in self.wanted[one].values()):
+            instead = "those that `setup` has installed are measured"
+        elif placed.named and one.runtime not in placed.named:
+            instead = "the command names none of that language's programs, and is measured anyway"
+        else:
+            remedy = f"Make that command work, or install them yourself: {one.dependencies.remedy}"
+            return replace(failure, problem=f"{failure.problem}; {need}. {remedy}")
+        message = f"{need}, but `{failure.command}` {failure.problem}; {instead}"
+        return Note(workload=failure.workload, kind="install_failed", message=message)
 
 
-def summary(wanted: Install, places: Workplaces) -> str | None:
-    """What the sides differ in, once they are installed."""
-    assert wanted.runtime.dependencies
-    old, *_, new = (
-        wanted.runtime.dependencies.packages(place)
-        for place in (*places.values(), places["candidate"])
-    )
+def _tasks(one: Install, side: Side, place: Workplace) -> Iterator[Task]:
+    tool = installer_of(one.dependencies, home := place.root / one.home)
+    for command in tool.steps(place, one.leading) if tool else ():
+        yield Task("", side, command, home, {**place.env, **one.dependencies.variables(place)})
+
+
+def _has_packages(one: Install, place: Workplace) -> bool:
+    """A package is a folder within a folder of packages."""
+    folders = (path.decode(errors="replace") for path in inventory(place.root / one.home))
+    return any(Path(path).parent.parent.name in one.dependencies.installed for path in folders)
+
+
+def _reason(one: Install) -> str:
+    return f"{one.differing} differs, so " if one.differing else ""
+
+
+def _summary(one: Install, places: list[Workplace]) -> str | None:
+    old, new = (one.dependencies.packages(place) for place in (places[0], places[-1]))
     moved = [
         f"{name} {old.get(name, 'absent')} -> {new.get(name, 'absent')}"
         for name in sorted(old | new)
@@ -60,8 +99,6 @@ def summary(wanted: Install, places: Workplaces) -> str | None:
     ]
     if len(moved) > _MOST_NAMED:
         moved[_MOST_NAMED:] = [f"and {len(moved) - _MOST_NAMED} more"]
-    if not (moved or wanted.differing):
-        return None
-    why = f"{wanted.differing} differs, so " if wanted.differing else ""
     versions = ", ".join(moved) or "their versions are the same"
-    return f"{why}each side has its own dependencies: {versions}"
+    said = f"{_reason(one)}each side has its own dependencies: {versions}"
+    return said if moved or one.differing else None

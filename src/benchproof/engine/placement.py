@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchproof.engine.contents import Contents
-from benchproof.engine.installing import Workplaces
 from benchproof.engine.workloads import Chosen
 from benchproof.measure.checkout.copies import inventory
 from benchproof.measure.checkout.folder import Checkout
@@ -18,7 +17,7 @@ from benchproof.measure.program import REFUSAL, Program, input_file
 from benchproof.model.manifest import Side
 from benchproof.runtimes import table
 from benchproof.runtimes.installs import Install, install_for
-from benchproof.runtimes.runtime import Checkouts, Runtime, Workplace
+from benchproof.runtimes.runtime import Runtime, Sides, Workplace
 
 
 class Placement:
@@ -26,31 +25,34 @@ class Placement:
         self,
         chosen: Chosen,
         contents: Contents,
-        pair: Checkouts,
+        sides: Sides,
         redirect: Redirect,
         seen: list[Runtime],
     ) -> None:
         """`seen` are the runtimes that have files in the project."""
-        self.chosen, self._contents, self._pair, self._redirect = chosen, contents, pair, redirect
+        self.chosen, self._contents, self._sides, self._redirect = chosen, contents, sides, redirect
         self.named = table.named_in(chosen.words)
         self._runtimes = [one for one in table.RUNTIMES if one in seen or one in self.named]
-        self._roots = dict(zip(contents.keys, pair.roots, strict=True))
+        self._roots = dict(zip(contents.keys, sides.roots, strict=True))
         redirect.folder("candidate", chosen.cwd)  # which says what is wrong with it
         place, changed = self._place("candidate"), set(contents.changed)
         self.installs = [found for r in self._runtimes if (found := install_for(r, place, changed))]
-        self.arranged: dict[Side, Arrangement] = {}
+        self._arranged: dict[Side, Arrangement] = {}
 
-    def arrange(self, side: Side) -> None:
-        place, homes = self._place(side), {one.runtime: one.home for one in self.installs}
-        self.arranged[side] = Arrangement()
-        for runtime in self._runtimes:
-            self.arranged[side].add(runtime.arrange(replace(place, home=homes.get(runtime))))
+    def arrange(self) -> list[Path]:
+        """Returns the files outside that this rests on."""
+        homes = {one.runtime: one.home for one in self.installs}
+        for side in self._roots:
+            place, self._arranged[side] = self._place(side), Arrangement()
+            for runtime in self._runtimes:
+                self._arranged[side].add(runtime.arrange(replace(place, home=homes.get(runtime))))
+        return self._arranged["candidate"].rests_on
 
-    def places(self, install: Install) -> Workplaces:
+    def places(self, install: Install) -> dict[Side, Workplace]:
         return {side: replace(self._place(side), home=install.home) for side in self._roots}
 
     def _environment(self, side: Side) -> dict[str, str]:
-        return self.arranged[side].environment(self._redirect.environment(side, self.chosen.env))
+        return self._arranged[side].environment(self._redirect.environment(side, self.chosen.env))
 
     def setup(self, side: Side) -> Task | None:
         command, cwd = self._command(side, self.chosen.setup), self._folder(side)
@@ -72,7 +74,7 @@ class Placement:
     def _place(self, side: Side) -> Workplace:
         chosen = self.chosen
         return Workplace(
-            pair=self._pair,
+            sides=self._sides,
             root=self._roots[side],
             cwd=chosen.cwd,
             env=self._redirect.environment(side, chosen.env),
@@ -85,14 +87,15 @@ class Placement:
 
     def _command(self, side: Side, command: Command | None) -> Command | None:
         moved = command and self._redirect.command(side, command, self.chosen.cwd)
-        return self.arranged[side].command(moved) if moved else None
+        return self._arranged[side].command(moved) if moved else None
 
     def _program(self, side: Side) -> Program:
-        chosen = self.chosen
+        chosen, refusal = self.chosen, self._sides.scratch / "refusal"
+        refusal.unlink(missing_ok=True)
         return Program(
             command=self._command(side, chosen.command) or chosen.command,
             cwd=self._folder(side),
-            env=self._environment(side) | {REFUSAL: str(self._pair.scratch / "refusal")},
+            env=self._environment(side) | {REFUSAL: str(refusal)},
             stdin=input_file(chosen.cwd, chosen.config.input),
             prepare=self._command(side, chosen.prepare),
             load=self._command(side, chosen.load),
@@ -107,7 +110,7 @@ class Placement:
             project=project,
             roots=self._roots,
             changed=tuple(self._contents.changed),
-            compiled=list(self._pair.compiled),
+            compiled=list(self._sides.compiled),
             builds={side: one.build for side, one in checkouts.items()}
             if self.chosen.setup
             else {},

@@ -3,10 +3,14 @@
 import os
 import re
 from collections.abc import Collection, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
+from benchproof.engine.workloads import Chosen
 from benchproof.measure.checkout.copies import Copier
-from benchproof.runtimes.runtime import Runtime
+from benchproof.measure.command import parts, rough_words
+from benchproof.measure.provenance.elsewhere import Searched, places
+from benchproof.runtimes.runtime import Runtime, Sides
 from benchproof.runtimes.table import CONVENTIONS
 
 _UPWARDS = re.compile(r"(?<![\w./-])(?:\.\./)+[\w@+-][\w.@+-]*")
@@ -27,7 +31,7 @@ def carried(project: Path, manifests: Manifests, files: Collection[str]) -> list
     return sorted(project / name for name in names.difference(files) if (project / name).exists())
 
 
-def texts(roots: Sequence[Path], names: Sequence[str]) -> Iterator[tuple[str, str]]:
+def _texts(roots: Sequence[Path], names: Sequence[str]) -> Iterator[tuple[str, str]]:
     """Each side's content of these files, with the name."""
     for name in names:
         for file in (root / name for root in roots):
@@ -39,10 +43,10 @@ def neighbours(
     project: Path, roots: Sequence[Path], manifests: Manifests
 ) -> tuple[set[Path], set[Path]]:
     """The folders beside the project that its manifests name, and what tools find above it."""
-    names = [name for own in manifests.values() for name in own]
+    names = [*chain(*manifests.values())]
     paths = {
         Path(os.path.normpath((project / name).parent / path))
-        for name, text in texts(roots, names)
+        for name, text in _texts(roots, names)
         for path in _UPWARDS.findall(text)
     }
     # The folders above both the project and its checkouts are searched in any case.
@@ -50,6 +54,17 @@ def neighbours(
     found = {folder / name for one in manifests for name in one.found_above for folder in above}
     outside = {path for path in paths if not path.is_relative_to(project)}
     return set(filter(Path.exists, outside)), set(filter(Path.exists, found))
+
+
+def named_by_setups(workloads: list[Chosen], sides: Sides, manifests: Manifests) -> Searched:
+    """The places that the setups, their scripts, the manifests or any variable point at."""
+    env = {**os.environ, **{name: value for one in workloads for name, value in one.env.items()}}
+    words = (one.cwd / word for one in workloads for word in rough_words(one.setup or ""))
+    scripts = (os.path.relpath(word, sides.project) for word in words)
+    names = [*filter(sides.files.__contains__, scripts), *chain(*manifests.values())]
+    texts = [text for _, text in _texts(sides.roots, names) if "\0" not in text]
+    commands = (part for one in workloads for part in parts(one.setup))
+    return places([*commands, *env.values(), *texts], env, CONVENTIONS)
 
 
 def copy_inputs(claimed: Sequence[Path], project: Path, root: Path) -> None:

@@ -69,6 +69,11 @@ def plain_words(command: Command) -> tuple[dict[str, str], list[str]]:
     return variables, words
 
 
+def parts(command: Command | None) -> tuple[str, ...]:
+    """A script is one."""
+    return (command,) if isinstance(command, str) else command or ()
+
+
 def rough_words(command: Command) -> list[str]:
     """Of a script, more than it has: enough to tell which programs and files it may name."""
     return re.findall(r"""[^\s'"=<>|;&(),]+""", command) if isinstance(command, str) else [*command]

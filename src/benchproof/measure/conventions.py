@@ -42,6 +42,8 @@ class Conventions(NamedTuple):
     """Where else it is looked for, or installed."""
     interpreters: tuple[str, ...] = ()
     """Regular expressions for their programs' names."""
+    hash_seeds: tuple[str, ...] = ()
+    """The variables that get a seed which is drawn for each round, unless the user sets them."""
     own_code_advice: tuple[str, ...] = ()
     """What to do if a side still reads the working tree."""
 

@@ -51,6 +51,7 @@ class Slot(NamedTuple):
 class _Drawn:
     number: int
     padding: int
+    hash_seed: str = ""
     launches: dict[Side, Launch] = field(default_factory=dict)
     outcomes: dict[Side, Ended] = field(default_factory=dict)
 
@@ -163,7 +164,10 @@ class Runner:
         if slot.staggered:  # the one that may be watched for edits takes the longer
             order = ["candidate", "baseline"]
         drawn = _Drawn(self._number, self._random.randrange(_MOST_PADDING))
-        seed = {"PYTHONHASHSEED": str(slot.hash_seed or self._random.randrange(1, 2**32))}
+        names, env = job.conventions.hash_seeds, job.programs[order[0]].env
+        own = str(slot.hash_seed or self._random.randrange(1, 2**32))
+        drawn.hash_seed = next(filter(None, map(env.get, names)), own)
+        seed = dict.fromkeys(names, drawn.hash_seed)
         for side in order:
             program = job.programs[side]
             (folder := self.folder(drawn.number, side)).mkdir(parents=True)
@@ -212,7 +216,7 @@ class Runner:
             design=style.name,
             clock=style.clock,
             cpu=slot.direction.cpu if slot.direction and slot.cpu is None else slot.cpu,
-            hash_seed=drawn.launches[processes[0].side].env["PYTHONHASHSEED"],
+            hash_seed=drawn.hash_seed,
             padding=drawn.padding,
             processes=processes,
             subset=self.subset is not None,

@@ -24,6 +24,11 @@ class Install(NamedTuple):
     differing: str | None
     """One file that does. None if the install is needed for another reason."""
 
+    @property
+    def dependencies(self) -> Dependencies:
+        assert self.runtime.dependencies
+        return self.runtime.dependencies
+
 
 def install_for(runtime: Runtime, place: Workplace, changed: Collection[str]) -> Install | None:
     """For the nearest folder whose dependencies differ. One with a lock file comes first."""
@@ -33,8 +38,10 @@ def install_for(runtime: Runtime, place: Workplace, changed: Collection[str]) ->
         home: tool for home in place.upwards if (tool := installer_of(wanted, place.root / home))
     }
     for home in sorted(homes, key=lambda home: homes[home] is wanted.installers[-1]):
-        reader = _Reader(runtime, wanted, place.pair.roots, home, changed)
-        inside = {os.path.relpath(f, home) for f in place.pair.files if f.startswith(_prefix(home))}
+        reader = _Reader(runtime, wanted, place.sides.roots, home, changed)
+        inside = {
+            os.path.relpath(f, home) for f in place.sides.files if f.startswith(_prefix(home))
+        }
         inputs = sorted(name for name in inside if _is_input(name, wanted.inputs))
         found = {
             name: one for name in inputs if (one := reader.difference(str(home / name), set()))

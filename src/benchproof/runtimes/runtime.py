@@ -19,7 +19,7 @@ from benchproof.runtimes.tree import Suggestion, Tree
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Checkouts:
+class Sides:
     """The checkouts of one invocation. Files are named from their roots."""
 
     project: Path
@@ -36,7 +36,7 @@ class Checkouts:
 class Workplace:
     """One side of one workload."""
 
-    pair: Checkouts
+    sides: Sides
     root: Path
     cwd: Path
     """In the working tree."""
@@ -50,7 +50,7 @@ class Workplace:
     @property
     def upwards(self) -> list[PurePath]:
         """The workload's folder and those above it, from the root."""
-        folder = self.cwd.relative_to(self.pair.project)
+        folder = self.cwd.relative_to(self.sides.project)
         return [folder, *folder.parents]
 
     def names(self, program: str) -> bool:
@@ -68,7 +68,7 @@ class Installer(NamedTuple):
     markers: tuple[str, ...]
     """Patterns for the files by which a folder is known to use it."""
     steps: Callable[[Workplace, Sequence[str]], Iterator[Command]]
-    """From the files of the workplace's home that lead to a difference. They run there, one by one."""
+    """From the home's files that lead to a difference. The steps run there, one by one."""
     needed_anyway: Callable[[Workplace, PurePath], bool] = lambda _place, _home: False
     """What the user has installed for this folder cannot serve a side."""
 

@@ -110,11 +110,11 @@ class Redirect:
     def command(self, side: Side, command: Command, cwd: Path) -> Command:
         """`cwd` is the folder of the working tree that it was written for."""
         if isinstance(command, str):
-            return re.sub(
-                r"(?<![^\s;|&(])\.\./[\w./-]+",
-                lambda found: shlex.quote(self._beside(found[0], cwd)),
-                self._text(side, command, built=True),
-            )
+            # Once a script has changed its folder, nobody knows where a relative path starts.
+            here, *later = re.split(r"(?=\b(?:cd|pushd) )", self._text(side, command, built=True))
+            upwards = r"(?<![^\s;|&(])\.\./[\w./-]+"
+            here = re.sub(upwards, lambda found: shlex.quote(self._beside(found[0], cwd)), here)
+            return "".join([here, *later])
         return tuple(self._beside(self._text(side, word, built=True), cwd) for word in command)
 
     def _text(self, side: Side, text: str, built: bool) -> str:

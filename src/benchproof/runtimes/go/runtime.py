@@ -27,12 +27,12 @@ def _discover(tree: Tree) -> Iterator[Suggestion]:
 
 def _arrange(place: Workplace) -> Arrangement:
     """A workspace file that is ignored, or lies above the project, is written anew for a side."""
-    project, named = place.pair.project, place.env.get("GOWORK")
+    project, named = place.sides.project, place.env.get("GOWORK")
     nearest = (folder / "go.work" for folder in (place.cwd, *place.cwd.parents))
     file = Path(named) if named else next(filter(Path.is_file, nearest), None)
     if not (file and file.is_file()) or file.is_relative_to(place.root):
         return Arrangement()
-    if file.is_relative_to(project) and str(file.relative_to(project)) in place.pair.files:
+    if file.is_relative_to(project) and str(file.relative_to(project)) in place.sides.files:
         return Arrangement()
     modules = [file]
 
@@ -43,7 +43,7 @@ def _arrange(place: Workplace) -> Arrangement:
         return found[1] + json.dumps(str(own), ensure_ascii=False)
 
     name = hashlib.sha256(bytes(file)).hexdigest()[:8]
-    written = place.pair.scratch / f"{place.root.name}-{name}.work"
+    written = place.sides.scratch / f"{place.root.name}-{name}.work"
     written.write_text(_LOCAL.sub(move, file.read_text("utf-8-sig")), "utf-8")
     with suppress(FileNotFoundError):
         shutil.copy(f"{file}.sum", f"{written}.sum")

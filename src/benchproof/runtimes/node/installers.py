@@ -25,7 +25,7 @@ def _installer(name: str, markers: tuple[str, ...], *words: str) -> Installer:
 def _is_tied_to_its_folder(place: Workplace, home: PurePath) -> bool:
     """Plug'n'Play's file leads to Yarn's cache by relative paths."""
     file = home / _PLUG_AND_PLAY
-    return (place.pair.project / file).exists() and str(file) not in place.pair.files
+    return (place.sides.project / file).exists() and str(file) not in place.sides.files
 
 
 def _essence(name: str, content: bytes) -> bytes:

@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 from benchproof.errors import UsageError
 from benchproof.measure.checkout.redirect import Arrangement
-from benchproof.runtimes.runtime import Checkouts, Workplace
+from benchproof.runtimes.runtime import Sides, Workplace
 
 MARKERS = ("pyvenv.cfg", "conda-meta")
 INSTALLING = r"pip[\d.]*|uv|poetry|pdm|pipenv"
@@ -54,7 +54,7 @@ class Python(NamedTuple):
 
 def arrange(place: Workplace) -> Arrangement:
     """An environment within the project gets its layer in the same place within the side."""
-    project, found = place.pair.project, Arrangement({"UV_VENV_CLEAR": "1"})
+    project, found = place.sides.project, Arrangement({"UV_VENV_CLEAR": "1"})
     installs = place.builds or any(
         re.fullmatch(INSTALLING, Path(word).name) for word in place.words
     )
@@ -62,7 +62,7 @@ def arrange(place: Workplace) -> Arrangement:
     for program in dict.fromkeys([*_in_environments(place), on_path if installs else None]):
         prefix = Path(program or "/").parent.parent
         inside = project in prefix.parents and _is_environment(prefix)
-        if not (program and (inside or installs) and (python := _ask(place.pair, program))):
+        if not (program and (inside or installs) and (python := _ask(place.sides, program))):
             continue
         name = prefix.relative_to(project) if inside else f"{OWN}s/{_number(python.prefix)}"
         if not (layer := place.root / name).exists():
@@ -91,9 +91,9 @@ def python_of(place: Workplace) -> Python:
     started = Path(place.program(Path(place.words[0]).name) or "/").with_name("python")
     beside = [] if re.fullmatch(INSTALLING, Path(place.words[0]).name) else [*named, str(started)]
     for program in filter(None, [*beside, *_in_environments(place), place.program("python3")]):
-        if Path(program).exists() and (python := _ask(place.pair, program)):
+        if Path(program).exists() and (python := _ask(place.sides, program)):
             return python
-    return _ask(place.pair, sys.executable) or Python(sys.executable, sys.prefix, "", [], "0")
+    return _ask(place.sides, sys.executable) or Python(sys.executable, sys.prefix, "", [], "0")
 
 
 def create(layer: Path, python: Python) -> None:
@@ -141,7 +141,7 @@ def _in_environments(place: Workplace) -> list[str]:
         place.env.get("VIRTUAL_ENV", "") + "/bin",
     ]
     named = [place.cwd / word.rpartition("/bin")[0] for word in folders if "/bin" in word[1:]]
-    beside = [one for up in place.upwards for one in sorted((place.pair.project / up).glob("*/"))]
+    beside = [one for up in place.upwards for one in sorted((place.sides.project / up).glob("*/"))]
     prefixes = dict.fromkeys(Path(os.path.normpath(folder)) for folder in (*named, *beside))
     return [f"{prefix}/bin/python" for prefix in prefixes if _is_environment(prefix)]
 
@@ -155,9 +155,9 @@ def _number(text: str) -> str:
 
 
 @lru_cache(maxsize=64)
-def _ask(pair: Checkouts, program: str) -> Python | None:
+def _ask(sides: Sides, program: str) -> Python | None:
     """Once in an invocation. None if it does not work, which its own use will show."""
     with suppress(OSError, ValueError, IndexError):
-        done = subprocess.run([program, "-BEc", _QUESTION], cwd=pair.project, capture_output=True)
+        done = subprocess.run([program, "-BEc", _QUESTION], cwd=sides.project, capture_output=True)
         return Python(*json.loads(done.stdout.splitlines()[-1]))
     return None

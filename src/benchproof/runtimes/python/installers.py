@@ -42,7 +42,7 @@ def _installer(name: str, markers: tuple[str, ...], own_steps: _Steps) -> Instal
 
     def keeps_it_elsewhere(place: Workplace, home: PurePath) -> bool:
         """`poetry run` finds its environment by the project's path, which a side does not have."""
-        in_project = (place.pair.project / home / ".venv").exists()
+        in_project = (place.sides.project / home / ".venv").exists()
         return name in RUNNERS and place.names(name) and not in_project
 
     return Installer(name, markers, steps, keeps_it_elsewhere)
@@ -115,7 +115,7 @@ _Sets = dict[str, list[str]]
 
 def _in_use(place: Workplace, python: Python) -> list[list[str]]:
     """The extras, and the groups, that the user's environment shows to be wanted."""
-    sets = {r: _sets(_table(r / (place.home or "") / "pyproject.toml")) for r in place.pair.roots}
+    sets = {r: _sets(_table(r / (place.home or "") / "pyproject.toml")) for r in place.sides.roots}
     other = next((one for root, one in sets.items() if root != place.root), sets[place.root])
     return [_used(own, theirs, python) for own, theirs in zip(sets[place.root], other, strict=True)]
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchproof.bench import own_code
 from benchproof.measure.checkout.redirect import Arrangement
-from benchproof.runtimes.runtime import Checkouts, Workplace
+from benchproof.runtimes.runtime import Sides, Workplace
 
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 _PACKAGE_FOLDERS = ("", "src", "lib", "python")
@@ -20,9 +20,9 @@ _NAME = re.compile(
 
 
 def arrange(place: Workplace) -> Arrangement:
-    pair = place.pair
-    others = [*pair.spellings, *(str(root) for root in pair.roots if root != place.root)]
-    variables = _prepare(pair) | {
+    sides = place.sides
+    others = [*sides.spellings, *(str(root) for root in sides.roots if root != place.root)]
+    variables = _prepare(sides) | {
         "BENCHPROOF_OTHER_ROOTS": "\n".join(others),
         "BENCHPROOF_UNBUILT": "" if place.builds or place.home else "1",
     }
@@ -30,18 +30,18 @@ def arrange(place: Workplace) -> Arrangement:
 
 
 @lru_cache(maxsize=1)
-def _prepare(pair: Checkouts) -> dict[str, str]:
-    (folder := pair.scratch / "site").mkdir(exist_ok=True)
+def _prepare(sides: Sides) -> dict[str, str]:
+    (folder := sides.scratch / "site").mkdir(exist_ok=True)
     hook = shutil.copyfile(own_code.__file__, folder / "sitecustomize.py")
     py_compile.compile(str(hook), doraise=True)
-    sources, roots = [name for name in pair.files if name.endswith(".py")], pair.roots
-    for name, listed in (("sources", sources), ("compiled", pair.compiled)):
+    sources, roots = [name for name in sides.files if name.endswith(".py")], sides.roots
+    for name, listed in (("sources", sources), ("compiled", sides.compiled)):
         (folder / name).write_bytes(os.fsencode("\0".join(listed)))
-    projects = [name for name in pair.files if name.rpartition("/")[2] in _PROJECT_FILES]
+    projects = [name for name in sides.files if name.rpartition("/")[2] in _PROJECT_FILES]
     described = filter(Path.is_file, (root / name for root in roots for name in projects))
     found = filter(None, (_NAME.search(file.read_bytes()) for file in described))
     names = {re.sub(r"[-_.]+", "_", one[1].decode()).lower() for one in found}
-    places = [folder.as_uri() for folder in (pair.project, *roots)]
+    places = [folder.as_uri() for folder in (sides.project, *roots)]
     return {
         "BENCHPROOF_SITE": str(folder),
         "BENCHPROOF_DISTRIBUTIONS": "\n".join([*sorted(names), *places]),

@@ -73,6 +73,7 @@ RUNTIME = Runtime(
         caches=("__pycache__", ".pytest_cache", ".hypothesis", ".coverage", ".benchmarks"),
         environment_markers=environments.MARKERS,
         search_paths=("PYTHONPATH",),
+        hash_seeds=("PYTHONHASHSEED",),
         interpreters=("python|pypy",),
         own_code_advice=(
             "In Python, add to PYTHONPATH instead of replacing it, and drop -I and -E.",

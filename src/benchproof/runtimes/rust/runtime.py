@@ -37,7 +37,7 @@ def _arrange(place: Workplace) -> Arrangement:
     # Line tables change no code, and let `explain` name a function that was inlined.
     variables, own = {_LINES: place.env.get(_LINES, "1")}, str(place.root / "target")
     near = (str(folder / "Cargo.toml") for folder in place.upwards)
-    packages = (name for name in (*near, *place.pair.files) if name.endswith("Cargo.toml"))
+    packages = (name for name in (*near, *place.sides.files) if name.endswith("Cargo.toml"))
     manifest = next((place.root / name for name in packages if (place.root / name).is_file()), None)
     said = {
         name: place.env[name] for name in _TARGETS if Path(place.env.get(name, "")).is_absolute()
