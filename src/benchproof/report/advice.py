@@ -11,7 +11,7 @@ from benchproof.model.wire.findings import PriorityItem
 from benchproof.report import bisection
 from benchproof.report.open_rows import can_be_settled, what_would_settle
 from benchproof.report.parts import parts_of
-from benchproof.report.table import metric_name, subject, verdict_word
+from benchproof.report.table import interval_text, metric_name, subject, verdict_word
 from benchproof.report.text import plain
 from benchproof.units import format_count, format_percent, format_quantity
 
@@ -40,10 +40,7 @@ def set_aside(analysis: Analysis) -> set[Comparison]:
 def overall(analysis: Analysis) -> Iterator[Text]:
     for one in analysis.overall:
         name = f" for {one.workload}" if len(analysis.workloads) > 1 else ""
-        ends = [
-            format_percent(end) for end in (one.low_percent, one.high_percent) if end is not None
-        ]
-        interval = f" [{', '.join(ends)}]" if ends else ""
+        interval = interval_text(one.low_percent, one.high_percent)
         yield plain(
             f"Overall{name}: time {format_percent(one.percent_change)}%{interval}, the geometric "
             f"mean of {one.benchmarks} benchmarks."

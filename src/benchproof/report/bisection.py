@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from benchproof.model.bisection import Bisection, Stretch
-from benchproof.report.table import metric_name
+from benchproof.report.table import interval_text, metric_name
 from benchproof.units import format_count, format_percent
 
 _LEADS = {
@@ -35,5 +35,5 @@ def sentences(found: Bisection) -> Iterator[str]:
 def _size(one: Stretch) -> str:
     if one.percent_change is None:
         return "a rise from zero"
-    ends = [format_percent(end) for end in (one.low_percent, one.high_percent) if end is not None]
-    return f"{format_percent(one.percent_change)}%" + f" [{', '.join(ends)}]" * bool(ends)
+    interval = interval_text(one.low_percent, one.high_percent)
+    return f"{format_percent(one.percent_change)}%{interval}"

@@ -36,6 +36,12 @@ def in_design(design: str) -> str:
     )
 
 
+def interval_text(low: float | None, high: float | None) -> str:
+    """To follow a change: the ends that are known, in brackets."""
+    ends = [format_percent(end) for end in (low, high) if end is not None]
+    return f" [{', '.join(ends)}]" if ends else ""
+
+
 def subject(row: Comparison | Measurement | NotReached | OrderRow | Unmatched) -> str:
     return row.workload if row.benchmark is None else f"{row.workload}: {row.benchmark}"
 

@@ -6,7 +6,7 @@ from statistics import median
 from rich.text import Text
 
 from benchproof.model.history import Change, Commit, History, Hole, Trend
-from benchproof.report.table import MOST_LINES, and_more, columns, metric_name
+from benchproof.report.table import MOST_LINES, and_more, columns, interval_text, metric_name
 from benchproof.report.text import plain
 from benchproof.units import format_count, format_percent, format_quantity
 
@@ -74,10 +74,9 @@ def overall_change(trend: Trend) -> str:
 
 
 def change_sentence(change: Change, trend: Trend, commits: dict[str, Commit]) -> str:
-    percent, ends = change.percent_change, (change.low_percent, change.high_percent)
+    percent = change.percent_change
     size = "up from zero" if percent is None else f"{format_percent(percent)}%"
-    if shown := [format_percent(end) for end in ends if end is not None]:
-        size += f" [{', '.join(shown)}]"
+    size += interval_text(change.low_percent, change.high_percent)
     size += " (worse)" if change.worse else " (better)"
     since, commit, last = change.since[:10], change.commit[:10], commits[change.commit]
     if change.kind == "creep":

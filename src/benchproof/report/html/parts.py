@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from benchproof.report.html.document import visible
+from benchproof.report.table import interval_text
 from benchproof.units import format_percent, format_quantity
 
 _MULTIPLES = (1, 1e3, 2**10, 1e6, 2**20, 1e9, 2**30)
@@ -58,8 +59,8 @@ def section(anchor: str, title: str, *parts: Part) -> list[Section]:
 def percent(change: float | None, low: float | None = None, high: float | None = None) -> str:
     if change is None:
         return ""
-    ends = [format_percent(end) for end in (low, high) if end is not None]
-    return f"{format_percent(change)}%" + f" [{', '.join(ends)}]" * (len(ends) == 2)
+    interval = "" if low is None or high is None else interval_text(low, high)
+    return f"{format_percent(change)}%{interval}"
 
 
 def quantity(value: float | None, unit: str) -> str:
