@@ -183,8 +183,9 @@ def _handed_on(words: tuple[str, ...], flags: dict[str, str]) -> tuple[str, ...]
     """Unless a target is named, cargo would also hand them to libtest, which refuses them."""
     if not any(word.partition("=")[0] == "--bench" for word in words):
         return ()
-    through_cargo = words[0].rpartition("/")[2] == "cargo" and "--" not in words
-    return ("--",) * through_cargo + unless_given(words, flags)
+    if words[0].rpartition("/")[2] == "cargo" and "--" not in words:
+        return ("--", *unless_given(words, flags))
+    return unless_given(words, flags)
 
 
 def _short(words: tuple[str, ...], folder: Path) -> tuple[str, ...]:

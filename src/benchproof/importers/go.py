@@ -168,7 +168,7 @@ def _narrowed(words: tuple[str, ...], wanted: list[str], _dropped: list[str]) ->
 
 def _short(words: tuple[str, ...]) -> tuple[str, ...]:
     chosen = any(re.match(r"--?(test\.)?benchtime", word) for word in words)
-    return ("-test.benchtime=20ms",) * (_takes_flags(words) and not chosen)
+    return ("-test.benchtime=20ms",) if _takes_flags(words) and not chosen else ()
 
 
 FORMAT = Format(

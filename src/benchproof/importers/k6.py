@@ -58,10 +58,11 @@ def _printed(text: str) -> list[Metrics]:
         if counted := re.match(r"(\d+) +([\d.]+)/s", rest):
             fields = {"count": counted[1], "rate": counted[2]}
         elif share := re.match(r"[\d.]+% +(?:✓ )?(\d+) +(out of|✗) (\d+)", rest):
-            others = int(share[3][:18]) - int(share[1][:18]) * (share[2] != "✗")
-            fields = {"passes": share[1], "fails": others}
+            passes, other = int(share[1][:18]), int(share[3][:18])
+            fields = {"passes": share[1], "fails": other if share[2] == "✗" else other - passes}
         name = "checks" if name == "checks_succeeded" else name
-        runs += [{}] * (name in runs[-1])
+        if name in runs[-1]:
+            runs.append({})
         runs[-1][name] = fields
     return runs
 

@@ -47,8 +47,10 @@ def answer(analysis: Analysis) -> Answer:
         return Answer("neutral", "This shard had nothing to measure", tally)
     if counts["accepted"]:
         return Answer("good", "No regression but what was accepted", tally)
-    improved = f", and {format_count(counts['improved'], 'improvement')}"
-    return Answer("good", "No regression" + improved * bool(counts["improved"]), tally)
+    improved = (
+        f", and {format_count(counts['improved'], 'improvement')}" if counts["improved"] else ""
+    )
+    return Answer("good", f"No regression{improved}", tally)
 
 
 def _change(row: Comparison) -> str:

@@ -34,9 +34,11 @@ def signed(value: float, unit: str) -> str:
 
 
 def remarks_on(function: FunctionChange) -> list[str]:
-    remarks = ["edited"] * function.edited
-    remarks += [f"line {function.hottest_line} is the hottest edit"] * bool(function.hottest_line)
-    remarks += [f"mostly in {function.mostly_in}"] * bool(function.mostly_in)
+    remarks = ["edited"] if function.edited else []
+    if function.hottest_line:
+        remarks.append(f"line {function.hottest_line} is the hottest edit")
+    if function.mostly_in:
+        remarks.append(f"mostly in {function.mostly_in}")
     if not function.blamed:
         clear = abs(function.growth_ns) > _CLEAR * function.noise_ns
         way = "faster" if function.growth_ns < 0 else "slower"
@@ -60,8 +62,8 @@ def _sites(one: Explanation, most: int | None) -> Iterator[str]:
         count = signed(round(site.candidate_count - site.baseline_count), "count")
         size = signed(site.candidate_bytes - site.baseline_bytes, "bytes")
         place = format_place(site.file, site.line, site.function)
-        more = site.candidate_count > site.baseline_count
-        yield f"{count} allocations, " * more + f"{size}  {place}" + "  edited" * site.edited
+        more = f"{count} allocations, " if site.candidate_count > site.baseline_count else ""
+        yield f"{more}{size}  {place}" + ("  edited" if site.edited else "")
 
 
 def _zones(one: Explanation, most: int | None) -> Iterator[str]:
@@ -76,7 +78,8 @@ def _shifts(analysis: Analysis, one: Explanation, most: int | None) -> Iterator[
     name = one.workload
     estimated = {counter.event for counter in one.counters if counter.running_percent < 99}
     shifts = [
-        f"{s.event} {format_percent(s.percent_change)}%" + " (multiplexed)" * (s.event in estimated)
+        f"{s.event} {format_percent(s.percent_change)}%"
+        + (" (multiplexed)" if s.event in estimated else "")
         for s in analysis.counter_shifts
         if s.workload == name
     ]

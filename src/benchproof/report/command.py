@@ -34,7 +34,7 @@ def arguments_for(entry: WorkloadEntry, manifest: Manifest) -> str:
         return shlex.join(["--format", entry.name, "--", "COMMAND"])
     if isinstance(asked := manifest.invocation, Check):
         named = not (asked.command or asked.serve)
-        selection = [entry.name.removesuffix(" (instructions)")] * named
+        selection = [entry.name.removesuffix(" (instructions)")] if named else []
         flags = [word for pair in pairwise(manifest.flags) if pair[0] in _JUDGING for word in pair]
         flags += _flags(format=asked.format, input=asked.input)
         return shlex.join([*flags, *_check(replace(asked, selection=selection))])
@@ -65,7 +65,8 @@ def _race(asked: Race) -> Iterator[str]:
         texts = [steps[step] for _, _, steps in asked.contenders if step in steps]
         yield from _flags(**{step: texts if len(set(texts)) > 1 else texts[:1]})
     yield from _flags(shell=asked.shell, output=None if asked.output == "null" else asked.output)
-    yield from ["--ignore-failure"] * asked.ignore_failure
+    if asked.ignore_failure:
+        yield "--ignore-failure"
     yield from ("--", *(line for _, line, _ in asked.contenders))
 
 

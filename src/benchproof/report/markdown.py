@@ -81,8 +81,9 @@ def _within(part: str, lines: Iterable[str], count: int) -> str:
         if (room := room - len(line.encode()) - 1) < 0:
             break
         kept.append(line)
-    more = [f"\nAnd {count - len(kept)} more; `benchproof report --html` shows them all."]
-    return "\n".join(kept + more * (len(kept) < count))
+    if len(kept) < count:
+        kept.append(f"\nAnd {count - len(kept)} more; `benchproof report --html` shows them all.")
+    return "\n".join(kept)
 
 
 def _table(

@@ -21,7 +21,8 @@ def what_would_settle(rows: list[Comparison], analysis: Analysis) -> str:
     row = max(rows, key=lambda row: (row.more_rounds or math.inf) / max(row.rounds, 1))
     name = row.benchmark if row.benchmark and len(analysis.workloads) == 1 else subject(row)
     what = f"{name}: {metric_name(row.metric)}"
-    what += f", the least sure of {len(rows)} open comparisons," * (len(rows) > 1)
+    if len(rows) > 1:
+        what += f", the least sure of {len(rows)} open comparisons,"
     more_seconds = analysis.elapsed_seconds * (row.more_rounds or math.inf) / max(row.rounds, 1)
     if row.more_rounds and more_seconds <= _MOST_MORE_SECONDS:
         flag = f"--rounds {row.rounds + row.more_rounds}"

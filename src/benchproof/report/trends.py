@@ -49,10 +49,9 @@ def render(history: History, width: int | None, verbose: bool, ascii_only: bool)
 
 def headline(history: History) -> str:
     blind = len({hole.commit for hole in history.holes})
-    lacks = [f"{format_count(blind, 'commit')} not fully judged"] * bool(blind)
-    lacks += [f"{format_count(history.newer_commits, 'newer commit')} not measured"] * bool(
-        history.newer_commits
-    )
+    lacks = [f"{format_count(blind, 'commit')} not fully judged"] if blind else []
+    if history.newer_commits:
+        lacks.append(f"{format_count(history.newer_commits, 'newer commit')} not measured")
     if worse := sum(bool(trend.worse_now) for trend in history.trends):
         return "; ".join([f"Worse now: {format_count(worse, 'trend')}", *lacks])
     if lacks:
@@ -131,7 +130,7 @@ def _runs(history: History, width: int | None, verbose: bool) -> list[Text]:
         [
             plain(run.label or run.run_id),
             plain(run.kind),
-            plain((run.commit or "-")[:10] + " with edits" * run.uncommitted),
+            plain((run.commit or "-")[:10] + (" with edits" if run.uncommitted else "")),
             plain(run.host),
         ]
         for run in runs

@@ -49,7 +49,7 @@ def _profile(one: Explanation, details: Details, at: int) -> Iterator[Part]:
             before_and_after(f.baseline_ns, f.candidate_ns, "ns"),
             signed(f.growth_ns, "ns"),
             f"± {quantity(f.noise_ns, 'ns')}",
-            ", ".join(["blamed"] * f.blamed + remarks_on(f)),
+            ", ".join(["blamed", *remarks_on(f)] if f.blamed else remarks_on(f)),
         )
         for f in one.functions
     ]
@@ -113,7 +113,8 @@ def _counters(one: Explanation) -> Part:
             c.event,
             before_and_after(c.baseline, c.candidate, "count"),
             percent(100 * (c.candidate / c.baseline - 1) if c.baseline else None),
-            c.source + f", multiplexed ({c.running_percent:.0f}%)" * (c.running_percent < 99),
+            c.source
+            + (f", multiplexed ({c.running_percent:.0f}%)" if c.running_percent < 99 else ""),
         )
         for c in one.counters
     ]
@@ -139,7 +140,7 @@ def _traced(analysis: Analysis) -> Part:
 def _sites(one: Explanation) -> Part:
     rows = [
         (
-            format_place(site.file, site.line, site.function) + ", edited" * site.edited,
+            format_place(site.file, site.line, site.function) + (", edited" if site.edited else ""),
             before_and_after(round(site.baseline_count), round(site.candidate_count), "count"),
             before_and_after(site.baseline_bytes, site.candidate_bytes, "bytes"),
             signed(site.candidate_bytes - site.baseline_bytes, "bytes"),

@@ -149,7 +149,7 @@ def _line(
     found = "not fully judged" if kind == "unknown" else kind
     if kind in ("worse", "better"):
         shown = trend.worse_now or trend.changes
-        found = _label(shown[-1]) + f", and {len(shown) - 1} more" * (len(shown) > 1)
+        found = _label(shown[-1]) + (f", and {len(shown) - 1} more" if len(shown) > 1 else "")
     if date := commits[trend.points[-1].commit].date[:10]:
         facts += f" The last commit that was measured is of {date}."
     evidence = f"on {trend.host}" if trend.host else trend.evidence
@@ -163,7 +163,7 @@ def _line(
         overall=Cell(overall_change(trend), last / first if first else 1),
         kind=kind,
         found=found,
-        facts=facts + " Higher is better." * trend.higher_is_better,
+        facts=f"{facts} Higher is better." if trend.higher_is_better else facts,
         changes=[
             _Told(
                 change_sentence(change, trend, commits),
@@ -179,7 +179,8 @@ def _line(
 
 
 def _label(change: Change) -> str:
-    return f"{change.kind} {percent(change.percent_change)}" + " (unproved)" * (not change.proved)
+    label = f"{change.kind} {percent(change.percent_change)}"
+    return label if change.proved else f"{label} (unproved)"
 
 
 def _sparkline(across: Sequence[float], values: Sequence[float | None], gaps: set[int]) -> str:
@@ -219,7 +220,7 @@ def _runs(history: History) -> Part:
             run.label or "",
             run.kind,
             run.created[:16].replace("T", " "),
-            (run.commit or "")[:10] + " with edits" * run.uncommitted,
+            (run.commit or "")[:10] + (" with edits" if run.uncommitted else ""),
             (run.baseline_commit or "")[:10],
             run.host,
         )
