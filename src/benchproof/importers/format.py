@@ -38,10 +38,10 @@ class Format:
     place: Callable[[tuple[str, ...]], int] = len
     """Where in a command our flags go."""
     failures: Callable[[str], dict[str, str]] = lambda _printed: {}
-    """Those that only its console output tells."""
+    """Finds the failures, by benchmark, that only the console output tells."""
     ignoring_flags: tuple[str, ...] = ()
     ignores_statuses: bool = False
-    """True for a command with one of those flags: the user expects its programs to fail."""
+    """The user expects the programs to fail: the command has one of `ignoring_flags`."""
 
     def adding(self, words: tuple[str, ...], flags: tuple[str, ...]) -> tuple[str, ...]:
         at = self.place(words)

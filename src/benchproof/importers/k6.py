@@ -10,7 +10,7 @@ from benchproof.importers.quantities import REQUESTS, number, quantity, standard
 
 Metrics = dict[str, dict[str, Any]]
 _DURATIONS = {"http_req_duration": "http_reqs", "iteration_duration": "iterations"}
-"""Each with the metric that counts them."""
+"""k6's metrics of duration, each with the metric that counts what was timed."""
 _LINE = re.compile(r"(?m)^[ \t✓✗]*(\w+)\.{2,}: +(.*)")
 _SOME = re.compile(r"(?m)^[ \t✓✗]*iteration_duration\.{2,}: +avg=")
 _UNITS = {"m": "min", "h": "hr"}

@@ -10,12 +10,12 @@ _MOST_MORE_SECONDS = 300
 
 
 def can_be_settled(row: Comparison) -> bool:
-    """Not of stored runs, nor a verdict that was withheld: there a note says what to do."""
+    """Whether more rounds help. For stored runs or a withheld verdict, a note says what to do."""
     return row.design != "unpaired" and (row.more_rounds is not None or row.low_percent is not None)
 
 
 def what_would_settle(rows: list[Comparison], analysis: Analysis) -> str:
-    """One sentence for them all. The one that needs the most rounds decides."""
+    """One sentence for all open rows. The row that needs the most rounds decides."""
     if any(note.kind == FIXED_ROUNDS for note in analysis.notes):
         return "Give a larger --budget, with --resume to keep these rounds."
     row = max(rows, key=lambda row: (row.more_rounds or math.inf) / max(row.rounds, 1))

@@ -40,7 +40,7 @@ class Part(NamedTuple):
 
     @property
     def columns(self) -> list[int]:
-        """Those with something in them."""
+        """The indexes of the columns that have something in them."""
         return [at for at in range(len(self.header)) if any(row[at] for row in self.rows)]
 
 
@@ -51,7 +51,7 @@ class Section(NamedTuple):
 
 
 def section(anchor: str, title: str, *parts: Part) -> list[Section]:
-    """None if it would be empty."""
+    """A list of the one section, or an empty list if no part has anything to show."""
     filled = [part for part in parts if part.rows or part.chart]
     return [Section(anchor, title, filled)] if filled else []
 

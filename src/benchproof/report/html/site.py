@@ -53,7 +53,7 @@ class _Line(NamedTuple):
 
 
 def linked_folders(history: History) -> list[str]:
-    """Those whose reports the site would link to, the most wanted first."""
+    """The run folders whose reports the site would link to, the most wanted first."""
     changes = [change for trend in history.trends for change in trend.worse_now]
     changes += [change for trend in history.trends for change in reversed(trend.changes)]
     return list(dict.fromkeys(change.folder for change in changes if change.folder))
