@@ -161,15 +161,12 @@ def notes(analysis: Analysis, verbose: bool) -> Iterator[Text]:
             f"A change in {what} is too small in absolute terms to count; see --floor.", "dim"
         )
     for change in ("added", "removed"):
-        if names := [
-            (not several and row.benchmark) or subject(row)
-            for row in analysis.unmatched
-            if row.change == change
-        ]:
+        names = [subject(row, not several) for row in analysis.unmatched if row.change == change]
+        if names:
             listed = names if verbose else names[:_MOST_SENTENCES]
             more = f" and {len(names) - len(listed)} more" if len(listed) < len(names) else ""
             yield plain(f"{change.capitalize()}, and so not compared: {', '.join(listed)}{more}.")
-    if names := [(not several and row.benchmark) or subject(row) for row in analysis.not_reached]:
+    if names := [subject(row, not several) for row in analysis.not_reached]:
         count = format_count(len(names), "benchmark")
         which = f": {', '.join(names)}" if verbose else "; --verbose lists them"
         yield plain(f"Not reached by the change, and so not measured: {count}{which}.")

@@ -19,8 +19,7 @@ def what_would_settle(rows: list[Comparison], analysis: Analysis) -> str:
     if any(note.kind == FIXED_ROUNDS for note in analysis.notes):
         return "Give a larger --budget, with --resume to keep these rounds."
     row = max(rows, key=lambda row: (row.more_rounds or math.inf) / max(row.rounds, 1))
-    name = row.benchmark if row.benchmark and len(analysis.workloads) == 1 else subject(row)
-    what = f"{name}: {metric_name(row.metric)}"
+    what = f"{subject(row, alone=len(analysis.workloads) == 1)}: {metric_name(row.metric)}"
     if len(rows) > 1:
         what += f", the least sure of {len(rows)} open comparisons,"
     more_seconds = analysis.elapsed_seconds * (row.more_rounds or math.inf) / max(row.rounds, 1)

@@ -19,9 +19,10 @@ ORDER_WORDS = {
 def measurement_table(analysis: Analysis, width: int | None, verbose: bool) -> list[Text]:
     rows = [row for row in analysis.measurements if verbose or row.metric != "cpu_time"]
     shown = rows if verbose else rows[:MOST_LINES]
+    alone = len(analysis.workloads) == 1
     lines = [
         [
-            plain((len(analysis.workloads) == 1 and row.benchmark) or subject(row)),
+            plain(subject(row, alone)),
             plain(metric_name(row.metric)),
             *(
                 plain(format_quantity(v, row.unit))
@@ -30,7 +31,7 @@ def measurement_table(analysis: Analysis, width: int | None, verbose: bool) -> l
         ]
         for row in shown
     ]
-    named = len(analysis.workloads) == 1 and all(row.benchmark for row in rows)
+    named = alone and all(row.benchmark for row in rows)
     header = ["benchmark" if named else "workload", "metric", "mean", "median", "min", "max"]
     table = columns(header, lines, right={2, 3, 4, 5}, width=width) if lines else []
     return [*table, *and_more(len(rows) - len(shown))]

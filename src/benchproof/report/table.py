@@ -6,11 +6,14 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from benchproof.model.analysis import Comparison, Measurement, NotReached, Unmatched
+from benchproof.model.evidence import Explanation
+from benchproof.model.history import Trend
 from benchproof.model.metric import is_speed
 from benchproof.model.wire.findings import OrderRow
 from benchproof.report.text import plain
 from benchproof.units import format_percent, format_quantity
 
+_Named = Comparison | Explanation | Measurement | NotReached | OrderRow | Trend | Unmatched
 _STYLES = {
     "regressed": "bold red",
     "improved": "bold green",
@@ -42,7 +45,10 @@ def interval_text(low: float | None, high: float | None) -> str:
     return f" [{', '.join(ends)}]" if ends else ""
 
 
-def subject(row: Comparison | Measurement | NotReached | OrderRow | Unmatched) -> str:
+def subject(row: _Named, alone: bool = False) -> str:
+    """If there is one workload `alone`, a benchmark goes by its own name."""
+    if alone and row.benchmark:
+        return row.benchmark
     return row.workload if row.benchmark is None else f"{row.workload}: {row.benchmark}"
 
 

@@ -6,7 +6,14 @@ from statistics import median
 from rich.text import Text
 
 from benchproof.model.history import Change, Commit, History, Hole, Trend
-from benchproof.report.table import MOST_LINES, and_more, columns, interval_text, metric_name
+from benchproof.report.table import (
+    MOST_LINES,
+    and_more,
+    columns,
+    interval_text,
+    metric_name,
+    subject,
+)
 from benchproof.report.text import plain
 from benchproof.units import format_count, format_percent, format_quantity
 
@@ -35,11 +42,7 @@ def render(history: History, width: int | None, verbose: bool, ascii_only: bool)
         columns(header, lines, {3, 5, 6}, width) + and_more(len(trends) - len(shown))
         if lines
         else [],
-        [
-            plain(f"{full_name(t)}: {change_sentence(change, t, commits)}{_next_step(change)}")
-            for t in shown
-            for change in t.changes
-        ],
+        [_change_line(change, trend, commits) for trend in shown for change in trend.changes],
         [plain(_hole_sentence(hole)) for hole in holes] + and_more(len(history.holes) - len(holes)),
         _runs(history, width, verbose),
         [plain(note) for note in history.notes],
@@ -57,14 +60,6 @@ def headline(history: History) -> str:
     if lacks:
         return f"Nothing is known to be worse now, with {' and '.join(lacks)}"
     return "Nothing is worse now" if history.trends else "No trends yet"
-
-
-def full_name(trend: Trend) -> str:
-    return f"{trend_name(trend)}, {metric_name(trend.metric)}"
-
-
-def trend_name(trend: Trend) -> str:
-    return trend.workload if trend.benchmark is None else f"{trend.workload}: {trend.benchmark}"
 
 
 def overall_change(trend: Trend) -> str:
@@ -93,8 +88,10 @@ def purpose(change: Change) -> str:
     return f"To {'find' if change.proved else 'prove'} it:"
 
 
-def _next_step(change: Change) -> str:
-    return f" {purpose(change)} {change.command}" if change.command else ""
+def _change_line(change: Change, trend: Trend, commits: dict[str, Commit]) -> Text:
+    name = f"{subject(trend)}, {metric_name(trend.metric)}"
+    step = f" {purpose(change)} {change.command}" if change.command else ""
+    return plain(f"{name}: {change_sentence(change, trend, commits)}{step}")
 
 
 def _hole_sentence(hole: Hole) -> str:
@@ -113,7 +110,7 @@ def sparkline(values: Sequence[float], blocks: str) -> str:
 
 def _line(trend: Trend, blocks: str) -> list[Text]:
     cells = (
-        trend_name(trend),
+        subject(trend),
         metric_name(trend.metric),
         f"on {trend.host}" if trend.host else trend.evidence,
         str(len(trend.points)),

@@ -19,6 +19,7 @@ from benchproof.report.html.parts import (
     quantity,
     section,
 )
+from benchproof.report.table import subject
 from benchproof.units import format_count, format_place
 
 _MOST_CURVES = 6
@@ -36,10 +37,6 @@ def evidence_sections(analysis: Analysis, details: Details) -> list[Section]:
         *section("coz", "Coz curves", *_curves(analysis)),
         *section("unavailable", "Instruments not used", _unavailable(analysis)),
     ]
-
-
-def _name(one: Explanation) -> str:
-    return one.workload if one.benchmark is None else f"{one.workload}: {one.benchmark}"
 
 
 def _profile(one: Explanation, details: Details, at: int) -> Iterator[Part]:
@@ -69,7 +66,7 @@ def _profile(one: Explanation, details: Details, at: int) -> Iterator[Part]:
     ]
     yield Part(
         causes=causes,
-        title=_name(one),
+        title=subject(one),
         remark=f"{rounds} under the {one.profiler} profiler." if one.profiler else "",
         chart=chart,
         header=("function", "time", "growth", "noise", "finding"),
@@ -89,7 +86,7 @@ def _zones(one: Explanation) -> Part:
         for zone in one.zones
     ]
     header = ("zone", "time", "growth", "entered")
-    return Part(_name(one), "From one trace a side.", header=header, rows=rows, right=header[1:])
+    return Part(subject(one), "From one trace a side.", header=header, rows=rows, right=header[1:])
 
 
 def _shifts(analysis: Analysis) -> Part:
@@ -119,7 +116,7 @@ def _counters(one: Explanation) -> Part:
         for c in one.counters
     ]
     header = ("event", "count", "change", "source")
-    return Part(_name(one), header=header, rows=rows, right=header[1:3])
+    return Part(subject(one), header=header, rows=rows, right=header[1:3])
 
 
 def _traced(analysis: Analysis) -> Part:
@@ -148,7 +145,7 @@ def _sites(one: Explanation) -> Part:
         for site in one.allocation_sites
     ]
     header = ("site", "allocations", "size", "growth")
-    return Part(_name(one), header=header, rows=rows, right=header[1:])
+    return Part(subject(one), header=header, rows=rows, right=header[1:])
 
 
 def _energy(analysis: Analysis) -> Part:
@@ -203,7 +200,7 @@ def _curves(analysis: Analysis) -> Iterator[Part]:
 
 def _unavailable(analysis: Analysis) -> Part:
     rows = [
-        (_name(one), gap.instrument, gap.reason, gap.remedy or "")
+        (subject(one), gap.instrument, gap.reason, gap.remedy or "")
         for one in analysis.explanations
         for gap in one.unavailable
     ]

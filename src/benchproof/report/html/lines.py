@@ -53,7 +53,7 @@ def comparison_lines(
         estimate, ends = change_texts(row)
         yield ComparisonLine(
             anchor=anchor,
-            name=(alone and row.benchmark) or subject(row),
+            name=subject(row, alone),
             metric=metric_name(row.metric),
             baseline=_figure(row.baseline, row.unit),
             candidate=_figure(row.candidate, row.unit),
@@ -75,7 +75,7 @@ def measurement_lines(analysis: Analysis, details: Details) -> Iterator[Measurem
         (values,), unit = scaled([samples], row.unit)
         yield MeasurementLine(
             anchor=anchor,
-            name=(alone and row.benchmark) or subject(row),
+            name=subject(row, alone),
             metric=metric_name(row.metric),
             figures=[_figure(v, row.unit) for v in (row.mean, row.median, row.min, row.max)],
             facts=f"From {format_count(row.processes, 'value')}.",

@@ -11,7 +11,7 @@ from benchproof.report.answer import Answer
 from benchproof.report.html.document import anchors, document, visible
 from benchproof.report.html.lines import Cell
 from benchproof.report.html.parts import Chart, Part, percent, quantity, scaled, section
-from benchproof.report.table import metric_name
+from benchproof.report.table import metric_name, subject
 from benchproof.report.trends import (
     HOLE_WORDS,
     LEAST_SPAN,
@@ -19,7 +19,6 @@ from benchproof.report.trends import (
     headline,
     overall_change,
     purpose,
-    trend_name,
 )
 from benchproof.units import format_count
 
@@ -155,7 +154,7 @@ def _line(
     evidence = f"on {trend.host}" if trend.host else trend.evidence
     return _Line(
         anchor=anchor,
-        name=trend_name(trend),
+        name=subject(trend),
         metric=f"{metric_name(trend.metric)}, {evidence}",
         commits=len(values),
         sparkline=_sparkline([at / max(len(places) - 1, 1) for at in across], values, set(gaps)),
