@@ -54,47 +54,46 @@ def conclusion(analysis: Analysis) -> Iterator[Text]:
     if (outcome := outcome_of(analysis)).next_step:
         yield plain(f"{outcome.reason[0].upper()}{outcome.reason[1:]}. {outcome.next_step}", "bold")
     if analysis.kind == "race" and analysis.baseline:
-        for row in analysis.comparisons:
-            if (
-                row.metric == "time"
-                and row.gates
-                and not row.benchmark
-                and row.verdict in ("regressed", "improved")
-                and not row.tail
-            ):
-                low, high = sorted((row.baseline, row.candidate))
-                size = f"takes {high / low:.2f} times as long as" if low else "is slower than"
-                pair = [subject(row), analysis.baseline.label]
-                slow, fast = pair if row.verdict == "regressed" else reversed(pair)
-                yield plain(f"'{slow}' {size} '{fast}'.")
-        return
+        yield from _race_results(analysis, analysis.baseline.label)
+    elif first := _first_to_fix(analysis):
+        yield Text.assemble(("Fix first: ", "bold"), plain(_what_to_fix(analysis, *first)))
+
+
+def _race_results(analysis: Analysis, baseline: str) -> Iterator[Text]:
+    for row in analysis.comparisons:
+        whole_time = row.metric == "time" and row.gates and not row.benchmark
+        if whole_time and row.verdict in ("regressed", "improved") and not row.tail:
+            low, high = sorted((row.baseline, row.candidate))
+            size = f"takes {high / low:.2f} times as long as" if low else "is slower than"
+            pair = [subject(row), baseline]
+            slow, fast = pair if row.verdict == "regressed" else reversed(pair)
+            yield plain(f"'{slow}' {size} '{fast}'.")
+
+
+def _first_to_fix(analysis: Analysis) -> tuple[PriorityItem, Comparison] | None:
     # A metric is ranked by its size, but a time is what a user feels first.
     found = [(item, row) for item, row in ranked_rows(analysis) if row and fails(row)]
     found = [(item, row) for item, row in found if row.percent_change is not None] or found
     slower = {(row.workload, row.key) for _, row in found if row.metric == "time"}
-    rows = {
-        id(item): row
-        for item, row in found
-        if row.metric == "time" or (row.workload, row.key) not in slower
-    }
-    items = [item for item, _ in found if id(item) in rows]
     for component in analysis.priority.components:
-        if item := next((item for item in items if item.component == component.component), None):
-            size = format_quantity(item.absolute_change or 0, item.unit)
-            row = rows[id(item)]
-            what = row.benchmark or row.workload
-            effect = {"ns": f"is {size} slower", "kib": f"needs {size} more memory"}
-            sentence = f"{what}: {metric_name(row.metric)} grew by {size}"
-            if row.metric in ("time", "peak_memory", "throughput") and item.unit in effect:
-                sentence = f"{what} {effect[item.unit]}"
-            alone = item.component == item.workload and len(analysis.workloads) == 1
-            named = (
-                sentence
-                if item.component in (what, "resource:allocation") or alone
-                else f"{item.component} ({sentence})"
-            )
-            yield Text.assemble(("Fix first: ", "bold"), plain(f"{named}{_why(analysis, item)}"))
-            return
+        for item, row in found:
+            hidden_by_time = row.metric != "time" and (row.workload, row.key) in slower
+            if item.component == component.component and not hidden_by_time:
+                return item, row
+    return None
+
+
+def _what_to_fix(analysis: Analysis, item: PriorityItem, row: Comparison) -> str:
+    size = format_quantity(item.absolute_change or 0, item.unit)
+    what = row.benchmark or row.workload
+    effect = {"ns": f"is {size} slower", "kib": f"needs {size} more memory"}
+    sentence = f"{what}: {metric_name(row.metric)} grew by {size}"
+    if row.metric in ("time", "peak_memory", "throughput") and item.unit in effect:
+        sentence = f"{what} {effect[item.unit]}"
+    alone = item.component == item.workload and len(analysis.workloads) == 1
+    if item.component not in (what, "resource:allocation") and not alone:
+        sentence = f"{item.component} ({sentence})"
+    return sentence + _why(analysis, item)
 
 
 def _why(analysis: Analysis, item: PriorityItem) -> str:
@@ -115,8 +114,8 @@ def open_questions(analysis: Analysis, verbose: bool) -> Iterator[Text]:
             questions.append(f"{subject(row)}: {parts_of(row, row.parts)}")
         if row.gates and row.tail:
             questions.append(
-                f"{_what(row)} is {verdict_word(row)} only in some runs or calls. The tail moved, "
-                "not the median: the mean change is "
+                f"{subject(row)}: {metric_name(row.metric)} is {verdict_word(row)} only in some "
+                "runs or calls. The tail moved, not the median: the mean change is "
                 f"{format_percent(row.mean_percent_change or 0)}%."
             )
         elif (
@@ -135,10 +134,6 @@ def open_questions(analysis: Analysis, verbose: bool) -> Iterator[Text]:
     yield from map(plain, shown)
     if len(shown) < len(questions):
         yield plain(f"And {len(questions) - len(shown)} more like these; --verbose lists them.")
-
-
-def _what(row: Comparison) -> str:
-    return f"{subject(row)}: {metric_name(row.metric)}"
 
 
 def notes(analysis: Analysis, verbose: bool) -> Iterator[Text]:

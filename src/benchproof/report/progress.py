@@ -94,17 +94,14 @@ class ProgressDisplay:
             parts.append(
                 f"round {max(row.rounds for row in rows)}, {settled} of {len(rows)} settled"
             )
+        so_far = f"{format_seconds(progress.elapsed_seconds)} so far"
         ahead = [s for s in progress.expected_seconds or () if s >= progress.elapsed_seconds]
         if ahead:
             least, most = map(format_seconds, (ahead[0], ahead[-1]))
             limit = "" if least == most else f" if the answer is clear, else up to {most}"
             least = least if len(ahead) > 1 else f"up to {most}"
-            so_far = (
-                f"{format_seconds(progress.elapsed_seconds)} so far, "
-                if progress.elapsed_seconds
-                else ""
-            )
-            parts.append(f"{so_far}expect {least}{limit}")
+            expected = f"expect {least}{limit}"
+            parts.append(f"{so_far}, {expected}" if progress.elapsed_seconds else expected)
         elif progress.elapsed_seconds >= 1:
-            parts.append(f"{format_seconds(progress.elapsed_seconds)} so far")
+            parts.append(so_far)
         return plain("; ".join(parts), "dim")

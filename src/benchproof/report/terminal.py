@@ -13,7 +13,7 @@ from benchproof.report.causes import causes
 from benchproof.report.failures import FailureText, told_failures
 from benchproof.report.rows import telling_rows, worst_first
 from benchproof.report.table import MOST_LINES, and_more, comparison_table
-from benchproof.report.text import plain, quoted_output
+from benchproof.report.text import output_lines, plain
 from benchproof.units import format_count
 
 _MOST_ROWS, _MOST_SUITE_ROWS = 24, 12
@@ -60,9 +60,7 @@ def _table(analysis: Analysis, width: int | None, verbose: bool) -> Iterator[Tex
         alone = len(analysis.workloads) == 1
         yield from comparison_table(rows, analysis.confidence_percent, width, alone)
     shown = set(map(id, rows))
-    if rest := Counter(
-        _rest_word(row) for row in every if id(row) not in shown and (row.gates or verbose)
-    ):
+    if rest := Counter(_rest_word(row) for row in every if id(row) not in shown and row.gates):
         (word, count), *others = rest.most_common()
         counts = [f"{format_count(count, 'comparison')} {word}", *(f"{n} {w}" for w, n in others)]
         yield plain(f"{', '.join(counts)}; --verbose lists them.")
@@ -76,6 +74,7 @@ def _rest_word(row: Comparison) -> str:
 
 def _failure(failure: FailureText) -> Iterator[Text]:
     yield Text.assemble(plain(f"{failure.title}: ", "bold red"), plain(failure.problem))
-    yield from quoted_output(failure.output, _ERROR_LINES)
+    for line in output_lines(failure.output)[-_ERROR_LINES:]:
+        yield Text(f"  | {line}", "dim")
     if failure.advice:
         yield plain(failure.advice)

@@ -22,10 +22,6 @@ def output_lines(output: str) -> list[str]:
     return [plain(line).plain for line in lines]
 
 
-def quoted_output(output: str, most_lines: int) -> list[Text]:
-    return [Text(f"  | {line}", "dim") for line in output_lines(output)[-most_lines:]]
-
-
 class _Console(Console):
     """A closed pipe or terminal ends nothing. Rich would exit with 1, which means a regression."""
 

@@ -19,7 +19,7 @@ from benchproof.report.html.intervals import Axis
 from benchproof.report.html.lines import comparison_lines, measurement_lines
 from benchproof.report.rows import worst_first
 from benchproof.report.stored import obstacles
-from benchproof.report.text import quoted_output
+from benchproof.report.text import output_lines
 
 _ERROR_LINES = 40
 
@@ -77,6 +77,4 @@ def _words(sentences: Iterable[Text]) -> list[str]:
 
 
 def _output(output: str) -> str:
-    return "\n".join(
-        line.plain.removeprefix("  | ") for line in quoted_output(output, _ERROR_LINES)
-    )
+    return "\n".join(output_lines(output)[-_ERROR_LINES:])
