@@ -7,7 +7,7 @@ from itertools import takewhile
 from benchproof.importers.collector import Collector
 from benchproof.importers.document import Document
 from benchproof.importers.format import Format, unless_given
-from benchproof.importers.quantities import number, quantity, standard
+from benchproof.importers.quantities import number, scale_of, standard
 
 _HEADER = re.compile(r"(?m)^benchmark name +samples +iterations +est")
 _TAG = re.compile(r"<(/?)(TestCase|Section|BenchmarkResults|mean|failed|OverallResult)\b([^<>]*)>")
@@ -65,17 +65,13 @@ def _console(document: Document, out: Collector) -> None:
             # A long name begins in the rows above.
             above = takewhile(_WRAPPED.fullmatch, reversed(lines[max(at - 9, 0) : at - 1]))
             name = " ".join([*reversed([row.strip() for row in above]), first[1]])
-            mean, low, high = (_nanoseconds(means[n], means[n + 1]) for n in (1, 3, 5))
+            mean, low, high = ((number(means[n]) or 0) * scale_of(means[n + 1]) for n in (1, 3, 5))
             out.add(out.distinct(f"{test}/{name}"), standard("time"), mean, span=(low, high))
     if (
         not re.search(r"(?m)^\s*(All tests passed|test cases:)", document.text)
         and not out.results.failed
     ):
         raise document.error("it is cut short, before Catch2's last line", len(lines))
-
-
-def _nanoseconds(value: str, unit: str) -> float:
-    return (number(value) or 0) * quantity("min" if unit == "m" else unit).scale
 
 
 FORMAT = Format(

@@ -74,7 +74,7 @@ class _Sample(Struct):
 
 def _recognises(document: Document) -> object:
     folder = document.path.name in COMPANIONS and document.path.with_name(MARKER).is_file()
-    messages = [m for m in document.objects("reason") if m["reason"] == "benchmark-complete"]
+    messages = _messages(document)
     return folder or messages or document.objects("full_id") or _SOME_TEXT.search(document.text)
 
 
@@ -84,7 +84,8 @@ def _read(document: Document, out: Collector) -> None:
     elif _SOME_TEXT.search(document.text):
         _text(document, out)
     else:
-        _messages(document, out)
+        for message in _messages(document):
+            _add(document.typed(message, _Message), out)
 
 
 def _folder(document: Document, out: Collector) -> None:
@@ -104,10 +105,8 @@ def _folder(document: Document, out: Collector) -> None:
     _add(_Message(named.full_id, estimate, taken.iters, taken.times, rates), out)
 
 
-def _messages(document: Document, out: Collector) -> None:
-    for message in document.objects("reason"):
-        if message["reason"] == "benchmark-complete":
-            _add(document.typed(message, _Message), out)
+def _messages(document: Document) -> list[object]:
+    return [m for m in document.objects("reason") if m["reason"] == "benchmark-complete"]
 
 
 def _add(message: _Message, out: Collector) -> None:

@@ -5,13 +5,12 @@ import re
 from benchproof.importers.collector import Collector
 from benchproof.importers.document import Document
 from benchproof.importers.format import Format
-from benchproof.importers.quantities import number, quantity, standard
+from benchproof.importers.quantities import number, scale_of, standard
 
 _HEADER = re.compile(r"(?m)^[ \t]*(\S*) +fastest +│ slowest +│ median +│ mean")
 _NODE = re.compile(r"([│ ]*)[├╰]─ (.*)")
 _FIGURE = re.compile(r"([\d.]+) ?(\S*)")
 _LAST = re.compile(r"(?:^|  )([\d.]+ [pnµum]?s|[\d.]+ [mhd]|\(ignored\))$")
-_UNITS = {"m": "min", "h": "hr"}
 
 
 def _read(document: Document, out: Collector) -> None:
@@ -50,7 +49,7 @@ def _read(document: Document, out: Collector) -> None:
 
 def _amount(cell: str) -> float:
     found = _FIGURE.fullmatch(cell)
-    return (number(found[1]) or 0) * quantity(_UNITS.get(found[2], found[2])).scale if found else 0
+    return (number(found[1]) or 0) * scale_of(found[2]) if found else 0
 
 
 FORMAT = Format(

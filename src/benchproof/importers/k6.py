@@ -6,14 +6,13 @@ from typing import Any
 from benchproof.importers.collector import Collector
 from benchproof.importers.document import Document
 from benchproof.importers.format import Format
-from benchproof.importers.quantities import REQUESTS, number, quantity, standard
+from benchproof.importers.quantities import REQUESTS, number, scale_of, standard
 
 Metrics = dict[str, dict[str, Any]]
 _DURATIONS = {"http_req_duration": "http_reqs", "iteration_duration": "iterations"}
 """k6's metrics of duration, each with the metric that counts what was timed."""
 _LINE = re.compile(r"(?m)^[ \t✓✗]*(\w+)\.{2,}: +(.*)")
 _SOME = re.compile(r"(?m)^[ \t✓✗]*iteration_duration\.{2,}: +avg=")
-_UNITS = {"m": "min", "h": "hr"}
 
 
 def _summaries(document: Document) -> list[object]:
@@ -69,7 +68,7 @@ def _printed(text: str) -> list[Metrics]:
 
 def _milliseconds(text: str) -> float:
     parts = re.findall(r"([\d.]+)([^\d.]+)", text)
-    return sum((number(n) or 0) * quantity(_UNITS.get(u, u)).scale / 1e6 for n, u in parts)
+    return sum((number(n) or 0) * scale_of(u) / 1e6 for n, u in parts)
 
 
 FORMAT = Format(

@@ -138,7 +138,7 @@ def _add(row: _Row, gain: str, out: Collector) -> None:
 
 
 @lru_cache(maxsize=1024)
-def _quantity(unit: str = "", metric: str = "", better: str = "", gates: str = "") -> Quantity:
+def _quantity(unit: str, metric: str, better: str, gates: str) -> Quantity:
     unit, metric, better, gates = (
         _unguarded(cell.strip()) for cell in (unit, metric, better, gates)
     )

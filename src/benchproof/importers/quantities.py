@@ -97,6 +97,11 @@ def quantity(unit: str) -> Quantity:
     return Quantity(text or "value", Metric(text, gates=False), directed=False)
 
 
+def scale_of(unit: str) -> float:
+    """For a tool that prints `m` for minutes and `h` for hours."""
+    return quantity({"m": "min", "h": "hr"}.get(unit, unit)).scale
+
+
 def number(value: object) -> float | None:
     if isinstance(value, str) and len(value) > _LONGEST:
         return None

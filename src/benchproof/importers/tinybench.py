@@ -27,10 +27,15 @@ def _read(document: Document, out: Collector) -> None:
             raise document.error("a tinybench result has no `name`; write each task's beside it")
         name, result = out.distinct(task["name"]), _result(task)
         latency = document.typed(result.get("latency", result), _Record)
-        if "error" in result or (mean := number(latency.get("mean"))) is None:
-            out.fail(name, "it has no time, as when it throws")
-            continue
-        reach = number(latency.get("moe"))
+        add_task(name, None if "error" in result else latency.get("mean"), latency.get("moe"), out)
+
+
+def add_task(name: str, milliseconds: object, margin: object, out: Collector) -> None:
+    """A task's mean time and its margin of error. vitest runs tinybench, and so has them too."""
+    mean, reach = number(milliseconds), number(margin)
+    if mean is None:
+        out.fail(name, "it has no time, as when it throws")
+    else:
         span = None if reach is None else (mean - reach, mean + reach)
         out.add(name, quantity("ms"), mean, span=span)
 

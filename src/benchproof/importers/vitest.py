@@ -7,7 +7,8 @@ from msgspec import Struct
 from benchproof.importers.collector import Collector
 from benchproof.importers.document import Document, first_record
 from benchproof.importers.format import Format
-from benchproof.importers.quantities import Number, number, quantity
+from benchproof.importers.quantities import Number
+from benchproof.importers.tinybench import add_task
 
 
 class _Benchmark(Struct):
@@ -39,12 +40,7 @@ def _read(document: Document, out: Collector) -> None:
             for one in group.benchmarks:
                 place = path or PurePath(file.filepath).name
                 name = out.distinct(f"{place}/{' > '.join([*groups, one.name])}")
-                if (mean := number(one.mean)) is None:
-                    out.fail(name, "it has no time, as when it throws")
-                    continue
-                reach = number(one.moe)
-                span = None if reach is None else (mean - reach, mean + reach)
-                out.add(name, quantity("ms"), mean, span=span)
+                add_task(name, one.mean, one.moe, out)
 
 
 FORMAT = Format(

@@ -5,11 +5,10 @@ import re
 from benchproof.importers.collector import Collector
 from benchproof.importers.document import Document
 from benchproof.importers.format import Format
-from benchproof.importers.quantities import REQUESTS, quantity, standard
+from benchproof.importers.quantities import REQUESTS, scale_of, standard
 
 _START = re.compile(r"(?m)^[ \t]*Running \S+ test @ (\S+)")
 _TIME = r"([\d.]+)(us|ms|s|m|h)\b"
-_UNITS = {"m": "min", "h": "hr"}
 _FAILURES = re.compile(r"(?m)^\s*(Non-2xx or 3xx responses: \d+|Socket errors: .*)")
 
 
@@ -28,8 +27,7 @@ def _read(document: Document, out: Collector) -> None:
         slow = re.search(rf"(?m)^\s*99(?:\.000)?% +{_TIME}", text)
         for metric, found in (("time", mean), ("p99", slow)):
             if found:
-                scale = quantity(_UNITS.get(found[2], found[2])).scale
-                out.add(name, standard(metric, scale), found[1])
+                out.add(name, standard(metric, scale_of(found[2])), found[1])
         out.add(name, standard("throughput"), rate[1])
         out.add(name, REQUESTS, count[1])
 
