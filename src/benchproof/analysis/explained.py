@@ -12,6 +12,8 @@ from benchproof.model.rows import written_findings
 from benchproof.model.wire.findings import PriorityItem
 from benchproof.units import format_place, format_quantity
 
+_EDITED = ", and this change edited it"
+
 
 def explained(
     analysis: Analysis, evidence: Evidence, workloads: Iterable[WorkloadEntry]
@@ -40,14 +42,17 @@ def _cause(item: PriorityItem, explanations: list[Explanation]) -> str | None:
                 if function.growth_ns > (item.absolute_change or 0):  # profiled at a slower moment
                     size = "accounts for all of it"
                 place = format_place(function.file, function.line, function.function)
-                size += f", mostly in {function.mostly_in}" * bool(function.mostly_in)
-                size += ", and this change edited it" * function.edited
-                line = function.hottest_line
-                return f"{place} {size}" + f" (the hottest edited line is {line})" * bool(line)
+                if function.mostly_in:
+                    size += f", mostly in {function.mostly_in}"
+                if function.edited:
+                    size += _EDITED
+                if function.hottest_line:
+                    size += f" (the hottest edited line is {function.hottest_line})"
+                return f"{place} {size}"
         elif item.label != "instructions" and (site := next(iter(one.allocation_sites), None)):
             size = format_quantity(site.candidate_bytes - site.baseline_bytes, "bytes")
             place = format_place(site.file, site.line, site.function)
-            return f"{place} allocates {size} more" + ", and this change edited it" * site.edited
+            return f"{place} allocates {size} more" + (_EDITED if site.edited else "")
     return None
 
 

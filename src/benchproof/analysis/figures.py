@@ -6,8 +6,6 @@ from benchproof.analysis.unpaired import LEAST_THRESHOLD
 from benchproof.model.analysis import Analysis
 from benchproof.model.history import Lack, StoredFigure
 
-_STOPS = {True: "the budget ran out", False: "it was interrupted"}
-
 
 def figures(analysis: Analysis, run_id: str) -> Iterator[StoredFigure]:
     for row in analysis.comparisons if analysis.kind == "check" else ():
@@ -33,8 +31,11 @@ def figures(analysis: Analysis, run_id: str) -> Iterator[StoredFigure]:
 
 def lacks(analysis: Analysis) -> Iterator[Lack]:
     for one in analysis.failures:
-        step = "" if one.step == "command" or one.benchmark else f"the {one.step} step "
-        detail = f"{one.benchmark}: " * bool(one.benchmark) + step + one.problem
+        detail = one.problem
+        if one.benchmark:
+            detail = f"{one.benchmark}: {detail}"
+        elif one.step != "command":
+            detail = f"the {one.step} step {detail}"
         yield Lack(
             workload=one.workload,
             benchmark=one.benchmark,
@@ -49,6 +50,7 @@ def lacks(analysis: Analysis) -> Iterator[Lack]:
         rows = [row for row in analysis.comparisons if row.workload == name and row.gates]
         count = sum(row.verdict == "inconclusive" for row in rows)
         if analysis.kind == "check" and (count or not rows) and analysis.stopped != "finished":
-            yield Lack(workload=name, kind="cut", detail=_STOPS[analysis.stopped == "budget"])
+            why = "the budget ran out" if analysis.stopped == "budget" else "it was interrupted"
+            yield Lack(workload=name, kind="cut", detail=why)
         elif count:
             yield Lack(workload=name, kind="open", detail=f"{count} of {len(rows)} comparisons")

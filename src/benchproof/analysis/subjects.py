@@ -20,7 +20,7 @@ def subjects_of(analysis: Analysis, patterns: Sequence[str]) -> list[Comparison]
         key=lambda row: (
             row.metric != "time",
             ranks.get(row, math.inf),
-            -abs(row.percent_change or 1e9 * (row.verdict == "regressed")),
+            -abs(row.percent_change or (1e9 if row.verdict == "regressed" else 0)),
         )
     )
     wanted = [] if patterns else _moved(rows)

@@ -60,8 +60,8 @@ class Commands:
             return None
         way = posixpath.relpath(posixpath.join("/", run.directory), posixpath.join("/", self._here))
         verb = "bisect" if run.shares_files else verb  # it begins with the same comparison
-        words = ["benchproof", verb, old[:10], new[:10], run.arguments[workload]]
-        return f"cd {shlex.quote(way)} && " * (way != ".") + " ".join(words)
+        command = f"benchproof {verb} {old[:10]} {new[:10]} {run.arguments[workload]}"
+        return command if way == "." else f"cd {shlex.quote(way)} && {command}"
 
 
 def completed(

@@ -49,7 +49,8 @@ def recorded(repeats: int, waits: bool) -> Wrap:
 
     def wrap(launch: Launch, folder: Path) -> Launch:
         events = ["-e", f"cpu-clock/period={_PERIOD_NS}/"]
-        events += ["-e", "context-switches/period=1/", "--switch-events"] * waits
+        if waits:
+            events += ["-e", "context-switches/period=1/", "--switch-events"]
         options = [
             "-q",
             "-B",

@@ -97,7 +97,7 @@ def tracy(rerun: Rerun) -> None:
     """The workload's own step makes a trace and prints its export."""
     steps = {side: program.tracy for side, program in rerun.job.programs.items()}
     if not all(steps.values()):
-        raise Missing("the workload has no `tracy` step" * rerun.asked)
+        raise Missing("the workload has no `tracy` step" if rerun.asked else "")
 
     texts = []
     for side in SIDES:

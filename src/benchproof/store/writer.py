@@ -46,11 +46,10 @@ def claim_folder(out: str | os.PathLike[str] | None, home: Path, shelf: str, nam
     """
     folder = Path(open_store(home) / shelf / name if out is None else out).resolve()
     if folder.exists() and (not folder.is_dir() or any(map(_is_content, folder.iterdir()))):
-        resumable = (folder / layout.MANIFEST).exists() and not is_sealed(folder)
-        raise RunFolderError(
-            f"{folder} is not an empty folder; give --out a new or an empty one"
-            + ", or go on with its run by --resume" * resumable
-        )
+        advice = "give --out a new or an empty one"
+        if (folder / layout.MANIFEST).exists() and not is_sealed(folder):
+            advice += ", or go on with its run by --resume"
+        raise RunFolderError(f"{folder} is not an empty folder; {advice}")
     folder.mkdir(parents=True, exist_ok=True)
     return folder
 
