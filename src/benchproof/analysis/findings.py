@@ -34,7 +34,7 @@ class Graded(Struct, frozen=True, kw_only=True, gc=False):
 
 
 def directed(verdict: Verdict, traits: Metric) -> Verdict:
-    """From a verdict that took a rise to be a regression."""
+    """The verdict in the metric's own direction, from one that took a rise for a regression."""
     return _SWAPPED.get(verdict, verdict) if traits.higher_is_better else verdict
 
 

@@ -27,7 +27,7 @@ _PASSES = (
 def order_effects(
     baseline: Run, candidate: Run, support: Support, flags: list[Rule]
 ) -> OrderEffects:
-    """Of one run in a fixed order and one in a random order, given either way round."""
+    """Compare a run in a fixed order with one in a random order, given either way round."""
     fixed_is_baseline = is_fixed(baseline)
     fixed, shuffled = (baseline, candidate) if fixed_is_baseline else (candidate, baseline)
     full = fixed.manifest.kind == "order" and fixed.manifest.run_id == shuffled.manifest.run_id

@@ -18,7 +18,7 @@ class ProcessNoise:
         self._seen: dict[tuple[Name, int], int] = {}
 
     def add(self, measured: list[Series]) -> None:
-        """Those that one round has just added to."""
+        """Note the jumps of the series that one round has just added to."""
         early = [s for s in measured if 1 < len(s.values["baseline"]) <= _MOST_ROUNDS]
         for series in early:
             before, after = (values[-2:] for values in series.values.values())

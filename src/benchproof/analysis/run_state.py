@@ -41,12 +41,12 @@ class RunState:
         self.notes: list[Note] = []
         self.end: End | None = None
         self.imports: list[Results] = []
-        """Without their figures."""
+        """The imported results, without their figures."""
         self.family = self._counts = 0
         """How many comparisons share the error rate: the noisy ones, and the counts."""
         self._noise = ProcessNoise(METHODS[manifest.method])
         self._shards: dict[str, RunState] = {}
-        """By workload, in a run that is the whole of several."""
+        """Each workload's shard, in a run that is the whole of several."""
 
     def join(self, shards: list["RunState"]) -> None:
         """Each shard's comparisons keep the error rate that they were measured with."""
@@ -61,7 +61,7 @@ class RunState:
             self.end = End(reason=worst, elapsed_ns=sum(end.elapsed_ns for end in ends))
 
     def host(self, workload: str) -> Host | None:
-        """Where it was measured, if in a shard."""
+        """Where the workload was measured, if that was in a shard."""
         return self._shards[workload].manifest.host if workload in self._shards else None
 
     def add_import(self, event: Import, results: Results) -> None:

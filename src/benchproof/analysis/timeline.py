@@ -50,7 +50,7 @@ def place(
 
 
 class Commands:
-    """Those that compare two commits as the newest run of a workload did, if typed at `here`."""
+    """Commands, to be typed at `here`, that compare two commits as a workload's newest run did."""
 
     def __init__(self, runs: Sequence[Indexed], here: str) -> None:
         self._here, self._runs = here, {name: one for one in runs for name in one.arguments}

@@ -34,14 +34,14 @@ class Run:
         return self.manifest.kind == "import"
 
     def hosts(self) -> list[tuple[Host, str | None]]:
-        """Each with its build mode. Imported files may each have another."""
+        """The hosts, each with its build mode. Imported files may each have another."""
         mode = None if self.manifest.optimize == "default" else self.manifest.optimize
         return [(one.host, one.optimize) for one in self.run_state.imports] or [
             (self.manifest.host, mode)
         ]
 
     def under(self, workload: str) -> "Run":
-        """The same, with its only workload going by another name."""
+        """A copy of a run of one workload, in which that workload goes by another name."""
         [state], run_state = self.workloads.values(), copy(self.run_state)
         run_state.workloads = {workload: state}
         return Run(run_state, self.side)

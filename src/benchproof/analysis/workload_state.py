@@ -49,7 +49,7 @@ class WorkloadState:
     restarted: int = 0
     doubt: str | None = None
     failures: list[Failure] = field(default_factory=list)
-    """Of the whole workload."""
+    """The failures that ended the whole workload."""
     failed_benchmarks: list[Failure] = field(default_factory=list)
     broken: dict[Side, dict[str, str]] = field(default_factory=lambda: {side: {} for side in SIDES})
     """The benchmarks that another tool reports as failed, and why."""
@@ -74,7 +74,7 @@ class WorkloadState:
         return [s for s in self.usable() if s.on_both_sides and s.threshold(self.entry.rules)[1]]
 
     def usable(self) -> Iterable[Series]:
-        """Not of a benchmark that has failed: its other figures may come from the same fault."""
+        """The series but for a failed benchmark's, whose figures may come from the same fault."""
         failed = {name for names in self.broken.values() for name in names}
         if not failed:
             return self.series.values()
@@ -128,7 +128,7 @@ class WorkloadState:
         }
 
     def needs(self) -> Needs | None:
-        """As of the latest look at its time."""
+        """What the latest comparison of the workload's time still needs for a verdict."""
         _, row = self.judged.get((None, "time"), (None, None))
         return row.parts.needs if row and row.parts else None
 

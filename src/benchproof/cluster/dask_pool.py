@@ -33,7 +33,7 @@ class Pool:
         roles = (f"tls_{role}_{kind}" for role in _ROLES for kind in ("cert", "key"))
         names = {role: getattr(security, role) for role in ("tls_ca_file", *roles)}
         self.private_files = {Path(n).resolve() for n in names.values() if n and "\n" not in n}
-        """Those of TLS, which must never travel with a checkout."""
+        """The keys and certificates of TLS, which must never travel with a checkout."""
         for name in filter(None, (names[r] for r in names if r.startswith(("tls_ca", "tls_cl")))):
             if "\n" not in name and not Path(name).is_file():
                 raise UsageError(f"Dask's TLS settings name {name}, and there is no such file")

@@ -46,7 +46,7 @@ def blame(
 
 
 def merged(profiles: Sequence[Profile]) -> Profile:
-    """Their mean."""
+    """The mean of the profiles."""
     total: Profile = defaultdict(float)
     for profile in profiles:
         for stack, time in profile.items():
@@ -55,7 +55,7 @@ def merged(profiles: Sequence[Profile]) -> Profile:
 
 
 def scaled(rounds: Sequence[Pair], anchor: Anchor | None) -> list[Pair]:
-    """Rid of the machine's speed. In lockstep both sides felt the same one."""
+    """The pairs, rid of the machine's speed. In lockstep both sides felt the same one."""
     totals = [(sum(old.values()), sum(new.values())) for old, new in rounds]
     usual = fmean(map(sum, totals))
     factors = [

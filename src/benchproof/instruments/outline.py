@@ -119,7 +119,7 @@ def _parts(node: Node) -> Iterator[Node]:
 
 
 def _receiver(node: Node) -> str:
-    """Of a method that is declared outside its type."""
+    """The prefix `Type.` of a method that is declared outside its type."""
     words = _text(node.child_by_field_name("receiver")).partition("[")[0].strip("()").split()
     return f"{words[-1].lstrip('*')}." if words else ""
 

@@ -70,11 +70,11 @@ def prefixed(launch: Launch, *prefix: object) -> Launch:
 
 
 class Profiler(NamedTuple):
-    """A runtime's own."""
+    """A runtime's own profiler."""
 
     name: str
     endings: Collection[str]
-    """Of the sources that it sees."""
+    """The file endings of the sources that it sees."""
     probed: Callable[["Rerun"], Wrap]
     read: Callable[["Rerun", dict[Side, Path]], dict[Side, Profile]]
     claims: Callable[["Rerun"], bool] | None = None
@@ -95,7 +95,7 @@ class Rerun:
     unfiltered: bool
     """Its harness runs every benchmark, whatever it is told."""
     rounds: list[Round]
-    """Those of the verdict."""
+    """The rounds that gave the verdict."""
     edits: Edits
     syntaxes: Syntaxes
     profilers: Sequence[Profiler]

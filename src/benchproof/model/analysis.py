@@ -38,7 +38,7 @@ class Parts(Struct, frozen=True, kw_only=True):
     """The change in CPU time on one CPU."""
     baseline_cpus: float = 0
     candidate_cpus: float = 0
-    """How many that work can keep busy."""
+    """How many CPUs a side's work can keep busy."""
     solo_rounds: int = 0
     solo_percent: float | None = None
     solo_low_percent: float | None = None

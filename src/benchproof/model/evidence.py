@@ -25,7 +25,7 @@ class FunctionChange(Struct, frozen=True, kw_only=True):
     edited: bool = False
     mostly_in: str | None = None
     hottest_line: int | None = None
-    """Of the edited ones."""
+    """The edited line that took the most time."""
     edited_lines: list[str] = []
     """Of an edited function: each `+` or `-`, the line's number on that side, and its text."""
 
@@ -96,7 +96,7 @@ class Capture(Struct, frozen=True, kw_only=True):
     instrument: str
     domain: Domain
     files: list[str] = []
-    """In the run folder."""
+    """Their paths in the run folder."""
 
 
 class Explanation(Struct, kw_only=True):

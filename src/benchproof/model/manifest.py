@@ -40,7 +40,7 @@ class Source(Struct, frozen=True, kw_only=True):
     commit: str | None = None
     uncommitted: bool = False
     identity: str | None = None
-    """Of its files, committed or not."""
+    """Identifies the content of its files, committed or not."""
 
 
 class WorkloadEntry(Struct, frozen=True, kw_only=True):

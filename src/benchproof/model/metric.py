@@ -9,7 +9,7 @@ from benchproof.stats.methods import CURRENT
 from benchproof.stats.paired import Method
 
 SMALLEST = 1e-100
-"""Of the figures above 0. A ratio to a smaller one could overflow."""
+"""The least figure above 0. A ratio to a smaller one could overflow."""
 
 
 class Metric(NamedTuple):
@@ -41,7 +41,7 @@ _UNITS = {
 
 
 def metrics_of(method: Method) -> dict[str, Metric]:
-    """Our own. The figures of other tools carry their traits with them."""
+    """Our own metrics. The figures of other tools carry their traits with them."""
     return {
         name: Metric(unit, higher_is_better=unit.endswith("/s"), **method.limits[name]._asdict())
         for unit, names in _UNITS.items()

@@ -39,7 +39,7 @@ class Outcome(NamedTuple):
     reason: str
     next_step: str | None
     regressions: list[Comparison]
-    """Those that count."""
+    """The regressions that decide the exit status."""
     gaps: list[Gap]
 
     def exit_status(self, strict: bool) -> int:

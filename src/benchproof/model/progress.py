@@ -10,7 +10,7 @@ from benchproof.model.analysis import Comparison
 class Progress:
     activity: str
     comparisons: tuple[Comparison, ...] = ()
-    """Those of the workload that has just had a round."""
+    """The comparisons of the workload that has just had a round."""
     expected_seconds: tuple[float, float] | None = None
     """The least and the most measuring time in all; known once warm-up has ended."""
     elapsed_seconds: float = 0

@@ -108,7 +108,7 @@ def _row(
 
 
 def finding_key(row: Comparison) -> str:
-    """Of the finding that a comparison gives."""
+    """The key of the finding that a comparison gives."""
     if row.benchmark is None and row.metric in WHOLE:
         return WHOLE[row.metric][2]
     if is_speed(row.unit) and row.metric not in ("first_call", "p99", "ready"):

@@ -38,7 +38,7 @@ class Series(Struct, kw_only=True, gc=False):
         return self.traits.unit
 
     def stop_gating(self) -> None:
-        """Unless a rule asks for it."""
+        """From now on the series gates only if a rule asks for it."""
         self.traits = self.traits._replace(gates=False)
 
     @property

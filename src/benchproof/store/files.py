@@ -22,7 +22,7 @@ def read_bounded(path: str | Path, most_bytes: int, too_large: type[BenchproofEr
 
 
 def digest_of(path: str | Path, content: bytes | None = None) -> Digest:
-    """Of `content`, or else of what the file holds now."""
+    """The digest of `content`, or else of what the file holds now."""
     if content is not None:
         return Digest(
             path=str(path), bytes=len(content), sha256=hashlib.sha256(content).hexdigest()

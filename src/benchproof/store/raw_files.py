@@ -45,7 +45,7 @@ class RawFiles:
         self._evidence: dict[object, ProcessFiles] = {}
         self._parsed: dict[Side, tuple[bytes, list[Row]]] = {}
         self.digests: dict[str, Digest] = {}
-        """Of every file that was read, by its name in the folder."""
+        """The digest of every file that was read, by its name in the folder."""
 
     def keep(self, round: Round | Import, side: Side, part: str, content: bytes) -> Path:
         (path := self._folder / self._name(round, side, part)).write_bytes(content)
