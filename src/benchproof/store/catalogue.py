@@ -8,7 +8,7 @@ from pathlib import Path
 from benchproof.errors import BenchproofError, RunFolderError, UsageError
 from benchproof.model.manifest import Manifest, Side
 from benchproof.store import layout
-from benchproof.store.reader import read_manifest
+from benchproof.store.reader import is_sealed, read_manifest
 
 _LATEST = re.compile(r"latest(?:~(\d{1,9}))?")
 _SHORTEST_PREFIX = 4
@@ -59,7 +59,7 @@ def find_run(name: str, here: Path, commit_of: Callable[[str], str | None]) -> t
 def latest_comparison(here: Path) -> Path:
     runs = newest_first(layout.shelf(layout.store_home(here), layout.RUNS))
     for folder, run in runs.items():
-        if run.kind in ("check", "race") and (folder / layout.DIGESTS).exists():
+        if run.kind in ("check", "race") and is_sealed(folder):
             return folder
     raise RunFolderError("no `check` or `race` is stored here; run `benchproof check --explain`")
 

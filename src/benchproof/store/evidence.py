@@ -4,14 +4,11 @@ import re
 import shutil
 from pathlib import Path
 
-import msgspec
-
 from benchproof.errors import RunFolderError
 from benchproof.model.analysis import Analysis
 from benchproof.model.evidence import Evidence
-from benchproof.model.lines import NOT_JSON
 from benchproof.store import layout, seal
-from benchproof.store.files import MIB, encode, read_bounded, write_whole
+from benchproof.store.files import encode, read_json, write_whole
 from benchproof.store.writer import write_analysis
 
 _CAPTURE = re.compile(rf"{layout.CAPTURES}/\d+/\w[\w.-]*")
@@ -25,10 +22,7 @@ def captured(evidence: Evidence) -> list[str]:
 
 def read_evidence(folder: Path) -> Evidence:
     path = folder / layout.EVIDENCE
-    try:
-        evidence = msgspec.json.decode(read_bounded(path, 64 * MIB, RunFolderError), type=Evidence)
-    except NOT_JSON as error:
-        raise RunFolderError(f"{path}: {error}") from None
+    evidence = read_json(path, Evidence)
     if stray := [name for name in captured(evidence) if not _CAPTURE.fullmatch(name)]:
         raise RunFolderError(f"{path}: {stray[0]!r} is not the name of a capture")
     return evidence

@@ -6,19 +6,34 @@ import os
 import secrets
 import shutil
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 
-from benchproof.errors import BenchproofError, MissingBenchmarkArtifact
+from benchproof.errors import BenchproofError, MissingBenchmarkArtifact, RunFolderError
+from benchproof.model.lines import NOT_JSON
 from benchproof.model.wire.receipt import Digest
 
 MIB = 2**20
+_T = TypeVar("_T")
 
 
 def read_bounded(path: str | Path, most_bytes: int, too_large: type[BenchproofError]) -> bytes:
     if _regular(path).stat().st_size > most_bytes:
         raise too_large(f"{path}: larger than the limit of {most_bytes // MIB} MiB")
     return Path(path).read_bytes()
+
+
+def decode(path: Path, content: bytes, kind: type[_T]) -> _T:
+    """The JSON that was read from a file of a run folder."""
+    try:
+        return msgspec.json.decode(content, type=kind)
+    except NOT_JSON as error:
+        raise RunFolderError(f"{path}: {error}") from None
+
+
+def read_json(path: Path, kind: type[_T]) -> _T:
+    return decode(path, read_bounded(path, 64 * MIB, RunFolderError), kind)
 
 
 def digest_of(path: str | Path, content: bytes | None = None) -> Digest:

@@ -5,11 +5,8 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 
-import msgspec
-
-from benchproof.errors import RunFolderError
 from benchproof.model.journal import Import, Process, Round
-from benchproof.model.lines import NOT_JSON, numbered
+from benchproof.model.lines import numbered
 from benchproof.model.manifest import Manifest, Side
 from benchproof.model.metric import Reading
 from benchproof.model.results import Reported, Results
@@ -18,7 +15,7 @@ from benchproof.model.wire.structured import KINDS, check_wrappers, wrap
 from benchproof.model.wire.suite import Row, parse_suite
 from benchproof.model.wire.summaries import parse_summaries
 from benchproof.store import layout
-from benchproof.store.files import digest_of
+from benchproof.store.files import decode, digest_of
 from benchproof.store.reduction.capture import (
     Execution,
     ProcessFiles,
@@ -61,10 +58,7 @@ class RawFiles:
         path = self._folder / name
         content = read_raw(str(path))
         self.digests[name] = digest_of(path, content)
-        try:
-            return msgspec.json.decode(content, type=Results)
-        except NOT_JSON as error:
-            raise RunFolderError(f"{path}: {error}") from None
+        return decode(path, content, Results)
 
     def wrap(self, round: Round, process: Process) -> None:
         """Check what a process has just written, and write its structured files."""
@@ -156,14 +150,11 @@ class RawFiles:
 
     def _summaries(self, name: str) -> list[Reading]:
         path, wrapped = self._folder / name, layout.structured_file(name)
-        raw, content = read_raw(str(path)), read_raw(str(self._folder / wrapped))
+        wrapped_path = self._folder / wrapped
+        raw, content = read_raw(str(path)), read_raw(str(wrapped_path))
         readings = parse_summaries(raw, str(path))
         lines = [number for number, _ in numbered(raw)]
-        check_wrappers(
-            content, str(self._folder / wrapped), raw, self._spelled(path), KINDS["summary"], lines
-        )
-        self.digests |= {
-            name: digest_of(path, raw),
-            wrapped: digest_of(self._folder / wrapped, content),
-        }
+        spelled = self._spelled(path)
+        check_wrappers(content, str(wrapped_path), raw, spelled, KINDS["summary"], lines)
+        self.digests |= {name: digest_of(path, raw), wrapped: digest_of(wrapped_path, content)}
         return readings

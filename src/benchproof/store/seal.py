@@ -3,14 +3,12 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-import msgspec
 from msgspec.structs import replace
 
 from benchproof.errors import ArtifactDigestMismatch, RunFolderError
-from benchproof.model.lines import NOT_JSON
 from benchproof.model.wire.receipt import Digest
 from benchproof.store import layout
-from benchproof.store.files import MIB, digest_of, encode, read_bounded, write_whole
+from benchproof.store.files import digest_of, encode, read_json, write_whole
 from benchproof.store.reduction.verify import check_digest
 
 
@@ -37,13 +35,7 @@ class Seal:
                 "incomplete. `benchproof report` shows what it holds, and its command goes on "
                 "with --resume"
             )
-        try:
-            digests = msgspec.json.decode(
-                read_bounded(self._path, 64 * MIB, RunFolderError), type=list[Digest]
-            )
-        except NOT_JSON as error:
-            raise RunFolderError(f"{self._path}: {error}") from None
-        self.unchecked = {digest.path: digest for digest in digests}
+        self.unchecked = {digest.path: digest for digest in read_json(self._path, list[Digest])}
 
     def check(self, name: str, actual: Digest | None = None) -> None:
         if name not in self.unchecked:
