@@ -1,11 +1,11 @@
 """Regressions that are intended. They keep their verdict, and stop deciding the exit status."""
 
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 
 from msgspec.structs import replace
 
 from benchproof.model.analysis import Analysis, Comparison, NoteRow
+from benchproof.model.manifest import name_matches
 
 
 def names(row: Comparison, pattern: str) -> bool:
@@ -14,7 +14,7 @@ def names(row: Comparison, pattern: str) -> bool:
     if row.benchmark is not None:
         subjects += [row.benchmark, f"{row.workload}: {row.benchmark}"]
     subjects += [f"{subject}: {row.metric}" for subject in subjects]
-    return any(subject == pattern or fnmatchcase(subject, pattern) for subject in subjects)
+    return any(name_matches(subject, pattern) for subject in subjects)
 
 
 def accepting(row: Comparison, patterns: Sequence[str]) -> Comparison:

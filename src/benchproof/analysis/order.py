@@ -31,11 +31,10 @@ def order_effects(
     fixed_is_baseline = is_fixed(baseline)
     fixed, shuffled = (baseline, candidate) if fixed_is_baseline else (candidate, baseline)
     full = fixed.manifest.kind == "order" and fixed.manifest.run_id == shuffled.manifest.run_id
-    usable = support.supported or support.overridden
     timings = {
         name: _timings(fixed, shuffled, name)
         for name, state in fixed.workloads.items()
-        if usable
+        if support.usable
         and name in shuffled.workloads
         and not state.failures + shuffled.workloads[name].failures
     }
@@ -52,14 +51,13 @@ def order_effects(
         for pairs in timings.values()
     ]
     classes = [row.classification for row in rows]
-    enough = all(row.classification != INSUFFICIENT for row in rows)
     return OrderEffects(
         support=support,
         status=min(classes, key=_GRAVITY.index, default="unsupported"),
         fixed_run_id=fixed.summary().run_id,
         random_run_id=shuffled.summary().run_id,
         fixed_is_baseline=fixed_is_baseline,
-        supports_ordersage_test=full and enough and bool(rows),
+        supports_ordersage_test=full and INSUFFICIENT not in classes and bool(rows),
         reset_policy="command_before_each_pass" if full else "none_recorded",
         effect_method=unpaired.METHOD,
         effect_confidence_per_mille=unpaired.PER_MILLE,

@@ -1,12 +1,11 @@
 """How much a change differs from one pair of processes to the next, as far as a run shows."""
 
+from benchproof.model.details import SeriesName
 from benchproof.model.series import Series
 from benchproof.stats.paired import Method
 
 # No method looks at later rounds.
 _MOST_ROUNDS = 16
-
-Name = tuple[str, str | None, str]
 
 
 class ProcessNoise:
@@ -15,7 +14,7 @@ class ProcessNoise:
     def __init__(self, method: Method) -> None:
         self._method = method
         self._jumps: dict[object, list[float]] = {}
-        self._seen: dict[tuple[Name, int], int] = {}
+        self._seen: dict[tuple[SeriesName, int], int] = {}
 
     def add(self, measured: list[Series]) -> None:
         """Note the jumps of the series that one round has just added to."""
@@ -37,5 +36,5 @@ class ProcessNoise:
         )
 
 
-def _name(series: Series) -> Name:
+def _name(series: Series) -> SeriesName:
     return series.workload, series.key, series.metric

@@ -1,6 +1,5 @@
 """Pairing benchmarks whose names differ between two runs."""
 
-import dataclasses
 from copy import copy
 
 from msgspec.structs import replace
@@ -34,8 +33,7 @@ def renamed(baseline: Run, candidate: Run, renames: list[str]) -> Run:
 
 def _with_names(run: Run, other: Run, changes: dict[str, str]) -> Run:
     keys = {s.benchmark: s.key for state in other.workloads.values() for s in state.series.values()}
-    run_state = copy(run.run_state)
-    run_state.workloads = {}
+    workloads = {}
     for workload, state in run.workloads.items():
         series = {}
         for one in state.series.values():
@@ -47,7 +45,6 @@ def _with_names(run: Run, other: Run, changes: dict[str, str]) -> Run:
         broken = {
             s: {changes.get(n, n): why for n, why in b.items()} for s, b in state.broken.items()
         }
-        moved = copy(state)
+        workloads[workload] = moved = copy(state)
         moved.series, moved.broken = series, broken
-        run_state.workloads[workload] = moved
-    return dataclasses.replace(run, run_state=run_state)
+    return run.with_workloads(workloads)

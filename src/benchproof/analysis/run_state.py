@@ -14,6 +14,7 @@ from benchproof.model.journal import (
     Choice,
     Doubt,
     End,
+    Ending,
     Event,
     Failure,
     Family,
@@ -47,6 +48,10 @@ class RunState:
         self._noise = ProcessNoise(METHODS[manifest.method])
         self._shards: dict[str, RunState] = {}
         """Each workload's shard, in a run that is the whole of several."""
+
+    @property
+    def stopped(self) -> Ending:
+        return self.end.reason if self.end else "interrupted"
 
     def join(self, shards: list["RunState"]) -> None:
         """Each shard's comparisons keep the error rate that they were measured with."""

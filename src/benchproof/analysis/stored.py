@@ -26,7 +26,7 @@ def opening(kind: str, baseline: Run, candidate: Run, allow_mismatch: bool) -> A
             message=f"{run.summary().label} stopped early, and holds only part of its plan",
         )
         for run in (baseline, candidate)
-        if not run.run_state.end or run.run_state.end.reason != "finished"
+        if run.run_state.stopped != "finished"
     ]
     if baseline.imported or candidate.imported:
         support, unchecked = lenient_gate([*baseline.hosts(), *candidate.hosts()])
@@ -55,7 +55,7 @@ def compare_runs(
         baseline = baseline.under(*candidate.workloads)
     analysis = opening("compare", baseline, candidate, allow_mismatch)
     support = analysis.comparison_support
-    if support and not (support.supported or support.overridden):
+    if support and not support.usable:
         return analysis
     analysis.unmatched.extend(
         Unmatched(workload=name, change="added" if name in candidate.workloads else "removed")

@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 
 from benchproof.errors import UsageError
 from benchproof.model.analysis import Analysis, Comparison
+from benchproof.model.manifest import name_matches
 from benchproof.model.rows import ranked_rows
 
 _MOST_BENCHMARKS = _FEWEST_ROUNDS = 3
@@ -42,7 +42,7 @@ def subjects_of(analysis: Analysis, patterns: Sequence[str]) -> list[Comparison]
 
 def _matches(row: Comparison, pattern: str) -> bool:
     names = filter(None, (row.workload, row.benchmark))
-    return any(name == pattern or fnmatchcase(name, pattern) for name in names)
+    return any(name_matches(name, pattern) for name in names)
 
 
 def _moved(rows: list[Comparison]) -> list[Comparison]:

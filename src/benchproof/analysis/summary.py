@@ -34,12 +34,11 @@ _SAME_HOST = Support(state="supported", supported=True)
 def analyse(run_state: RunState) -> Analysis:
     manifest, states = run_state.manifest, run_state.workloads.values()
     baseline, candidate = Run(run_state, "baseline"), Run(run_state, "candidate")
-    cut_short = not run_state.end or run_state.end.reason != "finished"
     analysis = Analysis(
         kind=manifest.kind,
         fail_on_removed=manifest.fail_on_removed,
         candidate=candidate.summary(),
-        stopped=run_state.end.reason if run_state.end else "interrupted",
+        stopped=run_state.stopped,
         elapsed_seconds=run_state.end.elapsed_ns / 1e9 if run_state.end else 0,
         workloads=[
             WorkloadSummary(
@@ -60,7 +59,7 @@ def analyse(run_state: RunState) -> Analysis:
         notes=[
             NoteRow(**asdict(note))
             for note in run_state.notes
-            if cut_short or note.kind != SHORT_BUDGET
+            if run_state.stopped != "finished" or note.kind != SHORT_BUDGET
         ],
     )
     for name, state in run_state.workloads.items():

@@ -42,8 +42,12 @@ class Run:
 
     def under(self, workload: str) -> "Run":
         """A copy of a run of one workload, in which that workload goes by another name."""
-        [state], run_state = self.workloads.values(), copy(self.run_state)
-        run_state.workloads = {workload: state}
+        [state] = self.workloads.values()
+        return self.with_workloads({workload: state})
+
+    def with_workloads(self, workloads: dict[str, WorkloadState]) -> "Run":
+        run_state = copy(self.run_state)
+        run_state.workloads = workloads
         return Run(run_state, self.side)
 
     def failures(self, role: Side) -> list[FailureRow]:

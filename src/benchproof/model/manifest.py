@@ -1,5 +1,6 @@
 """`run.json`: what was asked for, written before anything is measured."""
 
+from fnmatch import fnmatchcase
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
@@ -17,6 +18,11 @@ Side = Literal["baseline", "candidate"]
 SIDES: tuple[Side, Side] = ("baseline", "candidate")
 Verb = Literal["check", "race", "run", "order", "import"]
 DesignChoice = Literal["auto", "lockstep", "serial"]
+
+
+def name_matches(name: str | None, pattern: str) -> bool:
+    """Equal, or matched as a glob. A name with `[` in it would not match itself as one."""
+    return name is not None and (name == pattern or fnmatchcase(name, pattern))
 
 
 class Rule(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -81,7 +81,7 @@ def _gaps(analysis: Analysis, rows: list[Comparison]) -> Iterator[Gap]:
         yield Gap("finished", "the run was interrupted", next_step="Add --resume to go on.")
     if EMPTY_SHARD in notes:
         return  # or a matrix with more jobs than workloads could never pass
-    if support and not (support.supported or support.overridden):
+    if support and not support.usable:
         yield Gap("comparable", "the runs are not comparable", detail=support.state)
         return
     failed = dict.fromkeys(failure.workload for failure in analysis.failures)

@@ -1,11 +1,10 @@
 """The one shape in which every measurement reaches a comparison."""
 
 from collections.abc import Iterable, Sequence
-from fnmatch import fnmatchcase
 
 from msgspec import Struct, field
 
-from benchproof.model.manifest import Rule, Side
+from benchproof.model.manifest import Rule, Side, name_matches
 from benchproof.model.metric import Metric, Reading
 from benchproof.stats.methods import CURRENT
 
@@ -74,6 +73,4 @@ class Series(Struct, kw_only=True, gc=False):
         return dict(usual).get(self.unit)
 
     def named(self, pattern: str | None) -> bool:
-        if pattern is None or pattern == self.benchmark:
-            return True
-        return self.benchmark is not None and fnmatchcase(self.benchmark, pattern)
+        return pattern is None or name_matches(self.benchmark, pattern)

@@ -33,6 +33,10 @@ class Support(Struct, frozen=True, kw_only=True):
     candidate_value: str | int | None = None
     overridden: bool = False
 
+    @property
+    def usable(self) -> bool:
+        return self.supported or self.overridden
+
 
 class ProcessRegression(Struct, frozen=True, kw_only=True):
     workload: str
