@@ -59,6 +59,7 @@ def with_findings(
     worse.sort(key=lambda pair: _ORDER[pair[0].kind])
     whole = {(g.row.workload, g.row.metric): g for g in graded if g.row.benchmark is None}
     processes = dict.fromkeys(f.row.workload for f, _ in worse if f.kind in ("wall", "rss"))
+    timings = [g for f, g in worse if f.kind == "timing_metric"]
     notes = list(analysis.notes)
     if graded and not any(g.row.gates for g in graded):
         message = "no metric that gates was measured, so there is no verdict"
@@ -68,7 +69,7 @@ def with_findings(
         comparisons=[g.row for g in graded],
         priority=rank_run((found for found, _ in worse), workloads),
         regressions=[_process(whole[n, "time"], whole[n, "peak_memory"]) for n in processes],
-        metric_regressions=[_timing(g) for f, g in worse if f.kind == "timing_metric"],
+        metric_regressions=[MetricRegression(**_common(g, "ns")) for g in timings],
         memory_regressions=[memory_finding(g) for f, g in worse if f.kind == "memory_metric"],
         notes=notes,
     )
@@ -81,9 +82,9 @@ def _finding(graded: Graded) -> Finding:
         old, new = (round(n / (1 if row.unit == "ns" else 1024)) for n in (row.baseline, candidate))
         return Finding(row, status, *WHOLE[row.metric], percent, old, new)
     if is_speed(row.unit):
-        label = (row.benchmark or row.metric) + (
-            " first call" if row.metric == "first_call" else ""
-        )
+        label = row.benchmark or row.metric
+        if row.metric == "first_call":
+            label += " first call"
         return Finding(row, status, "timing_metric", label, key, percent, _cost(row), candidate)
     label = f"{row.benchmark or ''} {row.metric.replace('_', ' ')}".lstrip()
     status = f"allocation_{status}".replace("_point", "")
@@ -132,10 +133,6 @@ def _process(time: Graded, memory: Graded) -> ProcessRegression:
         rss_percent_change=rss_percent,
         rss_threshold_percent=memory.row.threshold_percent,
     )
-
-
-def _timing(graded: Graded) -> MetricRegression:
-    return MetricRegression(**_common(graded, "ns"))
 
 
 def memory_finding(graded: Graded) -> MemoryRegression:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from benchproof.model.wire.findings import Support
 from benchproof.model.wire.host import Host
 
+SUPPORTED = Support(state="supported", supported=True)
 _IDENTITY = ("os", "arch", "cpu_count")
 _DESCRIPTION = ("hostname", "kernel", "cpu_model")
 _NEEDED_ON_LINUX = ("process_cpu_affinity", "process_memory_affinity", "cpu_frequency_policy")
@@ -20,13 +21,10 @@ def lenient_gate(records: Sequence[tuple[Host, str | None]]) -> tuple[Support, l
         facts = [mode if field == "optimize" else getattr(host, field) for host, mode in records]
         known = list(dict.fromkeys(fact for fact in facts if fact is not None))
         if len(known) > 1:
-            state, (old, new, *_) = f"{field}_mismatch", known
-            return Support(
-                state=state, supported=False, field=field, baseline_value=old, candidate_value=new
-            ), []
+            return _unsupported(f"{field}_mismatch", field, known[0], known[1]), []
         if None in facts and field in (*_IDENTITY, *_DESCRIPTION):
             unchecked.append(field)
-    return Support(state="supported", supported=True), unchecked
+    return SUPPORTED, unchecked
 
 
 def gate(
@@ -55,8 +53,11 @@ def gate(
         checks.append(mismatch(field))
     for state, field, applies in checks:
         if applies:
-            old, new = values[field]
-            return Support(
-                state=state, supported=False, field=field, baseline_value=old, candidate_value=new
-            )
-    return Support(state="supported", supported=True)
+            return _unsupported(state, field, *values[field])
+    return SUPPORTED
+
+
+def _unsupported(state: str, field: str, old: str | int | None, new: str | int | None) -> Support:
+    return Support(
+        state=state, supported=False, field=field, baseline_value=old, candidate_value=new
+    )

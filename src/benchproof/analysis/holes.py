@@ -48,20 +48,13 @@ def _of_run(
                     yield (workload, commit, whole), [hole(detail=detail) for detail in own]
         if old and old != new:
             command = commands.comparing(workload, old, new)
-            yield (
-                (workload, old, new),
-                [
-                    Hole(
-                        commit=new,
-                        workload=workload,
-                        kind=lack.kind,
-                        detail=lack.detail,
-                        command=command,
-                    )
-                    for lack in lacks
-                    if lack.kind == "cut" or lack.kind == "open"
-                ],
-            )
+            hole = partial(Hole, commit=new, workload=workload, command=command)
+            unsettled = [
+                hole(kind=lack.kind, detail=lack.detail)
+                for lack in lacks
+                if lack.kind == "cut" or lack.kind == "open"
+            ]
+            yield (workload, old, new), unsettled
 
 
 def _unlinked(trends: Sequence[Trend], commands: Commands) -> Iterator[Hole]:

@@ -100,13 +100,9 @@ def _row(
         else:
             p_value = _kruskal_wallis(before, after)
             # Even samples that do not overlap at all need a certain size to pass the test.
-            possible = (
-                _kruskal_wallis([*range(len(before))], [-1.0 - n for n in range(len(after))])
-                < alpha
-            )
-            classification = (
-                (SENSITIVE if large and p_value < alpha else STEADY) if possible else INSUFFICIENT
-            )
+            least = _kruskal_wallis([*range(len(before))], [-1.0 - n for n in range(len(after))])
+            if least < alpha:
+                classification = SENSITIVE if large and p_value < alpha else STEADY
     return OrderRow(
         workload=name,
         benchmark=series.benchmark,

@@ -38,18 +38,14 @@ def of_unpaired(workload: str, graded: list[Graded]) -> list[Overall]:
     rows = _speeds(one.row for one in graded)
     if len(rows) < 2:
         return []
-
-    def slowdown(row: Comparison, percent: float) -> float:
-        return worse_by(percent, row.higher_is_better)
-
     known = [
         (one.row, one.span) for one in graded if one.span and rows.get(one.row.key or "") is one.row
     ]
     interval = None
     if len(known) == len(rows):
-        ends = [sorted(slowdown(row, end) for end in span) for row, span in known]
+        ends = [sorted(worse_by(end, row.higher_is_better) for end in span) for row, span in known]
         interval = (fmean(low for low, _ in ends), fmean(high for _, high in ends))
-    centre = fmean([slowdown(row, row.percent_change or 0) for row in rows.values()])
+    centre = fmean(worse_by(row.percent_change or 0, row.higher_is_better) for row in rows.values())
     return [_overall(workload, len(rows), centre, interval)]
 
 

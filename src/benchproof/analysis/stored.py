@@ -10,8 +10,10 @@ from benchproof.analysis.findings import Graded, with_findings
 from benchproof.analysis.gate import gate, lenient_gate
 from benchproof.analysis.matching import mismatches
 from benchproof.analysis.view import Run
+from benchproof.analysis.workload_state import WorkloadState
 from benchproof.model.analysis import Analysis, NoteRow, Unmatched, WorkloadSummary
 from benchproof.model.manifest import Rule
+from benchproof.model.series import Series
 from benchproof.model.wire.findings import Skip
 from benchproof.stats.methods import CURRENT
 
@@ -102,30 +104,25 @@ def compare_runs(
 
 def _graded(baseline: Run, candidate: Run, workload: str, flags: list[Rule]) -> Iterator[Graded]:
     old, new = baseline.workloads[workload], candidate.workloads[workload]
-    # Imported files have no count of processes, against which a figure could be missing.
-    counts = [
-        0 if run.imported else run.workloads[workload].processes(run.side)
-        for run in (baseline, candidate)
-    ]
+    rules = [*new.entry.rules, *flags]
     failed = old.broken[baseline.side].keys() | new.broken[candidate.side].keys()
     for name, series in new.series.items():
         if (twin := old.series.get(name)) is None or series.benchmark in failed:
             continue
-        before = unpaired.Sample(
-            twin.values[baseline.side], counts[0], twin.latest.get(baseline.side)
-        )
-        after = unpaired.Sample(
-            series.values[candidate.side], counts[1], series.latest.get(candidate.side)
-        )
-        alike = (before.reading and before.reading.method) == (
-            after.reading and after.reading.method
-        )
-        if before.values and after.values and alike:
-            if series.floor([*new.entry.rules, *flags], ()) is not None:  # in place of its own
+        before, after = _sample(baseline, old, twin), _sample(candidate, new, series)
+        methods = [one.reading and one.reading.method for one in (before, after)]
+        if before.values and after.values and methods[0] == methods[1]:
+            if series.floor(rules, ()) is not None:  # in place of its own
                 series = replace(series, traits=series.traits._replace(floor=0))
             threshold, gates = unpaired.threshold_of(series, new.entry.rules, flags)
-            floor = series.floor([*new.entry.rules, *flags], CURRENT.floors)
+            floor = series.floor(rules, CURRENT.floors)
             yield unpaired.grade(series, before, after, threshold, gates, floor or 0)
+
+
+def _sample(run: Run, state: WorkloadState, series: Series) -> unpaired.Sample:
+    # Imported files have no count of processes, against which a figure could be missing.
+    processes = 0 if run.imported else state.processes(run.side)
+    return unpaired.Sample(series.values[run.side], processes, series.latest.get(run.side))
 
 
 def _skip(baseline: Run, candidate: Run, workload: str, imported: bool) -> Skip | None:
@@ -165,10 +162,9 @@ def _skip(baseline: Run, candidate: Run, workload: str, imported: bool) -> Skip 
 
 
 def _remarks(baseline: Run, candidate: Run, workload: str, rounds: int) -> Iterator[NoteRow]:
-    old, new = (
-        run.workloads[workload].entry.commands.get(run.side) for run in (baseline, candidate)
-    )
-    states = [run.workloads[workload] for run in (baseline, candidate)]
+    states = baseline.workloads[workload], candidate.workloads[workload]
+    old = states[0].entry.commands.get(baseline.side)
+    new = states[1].entry.commands.get(candidate.side)
     for message in states[0].warnings | states[1].warnings:
         yield NoteRow(workload=workload, kind="import_warning", message=message)
     if old and new and old != new:
@@ -188,21 +184,19 @@ def _remarks(baseline: Run, candidate: Run, workload: str, rounds: int) -> Itera
 
 def _proof(baseline: Run, candidate: Run) -> str:
     old, new = (run.manifest.sources[run.side] for run in (baseline, candidate))
+    words = ["benchproof check"]
     if imports := candidate.run_state.imports or baseline.run_state.imports:
-        commits = (
-            [old.commit[:10], new.commit[:10]]
-            if old.commit and new.commit and old.commit != new.commit
-            else []
-        )
-        return " ".join(["benchproof check", *commits, "--format", imports[0].format, "-- COMMAND"])
+        if old.commit and new.commit and old.commit != new.commit:
+            words += [old.commit[:10], new.commit[:10]]
+        return " ".join([*words, "--format", imports[0].format, "-- COMMAND"])
     if not old.commit or not new.commit:
         return "benchproof race 'OLD COMMAND' 'NEW COMMAND'"
     # No revision holds a baseline's edits until they are committed.
-    revisions = ["COMMIT_OF_THE_BASELINE_EDITS" if old.uncommitted else old.commit[:10]] + (
-        [] if new.uncommitted else [new.commit[:10]]
-    )
+    words.append("COMMIT_OF_THE_BASELINE_EDITS" if old.uncommitted else old.commit[:10])
+    if not new.uncommitted:
+        words.append(new.commit[:10])
     first, *others = candidate.manifest.workloads
     if others or first.name != first.commands.get(candidate.side):
-        return " ".join(["benchproof check", *revisions])
+        return " ".join(words)
     setup = ["--setup", shlex.quote(first.setup)] if first.setup else []
-    return " ".join(["benchproof check", *revisions, *setup, "--", shlex.quote(first.name)])
+    return " ".join([*words, *setup, "--", shlex.quote(first.name)])

@@ -1,5 +1,6 @@
 """The analysis of one measuring invocation, from its state."""
 
+from collections.abc import Iterator
 from statistics import fmean, median
 
 from msgspec.structs import asdict, replace
@@ -7,6 +8,7 @@ from msgspec.structs import asdict, replace
 from benchproof.analysis import overall, paired
 from benchproof.analysis.acceptance import with_acceptance
 from benchproof.analysis.findings import with_findings
+from benchproof.analysis.gate import SUPPORTED
 from benchproof.analysis.matching import listed, mismatches
 from benchproof.analysis.order import order_effects
 from benchproof.analysis.run_state import RunState
@@ -25,10 +27,6 @@ from benchproof.model.analysis import (
 )
 from benchproof.model.journal import Reach
 from benchproof.model.manifest import Check, Shard
-from benchproof.model.wire.findings import Support
-
-# Both sides of one invocation share a host.
-_SAME_HOST = Support(state="supported", supported=True)
 
 
 def analyse(run_state: RunState) -> Analysis:
@@ -74,11 +72,11 @@ def analyse(run_state: RunState) -> Analysis:
     analysis = replace(
         analysis,
         baseline=baseline.summary(),
-        comparison_support=_SAME_HOST,
+        comparison_support=SUPPORTED,  # both sides of one invocation share a host
         confidence_percent=manifest.confidence_percent,
     )
     if manifest.kind == "order":
-        return replace(analysis, order_effects=order_effects(baseline, candidate, _SAME_HOST, []))
+        return replace(analysis, order_effects=order_effects(baseline, candidate, SUPPORTED, []))
     for state in states:
         if state.reach and not state.failures:
             _add_reach(analysis, state, state.reach)
@@ -87,30 +85,10 @@ def analyse(run_state: RunState) -> Analysis:
             analysis.failures.extend(failures)
             analysis.unmatched.extend(unmatched)
             analysis.notes.extend(notes)
-            if coarse := [
-                s for s in state.deciding() if s.traits.least_percent and s.metric == "time"
-            ]:
-                message = (
-                    f"names such as {coarse[0].benchmark} ran on all CPUs, which is noisy, so only "
-                    f"a change of {coarse[0].traits.least_percent:g}% counts there; the same names "
-                    "without the number ran on one CPU. -cpu chooses for itself"
-                )
-                analysis.notes.append(
-                    NoteRow(workload=state.entry.name, kind="coarse", message=message)
-                )
-            if dear := {s.benchmark or "" for s in state.deciding() if s.metric == "first_call"}:
-                message = (
-                    "the first call costs far more than the rest, as with a cache or a drained "
-                    f"input, so it has a row of its own, where 25% counts: {listed(dear)}"
-                )
-                analysis.notes.append(
-                    NoteRow(workload=state.entry.name, kind="first_call", message=message)
-                )
-            if state.doubt:
-                message = f"no verdict on time: {state.doubt}"
-                analysis.notes.append(
-                    NoteRow(workload=state.entry.name, kind="time_withheld", message=message)
-                )
+            analysis.notes.extend(
+                NoteRow(workload=state.entry.name, kind=kind, message=message)
+                for kind, message in _caveats(state)
+            )
     graded = []
     for state in states:
         graded += (own := paired.graded(run_state, state))
@@ -122,6 +100,26 @@ def analyse(run_state: RunState) -> Analysis:
     selected = isinstance(manifest.invocation, Check) and manifest.invocation.selection
     analysis = with_findings(analysis, graded, manifest.workloads)
     return with_acceptance(analysis, manifest.accepted, bool(manifest.shard or selected))
+
+
+def _caveats(state: WorkloadState) -> Iterator[tuple[str, str]]:
+    """The kind and the message of each note on how a workload was judged."""
+    deciding = state.deciding()
+    if coarse := [s for s in deciding if s.traits.least_percent and s.metric == "time"]:
+        message = (
+            f"names such as {coarse[0].benchmark} ran on all CPUs, which is noisy, so only "
+            f"a change of {coarse[0].traits.least_percent:g}% counts there; the same names "
+            "without the number ran on one CPU. -cpu chooses for itself"
+        )
+        yield "coarse", message
+    if dear := {s.benchmark or "" for s in deciding if s.metric == "first_call"}:
+        message = (
+            "the first call costs far more than the rest, as with a cache or a drained "
+            f"input, so it has a row of its own, where 25% counts: {listed(dear)}"
+        )
+        yield "first_call", message
+    if state.doubt:
+        yield "time_withheld", f"no verdict on time: {state.doubt}"
 
 
 def _add_reach(analysis: Analysis, state: WorkloadState, reach: Reach) -> None:

@@ -75,11 +75,11 @@ def completed(
     for change in (part for c in trend.changes for part in _narrowed(c, trend, places, bisections)):
         count, command = places[change.commit] - places[change.since], None
         searched = change.folder in bisections
-        if not change.proved or (change.kind == "step" and count > 1 and not searched):
+        # Bisect follows only regressions.
+        to_bisect = change.worse and change.kind == "step" and count > 1 and not searched
+        if to_bisect or not change.proved:
             verb = "bisect" if change.proved else "check"
             command = commands.comparing(trend.workload, change.since, change.commit, verb)
-        if change.proved and not change.worse:  # bisect follows only regressions
-            command = None
         changes.append(replace(change, commits=count, command=command))
     return replace(trend, changes=changes)
 

@@ -44,11 +44,8 @@ def grade(
 ) -> Graded:
     old, new, traits = before.values, after.values, series.traits
     counts = (len(old), len(new))
-    baseline, candidate, fewest = (
-        math.fsum(old) / counts[0],
-        math.fsum(new) / counts[1],
-        min(counts),
-    )
+    baseline, candidate = math.fsum(old) / len(old), math.fsum(new) / len(new)
+    fewest = min(counts)
     interval = quick_change_interval(old, new) if fewest > 1 else None
     if baseline:
         threshold_now = max(threshold, 100 * traits.floor / baseline)
@@ -60,10 +57,9 @@ def grade(
     # The same factor either way: 10% slower and 9.1% faster.
     upper, lower = threshold_now, 100 / (1 + threshold_now / 100) - 100
     spans = _spans(before, after) if fewest < FEWEST_VALUES else None
+    rough = None
     if interval is None and spans and min(spans[0]) > 0:
         rough = (100 * (spans[1][0] / spans[0][1] - 1), 100 * (spans[1][1] / spans[0][0] - 1))
-    else:
-        rough = None
 
     verdict: Verdict = "inconclusive"
     if threshold_now == math.inf:
@@ -148,10 +144,8 @@ def _evidence(
     distribution = "confidence_interval" if summaries else "raw_samples"
     if new[0] > old[1] if rising else new[1] < old[0]:
         return "interval_regression", distribution
-    return (
-        "summary_regression_candidate" if summaries else "sample_regression_candidate",
-        distribution,
-    )
+    status = "summary_regression_candidate" if summaries else "sample_regression_candidate"
+    return status, distribution
 
 
 def _spans(before: Sample, after: Sample) -> tuple[Span, Span] | None:

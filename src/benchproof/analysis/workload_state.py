@@ -187,10 +187,10 @@ class WorkloadState:
                 values.setdefault((None, metric), {})[side] = value
             self.note_results(side, own := reported.get(side) or Reported([], {}, []))
             for reading in own.readings:
-                self._series(reading.key, reading.benchmark, reading.metric, reading.traits).latest[
-                    side
-                ] = reading
-                values.setdefault((reading.key, reading.metric), {})[side] = reading.value
+                key, metric = reading.key, reading.metric
+                series = self._series(key, reading.benchmark, metric, reading.traits)
+                series.latest[side] = reading
+                values.setdefault((key, metric), {})[side] = reading.value
             # A harness runs until it has enough samples, so its own duration says nothing.
             if "suite" in process.wrote:
                 self.series[None, "time"].stop_gating()
@@ -220,26 +220,25 @@ class WorkloadState:
         for name, by_side in values.items():
             series = self.series.get(name)
             if series and (not paired or (len(by_side) == 2 and series.on_both_sides)):
-                if paired and first and series.latest:
-                    before, after = (series.latest[side].turns for side in SIDES)
-                    at_once = series.latest[first].at_once
-                    change = self.method.by_turn(
-                        before, after, None if at_once else first == "baseline"
-                    )
-                    if change is not None:
-                        by_side["candidate"] = by_side["baseline"] * math.exp(change)
                 if paired and series.latest:
-                    old, new = (series.latest[side].turns for side in SIDES)
-                    spreads = [series.latest[side].samples for side in SIDES]
-                    if self.entry.format == service.FORMAT and all(spreads):
-                        series.percentiles.append((spreads[0], spreads[1]))
-                    if any(old) and any(new):
-                        rate = series.traits.higher_is_better
-                        series.means.append(self.method.by_mean(old, new, rate))
+                    self._use_samples(series, by_side, first)
                 for side, figure in by_side.items():
                     series.values[side].append(figure)
                 measured.append(series)
         return measured
+
+    def _use_samples(self, series: Series, by_side: dict[Side, float], first: Side | None) -> None:
+        """Keep what the samples inside a round show. Paired by turn, they give its change."""
+        old, new = (series.latest[side] for side in SIDES)
+        if first:
+            baseline_began = None if series.latest[first].at_once else first == "baseline"
+            if (change := self.method.by_turn(old.turns, new.turns, baseline_began)) is not None:
+                by_side["candidate"] = by_side["baseline"] * math.exp(change)
+        if self.entry.format == service.FORMAT and old.samples and new.samples:
+            series.percentiles.append((old.samples, new.samples))
+        if any(old.turns) and any(new.turns):
+            rate = series.traits.higher_is_better
+            series.means.append(self.method.by_mean(old.turns, new.turns, rate))
 
     def _whole(self, round: Round, process: Process) -> dict[str, int]:
         if not self.entry.domain.direct:
