@@ -61,9 +61,8 @@ def outcome_of(analysis: Analysis) -> Outcome:
     if gaps:
         return Outcome("broken", gaps[0].reason, gaps[0].next_step, [], gaps)
     verdicts: list[str] = [row.verdict for row in rows]
-    verdicts += (
-        [r.classification for r in analysis.order_effects.rows] if analysis.order_effects else []
-    )
+    if analysis.order_effects:
+        verdicts += [row.classification for row in analysis.order_effects.rows]
     if count := verdicts.count("inconclusive"):
         reason = f"{count} of {format_count(len(verdicts), 'comparison')} still open"
         return Outcome("open", reason, None, [], [])

@@ -65,12 +65,8 @@ def written_findings(analysis: Analysis) -> Iterator[Finding]:
 
 def _of_benchmark(found: MetricRegression | MemoryRegression) -> Finding:
     if isinstance(found, MetricRegression):
-        kind, old, new, what = (
-            "timing_metric",
-            found.baseline_ns,
-            found.candidate_ns,
-            ("time", "ns"),
-        )
+        kind, old, new = "timing_metric", found.baseline_ns, found.candidate_ns
+        what = ("time", "ns")
     else:
         kind, old, new = "memory_metric", found.baseline_value, found.candidate_value
         what = ("memory", found.unit)

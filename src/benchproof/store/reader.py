@@ -57,11 +57,9 @@ def read_manifest(folder: Path) -> Manifest:
     path = folder / layout.MANIFEST
     _refuse_link_out(path, folder.resolve())
     if not path.is_file():
-        what = (
-            "a comparison; name the runs that it compared"
-            if (folder / layout.ANALYSIS).exists()
-            else "no run"
-        )
+        what = "no run"
+        if (folder / layout.ANALYSIS).exists():
+            what = "a comparison; name the runs that it compared"
         raise RunFolderError(f"{folder} has no {layout.MANIFEST}, so it is {what}")
     record = required_object(
         read_bounded(path, 64 * MIB, RunFolderError), RunFolderError, f"{path}: "
@@ -82,10 +80,8 @@ def read_manifest(folder: Path) -> Manifest:
         raise RunFolderError(
             f"{path}: this release has no method {manifest.method!r}; a newer one may have"
         )
-    one_sided = manifest.kind in ("run", "import")
-    if len(manifest.workloads) > MOST_WORKLOADS or not manifest.sources.keys() >= {
-        *SIDES[one_sided:]
-    }:
+    sides = {"candidate"} if manifest.kind in ("run", "import") else set(SIDES)
+    if len(manifest.workloads) > MOST_WORKLOADS or not manifest.sources.keys() >= sides:
         raise RunFolderError(
             f"{path}: a run has a candidate, a comparison a baseline too, and each at most "
             f"{MOST_WORKLOADS} workloads"

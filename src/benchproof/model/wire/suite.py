@@ -21,7 +21,7 @@ from benchproof.model.wire.receipt import (
     Unsigned,
     benchmark_key,
 )
-from benchproof.stats.samples import LARGEST, Figures, figures
+from benchproof.stats.samples import LARGEST, figures
 
 PROTOCOL = "bench.suite/v1"
 
@@ -222,20 +222,9 @@ def _checked(row: _BenchEnd, suite: str, line: int, keep_samples: bool, keep_tur
     if (samples[-1] + 1) * evals > LARGEST and max(totals) > LARGEST:
         raise refuse("a sample does not fit in 64 bits")
     actual = figures(samples)
-    stated = (
-        row.min_ns,
-        row.max_ns,
-        row.median_ns,
-        row.p75_ns,
-        row.p95_ns,
-        row.p99_ns,
-        row.total_ns,
-    )
-    if stated != actual:
-        field, said, truth = next(
-            t for t in zip(Figures._fields, stated, actual, strict=True) if t[1] != t[2]
-        )
-        raise refuse(f"`{field}` is {said}, but the samples give {truth}")
+    for field, truth in actual._asdict().items():
+        if (said := getattr(row, field)) != truth:
+            raise refuse(f"`{field}` is {said}, but the samples give {truth}")
     allocations = Allocations(*msgspec.structs.astuple(row)[:6])
     if not allocations.fit(row.allocation_attribution):
         raise refuse(
