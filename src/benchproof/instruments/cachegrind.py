@@ -15,8 +15,8 @@ def check_valgrind() -> None:
 
 
 def counted(launch: Launch, folder: Path) -> Launch:
-    output = f"--callgrind-out-file={str(folder).replace('%', '%%')}/%p.out"
-    log = f"--log-file={str(folder).replace('%', '%%')}/%p.log"
+    stem = f"{str(folder).replace('%', '%%')}/%p"
+    output, log = f"--callgrind-out-file={stem}.out", f"--log-file={stem}.log"
     # A forked child inherits its parent's count. Callgrind, unlike cachegrind, can write the count
     # down just before, and start again from 0.
     forks = (f"--dump-before={name}" for name in ("fork", "__fork", "__libc_fork", "_Fork"))

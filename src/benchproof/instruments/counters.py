@@ -43,10 +43,6 @@ def hardware(rerun: Rerun) -> None:
         runs.append([parse_stat(read_output(path).decode(errors="replace")) for _, path in files])
         if all(count.value is None for count in runs[0][0].values()):
             raise Missing("this machine has no hardware counters, as is usual for a virtual one")
-    add_stats(rerun, runs)
-
-
-def add_stats(rerun: Rerun, runs: list[list[dict[str, EventCount]]]) -> None:
     for event in runs[0][0]:
         counts = [[run[at].get(event, EventCount(None, 0)) for run in runs] for at in (0, 1)]
         old, new = ([c.value for c in side if c.value is not None] for side in counts)
@@ -96,9 +92,8 @@ def add_counter(
         )
     )
     threshold = _INSTRUCTIONS_THRESHOLD if event == "instructions" and running >= 99 else _THRESHOLD
-    threshold = (
-        min(threshold, rerun.row.threshold_percent) if rerun.row.metric == event else threshold
-    )
+    if rerun.row.metric == event:
+        threshold = min(threshold, rerun.row.threshold_percent)
     lower, upper = (sorted(side) for side in ((old, new) if after > before else (new, old)))
     apart = lower[-1 - len(lower) // 5] < upper[len(upper) // 5]
     percent = 100 * (after - before) / (before or 1)

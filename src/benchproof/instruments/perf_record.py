@@ -46,34 +46,14 @@ def recorded(repeats: int, waits: bool) -> Wrap:
     """
     # By default only root may see the kernel, and asking for its frames is then refused outright.
     only_ours = [] if _permitted("cpu-clock:k") else ["--user-callchains"]
+    options = ["-q", "-B", "-N", "--no-bpf-event", *only_ours, "--call-graph=dwarf,4096"]
+    events = ["-e", f"cpu-clock/period={_PERIOD_NS}/"]
+    if waits:
+        events += ["-e", "context-switches/period=1/", "--switch-events"]
 
     def wrap(launch: Launch, folder: Path) -> Launch:
-        events = ["-e", f"cpu-clock/period={_PERIOD_NS}/"]
-        if waits:
-            events += ["-e", "context-switches/period=1/", "--switch-events"]
-        options = [
-            "-q",
-            "-B",
-            "-N",
-            "--no-bpf-event",
-            *only_ours,
-            "--call-graph=dwarf,4096",
-            "-o",
-            folder / "data",
-        ]
-        return prefixed(
-            launch,
-            "perf",
-            "record",
-            *options,
-            *events,
-            "--",
-            "/bin/sh",
-            "-c",
-            _REPEAT,
-            "sh",
-            repeats,
-        )
+        repeated = prefixed(launch, "/bin/sh", "-c", _REPEAT, "sh", repeats)
+        return prefixed(repeated, "perf", "record", *options, "-o", folder / "data", *events, "--")
 
     return wrap
 

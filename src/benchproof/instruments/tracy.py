@@ -1,7 +1,6 @@
 """Zones from `tracy-csvexport`: its summary, or with `-u` one row for each time that a zone ran."""
 
 import re
-from collections import defaultdict
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -45,7 +44,7 @@ def parse_zones(text: str, name: str) -> Zones:
         rf"(.*?){mark}([^{mark}]*){mark}\d+((?:{mark}[-+\w.]+){{{numbers}}})(?:{mark}.*)?"
     )
     plot, in_text = re.compile(rf".*{mark}{{3}}\d+{mark}{{3}}[-+\w.]+"), False
-    totals: dict[str, list[float]] = defaultdict(lambda: [0, 0])
+    totals: Zones = {}
     for at, line in enumerate(lines[start:], start + 1):
         if header[1] not in line.strip(f"{header[1]} ") or plot.fullmatch(line.strip()):
             continue
@@ -54,20 +53,18 @@ def parse_zones(text: str, name: str) -> Zones:
             continue
         in_text = titles[-1] == "value" and not line.rstrip().endswith(header[1])
         cells = dict(zip(titles, found[3].split(header[1])[1:], strict=False)) if found else {}
-        time, count = (
-            cells.get("total_ns" if summary else "exec_time_ns", ""),
-            cells.get("counts", "1"),
-        )
+        time = cells.get("total_ns" if summary else "exec_time_ns", "")
+        count = cells.get("counts", "1")
         if not (found and _WHOLE.fullmatch(time) and _WHOLE.fullmatch(count)):
             raise UnreadableResults(f"{name}:{at}: this zone is cut short or garbled")
         # The file's folder and the line differ from one checkout to the next.
         file = re.split(r"[/\\]", found[2].strip('"'))[-1]
-        total = totals[f"""{found[1].strip('"')} ({file})"""]
-        total[0] += int(time)
-        total[1] += int(count)
+        zone = f"""{found[1].strip('"')} ({file})"""
+        time_so_far, count_so_far = totals.get(zone, (0, 0))
+        totals[zone] = time_so_far + int(time), count_so_far + int(count)
     if not totals:
         raise UnreadableResults(f"{name}: it holds no zone")
-    return {zone: (time, int(count)) for zone, (time, count) in totals.items()}
+    return totals
 
 
 def add_zones(rerun: Rerun, texts: list[tuple[str, str]]) -> None:
@@ -95,16 +92,15 @@ def add_zones(rerun: Rerun, texts: list[tuple[str, str]]) -> None:
 
 def tracy(rerun: Rerun) -> None:
     """The workload's own step makes a trace and prints its export."""
-    steps = {side: program.tracy for side, program in rerun.job.programs.items()}
-    if not all(steps.values()):
+    if not all(program.tracy for program in rerun.job.programs.values()):
         raise Missing("the workload has no `tracy` step" if rerun.asked else "")
+    add_zones(rerun, [(_export(rerun, side), f"the {side}'s export") for side in SIDES])
 
-    texts = []
-    for side in SIDES:
 
-        def wrap(launch: Launch, folder: Path, side: Side = side) -> Launch:
-            return replace(launch, command=steps[side], output_file=str(folder / "zones"))
+def _export(rerun: Rerun, side: Side) -> str:
+    def wrap(launch: Launch, folder: Path) -> Launch:
+        step = rerun.job.programs[side].tracy
+        return replace(launch, command=step, output_file=str(folder / "zones"))
 
-        path = rerun.play(wrap, ALONE, only=side)[side] / "zones"
-        texts.append((read_output(path).decode("utf-8-sig", "replace"), f"the {side}'s export"))
-    add_zones(rerun, texts)
+    path = rerun.play(wrap, ALONE, only=side)[side] / "zones"
+    return read_output(path).decode("utf-8-sig", "replace")
