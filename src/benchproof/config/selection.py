@@ -1,7 +1,6 @@
 """Which workloads an invocation measures, with the top level's and the flags' values filled in."""
 
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -10,7 +9,7 @@ from benchproof.config.load import FILE_NAME, Project, suggestion
 from benchproof.config.schema import Workload
 from benchproof.config.settings import Settings
 from benchproof.errors import NoMatchingWorkload, UsageError
-from benchproof.model.manifest import Check
+from benchproof.model.manifest import Check, name_matches
 
 
 def as_list(texts: Sequence[str] | None) -> list[str]:
@@ -29,7 +28,7 @@ def select(project: Project, patterns: Sequence[str]) -> dict[str, Workload]:
         raise NoMatchingWorkload(f"{project.file} has no workloads; add a [workloads.NAME] table")
     chosen = set() if patterns else set(workloads)
     for pattern in patterns:
-        matches = {name for name in workloads if name == pattern or fnmatchcase(name, pattern)}
+        matches = {name for name in workloads if name_matches(name, pattern)}
         if not matches:
             raise NoMatchingWorkload(
                 f"no workload matches {pattern!r}; {suggestion(pattern, workloads)}"

@@ -116,4 +116,6 @@ def ranked_rows(analysis: Analysis) -> list[tuple[PriorityItem, Comparison | Non
     """Each item of the ranking, with the comparison that it stands for."""
     ordered = sorted(all_rows(analysis), key=lambda row: (row.gates, fails(row)))
     rows = {(row.workload, finding_key(row)): row for row in ordered}
-    return [(item, rows.get((item.workload, item.key))) for item in analysis.priority.items]
+    whole = {kind: key for kind, _, key in WHOLE.values()}  # other producers have other keys
+    items = analysis.priority.items
+    return [(one, rows.get((one.workload, whole.get(one.kind, one.key)))) for one in items]

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from benchproof.analysis.holes import holes, with_removals
@@ -16,6 +15,7 @@ from benchproof.measure.checkout import revisions
 from benchproof.measure.checkout.git import Repository
 from benchproof.measure.checkout.line import first_parents
 from benchproof.model.history import Commit, History, Indexed
+from benchproof.model.manifest import name_matches
 from benchproof.store import layout
 from benchproof.store.files import write_file
 from benchproof.units import format_count
@@ -60,7 +60,7 @@ def history(
     patterns = as_list(workloads)
 
     def is_chosen(name: str) -> bool:
-        return not patterns or any(name == p or fnmatchcase(name, p) for p in patterns)
+        return not patterns or any(name_matches(name, p) for p in patterns)
 
     if patterns and not any(is_chosen(name) for one in telling for name in one.plans):
         raise UsageError(f"no stored run has a workload that matches {', '.join(patterns)}")
