@@ -23,8 +23,9 @@ from benchproof.model.manifest import Side
 # A shell sets these anew for every command.
 _INCIDENTAL = ("_", "OLDPWD", "PWD", "SHLVL")
 _UNUSED_SECONDS = 30 * 86400
-_SIDES = "up/up/sides"
-_OURS = (".gitignore", "repository", "objects", "shared", "up")
+_SIDES = "_/_/_"
+"""Deep enough for `../../../NAME` to stay within the workspace."""
+_OURS = (".gitignore", "repository", "objects", "shared", "_")
 
 
 @dataclass(frozen=True)
