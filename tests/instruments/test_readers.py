@@ -10,7 +10,7 @@ from benchproof.instruments.coz_profile import busiest_lines, curves
 from benchproof.instruments.perf_record import read_script, stitched
 from benchproof.instruments.perf_stat import parse_stat
 from benchproof.instruments.tracy import parse_zones
-from benchproof.runtimes.python.profiler import read_stacks
+from benchproof.runtimes.python.probing import read_stacks
 
 
 def test_real_perf_stat_files(shared):

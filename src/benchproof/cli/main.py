@@ -5,25 +5,12 @@ import os
 import signal
 import sys
 import traceback
+from importlib import import_module
 from typing import Annotated, NoReturn
 
 from typer import Exit, Option, Typer
 
-from benchproof.cli import (
-    bisect,
-    check,
-    compare,
-    doctor,
-    explain,
-    files,
-    history,
-    merge,
-    order,
-    race,
-    report,
-    run,
-    verify,
-)
+from benchproof.cli.race import join_words
 from benchproof.errors import BenchproofError, NoMatchingWorkload, UsageError
 from benchproof.version import __version__
 
@@ -36,24 +23,24 @@ def _exit_with(status: int, **_: object) -> NoReturn:
     raise Exit(status)
 
 
-_COMMANDS = (
-    check.check,
-    race.race,
-    explain.explain,
-    bisect.bisect,
-    report.report,
-    history.history,
-    run.run,
-    compare.compare,
-    files.import_,
-    files.export,
-    merge.merge,
-    verify.verify,
-    order.order,
-    check.init,
-    doctor.doctor,
-)
-_VERBS = {command.__name__.rstrip("_"): command for command in _COMMANDS}
+_VERBS = [
+    "check",
+    "race",
+    "explain",
+    "bisect",
+    "report",
+    "history",
+    "run",
+    "compare",
+    "import",
+    "export",
+    "merge",
+    "verify",
+    "order",
+    "init",
+    "doctor",
+]
+_MODULES = {"import": "files", "export": "files", "init": "check"}
 
 
 def _app(verb: str | None) -> Typer:
@@ -66,8 +53,9 @@ def _app(verb: str | None) -> Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     app.callback()(_top)
-    for name in [verb] if verb in _VERBS else _VERBS:
-        app.command(name)(_VERBS[name])
+    for name in [verb] if verb in _VERBS else () if verb == "--version" else _VERBS:
+        module = vars(import_module(f"benchproof.cli.{_MODULES.get(name, name)}"))
+        app.command(name)(module.get(name) or module[f"{name}_"])
     return app
 
 
@@ -104,9 +92,9 @@ def main() -> None:
         arguments, command = arguments[:at], arguments[at + 1 :]
     try:
         verb = next(iter(arguments), None)
-        if command and verb in _VERBS.keys() - _WITH_COMMAND:
+        if command and verb in _VERBS and verb not in _WITH_COMMAND:
             raise UsageError(f"`{verb}` takes no command after `--`")
-        _app(verb)(race.join_words(arguments), prog_name="benchproof", obj=command)
+        _app(verb)(join_words(arguments), prog_name="benchproof", obj=command)
     except KeyboardInterrupt:
         sys.exit(_INTERRUPTED)
     except (BenchproofError, OSError, UnicodeEncodeError) as error:

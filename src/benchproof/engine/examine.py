@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 from benchproof.config.secrets import Secrets
@@ -10,7 +11,7 @@ from benchproof.engine.session import Session
 from benchproof.errors import UnreadableResults
 from benchproof.instruments import counters, coz, energy, profile, tracy
 from benchproof.instruments.edits import edited_functions
-from benchproof.instruments.rerun import Missing, Rerun
+from benchproof.instruments.rerun import Missing, Profiler, Rerun
 from benchproof.measure.dispatcher import Failed, OutOfTime
 from benchproof.measure.job import Job
 from benchproof.model.analysis import Analysis, Comparison
@@ -31,11 +32,16 @@ def _counters(rerun: Rerun) -> None:
     counters.hardware(rerun)
 
 
+_PROFILERS: list[Profiler] = [
+    import_module(f"benchproof.runtimes.{one.name}.profiler").PROFILER
+    for one in table.RUNTIMES
+    if one.has_profiler
+]
 INSTRUMENTS: dict[str, Callable[[Rerun], None]] = {
     "profile": profile.profile,
     "counters": _counters,
     "instructions": counters.instructions,
-    **{name: step for one in table.RUNTIMES for name, step in one.instruments.items()},
+    **{name: step for one in _PROFILERS for name, step in one.instruments.items()},
     "energy": energy.energy,
     "tracy": tracy.tracy,
     "coz": coz.coz,
@@ -128,7 +134,7 @@ class Examination:
             ],
             edits=edited_functions(baseline, candidate, job.changed, table.SYNTAXES),
             syntaxes=table.SYNTAXES,
-            profilers=[one.profiler for one in table.RUNTIMES if one.profiler],
+            profilers=_PROFILERS,
             secrets=session.secrets,
             run=self.scratch,
             shelf=f"{layout.CAPTURES}/{number}",

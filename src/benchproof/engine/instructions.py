@@ -1,11 +1,11 @@
 """Workloads that are judged by their count of instructions, under valgrind."""
 
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
 from benchproof.errors import FormatError, UsageError
 from benchproof.instruments import cachegrind
-from benchproof.instruments.rerun import Missing
 from benchproof.measure.job import Job
 from benchproof.measure.launcher.messages import Launch
 from benchproof.model.journal import Process
@@ -30,12 +30,10 @@ def variants(rules: list[Rule]) -> list[tuple[str, bool]]:
 
     if not gates("instructions"):
         return [("", False)]
-    try:
-        cachegrind.check_valgrind()
-    except Missing as missing:
+    if not shutil.which("valgrind"):
         raise UsageError(
-            f"instructions are counted by valgrind; to install it: {missing.remedy}"
-        ) from None
+            f"instructions are counted by valgrind; to install it: {cachegrind.REMEDY}"
+        )
     timed = any(map(gates, ("time", "cpu_time", "peak_memory")))
     return [("", False), (SUFFIX, True)] if timed else [("", True)]
 

@@ -3,15 +3,12 @@
 import re
 from pathlib import Path
 
-from benchproof.instruments.rerun import prefixed, require
 from benchproof.measure.launcher.messages import Launch
+
+REMEDY = "sudo apt-get install valgrind"
 
 _SUMMARY = re.compile(rb"^(?:summary|totals):\s*(\d+)", re.MULTILINE)
 _END_BYTES = 200
-
-
-def check_valgrind() -> None:
-    require("valgrind", "sudo apt-get install valgrind")
 
 
 def counted(launch: Launch, folder: Path) -> Launch:
@@ -21,7 +18,7 @@ def counted(launch: Launch, folder: Path) -> Launch:
     # down just before, and start again from 0.
     forks = (f"--dump-before={name}" for name in ("fork", "__fork", "__libc_fork", "_Fork"))
     options = ("--tool=callgrind", "--trace-children=yes", "-q", *forks, output, log)
-    return prefixed(launch, "valgrind", *options)
+    return launch.under("valgrind", *options)
 
 
 def total(folder: Path) -> int | None:

@@ -6,7 +6,7 @@ from statistics import median
 from benchproof.instruments import cachegrind
 from benchproof.instruments.perf_record import check_perf
 from benchproof.instruments.perf_stat import EventCount, counting, parse_stat
-from benchproof.instruments.rerun import Missing, Rerun, read_output
+from benchproof.instruments.rerun import Missing, Rerun, read_output, require
 from benchproof.measure.runner import ALONE
 from benchproof.model.evidence import Counter
 from benchproof.model.manifest import SIDES
@@ -58,7 +58,7 @@ def instructions(rerun: Rerun) -> None:
         return
     if not rerun.asked and any(counter.event == "instructions" for counter in rerun.found.counters):
         return
-    cachegrind.check_valgrind()
+    require("valgrind", cachegrind.REMEDY)
     rerun.affordable(100, "instructions")
     folders = rerun.play(cachegrind.counted, rerun.style)
     old, new = (cachegrind.total(folders[side]) for side in SIDES)

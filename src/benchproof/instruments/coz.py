@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from benchproof.instruments.coz_profile import busiest_lines, curves
-from benchproof.instruments.rerun import Missing, Rerun, prefixed, read_output, require
+from benchproof.instruments.rerun import Missing, Rerun, read_output, require
 from benchproof.measure.dispatcher import Failed
 from benchproof.measure.launcher.messages import Launch
 from benchproof.measure.runner import ALONE
@@ -58,7 +58,7 @@ def _run(rerun: Rerun, *options: str) -> str:
     def wrap(launch: Launch, folder: Path) -> Launch:
         if isinstance(launch.command, str):
             raise Missing("Coz needs a plain command, not a shell's")
-        return prefixed(launch, "coz", "run", "--output", folder / "profile", *options, "---")
+        return launch.under("coz", "run", "--output", folder / "profile", *options, "---")
 
     try:
         path = rerun.play(wrap, ALONE, only="candidate")["candidate"] / "profile"

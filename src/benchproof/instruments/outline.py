@@ -1,12 +1,15 @@
 """The named functions of a source file."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, lru_cache, partial
 from importlib import import_module
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from tree_sitter import Language, Node, Parser
+if TYPE_CHECKING:
+    from tree_sitter import Node, Parser
 
 TOP = "<module>"
 
@@ -90,6 +93,8 @@ def last_name(name: str) -> str:
 
 @cache
 def _parser(grammar: str) -> Parser:
+    from tree_sitter import Language, Parser
+
     module, function = grammar.split(".")
     return Parser(Language(getattr(import_module(f"tree_sitter_{module}"), function)()))
 

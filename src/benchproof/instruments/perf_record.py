@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from benchproof.instruments.rerun import Missing, Rerun, TooSlow, Wrap, prefixed, require
+from benchproof.instruments.rerun import Missing, Rerun, TooSlow, Wrap, require
 from benchproof.measure.launcher.messages import Launch
 from benchproof.model.evidence import Unavailable
 from benchproof.model.manifest import Side
@@ -52,8 +52,8 @@ def recorded(repeats: int, waits: bool) -> Wrap:
         events += ["-e", "context-switches/period=1/", "--switch-events"]
 
     def wrap(launch: Launch, folder: Path) -> Launch:
-        repeated = prefixed(launch, "/bin/sh", "-c", _REPEAT, "sh", repeats)
-        return prefixed(repeated, "perf", "record", *options, "-o", folder / "data", *events, "--")
+        repeated = launch.under("/bin/sh", "-c", _REPEAT, "sh", repeats)
+        return repeated.under("perf", "record", *options, "-o", folder / "data", *events, "--")
 
     return wrap
 

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from benchproof.instruments.rerun import Wrap, prefixed
+from benchproof.instruments.rerun import Wrap
 from benchproof.measure.launcher.messages import Launch
 from benchproof.model.lines import json_object
 
@@ -24,8 +24,8 @@ def counting(*options: str) -> Wrap:
     def wrap(launch: Launch, folder: Path) -> Launch:
         output = ("-x,", "-o", folder / "stat", "--")
         if everything := launch.env.get("LC_ALL"):  # it would win, and the program still needs it
-            launch = prefixed(launch, "env", f"LC_ALL={everything}")
-        return prefixed(launch, "env", "LC_ALL=", "LC_NUMERIC=C", "perf", "stat", *options, *output)
+            launch = launch.under("env", f"LC_ALL={everything}")
+        return launch.under("env", "LC_ALL=", "LC_NUMERIC=C", "perf", "stat", *options, *output)
 
     return wrap
 

@@ -3,7 +3,7 @@
 import gzip
 import json
 import shutil
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +15,6 @@ from benchproof.config.secrets import Secrets
 from benchproof.errors import UnreadableResults
 from benchproof.instruments.outline import Syntaxes
 from benchproof.instruments.places import Places
-from benchproof.measure.command import Command
 from benchproof.measure.dispatcher import Dispatcher
 from benchproof.measure.job import Job
 from benchproof.measure.kinds.kind import Subset
@@ -61,14 +60,6 @@ def read_output(path: Path) -> bytes:
     return read_bounded(path, _MOST_OUTPUT_BYTES, UnreadableResults) if path.is_file() else b""
 
 
-def words(command: Command) -> tuple[str, ...]:
-    return ("/bin/sh", "-c", command) if isinstance(command, str) else command
-
-
-def prefixed(launch: Launch, *prefix: object) -> Launch:
-    return msgspec.structs.replace(launch, command=(*map(str, prefix), *words(launch.command)))
-
-
 class Profiler(NamedTuple):
     """A runtime's own profiler."""
 
@@ -81,6 +72,8 @@ class Profiler(NamedTuple):
     """None if it is switched on by variables that mean nothing to any other program."""
     own_clock: bool = False
     """It counts a side's own time, where others give only shares."""
+    instruments: Mapping[str, Callable[["Rerun"], None]] = {}
+    """Those that only this runtime has, by name."""
 
 
 @dataclass(kw_only=True)

@@ -9,7 +9,6 @@ from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from benchproof.instruments.outline import Syntax
-from benchproof.instruments.rerun import Profiler, Rerun
 from benchproof.measure.checkout.redirect import Arrangement
 from benchproof.measure.command import Command
 from benchproof.measure.conventions import Conventions
@@ -133,8 +132,8 @@ class Runtime:
 
     syntaxes: Mapping[str, Syntax] = field(default_factory=dict)
     """By the ending of a source file."""
-    profiler: Profiler | None = None
-    instruments: Mapping[str, Callable[[Rerun], None]] = field(default_factory=dict)
+    has_profiler: bool = False
+    """Its folder has a `profiler.py` with a `PROFILER`, which is loaded only for `explain`."""
 
 
 def matches(name: str, patterns: Iterable[str]) -> bool:

@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from benchproof.measure.launcher.talk import Begin
 from benchproof.stats.clocks import Usage
@@ -20,6 +21,13 @@ class Launch(Struct, frozen=True, kw_only=True):
     output: Output = "null"
     output_file: str | None = None
     """Takes the place of `output`."""
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        return ("/bin/sh", "-c", self.command) if isinstance(self.command, str) else self.command
+
+    def under(self, *prefix: object) -> "Launch":
+        return replace(self, command=(*map(str, prefix), *self.words))
 
 
 class Advice(Struct, kw_only=True):

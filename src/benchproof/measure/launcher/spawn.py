@@ -61,8 +61,14 @@ def park(launch: Launch, streams: list[int]) -> Parked:
     if isinstance(launch.command, str) and not odd:
         argv = [SHELL, "-c", _FORK, "sh", SHELL, "-c", _SCRIPT_PREFIX + launch.command]
     else:
-        words = (SHELL, "-c", launch.command) if isinstance(launch.command, str) else launch.command
-        argv = [SHELL, "-c", _EXECUTE, "sh", *(["/usr/bin/env", *odd] if odd else []), *words]
+        argv = [
+            SHELL,
+            "-c",
+            _EXECUTE,
+            "sh",
+            *(["/usr/bin/env", *odd] if odd else []),
+            *launch.words,
+        ]
     ready, ready_end = os.pipe()
     gate_end, gate = os.pipe()
     try:

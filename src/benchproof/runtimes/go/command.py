@@ -2,9 +2,9 @@
 
 import json
 import re
+import time
 from dataclasses import replace
 from pathlib import Path, PurePath
-from uuid import uuid4
 
 from benchproof import host
 from benchproof.measure.command import Command, ours, plain_words
@@ -35,7 +35,7 @@ def is_go_bench(command: Command) -> bool:
 def in_turns(job: Job, scratch: Path) -> Job | None:
     """The job as our driver runs it, if it can."""
     builds: dict[Side, Command] = {}
-    folder = scratch / f"go-{uuid4().hex}"
+    folder = scratch / f"go-{time.monotonic_ns()}"
     programs, driver = {}, ours("benchproof.runtimes.go.driver")
     for side, program in job.programs.items():
         order = order_of(program, folder / side[0])

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from benchproof.importers.go import QUALIFIED
 from benchproof.instruments.places import Places
-from benchproof.instruments.rerun import Rerun, Wrap
+from benchproof.instruments.rerun import Profiler, Rerun, Wrap
 from benchproof.measure.launcher.messages import Launch
 from benchproof.model.manifest import SIDES, Side
 from benchproof.model.stacks import Frame, Profile
@@ -95,3 +95,6 @@ def _build(rerun: Rerun, order: GoTest, package: str, side: Side) -> str:
     )
     rerun.convert(build, place, seconds=rerun.job.timeout)
     return home
+
+
+PROFILER = Profiler("pprof", [".go"], probed, read_stacks, claims=applies)

@@ -10,10 +10,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from benchproof.instruments.outline import by_grammar
-from benchproof.instruments.rerun import Profiler
 from benchproof.measure.checkout.redirect import Arrangement
 from benchproof.measure.conventions import Conventions
-from benchproof.runtimes.go import command, profiler
+from benchproof.runtimes.go import command
 from benchproof.runtimes.runtime import Runtime, Workplace
 from benchproof.runtimes.tree import Suggestion, Tree
 
@@ -63,5 +62,5 @@ RUNTIME = Runtime(
     format_of=lambda line: "go" if command.is_go_bench(line) else None,
     in_turns=command.in_turns,
     syntaxes=by_grammar("go.language", ".go", native=True, keeps_its_file=False),
-    profiler=Profiler("pprof", [".go"], profiler.probed, profiler.read_stacks, profiler.applies),
+    has_profiler=True,
 )

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from benchproof.instruments.places import Places
-from benchproof.instruments.rerun import Missing, Rerun, Wrap
+from benchproof.instruments.rerun import Missing, Profiler, Rerun, Wrap
 from benchproof.measure.launcher.messages import Launch
 from benchproof.model.manifest import Side
 from benchproof.model.stacks import Frame, Profile
@@ -79,3 +79,6 @@ def _jfr(rerun: Rerun) -> str:
     if found := shutil.which("jfr", path=":".join(folders)):
         return found
     raise Missing("the JDK's `jfr` is not installed", "sudo apt-get install default-jdk-headless")
+
+
+PROFILER = Profiler("jfr", [".java"], probed, read_stacks)

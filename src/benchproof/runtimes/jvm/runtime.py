@@ -7,10 +7,8 @@ from dataclasses import replace
 
 from benchproof import host
 from benchproof.instruments.outline import by_grammar
-from benchproof.instruments.rerun import Profiler
 from benchproof.measure.conventions import Conventions
 from benchproof.measure.program import Program
-from benchproof.runtimes.jvm import profiler
 from benchproof.runtimes.runtime import Runtime
 from benchproof.runtimes.tree import Suggestion, Tree
 
@@ -45,5 +43,5 @@ RUNTIME = Runtime(
     discover=_discover,
     equip=_equip,
     syntaxes=by_grammar("java.language", ".java"),
-    profiler=Profiler("jfr", [".java"], profiler.probed, profiler.read_stacks),
+    has_profiler=True,
 )

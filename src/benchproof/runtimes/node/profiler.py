@@ -8,11 +8,12 @@ from msgspec.structs import replace
 
 from benchproof.errors import UnreadableResults
 from benchproof.instruments.places import Places
-from benchproof.instruments.rerun import Rerun, Wrap, read_output
+from benchproof.instruments.rerun import Profiler, Rerun, Wrap, read_output
 from benchproof.measure.launcher.messages import Launch
 from benchproof.model.manifest import Side
 from benchproof.model.stacks import Frame, Profile
 from benchproof.runtimes.node.harnesses import SCRIPTS, requiring
+from benchproof.runtimes.node.runtime import RUNTIME
 
 _INTERVAL_NS = 500_000
 _TIMED_LOOP = "benchproofLoop"
@@ -65,3 +66,6 @@ def _add(profile: Profile, nodes: list[_Node], places: Places, only_timed: bool)
             for at, hits in (lines or [(0, node.hits)]) if timed and node.hits else ():
                 profile[*stack[:-1], stack[-1]._replace(at=at or None)] += hits * _INTERVAL_NS
         pending += [(by_id[child], stack, timed) for child in node.children]
+
+
+PROFILER = Profiler("node", RUNTIME.syntaxes, probed, read_stacks)

@@ -5,9 +5,8 @@ import shlex
 from collections.abc import Iterator
 
 from benchproof.instruments.outline import by_grammar
-from benchproof.instruments.rerun import Profiler
 from benchproof.measure.conventions import Conventions
-from benchproof.runtimes.node import harnesses, installers, profiler
+from benchproof.runtimes.node import harnesses, installers
 from benchproof.runtimes.runtime import Runtime
 from benchproof.runtimes.tree import Suggestion, Tree
 
@@ -47,5 +46,5 @@ RUNTIME = Runtime(
     dependencies=installers.DEPENDENCIES,
     drive=harnesses.driven,
     syntaxes=_SYNTAXES,
-    profiler=Profiler("node", _SYNTAXES, profiler.probed, profiler.read_stacks),
+    has_profiler=True,
 )

@@ -13,7 +13,7 @@ from benchproof.model.manifest import SIDES, Side
 from benchproof.model.metric import ALLOCATION_METRICS, METRICS
 from benchproof.model.series import Series
 from benchproof.model.stacks import Frame, Key
-from benchproof.runtimes.python.profiler import frame_of, probed
+from benchproof.runtimes.python.probing import frame_of, probed
 
 RUNS = 4
 _MOST_PLACES = 5000

@@ -7,9 +7,8 @@ import sysconfig
 import tomllib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from importlib.metadata import Distribution, distributions
 from pathlib import Path, PurePath
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from benchproof.measure.command import Command
 from benchproof.runtimes.python.environments import (
@@ -22,6 +21,9 @@ from benchproof.runtimes.python.environments import (
     share,
 )
 from benchproof.runtimes.runtime import Dependencies, Installer, Workplace
+
+if TYPE_CHECKING:
+    from importlib.metadata import Distribution
 
 _PROJECT = ("pyproject.toml", "setup.py", "setup.cfg")
 _LISTS = ("*requirements*.txt", "*constraints*.txt", "requirements/*.txt")
@@ -122,7 +124,7 @@ def _in_use(place: Workplace, python: Python) -> list[list[str]]:
 
 def _used(sets: _Sets, theirs: _Sets, python: Python) -> list[str]:
     """Those whose packages are all installed, or that differ in one which is."""
-    had = {_name(one.name or "") for one in distributions(path=python.packages)}
+    had = {_name(one.name or "") for one in _distributions(python.packages)}
     return [
         name
         for name, wanted in sets.items()
@@ -142,7 +144,7 @@ def _sets(table: Mapping[str, Any]) -> list[_Sets]:
     ]
 
 
-def _extras(project: Distribution) -> _Sets:
+def _extras(project: "Distribution") -> _Sets:
     found: _Sets = {}
     for line in project.requires or ():
         if named := re.fullmatch(r"""(.*?) *; *extra *== *['"](.*)['"]""", line):
@@ -150,7 +152,7 @@ def _extras(project: Distribution) -> _Sets:
     return found
 
 
-def _is_from(project: Distribution, home: Path) -> bool:
+def _is_from(project: "Distribution", home: Path) -> bool:
     return f'"{home.as_uri()}"' in (project.read_text("direct_url.json") or "")
 
 
@@ -176,8 +178,14 @@ def _essence(name: str, content: bytes) -> bytes:
     return content.replace(b"\r\n", b"\n")
 
 
-def _installed(home: Path) -> list[Distribution]:
-    return list(distributions(path=[*map(str, home.glob(f"{OWN}/lib/*/site-packages"))]))
+def _installed(home: Path) -> "list[Distribution]":
+    return _distributions([*map(str, home.glob(f"{OWN}/lib/*/site-packages"))])
+
+
+def _distributions(folders: list[str]) -> "list[Distribution]":
+    from importlib.metadata import distributions  # which would add 20 ms to every check
+
+    return list(distributions(path=folders))
 
 
 def _packages(place: Workplace) -> dict[str, str]:

@@ -3,21 +3,17 @@
 import re
 import shlex
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
 from benchproof.instruments.outline import Syntax
-from benchproof.instruments.rerun import Profiler
 from benchproof.measure.checkout.redirect import Arrangement
 from benchproof.measure.conventions import Conventions
 from benchproof.runtimes.python import (
-    allocations,
     asv,
     environments,
     installers,
     lending,
     own_code,
-    profiler,
     reach,
     source,
 )
@@ -90,12 +86,5 @@ RUNTIME = Runtime(
     drive=asv.driven,
     watch=reach.watch,
     syntaxes={".py": Syntax(source.outline)},
-    profiler=Profiler(
-        "python",
-        [".py"],
-        partial(profiler.probed, kind="time"),
-        profiler.read_stacks,
-        own_clock=True,
-    ),
-    instruments={"allocations": allocations.allocations},
+    has_profiler=True,
 )
