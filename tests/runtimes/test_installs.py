@@ -62,6 +62,7 @@ def test_whatever_an_install_reads_counts(tmp_path, both, file):
     [
         ({"setup.py": "open('README.md'); 'lib/a.py'"}, "README.md", "1", "2"),
         ({"setup.py": "open('lib/version.py')"}, "lib/version.py", "1", "2"),
+        ({"setup.py": "sources=['lib/fast.c']"}, "lib/fast.c", "1", "2"),
         ({"setup.py": "packages=['lib']"}, "lib/data.json", "1", "2"),
         ({"requirements.txt": ""}, "docs/requirements.txt", "a==1", "a==2"),
         ({}, "requirements.txt", "a==1\n", "a==1\r\n"),

@@ -55,7 +55,8 @@ class Contents:
     """For each side that gets a checkout. It changes with the side's files."""
     fill: Callable[[Side, Checkout, Sequence[Path], str | None], None]
     """With the arguments of `Checkout.fill`."""
-    files: dict[Side, list[str]]
+    files: dict[Side, dict[str, bool]]
+    """Each with whether it is a link."""
     included: Sequence[Path] = ()
     rebuild: bool
     changed: list[str]
@@ -146,6 +147,6 @@ def copy_into(contents: Contents, side: Side, root: Path, copies: Sequence[Path]
     copier = Copier(contents.project, root, contents.files[side])
     for source in copies:
         copier.mirror(source)
-    for name in contents.files[side]:
-        if os.path.islink(f"{root}/{name}"):  # noqa: PTH114
+    for name, is_link in contents.files[side].items():
+        if is_link and (root / name).is_symlink():
             copier.repoint(root / name)

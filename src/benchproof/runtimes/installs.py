@@ -11,8 +11,10 @@ from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from benchproof.runtimes.runtime import Dependencies, Installer, Runtime, Workplace, matches
+from benchproof.runtimes.table import CONVENTIONS
 
 _PROSE = (".md", ".rst", ".adoc", "LICENSE", "COPYING", "README")
+_SOURCES = (*CONVENTIONS.interpreted, *CONVENTIONS.compiled)
 _WORD = re.compile(r"[\w@+./-]+")
 
 
@@ -39,10 +41,10 @@ def install_for(runtime: Runtime, place: Workplace, changed: Collection[str]) ->
     }
     for home in sorted(homes, key=lambda home: homes[home] is wanted.installers[-1]):
         reader = _Reader(runtime, wanted, place.sides.roots, home, changed)
-        inside = {
-            os.path.relpath(f, home) for f in place.sides.files if f.startswith(_prefix(home))
-        }
-        inputs = sorted(name for name in inside if _is_input(name, wanted.inputs))
+        prefix, tops = _prefix(home), tuple(p.partition("*")[0] for p in wanted.inputs if "/" in p)
+        inside = (file[len(prefix) :] for file in place.sides.files if file.startswith(prefix))
+        near = (name for name in inside if "/" not in name or name.startswith(tops))
+        inputs = sorted(name for name in near if _is_input(name, wanted.inputs))
         found = {
             name: one for name in inputs if (one := reader.difference(str(home / name), set()))
         }
@@ -97,5 +99,5 @@ class _Reader(NamedTuple):
                 if any((root / path).is_dir() for root in self.roots):
                     inner = (one for one in self.changed if one.startswith(_prefix(path)))
                     yield from (f for f in inner if matches(PurePath(f).name, self.wanted.archives))
-                elif word in run or not path.endswith((*known.interpreted, *known.compiled)):
+                elif word in run or not path.endswith(_SOURCES):
                     yield from [path] if any((root / path).is_file() for root in self.roots) else ()

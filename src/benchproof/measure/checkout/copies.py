@@ -5,6 +5,7 @@ import shutil
 import stat
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 Inventory = dict[bytes, tuple[int, int]]
@@ -15,12 +16,17 @@ _FOLDER = (-1, -1)
 class Copier:
     def __init__(self, project: Path, root: Path, own: Collection[str]) -> None:
         """The side's `own` files, named from its root, always win."""
-        self._project, self._root = project, root
-        self._own = {str(root / name) for name in own}
-        self._holds_own = {
-            str(root / up) for name in {*map(os.path.dirname, own)} for up in _up(name)
-        }
+        self._project, self._root, self._names = project, root, own
         self._done: set[Path] = set()
+
+    @cached_property
+    def _own(self) -> set[str]:
+        return {f"{self._root}/{name}" for name in self._names}
+
+    @cached_property
+    def _holds_own(self) -> set[str]:
+        folders = map(Path, {name.rpartition("/")[0] for name in self._own})
+        return {str(up) for folder in folders for up in (folder, *folder.parents)}
 
     def mirror(self, source: Path) -> None:
         """Only what differs from an earlier copy is copied. A link at the top is followed."""
@@ -71,10 +77,6 @@ class Copier:
         if not link.is_symlink() or link.readlink() != text:
             remove(link)
             link.symlink_to(text)
-
-
-def _up(folder: str) -> tuple[Path, ...]:
-    return Path(folder), *Path(folder).parents
 
 
 def _state(status: os.stat_result) -> tuple[int, int]:

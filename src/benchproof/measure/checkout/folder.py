@@ -102,7 +102,8 @@ class Checkout:
 
     def _build_folders(self, found: Inventory, edited: list[str] | None) -> dict[Path, BuildTool]:
         """Those that can stay. `edited` is None if files came or went."""
-        markers = _paths(p for p in found if os.fsdecode(p.rpartition(b"/")[2]) in self._tools)
+        endings = tuple(os.fsencode(f"/{marker}") for marker in self._tools)
+        markers = _paths(path for path in found if path.endswith(endings))
         return {
             marker.parent: tool
             for marker in markers

@@ -11,7 +11,7 @@ from pathlib import Path
 from benchproof.errors import GitError, UsageError
 from benchproof.measure.checkout.git import Git, Repository
 
-_SUBMODULE = "160000"
+_SUBMODULE, _LINK = "160000", "120000"
 _KEPT_WORKING_TREES = 3
 
 MadeFolder = Callable[[str], str | None]
@@ -42,10 +42,13 @@ class Snapshot:
         inner = "".join(f" {sub.identity if sub else '-'}" for sub in self.submodules.values())
         return f"{self.tree}({inner})"
 
-    def files(self) -> list[str]:
-        own = self.git.records("ls-tree", "-r", "--name-only", "-z", self.tree)
-        inner = ((path, sub.files()) for path, sub in self.submodules.items() if sub)
-        return own + [f"{path}/{name}" for path, names in inner for name in names]
+    def files(self) -> dict[str, bool]:
+        """Each with whether it is a link."""
+        records = self.git.records("ls-tree", "-r", "-z", self.tree)
+        found = {record.partition("\t")[2]: record.startswith(_LINK) for record in records}
+        for path, sub in self.submodules.items():
+            found |= {f"{path}/{name}": link for name, link in (sub.files() if sub else {}).items()}
+        return found
 
 
 def take(
@@ -107,7 +110,7 @@ def with_files_of(baseline: Snapshot, candidate: Snapshot, paths: Sequence[str])
 def changed_files(old: Snapshot | None, new: Snapshot | None) -> list[str]:
     """Every file in which they differ, also within submodules."""
     if not (old and new):
-        return old.files() if old else new.files() if new else []
+        return [name for one in (old, new) if one for name in one.files()]
     names = new.git.records("diff-tree", "-r", "--name-only", "-z", old.tree, new.tree)
     inner = {
         path: changed_files(old.submodules.get(path), new.submodules.get(path))
