@@ -235,3 +235,19 @@ def test_checkouts_of_deleted_repositories_are_pruned(repo, make_repo):
     other.path.rename(other.path.with_name("moved"))
     check("true", settings=ONCE)
     assert len(list(Path(os.environ["XDG_CACHE_HOME"], "benchproof").iterdir())) == 1
+
+
+@pytest.mark.parametrize("remote", ["upstream", "theirs"])
+def test_a_fork_that_lags_is_not_blamed_for_its_upstream(repo, tmp_path, seen, remote):
+    repo.commit({"a": "old"})
+    repo.git("clone", "-q", "--bare", ".", tmp_path / "fork")
+    repo.git("clone", "-q", tmp_path / "fork", tmp_path / "mine")
+    repo.commit({"a": "upstream"})
+    for words in (
+        ("remote", "add", "-f", remote, repo.path),
+        ("checkout", "-qb", "topic", f"{remote}/main"),
+        ("commit", "-q", "--allow-empty", "-m", "mine"),
+    ):
+        repo.git("-C", tmp_path / "mine", *words)
+    (tmp_path / "mine/a").write_text("mine")
+    assert seen("cat a", directory=tmp_path / "mine") == ("upstream", "mine")

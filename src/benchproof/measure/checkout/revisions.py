@@ -34,8 +34,8 @@ def fork_point(repository: Repository, candidate: Source, branch: str | None) ->
     if candidate.commit is None:
         raise GitError("there is no commit to compare with yet; make one with `git commit`")
     best: Source | None = None
-    # A local branch and its remote may each be behind. The later fork point holds less of others'
-    # work.
+    # A local branch, a fork and its upstream may each be behind. The latest fork point holds the
+    # least of others' work.
     if branch:
         named(repository, branch, configured=True)  # raises unless it exists
     for name in [branch] if branch else _default_branches(repository):
@@ -65,20 +65,26 @@ def trailers(repository: Repository, old: Source, new: Source, key: str) -> list
 
 
 def _default_branches(repository: Repository) -> list[str]:
+    """The local one, and those of `origin`, `upstream` and the remote that this branch follows."""
     git = repository.git
-    refs = git("for-each-ref", "--format=%(refname) %(symref)", "refs/heads", "refs/remotes/origin")
+    refs = git("for-each-ref", "--format=%(refname) %(symref)", "refs/heads", "refs/remotes")
     targets = dict(line.split(" ") for line in refs.splitlines())
-    remote_head = targets.get("refs/remotes/origin/HEAD", "").removeprefix("refs/remotes/origin/")
+    followed = git.maybe("config", f"branch.{git('branch', '--show-current')}.remote")
     local = [ref.removeprefix("refs/heads/") for ref in targets if ref.startswith("refs/heads/")]
     only = local if len(targets) == 1 and not git("remote") else []
-    for branch in (remote_head, *_USUAL_BRANCHES, *only):
-        spellings = {
-            f"refs/heads/{branch}": branch,
-            f"refs/remotes/origin/{branch}": f"origin/{branch}",
-        }
-        if found := [short for ref, short in spellings.items() if ref in targets]:
-            return found
-    return []
+
+    def default_of(remote: str, *homes: str) -> list[str]:
+        head = targets.get(f"refs/remotes/{remote}/HEAD", "").removeprefix(
+            f"refs/remotes/{remote}/"
+        )
+        for branch in (head, *_USUAL_BRANCHES, *only):
+            refs = (f"refs/{home}/{branch}" for home in (*homes, f"remotes/{remote}"))
+            if found := [ref.split("/", 2)[2] for ref in refs if ref in targets]:
+                return found
+        return []
+
+    others = {"upstream", followed or "origin"} - {"origin"}
+    return default_of("origin", "heads") + [n for one in sorted(others) for n in default_of(one)]
 
 
 def _descends(repository: Repository, commit: str, other: str | None) -> bool:
