@@ -156,6 +156,10 @@ def test_no_process_writes_into_the_run_folder(repo, monkeypatch, format):
             "get -H 'Authorization: Bearer k93hf-x'",
             "get -H 'Authorization: Bearer [secret AUTHORIZATION]'",
         ),
+        ("get -H 'Cookie: s=k93hf-x'", "get -H 'Cookie: [secret COOKIE]'"),
+        ("get -u me:k93hf-x", "get -u me:[secret PASSWORD]"),
+        ("app --db-pass k93hf-x", "app --db-pass [secret DB_PASS]"),
+        ("""post '{"password":"k93hf-x"}'""", """post '{"password":"[secret PASSWORD]"}'"""),
         ("app --password hunter hunter", "app --password [secret PASSWORD] hunter"),
         *(
             (same, same)

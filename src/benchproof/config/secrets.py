@@ -16,6 +16,8 @@ from benchproof.errors import UsageError
 _T = TypeVar("_T")
 
 _SURELY = r"TOKEN(?!IZER|S)|SECRET|PASSW|PASSPHRASE|CREDENTIAL|API[_-]?KEY|AUTHORIZATION"
+# In lower case, `key` and a bare `pass` are ordinary words of flags and queries.
+_SECRET_FLAG = re.compile(rf"{_SURELY}|COOKIE$|\w[_-](PASS|PWD)$|(^|[_-])AUTH$", re.IGNORECASE)
 _SECRET_NAME = re.compile(
     rf"{_SURELY}|TOKENS|PRIVATE_|COOKIE|WEBHOOK|SIGNATURE|CONNECTION_?STRING"
     r"|(^|_)(KEY|PASS|PAT|AUTH|DSN|JWT|BEARER)(_|$)|._PWD$",
@@ -23,9 +25,11 @@ _SECRET_NAME = re.compile(
 )
 _ADDRESS = re.compile(r"://([^/\s:@]*)(?::([^/\s]+))?@")
 _VALUE = r"""(?:'([^']*)'|"([^"]*)"|([^\s'";&|<>()]+))"""
-# A variable, a flag, a parameter of a query, or a header.
+_LOGIN = re.compile(r"""(?<!\S)(?:-u|--user)[ =]['"]?[^\s:'"]+:([^\s'"]+)""")
+# A variable, a flag, a parameter of a query, a header, or a field of JSON.
 _NAMED = re.compile(
-    r"(?<![\w-])(?:([\w-]+)=|(--[\w-]+) +(?!-)|([\w-]+): +(?:(?i:bearer|basic|token) +)?)"
+    r"(?<![\w-])(?:([\w-]+)=|(--[\w-]+) +(?!-)"
+    r"""|([\w-]+)(?:": *|: +(?:(?i:bearer|basic|token) +)?))"""
     rf"(?={_VALUE})"
 )
 _QUOTED_WORD = re.compile(r"[^\s']+(?=')")
@@ -191,12 +195,14 @@ def _within(text: str) -> Iterator[tuple[str, str, str, str]]:
             yield "URL_PASSWORD", ":", password, "@"
         if len(user) >= 16 or not (password or _WORD.fullmatch(user)):  # else a login's name
             yield "URL_TOKEN", "://", user, "@"
+    for password in _LOGIN.findall(text):
+        if _is_long(password) and not password.isdecimal():  # as in `docker run -u 1000:1000`
+            yield "PASSWORD", ":", password, ""
     for found in _NAMED.finditer(text):
         name, value = found[1] or found[2] or found[3], found[4] or found[5] or found[6] or ""
         if text[: found.start()].endswith("'") and (word := _QUOTED_WORD.match(text, found.end())):
             value = word[0]
-        # In lower case, `key` and `pass` are ordinary words of flags and queries.
-        secret = _SECRET_NAME.search(name) if name.isupper() else re.search(_SURELY, name, re.I)
+        secret = (_SECRET_NAME if name.isupper() else _SECRET_FLAG).search(name)
         path = value.startswith(("/", "./", "~")) or re.search(r"(?i)(file|path|dir)$", name)
         if secret and _is_long(value) and not (path or value.isdecimal()):
             yield name, text[found.start() : text.index(value, found.end())], value, ""
