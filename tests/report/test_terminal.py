@@ -1,6 +1,7 @@
 from simulation import Cost, simulate
 
 from benchproof.report.terminal import render
+from benchproof.report.text import excerpt
 
 
 def screen(programs, width=None, verbose=False, **settings):
@@ -41,3 +42,8 @@ def test_an_open_verdict_says_what_would_settle_it():
 def test_cpu_time_appears_when_it_tells_something_else():
     lines = screen({"w": (Cost(), Cost(cpu_ms=120, cpus=2))})
     assert any("CPU time" in line and line.endswith("(slower)") for line in lines)
+
+
+def test_an_error_is_not_lost_above_a_page_of_usage():
+    shown = excerpt("starting\nnpm error the lock is out of date\n" + "  --flag\n" * 30)
+    assert shown == ["npm error the lock is out of date", "...", *["  --flag"] * 12]

@@ -12,14 +12,13 @@ from benchproof.report.causes import causes
 from benchproof.report.failures import told_failures
 from benchproof.report.rows import telling_rows, worst_first
 from benchproof.report.table import change_texts, metric_name, subject, verdict_word
-from benchproof.report.text import output_lines, plain
+from benchproof.report.text import excerpt, plain
 from benchproof.units import format_count, format_quantity
 
 # GitHub takes 65,536 characters in a comment. Each part has its own room, and they add up to less.
 _ROOM = {"sentences": 5_000, "moved": 12_000, "failures": 8_000, "text": 5_000, "all": 20_000}
 _MOST_SHOWN = 15
 _LONGEST_NAME, _LONGEST_SENTENCE = 120, 500
-_ERROR_LINES = 12
 _MARKS = {"bad": "❌", "open": "⚠️", "good": "✅", "neutral": "📊"}
 _SPECIAL = re.compile(r"[&<>|\\`*\[\]~$]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.|^\W")
 
@@ -113,7 +112,7 @@ def _line(row: Comparison) -> str:
 
 def _failures(analysis: Analysis) -> Iterator[str]:
     for one in told_failures(analysis):
-        output = output_lines(one.output)[-_ERROR_LINES:]
+        output = excerpt(one.output)
         told = f"**{_text(one.title)}**: {_text(one.problem)}"
         parts = (told, one.advice, _folded("Its last output", _block(output)))
         yield "\n\n".join(filter(None, parts)) + "\n"

@@ -13,11 +13,10 @@ from benchproof.report.causes import causes
 from benchproof.report.failures import FailureText, told_failures
 from benchproof.report.rows import telling_rows, worst_first
 from benchproof.report.table import MOST_LINES, and_more, comparison_table
-from benchproof.report.text import output_lines, plain
+from benchproof.report.text import excerpt, plain
 from benchproof.units import format_count
 
 _MOST_ROWS, _MOST_SUITE_ROWS = 24, 12
-_ERROR_LINES = 12
 
 
 def render(analysis: Analysis, width: int | None, verbose: bool) -> list[Text]:
@@ -74,7 +73,7 @@ def _rest_word(row: Comparison) -> str:
 
 def _failure(failure: FailureText) -> Iterator[Text]:
     yield Text.assemble(plain(f"{failure.title}: ", "bold red"), plain(failure.problem))
-    for line in output_lines(failure.output)[-_ERROR_LINES:]:
+    for line in excerpt(failure.output):
         yield Text(f"  | {line}", "dim")
     if failure.advice:
         yield plain(failure.advice)

@@ -8,6 +8,8 @@ from rich.console import Console
 from rich.text import Text
 
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
+_ERROR = re.compile(r"(?i)\berror\b.*\w")
+_CAUSE_LINES, _LAST_LINES = 4, 12
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -20,6 +22,13 @@ def output_lines(output: str) -> list[str]:
     """What a process printed, without its colours."""
     lines = _COLOURS.sub("", output).expandtabs().strip("\r\n").splitlines()
     return [plain(line).plain for line in lines]
+
+
+def excerpt(output: str) -> list[str]:
+    """Its end, after the first lines that speak of an error: a page of usage may follow those."""
+    lines = output_lines(output)
+    causes = [line for line in lines[:-_LAST_LINES] if _ERROR.search(line)][:_CAUSE_LINES]
+    return [*causes, *(["..."] if causes else []), *lines[-_LAST_LINES:]]
 
 
 class _Console(Console):
