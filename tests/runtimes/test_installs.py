@@ -126,6 +126,22 @@ def test_a_failed_install_stops_the_check_unless_a_setup_makes_up_for_it(repo, s
     assert check(IMPORT, setup="true", settings=Settings(rounds=1)).exit_status == 3
 
 
+def test_a_setup_that_never_reads_the_list_makes_up_for_nothing(repo, index):
+    repo.commit({"requirements.txt": "dep==1"})
+    repo.write({"requirements.txt": "dep==3"})
+    result = check(IMPORT, setup="python -m pip install dep", settings=Settings(rounds=1))
+    assert result.exit_status == 3 and "requirements.txt" in result.analysis.failures[0].problem
+
+
+def test_a_dependency_that_was_dropped_is_gone_though_the_user_has_it(repo, sides, index):
+    run(sys.executable, "-m", "venv", "--without-pip", ".venv")
+    run(sys.executable, "-m", "pip", "--python", ".venv", "install", "dep==1")
+    repo.commit({"requirements.txt": "dep==1", ".gitignore": ".venv"})
+    repo.write({"requirements.txt": ""})
+    script = 'import importlib.util as u; print(bool(u.find_spec("dep")))'
+    assert sides(f".venv/bin/python -c '{script}'")[:2] == ("True", "False")
+
+
 def test_uv_keeps_to_the_index_and_the_markers_of_its_lock(repo, sides, index, tmp_path):
     own = tmp_path / "own"
     tables = f'[[tool.uv.index]]\nname = "own"\nurl = "{own.as_uri()}"\nexplicit = true\n'

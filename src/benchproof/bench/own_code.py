@@ -193,6 +193,34 @@ def _put_ahead(environment: str, root: str) -> None:
     if shared and folder not in sys.path:
         sys.path.insert(sys.path.index(shared[0]), folder)
         site.addsitedir(folder)
+    others = os.environ["BENCHPROOF_OTHER_ROOTS"].split("\n")
+    theirs = {name for other in others for name in _modules(other + folder[len(root) :])}
+    dropped = theirs - _modules(folder)
+    for shared_folder in filter(os.path.isdir, shared if dropped else ()):
+        sys.path_importer_cache[shared_folder] = Without(shared_folder, dropped)
+
+
+def _modules(folder: str) -> "set[str]":
+    return (
+        {name.partition(".")[0] for name in os.listdir(folder)} if os.path.isdir(folder) else set()
+    )
+
+
+class Without:
+    """The user's packages, less those that only the other side depends on."""
+
+    def __init__(self, folder: str, dropped: "set[str]") -> None:
+        self._folder, self._dropped, self._finder = folder, dropped, sys.path_hooks[-1](folder)
+
+    def find_spec(self, name: str, target: "Any" = None) -> "ModuleSpec | None":
+        frame = sys._getframe(1)
+        while frame.f_back and (
+            frame.f_globals is globals() or "importlib" in frame.f_code.co_filename
+        ):
+            frame = frame.f_back
+        # One of the user's tools may still need it.
+        hidden = name in self._dropped and not frame.f_code.co_filename.startswith(self._folder)
+        return None if hidden else self._finder.find_spec(name, target)
 
 
 def install() -> None:

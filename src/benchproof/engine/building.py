@@ -126,13 +126,18 @@ class Builder:
                 else:
                     Copier(project, root, self._contents.files[side]).mirror(packages)
         installs.carry_out()
+        with installs.watching():
+            self._set_up(sides, placed, bool(installs.failed), how)
+
+    def _set_up(self, sides: list[Side], placed: list[Placement], unsound: bool, how: str) -> None:
+        project = self._contents.project
         # All are spelled before any runs, or the first build's files would move the second's paths.
         steps = {side: [task for one in placed if (task := one.setup(side))] for side in sides}
         for side, tasks in steps.items():
             checkout = self._checkouts[side]
             surroundings.copy_inputs(self._claimed, project, checkout.root)
             began_ns = time.time_ns() - _CLOCK_SLACK_NS
-            if self._session.set_up(tasks) and not installs.failed:
+            if self._session.set_up(tasks) and not unsound:
                 # What a setup leaves running ends with us, so the next check must start it again.
                 key = "" if tasks and servers.left_running(checkout.root) else self._key(side)
                 build = Build(how, began_ns, time.time_ns(), self._written(tasks, began_ns))

@@ -1,6 +1,9 @@
 """Having the project's own tools install each side's dependencies, both at the same moment."""
 
+import os
+import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import zip_longest
 from pathlib import Path
 
@@ -10,6 +13,7 @@ from benchproof.engine.placement import Placement
 from benchproof.engine.session import Session
 from benchproof.measure.checkout.copies import inventory, remove
 from benchproof.measure.dispatcher import Failed, Task
+from benchproof.measure.provenance.open_counter import OpenCounter
 from benchproof.model.journal import Failure, Note
 from benchproof.model.manifest import Side
 from benchproof.model.progress import Progress
@@ -26,6 +30,7 @@ class Installs:
         self._session, self._placed = session, placed
         self.wanted = {one: by.places(one) for by in reversed(placed) for one in by.installs}
         self.failed: dict[Install, Failure] = {}
+        self._read: set[Path] = set()
 
     def replace(self, packages: Path, project: Path) -> bool:
         """Whether one of them takes the place of this folder of the user's."""
@@ -38,7 +43,7 @@ class Installs:
     def carry_out(self) -> None:
         """Of one that fails, nothing is left."""
         for one, places in self.wanted.items():
-            self._session.tell(Progress("installing each side's dependencies"))
+            self._session.tell(Progress(f"installing each side's {one.runtime.name} dependencies"))
             try:
                 for step in zip_longest(*(_tasks(one, *side) for side in places.items())):
                     self._session.dispatcher.carry_out(*filter(None, step))
@@ -46,6 +51,20 @@ class Installs:
                 self.failed[one] = failed.failures[0]
                 for place in places.values():
                     remove(place.root / one.home / one.dependencies.installed[0])
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        """Around the setups, to learn whether they read what a failed install should have."""
+        inputs = [
+            f for one in self.failed for p in self.wanted[one].values() for f in _inputs(one, p)
+        ]
+        with OpenCounter(inputs, {}) as counter:
+            yield
+            self._read = set(counter.opened() if counter.complete else inputs)
+
+    def _made_up_for(self, one: Install, place: Workplace) -> bool:
+        inputs = [file for file in _inputs(one, place) if file.exists()]
+        return (not inputs or not self._read.isdisjoint(inputs)) and _has_packages(one, place)
 
     def report(self) -> None:
         """After the setups, which may have made up for one that failed."""
@@ -63,7 +82,8 @@ class Installs:
 
     def _trouble(self, one: Install, failure: Failure, placed: Placement) -> Failure | Note:
         need = f"{_reason(one)}each side needs its own dependencies"
-        if placed.chosen.setup and any(_has_packages(one, p) for p in self.wanted[one].values()):
+        places = self.wanted[one].values()
+        if placed.chosen.setup and all(self._made_up_for(one, place) for place in places):
             instead = "those that `setup` has installed are measured"
         elif placed.named and one.runtime not in placed.named:
             instead = "the command names none of that language's programs, and is measured anyway"
@@ -80,10 +100,17 @@ def _tasks(one: Install, side: Side, place: Workplace) -> Iterator[Task]:
         yield Task("", side, command, home, {**place.env, **one.dependencies.variables(place)})
 
 
+def _inputs(one: Install, place: Workplace) -> list[Path]:
+    return [place.root / one.home / name for name in one.leading]
+
+
 def _has_packages(one: Install, place: Workplace) -> bool:
-    """A package is a folder within a folder of packages."""
-    folders = (path.decode(errors="replace") for path in inventory(place.root / one.home))
-    return any(Path(path).parent.parent.name in one.dependencies.installed for path in folders)
+    """A package is a folder within a folder of packages, and more than a record or a cache."""
+    folders = (Path(os.fsdecode(path)).parent for path in inventory(place.root / one.home))
+    return any(
+        folder.parent.name in one.dependencies.installed and re.match(r"[^_.][^.]*$", folder.name)
+        for folder in folders
+    )
 
 
 def _reason(one: Install) -> str:

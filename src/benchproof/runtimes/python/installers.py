@@ -207,6 +207,6 @@ DEPENDENCIES = Dependencies(
     essence=_essence,
     installed=(OWN, "site-packages"),
     packages=_packages,
-    remedy="--setup 'python3 -m venv env && env/bin/pip install ...' -- env/bin/python ...",
+    remedy="give --setup a command that installs them from that file",
     variables=lambda place: dict.fromkeys(POINTERS, str(place.root / (place.home or "") / OWN)),
 )
