@@ -239,3 +239,22 @@ def test_a_cmake_build_is_kept_but_never_stale(repo, needs, seen, tmp_path):
         repo.write(edit)
         assert seen("'my build/app'", setup=setup)[:2] == ("10", printed)
         assert ("other.c" in (tmp_path / "log.built").read_text()) == whole
+
+
+DAEMON = """import os, socket, sys
+line, door = socket.socket(socket.AF_UNIX), socket.socket(socket.AF_UNIX)
+if line.connect_ex(sys.argv[1]):
+    door.bind(sys.argv[1]), door.listen()
+    if not os.fork():
+        os.setsid(), os.closerange(0, 3)
+        import lib
+        while True: door.accept()[0].send(lib.WORD)
+    line.connect(sys.argv[1])
+print(line.recv(9).decode())
+"""
+
+
+def test_a_daemon_that_one_side_starts_must_not_answer_the_other(repo, seen):
+    change(repo, "lib.py", "WORD = b'{}'", **{"app.py": DAEMON})
+    assert "leaves a daemon running at" in refusal('python app.py "$TMPDIR/d"')
+    assert seen('python app.py "$TMPDIR/${BENCHPROOF_ROOT##*/}"')[:2] == ("old", "new")

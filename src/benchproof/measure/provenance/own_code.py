@@ -31,6 +31,7 @@ class OwnCodeGuard:
             names += (origins.products or []) if few else []
             files += [root / name for root in origins.roots.values() for name in names]
             files += [Path(file) for build in origins.builds.values() for file in build.elsewhere]
+        self._from_setups = self._listening()
         self.counter = OpenCounter(files, dict(self._known.bytecode))
 
     @property
@@ -48,7 +49,8 @@ class OwnCodeGuard:
         origins = self._job.origins if self._rounds else None
         problem = self._strayed()
         if origins and not problem:
-            problem = self._overwritten(origins) or self._copied(origins) or self._served(origins)
+            checks = (self._overwritten, self._copied, self._served, self._daemon)
+            problem = next(filter(None, (check(origins) for check in checks)), None)
         if problem:
             raise Failed(*(self._job.failure(side, problem) for side in SIDES))
         if origins and any(server.own_files for server in self._shared_servers):
@@ -86,14 +88,25 @@ class OwnCodeGuard:
 
     @cached_property
     def _shared_servers(self) -> list[servers.Listening]:
-        origins = self._job.origins if self._job.origins and self._job.origins.builds else None
-        old, new = (
-            [servers.servers(root, self._known) for root in origins.roots.values()]
-            if origins
-            else ([], [])
+        return _shared(*self._from_setups)
+
+    def _listening(self) -> list[list[servers.Listening]]:
+        """For each side."""
+        roots = self._job.origins.roots.values() if self._job.origins else ()
+        return [servers.servers(root, self._known) for root in roots] or [[], []]
+
+    def _daemon(self, _origins: Origins) -> str | None:
+        """The second side has started none of its own, so it has found the first one's."""
+        known = {one.addresses for side in self._from_setups for one in side}
+        started = (
+            [one for one in side if one.addresses not in known] for side in self._listening()
         )
-        places = [{a for server in side for a in server.addresses} for side in (old, new)]
-        return [] if all(places) and places[0].isdisjoint(places[1]) else [*old, *new]
+        if shared := _shared(*started):
+            return (
+                f"leaves a daemon running at {min(shared[0].addresses)}, which answers both sides, "
+                f"{_SAME}. Switch the daemon off, or put its socket in $BENCHPROOF_ROOT"
+            )
+        return None
 
     def _strayed(self) -> str | None:
         """A file that both sides opened alike in every round, as an editor hardly would."""
@@ -166,6 +179,12 @@ class OwnCodeGuard:
     def _is_installed(self, file: Path, origins: Origins) -> bool:
         packaged = any(part in self._known.package_folders for part in file.parts)
         return packaged or bool(self._known.environment_around(file, origins.project))
+
+
+def _shared(old: list[servers.Listening], new: list[servers.Listening]) -> list[servers.Listening]:
+    """All of them, unless each side has its own."""
+    places = [{address for server in side for address in server.addresses} for side in (old, new)]
+    return [] if all(places) and places[0].isdisjoint(places[1]) else [*old, *new]
 
 
 def _same(roots: list[Path], name: Path) -> bool:
