@@ -58,7 +58,7 @@ def test_a_change_is_found_at_its_true_size(case):
 def test_forced_lockstep_withholds_the_verdict_where_it_is_blind(case):
     result, _ = simulate({"w": CASES[case][:2]}, design="lockstep")
     assert (row(result).verdict, row(result).design) == ("inconclusive", "lockstep")
-    assert "--design serial" in result.analysis.notes[0].message
+    assert result.exit_status == 3 and "--design serial" in result.analysis.notes[-1].message
 
 
 def test_a_collision_is_noticed_even_where_failures_are_ignored():

@@ -10,7 +10,7 @@ from benchproof.analysis.workload_state import WorkloadState
 from benchproof.model.analysis import Comparison, Parts
 from benchproof.model.manifest import SIDES
 from benchproof.model.series import Series
-from benchproof.stats.paired import Facts, Judgement
+from benchproof.stats.paired import Bound, Facts, Judgement
 
 
 def comparisons(run_state: RunState, state: WorkloadState) -> list[Comparison]:
@@ -76,6 +76,12 @@ def _compare(series: Series, state: WorkloadState, alpha: float, facts: Facts) -
         verdict = "unchanged"
     if state.doubt and series.metric == "time":
         verdict, interval, more_rounds = "inconclusive", None, None
+    bound, asked = Bound(None, close_enough=True), series.asked(state.entry.rules)[0]
+    coarsely = facts.solo is not None or asked < percent
+    if verdict == "inconclusive" or (verdict == "unchanged" and coarsely):
+        trusted = [] if state.doubt and series.metric == "time" else changes
+        finer = math.log1p(asked / 100) if series.metric == "time" and asked < percent else None
+        bound = method.at_most(trusted, threshold, facts._replace(asked=finer))
     from_zero = baseline == 0 and candidate > 0
     if baseline and candidate:
         # Two separate medians would bring back the noise that pairing removed, and contradict the
@@ -107,6 +113,8 @@ def _compare(series: Series, state: WorkloadState, alpha: float, facts: Facts) -
         mean_percent_change=shown(judgement.mean),
         tail=judgement.tail and verdict != "inconclusive",
         more_rounds=more_rounds,
+        at_most_percent=None if bound.change is None else 100 * math.expm1(bound.change),
+        wide_open=verdict == "inconclusive" and not bound.close_enough,
         group=series.group,
         parts=None if facts.solo is None else _parts(state, facts.solo, judgement),
     )

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from benchproof.analysis.process_noise import ProcessNoise
 from benchproof.analysis.workload_state import WorkloadState
-from benchproof.model.analysis import FIXED_ROUNDS, SHORT_BUDGET
+from benchproof.model.analysis import FIXED_ROUNDS, SHORT_BUDGET, WIDE_OPEN
 from benchproof.model.journal import (
     Choice,
     Doubt,
@@ -103,7 +103,8 @@ class RunState:
                 self.notes.append(event)
             case Resume():
                 self.end = None
-                self.notes = [n for n in self.notes if n.kind not in (SHORT_BUDGET, FIXED_ROUNDS)]
+                outdated = (SHORT_BUDGET, FIXED_ROUNDS, WIDE_OPEN)
+                self.notes = [note for note in self.notes if note.kind not in outdated]
                 for state in self.workloads.values():
                     state.forget_unused_warmups()
             case End():

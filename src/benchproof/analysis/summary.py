@@ -1,12 +1,13 @@
 """The analysis of one measuring invocation, from its state."""
 
+import math
 from collections.abc import Iterator
 from statistics import fmean, median
 
 from msgspec.structs import asdict, replace
 
 from benchproof.analysis import overall, paired
-from benchproof.analysis.acceptance import with_acceptance
+from benchproof.analysis.acceptance import accepting, with_acceptance
 from benchproof.analysis.findings import with_findings
 from benchproof.analysis.gate import SUPPORTED
 from benchproof.analysis.matching import listed, mismatches
@@ -18,14 +19,17 @@ from benchproof.model.analysis import (
     EMPTY_SHARD,
     NOT_MEASURED,
     SHORT_BUDGET,
+    TIME_WITHHELD,
+    WIDE_OPEN,
     Analysis,
     FailureRow,
     Measurement,
     NoteRow,
     NotReached,
     WorkloadSummary,
+    fails,
 )
-from benchproof.model.journal import Reach
+from benchproof.model.journal import Note, Reach
 from benchproof.model.manifest import Check, Shard
 
 
@@ -119,7 +123,27 @@ def _caveats(state: WorkloadState) -> Iterator[tuple[str, str]]:
         )
         yield "first_call", message
     if state.doubt:
-        yield "time_withheld", f"no verdict on time: {state.doubt}"
+        yield TIME_WITHHELD, f"no verdict on time: {state.doubt}"
+
+
+def wide_open_notes(run_state: RunState) -> Iterator[Note]:
+    """For a check that was to go on until it could pass, and found no regression."""
+    rows = [
+        r for s in run_state.workloads.values() for r in paired.comparisons(run_state, s) if r.gates
+    ]
+    if any(fails(accepting(row, run_state.manifest.accepted)) for row in rows):
+        return
+    for name in run_state.workloads:
+        if wide := [row for row in rows if row.wide_open and row.workload == name]:
+            worst = max(
+                wide, key=lambda row: (row.metric == "time", row.at_most_percent or math.inf)
+            )
+            what = f"{worst.benchmark or 'its'} {worst.metric.replace('_', ' ')}"
+            size = (
+                "any amount" if worst.at_most_percent is None else f"{worst.at_most_percent:.0f}%"
+            )
+            message = f"{what} may still be worse by {size}, which is too much for a pass"
+            yield Note(workload=name, kind=WIDE_OPEN, message=message)
 
 
 def _add_reach(analysis: Analysis, state: WorkloadState, reach: Reach) -> None:

@@ -20,6 +20,8 @@ _PATIENCE_ROUNDS = 3
 # A suite goes on for so many times as long as it took until each benchmark could be `unchanged`.
 _SUITE_PATIENCE = 1.4
 _PATIENCE_SECONDS_A_BENCHMARK = 3
+# A verdict that is too wide open to pass gets this much longer.
+_MORE_SECONDS_FOR_A_BOUND = 240
 _STANDS_OUT = 3.5  # thresholds
 _MOST_ROUNDS_AHEAD = 300
 # Once a benchmark has regressed and this long has passed, the answer is not kept waiting for proof
@@ -79,6 +81,9 @@ class Effort:
             self.waiting = still_open
             return self.rounds_left > 0
         self.waiting = self._worth_more_rounds(still_open)
+        if self._must_reach_a_bound():
+            chosen = set(self.waiting)
+            self.waiting = [row for row in still_open if row.wide_open or row in chosen]
         self._choose_benchmarks()
         return bool(self.waiting) or not rounds
 
@@ -134,6 +139,17 @@ class Effort:
             if not s.values["candidate"] and s.source not in self.suite.left_out
             if self.state.reach or not self.state.rounds
         ]
+
+    def _must_reach_a_bound(self) -> bool:
+        """Only a pass needs one."""
+        session = self.session
+        rows = (
+            row for one in session.run_state.workloads.values() for _, row in one.judged.values()
+        )
+        regressed = any(fails(accepting(row, session.manifest.accepted)) for row in rows)
+        in_time = self.seconds < self._patience(0) + _MORE_SECONDS_FOR_A_BOUND
+        possible = in_time and not self.chooser.design.cannot_settle
+        return session.manifest.kind == "check" and possible and not regressed
 
     def _worth_more_rounds(self, still_open: list[Comparison]) -> list[Comparison]:
         settings, to_decide, to_clear = self.session.settings, self._to_decide, self._to_clear

@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from benchproof import host
-from benchproof.analysis.summary import analyse
+from benchproof.analysis.summary import analyse, wide_open_notes
 from benchproof.engine import instructions
 from benchproof.engine.intake import take_in
 from benchproof.engine.plan import Plan
@@ -192,6 +192,8 @@ class Session:
             if self._ending == "budget" and self.settings.rounds and not self.manifest.schedule:
                 message = f"the budget ran out before round {self.settings.rounds}"
                 self.record(Note(workload=None, kind=FIXED_ROUNDS, message=message))
+            if self.manifest.kind == "check" and not self.settings.rounds:
+                self.follow(wide_open_notes(self.run_state))
             elapsed_ns = self._earlier_ns + round(self.elapsed * 1e9)
             self.record(End(reason=self._ending, elapsed_ns=elapsed_ns))
             analysis = analyse(self.run_state)

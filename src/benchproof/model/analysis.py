@@ -27,6 +27,8 @@ SCHEMA = "tiny.profiling.analysis/v1"
 EMPTY_SHARD = "empty_shard"
 NOTHING_IN_COMMON = "no_common_benchmark"
 SHORT_BUDGET = "budget_too_short"
+TIME_WITHHELD = "time_withheld"
+WIDE_OPEN = "wide_open"
 NOT_MEASURED = "not_measured"
 FIXED_ROUNDS = "fixed_rounds_cut_short"
 
@@ -68,6 +70,10 @@ class Comparison(Struct, frozen=True, kw_only=True, gc=False):
     mean_percent_change: float | None = None
     tail: bool = False
     more_rounds: int | None = None
+    at_most_percent: float | None = None
+    """Its cost has grown by no more than this. Only if it is open, or was judged coarsely."""
+    wide_open: bool = False
+    """It is inconclusive, and too large a change is still possible for that to pass."""
     group: str | None = None
     higher_is_better: bool = False
     accepted: bool = False

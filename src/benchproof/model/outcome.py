@@ -11,6 +11,8 @@ from benchproof.model.analysis import (
     NOT_MEASURED,
     NOTHING_IN_COMMON,
     SHORT_BUDGET,
+    TIME_WITHHELD,
+    WIDE_OPEN,
     Analysis,
     Comparison,
     fails,
@@ -106,6 +108,12 @@ def _gaps(analysis: Analysis, rows: list[Comparison]) -> Iterator[Gap]:
         if any(row.verdict != "inconclusive" for row in rows if is_speed(row.unit)):
             early = "the budget ran out before everything could be compared"
         yield from (Gap("compared", early, name, next_step=more) for name in _too_early(rows))
+    for note in (note for note in analysis.notes if note.kind == WIDE_OPEN):
+        step = more or "Give it more time with --budget, or raise --threshold."
+        step = "The note below says why." if TIME_WITHHELD in notes and not more else step
+        yield Gap(
+            "compared", "a large slowdown is not ruled out", note.workload, note.message, step
+        )
     for note in (note for note in analysis.notes if note.kind == NOTHING_IN_COMMON):
         yield Gap("compared", note.message, note.workload)
     yield from _unmatched(analysis)

@@ -55,6 +55,11 @@ class Series(Struct, kw_only=True, gc=False):
 
     def threshold(self, rules: list[Rule]) -> tuple[float, bool]:
         """The threshold in percent, and whether it gates."""
+        percent, least, gates = self.asked(rules)
+        return max(percent, least), gates
+
+    def asked(self, rules: list[Rule]) -> tuple[float, float, bool]:
+        """The user's threshold, the least one that its noise allows, and whether it gates."""
         percent, gates = self.usual_percent, self.traits.gates
         least = self.traits.least_percent
         for rule in rules:
@@ -62,7 +67,7 @@ class Series(Struct, kw_only=True, gc=False):
                 percent = percent if rule.percent is None else rule.percent
                 least = 0 if rule.benchmark and rule.percent else least
                 gates = gates if rule.gates is None else rule.gates
-        return max(percent, least), gates and self.may_gate
+        return percent, least, gates and self.may_gate
 
     def floor(self, rules: list[Rule], usual: Iterable[tuple[str, float]]) -> float | None:
         """From the last rule that has one for it, or else from the `usual` ones by unit."""

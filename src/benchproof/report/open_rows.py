@@ -3,7 +3,7 @@
 import math
 
 from benchproof.model.analysis import FIXED_ROUNDS, Analysis, Comparison
-from benchproof.report.table import metric_name, subject
+from benchproof.report.table import at_most, metric_name, subject, verdict_word
 from benchproof.units import format_count, format_percent
 
 _MOST_MORE_SECONDS = 300
@@ -29,6 +29,10 @@ def what_would_settle(rows: list[Comparison], analysis: Analysis) -> str:
             flag = f"--budget {10 * math.ceil((analysis.elapsed_seconds + more_seconds) / 10)}"
         more = format_count(row.more_rounds, "more round")
         return f"{what} needs about {more}{_why(row)}. Try {flag}."
+    if at_most(row):
+        what = f"{subject(row, alone=len(analysis.workloads) == 1)} is {verdict_word(row)}"
+        others = f" {len(rows) - 1} more are open too." if rows[1:] else ""
+        return f"{what}. It is too noisy to show less in a few minutes.{others}"
     figures = (f for r in rows for f in (r.low_percent, r.high_percent, r.mean_percent_change))
     reach = max((abs(math.log1p(max(f, -99) / 100)) for f in figures if f is not None), default=0)
     step = "Try a quieter machine, or fewer benchmarks."

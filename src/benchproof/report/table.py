@@ -1,5 +1,6 @@
 """The table of comparisons."""
 
+import math
 from collections.abc import Sequence
 
 from rich.cells import cell_len
@@ -52,9 +53,19 @@ def subject(row: _Named, alone: bool = False) -> str:
     return row.workload if row.benchmark is None else f"{row.workload}: {row.benchmark}"
 
 
+def at_most(row: Comparison) -> str | None:
+    """In percent and rounded up, where that says more than the verdict does."""
+    if row.at_most_percent is None or row.wide_open:
+        return None
+    scale = 10 if row.at_most_percent < 10 else 1
+    return f"{max(math.ceil(row.at_most_percent * scale), 1) / scale:g}"
+
+
 def verdict_word(row: Comparison) -> str:
     worse, better = ("worse", "better") if row.higher_is_better else ("larger", "smaller")
     worse, better = ("slower", "faster") if is_speed(row.unit) else (worse, better)
+    if bound := at_most(row):
+        return f"no more than {bound}% {worse}"
     word = {"regressed": worse, "improved": better}.get(row.verdict, row.verdict)
     return f"{word}, accepted" if row.accepted else word
 

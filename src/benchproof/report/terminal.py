@@ -12,7 +12,7 @@ from benchproof.report.answer import effort, sides
 from benchproof.report.causes import causes
 from benchproof.report.failures import FailureText, told_failures
 from benchproof.report.rows import telling_rows, worst_first
-from benchproof.report.table import MOST_LINES, and_more, comparison_table
+from benchproof.report.table import MOST_LINES, and_more, at_most, comparison_table
 from benchproof.report.text import excerpt, plain
 from benchproof.units import format_count
 
@@ -59,7 +59,10 @@ def _table(analysis: Analysis, width: int | None, verbose: bool) -> Iterator[Tex
         alone = len(analysis.workloads) == 1
         yield from comparison_table(rows, analysis.confidence_percent, width, alone)
     shown = set(map(id, rows))
-    if rest := Counter(_rest_word(row) for row in every if id(row) not in shown and row.gates):
+    hidden = [row for row in every if id(row) not in shown and row.gates]
+    widest = max(filter(at_most, hidden), key=lambda row: row.at_most_percent or 0, default=None)
+    bounded = f"no more than {widest and at_most(widest)}% worse"
+    if rest := Counter(bounded if at_most(row) else _rest_word(row) for row in hidden):
         (word, count), *others = rest.most_common()
         counts = [f"{format_count(count, 'comparison')} {word}", *(f"{n} {w}" for w, n in others)]
         yield plain(f"{', '.join(counts)}; --verbose lists them.")

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean, harmonic_mean, median, stdev
 
-from benchproof.stats.paired import NO_FACTS, Facts, Judgement, Needs, Verdict
+from benchproof.stats.paired import NO_FACTS, Bound, Facts, Judgement, Needs, Verdict
 from benchproof.stats.shortcuts import Shortcuts
 from benchproof.stats.sign import median_interval
 
@@ -54,8 +54,29 @@ class BeyondMedian(Shortcuts):
             return more
         if super().judge(changes, threshold, alpha, facts).verdict != "inconclusive":
             more = 0
-        solo = super().more_rounds(facts.solo or [0], max(self.coarse, threshold), alpha, facts)
+        coarse = min(max(self.coarse, threshold), self._limit(threshold))
+        solo = super().more_rounds(facts.solo or [0], coarse, alpha, facts)
         return solo and 2 * max(more, solo)  # the two kinds take turns
+
+    def at_most(self, changes: Sequence[float], threshold: float, facts: Facts = NO_FACTS) -> Bound:
+        """As sure as `unchanged` is."""
+        if self.pass_bound is None:
+            return super().at_most(changes, threshold, facts)
+        worse = -1 if facts.higher_is_better else 1
+
+        def far_end(values: Sequence[float]) -> float:
+            ordered = sorted(worse * value for value in values)
+            ends = median_interval(ordered, 2 * facts.own_alpha, self.clear_stakes)
+            return max(ends[1], fmean(ordered)) if ends else math.inf
+
+        means = worse * fmean(facts.means) if facts.means else 0
+        known = max(far_end(changes), means, 0 if facts.solo is None else far_end(facts.solo), 0)
+        limit = max(threshold, self._limit(facts.asked or threshold))
+        return Bound(known if known < math.inf else None, known < limit)
+
+    def _limit(self, threshold: float) -> float:
+        """What a pass must rule out."""
+        return math.log1p(self.pass_bound * math.expm1(threshold)) if self.pass_bound else math.inf
 
     def _with_means(
         self, found: Judgement, means: list[float], threshold: float, alpha: float, worse: int
@@ -99,7 +120,9 @@ class BeyondMedian(Shortcuts):
             cleared = len(solo) >= rounds and not contrary
         else:
             low, high = ends or (-math.inf, math.inf)
-            cleared = -coarse < low < threshold and -threshold < high < coarse
+            cleared = -coarse < low < threshold and -threshold < high < min(
+                coarse, self._limit(threshold)
+            )
         if cleared and work.verdict != "inconclusive":
             return work
         early = len(solo) >= self.fewest_solo and abs(work.median) >= threshold

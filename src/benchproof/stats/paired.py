@@ -55,9 +55,17 @@ class Facts(NamedTuple):
     solo: Sequence[float] | None = None
     """In the mixed design, the changes of the rounds that had every CPU."""
     higher_is_better: bool = False
+    asked: float | None = None
+    """The user's threshold, where a time is judged by a coarser one."""
 
 
 NO_FACTS = Facts()
+
+
+class Bound(NamedTuple):
+    change: float | None
+    """It is no worse than this, if any such thing can be said."""
+    close_enough: bool
 
 
 class Limits(NamedTuple):
@@ -92,6 +100,8 @@ class Method:
     limits: Mapping[str, Limits]
     floors: tuple[tuple[str, float], ...] = ()
     """By unit, the absolute change that counts unless a rule says otherwise."""
+    pass_bound: float | None = None
+    """An open verdict passes only if a change of so many thresholds is ruled out."""
     judges_solo: bool = False
     """It can judge the mixed design."""
 
@@ -181,6 +191,10 @@ class Method:
             verdict: Verdict = "regressed" if mean > 0 else "improved"
             return Judgement(verdict, centre, mean, interval, tail=True)
         return Judgement("inconclusive", centre, mean, interval)
+
+    def at_most(self, changes: Sequence[float], threshold: float, facts: Facts) -> Bound:
+        """What is known of an open verdict."""
+        return Bound(None, close_enough=True)
 
     def _tail_moved(self, changes: Sequence[float], threshold: float, alpha: float) -> bool:
         bets = [

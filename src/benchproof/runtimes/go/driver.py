@@ -33,7 +33,7 @@ _SURVEY_TIME = "10ms"
 _LONGEST_REPETITION_NS = 1e9
 # What a benchmark does before its loop is on its clock. It may take this share of a repetition.
 _SET_UP_SHARE = 0.1
-_COARSE_PERCENT = 25
+_COARSE_PERCENT = 10
 _COARSE_KEY = "benchproof-least-threshold"  # the importer reads it
 _MOST_PROCESSES = 10
 _CAN_HOLD = sys.platform == "linux"
