@@ -11,6 +11,10 @@ from time import get_clock_info
 MORE, ENOUGH, PLENTY = range(3)
 """What a side says before a sample: it needs more, could stop, or must."""
 MOST_SAMPLES = 10_000
+ONLY_BENCHMARKS = "BENCHPROOF_ONLY_BENCHMARKS"
+"""A variable that has a driver leave out ordinary tests."""
+FRESH_LAYOUT = "fresh_layout"
+"""A fact that asks a driver to link its program anew, with the code at other addresses."""
 
 _MOST_EVALS = 1_000_000
 _FEWEST = ((5, 0), (3, 10e6), (1, 1e9))  # samples, with so many nanoseconds

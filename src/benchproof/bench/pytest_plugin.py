@@ -16,6 +16,7 @@ import pytest
 
 from .case import Case
 from .harness import BadSetting, Harness
+from .policy import ONLY_BENCHMARKS
 from .pytest_fixture import BenchmarkFixture
 from .pytest_stand_in import allow_hooks, stand_in
 
@@ -95,6 +96,20 @@ class Benchmarks:
             self._fixtures[item] = BenchmarkFixture(item, case, self._harness, self._disabled)
         return self._fixtures[item]
 
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_pycollect_makemodule(self, parent: pytest.Collector) -> Generator[None, Any, None]:
+        """A round imports only the files of the benchmarks that it runs."""
+        module = (yield).get_result()
+        selected = "\n".join(self._harness.selection or ())
+        typed = any("::" in word for word in parent.config.args)  # which must then be found
+        if (
+            selected
+            and not typed
+            and type(module) is pytest.Module
+            and module.nodeid not in selected
+        ):
+            vars(module)["collect"] = list
+
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(
         self, config: pytest.Config, items: list[pytest.Item]
@@ -109,7 +124,7 @@ class Benchmarks:
             config.option.maxfail = 0  # one failure must not hide the other benchmarks
         if self._harness.selection is None:
             only = self._harness.filter or config.getoption("benchmark_only", False)
-            if not (self._cases and only):
+            if not (self._cases and (only or ONLY_BENCHMARKS in os.environ)):
                 return
             cases = self._cases
         places = {i: p for i, case in cases.items() if (p := self._harness.place(case)) is not None}
