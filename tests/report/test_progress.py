@@ -28,15 +28,21 @@ def test_a_finding_is_printed_once_as_soon_as_it_is_proved(capsys):
     assert [line for line in told if "%" in line] == ["slower: parse: time +12.0%"]
 
 
-def test_a_log_is_neither_silent_for_five_seconds_nor_flooded(capsys, monkeypatch):
+def test_a_log_gets_a_line_when_something_is_settled_and_else_twice_a_minute(capsys, monkeypatch):
     now, spoke = [0], []
     monkeypatch.setattr(progress.time, "monotonic", lambda: now[0])
-    rows = (timing("parse", "unchanged"), timing("dump", "inconclusive"))
     with ProgressDisplay() as display:
-        for now[0] in range(13):
-            display(Progress("measuring", rows))
-            spoke += [now[0]] * ("1 of 2 settled" in capsys.readouterr().err)
-    assert spoke == [0, 3, 6, 9, 12]
+        for now[0] in range(80):
+            last = "unchanged" if now[0] >= 40 else "inconclusive"
+            display(Progress("measuring", (timing("parse", "unchanged"), timing("dump", last))))
+            spoke += [now[0]] if "of 2 settled" in capsys.readouterr().err else []
+    assert spoke == [0, 30, 40, 70]
+
+
+def test_only_a_budget_is_told_as_a_bound(capsys):
+    with ProgressDisplay() as display:
+        display(Progress("measuring", expected_seconds=(20, float("inf"))))
+    assert capsys.readouterr().err == "measuring; expect about 20 s if the answer is clear\n"
 
 
 def test_an_interval_that_says_nothing_is_not_shown():
@@ -49,7 +55,7 @@ def test_an_estimate_that_has_passed_is_not_shown(capsys):
         with ProgressDisplay() as display:
             display(Progress("measuring", expected_seconds=(20, 40), elapsed_seconds=elapsed))
     assert [line.partition("so far")[2] for line in capsys.readouterr().err.splitlines()] == [
-        ", expect 20 s if the answer is clear, else up to 40 s",
+        ", expect about 20 s if the answer is clear, else up to 40 s",
         ", expect up to 40 s",
         "",
     ]

@@ -1,5 +1,6 @@
 """Progress on standard error: live in a terminal, and a few plain lines in a log."""
 
+import math
 import time
 from typing import Self
 
@@ -15,7 +16,7 @@ from benchproof.report.text import console, plain
 from benchproof.units import format_seconds
 
 _REDRAW_SECONDS = 0.1
-_LOG_SECONDS = 2.5
+_LOG_SECONDS, _LEAST_LOG_SECONDS = 30, 2.5
 _MOST_NEWS, _MOST_FINDINGS = 10, 20
 
 
@@ -34,7 +35,7 @@ class ProgressDisplay:
                 redirect_stderr=False,
             )
         self._rows: dict[str, list[Comparison]] = {}
-        self._activity, self._lines = "", 0
+        self._activity, self._lines, self._settled = "", 0, 0
         self._drawn = time.monotonic()
         self._proved: set[object] = set()
 
@@ -61,10 +62,12 @@ class ProgressDisplay:
         # With many workloads, a line for each would bury the log.
         news &= not (self._activity.startswith("warming up") and self._lines >= _MOST_NEWS)
         self._lines += news
-        if not news and now - self._drawn < (_REDRAW_SECONDS if self._live else _LOG_SECONDS):
-            return
-        self._drawn = now
         rows = [row for rows in self._rows.values() for row in rows]
+        settled = sum(row.verdict != "inconclusive" for row in rows)
+        pause = _LOG_SECONDS if settled == self._settled else _LEAST_LOG_SECONDS
+        if not news and now - self._drawn < (_REDRAW_SECONDS if self._live else pause):
+            return
+        self._drawn, self._settled = now, settled
         rows.sort(key=lambda row: row.verdict != "inconclusive" and len(rows) > 8)
         status = self._status(progress, rows)
         if self._live:
@@ -95,12 +98,15 @@ class ProgressDisplay:
                 f"round {max(row.rounds for row in rows)}, {settled} of {len(rows)} settled"
             )
         so_far = f"{format_seconds(progress.elapsed_seconds)} so far"
-        ahead = [s for s in progress.expected_seconds or () if s >= progress.elapsed_seconds]
+        least, most = progress.expected_seconds or (0, math.inf)
+        ahead = (
+            [f"about {format_seconds(least)}"] if progress.elapsed_seconds < least < most else []
+        )
+        ahead = [f"{text} if the answer is clear" for text in ahead]
+        if progress.elapsed_seconds <= most < math.inf:
+            ahead.append(f"{'up to' if least < most else 'about'} {format_seconds(most)}")
         if ahead:
-            least, most = map(format_seconds, (ahead[0], ahead[-1]))
-            limit = "" if least == most else f" if the answer is clear, else up to {most}"
-            least = least if len(ahead) > 1 else f"up to {most}"
-            expected = f"expect {least}{limit}"
+            expected = f"expect {', else '.join(ahead)}"
             parts.append(f"{so_far}, {expected}" if progress.elapsed_seconds else expected)
         elif progress.elapsed_seconds >= 1:
             parts.append(so_far)
