@@ -191,9 +191,9 @@ def test_each_side_imports_its_own_code_however_the_project_is_installed(repo, s
 
 
 def test_a_changed_input_file_is_no_shared_code(repo):
-    repo.commit({"input": "old"})
-    repo.write({"input": "new"})
-    analysis = check("cat", input="input", settings=TWICE).analysis
+    repo.commit({"input": "old", "own": "old"})
+    repo.write({"input": "new", "own": "new"})
+    analysis = check("cat - own", input="input", settings=TWICE).analysis
     assert (analysis.failures, analysis.workloads[0].rounds) == ([], 1)
 
 

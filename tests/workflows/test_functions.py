@@ -130,7 +130,7 @@ def test_an_interpreter_without_benchproof_borrows_the_library_and_memray(tmp_pa
 
 def test_more_than_256_benchmarks_take_several_processes(repo):
     text = suite("suite.benchmark(lambda n: n, name='f', params={'n': range(300)})")
-    result = change(repo, text, text + "#")
+    result = change(repo, text, text.replace("n: n", "n: -n"))
     assert len(measured(result)) == 300 and result.analysis.workloads[0].rounds == 1
     assert [(r["part"], r["parts"]) for r in rounds(result)] == [(1, 2), (2, 2)]
     stored = run("python b.py", settings=Settings(rounds=2, warmup=0, metrics=("time",)))

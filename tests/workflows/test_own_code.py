@@ -164,7 +164,7 @@ def test_an_edited_extension_that_is_not_built_is_refused(repo, source):
 def test_a_change_that_is_never_opened_is_said(repo, seen):
     change(repo, "tool.c", C, **{"bench.py": "print(1)"})
     assert seen("python bench.py") == ("1", "1", "change_not_reached")
-    assert seen("cat made", setup="echo 1 > made") == ("1", "1", "change_not_reached")
+    assert seen("python bench.py", setup="echo 1 > made") == ("1", "1", "change_not_reached")
 
 
 def test_node_modules_serve_both_sides_but_a_workspace_is_each_sides_own(repo, needs, seen):
@@ -258,3 +258,24 @@ def test_a_daemon_that_one_side_starts_must_not_answer_the_other(repo, seen):
     change(repo, "lib.py", "WORD = b'{}'", **{"app.py": DAEMON})
     assert "leaves a daemon running at" in refusal('python app.py "$TMPDIR/d"')
     assert seen('python app.py "$TMPDIR/${BENCHPROOF_ROOT##*/}"')[:2] == ("old", "new")
+
+
+def test_a_command_that_uses_nothing_of_its_side_is_no_pass(repo):
+    change(repo, "app.py")
+    assert "opens no file of its own checkout" in refusal("sleep 0")
+
+
+@pytest.mark.parametrize("way", ["named", "imported", "installed"])
+def test_a_copy_of_a_changed_file_is_refused(repo, outside, way):
+    text = "print('this is the {} code')"
+    copy = (Path("node_modules/lib") if way == "installed" else outside) / "lib.py"
+    script = {
+        "named": "import sys; exec(open(sys.argv[1] + '/lib.py').read())",
+        "imported": f"import sys; sys.path.insert(0, '{outside}'); import lib",
+        "installed": f"exec(open('{copy}').read())",
+    }[way]
+    files = {"app.py": script, "package.json": "{}", ".gitignore": "node_modules"}
+    change(repo, "lib.py", text, **files)
+    repo.write({copy: text.format("old")})
+    command = f"python app.py {outside if way == 'named' else ''}"
+    assert "which is a copy of lib.py" in refusal(command)

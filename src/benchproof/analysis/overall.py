@@ -14,9 +14,10 @@ def of_rounds(state: WorkloadState, rows: list[Comparison], confidence: float) -
     """From the rounds that had every benchmark. It informs, and takes no share of the error
     rate.
     """
-    chosen = [state.series[row.key, row.metric] for row in _speeds(rows).values()]
-    chosen = [series for series in chosen if not series.traits.least_percent]
-    if len(chosen) < 2:
+    every = {row: state.series[row.key, row.metric] for row in _speeds(rows).values()}
+    every = {row: series for row, series in every.items() if not series.traits.least_percent}
+    chosen = [series for row, series in every.items() if not row.rests_on]
+    if len(every) < 2:
         return []
     changes = [
         [
@@ -26,11 +27,12 @@ def of_rounds(state: WorkloadState, rows: list[Comparison], confidence: float) -
         ]
         for series in chosen
     ]
-    means = sorted(fmean(one_round) for one_round in zip(*changes, strict=False))
+    share = len(chosen) / len(every)  # what is not reached has not changed
+    means = sorted(fmean(one_round) * share for one_round in zip(*changes, strict=False))
     if not means:
         return []
     interval = median_interval(means, 1 - confidence / 100, state.method.stakes)
-    return [_overall(state.entry.name, len(chosen), median(means), interval)]
+    return [_overall(state.entry.name, len(every), median(means), interval)]
 
 
 def of_unpaired(workload: str, graded: list[Graded]) -> list[Overall]:

@@ -6,6 +6,7 @@ from statistics import median
 
 from benchproof.analysis.findings import Graded, directed, worsening
 from benchproof.analysis.run_state import RunState
+from benchproof.analysis.unreached import by_evidence
 from benchproof.analysis.workload_state import WorkloadState
 from benchproof.model.analysis import Comparison, Parts
 from benchproof.model.manifest import SIDES
@@ -17,8 +18,17 @@ def comparisons(run_state: RunState, state: WorkloadState) -> list[Comparison]:
     """None for a workload that failed: a program that breaks early must never look faster."""
     if state.failures or not state.choice:
         return []
-    measured = (series for series in state.usable() if series.values["candidate"])
-    return [_remembered(series, state, *run_state.terms(state, series)) for series in measured]
+    return [row for series in state.usable() if (row := _row(series, state, run_state))]
+
+
+def _row(series: Series, state: WorkloadState, run_state: RunState) -> Comparison | None:
+    presumed = by_evidence(series, state) if state.basis(series) else None
+    if not series.values["candidate"]:
+        return presumed
+    row = _remembered(series, state, *run_state.terms(state, series))
+    # A proof outweighs the evidence, unless the code's address can account for it.
+    outweighs = row.verdict != "inconclusive" and state.basis(series) != "moved_code"
+    return row if outweighs or not presumed else presumed
 
 
 def _remembered(series: Series, state: WorkloadState, alpha: float, facts: Facts) -> Comparison:
@@ -81,7 +91,10 @@ def _compare(series: Series, state: WorkloadState, alpha: float, facts: Facts) -
     if verdict == "inconclusive" or (verdict == "unchanged" and coarsely):
         trusted = [] if state.doubt and series.metric == "time" else changes
         finer = math.log1p(asked / 100) if series.metric == "time" and asked < percent else None
-        bound = method.at_most(trusted, threshold, facts._replace(asked=finer))
+        bound = method.at_most(trusted, threshold, facts := facts._replace(asked=finer))
+        if series.as_built and not bound.close_enough:  # what it does as built is a bound too
+            as_built = method.at_most(series.as_built, threshold, facts._replace(means=()))
+            bound = as_built if as_built.close_enough else bound
     from_zero = baseline == 0 and candidate > 0
     if baseline and candidate:
         # Two separate medians would bring back the noise that pairing removed, and contradict the

@@ -11,6 +11,7 @@ from benchproof.analysis.process_noise import ProcessNoise
 from benchproof.analysis.workload_state import WorkloadState
 from benchproof.model.analysis import FIXED_ROUNDS, SHORT_BUDGET, WIDE_OPEN
 from benchproof.model.journal import (
+    WHOLE,
     Choice,
     Doubt,
     End,
@@ -21,6 +22,7 @@ from benchproof.model.journal import (
     Import,
     Note,
     Reach,
+    Relayout,
     Resume,
     Round,
 )
@@ -92,7 +94,9 @@ class RunState:
                 state = self.workloads[event.workload]
                 state.start_again(event, state.method.fewest_rounds(*self.terms(state)))
             case Reach():
-                self.workloads[event.workload].reach = event
+                self.workloads[event.workload].note_reach(event)
+            case Relayout():
+                self.workloads[event.workload].lay_out_anew(event.benchmarks)
             case Doubt():
                 self.workloads[event.workload].doubt = event.reason
             case Failure():
@@ -116,7 +120,10 @@ class RunState:
             return shard.terms(state, series)
         method, whole = state.method, 1 - self.manifest.confidence_percent / 100
         count = bool(series and method.is_count(series.metric))
-        facts = Facts(whole * method.attempt_shares[state.restarted], count)
+        # Fresh layouts can only withdraw a finding, but they give `unchanged` a second chance.
+        again = bool(series and (series.source or WHOLE) in state.relaid)
+        attempt = min(state.restarted + again, len(method.attempt_shares) - 1)
+        facts = Facts(whole * method.attempt_shares[attempt], count)
         if series:
             jumps, rate = partial(self._noise.jumps, series), series.traits.higher_is_better
             facts = facts._replace(jumps=jumps, means=series.means, higher_is_better=rate)

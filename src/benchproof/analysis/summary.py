@@ -18,19 +18,23 @@ from benchproof.analysis.workload_state import WorkloadState
 from benchproof.model.analysis import (
     EMPTY_SHARD,
     NOT_MEASURED,
+    ONE_SUITE,
     SHORT_BUDGET,
     TIME_WITHHELD,
     WIDE_OPEN,
     Analysis,
+    Comparison,
     FailureRow,
     Measurement,
     NoteRow,
     NotReached,
+    Unmatched,
     WorkloadSummary,
     fails,
 )
-from benchproof.model.journal import Note, Reach
-from benchproof.model.manifest import Check, Shard
+from benchproof.model.journal import WHOLE, Note, Reach
+from benchproof.model.manifest import Check, Shard, SuiteFiles
+from benchproof.units import format_count
 
 
 def analyse(run_state: RunState) -> Analysis:
@@ -83,7 +87,7 @@ def analyse(run_state: RunState) -> Analysis:
         return replace(analysis, order_effects=order_effects(baseline, candidate, SUPPORTED, []))
     for state in states:
         if state.reach and not state.failures:
-            _add_reach(analysis, state, state.reach)
+            _add_reach(analysis, state, state.reach, paired.comparisons(run_state, state))
         if (state.rounds or state.reach) and not state.failures:
             unmatched, notes, failures = mismatches(baseline, candidate, state.entry.name)
             analysis.failures.extend(failures)
@@ -93,6 +97,11 @@ def analyse(run_state: RunState) -> Analysis:
                 NoteRow(workload=state.entry.name, kind=kind, message=message)
                 for kind, message in _caveats(state)
             )
+    if (suite := manifest.suite_files) and suite.taken_from:
+        _add_suite_files(analysis, suite)
+    unrun = [state.reach.unrun if state.reach else [] for state in states]
+    shared = set(unrun[0]).intersection(*unrun) if unrun else set()
+    analysis.unmeasured_edits.extend(edit for some in unrun[:1] for edit in some if edit in shared)
     graded = []
     for state in states:
         graded += (own := paired.graded(run_state, state))
@@ -109,7 +118,8 @@ def analyse(run_state: RunState) -> Analysis:
 def _caveats(state: WorkloadState) -> Iterator[tuple[str, str]]:
     """The kind and the message of each note on how a workload was judged."""
     deciding = state.deciding()
-    if coarse := [s for s in deciding if s.traits.least_percent and s.metric == "time"]:
+    timed = [series for series in deciding if not state.basis(series)]
+    if coarse := [s for s in timed if s.traits.least_percent and s.metric == "time"]:
         message = (
             f"names such as {coarse[0].benchmark} ran on all CPUs, which is noisy, so only "
             f"a change of {coarse[0].traits.least_percent:g}% counts there; the same names "
@@ -122,7 +132,11 @@ def _caveats(state: WorkloadState) -> Iterator[tuple[str, str]]:
             f"input, so it has a row of its own, where 25% counts: {listed(dear)}"
         )
         yield "first_call", message
-    if state.doubt:
+    unlike = state.reach and WHOLE in state.reach.unlike and state.sources()
+    if unlike and state.series[None, "peak_memory"].traits.gates:
+        message = "the sides have different benchmarks, so the process's memory is not judged"
+        yield "memory_not_compared", message
+    if state.doubt and (state.rounds or not (state.reach and state.reach.same)):
         yield TIME_WITHHELD, f"no verdict on time: {state.doubt}"
 
 
@@ -146,13 +160,37 @@ def wide_open_notes(run_state: RunState) -> Iterator[Note]:
             yield Note(workload=name, kind=WIDE_OPEN, message=message)
 
 
-def _add_reach(analysis: Analysis, state: WorkloadState, reach: Reach) -> None:
-    name, left_out = state.entry.name, set(reach.left_out)
-    analysis.not_reached.extend(NotReached(workload=name, benchmark=one) for one in reach.left_out)
-    waiting = {s.source for s in state.deciding() if not s.values["candidate"]} - left_out
-    if state.rounds and (names := set(filter(None, waiting))):
+def _add_reach(
+    analysis: Analysis, state: WorkloadState, reach: Reach, rows: list[Comparison]
+) -> None:
+    name, sources = state.entry.name, {(s.key, s.metric): s.source for s in state.series.values()}
+    presumed = dict.fromkeys(sources[r.key, r.metric] for r in rows if r.rests_on and r.gates)
+    whole = [] if any(presumed) else list(presumed)
+    analysis.not_reached.extend(
+        NotReached(workload=name, benchmark=one)
+        for one in (*reach.left_out, *filter(None, presumed), *whole)
+    )
+    judged = {(row.key, row.metric) for row in rows}
+    waiting = {s.source for s in state.deciding() if (s.key, s.metric) not in judged}
+    waiting -= set(reach.left_out)
+    if (state.rounds or reach.same) and (names := set(filter(None, waiting))):
         message = f"it stopped before these had a round: {listed(names)}"
         analysis.notes.append(NoteRow(workload=name, kind=NOT_MEASURED, message=message))
+
+
+def _add_suite_files(analysis: Analysis, suite: SuiteFiles) -> None:
+    others = format_count(len(suite.paths) - 1, "other file")
+    files = f"{suite.cause}, and {others} of tests" if suite.paths[1:] else suite.cause
+    message = f"Both sides ran the {suite.taken_from}'s {files}"
+    absent = []
+    if suite.taken_from == "baseline":
+        message += ", since the candidate's does not run on the old code"
+        absent = [Unmatched(workload=w, benchmark=name, change="added") for w, name in suite.added]
+    # Beside an added one, it has most likely been renamed.
+    if analysis.fail_on_removed or (suite.taken_from == "candidate" and not suite.added):
+        absent += [Unmatched(workload=w, benchmark=n, change="removed") for w, n in suite.removed]
+    analysis.unmatched.extend(absent)
+    analysis.notes.append(NoteRow(kind=ONE_SUITE, message=message))
 
 
 def _shard_note(shard: Shard, has_work: bool) -> NoteRow:

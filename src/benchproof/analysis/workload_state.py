@@ -9,6 +9,8 @@ from benchproof.model import service
 from benchproof.model.analysis import Comparison
 from benchproof.model.journal import (
     MIXED,
+    WHOLE,
+    Basis,
     Choice,
     Failure,
     Process,
@@ -16,7 +18,7 @@ from benchproof.model.journal import (
     Round,
 )
 from benchproof.model.manifest import SIDES, Side, WorkloadEntry
-from benchproof.model.metric import ALLOCATION_METRICS, Metric, metrics_of
+from benchproof.model.metric import ALLOCATION_METRICS, Metric, is_speed, metrics_of
 from benchproof.model.results import Reported, Results
 from benchproof.model.series import Series
 from benchproof.stats.paired import Method, Needs
@@ -46,6 +48,8 @@ class WorkloadState:
     warmups: Counter[Side] = field(default_factory=Counter)
     positions: dict[Side, list[int]] = field(default_factory=dict)
     reach: Reach | None = None
+    relaid: set[str] = field(default_factory=set)
+    """The benchmarks whose code gets other addresses in each round."""
     restarted: int = 0
     doubt: str | None = None
     failures: list[Failure] = field(default_factory=list)
@@ -199,7 +203,9 @@ class WorkloadState:
                 self.series[None, "peak_memory"].stop_gating()
             if process.took_turns or "results" in process.wrote:
                 self.series[None, "time"].may_gate = self.series[None, "cpu_time"].may_gate = False
-        if round.purpose == "probe":
+        if round.purpose == "warmup":
+            self._note_looks(values)
+        elif round.purpose == "probe":
             self._probes.append(values)
         elif round.purpose == "measurement":
             self.rounds += last
@@ -211,6 +217,31 @@ class WorkloadState:
                 values, paired, round.processes[0].side if round.own_clock else None
             )
         return []
+
+    def _note_looks(self, values: _RoundValues) -> None:
+        for name, by_side in values.items():
+            if series := self.series.get(name):
+                best = max if series.traits.higher_is_better else min
+                for side, value in by_side.items():
+                    series.looks[side] = best(value, series.looks.get(side, value))
+
+    def note_reach(self, reach: Reach) -> None:
+        self.reach = reach
+        self.judged.clear()
+        for series in self.series.values():
+            series.may_gate &= (series.source or WHOLE) not in reach.unlike
+
+    def lay_out_anew(self, benchmarks: list[str]) -> None:
+        self.relaid.update(benchmarks)
+        self.judged.clear()
+        for series in self.series.values():
+            if (series.source or WHOLE) in benchmarks and is_speed(series.unit):
+                series.as_built = self.method.changes(*map(series.values.__getitem__, SIDES))
+                series.values, series.means = {side: [] for side in SIDES}, []
+                series.solo = None if series.solo is None else []
+
+    def basis(self, series: Series) -> Basis | None:
+        return self.reach.same.get(series.source or WHOLE) if self.reach else None
 
     def _append(
         self, values: _RoundValues, paired: bool, first: Side | None = None

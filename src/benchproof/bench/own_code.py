@@ -157,33 +157,6 @@ def _refuse(problem: str) -> None:
     os._exit(1)
 
 
-class EditRecorder:
-    """Records which functions run, for `reach` to read. What it cannot follow raises a doubt."""
-
-    _UNSEEN = ("os.exec", "os.fork", "os.posix_spawn", "os.system", "subprocess.")
-    _HARMLESS = "pytest_benchmark.utils"  # asks git for the commit, whenever pytest starts
-
-    def __init__(self, root: str, edits: str) -> None:
-        from _lsprof import Profiler
-
-        self.edits: dict[str, list[tuple[int, int]]] = {}
-        self.files: dict[str, object] = {}
-        self.doubt = False
-        for first, last, name in (line.split(" ", 2) for line in edits.splitlines()):
-            file = os.path.realpath(os.path.join(root, name))
-            self.edits.setdefault(file, []).append((int(first), int(last)))
-        self.profiler = Profiler()
-        sys.addaudithook(self._hear)
-        self.profiler.enable(subcalls=False, builtins=False)
-
-    def _hear(self, event: str, _arguments: object) -> None:
-        if not self.doubt and event.startswith(self._UNSEEN):
-            frame = sys._getframe()
-            while frame.f_back and frame.f_globals.get("__name__") != self._HARMLESS:
-                frame = frame.f_back
-            self.doubt = frame.f_back is None
-
-
 def _put_ahead(environment: str, root: str) -> None:
     """The side's own dependencies, unless this Python has nothing that both sides share."""
     import site
@@ -229,7 +202,10 @@ def install() -> None:
         _put_ahead(os.environ["BENCHPROOF_INSTALLED"], root)
     others = os.environ["BENCHPROOF_OTHER_ROOTS"].split("\n")
     finder = OwnCode(root, others, os.environ["BENCHPROOF_PACKAGES"].splitlines())
-    here = os.path.dirname(__file__)
+    here, watch = os.path.dirname(__file__), os.environ.get("BENCHPROOF_WATCH")
+    if watch and sys.implementation.name == "cpython" and sys.version_info >= (3, 8):
+        recorder = __import__("_benchproof_recorder").Recorder(root, watch)
+        vars(sys)["_benchproof_recorder"] = recorder
     # An install may have recorded a way to the project through a symbolic link.
     entries = [(entry, os.path.realpath(entry)) for entry in sys.path if entry != here]
     sys.path[:] = [
@@ -242,9 +218,6 @@ def install() -> None:
     if probe and "_benchproof_probe" not in sys.modules:
         sys.path.insert(0, probe)
     sys.meta_path.insert(0, finder)
-    edits = os.environ.get("BENCHPROOF_EDITS")
-    if edits is not None and sys.implementation.name == "cpython" and sys.version_info >= (3, 8):
-        vars(sys)["_benchproof_watch"] = EditRecorder(root, edits)
     # This file hides the interpreter's own `sitecustomize`, which must still run.
     ours = sys.modules.pop("sitecustomize")
     try:

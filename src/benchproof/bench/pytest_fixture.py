@@ -6,10 +6,11 @@ import random
 import statistics
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from types import GeneratorType
 from typing import TYPE_CHECKING, Any
 
-from . import records
+from . import reach, records
 from .case import Case
 from .clock import Clock
 from .harness import Harness
@@ -134,7 +135,8 @@ class BenchmarkFixture:
         work = Work(target, prepare, teardown, self._collect)
         if not self._begin()[0]:
             return self._once(work)
-        sampler = Sampler(lambda evals, clock: work.sample(evals, clock, True), self._harness.turns)
+        work.trace = reach.trace()
+        sampler = Sampler(partial(work.sample, keep=True), self._harness.turns, work.trace)
         sampler.measure_exactly(rounds, iterations, warmup_rounds)
         self._harness.add(self._case, sampler)
         self.stats = Stats(sampler.evals, sampler.totals)

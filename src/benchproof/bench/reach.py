@@ -1,57 +1,203 @@
-"""Whether a benchmark runs code that the change has edited. Only a warm-up looks.
+"""A fingerprint of what a benchmark's calls run and read. Only a warm-up takes it.
 
-`own_code` starts a profiler with the process. Edited code that runs outside a benchmark's own
-calls, as in an import or a fixture, may have made what any later benchmark uses.
+If both sides give the same one, they run the same code, as often, on the same data. That data may
+lie where it cannot be seen, as in a file or a C library. Then all of the side's code that has run
+before the benchmark counts too, since it may have made that data.
 """
 
 from __future__ import annotations
 
 import _thread
+import gc
 import os
+import re
 import sys
+from contextlib import contextmanager
+from functools import lru_cache
+from types import CodeType
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from typing import Any
 
-NOT, PERHAPS, SURELY = range(3)
-VARIABLE = "BENCHPROOF_EDITS"
-"""A line for each edited function: its first line, its last, and its file within the side."""
+    from .clock import Meter
+    from .recorder import Recorder
+
+WATCH = "BENCHPROOF_WATCH"
+"""A folder for each side. Its file `differing` lists files, and processes add `*.ran` files."""
+
+_MODULE = re.compile(r"(?:method |function |of ')([\w.]+)\.\w+[>']")
+_UNFOLLOWED = ("_thread.start_", "_socket.socket' ", "_ssl.")
+_OWN_SOCKETS = ("'fileno'", "'setblocking'", "'detach'", "'close'")  # an event loop has a pair
+_PLAIN_FUNCTIONS = ("posix.getpid>", "posix.fspath>")
+_IS_FUNCTION = 0x1
+_HERE = os.path.dirname(__file__)
+_NS_A_CALL = 3000  # the most that the profiler adds
+_LONG_NS = 200_000_000  # if it adds so much, it watches later calls only for other Python code
 
 
-def start() -> None:
-    """Before a benchmark's first call."""
-    if watch := _watch():
-        watch.doubt = _ran_an_edit(watch) or watch.doubt
-        watch.profiler.enable(subcalls=False, builtins=False)
+def trace() -> Trace | None:
+    recorder = getattr(sys, "_benchproof_recorder", None)
+    return Trace(recorder) if recorder else None
 
 
-def stop() -> int:
-    """After its first calls."""
-    if not (watch := _watch()):
-        return PERHAPS
-    found = SURELY if _ran_an_edit(watch) else PERHAPS if watch.doubt else NOT
-    if not watch.doubt:
-        watch.profiler.enable(subcalls=False, builtins=False)
-    return found
+class Trace:
+    def __init__(self, recorder: Recorder) -> None:
+        from _lsprof import Profiler
+
+        from .fingerprint import Fingerprint
+
+        self._recorder, self._print = recorder, Fingerprint(recorder.root[:-1])
+        self._print.add(*_settings())
+        self.follows: bool = recorder.tracing
+        """If not, the process has loaded nothing in which the sides differ."""
+        self.added_ns = 0
+        """At most, to the time of the first call."""
+        self._profiler = Profiler()
+        self._codes: dict[int, CodeType] = {}
+        self._builtins: set[str] = set()
+        self._samples, self._blind, self._stopped = 0, False, False
+        recorder.ran = recorder.ran or []
+
+    @contextmanager
+    def around(self, meter: Meter, *given: object) -> Iterator[Meter]:
+        """One sample, of the function and the arguments that are given."""
+        if self._stopped or not self.follows:
+            yield meter
+            return
+        self._recorder.pause()
+        self._samples += 1
+        if self._samples == 1:
+            with self._unless_blind():
+                self._print.walk(list(given))
+            gc.collect(1)  # so that both sides collect at the same moments
+        yield _Profiled(meter, self._profiler, builtins=self.added_ns < _LONG_NS)
+        if self._samples == 1:
+            self._take_in(counted=True)
+        self._recorder.resume()
+
+    def stop(self) -> dict[str, object]:
+        """What to tell the launcher."""
+        recorder, self._stopped = self._recorder, True
+        if not self.follows:
+            blind = recorder.tracing or recorder.has_helpers
+            return {} if blind else {"fingerprint": str(self._print), "closed": False}
+        before = recorder.pause()
+        self._take_in(counted=False)
+        recorder.ran += self._codes.values()  # type: ignore[operator]
+        closed = not self._print.opaque and all(map(_is_plain, self._builtins))
+        if not closed:
+            self._print.add(sorted(self._texts_of(before)))
+        unfollowed = any(map(_is_unfollowed, self._builtins)) or _thread._count() > 0
+        recorder.resume()
+        names = {recorder.name_of(code.co_filename) for code in self._codes.values()}
+        # What it calls in a C library may be the project's own.
+        told = {"files": sorted(n for n in names if n and "-packages" not in n)} if closed else {}
+        if self._blind or unfollowed or (recorder.has_helpers and not closed):
+            return {**told}
+        return {**told, "fingerprint": str(self._print), "closed": closed}
+
+    def _take_in(self, counted: bool) -> None:
+        """Only the first sample is sure to make as many calls on both sides."""
+        from .fingerprint import text_of
+
+        entries, codes = [], []
+        for entry in self._profiler.getstats():
+            code, count = entry.code, entry.callcount if counted else 0
+            self.added_ns += count * _NS_A_CALL
+            if isinstance(code, str):
+                self._builtins.add(name := re.sub(r" at 0x\w+", "", code))
+                entries += [(name.encode(), count)] if counted else []
+            elif id(code) not in self._codes and not _is_ours(code):
+                self._codes[id(code)] = code
+                entries.append((text_of(code), count))
+                codes.append(code)
+        self._profiler.clear()
+        root = os.fsencode(self._recorder.root[:-1])
+        self._print.add(sorted((text.replace(root, b""), count) for text, count in entries))
+        with self._unless_blind():
+            if codes:
+                self._print.opaque |= not counted and self.added_ns >= _LONG_NS
+                self._print.follow(codes, sys.modules[type(self._recorder).__module__].modules())
+
+    def _texts_of(self, codes: list[CodeType]) -> Iterator[bytes]:
+        from .fingerprint import text_of
+
+        for code in codes:
+            if (name := self._recorder.name_of(code.co_filename)) not in self._recorder.differing:
+                continue
+            if code.co_flags & _IS_FUNCTION:
+                yield text_of(code)
+            elif code.co_name == "<module>":
+                yield _outside_functions(self._recorder.root + name)
+
+    @contextmanager
+    def _unless_blind(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception:  # too much data, or objects that behave like no others
+            self._blind = True
 
 
-def _watch() -> Any:
-    return getattr(sys, "_benchproof_watch", None)
+class _Profiled:
+    """A meter that has a profiler on for just as long as itself."""
+
+    def __init__(self, meter: Meter, profiler: Any, builtins: bool) -> None:
+        self._builtins = builtins
+        self._meter, self._profiler, self.tick = meter, profiler, meter.tick
+
+    def open(self) -> None:
+        self._meter.open()
+        self._profiler.enable(subcalls=False, builtins=self._builtins)
+
+    def close(self, began: int, ended: int) -> int:
+        self._profiler.disable()
+        return self._meter.close(began, ended)
 
 
-def _ran_an_edit(watch: Any) -> bool:
-    """Since the last look."""
-    watch.profiler.disable()
-    codes = [entry.code for entry in watch.profiler.getstats()]
-    watch.profiler.clear()
-    started = any(c.co_name == "start" and c.co_filename.endswith("threading.py") for c in codes)
-    watch.doubt |= started or _thread._count() > 0  # other threads are not followed
-    for file in {code.co_filename for code in codes} - watch.files.keys():
-        watch.files[file] = watch.edits.get(os.path.realpath(file), ())
-    return any(
-        first <= code.co_firstlineno <= last
-        for code in codes
-        if code.co_name != "<module>"  # it begins on line 1, as its first function may
-        for first, last in watch.files[code.co_filename]
+def _settings() -> tuple[object, ...]:
+    """Those of the process that bear on any code's speed."""
+    from _tracemalloc import is_tracing
+
+    collector = (gc.isenabled(), gc.get_threshold(), gc.get_debug(), len(gc.callbacks))
+    watchers = (type(sys.getprofile()).__name__, is_tracing(), _thread._count())
+    variables = sorted(item for item in os.environ.items() if not item[0].startswith("BENCH"))
+    return sys.version, tuple(sys.flags), sys.getswitchinterval(), collector, watchers, variables
+
+
+def _is_ours(code: CodeType) -> bool:
+    return code.co_filename == "<timed loop>" or os.path.dirname(code.co_filename) == _HERE
+
+
+def _is_plain(builtin: str) -> bool:
+    from .fingerprint import PLAIN_MODULES
+
+    found = _MODULE.search(builtin)
+    return not found or found[1] in PLAIN_MODULES or builtin.endswith(_PLAIN_FUNCTIONS)
+
+
+def _is_unfollowed(builtin: str) -> bool:
+    return any(map(builtin.__contains__, _UNFOLLOWED)) and not any(
+        map(builtin.__contains__, _OWN_SOCKETS)
     )
+
+
+@lru_cache(maxsize=None)
+def _outside_functions(file: str) -> bytes:
+    """What a module does as it is imported. Defining a plain function does nothing."""
+    import ast
+
+    class Stripped(ast.NodeTransformer):
+        def define(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> ast.AST | None:
+            node.body = []
+            given = node.decorator_list or node.args.defaults or any(node.args.kw_defaults)
+            return node if given else None
+
+        visit_FunctionDef = visit_AsyncFunctionDef = define
+
+        def visit_Expr(self, node: ast.Expr) -> ast.AST | None:
+            return None if isinstance(node.value, ast.Constant) else node
+
+    with open(file, "rb") as source:
+        return ast.dump(Stripped().visit(ast.parse(source.read()))).encode()

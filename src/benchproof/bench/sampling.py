@@ -8,10 +8,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from time import perf_counter_ns, thread_time_ns
 
-from . import devices, reach
+from . import devices
 from .clock import Clock, cpu_of_others
 from .policy import INTERPRETED, MORE, MOST_SAMPLES, ON_A_DEVICE, PLENTY, Quota, more_evals
+from .reach import Trace
 from .turns import Turns
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 _ALONE_NS = 5_000_000
 # Turns cancel little of the noise when a call is this long, so both sides make it at once.
@@ -23,6 +28,12 @@ _DEARER, _LEAST_FIRST_NS = 10, 100_000
 # The other side's turn has displaced our data from the caches. A call shorter than this would
 # feel that, so it is made once more before each sample, off the clock.
 _REWARM_NS = 1_000_000
+# A warm-up that follows a benchmark makes about as many calls as a round would: so many and for at
+# least so long, unless that takes longer than the most.
+_FOLLOWED_CALLS, _LEAST_FOLLOWED_NS, _MOST_FOLLOWED_NS = 2000, 10_000_000, 100_000_000
+_LOOK_NS = 5_000_000
+# Where nothing that differs has been loaded, a call of this length is made only once.
+_ONCE_NS = 100_000_000
 _GOLDEN = (5**0.5 - 1) / 2
 _UNREAD = Clock(wall_only=True)
 
@@ -30,7 +41,10 @@ _UNREAD = Clock(wall_only=True)
 class Sampler:
     """`take(evals, clock)` makes one sample, and returns its nanoseconds."""
 
-    def __init__(self, take: Callable[[int, Clock], int], turns: Turns) -> None:
+    def __init__(
+        self, take: Callable[[int, Clock], int], turns: Turns, trace: Trace | None = None
+    ) -> None:
+        self._trace = trace
         self._take, self._turns, self._advice = take, turns, turns.advice
         self.clock = Clock()
         self._others, self._started = cpu_of_others(), perf_counter_ns()
@@ -46,8 +60,9 @@ class Sampler:
         """
         survey, facts = self._advice.get("survey"), self._advice.get("facts", {})
         # A survey takes no samples, so every one must make its own calls.
-        known_ns, first_ns = 0 if survey else self._advice.get("call_ns", 0), 0
-        reach.start()
+        known = facts.get("twice") and not survey
+        known_ns, first_ns, trace = self._advice.get("call_ns", 0) if known else 0, 0, self._trace
+        once = False
         if self._advice.get("steady") and not (warmup or survey):  # a first call only costs time
             evals, call_ns = 1, known_ns
         else:
@@ -57,21 +72,47 @@ class Sampler:
             while perf_counter_ns() - self._started < warmup * 1e9:
                 spent = self._take(1, self.clock)
             # Only a second call can tell that the first was not just slow for being the first.
-            if known_ns <= _REWARM_NS:
+            once = bool(trace and not trace.follows and spent >= _ONCE_NS)
+            self.facts["twice"] = int(not once)
+            if known_ns <= _REWARM_NS and not once:
                 cpu, spent = thread_time_ns(), self._take(1, self.clock)
                 self.facts["waits"] = int(thread_time_ns() - cpu < spent * 0.8)
             evals, call_ns = self._calibrate(spent) if repeatable else (1, spent)
             self.facts["first_call"] = int(first_ns > max(call_ns * _DEARER, _LEAST_FIRST_NS))
         self.first_ns = first_ns if facts.get("first_call") else 0
         long = known_ns >= _AT_ONCE_NS and not (facts.get("waits") or devices.waiter())
-        with self._agreed(evals, call_ns, at_once=long, reach=reach.stop()) as self.evals:
+        told: dict[str, Any] = {}
+        usual_ns = call_ns
+        if trace:
+            told, evals, call_ns = self._look(trace, evals, call_ns, repeatable)
+        with self._agreed(evals, call_ns, at_once=long, **told) as self.evals:
             if survey:
                 self.totals.append(call_ns * self.evals)
             else:
                 ours_ns = self._turns.call_ns
                 self._sample(self._quota(least_ns), repeatable and ours_ns < _REWARM_NS)
-        if _SLOW_CALL_NS < first_ns < sorted(self.totals)[len(self.totals) // 2] * _STEADY:
+                usual_ns = sorted(self.totals)[len(self.totals) // 2]
+        if _SLOW_CALL_NS < first_ns < usual_ns * _STEADY and not once:
             self._turns.tell_steady()
+
+    def _look(
+        self, trace: Trace, evals: int, call_ns: int, repeatable: bool
+    ) -> tuple[dict[str, object], int, int]:
+        """Follow the later calls. Then time some without the profiler, for a first comparison."""
+        started, calls = perf_counter_ns() - call_ns * evals, evals
+        while trace.follows and (spent := perf_counter_ns() - started) < _MOST_FOLLOWED_NS:
+            if calls >= _FOLLOWED_CALLS and spent >= _LEAST_FOLLOWED_NS:
+                break
+            self._take(batch := min(calls, evals * 16) if repeatable else 1, self.clock)
+            calls += batch
+        told = trace.stop()
+        if trace.follows and trace.added_ns * 10 > call_ns:
+            spent = self._take(1, self.clock)
+            evals, call_ns = self._calibrate(spent) if repeatable else (1, spent)
+        started, times = perf_counter_ns() - call_ns * evals, [call_ns]
+        while perf_counter_ns() - started < _LOOK_NS:
+            times.append(self._take(evals, self.clock) // evals)
+        return told, evals, sorted(times)[(len(times) - 1) // 2]
 
     def _quota(self, least_ns: int | None) -> Quota:
         if least_ns is not None or not self._turns.connected:
@@ -95,6 +136,10 @@ class Sampler:
         for _ in range(warmups):
             self._take(evals, self.clock)
         self.evals = evals
+        if self._trace:  # its fingerprint is due before the agreement, and nothing is compared yet
+            self.totals = [self._take(evals, self.clock) for _ in range(samples)][:MOST_SAMPLES]
+            with self._agreed(evals, 0, unknown=not warmups, **self._trace.stop()):
+                return
         with self._agreed(evals, 0, unknown=not warmups):
             for _ in range(samples):
                 self._turns.take(MORE)
@@ -110,7 +155,7 @@ class Sampler:
 
     @contextmanager
     def _agreed(
-        self, evals: int, call_ns: int, unknown: bool = False, **more: object
+        self, evals: int, call_ns: int, unknown: bool = False, **more: Any
     ) -> Iterator[int]:
         others, elapsed = cpu_of_others() - self._others, perf_counter_ns() - self._started
         seen = others > max(elapsed / 50, 20_000)

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from .clock import Meter
+    from .reach import Trace
 
     Arguments = tuple[Sequence[Any], Mapping[str, Any]]
 
@@ -53,13 +54,17 @@ class Work:
         # Each function gets loops of its own, since the interpreter tunes a call to its callee.
         self._loops: dict[object, Callable[..., Any]] = {}
         self.result: Any = None
+        self.trace: Trace | None = None
 
     def sample(self, evals: int, meter: Meter, keep: bool = False) -> int:
         """With `keep`, and in the first sample, the last call's result is kept."""
         keep = keep or not self._loops
         args, kwargs = self._prepare()
         try:
-            return self._calls(args, kwargs, evals, meter, keep)
+            if not self.trace:
+                return self._calls(args, kwargs, evals, meter, keep)
+            with self.trace.around(meter, self._function, args, kwargs) as traced:
+                return self._calls(args, kwargs, evals, traced, keep)
         finally:
             self._clean(args, kwargs)
 
@@ -110,6 +115,7 @@ class Work:
         if isinstance(result, CoroutineType) and not self.awaited:
             result.close()
             self.awaited = True
+            _event_loop()  # which is no part of a call
             return self._calls(args, kwargs, evals, meter, keep)
         if keep:
             self.result = result

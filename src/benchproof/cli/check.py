@@ -12,7 +12,7 @@ from benchproof.cli import options as o
     f"{o.WORKLOAD} rebuild {o.MEASURING} strict fail_on_removed accept resume {o.OUTPUT}",
     candidate_files=o.texts("PATH", "Give both sides the candidate's version of these files."),
     explain=o.switch("Then profile what regressed, and name the cause.", "--explain"),
-    only_reached=o.switch("Leave out Python benchmarks that run no edited code.", "--only-reached"),
+    only_reached=o.switch("Time what the change can reach, or everything.", "--only-reached/--all"),
     shard=o.text("I/N", "Measure only this share of the workloads, for `merge`."),
     cluster=o.text("ADDRESS", "Measure on the workers of this Dask scheduler."),
 )

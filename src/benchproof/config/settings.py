@@ -80,9 +80,8 @@ class Settings:
         given += [("metric", metric) for metric in self.metrics or ()]
         given += [("floor", floor) for floor in self.floors or ()]
         words = [w for name, v in given for w in (f"--{name}", str(v).removesuffix(".0"))]
-        switches = (
-            name for name in ("strict", "only_reached", "fail_on_removed") if getattr(self, name)
-        )
+        switches = [name for name in ("strict", "fail_on_removed") if getattr(self, name)]
+        switches += ["all"] if self.only_reached is False else []
         return words + [f"--{name.replace('_', '-')}" for name in switches]
 
     def over(self, defaults: Self) -> Self:

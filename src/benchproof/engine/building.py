@@ -136,6 +136,7 @@ class Builder:
         for side, tasks in steps.items():
             checkout = self._checkouts[side]
             surroundings.copy_inputs(self._claimed, project, checkout.root)
+            time.sleep(2 * _CLOCK_SLACK_NS / 1e9 if tasks else 0)  # past what we have written
             began_ns = time.time_ns() - _CLOCK_SLACK_NS
             if self._session.set_up(tasks) and not unsound:
                 # What a setup leaves running ends with us, so the next check must start it again.

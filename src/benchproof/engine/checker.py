@@ -1,5 +1,6 @@
 """What `check`, `bisect` and `history` share: comparing any two revisions in one way."""
 
+import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -13,11 +14,12 @@ from benchproof.engine.options import CheckOptions, asked_for, folder_of
 from benchproof.engine.paired import measure_in_rounds
 from benchproof.engine.plan import Plan
 from benchproof.engine.result import Result
+from benchproof.engine.session import OtherFiles
 from benchproof.engine.sides import Measure, measure_in_checkouts
 from benchproof.engine.workloads import Selection, choose
 from benchproof.measure.checkout.git import Repository
 from benchproof.model.manifest import SIDES, Check, Source
-from benchproof.model.progress import Listener
+from benchproof.model.progress import Listener, Progress
 
 
 @dataclass(frozen=True)
@@ -70,5 +72,17 @@ class Checker:
         self, plan: Plan, listener: Listener | None, measure: Measure = measure_in_rounds
     ) -> Result:
         """Those of the workloads that the plan holds."""
-        workloads = self.choice.of(plan.workloads)
-        return measure_in_checkouts(self.repository, plan, workloads, self.files, measure, listener)
+        workloads, plan = (
+            self.choice.of(plan.workloads),
+            dataclasses.replace(plan, can_begin_again=True),
+        )
+        while True:
+            try:
+                return measure_in_checkouts(
+                    self.repository, plan, workloads, self.files, measure, listener
+                )
+            except OtherFiles as other:
+                plan = dataclasses.replace(plan, suite_files=other.files)
+                if listener and other.files:
+                    whose = f"the {side}" if (side := other.files.taken_from) else "each side"
+                    listener(Progress(f"beginning again, with {whose}'s {other.files.cause}"))

@@ -61,6 +61,8 @@ class Contents:
     rebuild: bool
     changed: list[str]
     remarks: list[Note]
+    one_suite: bool = False
+    """The revisions differ in tests or benchmarks, of which both sides have one version."""
 
 
 @contextmanager
@@ -92,6 +94,13 @@ def from_repository(
         }
         if files.from_candidate and "baseline" in snapshots:
             snapshots |= _with_shared_files(snapshots, plan, files, space)
+        remarks, suite = list(_remarks(snapshots)), plan.suite_files
+        if suite and suite.taken_from:
+            donor, paths = snapshots[suite.taken_from], [f":(literal){p}" for p in suite.paths]
+            snapshots = {
+                side: one if one is donor else snapshot.with_files_of(one, donor, paths, False)
+                for side, one in snapshots.items()
+            }
         yield (
             space,
             Contents(
@@ -105,7 +114,8 @@ def from_repository(
                 changed=snapshot.changed_files(
                     snapshots.get("baseline", snapshots["candidate"]), snapshots["candidate"]
                 ),
-                remarks=list(_remarks(snapshots)),
+                remarks=remarks,
+                one_suite=bool(suite and suite.taken_from),
             ),
         )
 

@@ -7,10 +7,12 @@ from dataclasses import dataclass, field
 from benchproof.analysis import paired
 from benchproof.analysis.acceptance import accepting
 from benchproof.analysis.workload_state import WorkloadState
+from benchproof.engine.layouts import Layouts
 from benchproof.engine.session import Session
 from benchproof.measure.designs.choice import Chooser
 from benchproof.measure.suite_runner import SuiteRunner
 from benchproof.model.analysis import Comparison, fails, looks_unchanged
+from benchproof.model.journal import WHOLE
 from benchproof.model.metric import ALLOCATION_METRICS, is_speed
 
 # Without a budget, what stays open is given up once the workload has had this long. A command must
@@ -19,7 +21,7 @@ _PATIENCE_SECONDS = 30
 _PATIENCE_ROUNDS = 3
 # A suite goes on for so many times as long as it took until each benchmark could be `unchanged`.
 _SUITE_PATIENCE = 1.4
-_PATIENCE_SECONDS_A_BENCHMARK = 3
+_PATIENCE_SECONDS_A_BENCHMARK = 2
 # A verdict that is too wide open to pass gets this much longer.
 _MORE_SECONDS_FOR_A_BOUND = 240
 _STANDS_OUT = 3.5  # thresholds
@@ -43,6 +45,7 @@ class Effort:
     state: WorkloadState
     chooser: Chooser
     is_open: IsOpen
+    layouts: Layouts
     seconds: float = 0
     step_seconds: float = 0
     """What the latest rounds took, as many as ran at the same time."""
@@ -63,8 +66,10 @@ class Effort:
     @property
     def rounds_left(self) -> int:
         """Where they are fixed. Else it is only more than can run at the same time."""
-        fixed = self.session.settings.rounds
-        return fixed - self.state.rounds if fixed else self.chooser.design.at_once
+        if not (fixed := self.session.settings.rounds):
+            return self.chooser.design.at_once
+        relaid = (s for s in self.state.deciding() if (s.source or WHOLE) in self.state.relaid)
+        return fixed - min([self.state.rounds, *(len(s.values["candidate"]) for s in relaid)])
 
     def look(self) -> bool:
         """Judge, and choose the benchmarks of the next rounds. False if there need be none."""
@@ -74,39 +79,37 @@ class Effort:
         if not fixed and 0 < rounds - self._looked_at <= rounds // _ROUNDS_A_LOOK:
             return True
         self._looked_at, self.rows = rounds, paired.comparisons(self.session.run_state, self.state)
-        still_open = list(filter(self.is_open, [*self.rows, *self._unmeasured()]))
-        if self.suite.left_out and self.suite.left_out >= self._shared_names():
+        if self.layouts.question(self.rows):
+            self.rows = paired.comparisons(self.session.run_state, self.state)
+        timed = [row for row in (*self.rows, *self._unmeasured()) if not row.rests_on]
+        still_open = list(filter(self.is_open, timed))
+        if not self._leave_out([row for row in timed if row.gates] if fixed else still_open):
             return False
         if fixed:
             self.waiting = still_open
+            self.suite.start_again()
             return self.rounds_left > 0
         self.waiting = self._worth_more_rounds(still_open)
         if self._must_reach_a_bound():
             chosen = set(self.waiting)
             self.waiting = [row for row in still_open if row.wide_open or row in chosen]
         self._choose_benchmarks()
-        return bool(self.waiting) or not rounds
+        return bool(self.waiting) or not (rounds or self.suite.left_out)
 
-    def expected_seconds(self) -> tuple[float, float]:
-        """From now on: if what is open stays as clear as it looks, and at the most."""
+    def expected_seconds(self) -> float:
+        """From now on, if what is open stays as clear as it looks."""
         design, whole = self.chooser.design, self.chooser.trial.warm.seconds_a_round
-        step = self.step_seconds or whole
+        timed = 1 - len(self.suite.left_out) / (len(self.suite.names) or 1)
+        step = self.step_seconds or whole * timed
         if self.session.settings.rounds:
-            return (seconds := design.steps_for(self.rounds_left) * step), seconds
+            return design.steps_for(self.rounds_left) * step
         needs = sorted(row.more_rounds or 0 for row in self.waiting if row.rounds >= self._to_clear)
         had = min((row.rounds for row in self.waiting), default=self._to_clear)
         if had < self._to_clear:
-            least = design.steps_for(self._to_clear - had) * max(
-                step, whole if self.suite.dropping else 0
-            )
-        else:
-            least = design.steps_for(max(needs[len(needs) // 2 :][:1], default=0)) * step
-        most = self._patience(self.seconds + least)
-        if not self.suite.names:
-            rounds = self._to_decide * _PATIENCE_ROUNDS - self.state.rounds
-            most = max(_PATIENCE_SECONDS, self.seconds + design.steps_for(rounds) * step)
-        most = max(most - self.seconds, step)
-        return least if self.session.settings.budget else min(least, most), most
+            return design.steps_for(self._to_clear - had) * step
+        least = design.steps_for(max(needs[len(needs) // 2 :][:1], default=0)) * step
+        patience = max(self._patience(self.seconds) - self.seconds, step)
+        return least if self.session.settings.budget else min(least, patience)
 
     @property
     def _to_decide(self) -> int:
@@ -119,14 +122,22 @@ class Effort:
     def _patience(self, cleared_seconds: float) -> float:
         """A suite's. The argument stands in until each benchmark could have been `unchanged`."""
         cleared = (self._cleared_seconds or cleared_seconds) * _SUITE_PATIENCE
-        return max(
-            _PATIENCE_SECONDS, cleared, _PATIENCE_SECONDS_A_BENCHMARK * len(self.suite.names)
-        )
+        timed = len(self.suite.names) - len(self.suite.left_out)
+        return max(_PATIENCE_SECONDS, cleared, _PATIENCE_SECONDS_A_BENCHMARK * timed)
 
-    def _shared_names(self) -> set[str]:
-        return {member.name for member in self.suite.members.values() if len(member.sides) > 1}
+    @property
+    def rests_on_evidence(self) -> bool:
+        return all(row.rests_on for row in self.rows if row.gates)
+
+    def _leave_out(self, wanted: list[Comparison]) -> bool:
+        """What is not reached, unless its look needs a second one. False if nothing is left."""
+        same = self.state.reach.same if self.state.reach else {}
+        sources = {self.state.series[row.key, row.metric].source or WHOLE for row in wanted}
+        self.suite.left_out = same.keys() - sources - {WHOLE}
+        return bool(sources) or WHOLE not in same
 
     def _unmeasured(self) -> list[Comparison]:
+        judged = {(row.key, row.metric) for row in self.rows}
         return [
             Comparison(
                 workload=s.workload,
@@ -136,8 +147,7 @@ class Effort:
                 verdict="inconclusive",
             )
             for s in self.state.deciding()
-            if not s.values["candidate"] and s.source not in self.suite.left_out
-            if self.state.reach or not self.state.rounds
+            if (s.key, s.metric) not in judged and (self.state.reach or not self.state.rounds)
         ]
 
     def _must_reach_a_bound(self) -> bool:
@@ -182,8 +192,10 @@ class Effort:
         sources = [(series[row.key, row.metric].source, row) for row in self.waiting]
         counted = (s.source for s in series.values() if s.metric in ALLOCATION_METRICS)
         open_counts = {source for source, row in sources if row.metric in ALLOCATION_METRICS}
-        self.suite.counts_settled = set(filter(None, counted)) - open_counts
-        reached, most = set(self.state.reach.first if self.state.reach else ()), 2 * self._to_decide
+        reach, most = self.state.reach, 2 * self._to_decide
+        doubted = set(reach.same if reach else ())  # if they are open, a time is all they need
+        self.suite.counts_settled = set(filter(None, counted)) - open_counts | doubted
+        reached = doubted.union(reach.first if reach else ())
         wanted: set[str | None] = {
             name
             for name, row in sources

@@ -58,7 +58,7 @@ class Installs:
         inputs = [
             f for one in self.failed for p in self.wanted[one].values() for f in _inputs(one, p)
         ]
-        with OpenCounter(inputs, {}) as counter:
+        with OpenCounter((str(file.parent) for file in inputs), {}) as counter:
             yield
             self._read = set(counter.opened() if counter.complete else inputs)
 

@@ -9,9 +9,10 @@ from benchproof import host
 from benchproof.engine.plan import Plan
 from benchproof.engine.result import Result
 from benchproof.engine.resume import earlier_folder, finished_result, writing
-from benchproof.engine.session import Session
+from benchproof.engine.session import OtherFiles, Session
 from benchproof.measure.launcher.client import Executor, Launchers
 from benchproof.model.progress import Listener, Progress
+from benchproof.store.reader import read_manifest
 
 
 def run_session(
@@ -25,6 +26,8 @@ def run_session(
     earlier = earlier_folder(wanted, settings, plan.home)
     if done := finished_result(earlier, settings):
         return done
+    if earlier and (files := read_manifest(earlier).suite_files) != plan.suite_files:
+        raise OtherFiles(files)
     with writing(wanted, earlier, settings, plan.home) as (writer, past), keeping(writer.folder):
         with (
             Launchers(
@@ -37,8 +40,12 @@ def run_session(
                 session.tell(Progress(f"resuming {writer.manifest.run_id}"))
             elif settings.resume and not settings.out:
                 session.tell(Progress("no unfinished run matches, so this is a new one"))
-            with session.keeping_results():
-                work(session)
+            try:
+                with session.keeping_results():
+                    work(session)
+            except OtherFiles:
+                writer.discard(keep_folder=settings.out is not None)
+                raise
         return session.finish()
 
 

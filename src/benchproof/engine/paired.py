@@ -1,21 +1,28 @@
 """Giving rounds to the workloads whose verdict is still open."""
 
+import dataclasses
 import math
+import tempfile
 import time
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
+
+from msgspec.structs import replace
 
 from benchproof.analysis import paired
 from benchproof.analysis.workload_state import WorkloadState
+from benchproof.engine import same_suite
 from benchproof.engine.effort import Effort, IsOpen, unproved
-from benchproof.engine.reach import reach_of
+from benchproof.engine.layouts import Layouts
+from benchproof.engine.reach import Evidence, watched
 from benchproof.engine.session import Session
 from benchproof.measure.designs.choice import Chooser
 from benchproof.measure.designs.design import Trial
 from benchproof.measure.job import Job
 from benchproof.measure.warmup import WarmUp
 from benchproof.model.analysis import SHORT_BUDGET
-from benchproof.model.journal import Event, Family, Note
+from benchproof.model.journal import Event, Family, Note, Reach
 from benchproof.model.progress import Progress
 from benchproof.runtimes import table
 from benchproof.units import format_seconds
@@ -31,8 +38,8 @@ def measure_in_rounds(session: Session, jobs: list[Job], is_open: IsOpen = unpro
         if not (state.failures or _settled_earlier(session, state, is_open)):
             efforts.append(_effort(session, table.for_rounds(job, session.scratch), state, is_open))
     session.start_clock()
-    for effort in (effort for effort in efforts if not effort.broken):
-        _warm_up(effort)
+    seen = [found for one in efforts if not one.broken and (found := _warm_up(one))]
+    same_suite.settle(session, jobs, seen)
     efforts = [effort for effort in efforts if not effort.broken]
     if not session.run_state.family:
         session.record(Family(comparisons=sum(effort.state.gating for effort in efforts)))
@@ -43,11 +50,12 @@ def measure_in_rounds(session: Session, jobs: list[Job], is_open: IsOpen = unpro
     while efforts:
         expected, going_on = _expected(session, efforts), []
         for effort in efforts:
+            effort.layouts.draw()
             effort.step_seconds = _advance(
                 effort, effort.chooser.design.measure(effort.rounds_left)
             )
             more = effort.look()
-            if not (more or effort.broken) and effort.state.doubt:
+            if not (more or effort.broken or effort.rests_on_evidence) and effort.state.doubt:
                 _advance(effort, effort.chooser.design.finish())
                 more = effort.look()  # the check may have started it again
             if more:
@@ -68,7 +76,8 @@ def _effort(session: Session, job: Job, state: WorkloadState, is_open: IsOpen) -
         judges_solo=state.method.judges_solo,
         needs=lambda: None if session.settings.rounds else state.needs(),
     )
-    return Effort(session, state, Chooser(trial, session.settings.rounds), is_open)
+    layouts = Layouts(session, state, trial)
+    return Effort(session, state, Chooser(trial, session.settings.rounds), is_open, layouts)
 
 
 def _settled_earlier(session: Session, state: WorkloadState, is_open: IsOpen) -> bool:
@@ -79,16 +88,26 @@ def _settled_earlier(session: Session, state: WorkloadState, is_open: IsOpen) ->
     return state.rounds > 0 and not state.reach and not any(map(is_open, rows))
 
 
-def _warm_up(effort: Effort) -> None:
+def _warm_up(effort: Effort) -> tuple[Evidence, Reach] | None:
     session, suite = effort.session, effort.suite
     session.tell(Progress(f"warming up {effort.state.entry.name}"))
-    watch = table.watch(suite.runner.job)
-    _advance(effort, effort.chooser.warm_up(watch.variables))
+    job = suite.runner.job
+    watch = watched(suite, Path(tempfile.mkdtemp(dir=session.scratch)))
+    with session.recording_failures():
+        if watch:
+            watching = {
+                s: dataclasses.replace(p, env=p.env | watch[s]) for s, p in job.programs.items()
+            }
+            job.kind.equip_watch(job.name, watching, session.dispatcher)
     if not effort.broken:
-        session.follow(reach_of(suite, watch, bool(session.settings.only_reached)))
-        if effort.state.reach and session.settings.only_reached:
-            suite.left_out = set(effort.state.reach.left_out)
-            suite.start_again()
+        _advance(effort, effort.chooser.warm_up(watch))
+    if job.origins and not effort.broken:
+        with session.recording_failures():
+            evidence = Evidence(suite, job.origins, effort.chooser.trial.warm, watch)
+            reach, everything = evidence.reach(), session.settings.only_reached is False
+            session.record(replace(reach, same={}) if everything else reach)
+            return evidence, reach
+    return None
 
 
 def _advance(effort: Effort, step: Iterator[Event]) -> float:
@@ -121,10 +140,10 @@ def _check_budget(session: Session, efforts: list[Effort]) -> None:
 
 
 def _expected(session: Session, efforts: list[Effort]) -> tuple[float, float]:
-    """The measuring time in all: if the answer is clear, and at the most."""
-    settings = session.settings
-    each = zip(*(effort.expected_seconds() for effort in efforts), strict=True)
-    least, most = (session.elapsed + sum(seconds) for seconds in each)
-    if settings.budget:
-        most = min(most, settings.budget) if settings.rounds else settings.budget
-    return min(least, most), most
+    """The measuring time in all: if the answer is clear, and at the most.
+
+    Only a budget is a bound. Fixed rounds have one estimate, which stands for both.
+    """
+    settings, budget = session.settings, session.settings.budget or math.inf
+    least = min(session.elapsed + sum(effort.expected_seconds() for effort in efforts), budget)
+    return least, least if settings.rounds else budget

@@ -1,19 +1,23 @@
 """One workload in the checkouts: what its runtimes arrange there, and the job that follows."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from benchproof.bench.policy import ONLY_BENCHMARKS
 from benchproof.engine.contents import Contents
 from benchproof.engine.workloads import Chosen
 from benchproof.measure.checkout.copies import inventory
 from benchproof.measure.checkout.folder import Checkout
 from benchproof.measure.checkout.redirect import Arrangement, Redirect
-from benchproof.measure.command import Command
+from benchproof.measure.command import Command, parts
 from benchproof.measure.dispatcher import Task
 from benchproof.measure.job import Job
 from benchproof.measure.origins import Origins
 from benchproof.measure.program import REFUSAL, Program, input_file
+from benchproof.measure.provenance import elsewhere
+from benchproof.measure.provenance.copies import among
 from benchproof.model.manifest import Side
 from benchproof.runtimes import table
 from benchproof.runtimes.installs import Install, install_for
@@ -52,7 +56,9 @@ class Placement:
         return {side: replace(self._place(side), home=install.home) for side in self._roots}
 
     def _environment(self, side: Side) -> dict[str, str]:
-        return self._arranged[side].environment(self._redirect.environment(side, self.chosen.env))
+        own = self._arranged[side].environment(self._redirect.environment(side, self.chosen.env))
+        # A test of one revision may well fail on the other's code.
+        return own | {ONLY_BENCHMARKS: "1"} if self._contents.one_suite else own
 
     def setup(self, side: Side) -> Task | None:
         command, cwd = self._command(side, self.chosen.setup), self._folder(side)
@@ -63,12 +69,13 @@ class Placement:
     def job(self, checkouts: dict[Side, Checkout], carried: list[Path]) -> Job:
         project, changed = self._contents.project, tuple(self._contents.changed)
         programs = {side: self._program(side) for side in self._roots}
+        differ = changed or self._contents.one_suite
         in_project = (project / name for name in changed)
         return self.chosen.job(
             programs,
             changed=changed,
             off_limits=tuple(file for file in in_project if file != programs["candidate"].stdin),
-            origins=self._origins(checkouts, carried) if changed else None,
+            origins=self._origins(checkouts, carried, programs["candidate"]) if differ else None,
         )
 
     def _place(self, side: Side) -> Workplace:
@@ -102,18 +109,37 @@ class Placement:
             tracy=self._command(side, chosen.tracy),
         )
 
-    def _origins(self, checkouts: dict[Side, Checkout], carried: list[Path]) -> Origins:
+    def _origins(
+        self, checkouts: dict[Side, Checkout], carried: list[Path], program: Program
+    ) -> Origins:
         project, copies = self._contents.project, self._contents.included
         included = (file for path in copies for file in (bytes(path), *inventory(path)))
-        alike = (str(path.relative_to(project)) for path in carried)
-        return Origins(
+        installed = {name for one in self.installs for name in one.dependencies.installed}
+        made = self.chosen.setup is not None  # it may have written into any of them
+        alike = [str(p.relative_to(project)) for p in carried if not (made or p.name in installed)]
+        products = [checkout.products(but=alike) for checkout in checkouts.values()]
+        origins = Origins(
             project=project,
             roots=self._roots,
+            files=self._sides.files,
             changed=tuple(self._contents.changed),
             compiled=list(self._sides.compiled),
             builds={side: one.build for side, one in checkouts.items()}
             if self.chosen.setup
             else {},
-            products=None if self.installs else checkouts["candidate"].products(but=alike),
+            setups={side: task for side in self._roots if (task := self.setup(side))},
+            products=None if None in products else [n for names in products for n in names or ()],
             included=tuple(os.path.relpath(os.fsdecode(file), project) for file in included),
         )
+        return replace(origins, copies=among(self._likely_copies(origins, alike, program), origins))
+
+    def _likely_copies(
+        self, origins: Origins, alike: list[str], program: Program
+    ) -> Iterator[Path]:
+        """Installed packages, and the places that the command and its variables name."""
+        names = {name.rpartition("/")[2] for name in origins.changed}
+        root = origins.roots["candidate"]
+        inner = [os.fsdecode(file) for name in alike for file in inventory(root / name)]
+        texts = parts(program.command)
+        outer = elsewhere.files(elsewhere.places(texts, program.env, table.CONVENTIONS))
+        return (Path(file) for file in (*inner, *outer) if file.rpartition("/")[2] in names)

@@ -22,6 +22,7 @@ from benchproof.model.manifest import (
     Shard,
     Side,
     Source,
+    SuiteFiles,
     Verb,
     WorkloadEntry,
 )
@@ -43,6 +44,9 @@ class Plan:
     label: str | None = None
     invocation: Check | Race | None = None
     shard: Shard | None = None
+    suite_files: SuiteFiles | None = None
+    can_begin_again: bool = False
+    """With other `suite_files`."""
 
     def part(self, index: int, count: int) -> "Plan":
         """One of so many shards."""
@@ -84,6 +88,7 @@ class Plan:
             flags=settings.as_flags(),
             accepted=sorted(set(settings.accept or ())),
             fail_on_removed=bool(settings.fail_on_removed),
+            suite_files=self.suite_files,
             shard=self.shard,
         )
 

@@ -26,8 +26,16 @@ from benchproof.measure.shims import without_shim
 from benchproof.measure.suite_runner import SuiteRunner
 from benchproof.model.analysis import FIXED_ROUNDS
 from benchproof.model.journal import Choice, End, Ending, Event, Failure, Note, Round
+from benchproof.model.manifest import SuiteFiles
 from benchproof.model.progress import Listener, Progress
 from benchproof.store.writer import RunWriter
+
+
+class OtherFiles(Exception):
+    """The check must begin again, with these."""
+
+    def __init__(self, files: SuiteFiles | None) -> None:
+        self.files = files
 
 
 class Session:
@@ -40,7 +48,7 @@ class Session:
         listener: Listener | None,
         scratch: Path,
     ) -> None:
-        self.scratch = scratch
+        self.scratch, self.can_begin_again = scratch, plan.can_begin_again
         self.settings, self.manifest, self.run_state = (
             plan.settings,
             writer.manifest,

@@ -72,7 +72,7 @@ def source_of(path: Path) -> bytes:
 @lru_cache(maxsize=256)
 def _outline(grammar: str, source: bytes) -> list[Function]:
     found = [Function(TOP, 1, source.count(b"\n") + 1, [])]
-    pending = [(_parser(grammar).parse(source).root_node, found[0], "")]
+    pending = [(parser(grammar).parse(source).root_node, found[0], "")]
     while pending:
         node, owner, prefix = pending.pop()
         if own := _function_name(node):
@@ -92,7 +92,7 @@ def last_name(name: str) -> str:
 
 
 @cache
-def _parser(grammar: str) -> Parser:
+def parser(grammar: str) -> Parser:
     from tree_sitter import Language, Parser
 
     module, function = grammar.split(".")

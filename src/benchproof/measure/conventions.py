@@ -3,8 +3,19 @@
 import os
 import re
 from collections.abc import Callable, Iterable
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
+
+_SUITE_FOLDER = re.compile(r"(?i)_*(tests?|bench|benches|benchmarks?|asv_bench|jmh)_*")
+_BENCHMARK_FILES = (
+    "bench.*",
+    "bench_*",
+    "benchmark.*",
+    "benchmarks.*",
+    "*[_.-]bench.*",
+    "*[_.-]benchmark.*",
+)
 
 
 class BuildTool(NamedTuple):
@@ -42,6 +53,8 @@ class Conventions(NamedTuple):
     """Where else it is looked for, or installed."""
     interpreters: tuple[str, ...] = ()
     """Regular expressions for their programs' names."""
+    tests: tuple[str, ...] = ()
+    """Patterns for the names of the files that hold tests or benchmarks, and nothing else."""
     hash_seeds: tuple[str, ...] = ()
     """The variables that get a seed which is drawn for each round, unless the user sets them."""
     own_code_advice: tuple[str, ...] = ()
@@ -50,6 +63,14 @@ class Conventions(NamedTuple):
     def is_code(self, file: Path) -> bool:
         named = file.name.endswith((*self.libraries, *self.interpreted)) or ".so." in file.name
         return file.is_file() and (named or os.access(file, os.X_OK))
+
+    def is_of_a_suite(self, file: str) -> bool:
+        """It holds tests or benchmarks, or what only those use."""
+        *folders, name = file.split("/")
+        # A library may well have a part of such a name, as in `src/tool/bench/`.
+        outside = folders[:2] if folders[:1] in (["src"], ["lib"]) else folders
+        named = any(fnmatchcase(name, pattern) for pattern in (*self.tests, *_BENCHMARK_FILES))
+        return named or "testdata" in folders or any(map(_SUITE_FOLDER.fullmatch, outside))
 
     def is_interpreter(self, name: str) -> bool:
         return any(re.fullmatch(rf"(?:{pattern})[\d.]*", name) for pattern in self.interpreters)

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from benchproof.bench.allocations import LONGEST_COUNTED_NS
-from benchproof.bench.reach import PERHAPS
 from benchproof.measure.launcher.messages import Advice, Report
+from benchproof.measure.launcher.talk import Begin
 from benchproof.measure.runner import Played
 from benchproof.model.manifest import Side
 
@@ -16,7 +16,7 @@ class Member:
     sides: set[Side] = field(default_factory=set)
     worth_counting: dict[Side, bool] = field(default_factory=dict)
     """Fixed at first sight, or a call near the limit would be counted only now and then."""
-    reach: int = PERHAPS
+    first_offers: dict[Side, Begin] = field(default_factory=dict)
 
 
 class Members(dict[str, Member]):
@@ -31,7 +31,7 @@ class Members(dict[str, Member]):
                 member = self.setdefault(key, Member(name))
                 if side not in member.worth_counting:
                     member.worth_counting[side] = insists or offer.call_ns <= LONGEST_COUNTED_NS
-                    member.reach = offer.reach if side == "candidate" else member.reach
+                    member.first_offers[side] = offer
                 member.sides.add(side)
                 advice = member.advice
                 advice.call_ns = min(advice.call_ns or offer.call_ns, offer.call_ns)

@@ -1,9 +1,11 @@
 """Where the code of a check's two sides can come from."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from benchproof.measure.checkout.folder import Build
+from benchproof.measure.dispatcher import Task
 from benchproof.model.manifest import Side
 
 
@@ -11,11 +13,16 @@ from benchproof.model.manifest import Side
 class Origins:
     project: Path
     roots: dict[Side, Path]
+    files: Collection[str]
+    """Those that git has put into either side."""
     changed: tuple[str, ...]
     compiled: list[str]
     """The changed files that must be built."""
     builds: dict[Side, Build] = field(default_factory=dict)
     """Empty without a setup."""
+    setups: dict[Side, Task] = field(default_factory=dict)
     products: list[str] | None = None
     """What builds and installations made, from the roots. None if that is not known."""
     included: tuple[str, ...] = ()
+    copies: dict[Path, str] = field(default_factory=dict)
+    """Files elsewhere that hold what a changed one does on either side, each with its name."""

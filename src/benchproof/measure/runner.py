@@ -161,7 +161,7 @@ class Runner:
         order = (
             [slot.only] if slot.only else self._random.sample(list(job.programs), len(job.programs))
         )
-        if slot.staggered:  # the one that may be watched for edits takes the longer
+        if slot.staggered:
             order = ["candidate", "baseline"]
         drawn = _Drawn(self._number, self._random.randrange(_MOST_PADDING))
         names, env = job.conventions.hash_seeds, job.programs[order[0]].env

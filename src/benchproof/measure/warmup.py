@@ -17,10 +17,13 @@ from benchproof.measure.provenance.own_code import OwnCodeGuard
 from benchproof.measure.runner import ALONE, Played
 from benchproof.measure.suite_runner import SuiteRunner
 from benchproof.model.journal import Event, Note, Process
-from benchproof.model.manifest import SIDES
+from benchproof.model.manifest import SIDES, Side
 
 _WARMUPS = 2
 _MORE_MEMORY, _MORE_MEMORY_KIB = 1.1, 4096
+
+Watched = dict[Side, dict[str, str]]
+"""The variables by which each side's first process records what it runs."""
 
 
 @dataclass
@@ -31,6 +34,7 @@ class WarmUp:
     files: list[collisions.FileStates] = field(default_factory=list)
     seconds_a_round: float = 0
     last_started_ns: int = 0
+    guard: OwnCodeGuard | None = None
 
     @property
     def spreads_memory(self) -> bool:
@@ -49,16 +53,15 @@ def _is_runner(process: Process) -> bool:
     return process.in_runner or "results" in process.wrote
 
 
-def warm_up(suite: SuiteRunner, watched: dict[str, str]) -> Generator[Event, None, WarmUp]:
-    """`watched` are the variables by which the candidate notes which edits it runs."""
-    job, warm = suite.runner.job, WarmUp()
-    guard = OwnCodeGuard(job)
+def warm_up(suite: SuiteRunner, watched: Watched) -> Generator[Event, None, WarmUp]:
+    job = suite.runner.job
+    warm = WarmUp(guard=(guard := OwnCodeGuard(job)))
     serial = job.design == "serial"
     count = job.warmup if serial and job.warmup is not None else max(job.warmup or 0, _WARMUPS)
     apart = serial or job.has_steps or job.shares_folder or job.jobs == 1
     staggered = not apart and job.kind.asks_for_turns and len(suite.runner.dispatcher.cores) > 1
     warm.files = [] if serial else [collisions.likely_files(job)]
-    with guard.counter, _refusals(job):
+    with guard.openings.counting(), _refusals(job):
         for index in range(count):
             # The same hash seed throughout, so that output can be compared from run to run.
             output = "pipe" if index < (_WARMUPS if job.same_output_expected else 1) else job.output
@@ -68,11 +71,11 @@ def warm_up(suite: SuiteRunner, watched: dict[str, str]) -> Generator[Event, Non
                 ALONE,
                 survey=True,
                 watch=True,
-                lists_code=bool(job.origins and (job.origins.builds or job.origins.compiled)),
+                lists_code=bool(job.origins),
                 output=output,
                 hash_seed=1,
                 staggered=staggered and not index,
-                variables=None if index else {"candidate": watched},
+                variables=None if index else watched,
             )
             warm.seconds_a_round = time.monotonic() - started
             warm.seen += warm.last

@@ -6,6 +6,7 @@ from msgspec import Struct, field
 
 from benchproof.model.bisection import Bisection
 from benchproof.model.evidence import CozResult, Explanation
+from benchproof.model.journal import Basis
 from benchproof.model.wire.acquisition import Acquisition
 from benchproof.model.wire.findings import (
     CounterShift,
@@ -29,6 +30,8 @@ NOTHING_IN_COMMON = "no_common_benchmark"
 SHORT_BUDGET = "budget_too_short"
 TIME_WITHHELD = "time_withheld"
 WIDE_OPEN = "wide_open"
+NOT_COMPARED = "not_compared"
+ONE_SUITE = "one_suite"
 NOT_MEASURED = "not_measured"
 FIXED_ROUNDS = "fixed_rounds_cut_short"
 
@@ -74,6 +77,10 @@ class Comparison(Struct, frozen=True, kw_only=True, gc=False):
     """Its cost has grown by no more than this. Only if it is open, or was judged coarsely."""
     wide_open: bool = False
     """It is inconclusive, and too large a change is still possible for that to pass."""
+    rests_on: Basis | None = None
+    """Why it is `unchanged`, if not by rounds. Its change is then 0, and it has no interval."""
+    look_percent: float | None = None
+    """The change that a short look at such a row showed."""
     group: str | None = None
     higher_is_better: bool = False
     accepted: bool = False
@@ -137,7 +144,7 @@ class Unmatched(Struct, frozen=True, kw_only=True):
 
 
 class NotReached(Struct, frozen=True, kw_only=True):
-    """A benchmark that runs no edited code, and was left out."""
+    """A benchmark, or a whole workload, that runs the same code on both sides."""
 
     workload: str
     benchmark: str | None = None
@@ -178,6 +185,8 @@ class Analysis(Struct, frozen=True, kw_only=True):
     unmatched: list[Unmatched] = []
     fail_on_removed: bool = False
     not_reached: list[NotReached] = []
+    unmeasured_edits: list[str] = []
+    """The edited functions that no benchmark runs."""
     workloads: list[WorkloadSummary] = []
     failures: list[FailureRow] = []
     notes: list[NoteRow] = []

@@ -13,6 +13,11 @@ Step = Literal["setup", "prepare", "command", "conclude", "reset"]
 ResultKind = Literal["suite", "summary", "results"]
 Ending = Literal["finished", "budget", "interrupted"]
 
+Basis = Literal["same_files", "same_code", "moved_code"]
+"""Why a benchmark is known to run the same on both sides."""
+WHOLE = ""
+"""Stands for the whole process among the names of benchmarks."""
+
 PARALLEL = "it uses more than one CPU at a time"
 """One reason of a `Choice`."""
 MIXED = "mixed"
@@ -99,13 +104,26 @@ class Doubt(_Event, frozen=True, kw_only=True):
 
 
 class Reach(_Event, frozen=True, kw_only=True):
-    """Which of a workload's benchmarks run edited code."""
+    """Which of a workload's benchmarks the change can reach."""
 
     workload: str
     first: list[str]
-    """Seen to, and so measured first."""
-    left_out: list[str]
-    """Sure not to, and not measured at the user's wish."""
+    """Seen to run other code on each side, and so measured first."""
+    left_out: list[str] = []
+    """Not reached, and given no rows. Formats since v6 have `same` instead."""
+    same: dict[str, Basis] = {}
+    """Not reached, and so settled by that and by a timed look."""
+    unrun: list[str] = []
+    """The edited functions that it does not run."""
+    unlike: list[str] = []
+    """Those that are not the same benchmark on both sides, whose rows only inform."""
+
+
+class Relayout(_Event, frozen=True, kw_only=True):
+    """These look changed. Their rounds begin again, each with the code at other addresses."""
+
+    workload: str
+    benchmarks: list[str]
 
 
 class Family(_Event, frozen=True, kw_only=True):
@@ -143,4 +161,4 @@ class End(_Event, frozen=True, kw_only=True):
     elapsed_ns: Count
 
 
-Event = Round | Import | Choice | Doubt | Reach | Family | Failure | Note | Resume | End
+Event = Round | Import | Choice | Doubt | Reach | Relayout | Family | Failure | Note | Resume | End

@@ -10,8 +10,8 @@ from benchproof.model.wire.host import Host
 from benchproof.model.wire.receipt import DIRECT, Domain
 from benchproof.stats.methods import FIRST
 
-SCHEMA = "benchproof.run/v5"
-READABLE_SCHEMAS = tuple(f"benchproof.run/v{version}" for version in range(1, 6))
+SCHEMA = "benchproof.run/v6"
+READABLE_SCHEMAS = tuple(f"benchproof.run/v{version}" for version in range(1, 7))
 """Each is the one before with further fields, whose defaults keep the earlier meaning."""
 
 Side = Literal["baseline", "candidate"]
@@ -113,6 +113,19 @@ class Shard(Struct, frozen=True, kw_only=True):
     """
 
 
+class SuiteFiles(Struct, frozen=True, kw_only=True):
+    """The files of tests and benchmarks in which the revisions differ."""
+
+    taken_from: Side | None
+    """Whose version both sides have. None if neither runs on both, and each has its own."""
+    paths: list[str]
+    cause: str
+    """One of them that the benchmarks use."""
+    removed: list[tuple[str, str]] = []
+    added: list[tuple[str, str]] = []
+    """The workload and the name of each benchmark that only one version has."""
+
+
 class Manifest(Struct, frozen=True, kw_only=True):
     schema: str = SCHEMA
     run_id: str
@@ -139,6 +152,7 @@ class Manifest(Struct, frozen=True, kw_only=True):
     accepted: list[str] = []
     """Names and patterns of the regressions that are intended."""
     fail_on_removed: bool = False
+    suite_files: SuiteFiles | None = None
     shard: Shard | None = None
     shards: Annotated[int, Meta(ge=0, le=MOST_WORKLOADS)] = 0
     """If it is the whole of so many shards, whose folders it holds."""

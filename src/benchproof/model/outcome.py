@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from benchproof.model.analysis import (
     EMPTY_SHARD,
     FIXED_ROUNDS,
+    NOT_COMPARED,
     NOT_MEASURED,
     NOTHING_IN_COMMON,
     SHORT_BUDGET,
@@ -69,7 +70,7 @@ def outcome_of(analysis: Analysis) -> Outcome:
         reason = f"{count} of {format_count(len(verdicts), 'comparison')} still open"
         return Outcome("open", reason, None, [], [])
     if analysis.not_reached and not rows:
-        step = "Leave out --only-reached to measure them all."
+        step = "Add --all to measure them."  # only in a run from before v6
         return Outcome("open", "no benchmark runs the edited code", step, [], [])
     return Outcome("passed", "no regression", None, [], [])
 
@@ -108,6 +109,11 @@ def _gaps(analysis: Analysis, rows: list[Comparison]) -> Iterator[Gap]:
         if any(row.verdict != "inconclusive" for row in rows if is_speed(row.unit)):
             early = "the budget ran out before everything could be compared"
         yield from (Gap("compared", early, name, next_step=more) for name in _too_early(rows))
+    for note in (note for note in analysis.notes if note.kind == NOT_COMPARED):
+        step = "To compare it as it stands on each side, name it with --accept."
+        yield Gap(
+            "compared", "a benchmark differs between the sides", note.workload, note.message, step
+        )
     for note in (note for note in analysis.notes if note.kind == WIDE_OPEN):
         step = more or "Give it more time with --budget, or raise --threshold."
         step = "The note below says why." if TIME_WITHHELD in notes and not more else step

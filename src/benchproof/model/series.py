@@ -25,6 +25,10 @@ class Series(Struct, kw_only=True, gc=False):
         default_factory=lambda: {"baseline": [], "candidate": []}
     )
     latest: dict[Side, Reading] = {}
+    looks: dict[Side, float] = {}
+    """What each side's warm-up gave at best."""
+    as_built: list[float] = []
+    """Each round's change before its code was given other addresses."""
     means: list[float] = []
     """Each round's change in the mean of a process's samples, where those are known."""
     percentiles: list[tuple[Sequence[float], Sequence[float]]] = []

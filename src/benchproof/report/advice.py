@@ -4,23 +4,37 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
-from benchproof.model.analysis import SHORT_BUDGET, Analysis, Comparison, fails, looks_unchanged
+from benchproof.model.analysis import (
+    ONE_SUITE,
+    SHORT_BUDGET,
+    Analysis,
+    Comparison,
+    fails,
+    looks_unchanged,
+)
 from benchproof.model.outcome import outcome_of
 from benchproof.model.rows import ranked_rows
 from benchproof.model.wire.findings import PriorityItem
 from benchproof.report import bisection
 from benchproof.report.open_rows import can_be_settled, what_would_settle
 from benchproof.report.parts import parts_of
-from benchproof.report.table import interval_text, metric_name, subject, verdict_word
+from benchproof.report.table import (
+    has_only_moved,
+    interval_text,
+    metric_name,
+    subject,
+    verdict_word,
+)
 from benchproof.report.text import plain
 from benchproof.units import format_count, format_percent, format_quantity
 
-_MOST_SENTENCES = 8
+_MOST_SENTENCES, _MOST_EDITS = 8, 5
 
 
 def sentences(analysis: Analysis, verbose: bool) -> list[Text]:
     return [
         *overall(analysis),
+        *reach(analysis, verbose),
         *conclusion(analysis),
         *open_questions(analysis, verbose),
         *notes(analysis, verbose),
@@ -35,6 +49,28 @@ def set_aside(analysis: Analysis) -> set[Comparison]:
         row for row in rows if row.verdict == "inconclusive" and row.workload in regressed
     )
     return set(filter(looks_unchanged, still_open))
+
+
+def reach(analysis: Analysis, verbose: bool) -> Iterator[Text]:
+    """What needed no rounds, and what nothing has measured."""
+    yield from (plain(f"{note.message}.") for note in analysis.notes if note.kind == ONE_SUITE)
+    if unreached := analysis.not_reached:
+        names = [subject(row, len(analysis.workloads) == 1) for row in unreached]
+        what = format_count(len(names), "benchmark" if unreached[0].benchmark else "workload")
+        what = ", ".join(names) if verbose or len(names) == 1 else what
+        looked = any(row.rests_on for row in analysis.comparisons)
+        how = "a short timing agrees" if looked else "that was not timed"
+        yield plain(f"Not reached: {what}. Both sides run the same code there, and {how}.")
+    if moved := [row for row in analysis.comparisons if row.gates and has_only_moved(row)]:
+        row = max(moved, key=lambda row: abs(row.look_percent or 0))
+        yield plain(
+            f"{subject(row)} differs by {format_percent(row.look_percent or 0)}%, but the code "
+            "that runs is the same, at other addresses. Any edit can move it back."
+        )
+    if edits := analysis.unmeasured_edits:
+        shown = edits if verbose else edits[:_MOST_EDITS]
+        more = f" and {len(edits) - len(shown)} more" if len(shown) < len(edits) else ""
+        yield plain(f"Edited, but run by no benchmark: {', '.join(shown)}{more}.")
 
 
 def overall(analysis: Analysis) -> Iterator[Text]:
@@ -141,7 +177,11 @@ def notes(analysis: Analysis, verbose: bool) -> Iterator[Text]:
     failed = {failure.workload for failure in analysis.failures}
     for workload in analysis.workloads:
         chosen = workload.design == "serial" and workload.design_reason != "asked for"
-        if workload.design and (verbose or chosen) and workload.workload not in failed:
+        if (
+            workload.design
+            and (verbose or (chosen and workload.rounds))
+            and workload.workload not in failed
+        ):
             name = f" for {workload.workload}" if several else ""
             yield plain(f"{workload.design.capitalize()}{name}: {workload.design_reason}.", "dim")
     small = {
@@ -161,11 +201,7 @@ def notes(analysis: Analysis, verbose: bool) -> Iterator[Text]:
             listed = names if verbose else names[:_MOST_SENTENCES]
             more = f" and {len(names) - len(listed)} more" if len(listed) < len(names) else ""
             yield plain(f"{change.capitalize()}, and so not compared: {', '.join(listed)}{more}.")
-    if names := [subject(row, not several) for row in analysis.not_reached]:
-        count = format_count(len(names), "benchmark")
-        which = f": {', '.join(names)}" if verbose else "; --verbose lists them"
-        yield plain(f"Not reached by the change, and so not measured: {count}{which}.")
-    for note in analysis.notes:
+    for note in (note for note in analysis.notes if note.kind != ONE_SUITE):
         if verbose or note.kind not in ("output_varies", "shim_bypassed", SHORT_BUDGET):
             name = f"{note.workload}: " if note.workload and several else ""
             yield Text.assemble(("Note: ", "yellow"), plain(f"{name}{note.message}"))

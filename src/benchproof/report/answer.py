@@ -24,7 +24,8 @@ class Answer(NamedTuple):
 
 def answer(analysis: Analysis) -> Answer:
     rows = worst_first(row for row in all_rows(analysis) if row.gates)
-    counts = Counter("accepted" if row.accepted else row.verdict for row in rows)
+    timed = (row for row in rows if not row.rests_on)
+    counts = Counter("accepted" if row.accepted else row.verdict for row in timed)
     counts["failed"] = len(told_failures(analysis))
     counts["skipped"] = len(analysis.workload_comparison_skips)
     counts["not reached"] = len(analysis.not_reached)
@@ -75,6 +76,8 @@ def effort(analysis: Analysis) -> str:
         if analysis.kind == "import" or any(w.acquisition.method == "imported" for w in measured):
             rounds = f"up to {format_count(most, 'value')} each"
         parts = [rounds + in_design(designs)]
+    elif analysis.not_reached:
+        parts = ["one look"]
     elif analysis.kind and not analysis.order_effects:
         parts = ["nothing was compared" if analysis.baseline else "nothing was measured"]
     if analysis.elapsed_seconds:

@@ -75,7 +75,7 @@ def _gaps(analysis: Analysis, outcome: Outcome) -> Iterator[_Case]:
         yield _Case(one.workload, one.title, "error", one.problem, one.output)
     for gap in (gap for gap in outcome.gaps if gap.kind != "failed"):
         yield _Case(gap.workload or _WHOLE, gap.kind, "error", gap.detail or gap.reason)
-    for row in analysis.not_reached:
+    for row in () if any(r.rests_on for r in analysis.comparisons) else analysis.not_reached:
         yield _Case(row.workload, row.benchmark or "", "skipped", "not reached by the change")
     if analysis.bisection:
         found = "\n".join(line.plain for line in advice.conclusion(analysis))

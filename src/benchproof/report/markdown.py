@@ -33,6 +33,7 @@ def render(analysis: Analysis, command: str | None) -> str:
         row for row in telling_rows(analysis) if row.verdict != "unchanged" and row not in aside
     )
     first = [*stored.obstacles(analysis), *advice.conclusion(analysis), *advice.overall(analysis)]
+    first += advice.reach(analysis, False)
     notes = [*advice.open_questions(analysis, False), *advice.notes(analysis, False)]
     rows, failures = worst_first(all_rows(analysis)), list(_failures(analysis))
     figures = [

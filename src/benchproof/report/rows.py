@@ -12,7 +12,7 @@ _ORDER = {"regressed": 0, "inconclusive": 1, "improved": 2, "unchanged": 3}
 
 def telling_rows(analysis: Analysis) -> list[Comparison]:
     """A metric that does not gate earns a row by saying something that time does not."""
-    rows = all_rows(analysis)
+    rows = [row for row in all_rows(analysis) if not row.rests_on]
     times = {
         (r.workload, r.benchmark): r.verdict
         for r in rows

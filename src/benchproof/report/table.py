@@ -61,9 +61,17 @@ def at_most(row: Comparison) -> str | None:
     return f"{max(math.ceil(row.at_most_percent * scale), 1) / scale:g}"
 
 
+def has_only_moved(row: Comparison) -> bool:
+    """Rounds show another speed, of code that is the same but for its address."""
+    differs = abs(row.look_percent or 0) >= row.threshold_percent
+    return row.rests_on == "moved_code" and row.rounds >= 5 and differs
+
+
 def verdict_word(row: Comparison) -> str:
     worse, better = ("worse", "better") if row.higher_is_better else ("larger", "smaller")
     worse, better = ("slower", "faster") if is_speed(row.unit) else (worse, better)
+    if row.rests_on:
+        return "only moved" if has_only_moved(row) else "not reached"
     if bound := at_most(row):
         return f"no more than {bound}% {worse}"
     word = {"regressed": worse, "improved": better}.get(row.verdict, row.verdict)
@@ -133,6 +141,8 @@ def columns(
 
 def change_texts(row: Comparison) -> tuple[str, str]:
     """The estimate, and the interval if there is one."""
+    if row.rests_on:
+        return "", ""
     if row.percent_change is None:
         return f"0 to {format_quantity(row.candidate, row.unit)}", ""
     decimals = 1 if row.threshold_percent >= 1 else 2

@@ -13,7 +13,9 @@ from benchproof.measure.checkout.redirect import Arrangement
 from benchproof.measure.command import Command
 from benchproof.measure.conventions import Conventions
 from benchproof.measure.job import Job
+from benchproof.measure.launcher.messages import Launch
 from benchproof.measure.program import Program
+from benchproof.model.journal import Basis
 from benchproof.runtimes.tree import Suggestion, Tree
 
 
@@ -90,13 +92,24 @@ class Dependencies(NamedTuple):
     """For its installers."""
 
 
-class Watch(NamedTuple):
-    """How a warm-up learns which benchmarks run edited code."""
+class Built(NamedTuple):
+    """A file that a warm-up has opened."""
 
-    variables: dict[str, str]
-    """For the candidate. Empty if there is nothing to watch for."""
-    doubt: str | None
-    """Why a benchmark that runs none of it may still be reached."""
+    old: Path
+    new: Path
+    records: Sequence[Path]
+    """The folders of both sides' `Runtime.watch`."""
+
+
+class Executed(NamedTuple):
+    same: bool
+    """Both sides ran the same code, but for its address."""
+    change: float
+    """In the number of instructions, as a share."""
+
+
+RunUnder = Callable[[Callable[[Launch, Path], Launch]], list[Path] | None]
+"""Runs each side once under an instrument. Gives their folders, unless that was not possible."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -128,7 +141,14 @@ class Runtime:
     format_of: Callable[[Command], str | None] = lambda _command: None
     in_turns: Callable[[Job, Path], Job | None] = lambda _job, _scratch: None
     """The job as a suite that takes turns, if it can be one."""
-    watch: Callable[[Job], Watch | None] = lambda _job: None
+    watch: Callable[[Job, Program, Path], dict[str, str]] = lambda _job, _program, _folder: {}
+    """What a warm-up needs, beside `WATCH`, to record in that folder what it runs."""
+    alike: Callable[[Built], Basis | None] = lambda _built: None
+    """Why a file in which the sides differ still gives them the same code to run."""
+    executed: Callable[[Sequence[Built], RunUnder], Executed | None] = lambda _builds, _run: None
+    """A dearer look at such files, for a finding."""
+    relink: Callable[[Path, Program, int, Path], dict[str, str]] = lambda *_: {}
+    """From a built file, a seed and a folder, to variables that make a setup lay it out anew."""
 
     syntaxes: Mapping[str, Syntax] = field(default_factory=dict)
     """By the ending of a source file."""

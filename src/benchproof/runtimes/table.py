@@ -11,7 +11,8 @@ from benchproof.measure.command import Command, plain_words
 from benchproof.measure.conventions import Conventions
 from benchproof.measure.job import Job
 from benchproof.measure.program import Program
-from benchproof.runtimes.runtime import Runtime, Watch
+from benchproof.model.journal import Basis
+from benchproof.runtimes.runtime import Built, Executed, Runtime, RunUnder
 from benchproof.runtimes.tree import Suggestion, Tree
 
 RUNTIMES: list[Runtime] = [
@@ -74,9 +75,21 @@ def for_rounds(job: Job, scratch: Path) -> Job:
     return replace(job, programs=job.kind.for_rounds(job.programs))
 
 
-def watch(job: Job) -> Watch:
-    nothing = Watch({}, "this kind of workload cannot tell what is reached")
-    return next(filter(None, (one.watch(job) for one in RUNTIMES)), nothing)
+def watch(job: Job, program: Program, folder: Path) -> dict[str, str]:
+    return {k: v for one in RUNTIMES for k, v in one.watch(job, program, folder).items()}
+
+
+def alike(built: Built) -> Basis | None:
+    return next(filter(None, (one.alike(built) for one in RUNTIMES)), None)
+
+
+def executed(builds: Sequence[Built], run: RunUnder) -> Executed | None:
+    return next(filter(None, (one.executed(builds, run) for one in RUNTIMES)), None)
+
+
+def relink(file: Path, program: Program, seed: int, folder: Path) -> dict[str, str]:
+    """Empty for a file that is no machine code."""
+    return next(filter(None, (one.relink(file, program, seed, folder) for one in RUNTIMES)), {})
 
 
 def dilution(command: Command) -> str | None:

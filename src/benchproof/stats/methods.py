@@ -64,7 +64,9 @@ THIRD = BeyondMedian(
     coarse=math.log(1.25),
     fewest_solo=3,
 )
-FOURTH = replace(THIRD, name="signs/v4", knows_rates=True, pass_bound=5)
+FOURTH = replace(
+    THIRD, name="signs/v4", knows_rates=True, pass_bound=5, gross=(math.log(1.25), math.log(1.6))
+)
 
 METHODS = {method.name: method for method in (FIRST, SECOND, THIRD, FOURTH)}
 CURRENT = [*METHODS.values()][-1]

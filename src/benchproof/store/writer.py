@@ -120,6 +120,15 @@ class RunWriter:
         if isinstance(event, Round):
             sync(self.folder / layout.JOURNAL)
 
+    def discard(self, keep_folder: bool) -> None:
+        """A run that has measured nothing, and that another one takes the place of."""
+        shutil.rmtree(self.folder / layout.RAW)
+        for name in (layout.JOURNAL, layout.MANIFEST):
+            (self.folder / name).unlink()
+        with suppress(OSError):
+            if not keep_folder:
+                self.folder.rmdir()
+
     def close(self, analysis: Analysis) -> None:
         """The digests come last: a folder that has them is complete."""
         write_analysis(self.folder, analysis)

@@ -163,7 +163,7 @@ def _examine(
         asked = structs.replace(asked, selection=[] if asked.command or asked.serve else names)
         checker = Checker.of(Repository.around(here), asked, replace(settings, metrics=("time",)))
         plan = checker.plan(manifest.sources["baseline"], manifest.sources["candidate"])
-        result = checker.measure(plan, listener, measure)
+        result = checker.measure(replace(plan, suite_files=manifest.suite_files), listener, measure)
     remarks += [f"`{failure.command}` {failure.problem}" for failure in result.analysis.failures]
     if result.analysis.stopped == "budget":
         begun = {(one.workload, one.benchmark) for one in examination.evidence.explanations}

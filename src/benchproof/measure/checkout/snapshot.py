@@ -92,11 +92,13 @@ def taken_before(fresh: Snapshot, identity: str | None) -> Snapshot:
     return fresh
 
 
-def with_files_of(baseline: Snapshot, candidate: Snapshot, paths: Sequence[str]) -> Snapshot:
-    """The baseline with these paths (git pathspecs from the root) as the candidate has them."""
+def with_files_of(
+    baseline: Snapshot, candidate: Snapshot, paths: Sequence[str], must_exist: bool = True
+) -> Snapshot:
+    """The first with these paths (git pathspecs from the root) as the second has them."""
     with baseline.git.scratch_index() as git:
         git("read-tree", candidate.tree)
-        for path in paths:
+        for path in paths if must_exist else ():
             if not git("ls-files", "--", path):
                 raise UsageError(f"the candidate has no file that matches {path!r}")
         theirs = git("ls-files", "--stage", "-z", "--", *paths)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from benchproof.measure import guards
 from benchproof.measure.designs import by_sample, lockstep, mixed, serial
 from benchproof.measure.designs.design import Design, Trial, Unfit
-from benchproof.measure.warmup import warm_up
+from benchproof.measure.warmup import Watched, warm_up
 from benchproof.model.journal import PARALLEL, Choice, Event
 
 DESIGNS: tuple[type[Design], ...] = (
@@ -21,7 +21,7 @@ class Chooser:
         self.trial, self._most_rounds = trial, most_rounds
         self.design: Design = serial.Serial(trial)
 
-    def warm_up(self, watched: dict[str, str]) -> Iterator[Event]:
+    def warm_up(self, watched: Watched) -> Iterator[Event]:
         """Run each side alone, then choose."""
         trial, asked, objection = self.trial, self.trial.suite.runner.job.design, None
         trial.warm = yield from warm_up(trial.suite, watched)

@@ -33,6 +33,8 @@ class Kind(ABC):
     private_resources: frozenset[str] = frozenset()
     """What both sides may be seen to hold, and yet do not share."""
     builds_in_checkout = True
+    relinks = False
+    """Its driver follows the fact `FRESH_LAYOUT`."""
     is_its_process = True
     """The measured code runs in the process that a round starts, and not in a server beside it."""
 
@@ -42,6 +44,10 @@ class Kind(ABC):
 
     def start(self, workload: str, programs: Programs, dispatcher: Dispatcher) -> None:
         """Before the first round. What it starts may live until `stop`. Raises `Failed`."""
+        return None
+
+    def equip_watch(self, workload: str, programs: Programs, dispatcher: Dispatcher) -> None:
+        """Before a watched warm-up, whose variables the programs have. Raises `Failed`."""
         return None
 
     @abstractmethod

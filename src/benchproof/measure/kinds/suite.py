@@ -13,6 +13,7 @@ from benchproof.model.manifest import Side
 class DrivenSuite(ForeignHarness):
     asks_for_turns = True
     builds_in_checkout = False
+    relinks = True
 
     def __init__(self, tool: Tool, builds: dict[Side, Command], folder: Path) -> None:
         """The builds write into the folder."""
@@ -28,6 +29,10 @@ class DrivenSuite(ForeignHarness):
             for side, one in programs.items()
         )
         dispatcher.carry_out(*tasks)
+
+    def equip_watch(self, workload: str, programs: Programs, dispatcher: Dispatcher) -> None:
+        """With those variables, a build adds what the watching needs."""
+        self.start(workload, programs, dispatcher)
 
     def stop(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)

@@ -2,8 +2,6 @@
 
 from msgspec import Struct
 
-from benchproof.bench.reach import PERHAPS
-
 
 class _Message(Struct, tag_field="say", tag=str.lower):
     pass
@@ -25,7 +23,14 @@ class Begin(_Message):
     """It would rather take each sample at the same time as the other side."""
     thread: int = 0
     """One that cannot move itself to the CPU of the samples."""
-    reach: int = PERHAPS
+    fingerprint: str = ""
+    """Of the code that it runs, if its warm-up was watched and all of that was seen."""
+    closed: bool = False
+    """The fingerprint also covers all the data that it reads."""
+    files: list[str] | None = None
+    """Those of its side whose code it runs, if that is known."""
+    native: bool = False
+    """It is machine code, whose speed depends on its address."""
     facts: dict[str, int] = {}
 
 

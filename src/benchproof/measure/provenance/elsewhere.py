@@ -49,6 +49,10 @@ def written(where: Searched, ours: Path, since_ns: int, conventions: Conventions
     return found
 
 
+def files(where: Searched) -> Iterator[str]:
+    return _newer(where, 0)
+
+
 def _newer(where: Searched, since_ns: int) -> Iterator[str]:
     for place, levels in where.items():
         entries = islice(_times(place, levels), _MOST_ENTRIES)

@@ -6,33 +6,31 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from benchproof.measure.command import display
 from benchproof.measure.dispatcher import Failed
 from benchproof.measure.job import Job
 from benchproof.measure.origins import Origins
-from benchproof.measure.provenance import servers
-from benchproof.measure.provenance.open_counter import OpenCounter
+from benchproof.measure.program import ROOT
+from benchproof.measure.provenance import copies, servers
+from benchproof.measure.provenance.openings import Openings
 from benchproof.measure.runner import Played
 from benchproof.model.journal import Note
 from benchproof.model.manifest import SIDES
 
-_MOST_FOLDERS = 2000
 _SAME = "so the sides would run the same code"
 
 
 class OwnCodeGuard:
     def __init__(self, job: Job) -> None:
-        self._job, self._rounds, self._known = job, list[Counter[Path]](), job.conventions
+        self._job, self._known = job, job.conventions
         self._ran: dict[str, set[str]] = {side: set() for side in SIDES}
-        files, self._sees_all = [*job.off_limits], False
+        files = [*job.off_limits]
         if origins := job.origins:
-            names = [*origins.changed, *origins.included]
-            few = len({Path(name).parent for name in origins.products or ()}) <= _MOST_FOLDERS
-            self._sees_all = few and origins.products is not None
-            names += (origins.products or []) if few else []
-            files += [root / name for root in origins.roots.values() for name in names]
             files += [Path(file) for build in origins.builds.values() for file in build.elsewhere]
+            files += origins.copies
         self._from_setups = self._listening()
-        self.counter = OpenCounter(files, dict(self._known.bytecode))
+        self.openings = Openings(job, files)
+        self._rounds = self.openings.rounds
 
     @property
     def suspicious(self) -> bool:
@@ -40,7 +38,7 @@ class OwnCodeGuard:
         return not self._rounds[0].keys().isdisjoint(self._job.off_limits)
 
     def note(self, parts: list[Played]) -> None:
-        self._rounds.append(self.counter.opened())
+        self.openings.end_round()
         for side, outcome in (one for played in parts for one in played.outcomes.items()):
             self._ran[side] |= outcome.code
 
@@ -49,7 +47,14 @@ class OwnCodeGuard:
         origins = self._job.origins if self._rounds else None
         problem = self._strayed()
         if origins and not problem:
-            checks = (self._overwritten, self._copied, self._served, self._daemon)
+            checks = (
+                self._overwritten,
+                self._copied,
+                self._served,
+                self._daemon,
+                self._other_copy,
+                self._nothing_own,
+            )
             problem = next(filter(None, (check(origins) for check in checks)), None)
         if problem:
             raise Failed(*(self._job.failure(side, problem) for side in SIDES))
@@ -59,32 +64,56 @@ class OwnCodeGuard:
                 "a change in what it loads is not measured; --serve gives each side its own"
             )
             yield Note(workload=self._job.name, kind="shared_server", message=message)
-        if origins and self._unreached:
-            more = f" and {len(origins.changed) - 1} more" if origins.changed[1:] else ""
+        if origins and self._unreached and origins.compiled and not self.openings.uses_the_build:
             message = (
-                f"it opens no file that the change affects ({origins.changed[0]}{more}), so "
-                "`unchanged` says nothing about the change"
+                f"it opens no file that is built from {origins.compiled[0]}. To build that on each "
+                "side, give --setup, and run what it makes"
             )
-            if origins.compiled and not origins.builds:
-                message += f". To build {origins.compiled[0]} on each side, give --setup"
             yield Note(workload=self._job.name, kind="change_not_reached", message=message)
 
-    @cached_property
-    def _opened(self) -> set[Path]:
-        return {file for one in self._rounds for file in one}
+    @property
+    def has_servers(self) -> bool:
+        return any(self._from_setups)
 
-    @cached_property
+    @property
+    def _opened(self) -> set[Path]:
+        return self.openings.files
+
+    @property
     def _unreached(self) -> bool:
         """It is sure to have opened nothing in which the sides differ."""
-        origins = self._job.origins
-        built_here = self._job.kind.builds_in_checkout
-        if not (origins and self._sees_all and self.counter.complete and built_here):
-            return False
-        roots = list(origins.roots.values())
-        names = {f.relative_to(r) for f in self._opened for r in roots if f.is_relative_to(r)}
-        if any((roots[0] / name).is_dir() for name in origins.changed):  # an empty submodule
-            return False
-        return all(_same(roots, name) for name in names)
+        return self._job.kind.builds_in_checkout and self.openings.differing == set()
+
+    def _other_copy(self, origins: Origins) -> str | None:
+        own = set[str]().union(*self.openings.names.values())
+        running = [Path(file) for files in self._ran.values() for file in files]
+        used = {file: name for file, name in origins.copies.items() if file in self._opened}
+        for file, name in sorted((used | copies.among(running, origins)).items()):
+            if name not in own and self.openings.complete:
+                return copies.problem(file, name)
+        if origins.compiled and self._unreached and not self.openings.uses_the_build:
+            root = origins.roots["candidate"]
+            made = {(root / name).name: root / name for name in origins.products or ()}
+            for file in sorted(file for file in running if file.name in made):
+                if self._is_built(own_build := made[file.name]) and not self._is_installed(
+                    own_build, root
+                ):
+                    return (
+                        f"runs {file}, and not the {file.name} that `setup` builds, {_SAME}. Use a "
+                        "relative path"
+                    )
+        return None
+
+    def _nothing_own(self, origins: Origins) -> str | None:
+        program = self._job.programs["candidate"]
+        texts = [display(one) for one in (program.shown, program.prepare, program.load) if one]
+        told = any(ROOT in text or str(program.root) in text for text in texts)
+        if told or not origins.changed or not self._unreached or any(self.openings.names.values()):
+            return None
+        return (
+            f"opens no file of its own checkout, {_SAME}. Have it run the project's files by a "
+            "relative path, and build them with --setup"
+        )
 
     @cached_property
     def _shared_servers(self) -> list[servers.Listening]:
@@ -150,7 +179,8 @@ class OwnCodeGuard:
         files = [origins.project / name for name in copies] + [
             file
             for file in theirs
-            if file.is_relative_to(origins.project) and not self._is_installed(file, origins)
+            if file.is_relative_to(origins.project)
+            and not self._is_installed(file, origins.project)
         ]
         if program := next(filter(self._is_built, files), None):
             return (
@@ -176,24 +206,15 @@ class OwnCodeGuard:
     def _is_built(self, file: Path) -> bool:
         return self._known.is_code(file) and file.suffix not in self._known.interpreted
 
-    def _is_installed(self, file: Path, origins: Origins) -> bool:
+    def _is_installed(self, file: Path, project: Path) -> bool:
         packaged = any(part in self._known.package_folders for part in file.parts)
-        return packaged or bool(self._known.environment_around(file, origins.project))
+        return packaged or bool(self._known.environment_around(file, project))
 
 
 def _shared(old: list[servers.Listening], new: list[servers.Listening]) -> list[servers.Listening]:
     """All of them, unless each side has its own."""
     places = [{address for server in side for address in server.addresses} for side in (old, new)]
     return [] if all(places) and places[0].isdisjoint(places[1]) else [*old, *new]
-
-
-def _same(roots: list[Path], name: Path) -> bool:
-    """But for the path of its own side, which is as long as the other's."""
-    old, new = (root / name for root in roots)
-    with suppress(OSError):
-        if old.stat().st_size == new.stat().st_size:
-            return old.read_bytes().replace(bytes(roots[0]), bytes(roots[1])) == new.read_bytes()
-    return False
 
 
 def _changed_ns(file: str) -> int:

@@ -32,8 +32,9 @@ def arrange(place: Workplace) -> Arrangement:
 @lru_cache(maxsize=1)
 def _prepare(sides: Sides) -> dict[str, str]:
     (folder := sides.scratch / "site").mkdir(exist_ok=True)
-    hook = shutil.copyfile(own_code.__file__, folder / "sitecustomize.py")
-    py_compile.compile(str(hook), doraise=True)
+    for source, name in (("own_code", "sitecustomize"), ("recorder", "_benchproof_recorder")):
+        hook = shutil.copyfile(Path(own_code.__file__).with_stem(source), folder / f"{name}.py")
+        py_compile.compile(str(hook), doraise=True)
     sources, roots = [name for name in sides.files if name.endswith(".py")], sides.roots
     for name, listed in (("sources", sources), ("compiled", sides.compiled)):
         (folder / name).write_bytes(os.fsencode("\0".join(listed)))

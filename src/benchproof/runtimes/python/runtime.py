@@ -14,7 +14,6 @@ from benchproof.runtimes.python import (
     installers,
     lending,
     own_code,
-    reach,
     source,
 )
 from benchproof.runtimes.runtime import Runtime, Workplace
@@ -71,6 +70,7 @@ RUNTIME = Runtime(
         search_paths=("PYTHONPATH",),
         hash_seeds=("PYTHONHASHSEED",),
         interpreters=("python|pypy",),
+        tests=("test_*.py", "*_test.py", "conftest.py"),
         own_code_advice=(
             "In Python, add to PYTHONPATH instead of replacing it, and drop -I and -E.",
         ),
@@ -84,7 +84,6 @@ RUNTIME = Runtime(
     arrange=_arrange,
     equip=lambda program: lending.lend(program).sized_by("PYTHON_CPU_COUNT"),
     drive=asv.driven,
-    watch=reach.watch,
     syntaxes={".py": Syntax(source.outline)},
     has_profiler=True,
 )

@@ -1,0 +1,49 @@
+"""The rows of what the change does not reach. A short timed look guards against a gross mistake."""
+
+import math
+from statistics import median
+
+from benchproof.analysis.workload_state import WorkloadState
+from benchproof.model.analysis import Comparison
+from benchproof.model.manifest import SIDES
+from benchproof.model.metric import is_speed
+from benchproof.model.series import Series
+
+
+def by_evidence(series: Series, state: WorkloadState) -> Comparison | None:
+    """None if it is reached, or if its figures differ too much for the same code."""
+    basis, method, rules = state.basis(series), state.method, state.entry.rules
+    looks = {side: [value] for side, value in series.looks.items()}
+    before, after = map((series.values if series.values["candidate"] else looks).get, SIDES)
+    if not (basis and before and after and series.on_both_sides):
+        return None
+    percent, gates = series.threshold(rules)
+    baseline, change = median(before), median(method.changes(before, after))
+    floor = max(series.floor(rules, method.floors) or 0, series.traits.floor)
+    limit = method.threshold(percent, floor, baseline)
+    # A process's memory is steady, so it is held to its threshold.
+    if series.benchmark is not None or is_speed(series.unit):
+        noisy = basis == "moved_code" or series.traits.least_percent
+        limit = max(limit, method.gross[bool(noisy or not series.values["candidate"])])
+    if abs(change) >= limit:
+        return None
+    return Comparison(
+        workload=series.workload,
+        benchmark=series.benchmark,
+        key=series.key,
+        metric=series.metric,
+        unit=series.unit,
+        baseline=baseline,
+        candidate=baseline,
+        percent_change=0,
+        mean_percent_change=0,
+        verdict="unchanged",
+        higher_is_better=series.traits.higher_is_better,
+        rounds=len(series.values["candidate"]),
+        design=state.choice.design if state.choice else "",
+        threshold_percent=percent,
+        gates=gates,
+        rests_on=basis,
+        look_percent=100 * math.expm1(change),
+        group=series.group,
+    )

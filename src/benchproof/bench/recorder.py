@@ -1,0 +1,104 @@
+"""Records which of a side's own code a Python process runs. Only a warm-up has it.
+
+`own_code` starts it with the process, so it imports nothing of ours. It costs next to nothing until
+the process loads a file in which the sides differ: all that ran before is the same on both.
+"""
+
+import atexit
+import os
+import sys
+from _lsprof import Profiler
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from types import CodeType, FrameType
+    from typing import Any
+
+_ELSEWHERE = ("os.exec", "os.fork", "os.posix_spawn", "os.system", "subprocess.", "socket.connect")
+# The first asks git for the commit whenever pytest starts. The second talks to the launcher.
+_HARMLESS = ("pytest_benchmark.utils", "benchproof.bench.turns")
+
+
+class Recorder:
+    def __init__(self, root: str, folder: str) -> None:
+        self.root, self._folder = os.path.realpath(root) + os.sep, folder
+        with open(os.path.join(folder, "differing"), "rb") as listing:
+            self.differing = set(os.fsdecode(listing.read()).split("\0"))
+        self.tracing = False
+        self.has_helpers = False
+        """It has started or called another process, whose code is not seen."""
+        self.ran: list[CodeType] | None = None
+        """What benchmarks have run, once there has been one."""
+        self._outside: dict[tuple[str, CodeType], None] = {}
+        self._names: dict[str, str] = {}
+        self._profiler = Profiler()
+        sys.addaudithook(self._hear)
+        atexit.register(self.report)
+
+    def name_of(self, file: str) -> str:
+        """From the side's root. Empty for a file that is not in the side."""
+        if file not in self._names:
+            real = "" if file.startswith("<") else os.path.realpath(file)
+            self._names[file] = real[len(self.root) :] if real.startswith(self.root) else ""
+        return self._names[file]
+
+    def pause(self) -> "list[CodeType]":
+        """Returns the side's code that has run outside benchmarks so far."""
+        self._profiler.disable()
+        for code in (entry.code for entry in self._profiler.getstats()):
+            if not isinstance(code, str) and self.name_of(code.co_filename):
+                self._outside[code.co_filename, code] = None
+        self._profiler.clear()
+        return [code for _, code in self._outside]
+
+    def resume(self) -> None:
+        try:
+            self._profiler.enable(subcalls=False, builtins=False)
+        except ValueError:  # the program has a profiler of its own
+            self.has_helpers = True
+
+    def _hear(self, event: str, arguments: "tuple[Any, ...]") -> None:
+        if event == "exec" and not self.tracing:
+            self._note(getattr(arguments[0], "co_filename", "<>"))
+        elif event == "open" and not self.tracing and isinstance(arguments[0], (str, os.PathLike)):
+            self._note_reading(os.fsdecode(arguments[0]))
+        elif not self.has_helpers and event.startswith(_ELSEWHERE):
+            modules = (frame.f_globals.get("__name__") for frame in _callers())
+            self.has_helpers = not any(module in _HARMLESS for module in modules)
+
+    def _note(self, file: str) -> None:
+        if (name := self.name_of(file)) and name in self.differing:
+            self.tracing = True
+            self.resume()
+
+    def _note_reading(self, file: str) -> None:
+        """By the project's code. What a tool makes of its settings shows in the process."""
+        if self.name_of(os.path.abspath(file)) in self.differing:
+            callers = (self.name_of(frame.f_code.co_filename) for frame in _callers())
+            if any(name.endswith(".py") and "-packages" not in name for name in callers):
+                self._note(os.path.abspath(file))
+
+    def report(self) -> None:
+        """The modules that it has loaded, and the functions that benchmarks or the program ran."""
+        outside = self.pause() if self.tracing else []
+        files = [*modules(), *(code.co_filename for code in outside)]
+        lines = {f"{self.name_of(file) or file}\t" for file in files if file.endswith(".py")}
+        for code in outside if self.ran is None else self.ran:
+            lines.add(f"{self.name_of(code.co_filename)}\t{code.co_name}")
+        with open(os.path.join(self._folder, f"{os.getpid()}.ran"), "wb") as report:
+            report.write(os.fsencode("\0".join(line for line in lines if line[0] != "\t")))
+
+
+def modules() -> "dict[str, dict[str, Any]]":
+    """Each loaded file's variables. A lazy module is not woken."""
+    loaded = (one for one in list(sys.modules.values()) if issubclass(type(one), type(sys)))
+    spaces = (object.__getattribute__(module, "__dict__") for module in loaded)
+    return {one["__file__"]: one for one in spaces if isinstance(one.get("__file__"), str)}
+
+
+def _callers() -> "Iterator[FrameType]":
+    frame: FrameType | None = sys._getframe()
+    while frame:
+        yield frame
+        frame = frame.f_back
