@@ -49,7 +49,7 @@ def test_the_sides_take_turns_and_no_turn_is_on_the_others_clock(repo):
     assert rows == {
         f"m/a.{name}{suffix}": threshold
         for name in ("BenchmarkWait/x[1]+é", "BenchmarkPrints")
-        for suffix, threshold in [("", 2), (f"-{cpus}", 25)][:cpus]
+        for suffix, threshold in [("", 2), (f"-{cpus}", 10)][:cpus]
     }
     figures = json.loads(max(result.folder.glob("raw/*-b.results.json")).read_text())["figures"]
     assert {len(figure["turns"]) for figure in figures} == {3}

@@ -8,24 +8,30 @@ Unless the user has chosen the CPUs, each benchmark runs as under `-cpu=1,N`. On
 measured finely. On all it is far noisier, and so is watched only for large changes.
 """
 
+import atexit
 import fcntl
 import json
 import math
 import os
 import re
 import select
+import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
 from benchproof.bench.case import Case
-from benchproof.bench.policy import COARSE, COMPILED, MORE, PLENTY
+from benchproof.bench.policy import COARSE, COMPILED, FRESH_LAYOUT, MORE, ONLY_BENCHMARKS, PLENTY
+from benchproof.bench.reach import WATCH
 from benchproof.bench.sampling import pinned
 from benchproof.bench.turns import Turns
+from benchproof.runtimes.go.layouts import layout_flags
+from benchproof.runtimes.go.reach import Fingerprints
 
 _NUMBERS = re.compile(r"\s(\d+)\t\s*([\d.]+) (\S+)")
 _NAME = re.compile(r"Benchmark\S*(?= *\t)")
@@ -74,6 +80,10 @@ class _Timing(NamedTuple):
 def main() -> None:
     step, order = sys.argv[1], GoTest(*json.loads(sys.argv[2]))
     index = Path(order.folder, "packages.json")
+    if step == "build" and WATCH in os.environ:
+        for one in json.loads(index.read_text()):
+            _reach(order, _Package(*one)).build()
+        return
     if step == "build":
         index.parent.mkdir(parents=True)
         index.write_text(json.dumps(list(_build(order))))
@@ -110,8 +120,11 @@ def _survey(order: GoTest, package: _Package, turns: Turns) -> int:
     """
     if order.both_ways:
         order = order._replace(test_flags=[*order.test_flags, f"-test.cpu=1,{_all_cpus()}"])
+    if ONLY_BENCHMARKS in os.environ:
+        order = order._replace(test_flags=[*order.test_flags, "-test.run=^$"])
     once = _timings(order, package, order.bench, "1x", "-test.count=2", show=False)
     many = _timings(order, package, order.bench, _SURVEY_TIME, "-test.run=^$", show=True)
+    prints = _fingerprints(order, package, list(many))
     for name, long in many.items():
         short = once.get(name, long)
         if long.calls < 4 and not order.calls:
@@ -126,8 +139,35 @@ def _survey(order: GoTest, package: _Package, turns: Turns) -> int:
             "prints": int(short.prints or long.prints),
         }
         turns.announce(Case.named(f"{package.path}.{name}"))
-        turns.begin(1, math.ceil(call_ns), cpus_of(order, name) > 1, facts=facts)
+        told = {"facts": facts, "native": True, **prints.get(name, {})}
+        turns.begin(1, math.ceil(call_ns), cpus_of(order, name) > 1, **told)
     return len(many)
+
+
+def _fingerprints(
+    order: GoTest, package: _Package, names: list[str]
+) -> dict[str, dict[str, object]]:
+    """If the warm-up is watched. One process runs a benchmark with every number of CPUs."""
+    if WATCH not in os.environ:
+        return {}
+    found = _reach(order, package)
+    of, plain = cache(found.of), (n.removesuffix(f"-{cpus_of(order, n)}") for n in names)
+    prints = dict(zip(names, map(of, plain), strict=True))
+    found.report()
+    return prints
+
+
+def _reach(order: GoTest, package: _Package) -> Fingerprints:
+    def run(binary: str, name: str, flag: str) -> bool:
+        covered, more = package._replace(binary=binary), ["-test.run=^$", flag]
+        process = _start(order, covered, filter_of(name), _SURVEY_TIME, more, subprocess.DEVNULL)
+        return process.wait() == 0
+
+    records, root = (
+        Path(os.environ[WATCH], Path(package.binary).stem),
+        os.environ["BENCHPROOF_ROOT"],
+    )
+    return Fingerprints([order.go, *order.build_flags], package.path, records, Path(root), run)
 
 
 def _timings(
@@ -169,9 +209,24 @@ def _measure(order: GoTest, package: _Package, key: str, turns: Turns) -> None:
     pace = COARSE if order.both_ways and cpus > 1 else COMPILED
     cost_ns = calls * call_ns + facts["set_up_ns"] + 2 * facts["off_clock_ns"]
     count = order.repetitions or pace.planned(cost_ns)
+    if facts.get(FRESH_LAYOUT):
+        package = package._replace(binary=_relinked(json.dumps(order), package))
     sys.stdout.write(_setting(order, name))
     with pinned(turns.begin(calls, math.ceil(call_ns), cpus > 1)[2]):
         _repeat(partial(_Repetitions, order, package, name, calls), count, facts["prints"], turns)
+
+
+@cache
+def _relinked(given: str, package: _Package) -> str:
+    """With its functions at other addresses. Both sides of a round draw the same ones."""
+    order, seed = GoTest(*json.loads(given)), len(os.environ["BENCHPROOF_PADDING"]) + 1
+    folder = Path(tempfile.mkdtemp(dir=order.folder))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    own = [flag.partition("=")[2] for flag in order.build_flags if flag.startswith("-ldflags=")]
+    flags = [*order.build_flags, *layout_flags(order.go, Path(), seed, folder, *own[-1:])]
+    flags += ["-vet=off", f"-o={folder}/test"]
+    _check(subprocess.call([order.go, "test", "-c", *flags, package.path]))
+    return f"{folder}/test"
 
 
 def _repeat(

@@ -12,7 +12,7 @@ from pathlib import Path
 from benchproof.instruments.outline import by_grammar
 from benchproof.measure.checkout.redirect import Arrangement
 from benchproof.measure.conventions import Conventions
-from benchproof.runtimes.go import command
+from benchproof.runtimes.go import command, layouts
 from benchproof.runtimes.runtime import Runtime, Workplace
 from benchproof.runtimes.tree import Suggestion, Tree
 
@@ -51,7 +51,9 @@ def _arrange(place: Workplace) -> Arrangement:
 
 RUNTIME = Runtime(
     name="go",
-    conventions=Conventions(compiled=(".go",), search_paths=("GOBIN",), usual_places=("~/go/bin",)),
+    conventions=Conventions(
+        compiled=(".go",), search_paths=("GOBIN",), usual_places=("~/go/bin",), tests=("*_test.go",)
+    ),
     programs="go",
     manifests=("go.mod", "go.work"),
     discover=_discover,
@@ -61,6 +63,7 @@ RUNTIME = Runtime(
     equip=lambda program: program.sized_by("GOMAXPROCS"),
     format_of=lambda line: "go" if command.is_go_bench(line) else None,
     in_turns=command.in_turns,
+    relink=layouts.relink,
     syntaxes=by_grammar("go.language", ".go", native=True, keeps_its_file=False),
     has_profiler=True,
 )
