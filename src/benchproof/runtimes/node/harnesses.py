@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchproof.measure.command import display
+from benchproof.measure.job import Job
 from benchproof.measure.program import Program
 
 SCRIPTS = Path(__file__).with_name("js")
@@ -19,6 +20,13 @@ def driven(program: Program) -> Program:
     if not any(map(_HARNESSES.search, [display(program.command).encode(), *texts])):
         return program
     return replace(program, for_suites=requiring("preload.cjs", program.env))
+
+
+def watch(job: Job, program: Program, _folder: Path) -> dict[str, str]:
+    """A harness's processes record what they run anyway."""
+    edited = any(re.search(r"\.[cm]?[jt]sx?$", name) for name in job.changed)
+    plain = not (program.for_suites or job.kind.format)
+    return requiring("reach.cjs", program.env) if edited and plain else {}
 
 
 def requiring(script: str, env: dict[str, str]) -> dict[str, str]:

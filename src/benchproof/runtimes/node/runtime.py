@@ -33,6 +33,7 @@ RUNTIME = Runtime(
         libraries=(".node",),
         package_folders=("node_modules",),
         interpreters=("node|deno|bun",),
+        tests=("*.test.*", "*.spec.*"),
     ),
     programs="npm|npx|pnpm|yarn|vitest",
     manifests=("package.json",),
@@ -45,6 +46,7 @@ RUNTIME = Runtime(
     },
     dependencies=installers.DEPENDENCIES,
     drive=harnesses.driven,
+    watch=harnesses.watch,
     syntaxes=_SYNTAXES,
     has_profiler=True,
 )

@@ -4,7 +4,7 @@
 const path = require("node:path");
 const sampler = require("./sampler.cjs");
 
-const { fail, measure, wall } = sampler;
+const { fail, measure, reach, wall } = sampler;
 
 const SHORTEST = { time: 0, iterations: 1, concurrency: null };
 const MITATA_SHORTEST = { min_cpu_time: 0, min_samples: 1, batch_samples: 4, gc: false };
@@ -33,7 +33,15 @@ exports.placed = (task, benchmark) => {
 
 // Stands in for a task's function. Until it is armed, it is that function.
 function standIn(bench, fn, hooks = {}) {
-  let act = fn;
+  let early = null;
+  let act = function () {
+    reach?.begin();
+    try {
+      return fn.call(this);
+    } finally {
+      early = reach?.aside();
+    }
+  };
   const call = function () {
     return act.call(this);
   };
@@ -50,7 +58,7 @@ function standIn(bench, fn, hooks = {}) {
       act = () => {};
       begun = true;
       const between = steps.map((step) => () => step.call(task, "run"));
-      return measure(named, { fn, self: task, between });
+      return measure(named, { fn, self: task, between, early });
     };
     return () => begun || fail(named, task.result?.error ?? "it was never called");
   };

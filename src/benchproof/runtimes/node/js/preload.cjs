@@ -18,6 +18,7 @@ if (!servesHooks && !(isMainThread && STARTER.test(process.argv[1] ?? ""))) {
   } else {
     Module.register?.("./hooks.mjs", pathToFileURL(__filename));
   }
+  if (process.env.BENCHPROOF_WATCH) require("./reach.cjs");
   const load = Module._load;
   Module._load = function (request, ...rest) {
     const loaded = load.call(this, request, ...rest);

@@ -6,7 +6,10 @@ const { performance } = require("node:perf_hooks");
 const records = require("./records.cjs");
 const { ask, partner, stateOf } = require("./turns.cjs");
 
+const reach = process.env.BENCHPROOF_WATCH ? require("./reach.cjs") : null;
+
 const SURVEY_NS = 20e6;
+const FOLLOWED_NS = 60e6;
 const ONCE = { least: 0, longest: 0, most: 1, fewest: [[1, 0]] };
 const EXAMINED_NS = 400e6;
 const MOST_EVALS = 1e6;
@@ -51,8 +54,8 @@ class Work {
   #sink = [null];
   #loop;
 
-  constructor({ fn, self, between = [], timesItself }) {
-    Object.assign(this, { fn, self, between, timesItself });
+  constructor({ fn, self, between = [], timesItself, early }) {
+    Object.assign(this, { fn, self, between, timesItself, early });
     this.repeatable = !(timesItself || between.length);
   }
 
@@ -95,6 +98,9 @@ function* samples(named, work) {
   const advice = ask({ say: "next", key, name: `${named.suite}/${named.id}`, in_runner: true });
   if (!advice?.run) return;
   exports.pace = advice.pace;
+  reach?.begin();
+  if (reach) yield* warmUp(work, FOLLOWED_NS, advice.pace.sample);
+  const told = reach?.end(work.early);
   const offer = yield* warmUp(work, advice.survey ? SURVEY_NS : advice.pace.warm_up, advice.pace.sample);
   const profiler = globalThis[Symbol.for("benchproof.profiler")];
   if (profiler) {
@@ -102,7 +108,7 @@ function* samples(named, work) {
     for (const began = wall(); wall() - began < EXAMINED_NS; ) yield* work.sample(offer.evals);
     profiler.stop();
   }
-  const plan = ask({ say: "begin", ...offer, thread }) ?? offer;
+  const plan = ask({ say: "begin", ...offer, ...told, thread }) ?? offer;
   work.wallOnly = plan.parallel;
   const [take, quota] = [partner(plan), (!advice.survey && !profiler && plan.quota) || ONCE];
   // A harness's own figure is that of one call, and need not be whole nanoseconds.
@@ -115,6 +121,7 @@ function* samples(named, work) {
     measured = work.timesItself ? busy : measured + totals.at(-1);
   }
   records.write(named, plan.evals * scale, totals);
+  reach?.resume();
 }
 
 function keyOf({ suite, id }) {
@@ -134,6 +141,7 @@ function drive(steps, next = steps.next()) {
 }
 
 exports.wall = wall;
+exports.reach = reach;
 
 exports.fail = (named, error) => {
   const name = `${named.suite}/${named.id}`;
