@@ -9,6 +9,7 @@ from benchproof import host
 from benchproof.instruments.outline import by_grammar
 from benchproof.measure.conventions import Conventions
 from benchproof.measure.program import Program
+from benchproof.runtimes.jvm import classes
 from benchproof.runtimes.runtime import Runtime
 from benchproof.runtimes.tree import Suggestion, Tree
 
@@ -42,6 +43,8 @@ RUNTIME = Runtime(
     carried=("gradle.properties", "local.properties"),
     discover=_discover,
     equip=_equip,
+    watch=classes.watch,
+    alike=classes.alike,
     syntaxes=by_grammar("java.language", ".java"),
     has_profiler=True,
 )
