@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from benchproof.instruments.outline import by_grammar
 from benchproof.measure.conventions import BuildTool, Conventions
+from benchproof.runtimes.native import layouts, same_code
 from benchproof.runtimes.runtime import Runtime
 from benchproof.runtimes.tree import Suggestion, Tree
 
@@ -42,5 +43,8 @@ RUNTIME = Runtime(
     carried=("CMakeUserPresets.json",),
     discover=_discover,
     usual_builds={"CMakeLists.txt": _CMAKE, "Makefile": "make"},
+    alike=same_code.alike,
+    executed=same_code.executed,
+    relink=layouts.relink,
     syntaxes=by_grammar("cpp.language", _SOURCES, native=True, keeps_its_file=False),
 )
