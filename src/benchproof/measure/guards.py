@@ -140,7 +140,10 @@ def disagreement(
         usual_wait = median(_extra_wait(round, sampled=True) for round in lockstep)
         waits = [_extra_wait(solo, sampled=False) - usual_wait for solo in solos]
         ballots += _either_way(waits, threshold / 2, _UNSEEN_WAIT, _UNSEEN_WAIT)
-    return max(filter(None, ballots), key=lambda suspicion: suspicion.proved, default=None)
+    found = max(filter(None, ballots), key=lambda suspicion: suspicion.proved, default=None)
+    # Where every probe shows most of a large change too, a mere doubt is only about its size.
+    agree = abs(usual) >= _STRETCH and all(_change(solo) / usual >= 1 / 2 for solo in solos)
+    return None if found and agree and not found.proved else found
 
 
 def _stands_apart(probes: Sequence[Probe]) -> Suspicion | None:
