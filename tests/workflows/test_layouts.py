@@ -118,3 +118,14 @@ def test_a_go_program_is_built_with_its_code_elsewhere(needs, tmp_path):
     program = Program(command="./m", cwd=tmp_path, env={})
     layouts = (table.relink(Path("m"), program, seed, Path(mkdtemp())) for seed in (1, 2, 3))
     assert len(set(map(address, layouts))) > 1
+
+
+def test_a_library_that_is_called_through_ctypes_is_seen_to_run(repo, needs):
+    needs("cc"), needs("valgrind")
+    source = "#include <unistd.h>\nvoid work(void) {{ usleep({}); }}"
+    repo.commit(
+        {"w.c": source.format(100_000), "a.py": "import ctypes; ctypes.CDLL('./w.so').work()"}
+    )
+    repo.write({"w.c": source.format(150_000)})
+    setup = "mkdir once && cc -shared -o w.so w.c"
+    assert check("python -S a.py", setup=setup, settings=BRIEF).exit_status == 1

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchproof.bench.reach import WATCH
 from benchproof.instruments.edits import edited_functions
-from benchproof.instruments.outline import TOP, last_name
+from benchproof.instruments.outline import TOP, last_name, outline
 from benchproof.measure.dispatcher import Failed
 from benchproof.measure.launcher.messages import NETWORK
 from benchproof.measure.members import Member
@@ -183,7 +183,8 @@ class Evidence:
             sure = (
                 file in self.loaded or nothing_reached or (sees_sources and file not in self.opened)
             )
-            measurable = function != TOP and not known.is_of_a_suite(file) and (new / file).exists()
+            there = any(one.name == function for one in outline(new / file, table.SYNTAXES))
+            measurable = there and function != TOP and not known.is_of_a_suite(file)
             if sure and measurable and not self.runs(file, function):
                 yield f"{file}:{line} {function.rpartition('<locals>.')[2]}"
 

@@ -78,6 +78,15 @@ class Image:
         entry = [self._entry] if self.is_program else []
         return [*entry, *starts, *(self.exported[name] for name in sorted(shared))]
 
+    @cached_property
+    def names(self) -> dict[int, set[str]]:
+        """All that each function goes by. Empty if the file is stripped."""
+        found: dict[int, set[str]] = {}
+        for symbol in _SYMBOL.finditer(self._dump("-t")):
+            if (start := int(symbol[1], 16)) in self.functions:
+                found.setdefault(start, set()).add(symbol[5])
+        return found
+
     def needs(self) -> list[str]:
         return _NEEDED.findall(self._dump("-p"))
 
@@ -130,7 +139,7 @@ class Image:
 
     def _read_code(self) -> None:
         own, is_stub = dict[int, Piece](), False
-        for line in self._dump("-d", "-C", "--no-show-raw-insn").splitlines():
+        for line in self._dump("-d", "--no-show-raw-insn").splitlines():
             at, tab, text = line.partition(":\t")
             if tab and not (_PADDING.match(text) or (is_stub and "*" not in text)):
                 own[int(at, 16)] = self._instruction(text)

@@ -3,7 +3,7 @@
 import re
 import shutil
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,7 +15,8 @@ from benchproof.runtimes.runtime import Built, Executed, RunUnder
 # Bytes of code. The first is read in about a second, before anything is measured.
 _MOST_CODE, _MOST_CODE_FOR_A_FINDING = 600_000, 8_000_000
 _TRACING = (
-    "--tool=callgrind --dump-instr=yes --dump-line=no --compress-pos=no --compress-strings=no"
+    "-q --tool=cachegrind --cache-sim=no --branch-sim=yes --trace-children=yes --demangle=no "
+    "--show-below-main=yes"
 )
 _UNKNOWN_TO_VALGRIND = re.compile(r"%zmm|%k\d")  # so it takes another way than the real run
 
@@ -39,10 +40,7 @@ def executed(builds: Sequence[Built], run: RunUnder) -> Executed | None:
     if not (shutil.which("valgrind") and (folders := run(_traced))):
         return None
     old, new = (_counts(folder) for folder in folders)
-    same = all(
-        _same_where_run(pair, [_of(old, built.old), _of(new, built.new)])
-        for built, pair in zip(builds, images, strict=True)
-    )
+    same = all(_same_where_run(first, second, {*old, *new}) for first, second in images)
     return Executed(same, new.total() / (old.total() or 1) - 1)
 
 
@@ -56,65 +54,47 @@ def _same_behind_roots(old: Image, new: Image) -> bool:
 
 
 def _traced(launch: Launch, folder: Path) -> Launch:
-    flags = [*_TRACING.split(), "--trace-children=yes", f"--callgrind-out-file={folder}/%p.out"]
-    return launch.under("valgrind", "-q", *flags)
+    """Not callgrind, which puts a function down to its caller if the stack was switched."""
+    output = f"--cachegrind-out-file={str(folder).replace('%', '%%')}/%p.out"
+    return launch.under("valgrind", *_TRACING.split(), output)
 
 
-def _counts(folder: Path) -> Counter[tuple[str, int]]:
-    """By file and address."""
-    counts, file, of_a_call = Counter[tuple[str, int]](), "", False
+def _counts(folder: Path) -> Counter[str]:
+    """Each function's instructions, in all processes."""
+    counts, function = Counter[str](), ""
     for output in folder.glob("*.out"):
         for line in output.read_text(errors="replace").splitlines():
-            if line.startswith("ob="):
-                file = line[3:]
-            elif line.startswith("0x") and not of_a_call and len(words := line.split()) > 1:
-                counts[file, int(words[0], 16)] += int(words[1])
-            of_a_call = line.startswith("calls=")
+            if line.startswith("fn="):
+                function = line[3:]
+            elif line[:1].isdigit():
+                counts[function] += int(line.split()[1])
     return counts
 
 
-def _of(counts: Counter[tuple[str, int]], file: Path) -> set[int]:
-    real = str(file.resolve())
-    return {address for name, address in counts if name == real}
-
-
-def _same_where_run(images: list[Image], addresses: list[set[int]]) -> bool:
-    """A harness takes other ways by the clock, so only functions that differ are held to theirs."""
-    if not all(addresses):
+def _same_where_run(old: Image, new: Image, run: set[str]) -> bool:
+    """No function that differs has run."""
+    if not (old.names and new.names) or run.isdisjoint(set[str]().union(*old.names.values())):
         return False
-    whole = [_texts(image, None) for image in images]
-    differing = {
-        name
-        for name in whole[0].keys() | whole[1].keys()
-        if whole[0].get(name) != whole[1].get(name)
+    before, after = _functions(old), _functions(new)
+    for image, own, others in ((old, before, after), (new, after, before)):
+        for start in (start for key, start in own.items() if key not in others):
+            unsafe = _UNKNOWN_TO_VALGRIND.search(repr(image.functions[start]))
+            # A stub has no name to be known by, and runs only for a function that has one.
+            if unsafe or not run.isdisjoint(image.names.get(start, ())):
+                return False
+    return True
+
+
+def _functions(image: Image) -> dict[tuple[str, str], int]:
+    """Where each begins, by its name and by what it does."""
+
+    def target(to: int, start: int) -> object:
+        return to - start if image.function_at(to) == start else image.digest(to, into_code=False)
+
+    return {
+        (
+            name,
+            repr([(text, [target(to, start) for to in tos]) for text, tos in own.values()]),
+        ): start
+        for start, (name, own) in image.functions.items()
     }
-    if any(_UNKNOWN_TO_VALGRIND.search(str(one.get(name))) for one in whole for name in differing):
-        return False
-    old, new = (_texts(*pair) for pair in zip(images, addresses, strict=True))
-    return all(old.get(name) == new.get(name) for name in differing)
-
-
-def _texts(image: Image, run: Collection[int] | None) -> dict[str, list[str]]:
-    """By each function's name, its instructions: all of them, or those that ran."""
-    found: dict[str, list[str]] = {}
-    for start, (name, _) in image.functions.items():
-        if lines := list(_lines(image, start, run)):
-            found.setdefault(name, []).append("\n".join(lines))
-    return {name: sorted(texts) for name, texts in found.items()}
-
-
-def _lines(image: Image, start: int, run: Collection[int] | None) -> Iterator[str]:
-    own = {at: one for at, one in image.functions[start][1].items() if run is None or at in run}
-    numbers = {at: number for number, at in enumerate(own)}
-    for text, targets in own.values():
-        yield repr(
-            [
-                text,
-                *(
-                    numbers.get(to)
-                    if image.function_at(to) == start
-                    else image.digest(to, into_code=False)
-                    for to in targets
-                ),
-            ]
-        )

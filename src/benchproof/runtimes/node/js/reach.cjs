@@ -14,6 +14,7 @@ const differing = fs.readFileSync(path.join(folder, "differing"), "utf8").split(
 const report = path.join(folder, `${crypto.randomUUID()}.ran`);
 const COMMENT_LINES = /^\s*(\/\/.*|\/\*[^]*?\*\/)/gm;
 const OTHER_CODE = { "node:child_process": /^(spawn|exec|fork)/, "node:net": /^lookupAndConnect/ };
+const WAITS_FOR_A_CHILD = /\b(spawn|exec|execFile)Sync\b/;
 
 const before = new Set();
 const defined = new Map(); // by name, the texts of functions, whether they have run or not
@@ -62,11 +63,13 @@ function ownText(source, { startOffset, endOffset }, later) {
 }
 
 // The texts and the names of the project's functions that have run since the last start.
-function take() {
+function take(inBenchmark) {
   const [texts, names, files] = [[], [], new Set()];
   for (const { scriptId, url, functions } of ask("Profiler.takePreciseCoverage").result) {
     const run = functions.filter(({ ranges }) => ranges[0].count);
-    hasHelpers ||= run.some(({ functionName }) => OTHER_CODE[url]?.test(functionName));
+    const starts = run.map((one) => one.functionName).filter((name) => OTHER_CODE[url]?.test(name));
+    // Tools ask the system a question or two as they load.
+    hasHelpers ||= starts.some((name) => inBenchmark || !name.endsWith("Sync"));
     const file = url.startsWith("file:") ? fileURLToPath(url) : url;
     if (!file.startsWith("/") || file.includes("/node_modules/") || file.startsWith(__dirname)) continue;
     tell([`${file.replace(root, "")}\t`]);
@@ -83,6 +86,7 @@ function take() {
       if (name) names.push(`*\t${name}`);
     });
   }
+  hasHelpers ||= texts.some((text) => WAITS_FOR_A_CHILD.test(text));
   ask("Debugger.disable");
   ask("Profiler.stopPreciseCoverage");
   return { texts, names, files: [...files] };
@@ -97,7 +101,7 @@ exports.begin = () => {
 
 // What to tell the launcher. A function that is only named may run in a later call.
 exports.end = (early) => {
-  const late = session ? take() : { texts: [], names: [] };
+  const late = session ? take(true) : { texts: [], names: [] };
   const [texts, files] = [[...new Set([...(early?.texts ?? []), ...late.texts])], late.files];
   tell([...(early?.names ?? []), ...late.names]);
   const words = new Set(texts.flatMap((text) => text.match(/[\w$#]+/g) ?? []));
@@ -113,7 +117,7 @@ exports.end = (early) => {
 
 // What a benchmark has run since `begin`, when a harness calls it before its turn.
 exports.aside = () => {
-  const early = session && take();
+  const early = session && take(true);
   exports.resume();
   return early;
 };
