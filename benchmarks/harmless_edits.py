@@ -19,23 +19,17 @@ from statistics import median
 
 from harness import line, table
 
-GO = """
-var harmlessSwitch bool
-
-//go:noinline
-func Harmless(n int) int {{ {body}; return n }}
-"""
-GO_CALL = "func init() { if harmlessSwitch { Harmless(1) } }\n"
+GO = "\nfunc Harmless(n int) int {{ {body}; return n }}\n"
+# Go's linker drops what nothing mentions.
+GO_TEST = 'import "testing"\nfunc TestHarmless(t *testing.T) { println(Harmless) }\n'
 C = "\nint harmless(int n) {{ {body}; return n; }}\n"
 
 
 def with_harmless_code(text, is_go, draws):
-    """After a top-level function. Go's linker drops what nothing mentions."""
+    """After a top-level function."""
     ends = [found.end() for found in re.finditer(r"(?m)^}\n(?=\n)", text)]
     steps = (f"n = n * {draws.randrange(3, 9999)} ^ n >> 3" for _ in range(draws.randrange(1, 30)))
     added = (GO if is_go else C).format(body="; ".join(steps))
-    if is_go:
-        added += GO_CALL
     at = draws.choice(ends)
     return text[:at] + added + text[at:]
 
@@ -61,7 +55,10 @@ def main():
     file, harmless = flags.clone / flags.file, []
     original = file.read_text()
     table("edit", "exit status", "rows timed", "findings", "s")
+    test = file.with_name("harmless_test.go")
     try:
+        if file.suffix == ".go":
+            test.write_text(re.search(r"(?m)^package \w+\n", original)[0] + GO_TEST)
         for seed in range(flags.edits + 3 * bool(flags.slow)):
             text = original if seed < flags.edits else original.replace(*flags.slow)
             file.write_text(with_harmless_code(text, file.suffix == ".go", Random(seed)))
@@ -75,6 +72,7 @@ def main():
             harmless += [(bool(found), seconds)] if text == original else []
     finally:
         file.write_text(original)
+        test.unlink(missing_ok=True)
     if harmless:
         alarms, times = zip(*harmless, strict=True)
         print(f"\n{sum(alarms)} of {len(alarms)} had a finding; median {median(times):.0f} s")
