@@ -51,7 +51,11 @@ def test_commands_configurations_and_links_are_real(page):
     )
     for line in lines + re.findall(r"`benchproof ([a-z]+ [^`\n]*)`", text):
         verb, *words = shlex.split(line.partition(" -- ")[0], comments=True)
-        known = {flag for parameter in commands[verb].params for flag in parameter.opts}
+        known = {
+            flag
+            for parameter in commands[verb].params
+            for flag in parameter.opts + parameter.secondary_opts
+        }
         assert {word for word in words if re.match(r"--?[a-zA-Z]", word)} <= known
     for block in blocks(page, "toml"):
         Path("benchproof.toml").write_text(block)
