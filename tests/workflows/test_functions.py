@@ -239,3 +239,11 @@ def test_a_slow_benchmark_is_called_in_every_warm_up(repo):
     repo.commit({"test_b.py": test})
     result = check("python -m pytest", settings=Settings(rounds=1, warmup=3, metrics=("time",)))
     assert not result.analysis.failures and measured(result) == {"test_b.py/test_slow"}
+
+
+def test_a_crash_while_counting_costs_only_the_counts(repo):
+    dies = "'memray' in __import__('sys').modules and __import__('os').abort()"
+    repo.commit({"b.py": suite(f=dies)})
+    result = check("python b.py", settings=Settings(rounds=1))
+    assert result.exit_status == 0 and row(result, benchmark="s/f").rounds == 1
+    assert "allocations_not_counted" in {note.kind for note in result.analysis.notes}

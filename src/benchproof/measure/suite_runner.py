@@ -16,6 +16,7 @@ from benchproof.model.wire.receipt import MOST_BENCHMARKS
 
 FAILED = "a benchmark failed while both sides ran at once"
 _VANISHED = "it ran in one process and not in the next; its name and its presence must not vary"
+_CRASH = "allocations are no longer counted, since a process crashed and counting can cause that"
 _UNSELECTED = "ran benchmarks that BENCH_SELECT leaves out, or ran one twice"
 
 # A process is dear to start, so each benchmark in it is measured for longer if that adds little.
@@ -40,6 +41,7 @@ class SuiteRunner:
         self.members = Members()
         self._failed: set[str] = set()
         self._remarks: set[str] = set()
+        self._can_count = True
         self._timed: set[str] | None = None
         self.counts_settled: set[str] = set()
         """The names of the benchmarks whose allocations need no more counting."""
@@ -136,6 +138,13 @@ class SuiteRunner:
             for part, played in enumerate(parts, 1):
                 round = played.discarded if self.trouble else played.round
                 yield replace(round, part=part, parts=len(selections))
+        counted = purpose == "measurement" and any(map(self._is_counted, self.members.values()))
+        if counted and failed and any((one.exit_code or 0) < 0 for one in failed.failures):
+            self._can_count = False
+            yield Note(
+                workload=self.runner.job.name, kind="allocations_not_counted", message=_CRASH
+            )
+            return (yield from self.attempt(purpose, style, slots))
         overlapped = any(outcome.overlapped for outcome in outcomes)
         if failed and not (overlapped and all(f.exit_code is not None for f in failed.failures)):
             raise Failed(*failed.failures)
@@ -178,6 +187,8 @@ class SuiteRunner:
         return [*_in_parts(narrow), *_in_parts(wide)] or [None]
 
     def _is_counted(self, member: Member) -> bool:
+        if not self._can_count:
+            return False
         wish = False if member.name in self.counts_settled else self._counts(member.name)
         return any(member.worth_counting.values()) if wish is None else wish
 
