@@ -10,14 +10,16 @@ from benchproof.measure.job import Job
 from benchproof.measure.program import Program
 
 SCRIPTS = Path(__file__).with_name("js")
-_HARNESSES = re.compile(rb"\b(vitest|tinybench|mitata)\b")
+_NAMES = ("vitest", "tinybench", "mitata")
+_HARNESSES = re.compile(rf"\b({'|'.join(_NAMES)})\b".encode())
 
 
 def driven(program: Program) -> Program:
     """Any other program is returned as it is."""
-    manifests = (folder / "package.json" for folder in (program.cwd, *program.cwd.parents))
-    texts = [file.read_bytes() for file in manifests if file.is_file()]
-    if not any(map(_HARNESSES.search, [display(program.command).encode(), *texts])):
+    folders = (program.cwd, *program.cwd.parents)
+    texts = [file.read_bytes() for up in folders if (file := up / "package.json").is_file()]
+    installed = any((up / "node_modules" / name).exists() for up in folders for name in _NAMES)
+    if not (installed or any(map(_HARNESSES.search, [display(program.command).encode(), *texts]))):
         return program
     return replace(program, for_suites=requiring("preload.cjs", program.env))
 
