@@ -6,6 +6,7 @@ import pytest
 from simulation import row
 
 from benchproof import Settings, check, explain, verify
+from benchproof.runtimes.table import CONVENTIONS
 
 LIBRARY = "import time\ndef {name}(n):\n    time.sleep({each} * n / 1000)\n"
 TEST = "import lib\ndef test_{test}(benchmark):\n    benchmark(lib.{name}, {n})\n"
@@ -87,3 +88,25 @@ def test_a_new_script_is_run_on_the_old_code_too(repo):
     )
     result = check("python bench.py", settings=Settings(rounds=1, out="../out", resume=True))
     assert row(result).percent_change > 100
+
+
+@pytest.mark.parametrize(
+    ("file", "counts"),
+    [
+        ("tests/data/big.json", True),
+        ("pkg/tests/helpers.py", True),
+        ("conftest.py", True),
+        ("a/b_test.go", True),
+        ("src/a.bench.ts", True),
+        ("tools/bench.py", True),
+        ("pkg/perf/test_speed.py", True),
+        ("pkg/benchmark.py", False),
+        ("pkg/test_runner.py", False),
+        ("django/test/client.py", False),
+        ("src/tool/bench/clock.py", False),
+        ("app.py", False),
+    ],
+)
+def test_a_librarys_file_is_not_taken_for_the_suites(file, counts):
+    named = "python app.py tools/bench.py --benchmark-only pkg/perf/test_speed.py/test_it"
+    assert CONVENTIONS.is_of_a_suite(file, named) == counts

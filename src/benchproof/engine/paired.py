@@ -15,7 +15,7 @@ from benchproof.analysis.workload_state import WorkloadState
 from benchproof.engine import same_suite
 from benchproof.engine.effort import Effort, IsOpen, unproved
 from benchproof.engine.layouts import Layouts
-from benchproof.engine.reach import Evidence, watched
+from benchproof.engine.reach import Survey, watched
 from benchproof.engine.session import Session
 from benchproof.measure.designs.choice import Chooser
 from benchproof.measure.designs.design import Trial
@@ -88,7 +88,7 @@ def _settled_earlier(session: Session, state: WorkloadState, is_open: IsOpen) ->
     return state.rounds > 0 and not state.reach and not any(map(is_open, rows))
 
 
-def _warm_up(effort: Effort) -> tuple[Evidence, Reach] | None:
+def _warm_up(effort: Effort) -> tuple[Survey, Reach] | None:
     session, suite = effort.session, effort.suite
     session.tell(Progress(f"warming up {effort.state.entry.name}"))
     job = suite.runner.job
@@ -103,10 +103,10 @@ def _warm_up(effort: Effort) -> tuple[Evidence, Reach] | None:
         _advance(effort, effort.chooser.warm_up(watch))
     if job.origins and not effort.broken:
         with session.recording_failures():
-            evidence = Evidence(suite, job.origins, effort.chooser.trial.warm, watch)
-            reach, everything = evidence.reach(), session.settings.only_reached is False
+            survey = Survey(suite, job.origins, effort.chooser.trial.warm, watch)
+            reach, everything = survey.reach(), session.settings.only_reached is False
             session.record(replace(reach, same={}) if everything else reach)
-            return evidence, reach
+            return survey, reach
     return None
 
 

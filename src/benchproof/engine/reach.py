@@ -4,19 +4,21 @@ Any doubt makes a benchmark reached.
 """
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
 from benchproof.bench.reach import WATCH
 from benchproof.instruments.edits import edited_functions
 from benchproof.instruments.outline import TOP, last_name, outline
+from benchproof.measure.command import display
 from benchproof.measure.dispatcher import Failed
+from benchproof.measure.job import Job
 from benchproof.measure.launcher.messages import NETWORK
 from benchproof.measure.members import Member
 from benchproof.measure.origins import Origins
 from benchproof.measure.provenance import copies
-from benchproof.measure.provenance.openings import same_file
+from benchproof.measure.provenance.openings import PROSE, same_file
 from benchproof.measure.suite_runner import SuiteRunner
 from benchproof.measure.warmup import WarmUp, Watched
 from benchproof.model.journal import WHOLE, Basis, Reach
@@ -25,7 +27,6 @@ from benchproof.runtimes import table
 from benchproof.runtimes.runtime import Built, matches
 
 _MOST_SOURCES = 1000
-_PROSE = (".md", ".rst", ".adoc")
 _MANIFESTS = [pattern for one in table.RUNTIMES for pattern in one.manifests]
 
 
@@ -47,13 +48,24 @@ def watched(suite: SuiteRunner, folder: Path) -> Watched:
     return found
 
 
-class Evidence:
+def suite_filter(job: Job, benchmarks: Iterable[str]) -> Callable[[str], bool]:
+    """Says of a file whether it is one of the tests and benchmarks."""
+    setups = job.origins.setups.values() if job.origins else ()
+    commands = [job.programs["candidate"].shown, *(task.command for task in setups)]
+    named = " ".join([*map(display, commands), *benchmarks])
+    return lambda file: job.conventions.is_of_a_suite(file, named)
+
+
+class Survey:
+    """What a workload's warm-up has shown of the change."""
+
     def __init__(self, suite: SuiteRunner, origins: Origins, warm: WarmUp, watch: Watched) -> None:
         assert warm.guard
         self._suite, self.job, self.origins = suite, suite.runner.job, origins
         self._warm, self._guard, self._openings = warm, warm.guard, warm.guard.openings
         self._records = {side: Path(variables[WATCH]) for side, variables in watch.items()}
         self._ran = {side: set(self._lines(side)) for side in SIDES}
+        self.is_of_the_suite = suite_filter(self.job, suite.names)
         self.loaded = {file for ran in self._ran.values() for file, name in ran if not name}
         """The files whose code the fingerprints cover."""
 
@@ -133,7 +145,7 @@ class Evidence:
     def _may_lie_elsewhere(self) -> bool:
         """What the sides were made into, as in an image or a database that `setup` fills."""
         origins = self.origins
-        if not origins.builds or all(name.endswith(_PROSE) for name in origins.changed):
+        if not origins.builds or all(name.endswith(PROSE) for name in origins.changed):
             return False
         resources = {
             r for one in self._warm.seen for o in one.outcomes.values() for r in o.resources
@@ -177,14 +189,14 @@ class Evidence:
 
     def _unrun(self, nothing_reached: bool) -> Iterator[str]:
         """Those that are sure not to run. Nobody expects a test to be measured."""
-        known, new = self.job.conventions, self.origins.roots["candidate"]
+        new = self.origins.roots["candidate"]
         sees_sources = self._openings.complete and not self.origins.builds
         for (file, function), line in self.edits.items():
             sure = (
                 file in self.loaded or nothing_reached or (sees_sources and file not in self.opened)
             )
-            there = any(one.name == function for one in outline(new / file, table.SYNTAXES))
-            measurable = there and function != TOP and not known.is_of_a_suite(file)
+            there = any(f.name == function and f.last for f in outline(new / file, table.SYNTAXES))
+            measurable = there and function != TOP and not self.is_of_the_suite(file)
             if sure and measurable and not self.runs(file, function):
                 yield f"{file}:{line} {function.rpartition('<locals>.')[2]}"
 

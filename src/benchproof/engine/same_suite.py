@@ -6,13 +6,12 @@ candidate's on both sides, and if those do not run on the old code, with the bas
 
 import re
 from collections.abc import Iterator
-from fnmatch import fnmatchcase
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 from msgspec.structs import replace
 
 from benchproof.analysis.matching import listed
-from benchproof.engine.reach import Evidence
+from benchproof.engine.reach import Survey, suite_filter
 from benchproof.engine.session import OtherFiles, Session
 from benchproof.instruments.outline import last_name, source_of
 from benchproof.measure.job import Job
@@ -21,11 +20,12 @@ from benchproof.model.analysis import NOT_COMPARED
 from benchproof.model.journal import WHOLE, Note, Reach
 from benchproof.model.manifest import SIDES, SuiteFiles, name_matches
 from benchproof.runtimes import table
+from benchproof.runtimes.runtime import matches
 
 _BUILT_WITH_THE_PROJECT = re.compile(r"(^|/)(benches|jmh)/")
 
 
-def settle(session: Session, jobs: list[Job], seen: list[tuple[Evidence, Reach]]) -> None:
+def settle(session: Session, jobs: list[Job], seen: list[tuple[Survey, Reach]]) -> None:
     """After the warm-ups. Raises `OtherFiles` if the check is to begin again."""
     states, tried = session.run_state.workloads.values(), session.manifest.suite_files
     failed = {f.side for state in states for f in (*state.failures, *state.failed_benchmarks)}
@@ -36,12 +36,12 @@ def settle(session: Session, jobs: list[Job], seen: list[tuple[Evidence, Reach]]
             raise OtherFiles(replace(tried, taken_from="baseline" if other else None))
         return
     edited = [(one, reach, files) for one, reach in seen if (files := _edited(one, reach))]
-    paths = sorted(
-        {name for job in jobs for name in job.changed if job.conventions.is_of_a_suite(name)}
-    )
+    names = [one for survey, _ in seen for one in survey.names]
+    paths = sorted({file for job in jobs for file in filter(suite_filter(job, names), job.changed)})
     causes = [files[0] for _, _, files in edited]
     if failed == {"baseline"}:  # as where the benchmark is new
-        causes += [name for name in paths if "bench" in name.lower()]
+        root = jobs[0].programs["candidate"].root if jobs else Path()
+        causes += [name for name in paths if "bench" in name.lower() and (root / name).exists()]
     if causes and can_swap and not tried and "candidate" not in failed:
         removed, added = (
             [(r.workload, n) for one, r, _ in edited for n in one.only_on(side)] for side in SIDES
@@ -50,17 +50,17 @@ def settle(session: Session, jobs: list[Job], seen: list[tuple[Evidence, Reach]]
             taken_from="candidate", paths=paths, cause=causes[0], removed=removed, added=added
         )
         raise OtherFiles(choice)
-    for evidence, reach, files in edited:
-        _set_aside(session, evidence, reach, files)
+    for survey, reach, files in edited:
+        _set_aside(session, survey, reach, files)
 
 
-def _set_aside(session: Session, evidence: Evidence, reach: Reach, files: list[str]) -> None:
-    reached = [one for one in _reached(evidence, reach) if len(one.sides) > 1]
+def _set_aside(session: Session, survey: Survey, reach: Reach, files: list[str]) -> None:
+    reached = [one for one in _reached(survey, reach) if len(one.sides) > 1]
     using = [one.name for one in reached if any(_uses(one, file) for file in files)]
     names = (
         using
         or [one.name for one in reached]
-        or [n for n in (*evidence.names, WHOLE) if n not in reach.same]
+        or [n for n in (*survey.names, WHOLE) if n not in reach.same]
     )
     accepted = session.manifest.accepted
     if names := [
@@ -75,40 +75,40 @@ def _set_aside(session: Session, evidence: Evidence, reach: Reach, files: list[s
         session.record(Note(workload=reach.workload, kind=NOT_COMPARED, message=message))
 
 
-def _edited(evidence: Evidence, reach: Reach) -> list[str]:
+def _edited(survey: Survey, reach: Reach) -> list[str]:
     """The suite's own files that bear on what is reached, unless they are the code under test."""
-    reached, known = _reached(evidence, reach), evidence.job.conventions
+    reached = _reached(survey, reach)
     if WHOLE in reach.same and not reached:
         return []
-    changed = filter(known.is_of_a_suite, evidence.job.changed)
-    files = [file for file in changed if _bears_on_benchmarks(evidence, file)]
+    changed = filter(survey.is_of_the_suite, survey.job.changed)
+    files = [file for file in changed if _bears_on_benchmarks(survey, file)]
     lists = [offer.files for one in reached for offer in one.first_offers.values()]
     if lists and None not in lists:
         others = [file for some in lists for file in some or ()]
     else:
-        others = list(_opened_code(evidence, files))
-    return files if any(not known.is_of_a_suite(file) for file in others) else []
+        others = list(_opened_code(survey, files))
+    return files if not all(map(survey.is_of_the_suite, others)) else []
 
 
-def _reached(evidence: Evidence, reach: Reach) -> list[Member]:
-    return [one for one in evidence.members if one.name not in reach.same]
+def _reached(survey: Survey, reach: Reach) -> list[Member]:
+    return [one for one in survey.members if one.name not in reach.same]
 
 
 def _uses(member: Member, file: str) -> bool:
     return file in member.name or any(file in (o.files or ()) for o in member.first_offers.values())
 
 
-def _bears_on_benchmarks(evidence: Evidence, file: str) -> bool:
-    known, name = evidence.job.conventions, PurePath(file).name
-    functions = [function for its_file, function in evidence.edits if its_file == file]
+def _bears_on_benchmarks(survey: Survey, file: str) -> bool:
+    known, name = survey.job.conventions, PurePath(file).name
+    functions = [function for its_file, function in survey.edits if its_file == file]
     if file.endswith(known.compiled):
-        if file in evidence.loaded:
-            return any(evidence.runs(file, function) for function in functions)
-        return bool(functions and evidence.origins.builds) and "bench" in file.lower()
-    if file not in evidence.opened or PurePath(file).suffix not in table.SYNTAXES:
-        return file in evidence.opened
-    members = [one.name for one in evidence.members if _uses(one, file)]
-    is_a_test = "*" in next((p for p in known.tests if fnmatchcase(name, p)), "")
+        if file in survey.loaded:
+            return any(survey.runs(file, function) for function in functions)
+        return bool(functions and survey.origins.builds) and "bench" in file.lower()
+    if file not in survey.opened or PurePath(file).suffix not in table.SYNTAXES:
+        return file in survey.opened
+    members = [one.name for one in survey.members if _uses(one, file)]
+    is_a_test = matches(name, known.tests)
     return bool(members or not is_a_test) and any(
         not last_name(function).lower().startswith("test")
         or any(last_name(function) in member for member in members)
@@ -116,9 +116,9 @@ def _bears_on_benchmarks(evidence: Evidence, file: str) -> bool:
     )
 
 
-def _opened_code(evidence: Evidence, edited: list[str]) -> Iterator[str]:
+def _opened_code(survey: Survey, edited: list[str]) -> Iterator[str]:
     """The project's code that the workload may run. Of built code, what its sources name."""
-    known, origins = evidence.job.conventions, evidence.origins
+    known, origins = survey.job.conventions, survey.origins
     root = origins.roots["candidate"]
     if sources := [file for file in edited if file.endswith(known.compiled)]:
         words = set(
@@ -130,7 +130,7 @@ def _opened_code(evidence: Evidence, edited: list[str]) -> Iterator[str]:
         compiled = (file for file in origins.files if file.endswith(known.compiled))
         yield from (file for file in compiled if whole or PurePath(file).stem in words - {"main"})
         return
-    for file in evidence.opened:
+    for file in survey.opened:
         packaged = not set(file.split("/")).isdisjoint(known.package_folders)
         if known.is_code(root / file) and not (
             packaged or known.environment_around(root / file, root)

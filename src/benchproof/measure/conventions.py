@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
+_NEVER_A_LIBRARYS = ("tests", "__tests__", "benches", "jmh", "testdata")
 _SUITE_FOLDER = re.compile(r"(?i)_*(tests?|bench|benches|benchmarks?|asv_bench|jmh)_*")
 _BENCHMARK_FILES = (
     "bench.*",
@@ -54,7 +55,9 @@ class Conventions(NamedTuple):
     interpreters: tuple[str, ...] = ()
     """Regular expressions for their programs' names."""
     tests: tuple[str, ...] = ()
-    """Patterns for the names of the files that hold tests or benchmarks, and nothing else."""
+    """Patterns for the names of the files in which a test runner looks for tests."""
+    only_tests: tuple[str, ...] = ()
+    """Patterns for those that can be no part of a library."""
     hash_seeds: tuple[str, ...] = ()
     """The variables that get a seed which is drawn for each round, unless the user sets them."""
     own_code_advice: tuple[str, ...] = ()
@@ -64,13 +67,24 @@ class Conventions(NamedTuple):
         named = file.name.endswith((*self.libraries, *self.interpreted)) or ".so." in file.name
         return file.is_file() and (named or os.access(file, os.X_OK))
 
-    def is_of_a_suite(self, file: str) -> bool:
-        """It holds tests or benchmarks, or what only those use."""
+    def is_of_a_suite(self, file: str, named: str) -> bool:
+        """It holds tests or benchmarks, or what only those use.
+
+        A library may have a `test` folder or a `benchmark.py` too. So those count only if they are
+        `named`: in the text of the commands and of the benchmarks' names.
+        """
         *folders, name = file.split("/")
-        # A library may well have a part of such a name, as in `src/tool/bench/`.
-        outside = folders[:2] if folders[:1] in (["src"], ["lib"]) else folders
-        named = any(fnmatchcase(name, pattern) for pattern in (*self.tests, *_BENCHMARK_FILES))
-        return named or "testdata" in folders or any(map(_SUITE_FOLDER.fullmatch, outside))
+        for depth, folder in enumerate(folders):
+            if folder in _NEVER_A_LIBRARYS:
+                return True
+            as_a_folder = rf"/{folder}(?![\w.-])|(?<![\w.-]){folder}/"
+            if _SUITE_FOLDER.fullmatch(folder) and (depth == 0 or re.search(as_a_folder, named)):
+                return True
+        if any(fnmatchcase(name, pattern) for pattern in self.only_tests):
+            return True
+        word = name.partition(".")[0] if name.endswith(self.compiled) else name
+        usual = any(fnmatchcase(name, pattern) for pattern in (*self.tests, *_BENCHMARK_FILES))
+        return usual and bool(re.search(rf"(?<![\w.-]){re.escape(word)}(?![\w-])", named))
 
     def is_interpreter(self, name: str) -> bool:
         return any(re.fullmatch(rf"(?:{pattern})[\d.]*", name) for pattern in self.interpreters)

@@ -19,7 +19,7 @@ _SECONDS_A_READ = 0.05  # the kernel keeps only some thousands of events
 
 
 class OpenCounter:
-    """For every file in the folders. Without Linux's inotify it counts none."""
+    """For the folders and every file in them. Without Linux's inotify it counts none."""
 
     def __init__(self, folders: Iterable[str], bytecode: Mapping[str, str]) -> None:
         self._bytecode, self._wanted = bytecode, set(folders)
@@ -78,11 +78,11 @@ class OpenCounter:
                     watch, mask, _, length = _EVENT.unpack_from(events, offset)
                     offset += _EVENT.size + length
                     self.complete &= not mask & _IN_Q_OVERFLOW
-                    if mask & _IN_OPEN and not mask & _IN_ISDIR:
+                    if mask & _IN_OPEN and not (mask & _IN_ISDIR and length):
                         self._counts[watch, events[offset - length : offset].rstrip(b"\0")] += 1
 
     def _file(self, watch: int, name: str) -> Path:
         folder = Path(self._folders[watch])
-        if ending := self._bytecode.get(folder.name):
+        if name and (ending := self._bytecode.get(folder.name)):
             return folder.parent / (name.partition(".")[0] + ending)
         return folder / name

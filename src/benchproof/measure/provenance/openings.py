@@ -12,6 +12,7 @@ from benchproof.measure.origins import Origins
 from benchproof.measure.provenance.open_counter import OpenCounter
 from benchproof.model.manifest import SIDES, Side
 
+PROSE = (".md", ".rst", ".adoc")
 _MOST_FOLDERS = 20_000
 _MOST_SEARCHED_BYTES = 1 << 20
 
@@ -82,7 +83,7 @@ class Openings:
         return any(file.exists() and file.stat().st_ctime_ns >= began_ns for file in made)
 
     def _felt_unopened(self, origins: Origins, opened: set[str]) -> Iterator[str]:
-        """A link, a submodule, and a file for whose presence the code may ask."""
+        """A link, a submodule, and a file that the code may ask for or find in a listing."""
         texts: list[bytes] | None = None
         for name in set(origins.changed) - opened:
             paths = [root / name for root in origins.roots.values()]
@@ -91,8 +92,18 @@ class Openings:
             elif not all(map(Path.exists, paths)) and not name.endswith(self._known.interpreted):
                 root = origins.roots["candidate"]
                 texts = texts or [_beginning(root / one) for one in opened]
-                if any(os.fsencode(paths[0].name) in text for text in texts):
+                named = any(os.fsencode(paths[0].name) in text for text in texts)
+                if named or (not name.endswith(PROSE) and self._is_listed(origins, name, opened)):
                     yield name
+
+    def _is_listed(self, origins: Origins, name: str, opened: set[str]) -> bool:
+        """Unless code is loaded from its folder, which an interpreter lists for that."""
+        roots = origins.roots.values()
+        folder = next(up for up in Path(name).parents if all((r / up).is_dir() for r in roots))
+        code = (Path(file) for file in opened if file.endswith(self._known.interpreted))
+        return any(root / folder in self.files for root in roots) and not any(
+            folder in file.parents for file in code
+        )
 
     def _is_cache(self, name: str) -> bool:
         return any(part.startswith(self._known.caches) for part in name.split("/"))

@@ -52,7 +52,10 @@ def _arrange(place: Workplace) -> Arrangement:
 RUNTIME = Runtime(
     name="go",
     conventions=Conventions(
-        compiled=(".go",), search_paths=("GOBIN",), usual_places=("~/go/bin",), tests=("*_test.go",)
+        compiled=(".go",),
+        search_paths=("GOBIN",),
+        usual_places=("~/go/bin",),
+        only_tests=("*_test.go",),
     ),
     programs="go",
     manifests=("go.mod", "go.work"),

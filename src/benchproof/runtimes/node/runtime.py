@@ -34,6 +34,7 @@ RUNTIME = Runtime(
         package_folders=("node_modules",),
         interpreters=("node|deno|bun",),
         tests=("*.test.*", "*.spec.*"),
+        only_tests=("*.test.*", "*.spec.*", "*.bench.*"),
     ),
     programs="npm|npx|pnpm|yarn|vitest",
     manifests=("package.json",),

@@ -70,7 +70,8 @@ RUNTIME = Runtime(
         search_paths=("PYTHONPATH",),
         hash_seeds=("PYTHONHASHSEED",),
         interpreters=("python|pypy",),
-        tests=("test_*.py", "*_test.py", "conftest.py"),
+        tests=("test_*.py", "*_test.py"),
+        only_tests=("conftest.py",),
         own_code_advice=(
             "In Python, add to PYTHONPATH instead of replacing it, and drop -I and -E.",
         ),
