@@ -82,7 +82,7 @@ def test_the_steps_install_fetch_check_and_summarise(pull_request, tmp_path):
     folder = Path(expanded(upload["with"]["path"], context))
     assert verify(folder) and (folder / "report.html").exists() and "always()" in upload["if"]
 
-    context |= {"github.base_ref": "", "github.event.before": "0" * 40, "inputs.command": "true"}
+    context |= {"github.base_ref": "", "github.event.before": "0" * 40, "inputs.command": "cat *.*"}
     context |= {"github.event.repository.default_branch": "main", "inputs.arguments": "-r 1"}
     assert (perform(steps, context, env), context["steps.check.outputs.status"]) == (0, "0")
     for base in (hostile, "--upload-pack=touch pwned"):

@@ -64,7 +64,7 @@ def test_an_edit_that_nothing_runs_passes_and_is_named(repo, cli):
     assert (result.exit_status, result.analysis.unmeasured_edits) == (0, ["library.py:6 unused"])
     cli("report", "--markdown", "../summary.md")
     shown = Path("../summary.md").read_text().partition("<details>")[0]
-    assert "No regression" in shown and "run by no benchmark" in shown
+    assert "No regression" in shown and "timed by no benchmark" in shown
     assert explain(workloads=["s/other"], instruments=["counters"]).exit_status == 0
 
 
@@ -77,6 +77,14 @@ def test_a_plain_program_is_judged_by_the_files_that_it_opens(repo):
         repo.commit({})
     repo.write({"library.py": SLOWER.replace("3000", "3001")})
     assert check("python app.py", settings=ONE).analysis.unmeasured_edits == ["library.py:2 slow"]
+
+
+def test_a_file_that_is_added_to_a_listed_folder_is_a_doubt(repo):
+    repo.commit({"app.py": "import os; os.listdir('rules')", "rules/1": "", "other/1": ""})
+    repo.write({"other/2": "", ".editorconfig": ""})
+    assert same(check("python app.py", settings=ONE))
+    repo.write({"rules/more/2": ""})
+    assert not same(check("python app.py", settings=ONE))
 
 
 def test_a_look_overrules_the_evidence(repo):
@@ -205,7 +213,7 @@ def test_node_by_function(repo, needs):
     shutil.copytree(tinybench, "node_modules/tinybench")
     script = """import { Bench } from "tinybench"; import * as lib from "./lib.mjs";
     await new Bench().add("a", () => lib.untouched()).add("b", () => lib.edited()).run();"""
-    files = {"package.json": '{"name": "tinybench-user"}', ".gitignore": "node_modules"}
+    files = {"package.json": "{}", ".gitignore": "node_modules"}
     repo.commit(files | {"lib.mjs": NODE, "run.mjs": script})
     repo.write({"lib.mjs": "// a comment\n" + NODE.replace("7", "8") + "export function more() {}"})
     result = check("node run.mjs", settings=ONE)

@@ -136,7 +136,10 @@ def _caveats(state: WorkloadState) -> Iterator[tuple[str, str]]:
     if unlike and state.series[None, "peak_memory"].traits.gates:
         message = "the sides have different benchmarks, so the process's memory is not judged"
         yield "memory_not_compared", message
-    if state.doubt and (state.rounds or not (state.reach and state.reach.same)):
+    needless = state.reach and (
+        WHOLE in state.reach.unlike or (state.reach.same and not state.rounds)
+    )
+    if state.doubt and not needless:
         yield TIME_WITHHELD, f"no verdict on time: {state.doubt}"
 
 
@@ -184,7 +187,9 @@ def _add_suite_files(analysis: Analysis, suite: SuiteFiles) -> None:
     message = f"Both sides ran the {suite.taken_from}'s {files}"
     absent = []
     if suite.taken_from == "baseline":
-        message += ", since the candidate's does not run on the old code"
+        message += (
+            ". The candidate's does not run on the old code, so what it changes was not compared"
+        )
         absent = [Unmatched(workload=w, benchmark=name, change="added") for w, name in suite.added]
     # Beside an added one, it has most likely been renamed.
     if analysis.fail_on_removed or (suite.taken_from == "candidate" and not suite.added):

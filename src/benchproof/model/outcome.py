@@ -110,7 +110,7 @@ def _gaps(analysis: Analysis, rows: list[Comparison]) -> Iterator[Gap]:
             early = "the budget ran out before everything could be compared"
         yield from (Gap("compared", early, name, next_step=more) for name in _too_early(rows))
     for note in (note for note in analysis.notes if note.kind == NOT_COMPARED):
-        step = "To compare it as it stands on each side, name it with --accept."
+        step = "Name it with --accept to see it as it stands on each side, whatever that shows."
         yield Gap(
             "compared", "a benchmark differs between the sides", note.workload, note.message, step
         )

@@ -59,7 +59,7 @@ def reach(analysis: Analysis, verbose: bool) -> Iterator[Text]:
         what = format_count(len(names), "benchmark" if unreached[0].benchmark else "workload")
         what = ", ".join(names) if verbose or len(names) == 1 else what
         looked = any(row.rests_on for row in analysis.comparisons)
-        how = "a short timing agrees" if looked else "that was not timed"
+        how = "a short timing shows no gross difference" if looked else "that was not timed"
         yield plain(f"Not reached: {what}. Both sides run the same code there, and {how}.")
     if moved := [row for row in analysis.comparisons if row.gates and has_only_moved(row)]:
         row = max(moved, key=lambda row: abs(row.look_percent or 0))
@@ -67,10 +67,16 @@ def reach(analysis: Analysis, verbose: bool) -> Iterator[Text]:
             f"{subject(row)} differs by {format_percent(row.look_percent or 0)}%, but the code "
             "that runs is the same, at other addresses. Any edit can move it back."
         )
+    for change in ("added", "removed"):
+        alone = len(analysis.workloads) <= 1
+        if names := [subject(row, alone) for row in analysis.unmatched if row.change == change]:
+            listed = names if verbose else names[:_MOST_SENTENCES]
+            more = f" and {len(names) - len(listed)} more" if len(listed) < len(names) else ""
+            yield plain(f"{change.capitalize()}, and so not compared: {', '.join(listed)}{more}.")
     if edits := analysis.unmeasured_edits:
         shown = edits if verbose else edits[:_MOST_EDITS]
         more = f" and {len(edits) - len(shown)} more" if len(shown) < len(edits) else ""
-        yield plain(f"Edited, but run by no benchmark: {', '.join(shown)}{more}.")
+        yield plain(f"Edited, but timed by no benchmark: {', '.join(shown)}{more}.")
 
 
 def overall(analysis: Analysis) -> Iterator[Text]:
@@ -195,12 +201,6 @@ def notes(analysis: Analysis, verbose: bool) -> Iterator[Text]:
         yield plain(
             f"A change in {what} is too small in absolute terms to count; see --floor.", "dim"
         )
-    for change in ("added", "removed"):
-        names = [subject(row, not several) for row in analysis.unmatched if row.change == change]
-        if names:
-            listed = names if verbose else names[:_MOST_SENTENCES]
-            more = f" and {len(names) - len(listed)} more" if len(listed) < len(names) else ""
-            yield plain(f"{change.capitalize()}, and so not compared: {', '.join(listed)}{more}.")
     for note in (note for note in analysis.notes if note.kind != ONE_SUITE):
         if verbose or note.kind not in ("output_varies", "shim_bypassed", SHORT_BUDGET):
             name = f"{note.workload}: " if note.workload and several else ""

@@ -62,7 +62,8 @@ def _open(strict: bool) -> str:
 
 def _of_row(row: Comparison, fails: bool, strict: bool) -> _Case:
     old, new = (format_quantity(value, row.unit) for value in (row.baseline, row.candidate))
-    message = f"{verdict_word(row)}: {old} -> {new}, {' '.join(change_texts(row))}".strip()
+    figures = "" if row.rests_on else f": {old} -> {new}, {' '.join(change_texts(row))}"
+    message = (verdict_word(row) + figures).strip()
     outcome = "failure" if fails else None
     if row.verdict == "inconclusive":
         outcome = _open(strict)

@@ -11,9 +11,9 @@ from benchproof.report.answer import answer, effort, sides
 from benchproof.report.causes import causes
 from benchproof.report.failures import told_failures
 from benchproof.report.rows import telling_rows, worst_first
-from benchproof.report.table import change_texts, metric_name, subject, verdict_word
+from benchproof.report.table import change_texts, figure_texts, metric_name, subject, verdict_word
 from benchproof.report.text import excerpt, plain
-from benchproof.units import format_count, format_quantity
+from benchproof.units import format_count
 
 # GitHub takes 65,536 characters in a comment. Each part has its own room, and they add up to less.
 _ROOM = {"sentences": 5_000, "moved": 12_000, "failures": 8_000, "text": 5_000, "all": 20_000}
@@ -99,7 +99,7 @@ def _table(
 
 def _line(row: Comparison) -> str:
     word = verdict_word(row)
-    figures = (format_quantity(value, row.unit) for value in (row.baseline, row.candidate))
+    figures = figure_texts(row)
     cells = (
         _name(subject(row)),
         *map(_text, (metric_name(row.metric), *figures)),

@@ -99,7 +99,7 @@ def comparison_table(
             plain((row.benchmark or "(whole process)") if short else subject(row)),
             plain(metric_name(row.metric)),
             plain(format_quantity(row.baseline, row.unit)),
-            plain(format_quantity(row.candidate, row.unit)),
+            plain(figure_texts(row)[1]),
             plain(f"{estimate:>{widest}}  {interval}".rstrip()),
             Text(verdict_word(row), "yellow" if row.accepted else _STYLES[row.verdict])
             if row.gates
@@ -137,6 +137,12 @@ def columns(
         line.rstrip()
         drawn.append(line)
     return drawn
+
+
+def figure_texts(row: Comparison) -> tuple[str, str]:
+    """The baseline's and the candidate's. A row that was not timed in full has only one."""
+    old, new = (format_quantity(value, row.unit) for value in (row.baseline, row.candidate))
+    return old, "" if row.rests_on else new
 
 
 def change_texts(row: Comparison) -> tuple[str, str]:
