@@ -87,7 +87,7 @@ class Fingerprint:
                 space = self._globals.get(file) or modules.get(file) or {}
                 found += self._entries(space, own, bool(own & _ANY_GLOBAL))
                 if not _is_standard(file):  # it may import them where it needs them
-                    found += self._entries(sys.modules, own, False)
+                    found += self._entries(sys.modules, own - space.keys(), False)
             for space, is_class in self._spaces:
                 found += self._entries(space, names, is_class or bool(names & _ANY_ATTRIBUTE))
             if not found:

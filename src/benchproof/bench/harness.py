@@ -8,7 +8,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from . import devices, reach, records
+from . import devices, records
 from .allocations import LONGEST_COUNTED_NS, NEEDS_REHEARSAL, Tally
 from .case import Case
 from .sampling import Sampler
@@ -59,8 +59,7 @@ class Harness:
         self, case: Case, work: Work, counted: Work | None, count: bool | None, **facts: int
     ) -> Record:
         """`counted` is the work whose allocations are counted later, if `count` says so."""
-        work.trace = reach.trace()
-        sampler = Sampler(work.sample, self.turns, work.trace)
+        sampler = Sampler(work.sample, self.turns, work.start_trace())
         sampler.facts.update(facts)
         devices.forget_peak()
         sampler.measure(case.warmup, self.least_ns(case), not (case.prepare or case.teardown))

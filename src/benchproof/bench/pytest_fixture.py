@@ -10,7 +10,7 @@ from functools import partial
 from types import GeneratorType
 from typing import TYPE_CHECKING, Any
 
-from . import reach, records
+from . import records
 from .case import Case
 from .clock import Clock
 from .harness import Harness
@@ -135,8 +135,7 @@ class BenchmarkFixture:
         work = Work(target, prepare, teardown, self._collect)
         if not self._begin()[0]:
             return self._once(work)
-        work.trace = reach.trace()
-        sampler = Sampler(partial(work.sample, keep=True), self._harness.turns, work.trace)
+        sampler = Sampler(partial(work.sample, keep=True), self._harness.turns, work.start_trace())
         sampler.measure_exactly(rounds, iterations, warmup_rounds)
         self._harness.add(self._case, sampler)
         self.stats = Stats(sampler.evals, sampler.totals)

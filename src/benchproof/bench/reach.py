@@ -37,19 +37,19 @@ _NS_A_CALL = 3000  # the most that the profiler adds
 _LONG_NS = 200_000_000  # if it adds so much, it watches later calls only for other Python code
 
 
-def trace() -> Trace | None:
+def trace(collects: bool) -> Trace | None:
     recorder = getattr(sys, "_benchproof_recorder", None)
-    return Trace(recorder) if recorder else None
+    return Trace(recorder, collects) if recorder else None
 
 
 class Trace:
-    def __init__(self, recorder: Recorder) -> None:
+    def __init__(self, recorder: Recorder, collects: bool) -> None:
         from _lsprof import Profiler
 
         from .fingerprint import Fingerprint
 
         self._recorder, self._print = recorder, Fingerprint(recorder.root[:-1])
-        self._print.add(*_settings())
+        self._print.add(collects, *_settings())
         self.follows: bool = recorder.tracing
         """If not, the process has loaded nothing in which the sides differ."""
         self.added_ns = 0

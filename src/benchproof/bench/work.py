@@ -11,6 +11,7 @@ from keyword import iskeyword
 from types import CodeType, CoroutineType, FunctionType
 
 from . import devices
+from .reach import Trace, trace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
     from typing import Any
 
     from .clock import Meter
-    from .reach import Trace
 
     Arguments = tuple[Sequence[Any], Mapping[str, Any]]
 
@@ -55,6 +55,11 @@ class Work:
         self._loops: dict[object, Callable[..., Any]] = {}
         self.result: Any = None
         self.trace: Trace | None = None
+
+    def start_trace(self) -> Trace | None:
+        """If this is a watched warm-up."""
+        self.trace = trace(self._collect)
+        return self.trace
 
     def sample(self, evals: int, meter: Meter, keep: bool = False) -> int:
         """With `keep`, and in the first sample, the last call's result is kept."""

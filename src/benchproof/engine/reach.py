@@ -183,7 +183,10 @@ class Survey:
     def _covered(self) -> bool:
         """Fingerprints cover all that differs. What a manifest says shows in what is loaded."""
         return self._differing is not None and all(
-            basis == "same_code" or name in self.loaded or matches(Path(name).name, _MANIFESTS)
+            basis == "same_code"
+            or name in self.loaded
+            or matches(Path(name).name, _MANIFESTS)
+            or matches(name, self.job.conventions.records)
             for name, basis in self._differing.items()
         )
 

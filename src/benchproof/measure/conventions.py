@@ -58,6 +58,8 @@ class Conventions(NamedTuple):
     """Patterns for the names of the files in which a test runner looks for tests."""
     only_tests: tuple[str, ...] = ()
     """Patterns for those that can be no part of a library."""
+    records: tuple[str, ...] = ()
+    """Patterns for the paths that only tools read: their settings, and their notes on a package."""
     hash_seeds: tuple[str, ...] = ()
     """The variables that get a seed which is drawn for each round, unless the user sets them."""
     own_code_advice: tuple[str, ...] = ()

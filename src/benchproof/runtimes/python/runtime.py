@@ -71,6 +71,7 @@ RUNTIME = Runtime(
         hash_seeds=("PYTHONHASHSEED",),
         interpreters=("python|pypy",),
         tests=("test_*.py", "*_test.py"),
+        records=("*.dist-info/*", "*.egg-info/*", "tox.ini", "pytest.ini", "pytest.toml"),
         only_tests=("conftest.py",),
         own_code_advice=(
             "In Python, add to PYTHONPATH instead of replacing it, and drop -I and -E.",
