@@ -104,3 +104,9 @@ def test_a_pattern_that_matches_nothing_is_named(repo):
     result = check("go test -bench=Nope ./...")
     assert result.exit_status == 3
     assert "no benchmark matches -bench=Nope" in result.analysis.failures[0].error_output
+
+
+def test_a_test_that_can_run_only_once_does_no_harm(repo):
+    once = "var ran bool\nfunc TestOnce(t *testing.T) { if ran { t.Fail() }; ran = true }"
+    repo.commit(FILES | {"a/a_test.go": TESTS + once})
+    assert check("go test -bench Wait ./...", settings=Settings(rounds=1)).exit_status == 0

@@ -35,7 +35,7 @@ from benchproof.runtimes.go.reach import Fingerprints
 
 _NUMBERS = re.compile(r"\s(\d+)\t\s*([\d.]+) (\S+)")
 _NAME = re.compile(r"Benchmark\S*(?= *\t)")
-_SURVEY_TIME = "10ms"
+_SURVEY_TIME, _NO_TEST = "10ms", "-test.run=^$"
 _LONGEST_REPETITION_NS = 1e9
 # What a benchmark does before its loop is on its clock. It may take this share of a repetition.
 _SET_UP_SHARE = 0.1
@@ -120,15 +120,15 @@ def _survey(order: GoTest, package: _Package, turns: Turns) -> int:
     """
     if order.both_ways:
         order = order._replace(test_flags=[*order.test_flags, f"-test.cpu=1,{_all_cpus()}"])
-    if ONLY_BENCHMARKS in os.environ:
-        order = order._replace(test_flags=[*order.test_flags, "-test.run=^$"])
-    once = _timings(order, package, order.bench, "1x", "-test.count=2", show=False)
-    many = _timings(order, package, order.bench, _SURVEY_TIME, "-test.run=^$", show=True)
+    if ONLY_BENCHMARKS not in os.environ:  # alone and once, since a test may leave things behind
+        _timings(order, package, "^$", "1x", [f"-test.cpu={_all_cpus()}"], show=False)
+    once = _timings(order, package, order.bench, "1x", [_NO_TEST, "-test.count=2"], show=False)
+    many = _timings(order, package, order.bench, _SURVEY_TIME, [_NO_TEST], show=True)
     prints = _fingerprints(order, package, list(many))
     for name, long in many.items():
         short = once.get(name, long)
         if long.calls < 4 and not order.calls:
-            again = _timings(order, package, filter_of(name), "4x", "-test.run=^$", show=False)
+            again = _timings(order, package, filter_of(name), "4x", [_NO_TEST], show=False)
             long = again.get(name, long)
         slope = (long.total_ns - short.total_ns) / max(long.calls - short.calls, 1)
         call_ns = max(slope, long.total_ns / long.calls / 20, 0.001)
@@ -159,7 +159,7 @@ def _fingerprints(
 
 def _reach(order: GoTest, package: _Package) -> Fingerprints:
     def run(binary: str, name: str, flag: str) -> bool:
-        covered, more = package._replace(binary=binary), ["-test.run=^$", flag]
+        covered, more = package._replace(binary=binary), [_NO_TEST, flag]
         process = _start(order, covered, filter_of(name), _SURVEY_TIME, more, subprocess.DEVNULL)
         return process.wait() == 0
 
@@ -171,11 +171,11 @@ def _reach(order: GoTest, package: _Package) -> Fingerprints:
 
 
 def _timings(
-    order: GoTest, package: _Package, bench: str, length: str, flag: str, show: bool
+    order: GoTest, package: _Package, bench: str, length: str, flags: list[str], show: bool
 ) -> dict[str, _Timing]:
     """Each benchmark's last repetition."""
     found, lines, name, prints, began = {}, [], "", False, time.perf_counter_ns()
-    with _start(order, package, bench, length, [flag], subprocess.PIPE) as process:
+    with _start(order, package, bench, length, flags, subprocess.PIPE) as process:
         assert process.stdout
         for line in (raw.decode(errors="replace") for raw in process.stdout):
             lines.append(line)
@@ -259,7 +259,7 @@ class _Repetitions:
             fcntl.fcntl(theirs, fcntl.F_SETPIPE_SZ, 1)
         else:
             self._pipe, theirs = os.pipe()
-        flags = [f"-test.count={count}", "-test.run=^$", f"-test.cpu={cpus_of(order, name)}"]
+        flags = [f"-test.count={count}", _NO_TEST, f"-test.cpu={cpus_of(order, name)}"]
         self._process = _start(order, package, filter_of(name), f"{calls}x", flags, theirs)
         os.close(theirs)
 
