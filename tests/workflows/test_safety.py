@@ -201,3 +201,13 @@ def test_each_part_of_a_secret_is_restored_as_itself(monkeypatch):
     monkeypatch.delenv("MIRROR")
     with pytest.raises(UsageError, match="Set the variable MIRROR"):
         restored(hidden)
+
+
+def test_a_secret_in_the_name_of_a_benchmark_that_is_not_reached_is_hidden(repo, monkeypatch):
+    monkeypatch.setenv("DEPLOY_TOKEN", "tok-93hf")
+    script = "import os; from benchproof import bench; suite = bench.Suite('s')\n"
+    script += "suite.benchmark(lambda: 1, name=os.environ['DEPLOY_TOKEN']); bench.main(suite)"
+    repo.commit({"b.py": script})
+    repo.write({"README.md": ""})
+    result = check("python b.py", settings=Settings(rounds=1))
+    assert b"same_" in everything(result.folder) and b"93hf" not in everything(result.folder)

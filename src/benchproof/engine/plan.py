@@ -88,7 +88,7 @@ class Plan:
             flags=settings.as_flags(),
             accepted=sorted(set(settings.accept or ())),
             fail_on_removed=bool(settings.fail_on_removed),
-            suite_files=self.suite_files,
+            suite_files=self.suite_files and hidden.record(self.suite_files),
             shard=self.shard,
         )
 

@@ -25,7 +25,17 @@ from benchproof.measure.runner import ALONE, Runner
 from benchproof.measure.shims import without_shim
 from benchproof.measure.suite_runner import SuiteRunner
 from benchproof.model.analysis import FIXED_ROUNDS
-from benchproof.model.journal import Choice, End, Ending, Event, Failure, Note, Round
+from benchproof.model.journal import (
+    Choice,
+    End,
+    Ending,
+    Event,
+    Failure,
+    Note,
+    Reach,
+    Relayout,
+    Round,
+)
 from benchproof.model.manifest import SuiteFiles
 from benchproof.model.progress import Listener, Progress
 from benchproof.store.writer import RunWriter
@@ -116,6 +126,11 @@ class Session:
         if isinstance(event, Failure):
             self._writer.check_room()
             event = replace(event, error_output=self.secrets.output(event.error_output))
+        if isinstance(event, Reach):
+            same = {self.secrets.text(name): basis for name, basis in event.same.items()}
+            event = replace(event, same=same)
+        if isinstance(event, Reach | Relayout):  # a benchmark's name may hold a secret
+            event = replace(self.secrets.record(event), workload=event.workload)
         if isinstance(event, Note | Failure | Choice):
             event = replace(self.secrets.record(event), workload=event.workload)
             if event in self._said:
