@@ -82,7 +82,7 @@ class Fingerprint:
         for code in codes:
             self._named.setdefault(code.co_filename, set()).update(_names(code))
         while True:
-            names, found = set[str]().union(*self._named.values()) | {"__slots__"}, []
+            names, found = {"__slots__"}.union(*self._named.values()), []
             for file, own in sorted(self._named.items()):
                 space = self._globals.get(file) or modules.get(file) or {}
                 found += self._entries(space, own, bool(own & _ANY_GLOBAL))
