@@ -18,6 +18,7 @@ from benchproof.measure.origins import Origins
 from benchproof.measure.program import REFUSAL, Program, input_file
 from benchproof.measure.provenance import elsewhere
 from benchproof.measure.provenance.copies import among
+from benchproof.measure.provenance.openings import same_file
 from benchproof.model.manifest import Side
 from benchproof.runtimes import table
 from benchproof.runtimes.installs import Install, install_for
@@ -131,15 +132,23 @@ class Placement:
             products=None if None in products else [n for names in products for n in names or ()],
             included=tuple(os.path.relpath(os.fsdecode(file), project) for file in included),
         )
-        return replace(origins, copies=among(self._likely_copies(origins, alike, program), origins))
+        return replace(
+            origins, copies=among(self._likely_copies(origins, carried, program), origins)
+        )
 
     def _likely_copies(
-        self, origins: Origins, alike: list[str], program: Program
+        self, origins: Origins, carried: list[Path], program: Program
     ) -> Iterator[Path]:
         """Installed packages, and the places that the command and its variables name."""
         names = {name.rpartition("/")[2] for name in origins.changed}
-        root = origins.roots["candidate"]
-        inner = [os.fsdecode(file) for name in alike for file in inventory(root / name)]
+        roots, root = list(origins.roots.values()), origins.roots["candidate"]
+        folders = (root / path.relative_to(origins.project) for path in carried)
+        found = (os.fsdecode(file) for folder in folders for file in inventory(folder))
+        inner = [  # not those that an install has made from each side's own
+            file
+            for file in found
+            if file.rpartition("/")[2] in names and same_file(roots, os.path.relpath(file, root))
+        ]
         texts = parts(program.command)
         outer = elsewhere.files(elsewhere.places(texts, program.env, table.CONVENTIONS))
         return (Path(file) for file in (*inner, *outer) if file.rpartition("/")[2] in names)

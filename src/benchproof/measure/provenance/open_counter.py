@@ -19,10 +19,13 @@ _SECONDS_A_READ = 0.05  # the kernel keeps only some thousands of events
 
 
 class OpenCounter:
-    """For the folders and every file in them. Without Linux's inotify it counts none."""
+    """For the folders and every file in them. Without Linux's inotify it counts none.
+
+    The kernel may refuse more folders at some point, so the important ones come first.
+    """
 
     def __init__(self, folders: Iterable[str], bytecode: Mapping[str, str]) -> None:
-        self._bytecode, self._wanted = bytecode, set(folders)
+        self._bytecode, self._wanted = bytecode, list(dict.fromkeys(folders))
         self._folders: dict[int, str] = {}
         self._counts = Counter[tuple[int, bytes]]()
         self._descriptor = -1

@@ -13,7 +13,7 @@ from benchproof.measure.provenance.open_counter import OpenCounter
 from benchproof.model.manifest import SIDES, Side
 
 PROSE = (".md", ".rst", ".adoc")
-_MOST_FOLDERS = 20_000
+_MOST_FOLDERS = 10_000
 _MOST_SEARCHED_BYTES = 1 << 20
 
 
@@ -23,14 +23,14 @@ class Openings:
         self._origins, self._known = job.origins, job.conventions
         self.rounds: list[Counter[Path]] = []
         self._names, self._sees_all = set[str](), False
-        folders = {str(file.parent) for file in also}
+        folders = [str(file.parent) for file in also]
         if origins := job.origins:
             self._names = {*origins.files, *origins.included, *(origins.products or ())}
             inner = {name.rpartition("/")[0] for name in self._names}
             self._sees_all = origins.products is not None and len(inner) <= _MOST_FOLDERS
             if not self._sees_all:
                 inner = {name.rpartition("/")[0] for name in (*origins.changed, *origins.included)}
-            folders |= {f"{root}/{name}" for root in origins.roots.values() for name in inner}
+            folders += [f"{root}/{name}" for root in origins.roots.values() for name in inner]
         self._counter = OpenCounter(folders, dict(self._known.bytecode))
 
     @contextmanager
