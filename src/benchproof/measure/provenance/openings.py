@@ -97,13 +97,15 @@ class Openings:
                     yield name
 
     def _is_listed(self, origins: Origins, name: str, opened: set[str]) -> bool:
-        """Unless code is loaded from its folder, which an interpreter lists for that."""
+        """But for the folders that code is loaded from, and for hidden ones, which hold settings.
+
+        An interpreter lists the first, and a runner that looks for tests lists both.
+        """
         roots = origins.roots.values()
         folder = next(up for up in Path(name).parents if all((r / up).is_dir() for r in roots))
         code = (Path(file) for file in opened if file.endswith(self._known.interpreted))
-        return any(root / folder in self.files for root in roots) and not any(
-            folder in file.parents for file in code
-        )
+        listed = any(root / folder in self.files for root in roots) and name[0] != "."
+        return listed and not any(folder in file.parents for file in code)
 
     def _is_cache(self, name: str) -> bool:
         return any(part.startswith(self._known.caches) for part in name.split("/"))
