@@ -75,8 +75,8 @@ def test_a_removed_benchmark_still_fails_on_request(repo):
 
 
 def test_a_benchmark_that_runs_nothing_else_is_the_code_under_test(repo):
-    script = "import time; time.sleep({})"
-    repo.commit({"bench.py": script.format(0.01), "lib.py": ""})
+    script = "import time; exec(open('.hooks.py').read()); time.sleep({})"
+    repo.commit({"bench.py": script.format(0.01), "lib.py": "", ".hooks.py": ""})
     repo.write({"bench.py": script.format(0.3)})
     assert row(check("python -S bench.py", settings=Settings(rounds=1))).percent_change > 100
 

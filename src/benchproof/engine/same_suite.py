@@ -132,7 +132,6 @@ def _opened_code(survey: Survey, edited: list[str]) -> Iterator[str]:
         return
     for file in survey.opened:
         packaged = not set(file.split("/")).isdisjoint(known.package_folders)
-        if known.is_code(root / file) and not (
-            packaged or known.environment_around(root / file, root)
-        ):
+        of_a_tool = packaged or file[0] == "." or known.environment_around(root / file, root)
+        if known.is_code(root / file) and not of_a_tool:
             yield file
