@@ -21,6 +21,7 @@ from benchproof.model.analysis import (
     ONE_SUITE,
     SHORT_BUDGET,
     TIME_WITHHELD,
+    UNMEASURED_EDITS,
     WIDE_OPEN,
     Analysis,
     Comparison,
@@ -102,6 +103,9 @@ def analyse(run_state: RunState) -> Analysis:
     unrun = [state.reach.unrun if state.reach else [] for state in states]
     shared = set(unrun[0]).intersection(*unrun) if unrun else set()
     analysis.unmeasured_edits.extend(edit for some in unrun[:1] for edit in some if edit in shared)
+    if analysis.unmeasured_edits:
+        message = f"edited, but timed by no benchmark: {listed(analysis.unmeasured_edits)}"
+        analysis.notes.append(NoteRow(kind=UNMEASURED_EDITS, message=message))
     graded = []
     for state in states:
         graded += (own := paired.graded(run_state, state))

@@ -7,6 +7,7 @@ from rich.text import Text
 from benchproof.model.analysis import (
     ONE_SUITE,
     SHORT_BUDGET,
+    UNMEASURED_EDITS,
     Analysis,
     Comparison,
     fails,
@@ -201,7 +202,7 @@ def notes(analysis: Analysis, verbose: bool) -> Iterator[Text]:
         yield plain(
             f"A change in {what} is too small in absolute terms to count; see --floor.", "dim"
         )
-    for note in (note for note in analysis.notes if note.kind != ONE_SUITE):
+    for note in (note for note in analysis.notes if note.kind not in (ONE_SUITE, UNMEASURED_EDITS)):
         if verbose or note.kind not in ("output_varies", "shim_bypassed", SHORT_BUDGET):
             name = f"{note.workload}: " if note.workload and several else ""
             yield Text.assemble(("Note: ", "yellow"), plain(f"{name}{note.message}"))
