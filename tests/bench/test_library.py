@@ -1,5 +1,6 @@
 import json
 import os
+import resource
 import subprocess
 import sys
 import textwrap
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 
 from benchproof.bench import Suite, records
 from benchproof.bench.suite import Case
+from benchproof.bench.work import on_a_roomy_stack
 from benchproof.model.wire.suite import parse_suite
 from benchproof.model.wire.summaries import parse_summaries
 
@@ -221,3 +223,12 @@ def test_the_examples_run(example, shown):
     assert shown in subprocess.check_output(
         [sys.executable, EXAMPLES / example / "bench.py"], text=True
     )
+
+
+def test_no_call_of_a_benchmark_maps_memory_for_its_frame():
+    def descend(depth):
+        return [(lambda: None)() for _ in range(200)] and depth and descend(depth - 1)
+
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+    on_a_roomy_stack(lambda: [descend(800) for _ in range(5)])
+    assert resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before < 500

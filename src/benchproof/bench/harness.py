@@ -13,7 +13,7 @@ from .allocations import LONGEST_COUNTED_NS, NEEDS_REHEARSAL, Tally
 from .case import Case
 from .sampling import Sampler
 from .turns import Turns
-from .work import Work
+from .work import Work, on_a_roomy_stack
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -62,7 +62,8 @@ class Harness:
         sampler = Sampler(work.sample, self.turns, work.start_trace())
         sampler.facts.update(facts)
         devices.forget_peak()
-        sampler.measure(case.warmup, self.least_ns(case), not (case.prepare or case.teardown))
+        repeatable = not (case.prepare or case.teardown)
+        on_a_roomy_stack(lambda: sampler.measure(case.warmup, self.least_ns(case), repeatable))
         row = self.add(case, sampler)
         if examine(lambda: work.sample(sampler.evals, sampler.clock), sampler.evals):
             return row

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
     Arguments = tuple[Sequence[Any], Mapping[str, Any]]
 
+_HUGE_FRAME = 2**16 + 1  # slots
 _LOOP = """
 {async_}def loop(function, args, kwargs, calls, tick):
     {unpack}
@@ -152,6 +153,19 @@ class Undisturbed:
             sys.settrace(self._tracer)
         if self._paused:
             gc.enable()
+
+
+def on_a_roomy_stack(action: Callable[[], object]) -> None:
+    """CPython maps memory anew for each call that crosses the end of a chunk of its frame stack.
+
+    That can treble a time, by the luck of the depth. A huge frame gets a chunk of twice its size.
+    """
+    code = _call.__code__.replace(co_stacksize=_HUGE_FRAME)
+    FunctionType(code, {})(action)
+
+
+def _call(action: Callable[[], object]) -> None:
+    action()
 
 
 def settle(result: Any) -> Any:
