@@ -284,7 +284,8 @@ def test_stored_runs_have_values_for_every_row(folder):
     assert bool(re.match(r"Regression|\d+ regressions|Slower|Larger", title)) == bool(regressed)
     if any(r["gates"] and r["verdict"] == "inconclusive" for r in rows):
         assert 'id="answer" class="good"' not in html
-    assert html.count('data-kind="rounds"') == len(found.comparisons) + len(found.measurements)
+    timed = [row for row in found.comparisons if row.rounds]
+    assert html.count('data-kind="rounds"') == len(timed) + len(found.measurements)
 
 
 def test_an_explained_run_draws_its_flame_graph(show, draw_all):

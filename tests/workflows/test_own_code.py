@@ -163,7 +163,7 @@ def test_an_edited_extension_that_is_not_built_is_refused(repo, source):
 
 def test_a_change_that_is_never_opened_is_said(repo, seen):
     change(repo, "tool.c", C, **{"bench.py": "print(1)"})
-    assert seen("python bench.py") == ("1", "1", "change_not_reached")
+    assert seen("python bench.py") == ("1", "1", "change_not_reached", "unmeasured_edits")
     assert seen("python bench.py", setup="echo 1 > made") == ("1", "1", "change_not_reached")
 
 

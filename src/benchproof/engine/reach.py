@@ -123,7 +123,7 @@ class Survey:
 
     def _lines(self, side: Side) -> Iterator[tuple[str, str]]:
         for report in self._records[side].glob("*.ran") if side in self._records else ():
-            for line in os.fsdecode(report.read_bytes()).split("\0"):
+            for line in filter(None, os.fsdecode(report.read_bytes()).split("\0")):
                 file, _, name = line.rpartition("\t")
                 yield file, name
 

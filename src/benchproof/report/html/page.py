@@ -51,7 +51,9 @@ def render_page(analysis: Analysis, details: Details) -> str:
         sides=sides(analysis).replace(" -> ", " → "),
         effort=effort(analysis),
         conclusion=_words(advice.conclusion(analysis)),
-        remarks=_words([*obstacles(rest), *advice.overall(analysis)]),
+        remarks=_words(
+            [*obstacles(rest), *advice.overall(analysis), *advice.reach(analysis, False)]
+        ),
         failures=[(told, _output(told.output)) for told in failures],
         caveats=caveats,
         causes=[cause for one in sections for part in one.parts for cause in part.causes[:1]],
