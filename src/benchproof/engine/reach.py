@@ -116,7 +116,7 @@ class Survey:
         name = last_name(function)
         return any((f, name) in ran for ran in self._ran.values() for f in (file, "*"))
 
-    @property
+    @cached_property
     def opened(self) -> set[str]:
         inside = (file for file in self.loaded if not file.startswith("/"))
         return set(inside).union(*self._openings.names.values())

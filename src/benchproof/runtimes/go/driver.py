@@ -23,15 +23,16 @@ import time
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from benchproof.bench.case import Case
 from benchproof.bench.policy import COARSE, COMPILED, FRESH_LAYOUT, MORE, ONLY_BENCHMARKS, PLENTY
 from benchproof.bench.reach import WATCH
 from benchproof.bench.sampling import pinned
 from benchproof.bench.turns import Turns
-from benchproof.runtimes.go.layouts import layout_flags
-from benchproof.runtimes.go.reach import Fingerprints
+
+if TYPE_CHECKING:  # few processes need it, and every round starts this one
+    from benchproof.runtimes.go.reach import Fingerprints
 
 _NUMBERS = re.compile(r"\s(\d+)\t\s*([\d.]+) (\S+)")
 _NAME = re.compile(r"Benchmark\S*(?= *\t)")
@@ -157,7 +158,9 @@ def _fingerprints(
     return prints
 
 
-def _reach(order: GoTest, package: _Package) -> Fingerprints:
+def _reach(order: GoTest, package: _Package) -> "Fingerprints":
+    from benchproof.runtimes.go.reach import Fingerprints
+
     def run(binary: str, name: str, flag: str) -> bool:
         covered, more = package._replace(binary=binary), [_NO_TEST, flag]
         process = _start(order, covered, filter_of(name), _SURVEY_TIME, more, subprocess.DEVNULL)
@@ -219,6 +222,8 @@ def _measure(order: GoTest, package: _Package, key: str, turns: Turns) -> None:
 @cache
 def _relinked(given: str, package: _Package) -> str:
     """With its functions at other addresses. Both sides of a round draw the same ones."""
+    from benchproof.runtimes.go.layouts import layout_flags
+
     order, seed = GoTest(*json.loads(given)), len(os.environ["BENCHPROOF_PADDING"]) + 1
     folder = Path(tempfile.mkdtemp(dir=order.folder))
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
