@@ -71,13 +71,16 @@ def reach(analysis: Analysis, verbose: bool) -> Iterator[Text]:
     for change in ("added", "removed"):
         alone = len(analysis.workloads) <= 1
         if names := [subject(row, alone) for row in analysis.unmatched if row.change == change]:
-            listed = names if verbose else names[:_MOST_SENTENCES]
-            more = f" and {len(names) - len(listed)} more" if len(listed) < len(names) else ""
-            yield plain(f"{change.capitalize()}, and so not compared: {', '.join(listed)}{more}.")
+            listed = _some_of(names, _MOST_SENTENCES, verbose)
+            yield plain(f"{change.capitalize()}, and so not compared: {listed}.")
     if edits := analysis.unmeasured_edits:
-        shown = edits if verbose else edits[:_MOST_EDITS]
-        more = f" and {len(edits) - len(shown)} more" if len(shown) < len(edits) else ""
-        yield plain(f"Edited, but timed by no benchmark: {', '.join(shown)}{more}.")
+        yield plain(f"Edited, but timed by no benchmark: {_some_of(edits, _MOST_EDITS, verbose)}.")
+
+
+def _some_of(names: list[str], most: int, verbose: bool) -> str:
+    shown = names if verbose else names[:most]
+    more = f" and {len(names) - len(shown)} more" if len(shown) < len(names) else ""
+    return ", ".join(shown) + more
 
 
 def overall(analysis: Analysis) -> Iterator[Text]:

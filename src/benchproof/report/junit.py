@@ -10,9 +10,8 @@ from benchproof.model.rows import all_rows
 from benchproof.report import advice
 from benchproof.report.answer import answer
 from benchproof.report.failures import told_failures
-from benchproof.report.table import change_texts, metric_name, verdict_word
+from benchproof.report.table import change_texts, figure_texts, metric_name, verdict_word
 from benchproof.report.text import output_lines, plain
-from benchproof.units import format_quantity
 
 _WHOLE = "benchproof"
 _COUNTS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
@@ -61,7 +60,7 @@ def _open(strict: bool) -> str:
 
 
 def _of_row(row: Comparison, fails: bool, strict: bool) -> _Case:
-    old, new = (format_quantity(value, row.unit) for value in (row.baseline, row.candidate))
+    old, new = figure_texts(row)
     figures = "" if row.rests_on else f": {old} -> {new}, {' '.join(change_texts(row))}"
     message = (verdict_word(row) + figures).strip()
     outcome = "failure" if fails else None

@@ -99,10 +99,9 @@ class ProgressDisplay:
             )
         so_far = f"{format_seconds(progress.elapsed_seconds)} so far"
         least, most = progress.expected_seconds or (0, math.inf)
-        ahead = (
-            [f"about {format_seconds(least)}"] if progress.elapsed_seconds < least < most else []
-        )
-        ahead = [f"{text} if the answer is clear" for text in ahead]
+        ahead = []
+        if progress.elapsed_seconds < least < most:
+            ahead.append(f"about {format_seconds(least)} if the answer is clear")
         if progress.elapsed_seconds <= most < math.inf:
             ahead.append(f"{'up to' if least < most else 'about'} {format_seconds(most)}")
         if ahead:

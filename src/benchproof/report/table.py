@@ -98,8 +98,7 @@ def comparison_table(
         [
             plain((row.benchmark or "(whole process)") if short else subject(row)),
             plain(metric_name(row.metric)),
-            plain(format_quantity(row.baseline, row.unit)),
-            plain(figure_texts(row)[1]),
+            *map(plain, figure_texts(row)),
             plain(f"{estimate:>{widest}}  {interval}".rstrip()),
             Text(verdict_word(row), "yellow" if row.accepted else _STYLES[row.verdict])
             if row.gates
