@@ -11,7 +11,6 @@ from benchproof.analysis.process_noise import ProcessNoise
 from benchproof.analysis.workload_state import WorkloadState
 from benchproof.model.analysis import FIXED_ROUNDS, SHORT_BUDGET, WIDE_OPEN
 from benchproof.model.journal import (
-    WHOLE,
     Choice,
     Doubt,
     End,
@@ -121,7 +120,7 @@ class RunState:
         method, whole = state.method, 1 - self.manifest.confidence_percent / 100
         count = bool(series and method.is_count(series.metric))
         # Fresh layouts can only withdraw a finding, but they give `unchanged` a second chance.
-        again = bool(series and (series.source or WHOLE) in state.relaid)
+        again = bool(series and series.origin in state.relaid)
         attempt = min(state.restarted + again, len(method.attempt_shares) - 1)
         facts = Facts(whole * method.attempt_shares[attempt], count)
         if series:

@@ -170,8 +170,10 @@ def wide_open_notes(run_state: RunState) -> Iterator[Note]:
 def _add_reach(
     analysis: Analysis, state: WorkloadState, reach: Reach, rows: list[Comparison]
 ) -> None:
-    name, sources = state.entry.name, {(s.key, s.metric): s.source for s in state.series.values()}
-    presumed = dict.fromkeys(sources[r.key, r.metric] for r in rows if r.rests_on and r.gates)
+    name = state.entry.name
+    presumed = dict.fromkeys(
+        state.series[row.key, row.metric].source for row in rows if row.rests_on and row.gates
+    )
     whole = [] if any(presumed) else list(presumed)
     analysis.not_reached.extend(
         NotReached(workload=name, benchmark=one)

@@ -9,7 +9,6 @@ from benchproof.model import service
 from benchproof.model.analysis import Comparison
 from benchproof.model.journal import (
     MIXED,
-    WHOLE,
     Basis,
     Choice,
     Failure,
@@ -229,19 +228,19 @@ class WorkloadState:
         self.reach = reach
         self.judged.clear()
         for series in self.series.values():
-            series.may_gate &= (series.source or WHOLE) not in reach.unlike
+            series.may_gate &= series.origin not in reach.unlike
 
     def lay_out_anew(self, benchmarks: list[str]) -> None:
         self.relaid.update(benchmarks)
         self.judged.clear()
         for series in self.series.values():
-            if (series.source or WHOLE) in benchmarks and is_speed(series.unit):
+            if series.origin in benchmarks and is_speed(series.unit):
                 series.as_built = self.method.changes(*map(series.values.__getitem__, SIDES))
                 series.values, series.means = {side: [] for side in SIDES}, []
                 series.solo = None if series.solo is None else []
 
     def basis(self, series: Series) -> Basis | None:
-        return self.reach.same.get(series.source or WHOLE) if self.reach else None
+        return self.reach.same.get(series.origin) if self.reach else None
 
     def _append(
         self, values: _RoundValues, paired: bool, first: Side | None = None

@@ -68,7 +68,7 @@ class Effort:
         """Where they are fixed. Else it is only more than can run at the same time."""
         if not (fixed := self.session.settings.rounds):
             return self.chooser.design.at_once
-        relaid = (s for s in self.state.deciding() if (s.source or WHOLE) in self.state.relaid)
+        relaid = (s for s in self.state.deciding() if s.origin in self.state.relaid)
         return fixed - min([self.state.rounds, *(len(s.values["candidate"]) for s in relaid)])
 
     def look(self) -> bool:
@@ -132,7 +132,7 @@ class Effort:
     def _leave_out(self, wanted: list[Comparison]) -> bool:
         """What is not reached, unless its look needs a second one. False if nothing is left."""
         same = self.state.reach.same if self.state.reach else {}
-        sources = {self.state.series[row.key, row.metric].source or WHOLE for row in wanted}
+        sources = {self.state.series[row.key, row.metric].origin for row in wanted}
         self.suite.left_out = same.keys() - sources - {WHOLE}
         return bool(sources) or WHOLE not in same
 

@@ -47,9 +47,7 @@ class Layouts:
     def question(self, rows: list[Comparison]) -> bool:
         """Whether any of the rows must be judged again."""
         state, job = self._state, self._job
-        found = {
-            state.series[r.key, r.metric].source or WHOLE: r for r in rows if self._may_be_luck(r)
-        }
+        found = {state.series[r.key, r.metric].origin: r for r in rows if self._may_be_luck(r)}
         suspects = {name: found[name] for name in sorted(found.keys() - state.relaid - self._asked)}
         self._asked.update(suspects)
         if not (suspects and job.origins and (job.kind.relinks or self._machine_code())):

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from msgspec import Struct, field
 
+from benchproof.model.journal import WHOLE
 from benchproof.model.manifest import Rule, Side, name_matches
 from benchproof.model.metric import Metric, Reading
 from benchproof.stats.methods import CURRENT
@@ -52,6 +53,11 @@ class Series(Struct, kw_only=True, gc=False):
     @property
     def source(self) -> str | None:
         return next((reading.source for reading in self.latest.values()), None)
+
+    @property
+    def origin(self) -> str:
+        """Its source as the journal names it, which has a name for the whole process too."""
+        return self.source or WHOLE
 
     @property
     def group(self) -> str | None:
