@@ -42,6 +42,16 @@ outputs:
 runs:
   using: composite
   steps:
+    - name: Check the event
+      shell: bash
+      env:
+        EVENT: ${{ github.event_name }}
+      run: |
+        if [[ $EVENT == pull_request_target ]]; then
+          echo "::error::benchproof does not run on pull_request_target. That event checks out the target branch, so the request would not be measured, and its token is too strong for a request's code. Use pull_request."
+          exit 2
+        fi
+
     - name: Install benchproof
       shell: bash
       env:
