@@ -1,5 +1,6 @@
 """What one side of a workload has and the other lacks."""
 
+import re
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -65,6 +66,12 @@ def mismatches(baseline: Run, candidate: Run, workload: str) -> Mismatches:
         for r in (times if NO_TIME in broke.values() else ())
         if r and broke.get(r.benchmark) == NO_TIME and r.value > _NEXT_TO_NOTHING_NS
     }
+    skipped = states[1].skipped[candidate.side]
+    breaks = breaks | {
+        old[key]: "it is skipped now, and ran in the baseline"
+        for key in (old if skipped else ())
+        if key not in new and any(covers(name, old[key]) for name in skipped)
+    }
     if broke:
         notes["failed_before"] = f"failed in the baseline, and so not compared: {listed(broke)}"
     if unmatched and not common:
@@ -80,6 +87,11 @@ def mismatches(baseline: Run, candidate: Run, workload: str) -> Mismatches:
             if name in risen or name not in broke
         ],
     )
+
+
+def covers(name: str, benchmark: str) -> bool:
+    """The name is the benchmark's, its group's, or the benchmark's without parameters or CPUs."""
+    return benchmark.startswith(name) and bool(re.match(r"$|[/(]|-\d+$", benchmark[len(name) :]))
 
 
 def listed(names: Collection[str]) -> str:

@@ -114,7 +114,10 @@ def _graded(baseline: Run, candidate: Run, workload: str, flags: list[Rule]) -> 
         if before.values and after.values and methods[0] == methods[1]:
             if series.floor(rules, ()) is not None:  # in place of its own
                 series = replace(series, traits=series.traits._replace(floor=0))
-            threshold, gates = unpaired.threshold_of(series, new.entry.rules, flags)
+            # One value of bytes may be a mean over calls, or a size that varies.
+            repeated = series.unit == "count" or min(len(before.values), len(after.values)) > 1
+            exact = repeated and unpaired.is_exact(series, before, after)
+            threshold, gates = unpaired.threshold_of(series, new.entry.rules, flags, exact)
             floor = series.floor(rules, CURRENT.floors)
             yield unpaired.grade(series, before, after, threshold, gates, floor or 0)
 

@@ -1,16 +1,17 @@
 """Comparing a series that was measured at two different times, and grading the evidence."""
 
 import math
+from statistics import median
 
 from msgspec import Struct
 
-from benchproof.analysis.findings import Graded, directed
+from benchproof.analysis.findings import Graded, directed, worsening
 from benchproof.model.analysis import Comparison
 from benchproof.model.manifest import Rule
 from benchproof.model.metric import Reading
 from benchproof.model.series import Series
 from benchproof.stats.bootstrap import median_interval, quick_change_interval
-from benchproof.stats.paired import Verdict
+from benchproof.stats.paired import Verdict, spread
 
 METHOD = "deterministic_percentile_bootstrap_unpaired_mean_percent_change"
 PER_MILLE = 950
@@ -18,6 +19,7 @@ FEWEST_VALUES = 4
 # A machine drifts by more than the paired threshold, so a finer one has to be asked for by flag.
 LEAST_THRESHOLD = 10.0
 _FAR = 2
+_STRAY_SPREADS, _STRAY_SHARE = 5, 0.4
 _VARYING = ("peak_memory", "total_memory", "cycles")
 _PROVED = ("sample_regression", "interval_regression")
 
@@ -32,15 +34,52 @@ class Sample(Struct, frozen=True, gc=False):
     reading: Reading | None
 
 
-def threshold_of(series: Series, configured: list[Rule], flags: list[Rule]) -> tuple[float, bool]:
+def threshold_of(
+    series: Series, configured: list[Rule], flags: list[Rule], exact: bool = False
+) -> tuple[float, bool]:
+    """An `exact` figure does not drift."""
+    if exact:
+        return series.threshold([*configured, *flags])
     if not (configured or flags):
         return LEAST_THRESHOLD, series.traits.gates and series.may_gate
     percent, gates = series.threshold(configured)
     return series.threshold([Rule(percent=max(percent, LEAST_THRESHOLD), gates=gates), *flags])
 
 
+def is_exact(series: Series, before: Sample, after: Sample) -> bool:
+    """It is counted and not measured, and each side always gives the same."""
+    unit, sides = series.traits.unit, (before.values, after.values)
+    counted = unit in ("bytes", "count") and series.metric not in _VARYING
+    return counted and all(min(values) == max(values) for values in sides)
+
+
 def grade(
     series: Series, before: Sample, after: Sample, threshold: float, gates: bool, floor: float = 0
+) -> Graded:
+    """The format judges means, which one cold value can drown. So the rest are judged too."""
+    found = _by_means(series, before, after, threshold, gates, floor)
+    old, new = _without_strays(before), _without_strays(after)
+    if found.row.verdict == "regressed" or (old is before and new is after):
+        return found
+    usual = _by_means(series, old, new, threshold, gates, floor)
+    if usual.row.verdict == "regressed" or (worsening(usual.row) or 0) >= threshold:
+        return usual
+    return usual if found.row.verdict == "improved" else found
+
+
+def _without_strays(side: Sample) -> Sample:
+    if len(side.values) < 3:
+        return side
+    middle = median(side.values)
+    reach = max(_STRAY_SPREADS * spread(side.values), middle * _STRAY_SHARE)
+    kept = [value for value in side.values if abs(value - middle) <= reach]
+    if not middle or len(kept) == len(side.values):
+        return side
+    return Sample(kept, min(side.processes, len(kept)), side.reading)
+
+
+def _by_means(
+    series: Series, before: Sample, after: Sample, threshold: float, gates: bool, floor: float
 ) -> Graded:
     old, new, traits = before.values, after.values, series.traits
     counts = (len(old), len(new))
@@ -70,7 +109,7 @@ def grade(
         status, distribution = None, ""
         # Another tool's own interval counts here too. Our summaries have only their extremes.
         known = interval or (rough if after.reading and after.reading.traits else None)
-        if known is None or (lower < known[0] and known[1] < upper):
+        if is_exact(series, before, after) or (known and lower < known[0] and known[1] < upper):
             verdict = "unchanged"
     else:
         status, distribution = _evidence(series, before, after, interval, spans, rising=change > 0)

@@ -106,11 +106,26 @@ def read_files(names: list[str], here: Path, format: str | None) -> list[Results
     if len(commits := {r.commit: r.source for r in found if r.commit}) > 1:
         first, second, *_ = commits.values()
         raise UsageError(f"{first} and {second} are of different commits; name the files of one")
+    if len({results.environment for results in found} - {None}) > 1:
+        found = [_named_by_environment(results) for results in found]
     for results in found:
         results.advice = FORMATS[results.format].repeat
         if results.host.hostname and (stand_in := os.environ.get("BENCHPROOF_HOST")):
             results.host = replace(results.host, hostname=stand_in)
     return found
+
+
+def _named_by_environment(results: Results) -> Results:
+    """Or one environment's slowdown would be pooled with the others' figures."""
+    ending = f" [{results.environment}]" if results.environment else ""
+    return replace(
+        results,
+        figures=[
+            replace(figure, benchmark=figure.benchmark + ending) for figure in results.figures
+        ],
+        failed={name + ending: why for name, why in results.failed.items()},
+        skipped=[name + ending for name in results.skipped],
+    )
 
 
 def manifest_of(names: list[str], found: list[Results]) -> Manifest:

@@ -47,7 +47,7 @@ def _read(document: Document, out: Collector) -> None:
         out.describe(
             os=system, kernel=kernel, **{f: file.params.get(key) for f, key in facts.items()}
         )
-        out.results.commit = file.commit_hash
+        out.results.commit, out.results.environment = file.commit_hash, file.env_name or None
         for name, row in file.results.items():
             result = document.typed(dict(zip(file.result_columns, row, strict=False)), _Result)
             sizes = [len(values) for values in result.params or ()]

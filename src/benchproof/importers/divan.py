@@ -6,6 +6,7 @@ from benchproof.importers.collector import Collector
 from benchproof.importers.document import Document
 from benchproof.importers.format import Format
 from benchproof.importers.quantities import number, scale_of, standard
+from benchproof.model.metric import ALLOCATION_METRICS
 
 _HEADER = re.compile(r"(?m)^[ \t]*(\S*) +fastest +│ slowest +│ median +│ mean")
 _NODE = re.compile(r"([│ ]*)[├╰]─ (.*)")
@@ -45,6 +46,18 @@ def _read(document: Document, out: Collector) -> None:
                 out.add(name, standard(heading.pop(0)), _amount(cells[1]))
         elif " panicked at " in line and not unfinished:
             out.fail("cargo bench", f"it panicked (line {at}), so benchmarks may be missing")
+    _add_zeros(out)
+
+
+def _add_zeros(out: Collector) -> None:
+    """Its profiler prints nothing for a benchmark that does not allocate."""
+    figures = out.results.figures
+    counted = {figure.benchmark for figure in figures if figure.metric == "allocations"}
+    for name in dict.fromkeys(
+        f.benchmark for f in figures if counted and f.benchmark not in counted
+    ):
+        for metric in ALLOCATION_METRICS:
+            out.add(name, standard(metric), 0)
 
 
 def _amount(cell: str) -> float:

@@ -37,14 +37,16 @@ _CUT_UNIT = re.compile(r"(?:n|ns|M|MB|B|a|al|all|allo|alloc|allocs)(?:/o?)?")
 
 
 def _text(document: Document) -> str:
-    events = document.objects("Action", "Output") if '"Action"' in document.text else []
+    events = document.objects("Action") if '"Action"' in document.text else []
     if not events:
         return document.text
     document.check_json()
     packages: dict[str, list[str]] = {}
     for event in events:
-        packages.setdefault(str(event.get("Package")), []).append(str(event["Output"]))
-    return "".join(part for parts in packages.values() for part in parts)
+        packages.setdefault(str(event.get("Package")), []).append(str(event.get("Output", "")))
+    # Before Go 1.24, a package that does not build is told in plain text among the events.
+    unbuilt = re.findall(r"(?m)^FAIL\t.*\n?", document.text)
+    return "".join(part for parts in (*packages.values(), unbuilt) for part in parts)
 
 
 def _read(document: Document, out: Collector) -> None:

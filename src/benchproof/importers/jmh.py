@@ -1,7 +1,9 @@
-"""JMH's JSON."""
+"""JMH's JSON and CSV."""
 
+import csv
 import re
 from collections.abc import Mapping
+from itertools import chain
 from statistics import fmean
 
 from msgspec import Struct
@@ -13,6 +15,8 @@ from benchproof.importers.quantities import Number, Quantity, number, quantity
 from benchproof.model.metric import Metric
 
 _FAILURE = re.compile(r"<(?:failure>\s+|(?=forked VM failed))(.*)")
+_HEADER = re.compile(r'(?mi)^"?Benchmark"?([,;])"?Mode"?\1"?Threads"?\1"?Samples"?\1"?Score')
+_PERCENTILE = re.compile(r"p\d\.\d+$")
 _MODES = {"Sampling": "sample", "Single": "ss"}
 
 
@@ -40,18 +44,48 @@ def _lists(document: Document) -> list[object]:
 
 
 def _read(document: Document, out: Collector) -> None:
-    for listed in _lists(document):
-        for one in document.typed(listed, list[_Benchmark]):
-            name = _name(one.benchmark, one.params, one.mode, one.threads)
-            _add(name, quantity(one.primary_metric.score_unit), one.primary_metric, out)
-            for label, metric in one.secondary_metrics.items():
-                what, label = quantity(metric.score_unit), label.lstrip("\N{MIDDLE DOT}")
-                if label.startswith("gc.") and what.metric == "throughput":
-                    # It rises with faster code as well as with more garbage.
-                    what = what._replace(traits=Metric("bytes per second", gates=False))
-                _add(
-                    name, what if label == "gc.alloc.rate.norm" else what.named(label), metric, out
-                )
+    found = (one for listed in _lists(document) for one in document.typed(listed, list[_Benchmark]))
+    for one in chain(found, _table(document)):
+        name = _name(one.benchmark, one.params, one.mode, one.threads)
+        _add(name, quantity(one.primary_metric.score_unit), one.primary_metric, out)
+        for label, metric in one.secondary_metrics.items():
+            what, label = quantity(metric.score_unit), label.lstrip("\N{MIDDLE DOT}")
+            if label.startswith("gc.") and what.metric == "throughput":
+                # It rises with faster code as well as with more garbage.
+                what = what._replace(traits=Metric("bytes per second", gates=False))
+            _add(name, what if label == "gc.alloc.rate.norm" else what.named(label), metric, out)
+
+
+def _table(document: Document) -> list[_Benchmark]:
+    """Of `-rf csv` and `-rf scsv`. A secondary metric is a row named `benchmark:metric`."""
+    if not (header := _HEADER.search(document.text)):
+        return []
+    before, found = document.text.count("\n", 0, header.start()), list[_Benchmark]()
+    reader = csv.reader(document.text[header.start() :].split("\n"), delimiter=header[1])
+    try:
+        titles = [title.strip() for title in next(reader)]
+        for cells in reader:
+            if len(cells) < 2 or cells[1].lower() not in ("thrpt", "avgt", "sample", "ss"):
+                continue  # a blank line, or one of a log
+            if len(cells) != len(titles):
+                raise ValueError(f"it has {len(cells)} cells, and the header {len(titles)}")
+            (name, _, secondary), (mode, threads, _, *figures, unit) = (
+                cells[0].partition(":"),
+                cells[1:7],
+            )
+            # They are written in the user's locale, and never grouped.
+            score, error = (float(figure.replace(",", ".")) for figure in figures)
+            metric = _Metric(score, unit, (score - error, score + error))
+            params = {
+                t.partition(": ")[2]: c for t, c in zip(titles[7:], cells[7:], strict=True) if c
+            }
+            if not secondary:
+                found.append(_Benchmark(name, mode.lower(), metric, int(threads), {**params}, {}))
+            elif found and not _PERCENTILE.search(secondary):
+                found[-1].secondary_metrics[secondary] = metric
+    except (csv.Error, ValueError) as problem:
+        raise document.error(str(problem), before + reader.line_num) from None
+    return found
 
 
 def _name(benchmark: str, params: Mapping[str, object], mode: str, threads: int) -> str:
@@ -108,7 +142,7 @@ def _narrowed(words: tuple[str, ...], wanted: list[str], dropped: list[str]) -> 
 
 FORMAT = Format(
     name="jmh",
-    recognises=_lists,
+    recognises=lambda document: _lists(document) or _HEADER.search(document.text[:1_000_000]),
     read=_read,
     repeat="use more forks",
     arguments=("-rf", "json", "-rff", "{results}"),

@@ -98,5 +98,6 @@ class Live:
                 structs.replace(f, benchmark=own(f.benchmark)) for r in found for f in r.figures
             ],
             failed={own(name): why for one in found for name, why in one.failed.items()},
+            skipped=[own(name) for one in found for name in one.skipped],
             warnings=[w for one in found for w in one.warnings if not w.startswith("passed over")],
         )

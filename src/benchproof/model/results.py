@@ -2,6 +2,7 @@
 rests on.
 """
 
+from collections.abc import Sequence
 from statistics import median
 from typing import NamedTuple
 
@@ -56,6 +57,7 @@ class Reported(NamedTuple):
     readings: list[Reading]
     failed: dict[str, str]
     warnings: list[str]
+    skipped: Sequence[str] = ()
 
 
 class Results(Struct, kw_only=True, omit_defaults=True):
@@ -71,6 +73,8 @@ class Results(Struct, kw_only=True, omit_defaults=True):
     """What went wrong, by benchmark."""
     skipped: list[str] = []
     warnings: list[str] = []
+    environment: str | None = None
+    """Where the tool runs each benchmark in several."""
     advice: str = ""
     """How to get more values from this tool."""
 
@@ -99,4 +103,4 @@ class Results(Struct, kw_only=True, omit_defaults=True):
             counted = figures.get((key, "cpu_time")) if by_cpu_time and metric == "time" else figure
             if counted:
                 readings.append(replace(figure.reading(), value=counted.value))
-        return Reported(readings, self.failed, self.warnings)
+        return Reported(readings, self.failed, self.warnings, self.skipped)
