@@ -31,5 +31,6 @@ def with_acceptance(analysis: Analysis, patterns: Sequence[str], in_part: bool =
         NoteRow(kind="unknown_accepted", message=f"{pattern!r} is accepted, but names nothing")
         for pattern in patterns
         if rows and not in_part and not any(names(row, pattern) for row in rows)
+        if not any(name_matches(one.benchmark, pattern) for one in analysis.unmatched)
     ]
     return replace(analysis, comparisons=rows, notes=analysis.notes + notes)

@@ -78,6 +78,12 @@ def _compare(series: Series, state: WorkloadState, alpha: float, facts: Facts) -
     own_floor = series.traits.floor if series.floor(state.entry.rules, ()) is None else 0
     threshold = method.threshold(percent, max(floor, own_floor), baseline)
     judgement = method.judge(changes, threshold, alpha, facts)
+    asked = series.asked(state.entry.rules)[0]
+    if method.proves_finer and series.metric == "time" and asked < percent:
+        # The same interval must exclude 0, so this spends no more of the error rate.
+        fine = method.judge(changes, method.threshold(asked, floor, baseline), alpha, facts)
+        if fine.verdict == "regressed" and judgement.verdict != "regressed" and not fine.tail:
+            judgement, percent = fine, asked
     verdict, interval = judgement.verdict, judgement.interval
     more_rounds = (
         method.more_rounds(changes, threshold, alpha, facts) if verdict == "inconclusive" else None
@@ -86,7 +92,7 @@ def _compare(series: Series, state: WorkloadState, alpha: float, facts: Facts) -
         verdict = "unchanged"
     if state.doubt and series.metric == "time":
         verdict, interval, more_rounds = "inconclusive", None, None
-    bound, asked = Bound(None, close_enough=True), series.asked(state.entry.rules)[0]
+    bound = Bound(None, close_enough=True)
     coarsely = facts.solo is not None or asked < percent
     if verdict == "inconclusive" or (verdict == "unchanged" and coarsely):
         trusted = [] if state.doubt and series.metric == "time" else changes
@@ -95,6 +101,9 @@ def _compare(series: Series, state: WorkloadState, alpha: float, facts: Facts) -
         if series.as_built and not bound.close_enough:  # what it does as built is a bound too
             as_built = method.at_most(series.as_built, threshold, facts._replace(means=()))
             bound = as_built if as_built.close_enough else bound
+        if series.obeys and bound.change is not None:  # a pass asks no more than it can show
+            fair = bound.change < math.log1p(series.traits.least_percent / 100)
+            bound = bound._replace(close_enough=bound.close_enough or fair)
     from_zero = baseline == 0 and candidate > 0
     if baseline and candidate:
         # Two separate medians would bring back the noise that pairing removed, and contradict the
@@ -120,7 +129,7 @@ def _compare(series: Series, state: WorkloadState, alpha: float, facts: Facts) -
         verdict=directed(verdict, series.traits),
         higher_is_better=series.traits.higher_is_better,
         rounds=len(changes) + len(series.solo or ()),
-        design=state.choice.design,
+        design="serial" if series.own_way else state.choice.design,
         threshold_percent=percent,
         gates=gates,
         mean_percent_change=shown(judgement.mean),

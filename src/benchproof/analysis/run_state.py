@@ -9,8 +9,9 @@ from msgspec.structs import replace
 
 from benchproof.analysis.process_noise import ProcessNoise
 from benchproof.analysis.workload_state import WorkloadState
-from benchproof.model.analysis import FIXED_ROUNDS, SHORT_BUDGET, WIDE_OPEN
+from benchproof.model.analysis import FIXED_ROUNDS, NOT_AUDITED, SET_ASIDE, SHORT_BUDGET, WIDE_OPEN
 from benchproof.model.journal import (
+    Audited,
     Choice,
     Doubt,
     End,
@@ -20,12 +21,14 @@ from benchproof.model.journal import (
     Family,
     Import,
     Note,
+    OwnWay,
     Reach,
     Relayout,
     Resume,
     Round,
+    SetAside,
 )
-from benchproof.model.manifest import Manifest, Side
+from benchproof.model.manifest import Manifest, Side, name_matches
 from benchproof.model.results import Reported, Results
 from benchproof.model.series import Series
 from benchproof.model.wire.host import Host
@@ -96,6 +99,19 @@ class RunState:
                 self.workloads[event.workload].note_reach(event)
             case Relayout():
                 self.workloads[event.workload].lay_out_anew(event.benchmarks)
+            case Audited():
+                state = self.workloads[event.workload]
+                state.audited = (state.audited or set()).union(event.benchmarks)
+            case OwnWay():
+                self.workloads[event.workload].go_own_way(event)
+            case SetAside():
+                name, accepted = event.benchmark or event.workload, self.manifest.accepted
+                intended = any(name_matches(name, pattern) for pattern in accepted)
+                if not intended:
+                    self.workloads[event.workload].set_aside(event.benchmark)
+                message = f"{event.benchmark or 'it'} {event.reason}"
+                kind = "accepted_difference" if intended else SET_ASIDE
+                self.notes.append(Note(workload=event.workload, kind=kind, message=message))
             case Doubt():
                 self.workloads[event.workload].doubt = event.reason
             case Failure():
@@ -106,7 +122,7 @@ class RunState:
                 self.notes.append(event)
             case Resume():
                 self.end = None
-                outdated = (SHORT_BUDGET, FIXED_ROUNDS, WIDE_OPEN)
+                outdated = (SHORT_BUDGET, FIXED_ROUNDS, WIDE_OPEN, SET_ASIDE, NOT_AUDITED)
                 self.notes = [note for note in self.notes if note.kind not in outdated]
                 for state in self.workloads.values():
                     state.forget_unused_warmups()
@@ -121,7 +137,9 @@ class RunState:
         count = bool(series and method.is_count(series.metric))
         # Fresh layouts can only withdraw a finding, but they give `unchanged` a second chance.
         again = bool(series and series.origin in state.relaid)
-        attempt = min(state.restarted + again, len(method.attempt_shares) - 1)
+        last = len(method.attempt_shares) - 1
+        restarted = min(state.restarted + bool(series and series.own_way), last)
+        attempt = min(restarted + again, last)
         facts = Facts(whole * method.attempt_shares[attempt], count)
         if series:
             jumps, rate = partial(self._noise.jumps, series), series.traits.higher_is_better
@@ -129,9 +147,7 @@ class RunState:
             if series.solo is not None:
                 facts = facts._replace(solo=[math.log(new / old) for old, new in series.solo])
         whole /= self.manifest.shard.count if self.manifest.shard else 1
-        return method.alpha(
-            whole, self._counts if count else self.family, state.restarted, count
-        ), facts
+        return method.alpha(whole, self._counts if count else self.family, restarted, count), facts
 
     def rounds_to_decide(self, state: WorkloadState) -> int:
         return state.method.rounds_to_decide(self.terms(state)[0])

@@ -8,6 +8,7 @@ from msgspec.structs import asdict, replace
 
 from benchproof.analysis import overall, paired
 from benchproof.analysis.acceptance import accepting, with_acceptance
+from benchproof.analysis.audit import unaudited
 from benchproof.analysis.findings import with_findings
 from benchproof.analysis.gate import SUPPORTED
 from benchproof.analysis.matching import listed, mismatches
@@ -17,6 +18,7 @@ from benchproof.analysis.view import Run
 from benchproof.analysis.workload_state import WorkloadState
 from benchproof.model.analysis import (
     EMPTY_SHARD,
+    NOT_AUDITED,
     NOT_MEASURED,
     ONE_SUITE,
     SHORT_BUDGET,
@@ -130,12 +132,20 @@ def _caveats(state: WorkloadState) -> Iterator[tuple[str, str]]:
             "without the number ran on one CPU. -cpu chooses for itself"
         )
         yield "coarse", message
-    if dear := {s.benchmark or "" for s in deciding if s.metric == "first_call"}:
+    if dear := [s for s in deciding if s.metric == "first_call"]:
+        names, percent = {s.benchmark or "" for s in dear}, dear[0].threshold(state.entry.rules)[0]
         message = (
             "the first call costs far more than the rest, as with a cache or a drained "
-            f"input, so it has a row of its own, where 25% counts: {listed(dear)}"
+            f"input, so it has a row of its own, where {percent:g}% counts: {listed(names)}"
         )
         yield "first_call", message
+    if ways := [*state.own_ways.values()]:
+        others = [way.benchmark for way in ways[1:]]
+        message = (
+            f"{ways[0].benchmark} was measured in its harness's own way, which is slower and "
+            f"noisier, since {ways[0].reason}"
+        )
+        yield "own_way", message + (f". So were {listed(others)}" if others else "")
     unlike = state.reach and WHOLE in state.reach.unlike and state.sources()
     if unlike and state.series[None, "peak_memory"].traits.gates:
         message = "the sides have different benchmarks, so the process's memory is not judged"
@@ -147,15 +157,18 @@ def _caveats(state: WorkloadState) -> Iterator[tuple[str, str]]:
         yield TIME_WITHHELD, f"no verdict on time: {state.doubt}"
 
 
-def wide_open_notes(run_state: RunState) -> Iterator[Note]:
-    """For a check that was to go on until it could pass, and found no regression."""
+def obstacles_to_a_pass(run_state: RunState, needs_a_bound: bool) -> Iterator[Note]:
+    """For a check that has found no regression."""
     rows = [
         r for s in run_state.workloads.values() for r in paired.comparisons(run_state, s) if r.gates
     ]
     if any(fails(accepting(row, run_state.manifest.accepted)) for row in rows):
         return
-    for name in run_state.workloads:
-        if wide := [row for row in rows if row.wide_open and row.workload == name]:
+    for name, state in run_state.workloads.items():
+        if due := unaudited(state):
+            message = f"it stopped before the harness itself had run these: {listed(due)}"
+            yield Note(workload=name, kind=NOT_AUDITED, message=message)
+        if needs_a_bound and (wide := [r for r in rows if r.wide_open and r.workload == name]):
             worst = max(
                 wide, key=lambda row: (row.metric == "time", row.at_most_percent or math.inf)
             )

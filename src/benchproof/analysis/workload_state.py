@@ -12,6 +12,7 @@ from benchproof.model.journal import (
     Basis,
     Choice,
     Failure,
+    OwnWay,
     Process,
     Reach,
     Round,
@@ -49,6 +50,9 @@ class WorkloadState:
     reach: Reach | None = None
     relaid: set[str] = field(default_factory=set)
     """The benchmarks whose code gets other addresses in each round."""
+    audited: set[str] | None = None
+    """None unless a harness is driven."""
+    own_ways: dict[str, OwnWay] = field(default_factory=dict)
     restarted: int = 0
     doubt: str | None = None
     failures: list[Failure] = field(default_factory=list)
@@ -56,6 +60,7 @@ class WorkloadState:
     failed_benchmarks: list[Failure] = field(default_factory=list)
     broken: dict[Side, dict[str, str]] = field(default_factory=lambda: {side: {} for side in SIDES})
     """The benchmarks that another tool reports as failed, and why."""
+    skipped: dict[Side, set[str]] = field(default_factory=lambda: {side: set() for side in SIDES})
     warnings: dict[str, None] = field(default_factory=dict)
     judged: dict[tuple[str | None, str], tuple[object, Comparison]] = field(default_factory=dict)
     """Each series' latest comparison, with the state that it was made from."""
@@ -85,6 +90,7 @@ class WorkloadState:
 
     def note_results(self, side: Side, results: Results | Reported) -> None:
         self.broken[side] |= results.failed
+        self.skipped[side].update(results.skipped)
         self.warnings |= dict.fromkeys(results.warnings)
 
     def add_import(self, results: Results) -> None:
@@ -116,7 +122,8 @@ class WorkloadState:
 
     def sources(self) -> dict[str, str | None]:
         """The benchmarks that have had results, each with its key unless it is a pipeline."""
-        readings = (reading for s in self.series.values() for reading in s.latest.values())
+        ours = (s for s in self.series.values() if s.looks or not s.audit)
+        readings = (reading for series in ours for reading in series.latest.values())
         return {r.source: None if r.pipeline else r.key for r in readings}
 
     def cpu_times(self) -> dict[str, tuple[float, float]]:
@@ -161,7 +168,8 @@ class WorkloadState:
         self._measured.clear()
         self.judged.clear()
         for series in self.series.values():
-            series.values, series.means = {side: [] for side in SIDES}, []
+            if not series.own_way:
+                series.forget()
         self.series[None, "time"].solo = [] if choice.design == MIXED else None
         for values in self._probes[: choice.kept_probes]:
             self.rounds += 1
@@ -176,6 +184,8 @@ class WorkloadState:
 
     def add(self, round: Round, reported: Mapping[Side, Reported], paired: bool) -> list[Series]:
         """Returns the series that gained a value."""
+        if round.own_way:
+            return self._add_own_way(round, reported)
         values: _RoundValues = {}
         last = round.part == round.parts
         for process in round.processes:
@@ -192,8 +202,9 @@ class WorkloadState:
             for reading in own.readings:
                 key, metric = reading.key, reading.metric
                 series = self._series(key, reading.benchmark, metric, reading.traits)
-                series.latest[side] = reading
-                values.setdefault((key, metric), {})[side] = reading.value
+                if not series.own_way:
+                    series.latest[side] = reading
+                    values.setdefault((key, metric), {})[side] = reading.value
             # A harness runs until it has enough samples, so its own duration says nothing.
             if "suite" in process.wrote:
                 self.series[None, "time"].stop_gating()
@@ -217,6 +228,46 @@ class WorkloadState:
             )
         return []
 
+    def _add_own_way(self, round: Round, reported: Mapping[Side, Reported]) -> list[Series]:
+        values: _RoundValues = {}
+        for process in round.processes:
+            own = reported.get(process.side) or Reported([], {}, [])
+            self.note_results(process.side, own)
+            # A harness reads the wall clock, which also counts other programs' turns.
+            share = min(process.usage.free_time_ns / (process.usage.wall_ns or 1), 1) or 1
+            for reading in own.readings:
+                series = self._series(
+                    reading.key, reading.benchmark, reading.metric, reading.traits
+                )
+                series.latest.setdefault(process.side, reading)
+                scale = share if series.unit == "ns" else 1 / share if is_speed(series.unit) else 1
+                by_side = values.setdefault((reading.key, reading.metric), {})
+                by_side[process.side] = reading.value * scale
+        measured = []
+        for name, by_side in values.items():
+            series = self.series[name]
+            if len(by_side) == 2 and round.purpose == "audit":
+                series.audit = by_side
+            elif len(by_side) == 2 and series.own_way:
+                for side, value in by_side.items():
+                    series.values[side].append(value)
+                measured.append(series)
+        return measured
+
+    def go_own_way(self, way: OwnWay) -> None:
+        """The metrics that the harness does not give are measured as before."""
+        self.own_ways[way.benchmark] = way
+        self.judged.clear()
+        for series in self.series.values():
+            if series.origin == way.benchmark and series.audit:
+                series.forget()
+                series.own_way, series.as_built = True, []
+
+    def set_aside(self, benchmark: str) -> None:
+        self.judged.clear()
+        for series in self.series.values():
+            series.may_gate &= series.origin != benchmark
+
     def _note_looks(self, values: _RoundValues) -> None:
         for name, by_side in values.items():
             if series := self.series.get(name):
@@ -236,11 +287,11 @@ class WorkloadState:
         for series in self.series.values():
             if series.origin in benchmarks and is_speed(series.unit):
                 series.as_built = self.method.changes(*map(series.values.__getitem__, SIDES))
-                series.values, series.means = {side: [] for side in SIDES}, []
+                series.forget()
                 series.solo = None if series.solo is None else []
 
     def basis(self, series: Series) -> Basis | None:
-        return self.reach.same.get(series.origin) if self.reach else None
+        return self.reach.same.get(series.origin) if self.reach and not series.own_way else None
 
     def _append(
         self, values: _RoundValues, paired: bool, first: Side | None = None
@@ -300,4 +351,5 @@ class WorkloadState:
             metric=metric,
             traits=traits or self.metrics[metric],
             usual_percent=self.method.percent,
+            obeys=metric in self.method.obeyed,
         )

@@ -21,16 +21,19 @@ from .asv_discovery import Found, discover, hooks, setting
 from .case import Case
 from .harness import BadSetting, Harness
 from .policy import PLENTY
-from .work import Work
+from .sampling import Sampler
+from .work import Work, on_a_roomy_stack
 
-# asv sets up before every call. A set-up longer than both of these is made once a process.
+# A set-up longer than both of these is made once a process, and else before every call. The audit
+# holds that against asv's own way: a set-up before each sample of `number` calls, or of 10 ms.
 _CHEAP_SET_UP_NS, _CHEAP_SET_UP_CALLS = 2_000_000, 5
+_USUAL_NS = 400e6
 _COMMENT = re.compile(r'"(?:\\.|[^"\\])*"|//[^\n]*|/\*.*?\*/', re.DOTALL)
 _LAST_COMMA = re.compile(r'"(?:\\.|[^"\\])*"|,(?=\s*[}\]])')
 
 
 class _Skipped(Exception):
-    pass
+    """Its text is the reason."""
 
 
 class _Benchmark:
@@ -76,8 +79,8 @@ def _raise(error: Exception) -> None:
 def _skipping(step: Callable[[], Any]) -> Any:
     try:
         return step()
-    except NotImplementedError:
-        raise _Skipped from None
+    except NotImplementedError as error:
+        raise _Skipped(str(error)) from None
 
 
 class _Run:
@@ -122,7 +125,10 @@ class _Run:
         try:
             benchmark = _Benchmark(found, self._attributes, self._caches)
             try:
-                if found.kind.startswith("time"):
+                if found.kind == "time" and self.harness.turns.own_way:
+                    row = asv_values.in_a_copy(partial(self._as_asv_does, case, benchmark))
+                    self.harness.rows[case.key] = row
+                elif found.kind.startswith("time"):
                     self._time(case, benchmark, count, raw=found.kind == "timeraw")
                 else:
                     self._value(case, benchmark, found.kind)
@@ -131,7 +137,20 @@ class _Run:
         except (_Skipped, NotImplementedError) as error:
             if type(error) is NotImplementedError:  # in a call, only asv's own class is a skip
                 raise
-            self.harness.withdraw(case)
+            self.harness.withdraw(case, str(error))
+
+    def _as_asv_does(self, case: Case, benchmark: _Benchmark) -> object:
+        work = Work(benchmark.function, partial(benchmark.prepare, True), None, collect=False)
+        number = setting(benchmark.sources, "number")
+        sampler = Sampler(
+            lambda evals, clock: work.sample(number or evals, clock), self.harness.turns
+        )
+        length_ns = (self.harness.turns.own_way or {})["share"] * _USUAL_NS
+        try:
+            on_a_roomy_stack(lambda: sampler.at_length(0, length_ns, repeatable=not number))
+        finally:
+            benchmark.tear_down()
+        return records.bench_end(case, sampler.evals * (number or 1), sampler.totals)
 
     def _time(self, case: Case, benchmark: _Benchmark, count: bool | None, raw: bool) -> None:
         turns, (arguments, _) = self.harness.turns, benchmark.prepare()
@@ -139,12 +158,6 @@ class _Run:
         cheap = known <= max(_CHEAP_SET_UP_NS, _CHEAP_SET_UP_CALLS * turns.advice.get("call_ns", 0))
         single = bool(setting(benchmark.sources, "number"))
         anew = benchmark.has_hooks and (cheap or single)
-        if benchmark.has_hooks and not anew:
-            message = (
-                f"a slow `setup`, as of {case.name}, runs once in a process and not before every "
-                "call; if a call uses up what it made, set `number = 1`"
-            )
-            turns.remark("setup_not_repeated", message)
         case.prepare = benchmark.prepare if anew else None
         if raw:
             function = asv_values.in_new_interpreter(benchmark.function(*arguments))
@@ -170,7 +183,7 @@ class _Run:
         else:
             value, unit = call(), str(setting(benchmark.sources, "unit", "unit"))
         if value is None or value != value:  # NaN, which asv shows as skipped
-            raise _Skipped
+            raise _Skipped("it gave no figure")
         if value < 0:
             raise ValueError(f"it gave {value}, and only figures of 0 or more can be compared")
         self.harness.summaries.append(records.value(case, kind, unit, float(value)))

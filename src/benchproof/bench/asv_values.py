@@ -18,14 +18,24 @@ from typing import Any
 
 def peak_memory(call: Callable[[], object], tear_down: Callable[[], None]) -> int:
     """The greatest resident size of a copy of this process that sets up and makes one call."""
+
+    def peak() -> int:
+        call()
+        size = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        tear_down()
+        return size * (1 if sys.platform == "darwin" else 1024)
+
+    return int(in_a_copy(peak))
+
+
+def in_a_copy(action: Callable[[], object]) -> Any:
+    """What it returns or raises in a copy of this process, as asv runs each benchmark."""
     ours, theirs = os.pipe()
     if not (child := os.fork()):
         answer: object
         try:
             try:
-                call()
-                answer = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-                tear_down()
+                answer = action()
             except BaseException as error:
                 answer = error
             with open(theirs, "wb") as pipe:
@@ -39,7 +49,7 @@ def peak_memory(call: Callable[[], object], tear_down: Callable[[], None]) -> in
     found = pickle.loads(written) if written else RuntimeError("its process crashed")
     if isinstance(found, BaseException):
         raise found
-    return int(found) * (1 if sys.platform == "darwin" else 1024)
+    return found
 
 
 def size_of(value: object) -> int:

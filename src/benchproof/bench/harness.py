@@ -43,7 +43,7 @@ class Harness:
 
     def place(self, case: Case) -> int | None:
         """None if it is not selected. Both sides keep a selection's order, and so meet."""
-        if self.filter not in case.name:
+        if self.filter not in case.name or case.key in self.turns.left_out:
             return None
         if self.selection is None:
             return 0
@@ -59,10 +59,13 @@ class Harness:
         self, case: Case, work: Work, counted: Work | None, count: bool | None, **facts: int
     ) -> Record:
         """`counted` is the work whose allocations are counted later, if `count` says so."""
-        sampler = Sampler(work.sample, self.turns, work.start_trace())
+        sampler = Sampler(work.sample, self.turns, work.start_trace(), lambda: work.awaited)
         sampler.facts.update(facts)
         devices.forget_peak()
         repeatable = not (case.prepare or case.teardown)
+        if own := self.turns.own_way:
+            on_a_roomy_stack(lambda: sampler.at_length(case.warmup, own["share"] * 1e9, repeatable))
+            return self.add(case, sampler)
         on_a_roomy_stack(lambda: sampler.measure(case.warmup, self.least_ns(case), repeatable))
         row = self.add(case, sampler)
         if examine(lambda: work.sample(sampler.evals, sampler.clock), sampler.evals):
@@ -120,18 +123,20 @@ class Harness:
             problem = traceback.format_exception_only(type(error), error)[-1].strip()
             print(f"{case.name} raised {problem}\n{details}", file=sys.stderr)
             self.fail(case, problem, details)
+        self.turns.running(None)
 
     def fail(self, case: Case, problem: str, details: str) -> None:
         self.rows.pop(case.key, None)
         self.failed[case.key] = case
         self.turns.fail(case, problem, details)
 
-    def withdraw(self, case: Case) -> None:
+    def withdraw(self, case: Case, reason: str) -> None:
         """It was skipped, or expected to fail, perhaps after it had begun."""
         self.rows.pop(case.key, None)
-        self.turns.withdraw(case)
+        self.turns.withdraw(case, reason)
 
     def write(self, defined: Sequence[Case]) -> None:
+        self.turns.running(None)
         self.turns.close()
         if self.turns.advice.get("survey") and sys.dont_write_bytecode:
             _keep_bytecode()

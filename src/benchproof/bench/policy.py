@@ -13,6 +13,14 @@ MORE, ENOUGH, PLENTY = range(3)
 MOST_SAMPLES = 10_000
 ONLY_BENCHMARKS = "BENCHPROOF_ONLY_BENCHMARKS"
 """A variable that has a driver leave out ordinary tests."""
+OWN_WAY = "BENCHPROOF_OWN_WAY"
+"""A variable that has a driver leave the timing to the harness. It holds an `OwnLoop`, as JSON."""
+LEFT_OUT = "BENCHPROOF_LEFT_OUT"
+"""A variable with the keys of the benchmarks that have hung or crashed, as JSON."""
+AWAITED, COLD, WAITS, ANSWER_BYTES = "awaited", "cold", "waits", "answer_bytes"
+"""Facts: it gives a coroutine; the warm-up's figure is of code that was not warm yet; it waits for
+something; and the size of a server's answer.
+"""
 FRESH_LAYOUT = "fresh_layout"
 """A fact that asks a driver to link its program anew, with the code at other addresses."""
 

@@ -18,12 +18,15 @@ from .case import Case
 from .harness import BadSetting, Harness
 from .policy import ONLY_BENCHMARKS
 from .pytest_fixture import BenchmarkFixture
+from .pytest_own_way import OwnWay
 from .pytest_stand_in import allow_hooks, stand_in
 
 _NAMES = ("benchmark", "codspeed_benchmark")
 """Of both the fixtures and the markers."""
-_RIVALS = ("benchmark", "pytest_benchmark.plugin", "codspeed", "pytest_codspeed.plugin")
-_RIVAL_SESSIONS = ("pytest-benchmark", "codspeed_plugin")
+_RIVALS = (
+    *("benchmark", "pytest_benchmark.plugin", "pytest-benchmark"),
+    *("codspeed", "pytest_codspeed.plugin", "codspeed_plugin"),
+)
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -58,41 +61,56 @@ def pytest_sessionstart(session: pytest.Session) -> Iterator[None]:
     config, manager = session.config, session.config.pluginmanager
     for name in _NAMES:
         config.addinivalue_line("markers", f"{name}: measured by benchproof")
-    for name in (*_RIVALS, *_RIVAL_SESSIONS):
-        if manager.has_plugin(name):
-            manager.unregister(name=name)
     try:
-        manager.register(Benchmarks(config), "benchproof-session")
+        harness = Harness()
     except BadSetting as error:
         pytest.exit(str(error), pytest.ExitCode.USAGE_ERROR)
+    own = harness.turns.own_way
+    theirs = manager.get_plugin("pytest-benchmark") if own and not own["stand_in"] else None
+    for name in _RIVALS:
+        if manager.has_plugin(name) and not (theirs and "benchmark" in name):
+            manager.unregister(name=name)
+    benchmarks = Benchmarks(config, harness)
+    manager.register(benchmarks, "benchproof-session")
+    manager.register(
+        OwnWay(theirs, harness, benchmarks.cases) if theirs else _UsualName(benchmarks),
+        "benchproof-fixture",
+    )
     yield
 
 
+class _UsualName:
+    def __init__(self, benchmarks: Benchmarks) -> None:
+        self._benchmarks = benchmarks
+
+    @pytest.fixture(name="benchmark")
+    def _benchmark(self, request: pytest.FixtureRequest) -> BenchmarkFixture:
+        return self._benchmarks.fixture(request.node)
+
+
 class Benchmarks:
-    def __init__(self, config: pytest.Config) -> None:
+    def __init__(self, config: pytest.Config, harness: Harness) -> None:
         # `addopts` often turns benchmarks off for everyday runs; only a typed flag counts here.
         typed = config.invocation_params.args
         self._skipped = "--benchmark-skip" in typed and "--benchmark-only" not in typed
         self._disabled = "--benchmark-disable" in typed and "--benchmark-enable" not in typed
-        self._harness = Harness()
-        self._cases: dict[pytest.Item, Case] = {}
+        self._harness = harness
+        self.cases: dict[pytest.Item, Case] = {}
         self._fixtures: dict[pytest.Item, BenchmarkFixture] = {}
+        self._with_tests = bool(harness.turns.own_way and harness.turns.own_way["with_tests"])
+        self._with_tests &= ONLY_BENCHMARKS not in os.environ
         self._errors: list[str] = []
         self._explained = 0
 
-    @pytest.fixture(name="benchmark")
-    def _benchmark(self, request: pytest.FixtureRequest) -> BenchmarkFixture:
-        return self._fixture(request.node)
-
     @pytest.fixture(name="codspeed_benchmark")
     def _codspeed_benchmark(self, request: pytest.FixtureRequest) -> BenchmarkFixture:
-        return self._fixture(request.node)
+        return self.fixture(request.node)
 
-    def _fixture(self, item: pytest.Item) -> BenchmarkFixture:
+    def fixture(self, item: pytest.Item) -> BenchmarkFixture:
         if self._skipped:
             pytest.skip("--benchmark-skip was given")
         if item not in self._fixtures:
-            case = self._cases.setdefault(item, _case(item))
+            case = self.cases.setdefault(item, _case(item))
             self._fixtures[item] = BenchmarkFixture(item, case, self._harness, self._disabled)
         return self._fixtures[item]
 
@@ -104,7 +122,7 @@ class Benchmarks:
         typed = any("::" in word for word in parent.config.args)  # which must then be found
         if (
             selected
-            and not typed
+            and not (typed or self._with_tests)
             and type(module) is pytest.Module
             and module.nodeid not in selected
         ):
@@ -118,26 +136,32 @@ class Benchmarks:
         if self._skipped or self._disabled:
             return
         cases = {item: _case(item) for item in items}
-        self._cases = {i: case for i, case in cases.items() if _has_fixture(i) or _has_marker(i)}
-        self._harness.turns.only_benchmarks = len(self._cases) == len(items)
-        if self._cases:
+        self.cases.update({i: c for i, c in cases.items() if _has_fixture(i) or _has_marker(i)})
+        self._harness.turns.only_benchmarks = len(self.cases) == len(items)
+        if self.cases:
             config.option.maxfail = 0  # one failure must not hide the other benchmarks
-        if self._harness.selection is None:
-            only = self._harness.filter or config.getoption("benchmark_only", False)
-            if not (self._cases and (only or ONLY_BENCHMARKS in os.environ)):
-                return
-            cases = self._cases
         places = {i: p for i, case in cases.items() if (p := self._harness.place(case)) is not None}
+        only = self._harness.filter or config.getoption("benchmark_only", False)
+        if self._harness.selection is None and not (
+            self.cases and (only or ONLY_BENCHMARKS in os.environ)
+        ):
+            if not self._harness.turns.left_out:
+                return
+        elif self._with_tests and not only:
+            last = max(map(items.index, places), default=0)
+            places = {i: 0 for i in items[: last + 1] if i in places or i not in self.cases}
+        elif self._harness.selection is None:
+            places = {item: place for item, place in places.items() if item in self.cases}
         config.hook.pytest_deselected(items=[item for item in items if item not in places])
         items[:] = sorted(places, key=places.__getitem__)
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_call(self, item: Any) -> Iterator[None]:
         """A marked test without the fixture is measured whole, as by pytest-codspeed."""
-        if item not in self._cases or _has_fixture(item):
+        if item not in self.cases or _has_fixture(item):
             yield
             return
-        fixture, function = self._fixture(item), getattr(item, "obj", None)
+        fixture, function = self.fixture(item), getattr(item, "obj", None)
         # Only a plain function can be called without pytest's own machinery around it.
         plain = type(item) is pytest.Function and not inspect.iscoroutinefunction(function)
         attribute = "obj" if plain else "runtest"
@@ -149,15 +173,17 @@ class Benchmarks:
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, None]:
         report = (yield).get_result()
-        case = self._cases.get(item)
-        if report.failed and self._cases and not self._disabled:
+        case = self.cases.get(item)
+        if report.failed and self.cases and not self._disabled:
             case = case or _case(item)
             crash = getattr(report.longrepr, "reprcrash", None)
             cause = crash.message.partition("\n")[0] if crash else f"in {report.when}"
             self._harness.fail(case, cause, report.longreprtext)
             report.benchproof_told = self._harness.turns.connected  # xdist passes it on
-        elif report.skipped and case:
-            self._harness.withdraw(case)
+        elif report.skipped and case and not hasattr(report, "context"):  # a subtest's
+            self._harness.withdraw(case, _why_skipped(report))
+        if report.when == "teardown" and case:
+            self._harness.turns.running(None)
         if report.when == "teardown" and item in self._fixtures:
             self._fixtures.pop(item)._annotate()
 
@@ -169,10 +195,12 @@ class Benchmarks:
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         self.pytest_runtest_logreport(report)
+        if report.skipped:
+            self._harness.withdraw(Case.named(report.nodeid), _why_skipped(report))
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        if self._cases and not self._disabled:
-            self._harness.write(list(self._cases.values()))
+        if self.cases and not self._disabled:
+            self._harness.write(list(self.cases.values()))
         nothing = session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED
         if nothing and self._harness.selection is not None:
             session.exitstatus = pytest.ExitCode.OK  # the selected ones are the other side's
@@ -196,6 +224,12 @@ def _case(item: pytest.Item) -> Case:
     if root := os.environ.get("BENCHPROOF_ROOT"):  # a parameter may be a path in this side
         name = name.replace(root + os.sep, "")
     return Case(path or "pytest", name or item.name, item.runtest)
+
+
+def _why_skipped(report: pytest.TestReport | pytest.CollectReport) -> str:
+    if isinstance(report.longrepr, tuple):
+        return report.longrepr[2].replace("Skipped: ", "", 1)
+    return f"it fails, as it is marked to. {getattr(report, 'wasxfail', '')}".strip()
 
 
 def _has_fixture(item: pytest.Item) -> bool:

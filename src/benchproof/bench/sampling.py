@@ -10,7 +10,18 @@ from time import perf_counter_ns, thread_time_ns
 
 from . import devices
 from .clock import Clock, cpu_of_others
-from .policy import INTERPRETED, MORE, MOST_SAMPLES, ON_A_DEVICE, PLENTY, Quota, more_evals
+from .policy import (
+    AWAITED,
+    COLD,
+    INTERPRETED,
+    MORE,
+    MOST_SAMPLES,
+    ON_A_DEVICE,
+    PLENTY,
+    WAITS,
+    Quota,
+    more_evals,
+)
 from .reach import Trace
 from .turns import Turns
 
@@ -31,7 +42,7 @@ _REWARM_NS = 1_000_000
 # A warm-up that follows a benchmark makes about as many calls as a round would: so many and for at
 # least so long, unless that takes longer than the most.
 _FOLLOWED_CALLS, _LEAST_FOLLOWED_NS, _MOST_FOLLOWED_NS = 2000, 10_000_000, 100_000_000
-_LOOK_NS = 5_000_000
+_LOOK_NS, _STRETCH_NS = 5_000_000, 10_000_000
 # Where nothing that differs has been loaded, a call of this length is made only once.
 _ONCE_NS = 100_000_000
 _GOLDEN = (5**0.5 - 1) / 2
@@ -42,9 +53,13 @@ class Sampler:
     """`take(evals, clock)` makes one sample, and returns its nanoseconds."""
 
     def __init__(
-        self, take: Callable[[int, Clock], int], turns: Turns, trace: Trace | None = None
+        self,
+        take: Callable[[int, Clock], int],
+        turns: Turns,
+        trace: Trace | None = None,
+        awaited: Callable[[], bool] = bool,
     ) -> None:
-        self._trace = trace
+        self._trace, self._awaited = trace, awaited
         self._take, self._turns, self._advice = take, turns, turns.advice
         self.clock = Clock()
         self._others, self._started = cpu_of_others(), perf_counter_ns()
@@ -68,7 +83,7 @@ class Sampler:
         else:
             cpu = thread_time_ns()
             spent = first_ns = self._take(1, self.clock)
-            self.facts["waits"] = int(thread_time_ns() - cpu < first_ns * 0.8)
+            self.facts[WAITS] = int(thread_time_ns() - cpu < first_ns * 0.8)
             while perf_counter_ns() - self._started < warmup * 1e9:
                 spent = self._take(1, self.clock)
             # Only a second call can tell that the first was not just slow for being the first.
@@ -76,11 +91,12 @@ class Sampler:
             self.facts["twice"] = int(not once)
             if known_ns <= _REWARM_NS and not once:
                 cpu, spent = thread_time_ns(), self._take(1, self.clock)
-                self.facts["waits"] = int(thread_time_ns() - cpu < spent * 0.8)
+                self.facts[WAITS] = int(thread_time_ns() - cpu < spent * 0.8)
             evals, call_ns = self._calibrate(spent) if repeatable else (1, spent)
             self.facts["first_call"] = int(first_ns > max(call_ns * _DEARER, _LEAST_FIRST_NS))
+            self.facts.update({AWAITED: int(self._awaited()), COLD: int(call_ns > _LOOK_NS)})
         self.first_ns = first_ns if facts.get("first_call") else 0
-        long = known_ns >= _AT_ONCE_NS and not (facts.get("waits") or devices.waiter())
+        long = known_ns >= _AT_ONCE_NS and not (facts.get(WAITS) or devices.waiter())
         told: dict[str, Any] = {}
         usual_ns = call_ns
         if trace:
@@ -94,6 +110,18 @@ class Sampler:
                 usual_ns = sorted(self.totals)[len(self.totals) // 2]
         if _SLOW_CALL_NS < first_ns < usual_ns * _STEADY and not once:
             self._turns.tell_steady()
+
+    def at_length(self, warmup: float, length_ns: float, repeatable: bool) -> None:
+        """One long sample by the wall clock, as a harness would take it."""
+        spent = self._take(1, _UNREAD)
+        while perf_counter_ns() - self._started < warmup * 1e9:
+            spent = self._take(1, _UNREAD)
+        evals, self.evals, total, started = 1, 0, 0, perf_counter_ns()
+        while not self.evals or perf_counter_ns() - started < length_ns:
+            evals = more_evals(evals, spent, _STRETCH_NS) if repeatable and self.evals else 1
+            spent = self._take(evals, _UNREAD)
+            self.evals, total = self.evals + evals, total + spent
+        self.totals = [total]
 
     def _look(
         self, trace: Trace, evals: int, call_ns: int, repeatable: bool

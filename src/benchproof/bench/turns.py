@@ -10,7 +10,7 @@ from __future__ import annotations
 import json
 import os
 
-from .policy import ENOUGH, MORE, PLENTY
+from .policy import ENOUGH, LEFT_OUT, MORE, OWN_WAY, PLENTY
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -59,6 +59,8 @@ class Turns:
         self._partner: Partner | None = None
         self.advice: dict[str, Any] = {}
         """What earlier processes showed of the announced benchmark. Both sides get the same."""
+        self.own_way: dict[str, Any] | None = json.loads(os.environ.get(OWN_WAY, "null"))
+        self.left_out: list[str] = json.loads(os.environ.get(LEFT_OUT, "[]"))
         self.only_benchmarks = True
         """The process runs nothing else, such as plain tests."""
         self.call_ns = 0
@@ -115,8 +117,12 @@ class Turns:
         names = {"key": case.key, "name": case.name}
         self._ask({"say": "failed", **names, "problem": problem[:300], "details": details[-2000:]})
 
-    def withdraw(self, case: Case) -> None:
-        self._ask({"say": "withdrawn", "key": case.key})
+    def running(self, case: Case | None) -> None:
+        """If the process hangs or crashes from now on, it is due to this one, or to none."""
+        self._ask({"say": "running", **({"key": case.key, "name": case.name} if case else {})})
+
+    def withdraw(self, case: Case, reason: str) -> None:
+        self._ask({"say": "withdrawn", "key": case.key, "name": case.name, "reason": reason[:300]})
 
     def remark(self, kind: str, message: str) -> None:
         self._ask({"say": "remark", "kind": kind, "message": message})

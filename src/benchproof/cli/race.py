@@ -39,7 +39,7 @@ def join_words(arguments: list[str]) -> list[str]:
     prepare=o.texts("COMMAND", "Runs before every process.", "--prepare", "-p"),
     conclude=o.texts("COMMAND", "Runs after every process.", "--conclude", "-C"),
     cleanup=o.texts("COMMAND", "Runs once, last.", "--cleanup", "-c"),
-    output=Annotated[OutputFlag | None, Option(help="Where their output goes. [default: null]")],
+    output=Annotated[OutputFlag | None, Option(help="Where their output goes. [default: pipe]")],
     show_output=o.switch("The same as --output inherit.", "--show-output"),
     shell=o.text("SHELL", "Such as bash, or none. [default: sh, if needed]", "--shell", "-S"),
     no_shell=o.switch("The same as --shell none.", "-N"),
@@ -67,7 +67,7 @@ def race(
     ]
     if len(dict(parameters)) < len(parameters):
         raise UsageError("a parameter is given twice")
-    output = "inherit" if flags["show_output"] else str(flags["output"] or "null")
+    output = "inherit" if flags["show_output"] else str(flags["output"] or "pipe")
     shell = "none" if flags["no_shell"] else flags["shell"]
     lines = [*(commands or ()), *(context.obj or ())]
     return measure(race, flags, lines, parameters=dict(parameters), output=output, shell=shell)

@@ -69,7 +69,7 @@ def run_race(
     jobs = [
         Chosen(name, table, pair["candidate"].command, cwd).job(
             {side: program(contender) for side, contender in pair.items()},
-            output=asked.output,
+            output="drain" if asked.output == "pipe" else asked.output,
             ignore_failure=asked.ignore_failure,
             same_output_expected=False,
         )

@@ -1,18 +1,20 @@
 """What one workload measures next, when it has had enough, and how long that will take."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from benchproof.analysis import paired
 from benchproof.analysis.acceptance import accepting
 from benchproof.analysis.workload_state import WorkloadState
+from benchproof.engine.audit import Audit
 from benchproof.engine.layouts import Layouts
 from benchproof.engine.session import Session
 from benchproof.measure.designs.choice import Chooser
+from benchproof.measure.set_time import refuse_a_set_time
 from benchproof.measure.suite_runner import SuiteRunner
 from benchproof.model.analysis import Comparison, fails, looks_unchanged
-from benchproof.model.journal import WHOLE
+from benchproof.model.journal import WHOLE, Event
 from benchproof.model.metric import ALLOCATION_METRICS, is_speed
 
 # Without a budget, what stays open is given up once the workload has had this long. A command must
@@ -46,6 +48,7 @@ class Effort:
     chooser: Chooser
     is_open: IsOpen
     layouts: Layouts
+    audit: Audit
     seconds: float = 0
     step_seconds: float = 0
     """What the latest rounds took, as many as ran at the same time."""
@@ -53,6 +56,7 @@ class Effort:
     waiting: list[Comparison] = field(default_factory=list)
     """The comparisons that are worth more rounds, with those that have had none."""
     _looked_at: int = 0
+    _throttled: bool = False
     _cleared_seconds: float | None = None
 
     @property
@@ -68,15 +72,57 @@ class Effort:
         """Where they are fixed. Else it is only more than can run at the same time."""
         if not (fixed := self.session.settings.rounds):
             return self.chooser.design.at_once
-        relaid = (s for s in self.state.deciding() if s.origin in self.state.relaid)
+        relaid = (
+            s for s in self.state.deciding() if s.origin in self.state.relaid and not s.own_way
+        )
         return fixed - min([self.state.rounds, *(len(s.values["candidate"]) for s in relaid)])
 
-    def look(self) -> bool:
+    def step(self) -> Iterator[Event]:
+        """The next rounds."""
+        fixed, own = self.session.settings.rounds, self._in_own_way(self.waiting)
+        if self.rounds_left > 0 if fixed else len(own) < len(self.waiting) or not own:
+            yield from self.chooser.design.measure(self.rounds_left)
+        yield from self.audit.rounds(self._short_of_rounds() if fixed else self._origins(own))
+
+    def check(self, ending: bool) -> Iterator[Event] | None:
+        """The check on the figures themselves, if it is due. It need not delay a regression."""
+        session, budget = self.session, self.session.settings.budget or math.inf
+        ripe = ending or self.state.rounds >= self._to_clear or session.elapsed > budget / 4
+        if self.broken or not ripe:
+            return None
+        if due := self.audit.due:
+            found = [r for r in self.rows if r.gates and r.verdict in ("regressed", "improved")]
+            if self._has_regressed(self.rows) and not session.settings.strict:
+                due = [name for name in due if name in self._origins(found)]
+            return self.audit.run(due, (budget - session.elapsed) / 8) if due else None
+        job, whole = self.suite.runner.job, [r for r in self.rows if r.gates and not r.benchmark]
+        times = [r for r in whole if is_speed(r.unit) and r.rounds and r.verdict != "regressed"]
+        seen = job.kind.may_run_for_a_set_time or self.chooser.design.sees_a_set_time
+        if self._throttled or seen or not times or self.suite.names:
+            return None
+        self._throttled, used = True, self.state.series[None, "cpu_time"].values["candidate"]
+        return refuse_a_set_time(self.suite.runner, used)
+
+    def _has_regressed(self, rows: Iterable[Comparison]) -> bool:
+        return any(fails(accepting(row, self.session.manifest.accepted)) for row in rows)
+
+    def _in_own_way(self, rows: list[Comparison]) -> list[Comparison]:
+        return [row for row in rows if self.state.series[row.key, row.metric].own_way]
+
+    def _origins(self, rows: list[Comparison]) -> set[str]:
+        return {self.state.series[row.key, row.metric].origin for row in rows}
+
+    def _short_of_rounds(self) -> set[str]:
+        """The benchmarks that go their harness's own way, where the rounds are fixed."""
+        own, fixed = (s for s in self.state.deciding() if s.own_way), self.session.settings.rounds
+        return {s.origin for s in own if len(s.values["candidate"]) < (fixed or 0)}
+
+    def look(self, at_once: bool = False) -> bool:
         """Judge, and choose the benchmarks of the next rounds. False if there need be none."""
         rounds, fixed = self.state.rounds, self.session.settings.rounds
         if self.broken:
             return False
-        if not fixed and 0 < rounds - self._looked_at <= rounds // _ROUNDS_A_LOOK:
+        if not (fixed or at_once) and 0 < rounds - self._looked_at <= rounds // _ROUNDS_A_LOOK:
             return True
         self._looked_at, self.rows = rounds, paired.comparisons(self.session.run_state, self.state)
         if self.layouts.question(self.rows):
@@ -88,7 +134,7 @@ class Effort:
         if fixed:
             self.waiting = still_open
             self.suite.start_again()
-            return self.rounds_left > 0
+            return self.rounds_left > 0 or bool(self._short_of_rounds())
         self.waiting = self._worth_more_rounds(still_open)
         if self._must_reach_a_bound():
             chosen = set(self.waiting)
@@ -132,7 +178,7 @@ class Effort:
     def _leave_out(self, wanted: list[Comparison]) -> bool:
         """What is not reached, unless its look needs a second one. False if nothing is left."""
         same = self.state.reach.same if self.state.reach else {}
-        sources = {self.state.series[row.key, row.metric].origin for row in wanted}
+        sources = self._origins(wanted)
         self.suite.left_out = same.keys() - sources - {WHOLE}
         return bool(sources) or WHOLE not in same
 
@@ -147,7 +193,8 @@ class Effort:
                 verdict="inconclusive",
             )
             for s in self.state.deciding()
-            if (s.key, s.metric) not in judged and (self.state.reach or not self.state.rounds)
+            if (s.key, s.metric) not in judged
+            and (self.state.reach or s.own_way or not self.state.rounds)
         ]
 
     def _must_reach_a_bound(self) -> bool:
@@ -156,7 +203,7 @@ class Effort:
         rows = (
             row for one in session.run_state.workloads.values() for _, row in one.judged.values()
         )
-        regressed = any(fails(accepting(row, session.manifest.accepted)) for row in rows)
+        regressed = self._has_regressed(rows)
         in_time = self.seconds < self._patience(0) + _MORE_SECONDS_FOR_A_BOUND
         possible = in_time and not self.chooser.design.cannot_settle
         return session.manifest.kind == "check" and possible and not regressed
@@ -170,8 +217,10 @@ class Effort:
             self._cleared_seconds = self.seconds
         if settings.budget:
             return still_open
-        accepted = self.session.manifest.accepted
-        regressed = any(row.benchmark and fails(accepting(row, accepted)) for row in self.rows)
+        # Rounds in a harness's own way are dear, and seldom steady enough for `unchanged`.
+        dear = {r for r in self._in_own_way(still_open) if (r.more_rounds or math.inf) > to_decide}
+        still_open = [r for r in still_open if r not in dear or r.rounds < 2 * to_decide]
+        regressed = self._has_regressed(row for row in self.rows if row.benchmark)
         if regressed and not settings.strict and self.seconds >= _PATIENCE_AFTER_REGRESSION_SECONDS:
             still_open = [r for r in still_open if r.rounds < to_clear or not looks_unchanged(r)]
         if not self.suite.names:
@@ -189,7 +238,8 @@ class Effort:
         every benchmark to run.
         """
         series = self.state.series
-        sources = [(series[row.key, row.metric].source, row) for row in self.waiting]
+        waiting = ((series[row.key, row.metric], row) for row in self.waiting)
+        sources = [(one.source, row) for one, row in waiting if not one.own_way]
         counted = (s.source for s in series.values() if s.metric in ALLOCATION_METRICS)
         open_counts = {source for source, row in sources if row.metric in ALLOCATION_METRICS}
         reach, most = self.state.reach, 2 * self._to_decide

@@ -6,14 +6,18 @@ import tempfile
 import time
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from benchproof.analysis import paired
+from benchproof.analysis.audit import unaudited
 from benchproof.analysis.workload_state import WorkloadState
 from benchproof.engine import same_suite
+from benchproof.engine.audit import Audit
 from benchproof.engine.effort import Effort, IsOpen, unproved
+from benchproof.engine.lapses import lapses
 from benchproof.engine.layouts import Layouts
 from benchproof.engine.reach import Survey, watched
 from benchproof.engine.session import Session
@@ -41,9 +45,11 @@ def measure_in_rounds(session: Session, jobs: list[Job], is_open: IsOpen = unpro
     seen = [found for one in efforts if not one.broken and (found := _warm_up(one))]
     same_suite.settle(session, jobs, seen)
     efforts = [effort for effort in efforts if not effort.broken]
+    for effort in efforts:
+        session.follow(chain(lapses(effort.chooser.trial), effort.audit.announce()))
     if not session.run_state.family:
         session.record(Family(comparisons=sum(effort.state.gating for effort in efforts)))
-    efforts = [effort for effort in efforts if effort.look()]
+    efforts = [effort for effort in efforts if _judge(effort)]
     if efforts:
         _check_budget(session, efforts)
         session.tell(Progress("measuring", (), _expected(session, efforts), session.elapsed))
@@ -51,18 +57,24 @@ def measure_in_rounds(session: Session, jobs: list[Job], is_open: IsOpen = unpro
         expected, going_on = _expected(session, efforts), []
         for effort in efforts:
             effort.layouts.draw()
-            effort.step_seconds = _advance(
-                effort, effort.chooser.design.measure(effort.rounds_left)
-            )
-            more = effort.look()
-            if not (more or effort.broken or effort.rests_on_evidence) and effort.state.doubt:
-                _advance(effort, effort.chooser.design.finish())
-                more = effort.look()  # the check may have started it again
-            if more:
+            effort.step_seconds = _advance(effort, effort.step())
+            if _judge(effort):
                 going_on.append(effort)
             expected = _expected(session, efforts) if len(efforts) == 1 else expected
             session.tell(Progress("measuring", tuple(effort.rows), expected, session.elapsed))
         efforts = going_on
+
+
+def _judge(effort: Effort) -> bool:
+    """With the checks that are due. False if there need be no more rounds."""
+    more = effort.look()
+    if not (more or effort.broken or effort.rests_on_evidence) and effort.state.doubt:
+        _advance(effort, effort.chooser.design.finish())
+        more = effort.look()  # the check may have started it again
+    if check := effort.check(ending=not more):
+        _advance(effort, check)
+        more = effort.look(at_once=True)
+    return more
 
 
 def _effort(session: Session, job: Job, state: WorkloadState, is_open: IsOpen) -> Effort:
@@ -77,11 +89,14 @@ def _effort(session: Session, job: Job, state: WorkloadState, is_open: IsOpen) -
         needs=lambda: None if session.settings.rounds else state.needs(),
     )
     layouts = Layouts(session, state, trial)
-    return Effort(session, state, Chooser(trial, session.settings.rounds), is_open, layouts)
+    chooser = Chooser(trial, session.settings.rounds)
+    return Effort(session, state, chooser, is_open, layouts, Audit(state, trial))
 
 
 def _settled_earlier(session: Session, state: WorkloadState, is_open: IsOpen) -> bool:
     """Before a resume."""
+    if unaudited(state):
+        return False
     if session.settings.rounds:
         return state.rounds >= session.settings.rounds and not state.doubt
     rows = paired.comparisons(session.run_state, state)

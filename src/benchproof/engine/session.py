@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from benchproof import host
-from benchproof.analysis.summary import analyse, wide_open_notes
+from benchproof.analysis.summary import analyse, obstacles_to_a_pass
 from benchproof.engine import instructions
 from benchproof.engine.intake import take_in
 from benchproof.engine.plan import Plan
@@ -26,15 +26,18 @@ from benchproof.measure.shims import without_shim
 from benchproof.measure.suite_runner import SuiteRunner
 from benchproof.model.analysis import FIXED_ROUNDS
 from benchproof.model.journal import (
+    Audited,
     Choice,
     End,
     Ending,
     Event,
     Failure,
     Note,
+    OwnWay,
     Reach,
     Relayout,
     Round,
+    SetAside,
 )
 from benchproof.model.manifest import SuiteFiles
 from benchproof.model.progress import Listener, Progress
@@ -129,7 +132,7 @@ class Session:
         if isinstance(event, Reach):
             same = {self.secrets.text(name): basis for name, basis in event.same.items()}
             event = replace(event, same=same)
-        if isinstance(event, Reach | Relayout):  # a benchmark's name may hold a secret
+        if isinstance(event, Reach | Relayout | Audited | OwnWay | SetAside):  # names hold secrets
             event = replace(self.secrets.record(event), workload=event.workload)
         if isinstance(event, Note | Failure | Choice):
             event = replace(self.secrets.record(event), workload=event.workload)
@@ -215,8 +218,8 @@ class Session:
             if self._ending == "budget" and self.settings.rounds and not self.manifest.schedule:
                 message = f"the budget ran out before round {self.settings.rounds}"
                 self.record(Note(workload=None, kind=FIXED_ROUNDS, message=message))
-            if self.manifest.kind == "check" and not self.settings.rounds:
-                self.follow(wide_open_notes(self.run_state))
+            if self.manifest.kind == "check":
+                self.follow(obstacles_to_a_pass(self.run_state, not self.settings.rounds))
             elapsed_ns = self._earlier_ns + round(self.elapsed * 1e9)
             self.record(End(reason=self._ending, elapsed_ns=elapsed_ns))
             analysis = analyse(self.run_state)

@@ -16,7 +16,7 @@ from benchproof.model.metric import METRICS, Metric
 ESCAPED = "benchproof-names"
 """A configuration key of our exports: `Benchmark/NAME` stands for NAME, percent-encoded."""
 COARSE = "benchproof-least-threshold"
-"""A configuration key of `runtimes/go/driver.py`: the `least_percent` of the results below it."""
+"""A configuration key of `runtimes/go/binary.py`: the `least_percent` of the results below it."""
 QUALIFIED = re.compile(r"(?=\S*\Z)(?:(\S+?)\.)?(Benchmark(?![a-z])\S*)")
 
 _VALUE = r"(?:[-+]?[\d.]+(?:[eE][-+]?\d+)?|NaN|[-+]?Inf)"

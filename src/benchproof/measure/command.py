@@ -10,7 +10,7 @@ from pathlib import Path
 from benchproof.errors import UsageError
 
 Command = tuple[str, ...] | str
-"""Arguments to execute, or a script for `/bin/sh`."""
+"""Arguments to execute, or a script for the shell."""
 
 OPERATOR = re.compile(r"\||\|\||&&|\d?>>?|<|\d>&\d")
 # Plain words, and quotes with nothing to expand inside them.

@@ -24,7 +24,7 @@ class Job:
     conventions: Conventions = field(default_factory=Conventions)
     design: DesignChoice = "auto"
     warmup: int | None = None
-    output: Output = "null"
+    output: Output = "drain"
     ignore_failure: bool = False
     same_output_expected: bool = True
     wrap: Callable[[Launch, Side, Path], Launch] | None = None

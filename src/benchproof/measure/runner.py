@@ -39,6 +39,7 @@ class Slot(NamedTuple):
     watch_files: bool = False
     lists_code: bool = False
     staggered: bool = False
+    throttled: bool = False
     output: Output | None = None
     hash_seed: int | None = None
     only: Side | None = None
@@ -134,7 +135,7 @@ class Runner:
             requests = [
                 LaunchGroup(
                     launches=[one.launches[side] for side in group],
-                    timeout=job.timeout * (size if style.at_once else 1),
+                    timeout=job.timeout * (size if style.at_once else 3 if slot.throttled else 1),
                     cpu=slot.cpu,
                     watch=slot.watch or self.samples_memory,
                     lists_code=slot.lists_code,
@@ -142,6 +143,7 @@ class Runner:
                     cpus=self.dispatcher.allowed_cpus,
                     watch_files=slot.staggered or slot.watch_files,
                     staggered=slot.staggered,
+                    throttled=slot.throttled,
                     direction=(slot.direction or Direction()) if job.kind.asks_for_turns else None,
                 )
                 for slot, one, group in zip(slots, drawn, groups, strict=True)
@@ -220,6 +222,7 @@ class Runner:
             padding=drawn.padding,
             processes=processes,
             subset=self.subset is not None,
+            own_way=bool(slot.direction and slot.direction.own_loop),
         )
         return Played(round, drawn.outcomes, failures)
 

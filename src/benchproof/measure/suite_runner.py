@@ -5,10 +5,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from benchproof.bench.policy import WAITS
 from benchproof.measure.dispatcher import Failed
 from benchproof.measure.kinds.kind import Subset
 from benchproof.measure.launcher.messages import Direction, Fault, Report
 from benchproof.measure.members import Member, Members
+from benchproof.measure.mishaps import excuse
 from benchproof.measure.runner import Played, RoundStyle, Runner, Slot
 from benchproof.model.journal import Event, Failure, Note, Purpose
 from benchproof.model.manifest import Side
@@ -40,6 +42,10 @@ class SuiteRunner:
         self.runner, self._reported, self._counts = runner, reported, counts
         self.members = Members()
         self._failed: set[str] = set()
+        self._fatal: set[str] = set()
+        """The keys of those that took their process with them."""
+        self._cut_short = False
+        """One did so before all the others were known."""
         self._remarks: set[str] = set()
         self._can_count = True
         self._timed: set[str] | None = None
@@ -64,7 +70,7 @@ class SuiteRunner:
 
     @property
     def exhausted(self) -> bool:
-        return bool(self._failed) and not self.members
+        return bool(self._failed) and not (self.members or self._cut_short)
 
     @property
     def takes_turns(self) -> bool:
@@ -130,7 +136,8 @@ class SuiteRunner:
         reports = [outcome.report for outcome in outcomes if outcome.report]
         failed = next((played for played in everything if played.failures), None)
         self.trouble = next((report.out_of_step for report in reports if report.out_of_step), "")
-        if faults or failed:
+        self._cut_short = bool(failed) and selections[0] is None
+        if faults or failed or self.exhausted:
             self.trouble = FAILED
         elif self.uses_library and not known and purpose == "measurement":
             self.trouble = "the benchmarks were not known yet"
@@ -146,13 +153,33 @@ class SuiteRunner:
             )
             return (yield from self.attempt(purpose, style, slots))
         overlapped = any(outcome.overlapped for outcome in outcomes)
-        if failed and not (overlapped and all(f.exit_code is not None for f in failed.failures)):
+        in_company = (style.at_once or overlapped) and self.runner.job.kind.failures_recur
+        if failed and (fatal := self._culprits(failed, alone=not in_company)):
+            self._fatal.update(key for _, key, _ in fatal)
+            yield from self._blame(fatal)
+        elif failed and not (overlapped and all(f.exit_code is not None for f in failed.failures)):
             raise Failed(*failed.failures)
-        if not ((style.at_once or overlapped) and self.runner.job.kind.failures_recur):
+        if not in_company:
             yield from self._blame(faults)
+        elif purpose == "measurement":
+            yield from excuse(self._failure(side, fault) for side, _, fault in faults)
         for report in reports:
             yield from self._remark(report.remarks)
         return [] if self.trouble else rounds[-1]
+
+    def _culprits(self, played: Played, alone: bool) -> list[tuple[Side, str, Fault]]:
+        """The benchmark that each failed process was in. Empty unless all of them are known."""
+        found = []
+        for failure in played.failures:
+            running = (played.outcomes[failure.side].report or Report()).running
+            hung = failure.exit_code is None
+            if len(running) != 1 or not (alone or hung) or not self.runner.job.kind.is_its_process:
+                return []
+            [(key, name)] = running.items()
+            if key in self._fatal:
+                return []
+            found.append((failure.side, key, Fault(name, failure.problem, failure.error_output)))
+        return found
 
     def _directed(self, slot: Slot, keys: list[str] | None, known: bool, crowded: bool) -> Slot:
         """Benchmarks move to their CPU only for their samples, unless other rounds need theirs."""
@@ -161,6 +188,7 @@ class SuiteRunner:
         direction = replace(
             direction,
             selection=keys,
+            left_out=frozenset(self._fatal),
             counted=frozenset(
                 k for k, m in members.items() if self._is_counted(m) and not direction.survey
             ),
@@ -171,11 +199,14 @@ class SuiteRunner:
         return slot._replace(direction=direction, cpu=None if known and not crowded else slot.cpu)
 
     def _is_parallel(self, key: str) -> bool:
-        return key in self.members and self.members[key].advice.parallel
+        """What it waits for, such as a database, another round could be using too."""
+        advice = self.members[key].advice if key in self.members else None
+        return bool(advice and (advice.parallel or advice.facts.get(WAITS)))
 
     def _selections(self, apart: bool) -> list[list[str] | None]:
         """With `apart`, benchmarks that may use every CPU get processes of their own."""
-        if not (self.runner.job.kind.asks_for_turns and (self.uses_library or self.dropping)):
+        known = (self.uses_library or self.dropping) and not self._cut_short
+        if not (self.runner.job.kind.asks_for_turns and known):
             return [None]
         names = {key: member.name for key, member in self.members.items()}
         names |= {key: name for name, key in self._reported().items() if key}
@@ -197,7 +228,7 @@ class SuiteRunner:
             report = outcome.report or Report()
             yield from ((side, key, fault) for key, fault in report.failed.items())
             heard_of = report.begun.keys() | report.failed.keys()
-            for key in keys or ():
+            for key in () if played.failures else keys or ():
                 member = self.members.get(key)
                 if member and side in member.sides and key not in heard_of:
                     yield side, key, Fault(member.name, _VANISHED, "")
@@ -208,6 +239,7 @@ class SuiteRunner:
             self.members.pop(key, None)
             if not fault.name:  # the whole workload has failed
                 self.members.clear()
+            self._cut_short &= bool(fault.name)
             yield self._failure(side, fault)
 
     def _failure(self, side: Side, fault: Fault) -> Failure:

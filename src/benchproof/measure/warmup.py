@@ -20,6 +20,11 @@ from benchproof.model.journal import Event, Note, Process
 from benchproof.model.manifest import SIDES, Side
 
 _WARMUPS = 2
+_NEXT_TO_NOTHING_NS = 5_000_000
+_IN_THE_BACKGROUND = (
+    "ends at once, and leaves its work running in the background. Have it `wait`; in a script for "
+    "sh, write `>FILE 2>&1` in place of `&>FILE`"
+)
 _MORE_MEMORY, _MORE_MEMORY_KIB = 1.1, 4096
 
 Watched = dict[Side, dict[str, str]]
@@ -89,6 +94,7 @@ def warm_up(suite: SuiteRunner, watched: Watched) -> Generator[Event, None, Warm
                 if index + 1 >= (job.warmup or 1) and not guard.suspicious:
                     break
     yield from guard.conclude()
+    _refuse_a_background_job(job, warm.seen)
     if job.same_output_expected and warm.seen and not (suite.uses_library or job.kind.format):
         yield from _output_remark(job.name, warm.seen)
     if job.dilution and not suite.names:
@@ -119,6 +125,21 @@ def refuse_a_harness(job: Job, parts: list[Played]) -> None:
     problems = {side: job.kind.refusal(outcome.output) for side, outcome in outcomes}
     if failures := [job.failure(side, problem) for side, problem in problems.items() if problem]:
         raise Failed(*failures)
+
+
+def _refuse_a_background_job(job: Job, seen: list[Played]) -> None:
+    """A command that does next to nothing itself would pass, whatever its program does."""
+    idle = [
+        side
+        for side in SIDES
+        if seen
+        and all(
+            one.left_children and one.usage.own_time_ns < _NEXT_TO_NOTHING_NS
+            for one in (played.outcomes[side] for played in seen)
+        )
+    ]
+    if idle:
+        raise Failed(*(job.failure(side, _IN_THE_BACKGROUND) for side in idle))
 
 
 def _output_remark(name: str, seen: list[Played]) -> Iterator[Note]:

@@ -33,6 +33,8 @@ WIDE_OPEN = "wide_open"
 NOT_COMPARED = "not_compared"
 UNMEASURED_EDITS = "unmeasured_edits"
 ONE_SUITE = "one_suite"
+SET_ASIDE = "set_aside"
+NOT_AUDITED = "not_audited"
 NOT_MEASURED = "not_measured"
 FIXED_ROUNDS = "fixed_rounds_cut_short"
 

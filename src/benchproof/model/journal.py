@@ -8,7 +8,7 @@ from benchproof.model.manifest import Side
 from benchproof.stats.clocks import Count, Usage
 from benchproof.stats.paired import ClockName
 
-Purpose = Literal["warmup", "probe", "measurement", "discarded"]
+Purpose = Literal["warmup", "probe", "audit", "measurement", "discarded"]
 Step = Literal["setup", "prepare", "command", "conclude", "reset"]
 ResultKind = Literal["suite", "summary", "results"]
 Ending = Literal["finished", "budget", "interrupted"]
@@ -50,7 +50,9 @@ class Round(_Event, frozen=True, kw_only=True):
     position: Count | None = None
     """Its turn in a schedule of all workloads, where there is one."""
     purpose: Purpose
-    """Only a measurement feeds a verdict. A probe runs each side alone, to check on lockstep."""
+    """Only a measurement feeds a verdict. A probe runs each side alone, to check on lockstep.
+    An audit runs benchmarks in their harness's own way, to check on our samples.
+    """
     design: str
     clock: Literal["own", "wall"] | None = None
     """Which gives `time`. Formats before v4 do not say."""
@@ -63,6 +65,8 @@ class Round(_Event, frozen=True, kw_only=True):
     """A suite that is too large for one file takes several processes, recorded one by one."""
     subset: bool = False
     """Settled benchmarks were left out, so the figures of the whole process mean nothing."""
+    own_way: bool = False
+    """The harness ran its own loop. Such a round counts only for the benchmarks in it."""
 
     @property
     def own_clock(self) -> bool:
@@ -126,6 +130,33 @@ class Relayout(_Event, frozen=True, kw_only=True):
     benchmarks: list[str]
 
 
+class Audited(_Event, frozen=True, kw_only=True):
+    """These have been held against their harness. The first names none, and says that it is due."""
+
+    workload: str
+    benchmarks: list[str]
+
+
+class OwnWay(_Event, frozen=True, kw_only=True):
+    """Our samples misjudge this benchmark. Its rounds begin again, in its harness's own way."""
+
+    workload: str
+    benchmark: str
+    share: float
+    """Of the time for which the harness runs a benchmark."""
+    in_company: bool
+    """What comes before it in the suite runs too."""
+    reason: str
+
+
+class SetAside(_Event, frozen=True, kw_only=True):
+    """It does not do on the candidate what it did. Unless it is accepted, nothing can pass."""
+
+    workload: str
+    benchmark: str
+    reason: str
+
+
 class Family(_Event, frozen=True, kw_only=True):
     """The number of comparisons that share the error rate, fixed before the first measurement."""
 
@@ -161,4 +192,19 @@ class End(_Event, frozen=True, kw_only=True):
     elapsed_ns: Count
 
 
-Event = Round | Import | Choice | Doubt | Reach | Relayout | Family | Failure | Note | Resume | End
+Event = (
+    Round
+    | Import
+    | Choice
+    | Doubt
+    | Reach
+    | Relayout
+    | Audited
+    | OwnWay
+    | SetAside
+    | Family
+    | Failure
+    | Note
+    | Resume
+    | End
+)

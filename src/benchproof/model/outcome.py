@@ -8,9 +8,11 @@ from typing import Literal, NamedTuple
 from benchproof.model.analysis import (
     EMPTY_SHARD,
     FIXED_ROUNDS,
+    NOT_AUDITED,
     NOT_COMPARED,
     NOT_MEASURED,
     NOTHING_IN_COMMON,
+    SET_ASIDE,
     SHORT_BUDGET,
     TIME_WITHHELD,
     WIDE_OPEN,
@@ -114,6 +116,12 @@ def _gaps(analysis: Analysis, rows: list[Comparison]) -> Iterator[Gap]:
         yield Gap(
             "compared", "a benchmark differs between the sides", note.workload, note.message, step
         )
+    for note in (note for note in analysis.notes if note.kind == SET_ASIDE):
+        step = "If that is intended, name it with --accept."
+        yield Gap("compared", "the candidate may be broken", note.workload, note.message, step)
+    for note in (note for note in analysis.notes if note.kind == NOT_AUDITED):
+        reason = "the figures were not checked against the harness"
+        yield Gap("compared", reason, note.workload, note.message, more)
     for note in (note for note in analysis.notes if note.kind == WIDE_OPEN):
         step = more or "Give it more time with --budget, or raise --threshold."
         step = "The note below says why." if TIME_WITHHELD in notes and not more else step

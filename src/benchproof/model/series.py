@@ -20,6 +20,8 @@ class Series(Struct, kw_only=True, gc=False):
     metric: str
     traits: Metric
     usual_percent: float = CURRENT.percent
+    obeys: bool = False
+    """Any threshold of the user's holds, however fine."""
     may_gate: bool = True
     """False if no rule can make it mean anything."""
     values: dict[Side, list[float]] = field(
@@ -28,6 +30,10 @@ class Series(Struct, kw_only=True, gc=False):
     latest: dict[Side, Reading] = {}
     looks: dict[Side, float] = {}
     """What each side's warm-up gave at best."""
+    audit: dict[Side, float] = {}
+    """What the harness itself gave, in the latest audit that ran it."""
+    own_way: bool = False
+    """Its values come from the harness's own loop."""
     as_built: list[float] = []
     """Each round's change before its code was given other addresses."""
     means: list[float] = []
@@ -40,6 +46,9 @@ class Series(Struct, kw_only=True, gc=False):
     @property
     def unit(self) -> str:
         return self.traits.unit
+
+    def forget(self) -> None:
+        self.values, self.means = {"baseline": [], "candidate": []}, []
 
     def stop_gating(self) -> None:
         """From now on the series gates only if a rule asks for it."""
@@ -75,7 +84,7 @@ class Series(Struct, kw_only=True, gc=False):
         for rule in rules:
             if rule.metric in (None, self.metric) and self.named(rule.benchmark):
                 percent = percent if rule.percent is None else rule.percent
-                least = 0 if rule.benchmark and rule.percent else least
+                least = 0 if (rule.benchmark or self.obeys) and rule.percent else least
                 gates = gates if rule.gates is None else rule.gates
         return percent, least, gates and self.may_gate
 

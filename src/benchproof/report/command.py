@@ -64,7 +64,7 @@ def _race(asked: Race) -> Iterator[str]:
     for step in ("setup", "prepare", "conclude", "cleanup"):
         texts = [steps[step] for _, _, steps in asked.contenders if step in steps]
         yield from _flags(**{step: texts if len(set(texts)) > 1 else texts[:1]})
-    yield from _flags(shell=asked.shell, output=None if asked.output == "null" else asked.output)
+    yield from _flags(shell=asked.shell, output=None if asked.output == "pipe" else asked.output)
     if asked.ignore_failure:
         yield "--ignore-failure"
     yield from ("--", *(line for _, line, _ in asked.contenders))

@@ -15,6 +15,7 @@ from benchproof.bench.sampling import pinned
 from benchproof.measure.command import Command
 from benchproof.measure.launcher import procfs
 from benchproof.measure.launcher.memory import tree_kib
+from benchproof.measure.launcher.shell import script_words
 from benchproof.measure.provenance.servers import addresses_of
 
 HOST = "127.0.0.1"
@@ -44,9 +45,10 @@ class Server:
         self._pids = [self._process.pid]
 
     def words(self, command: Command) -> list[str]:
-        words = ("-c", command) if isinstance(command, str) else ("-c", 'exec "$@"', "sh", *command)
+        direct = ("/bin/sh", "-c", 'exec "$@"', "sh", *command)
+        words = script_words(command, measured=False) if isinstance(command, str) else direct
         url, port = f"http://{HOST}:{self.port}", str(self.port)
-        return ["/bin/sh", *(w.replace("{url}", url).replace("{port}", port) for w in words)]
+        return [word.replace("{url}", url).replace("{port}", port) for word in words]
 
     def wait_for_port(self, seconds: float) -> None:
         deadline, elsewhere_since = time.monotonic() + seconds, None

@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from benchproof.bench.policy import ENOUGH, MORE, SERVER, Quota
+from benchproof.bench.policy import ANSWER_BYTES, ENOUGH, MORE, SERVER, Quota
 from benchproof.bench.turns import Turns
 from benchproof.model.metric import METRICS
 from benchproof.model.results import Figure
@@ -83,7 +83,7 @@ def _trial(load: Load, server: Server, turns: Turns) -> tuple[list[_Taken], dict
         taken.append(_Taken(load.turn(1), server.cpu_ns()))
         varies |= load.digest != digest
     elapsed = time.monotonic() - began
-    facts = {"digest": digest, "varies": int(varies)}
+    facts = {"digest": digest, "varies": int(varies), ANSWER_BYTES: first.size or 0}
     share = (time.thread_time() - own) / elapsed
     if share > (_BUSY_CLIENT if load.concurrent else _CLIENT_SHARE) and turns.advice.get("survey"):
         message = (

@@ -67,6 +67,7 @@ THIRD = BeyondMedian(
 FOURTH = replace(
     THIRD, name="signs/v4", knows_rates=True, pass_bound=5, gross=(math.log(1.25), math.log(1.6))
 )
+FIFTH = replace(FOURTH, name="signs/v5", obeyed=("first_call", "total_memory"), proves_finer=True)
 
-METHODS = {method.name: method for method in (FIRST, SECOND, THIRD, FOURTH)}
+METHODS = {method.name: method for method in (FIRST, SECOND, THIRD, FOURTH, FIFTH)}
 CURRENT = [*METHODS.values()][-1]

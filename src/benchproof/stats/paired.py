@@ -106,6 +106,10 @@ class Method:
     """A look that differs by this much overrules the evidence that the code is the same: in
     rounds, and where noise or the code's address can do much, as in a warm-up.
     """
+    obeyed: tuple[str, ...] = ()
+    """The metrics whose `least_percent` gives way to any threshold that the user sets."""
+    proves_finer: bool = False
+    """A time that is judged coarsely has still regressed if the user's threshold is proved."""
     judges_solo: bool = False
     """It can judge the mixed design."""
 

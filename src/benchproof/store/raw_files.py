@@ -123,7 +123,7 @@ class RawFiles:
     def _keeps(self, round: Round, process: Process) -> tuple[bool, bool]:
         """Whether the samples are needed, as they are of a first process, and whether the turns."""
         earlier = self._measured.get((self._numbers[round.workload], process.side), {})
-        return round.purpose == "measurement" and round.part not in earlier, process.took_turns
+        return round.purpose == "measurement" and _group(round) not in earlier, process.took_turns
 
     def _spelled(self, path: Path) -> str:
         return str(self._root / path.relative_to(self._folder))
@@ -143,7 +143,7 @@ class RawFiles:
         self.digests |= {name: evidence.raw, wrapped: evidence.structured}
         if round.purpose == "measurement":
             parts = self._measured.setdefault((self._numbers[round.workload], process.side), {})
-            parts.setdefault(round.part, []).append(execution)
+            parts.setdefault(_group(round), []).append(execution)
             rows = [row._replace(turns=()) if row.turns else row for row in evidence.rows]
             self._evidence[path] = replace(evidence, rows=rows)
         return [reading for row in evidence.rows for reading in row.readings()]
@@ -158,3 +158,8 @@ class RawFiles:
         check_wrappers(content, str(wrapped_path), raw, spelled, KINDS["summary"], lines)
         self.digests |= {name: digest_of(path, raw), wrapped: digest_of(wrapped_path, content)}
         return readings
+
+
+def _group(round: Round) -> int:
+    """Processes share a receipt only if they play the same part."""
+    return 0 if round.own_way else round.part

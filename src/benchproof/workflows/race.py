@@ -28,7 +28,7 @@ def race(
     conclude: StepTexts = None,
     cleanup: StepTexts = None,
     input: Place | None = None,
-    output: Literal["null", "pipe", "inherit"] = "null",
+    output: Literal["null", "pipe", "inherit"] = "pipe",
     shell: str | None = None,
     ignore_failure: bool = False,
     directory: Place = ".",

@@ -9,6 +9,7 @@ from benchproof.measure import collisions
 from benchproof.measure.designs.design import Design, Unfit
 from benchproof.measure.dispatcher import Failed
 from benchproof.measure.launcher.messages import Direction
+from benchproof.measure.mishaps import excuse
 from benchproof.measure.runner import TOGETHER, Slot
 from benchproof.measure.suite_runner import FAILED
 from benchproof.model.journal import Event
@@ -62,6 +63,7 @@ class BySample(Design):
         except Failed as failed:
             if any(f.exit_code is None or f.step != "command" for f in failed.failures):
                 raise
+            yield from excuse(failed.failures)
             # If it fails alone too, the next round will say so.
             trouble = "a side failed while both ran at once"
         if trouble == FAILED and not self._job.kind.failures_recur:

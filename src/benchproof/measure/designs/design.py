@@ -51,6 +51,8 @@ class Design(ABC):
     style: ClassVar[RoundStyle]
     reason = ""
     """Why it is chosen, if not for an objection to another."""
+    sees_a_set_time = False
+    """Its own probes show a program that does less when it gets less of a CPU."""
     cannot_settle = False
     """It was asked for and is blind here, so more rounds cannot settle `time`."""
 

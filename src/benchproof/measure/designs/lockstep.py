@@ -9,6 +9,7 @@ from benchproof.errors import UsageError
 from benchproof.measure import collisions, guards
 from benchproof.measure.designs.design import Design, Trial, Unfit
 from benchproof.measure.dispatcher import Failed
+from benchproof.measure.mishaps import excuse
 from benchproof.measure.probe_log import ProbeLog
 from benchproof.measure.runner import ALONE, TOGETHER, Played, Slot
 from benchproof.model.journal import PARALLEL, Doubt, Event, Round
@@ -20,6 +21,7 @@ _SELF_TIMED = "it times itself by the wall clock, which would count the other si
 
 class Lockstep(Design):
     style = TOGETHER
+    sees_a_set_time = True
 
     def __init__(self, trial: Trial) -> None:
         super().__init__(trial)
@@ -74,6 +76,8 @@ class Lockstep(Design):
         odd = any(played.exit_codes != self._solo.exit_codes for played in rounds)
         if failures or (odd and not self._forced):
             yield from (played.discarded for played in rounds)
+            if not self._forced or len(rounds) > 1:
+                yield from excuse(failures)
             if len(rounds) > 1:
                 self._trial.jobs = 1
                 return

@@ -8,6 +8,7 @@ from statistics import median
 from benchproof import host
 from benchproof.measure import collisions, guards
 from benchproof.measure.designs.design import Design, Trial, Unfit
+from benchproof.measure.mishaps import excuse
 from benchproof.measure.runner import Played, RoundStyle, Slot
 from benchproof.model.journal import MIXED, PARALLEL, Event, Note
 from benchproof.model.manifest import SIDES
@@ -64,6 +65,7 @@ class Mixed(Design):
         rounds = self._runner.play_all("measurement", self.style, slots)
         if any(one.failures or one.exit_codes != self._warm.exit_codes for one in rounds):
             yield from (played.discarded for played in rounds)
+            yield from excuse(failure for played in rounds for failure in played.failures)
             if count == 1:  # if it fails alone too, the next round will say so
                 raise Unfit("a side failed, or ended differently, while both ran on one CPU")
             self._trial.jobs = 1

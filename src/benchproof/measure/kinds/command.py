@@ -18,6 +18,9 @@ class PlainCommand(Kind):
     whatever_it_prints: bool = False
     """It is to be timed even if it looks like a harness."""
 
+    def __post_init__(self) -> None:
+        self.may_run_for_a_set_time = self.whatever_it_prints
+
     def launch(self, launch: Launch, folder: Path, subset: Subset | None) -> Launch:
         outlets = {name: f"{folder}/{part}.jsonl" for part, name in _VARIABLES.items()}
         return replace(launch, env=launch.env | outlets)

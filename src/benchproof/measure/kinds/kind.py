@@ -33,6 +33,10 @@ class Kind(ABC):
     private_resources: frozenset[str] = frozenset()
     """What both sides may be seen to hold, and yet do not share."""
     builds_in_checkout = True
+    loop_ns = 250
+    """The most that its harness's own loop adds to the time of a call."""
+    may_run_for_a_set_time = True
+    """Nothing is wrong with that, or the user has said to time it anyway."""
     relinks = False
     """Its driver follows the fact `FRESH_LAYOUT`."""
     is_its_process = True

@@ -14,6 +14,7 @@ class DrivenSuite(ForeignHarness):
     asks_for_turns = True
     builds_in_checkout = False
     relinks = True
+    loop_ns = 1
 
     def __init__(self, tool: Tool, builds: dict[Side, Command], folder: Path) -> None:
         """The builds write into the folder."""

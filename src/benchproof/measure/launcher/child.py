@@ -54,6 +54,10 @@ class Child:
         if ended:
             self.ended_ns = now_ns
 
+    def hold(self, still: bool) -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.group, signal.SIGSTOP if still else signal.SIGCONT)
+
     def time_out(self) -> None:
         self._timed_out = True
         self.kill()
@@ -88,6 +92,7 @@ class Child:
             resources=frozenset(self.watcher.resources if self.watcher else ()),
             code=frozenset((self.watcher and self.watcher.code) or ()),
             output=self.streams.head,
+            output_bytes=self.streams.output_bytes,
             left_children=left_children,
             overlapped=self.overlapped,
             report=report,

@@ -5,26 +5,31 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
+from benchproof.measure.launcher.shell import script_words
 from benchproof.measure.launcher.talk import Begin
 from benchproof.stats.clocks import Usage
 
-Output = Literal["null", "pipe", "inherit", "log"]
-"""Where standard output goes. `pipe` is read and digested; `log` joins the error output."""
+Output = Literal["drain", "pipe", "null", "inherit", "log"]
+"""Where standard output goes. The first two are pipes, and the second is digested. `log` joins the
+error output. Programs such as grep skip their work if it is `null`.
+"""
 
 
 class Launch(Struct, frozen=True, kw_only=True):
     command: tuple[str, ...] | str
-    """Arguments to execute, or a script for `/bin/sh`."""
+    """Arguments to execute, or a script for the shell."""
     cwd: str
     env: dict[str, str]
     stdin: str | None = None
-    output: Output = "null"
+    output: Output = "drain"
     output_file: str | None = None
     """Takes the place of `output`."""
 
     @property
     def words(self) -> tuple[str, ...]:
-        return ("/bin/sh", "-c", self.command) if isinstance(self.command, str) else self.command
+        if isinstance(self.command, str):
+            return script_words(self.command, measured=self.output != "log")
+        return self.command
 
     def under(self, *prefix: object) -> "Launch":
         return replace(self, command=(*map(str, prefix), *self.words))
@@ -43,10 +48,22 @@ class Advice(Struct, kw_only=True):
     """The facts for which they have given more than one value."""
 
 
+class OwnLoop(Struct, frozen=True, kw_only=True):
+    """How the harness is to run the selected benchmarks by itself."""
+
+    share: float
+    """Of the time that it usually gives to each."""
+    with_tests: bool = False
+    stand_in: bool = False
+    """The harness would not await a coroutine, so a long loop of ours takes its place."""
+
+
 class Direction(Struct, frozen=True, kw_only=True):
     """For the benchmarks inside the processes, which go by their keys."""
 
     selection: list[str] | None = None
+    left_out: frozenset[str] = frozenset()
+    own_loop: OwnLoop | None = None
     counted: frozenset[str] = frozenset()
     """Those whose allocations are to be counted."""
     advice: dict[str, Advice] = {}
@@ -81,6 +98,10 @@ class Report(Struct):
     """The names of those that no longer fitted in the process's file."""
     steady: set[str] = set()
     failed: dict[str, Fault] = {}
+    running: dict[str, str] = {}
+    """The names of those that began, and were never heard to end."""
+    skipped: dict[str, tuple[str, str]] = {}
+    """The name of each, and the reason."""
     remarks: dict[str, str] = {}
     in_runner: bool = False
     out_of_step: str = ""
@@ -106,6 +127,8 @@ class LaunchGroup(Struct, frozen=True, kw_only=True):
     """They take no turns. The second starts once the first has ended, or has turned out to run
     only benchmarks and to hold nothing that they could share.
     """
+    throttled: bool = False
+    """They stand still for two thirds of the time."""
     keep_children: bool = False
     """Let what they leave running, such as a server started by `setup`, live until we end."""
     direction: Direction | None = None
@@ -124,6 +147,7 @@ class Ended(Struct, frozen=True, kw_only=True):
     left_children: bool
     code: frozenset[str] = frozenset()
     """The programs, libraries and named files that its processes were seen with."""
+    output_bytes: int = 0
     output: str = ""
     """How it begins, if it was piped."""
     overlapped: bool = False

@@ -25,6 +25,7 @@ _PR_SET_CHILD_SUBREAPER = 36
 # To watch, or to end a turn, we wake every millisecond at first and more rarely as a run goes on.
 _SAMPLE_SECONDS = (0.001, 0.02)
 _SAMPLES = 200
+_THROTTLE_SECONDS = 0.005
 # A parent hears of an exit just before the child leaves the CPU and its figures become final.
 _SETTLE_SECONDS = 0.0002
 
@@ -92,7 +93,8 @@ class LauncherLoop:
         in_turns = bool(request.direction and request.direction.patience)
         share_a_cpu = request.cpu is not None and len(running) > 1 and not in_turns
         next_sample = started + _SAMPLE_SECONDS[0] if request.watch or share_a_cpu else None
-        sockets = self._sockets
+        sockets, held = self._sockets, False
+        next_switch = started + _THROTTLE_SECONDS if request.throttled else None
         for child in running:
             child.release()
         while running or held_back:
@@ -104,7 +106,7 @@ class LauncherLoop:
             slice_end = (
                 time.monotonic() + _SAMPLE_SECONDS[0] if sockets.turn_order.at_once else None
             )
-            alarms = (deadline, next_sample, slice_end, sockets.deadline)
+            alarms = (deadline, next_sample, next_switch, slice_end, sockets.deadline)
             wake = min((at for at in alarms if at is not None), default=None)
             pause = None if wake is None else min(max(wake - time.monotonic(), 0), 3600)
             readable = select.select(descriptors + sockets.descriptors, [], [], pause)[0]
@@ -127,6 +129,11 @@ class LauncherLoop:
                 deadline = None if late == running else now + (request.timeout or 0)
                 for child in late:
                     child.time_out()
+            if next_switch is not None and now >= next_switch:
+                held = not held
+                for child in running:
+                    child.hold(held)
+                next_switch = time.monotonic() + _THROTTLE_SECONDS * (1 + held)
             if next_sample is not None and now >= next_sample:
                 for child in running:
                     if child.watcher:

@@ -46,12 +46,13 @@ class Parked:
 def start(launch: Launch, streams: list[int]) -> int:
     """Start at once, as the leader of a new process group."""
     command = launch.command
-    argv = [SHELL, "-c", command] if isinstance(command, str) else _executing(command)
+    argv = [*launch.words] if isinstance(command, str) else _executing(command)
+    at = argv.index("-c") + 1
     # macOS takes these away from its own programs, such as the shell.
     lost = {
         k: v for k, v in launch.env.items() if k.startswith("DYLD_") and _SHELL_NAME.fullmatch(k)
     }
-    argv[2] = "".join(f"export {k}={shlex.quote(v)}; " for k, v in lost.items()) + argv[2]
+    argv[at] = "".join(f"export {k}={shlex.quote(v)}; " for k, v in lost.items()) + argv[at]
     return _spawn(argv, launch, streams)
 
 
@@ -59,7 +60,8 @@ def park(launch: Launch, streams: list[int]) -> Parked:
     # Some shells drop variables with names such as `a.b`; `env` puts them back.
     odd = [f"{k}={v}" for k, v in launch.env.items() if not _SHELL_NAME.fullmatch(k)]
     if isinstance(launch.command, str) and not odd:
-        argv = [SHELL, "-c", _FORK, "sh", SHELL, "-c", _SCRIPT_PREFIX + launch.command]
+        *shell_words, script = launch.words
+        argv = [SHELL, "-c", _FORK, "sh", *shell_words, _SCRIPT_PREFIX + script]
     else:
         argv = [
             SHELL,

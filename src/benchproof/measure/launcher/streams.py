@@ -16,7 +16,7 @@ _TAIL_BYTES, _SHOWN_BYTES = 2000, 65536
 class Streams:
     def __init__(self, launch: Launch) -> None:
         self._folder = os.fsencode(launch.env.get("BENCHPROOF_ROOT", launch.cwd))
-        self._head = b""
+        self._head, self._digests, self.output_bytes = b"", launch.output == "pipe", 0
         self._rest = hashlib.sha256()
         self._tail = self._output_tail = b""
         self._output: int | None = None
@@ -33,7 +33,7 @@ class Streams:
             # A file, because a server that the step leaves running would die of a closed pipe.
             with tempfile.TemporaryFile() as log:
                 self._log, stdout, stderr = (os.dup(log.fileno()) for _ in range(3))
-        elif launch.output == "pipe":
+        elif launch.output in ("pipe", "drain"):
             (self._output, stdout), (_, stderr) = self._pipe(), self._pipe()
         else:
             stdout, (_, stderr) = os.open(os.devnull, os.O_WRONLY), self._pipe()
@@ -57,9 +57,11 @@ class Streams:
         with suppress(BlockingIOError):
             data = os.read(pipe, _CHUNK)
             if pipe == self._output:
-                room = _CHUNK - len(self._head)
-                self._head += data[:room]
-                self._rest.update(data[room:])
+                self.output_bytes += len(data)
+                if self._digests:
+                    room = _CHUNK - len(self._head)
+                    self._head += data[:room]
+                    self._rest.update(data[room:])
                 self._output_tail = (self._output_tail + data[-_TAIL_BYTES:])[-_TAIL_BYTES:]
             else:
                 self._tail = (self._tail + data[-_TAIL_BYTES:])[-_TAIL_BYTES:]

@@ -45,8 +45,18 @@ class BenchmarkFailed(_Message, tag="failed"):
     details: str
 
 
+class Running(_Message):
+    """What a hang or a crash is to be put down to, in place of the benchmark last announced."""
+
+    key: str = ""
+    name: str = ""
+
+
 class Withdrawn(_Message):
     key: str
+    name: str = ""
+    """Or that of a group."""
+    reason: str = ""
 
 
 class Remark(_Message):
@@ -54,4 +64,4 @@ class Remark(_Message):
     message: str
 
 
-Message = Next | Begin | Steady | BenchmarkFailed | Withdrawn | Remark
+Message = Next | Begin | Steady | Running | BenchmarkFailed | Withdrawn | Remark

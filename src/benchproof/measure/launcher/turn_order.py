@@ -23,6 +23,7 @@ from benchproof.measure.launcher.talk import (
     Message,
     Next,
     Remark,
+    Running,
     Steady,
     Withdrawn,
 )
@@ -61,6 +62,7 @@ class Client:
     owner: "_Side"
     reply: Reply
     benchmark: Next = field(default_factory=lambda: Next("", ""))
+    running: str = ""
     asking: Begin | None = None
     moved: tuple[int, set[int]] | None = None
     """A thread that we have pinned for it, and the CPUs that it had."""
@@ -171,9 +173,15 @@ class TurnOrder:
         self._pair, self._pipes = [], None
 
     def _note(
-        self, client: Client, message: Next | Steady | BenchmarkFailed | Withdrawn | Remark
+        self,
+        client: Client,
+        message: Next | Steady | Running | BenchmarkFailed | Withdrawn | Remark,
     ) -> object:
         owner, report = client.owner, client.owner.report
+        if not isinstance(message, Steady | Remark):
+            report.running.pop(client.running, None)
+        if isinstance(message, Next | Running) and message.key:
+            client.running, report.running[message.key] = message.key, message.name
         match message:
             case Next():
                 client.benchmark = message
@@ -202,6 +210,7 @@ class TurnOrder:
             case Withdrawn():
                 report.begun.pop(message.key, None)
                 report.turned_away.pop(message.key, None)
+                report.skipped[message.key] = (message.name, message.reason)
             case Remark():
                 report.remarks[message.kind] = message.message
         return None

@@ -13,7 +13,7 @@ from benchproof.measure.kinds.harness import ForeignHarness
 from benchproof.measure.kinds.suite import DrivenSuite
 from benchproof.measure.program import Program
 from benchproof.model.manifest import Side
-from benchproof.runtimes.go.driver import GoTest
+from benchproof.runtimes.go.binary import GoTest
 
 _BUILD = (
     "asmflags buildmode compiler gccgoflags gcflags ldflags mod modfile overlay p pgo pkgdir tags "

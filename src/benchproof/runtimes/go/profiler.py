@@ -14,8 +14,8 @@ from benchproof.instruments.rerun import Profiler, Rerun, Wrap
 from benchproof.measure.launcher.messages import Launch
 from benchproof.model.manifest import SIDES, Side
 from benchproof.model.stacks import Frame, Profile
+from benchproof.runtimes.go.binary import GoTest, cpus_of, filter_of
 from benchproof.runtimes.go.command import order_of
-from benchproof.runtimes.go.driver import GoTest, cpus_of, filter_of
 
 _ROUND_NS = 700e6
 # The testing package asks for 100 samples a second, unless a rate has been set before.

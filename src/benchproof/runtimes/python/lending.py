@@ -11,6 +11,7 @@ from benchproof.measure.program import Program
 
 _NO_AUTOLOAD = "disable-plugin-autoload"
 _PYTEST_FILES = "pytest.toml .pytest.toml pytest.ini .pytest.ini pyproject.toml tox.ini setup.cfg"
+_TOX_TABLES = ("testenv", "env_run_base", "tool.tox.env_run_base")
 _PLUGIN = "_benchproof_pytest"
 _LENT = Path(__file__).with_name("lent")
 """For the end of PYTHONPATH. Nothing in it runs unless it is imported."""
@@ -42,6 +43,9 @@ def lend(program: Program) -> Program:
         "BENCHPROOF_LENT": str(_LENT),
         LIBRARIES: libraries(),
     }
+    # tox empties the environment of its commands.
+    passed = (f"{table}.pass_env+=PYTHON*,PYTEST_*,BENCH_*,BENCHPROOF_*" for table in _TOX_TABLES)
+    added["TOX_OVERRIDE"] = ";".join(filter(None, [env.get("TOX_OVERRIDE"), *passed]))
     # pytest loads the plugins of every distribution on its path. Always naming ours in
     # PYTEST_PLUGINS instead would break a pytest that does not see the folder.
     typed = _NO_AUTOLOAD in f"{program.command} {env.get('PYTEST_ADDOPTS')}"

@@ -12,7 +12,10 @@ const EDITS = [
     /\/mitata\/src\/lib\.mjs$/,
     (text) => `${text}\n({ measure, fn, iter } = ${OURS}.mitata({ measure, fn, iter }));`,
   ],
-  [/\/mitata\/src\/main\.mjs$/, (text) => `${text}\n${OURS}.mitataNames(B, () => COLLECTIONS);`],
+  [
+    /\/mitata\/src\/main\.mjs$/,
+    (text) => `${text}\n${OURS}.mitataNames(B, () => COLLECTIONS); run = ${OURS}.mitataRun(run);`,
+  ],
   // Only vitest knows the `describe` around a benchmark.
   [/\/vitest\/dist\//, (text) => text.replace(NEW_TASK, `${OURS}.placed(${NEW_TASK}, benchmark)`)],
 ];

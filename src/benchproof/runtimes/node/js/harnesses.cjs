@@ -4,7 +4,11 @@
 const path = require("node:path");
 const sampler = require("./sampler.cjs");
 
-const { fail, measure, reach, wall } = sampler;
+const { announce, fail, isSelected, measure, reach, record, wall } = sampler;
+
+// For the audit, it does the timing too, for this share of its usual time.
+const ownShare = JSON.parse(process.env.BENCHPROOF_OWN_WAY ?? "null")?.share;
+const MITATA_USUAL_NS = 642e6;
 
 const SHORTEST = { time: 0, iterations: 1, concurrency: null };
 const MITATA_SHORTEST = { min_cpu_time: 0, min_samples: 1, batch_samples: 4, gc: false };
@@ -12,6 +16,7 @@ const places = new WeakMap();
 const added = new WeakMap();
 const adapted = new WeakSet();
 const taken = new Map();
+const usualLengths = new WeakMap();
 
 function subject(names) {
   const file = globalThis.__vitest_worker__?.filepath ?? process.argv[1] ?? "node";
@@ -31,6 +36,16 @@ exports.placed = (task, benchmark) => {
   return task;
 };
 
+function setLength(bench, length) {
+  const both = [bench, bench.opts ?? {}];
+  const option = (name) => bench[name] ?? bench.opts?.[name];
+  const usual = Object.fromEntries(Object.keys(SHORTEST).map((name) => [name, option(name)]));
+  if (!usualLengths.has(bench)) usualLengths.set(bench, usual);
+  for (const [name, value] of Object.entries(length(usualLengths.get(bench)))) {
+    for (const options of both) Reflect.set(options, name, value);
+  }
+}
+
 // Stands in for a task's function. Until it is armed, it is that function.
 function standIn(bench, fn, hooks = {}) {
   let early = null;
@@ -45,14 +60,24 @@ function standIn(bench, fn, hooks = {}) {
   const call = function () {
     return act.call(this);
   };
-  const arm = (task) => {
+  let ownName = null;
+  const nameOf = (task) => {
     const test = globalThis.__vitest_worker__?.current;
-    const groups = places.get(task) ?? [...groupsOf(test), test?.name, bench.name];
-    const steps = [hooks.afterEach, hooks.beforeEach].filter(Boolean);
-    for (const options of [bench, bench.opts ?? {}]) {
-      for (const [name, value] of Object.entries(SHORTEST)) Reflect.set(options, name, value);
+    return subject([...(places.get(task) ?? [...groupsOf(test), test?.name, bench.name]), task.name]);
+  };
+  const runsItself = (task) => ownShare && isSelected((ownName ??= nameOf(task)));
+  const arm = (task) => {
+    const own = runsItself(task);
+    const named = ownName ?? nameOf(task);
+    if (own) {
+      const part = ({ time, iterations }) => ({ time: time * ownShare, iterations: Math.ceil(iterations * ownShare) });
+      setLength(bench, (usual) => ({ ...usual, ...part(usual) }));
+      announce(named);
+      const mean = ({ latency, mean }) => (latency?.mean ?? mean) * 1e6;
+      return () => (task.result?.error ? fail(named, task.result.error) : record(named, mean(task.result)));
     }
-    const named = subject([...groups, task.name]);
+    const steps = [hooks.afterEach, hooks.beforeEach].filter(Boolean);
+    setLength(bench, () => SHORTEST);
     let begun = false;
     act = () => {
       act = () => {};
@@ -62,7 +87,7 @@ function standIn(bench, fn, hooks = {}) {
     };
     return () => begun || fail(named, task.result?.error ?? "it was never called");
   };
-  return { call, arm };
+  return { call, arm, runsItself };
 }
 
 exports.tinybench = ({ Bench, Task }) => {
@@ -75,18 +100,23 @@ exports.tinybench = ({ Bench, Task }) => {
     added.set(this.getTask(name), one);
     return result;
   };
-  const armed = (task) => {
-    if (!added.has(task)) {
-      if (!task.fn) return () => fail(subject([task.name]), "its function cannot be reached");
+  const standInOf = (task) => {
+    if (!added.has(task) && task.fn) {
       added.set(task, standIn(task.bench, task.fn, task.opts));
       task.fn = added.get(task).call;
     }
-    return added.get(task).arm(task);
+    return added.get(task);
   };
-  const { run, runSync } = Task.prototype;
+  const armed = (task) =>
+    standInOf(task)?.arm(task) ?? (() => fail(subject([task.name]), "its function cannot be reached"));
+  const { run, runSync, warmup, warmupSync } = Task.prototype;
   Object.assign(Task.prototype, {
-    async warmup() {},
-    warmupSync() {},
+    async warmup() {
+      if (standInOf(this)?.runsItself(this)) await warmup.call(this);
+    },
+    warmupSync() {
+      if (standInOf(this)?.runsItself(this)) warmupSync.call(this);
+    },
     run() {
       const check = armed(this);
       return run.call(this).finally(check);
@@ -103,6 +133,18 @@ exports.tinybench = ({ Bench, Task }) => {
 };
 
 let upcoming = [];
+let inRun = false;
+
+// Within `run`, a call of `measure` that is no benchmark's is mitata's own calibration.
+exports.mitataRun = (run) =>
+  async function (...rest) {
+    inRun = true;
+    try {
+      return await run.apply(this, rest);
+    } finally {
+      inRun = false;
+    }
+  };
 
 exports.mitataNames = (Trial, collections) => {
   const { run } = Trial.prototype;
@@ -146,21 +188,29 @@ exports.mitata = (own) => {
   };
   return {
     async measure(f, ...rest) {
-      if (!upcoming.length) return nothing();
-      current = subject(upcoming.shift());
+      if (inRun && !upcoming.length) return nothing();
+      current = subject(upcoming.shift() ?? [f.name]);
+      if (ownShare && !isSelected(current)) return nothing();
       try {
-        return await own.measure(f, ...rest);
+        if (!ownShare) return await own.measure(f, ...rest);
+        announce(current);
+        const length = (rest[0]?.min_cpu_time ?? MITATA_USUAL_NS) * ownShare;
+        const stats = await own.measure(f, { ...rest[0], min_cpu_time: length });
+        record(current, stats.avg);
+        return stats;
       } catch (error) {
         fail(current, error);
         return nothing();
       }
     },
     async fn(f, options = {}) {
+      if (ownShare) return own.fn(f, options);
       if (f.length || options.manual || options.concurrency > 1) return byItself(f, options);
       await measure(current, { fn: f, between: [] });
       return nothing();
     },
     async iter(f, options) {
+      if (ownShare) return own.iter(f, options);
       await measure(current, { timesItself: looping(f, options) });
       return nothing();
     },

@@ -20,6 +20,7 @@ const schedule = attempt(() => fs.openSync("/proc/thread-self/schedstat"));
 const thread = attempt(() => Number(fs.readlinkSync("/proc/thread-self").split("/").pop())) ?? 0;
 const figures = Buffer.alloc(80);
 const selection = attempt(() => fs.readFileSync(process.env.BENCH_SELECT, "utf8").split("\n"));
+const leftOut = JSON.parse(process.env.BENCHPROOF_LEFT_OUT ?? "[]");
 let loops = 0;
 
 function attempt(action) {
@@ -92,10 +93,13 @@ function* warmUp(work, length, sample) {
   return { evals, call_ns: Math.ceil(spent / evals), parallel };
 }
 
+const isSelected = (named) => !leftOut.includes(keyOf(named)) && (selection?.includes(keyOf(named)) ?? true);
+
+const announce = (named) =>
+  ask({ say: "next", key: keyOf(named), name: `${named.suite}/${named.id}`, in_runner: true });
+
 function* samples(named, work) {
-  const key = keyOf(named);
-  if (selection && !selection.includes(key)) return;
-  const advice = ask({ say: "next", key, name: `${named.suite}/${named.id}`, in_runner: true });
+  const advice = isSelected(named) && announce(named);
   if (!advice?.run) return;
   exports.pace = advice.pace;
   reach?.begin();
@@ -108,7 +112,7 @@ function* samples(named, work) {
     for (const began = wall(); wall() - began < EXAMINED_NS; ) yield* work.sample(offer.evals);
     profiler.stop();
   }
-  const plan = ask({ say: "begin", ...offer, ...told, thread }) ?? offer;
+  const plan = ask({ say: "begin", ...offer, ...told, thread, facts: { cold: 1 } }) ?? offer;
   work.wallOnly = plan.parallel;
   const [take, quota] = [partner(plan), (!advice.survey && !profiler && plan.quota) || ONCE];
   // A harness's own figure is that of one call, and need not be whole nanoseconds.
@@ -142,6 +146,14 @@ function drive(steps, next = steps.next()) {
 
 exports.wall = wall;
 exports.reach = reach;
+exports.isSelected = isSelected;
+exports.announce = announce;
+
+// What the harness's own loop gave for one call.
+exports.record = (named, ns) => {
+  if (ns > 0) records.write(named, 1000, [Math.round(ns * 1000)]);
+  ask({ say: "running" });
+};
 
 exports.fail = (named, error) => {
   const name = `${named.suite}/${named.id}`;
@@ -159,5 +171,6 @@ exports.measure = (named, parts) =>
       } catch (error) {
         exports.fail(named, error);
       }
+      ask({ say: "running" });
     })(),
   );

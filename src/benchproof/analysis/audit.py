@@ -1,0 +1,74 @@
+"""Holding our figures against those of the harness itself.
+
+That is one run of each side, on a machine that may be noisy, so only a gross difference shows.
+"""
+
+import math
+from collections.abc import Mapping
+from statistics import median
+from typing import Literal
+
+from benchproof.analysis.workload_state import WorkloadState
+from benchproof.model.manifest import SIDES, Side
+from benchproof.model.metric import is_speed
+from benchproof.model.series import Series
+
+# Factors. Our samples start with colder caches, so they may well be the slower.
+_ABOVE, _BELOW, _APART = 1.3, 1.6, 1.25
+_ON_ALL_CPUS = 1.3
+_SHARE_OF_A_CHANGE = 0.25
+_SLACK = {"count": 1, "bytes": 64}
+
+Discrepancy = tuple[Side | Literal["change"], Literal["above", "below"]]
+"""Where the harness's figure differs from ours, and which way its cost lies."""
+
+
+def auditable(series: Series) -> bool:
+    """A time of calls, or a figure that a harness prints beside one."""
+    readings = series.latest.values()
+    return any(r.traits or (r.metric == "time" and not r.pipeline) for r in readings)
+
+
+def unaudited(state: WorkloadState) -> list[str]:
+    """The benchmarks that have had rounds, in the suite's order."""
+    if state.audited is None or state.failures:
+        return []
+    timed = (s for s in state.deciding() if s.values["candidate"] and auditable(s))
+    return [name for name in dict.fromkeys(s.origin for s in timed) if name not in state.audited]
+
+
+def discrepancies(
+    series: Series, theirs: Mapping[Side, float], loop_ns: float, leeway: float = 1
+) -> set[Discrepancy]:
+    """`loop_ns` is the most that the harness's loop adds to a call."""
+    rate = series.traits.higher_is_better and is_speed(series.unit)
+    slack = loop_ns if series.unit == "ns" else _SLACK.get(series.unit, 0)
+    least = 1e-9 if is_speed(series.unit) else slack or 1e-9
+    leeway *= _ON_ALL_CPUS if series.traits.least_percent and is_speed(series.unit) else 1
+
+    def cost(value: float) -> float:
+        return 1 / max(value, least) if rate else max(value, least)
+
+    found: set[Discrepancy] = set()
+    ours = {side: sorted(map(cost, series.values[side])) for side in SIDES}
+    for side, costs in ours.items():
+        quarter = len(costs) // 4
+        if cost(theirs[side]) > (costs[-1 - quarter] + slack) * _ABOVE * leeway:
+            found.add((side, "above"))
+        elif cost(theirs[side]) + least < costs[quarter] / _BELOW / leeway:
+            found.add((side, "below"))
+    pairs = [*zip(*(map(cost, series.values[side]) for side in SIDES), strict=True)]
+    low, high = sorted(median(math.log((b + n) / (a + n)) for a, b in pairs) for n in (0, slack))
+    change = math.log(cost(theirs["candidate"]) / cost(theirs["baseline"]))
+    room = math.log(_APART * leeway) + _SHARE_OF_A_CHANGE * max(-low, high)
+    if not low - room <= change <= high + room:
+        found.add(("change", "above" if change > high else "below"))
+    elif min(low, change) > math.log(_APART):
+        return set()  # both show the slowdown, whatever else they show
+    return found
+
+
+def alike(first: Mapping[Side, float], second: Mapping[Side, float]) -> bool:
+    """Two runs of the harness."""
+    pairs = ((first[side], second[side]) for side in SIDES)
+    return all(max(pair) <= min(pair) * _APART for pair in pairs)

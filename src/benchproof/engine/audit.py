@@ -1,0 +1,207 @@
+"""Our short samples rest on assumptions, so the harness itself runs what was timed, once a side.
+
+Where it disagrees, and does so again, that benchmark's rounds are left to the harness.
+"""
+
+from collections.abc import Collection, Generator, Iterator
+from statistics import median
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from benchproof.analysis.audit import Discrepancy, alike, auditable, discrepancies, unaudited
+from benchproof.analysis.matching import listed
+from benchproof.analysis.workload_state import WorkloadState
+from benchproof.bench.policy import AWAITED, COLD
+from benchproof.measure.designs.design import Trial
+from benchproof.measure.dispatcher import Failed
+from benchproof.measure.launcher.messages import Direction, OwnLoop
+from benchproof.measure.runner import ALONE, Played, Slot
+from benchproof.model.journal import Audited, Event, Note, OwnWay, Purpose
+from benchproof.model.manifest import SIDES, Side
+from benchproof.model.series import Series
+from benchproof.model.wire.receipt import MOST_BENCHMARKS
+from benchproof.units import format_quantity
+
+SECONDS = 4.0
+"""For each side. Many benchmarks share it, but each gets its least share of the usual length."""
+_LEAST_SHARE = 0.1
+_USUAL_SECONDS, _USUAL_CALLS = 1, 5
+_SHORTER, _IN_COMPANY_SHARE = 1 / 8, 0.02
+_GROSS = 1.5
+
+_Figures = dict[Side, float]
+
+
+class _Way(NamedTuple):
+    share: float
+    in_company: bool = False
+
+
+class _Suspicion(NamedTuple):
+    series: Series
+    found: set[Discrepancy]
+    figures: _Figures
+    gross: bool
+    at_length: bool
+    """It is from the audit. Otherwise it is from the warm-up, which ran the whole suite briefly."""
+
+
+class Audit:
+    def __init__(self, state: WorkloadState, trial: Trial) -> None:
+        self._state, self._trial, self._suite = state, trial, trial.suite
+        self._runner = trial.suite.runner
+
+    def announce(self) -> Iterator[Event]:
+        """After the warm-up."""
+        job = self._runner.job
+        if SECONDS and self._suite.takes_turns and job.kind.is_its_process and not job.wrap:
+            yield Audited(workload=job.name, benchmarks=[])
+
+    def run(self, names: list[str], seconds: float) -> Iterator[Event]:
+        calls = (m.advice.call_ns / 1e9 for m in self._suite.members.values() if m.name in names)
+        usual = sum(max(_USUAL_SECONDS, call * _USUAL_CALLS) for call in calls) or 1
+        share = min(max(min(SECONDS, seconds) / usual, _LEAST_SHARE), 1)
+        trouble = yield from self._play("audit", names, _Way(share), self._never_ran())
+        yield from self._adopt_unknown(_Way(share))
+        if missing := {name for name in names if not any(s.audit for s in self._series([name]))}:
+            message = f"the harness itself gave no figure to check ours by: {listed(missing)}"
+            message += f" (it {trouble})" if trouble else ""
+            yield Note(workload=self._state.entry.name, kind="no_audit", message=message)
+        suspects = {s.series.origin: s for s in map(self._suspect, self._series(names)) if s}
+        for way in (
+            _Way(share * _SHORTER),
+            _Way(share),
+            _Way(_IN_COMPANY_SHARE, in_company=True),
+            _Way(share, in_company=True),
+        ):
+            yield from self._try(way, suspects, last=way.share == share)
+        yield Audited(workload=self._state.entry.name, benchmarks=names)
+
+    def rounds(self, names: Collection[str]) -> Iterator[Event]:
+        """One for each of these, which go their harness's own way."""
+        groups: dict[_Way, list[str]] = {}
+        for name, own in self._state.own_ways.items():
+            if name in names:
+                groups.setdefault(_Way(own.share, own.in_company), []).append(name)
+        for way, group in groups.items():
+            had = [len(series.values["candidate"]) for series in self._series(group)]
+            trouble = yield from self._play("measurement", group, way)
+            if had == [len(series.values["candidate"]) for series in self._series(group)]:
+                problem = trouble or f"no longer gives a figure for {listed(group)}"
+                raise Failed(self._runner.job.failure("candidate", problem))
+
+    @property
+    def due(self) -> list[str]:
+        return unaudited(self._state)
+
+    def _series(self, names: Collection[str]) -> list[Series]:
+        return [s for s in self._state.deciding() if s.origin in names and auditable(s)]
+
+    def _suspect(self, series: Series) -> _Suspicion | None:
+        if series.own_way or not series.values["candidate"]:
+            return None
+        if series.audit and (found := self._against(series, series.audit)):
+            gross = bool(self._against(series, series.audit, _GROSS))
+            return _Suspicion(series, found, series.audit, gross, at_length=True)
+        if series.metric != "time" or len(series.looks) < len(SIDES):
+            return None
+        member = self._suite.members.get(series.key or "")
+        cold = member is None or member.advice.facts.get(COLD)
+        found = {
+            (place, way)
+            for place, way in self._against(series, series.looks, _GROSS)
+            if place == "change" or (way == "above" and not cold)
+        }
+        return _Suspicion(series, found, series.looks, True, at_length=False) if found else None
+
+    def _against(self, series: Series, figures: _Figures, leeway: float = 1) -> set[Discrepancy]:
+        return discrepancies(series, figures, self._runner.job.kind.loop_ns, leeway)
+
+    def _try(self, way: _Way, suspects: dict[str, _Suspicion], last: bool) -> Iterator[Event]:
+        """Those that this way shows again are settled. A short one must give the same figures."""
+        tried = {
+            name: one
+            for name, one in suspects.items()
+            if (one.gross or not way.in_company)
+            and (one.at_length or (way.in_company and not last))
+        }
+        if not tried:
+            return
+        before = {name: one.series.audit for name, one in tried.items()}
+        yield from self._play("audit", [*tried], way)
+        for name, one in tried.items():
+            again = {} if one.series.audit is before[name] else one.series.audit
+            leeway = 1 if one.at_length else _GROSS
+            if not (again and self._against(one.series, again, leeway) & one.found):
+                continue
+            if last or not one.at_length or alike(one.figures, again):
+                del suspects[name]
+                yield self._own_way(name, way, _reason(one.series, again, way))
+
+    def _adopt_unknown(self, way: _Way) -> Iterator[Event]:
+        unknown = (s for s in self._state.deciding() if s.audit and not (s.looks or s.own_way))
+        for name, metric in {
+            s.origin: s.metric for s in unknown if not s.values["candidate"]
+        }.items():
+            yield self._own_way(name, way, f"only the harness itself gives its {metric}")
+
+    def _own_way(self, name: str, way: _Way, reason: str) -> OwnWay:
+        return OwnWay(
+            workload=self._state.entry.name, benchmark=name, reason=reason, **way._asdict()
+        )
+
+    def _never_ran(self) -> list[str]:
+        """The keys of those that we took for skipped. The harness may know better."""
+        reports = (
+            one.report for played in self._trial.warm.seen for one in played.outcomes.values()
+        )
+        skipped = {key for report in reports if report for key in report.skipped}
+        return [] if self._state.audited else sorted(skipped - self._suite.members.keys())
+
+    def _play(
+        self, purpose: Purpose, names: list[str], way: _Way, also: Collection[str] = ()
+    ) -> Generator[Event, None, str | None]:
+        """Returns what went wrong on both sides. What fails only on the candidate is a failure."""
+        members, wanted = self._suite.members, {s.key or "" for s in self._series(names)}
+        keys = [key for key, member in members.items() if len(member.sides) > 1]
+        last = max((at for at, key in enumerate(keys) if key in wanted), default=-1)
+        keys = [key for key in keys[: last + 1] if way.in_company or key in wanted]
+        keys += [*sorted(wanted - members.keys()), *also]
+        for start in range(0, len(keys), MOST_BENCHMARKS):
+            part = keys[start : start + MOST_BENCHMARKS]
+            advice = {key: members[key].advice for key in wanted & members.keys()}
+            awaits = any(one.facts.get(AWAITED) for one in advice.values())
+            loop = OwnLoop(share=way.share, with_tests=way.in_company, stand_in=awaits)
+            slot = Slot(
+                watch=True, direction=Direction(selection=part, advice=advice, own_loop=loop)
+            )
+            [played] = self._runner.play_all(purpose, ALONE, [slot])
+            trouble = _troubles(played)
+            yield played.discarded if trouble else played.round
+            if "baseline" in trouble:
+                return trouble["baseline"][0]
+            if trouble:
+                problem, output = trouble["candidate"]
+                failure = self._runner.job.failure("candidate", f"{problem}, in a longer run")
+                raise Failed(replace(failure, error_output=output))
+        return None
+
+
+def _troubles(played: Played) -> dict[Side, tuple[str, str]]:
+    """Each side's problem, and its last words."""
+    found = {failure.side: (failure.problem, failure.error_output) for failure in played.failures}
+    for side, outcome in played.outcomes.items():
+        for fault in outcome.report.failed.values() if outcome.report else ():
+            found[side] = (f"failed in {fault.name}: {fault.problem}", fault.details)
+    return found
+
+
+def _reason(series: Series, theirs: _Figures, way: _Way) -> str:
+    ours = {side: median(series.values[side]) for side in SIDES}
+    their, our = (
+        " -> ".join(format_quantity(figures[side], series.unit) for side in SIDES)
+        for figures in (theirs, ours)
+    )
+    how = "after what runs before it" if way.in_company else "in a long run"
+    return f"{how} its {series.metric.replace('_', ' ')} is {their}, and in short samples {our}"

@@ -1,0 +1,77 @@
+"""A package's test binary: what the user's command asks of it, and how it is started."""
+
+import os
+import re
+import subprocess
+import sys
+from typing import NamedTuple
+
+NO_TEST = "-test.run=^$"
+_COARSE_PERCENT = 10
+_COARSE_KEY = "benchproof-least-threshold"  # the importer reads it
+RESULT_NAME = re.compile(r"Benchmark\S*(?= *\t)")
+
+
+class GoTest(NamedTuple):
+    """What the user's `go test` command says."""
+
+    folder: str
+    """For this side's binaries."""
+    go: str
+    packages: list[str]
+    build_flags: list[str]
+    test_flags: list[str]
+    bench: str
+    calls: int
+    """Of a repetition, if the user has chosen them, and else 0."""
+    duration_ns: int
+    """Of a repetition, if the user has chosen it, and else 0."""
+    repetitions: int
+    """0 unless the user has chosen their number."""
+    both_ways: bool
+
+
+class Package(NamedTuple):
+    path: str
+    folder: str
+    binary: str
+
+
+def start(
+    order: GoTest, package: Package, bench: str, length: str, more: list[str], output: int
+) -> subprocess.Popen[bytes]:
+    flags = [f"-test.bench={bench}", f"-test.benchtime={length}"]
+    command = [package.binary, *order.test_flags, *flags, *more]
+    env = {**os.environ, "PWD": package.folder}
+    return subprocess.Popen(command, cwd=package.folder, env=env, stdout=output)
+
+
+def all_cpus() -> int:
+    return int(os.environ.get("GOMAXPROCS") or os.cpu_count() or 1)
+
+
+def cpus_of(order: GoTest, name: str) -> int:
+    """Go adds their number to a name, unless it is 1. A name may end in a number of its own."""
+    lists = [flag.partition("=")[2] for flag in order.test_flags if flag.startswith("-test.cpu=")]
+    chosen = lists[-1].split(",") if lists else [str(all_cpus())]
+    return next((int(n) for n in chosen if name.endswith(f"-{n.strip()}")), 1)
+
+
+def setting(order: GoTest, name: str) -> str:
+    coarse = order.both_ways and cpus_of(order, name) > 1
+    return f"{_COARSE_KEY}: {_COARSE_PERCENT if coarse else 0}\n"
+
+
+def filter_of(name: str) -> str:
+    """Go matches each part between slashes on its own, and without the suffix for the CPUs."""
+    *groups, last = name.split("/")
+    parts = [*([group] for group in groups), [last, re.sub(r"-\d+$", "", last)]]
+    quoted = (
+        "|".join(re.sub(r"[^\w\x80-\U0010ffff]", r"\\\g<0>", one) for one in part) for part in parts
+    )
+    return "/".join(f"^({part})$" for part in quoted)
+
+
+def check(status: int) -> None:
+    if status:
+        sys.exit(status if status > 0 else 128 - status)
