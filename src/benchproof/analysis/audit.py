@@ -13,8 +13,9 @@ from benchproof.model.manifest import SIDES, Side
 from benchproof.model.metric import is_speed
 from benchproof.model.series import Series
 
-# Factors. Our samples start with colder caches, so they may well be the slower.
-_ABOVE, _BELOW, _APART = 1.3, 1.6, 1.25
+# Factors. Our samples start with colder caches and share a core with other rounds, which can
+# double both sides' times and hide nothing.
+_ABOVE, _BELOW, _APART = 1.3, 2.5, 1.25
 _ON_ALL_CPUS = 1.3
 _SHARE_OF_A_CHANGE = 0.25
 _SLACK = {"count": 1, "bytes": 64}
@@ -66,9 +67,3 @@ def discrepancies(
     elif min(low, change) > math.log(_APART):
         return set()  # both show the slowdown, whatever else they show
     return found
-
-
-def alike(first: Mapping[Side, float], second: Mapping[Side, float]) -> bool:
-    """Two runs of the harness."""
-    pairs = ((first[side], second[side]) for side in SIDES)
-    return all(max(pair) <= min(pair) * _APART for pair in pairs)

@@ -100,7 +100,7 @@ class Benchmarks:
         self._with_tests = bool(harness.turns.own_way and harness.turns.own_way["with_tests"])
         self._with_tests &= ONLY_BENCHMARKS not in os.environ
         self._errors: list[str] = []
-        self._explained = 0
+        self._explained, self._calling = 0, False
 
     @pytest.fixture(name="codspeed_benchmark")
     def _codspeed_benchmark(self, request: pytest.FixtureRequest) -> BenchmarkFixture:
@@ -158,8 +158,10 @@ class Benchmarks:
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_call(self, item: Any) -> Iterator[None]:
         """A marked test without the fixture is measured whole, as by pytest-codspeed."""
+        self._calling = True
         if item not in self.cases or _has_fixture(item):
             yield
+            self._calling = False
             return
         fixture, function = self.fixture(item), getattr(item, "obj", None)
         # Only a plain function can be called without pytest's own machinery around it.
@@ -168,6 +170,7 @@ class Benchmarks:
         original = getattr(item, attribute)
         setattr(item, attribute, partial(fixture, original))
         yield
+        self._calling = False
         setattr(item, attribute, original)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -180,7 +183,7 @@ class Benchmarks:
             cause = crash.message.partition("\n")[0] if crash else f"in {report.when}"
             self._harness.fail(case, cause, report.longreprtext)
             report.benchproof_told = self._harness.turns.connected  # xdist passes it on
-        elif report.skipped and case and not hasattr(report, "context"):  # a subtest's
+        elif report.skipped and case and not self._calling:  # or else it is a subtest
             self._harness.withdraw(case, _why_skipped(report))
         if report.when == "teardown" and case:
             self._harness.turns.running(None)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from benchproof.analysis.audit import Discrepancy, alike, auditable, discrepancies, unaudited
+from benchproof.analysis.audit import Discrepancy, auditable, discrepancies, unaudited
 from benchproof.analysis.matching import listed
 from benchproof.analysis.workload_state import WorkloadState
 from benchproof.bench.policy import AWAITED, COLD
@@ -41,10 +41,7 @@ class _Way(NamedTuple):
 class _Suspicion(NamedTuple):
     series: Series
     found: set[Discrepancy]
-    figures: _Figures
-    gross: bool
-    at_length: bool
-    """It is from the audit. Otherwise it is from the warm-up, which ran the whole suite briefly."""
+    gross: bool = True
 
 
 class Audit:
@@ -68,14 +65,15 @@ class Audit:
             message = f"the harness itself gave no figure to check ours by: {listed(missing)}"
             message += f" (it {trouble})" if trouble else ""
             yield Note(workload=self._state.entry.name, kind="no_audit", message=message)
-        suspects = {s.series.origin: s for s in map(self._suspect, self._series(names)) if s}
-        for way in (
-            _Way(share * _SHORTER),
-            _Way(share),
-            _Way(_IN_COMPANY_SHARE, in_company=True),
-            _Way(share, in_company=True),
-        ):
-            yield from self._try(way, suspects, last=way.share == share)
+        series = [one for one in self._series(names) if one.values["candidate"] and not one.own_way]
+        at_length = [found for found in map(self._by_the_audit, series) if found]
+        in_order = [found for found in map(self._by_the_warm_up, series) if found]
+        yield from self._try(_Way(_IN_COMPANY_SHARE, in_company=True), in_order, _GROSS)
+        yield from self._try(_Way(share * _SHORTER), at_length, fully=True)
+        yield from self._try(_Way(share), at_length)
+        yield from self._try(
+            _Way(share, in_company=True), [s for s in at_length if s.gross], _GROSS
+        )
         yield Audited(workload=self._state.entry.name, benchmarks=names)
 
     def rounds(self, names: Collection[str]) -> Iterator[Event]:
@@ -98,12 +96,13 @@ class Audit:
     def _series(self, names: Collection[str]) -> list[Series]:
         return [s for s in self._state.deciding() if s.origin in names and auditable(s)]
 
-    def _suspect(self, series: Series) -> _Suspicion | None:
-        if series.own_way or not series.values["candidate"]:
+    def _by_the_audit(self, series: Series) -> _Suspicion | None:
+        if not (series.audit and (found := self._against(series, series.audit))):
             return None
-        if series.audit and (found := self._against(series, series.audit)):
-            gross = bool(self._against(series, series.audit, _GROSS))
-            return _Suspicion(series, found, series.audit, gross, at_length=True)
+        return _Suspicion(series, found, bool(self._against(series, series.audit, _GROSS)))
+
+    def _by_the_warm_up(self, series: Series) -> _Suspicion | None:
+        """That has run the whole suite, briefly and in its order."""
         if series.metric != "time" or len(series.looks) < len(SIDES):
             return None
         member = self._suite.members.get(series.key or "")
@@ -113,31 +112,26 @@ class Audit:
             for place, way in self._against(series, series.looks, _GROSS)
             if place == "change" or (way == "above" and not cold)
         }
-        return _Suspicion(series, found, series.looks, True, at_length=False) if found else None
+        return _Suspicion(series, found) if found else None
 
     def _against(self, series: Series, figures: _Figures, leeway: float = 1) -> set[Discrepancy]:
         return discrepancies(series, figures, self._runner.job.kind.loop_ns, leeway)
 
-    def _try(self, way: _Way, suspects: dict[str, _Suspicion], last: bool) -> Iterator[Event]:
-        """Those that this way shows again are settled. A short one must give the same figures."""
-        tried = {
-            name: one
-            for name, one in suspects.items()
-            if (one.gross or not way.in_company)
-            and (one.at_length or (way.in_company and not last))
-        }
-        if not tried:
-            return
-        before = {name: one.series.audit for name, one in tried.items()}
-        yield from self._play("audit", [*tried], way)
-        for name, one in tried.items():
-            again = {} if one.series.audit is before[name] else one.series.audit
-            leeway = 1 if one.at_length else _GROSS
-            if not (again and self._against(one.series, again, leeway) & one.found):
+    def _try(
+        self, way: _Way, suspects: list[_Suspicion], leeway: float = 1, fully: bool = False
+    ) -> Iterator[Event]:
+        """Those that this way shows again go on in it. A short one must show it `fully`."""
+        settled = self._state.own_ways
+        before = [(one, one.series.audit) for one in suspects if one.series.origin not in settled]
+        if before:
+            yield from self._play("audit", [one.series.origin for one, _ in before], way)
+        for (series, found, _), earlier in before:
+            if series.audit is earlier or series.origin in settled:
                 continue
-            if last or not one.at_length or alike(one.figures, again):
-                del suspects[name]
-                yield self._own_way(name, way, _reason(one.series, again, way))
+            shown = self._against(series, series.audit, leeway) & found
+            in_change = {discrepancy for discrepancy in found if discrepancy[0] == "change"}
+            if shown and (shown >= (in_change or found) or not fully):
+                yield self._own_way(series.origin, way, _reason(series, way))
 
     def _adopt_unknown(self, way: _Way) -> Iterator[Event]:
         unknown = (s for s in self._state.deciding() if s.audit and not (s.looks or s.own_way))
@@ -197,11 +191,11 @@ def _troubles(played: Played) -> dict[Side, tuple[str, str]]:
     return found
 
 
-def _reason(series: Series, theirs: _Figures, way: _Way) -> str:
+def _reason(series: Series, way: _Way) -> str:
     ours = {side: median(series.values[side]) for side in SIDES}
     their, our = (
         " -> ".join(format_quantity(figures[side], series.unit) for side in SIDES)
-        for figures in (theirs, ours)
+        for figures in (series.audit, ours)
     )
     how = "after what runs before it" if way.in_company else "in a long run"
     return f"{how} its {series.metric.replace('_', ' ')} is {their}, and in short samples {our}"

@@ -47,4 +47,4 @@ def _shrinkage(trial: Trial) -> Iterator[tuple[str, str]]:
     for name, (old, new) in sizes.items():
         if job.same_output_expected and old >= max(new * _SHRUNK, _LEAST_BYTES):
             before, after = (format_quantity(size, "bytes") for size in (old, new))
-            yield name, f"gave an answer of {before}, which has shrunk to {after}"
+            yield name, f"gives a far smaller answer: {after}, where it was {before}"
