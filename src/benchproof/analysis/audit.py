@@ -15,8 +15,7 @@ from benchproof.model.series import Series
 
 # Factors. Our samples start with colder caches and share a core with other rounds, which can
 # double both sides' times and hide nothing.
-_ABOVE, _BELOW, _APART = 1.3, 2.5, 1.25
-_ON_ALL_CPUS = 1.3
+_ABOVE, _BELOW, _APART = 1.4, 2.5, 1.2
 _SHARE_OF_A_CHANGE = 0.25
 _SLACK = {"count": 1, "bytes": 64}
 
@@ -45,7 +44,6 @@ def discrepancies(
     rate = series.traits.higher_is_better and is_speed(series.unit)
     slack = loop_ns if series.unit == "ns" else _SLACK.get(series.unit, 0)
     least = 1e-9 if is_speed(series.unit) else slack or 1e-9
-    leeway *= _ON_ALL_CPUS if series.traits.least_percent and is_speed(series.unit) else 1
 
     def cost(value: float) -> float:
         return 1 / max(value, least) if rate else max(value, least)
@@ -53,10 +51,9 @@ def discrepancies(
     found: set[Discrepancy] = set()
     ours = {side: sorted(map(cost, series.values[side])) for side in SIDES}
     for side, costs in ours.items():
-        quarter = len(costs) // 4
-        if cost(theirs[side]) > (costs[-1 - quarter] + slack) * _ABOVE * leeway:
+        if cost(theirs[side]) > (costs[-1] + slack) * _ABOVE * leeway:
             found.add((side, "above"))
-        elif cost(theirs[side]) + least < costs[quarter] / _BELOW / leeway:
+        elif cost(theirs[side]) + least < costs[0] / _BELOW / leeway:
             found.add((side, "below"))
     pairs = [*zip(*(map(cost, series.values[side]) for side in SIDES), strict=True)]
     low, high = sorted(median(math.log((b + n) / (a + n)) for a, b in pairs) for n in (0, slack))

@@ -233,16 +233,13 @@ class WorkloadState:
         for process in round.processes:
             own = reported.get(process.side) or Reported([], {}, [])
             self.note_results(process.side, own)
-            # A harness reads the wall clock, which also counts other programs' turns.
-            share = min(process.usage.free_time_ns / (process.usage.wall_ns or 1), 1) or 1
             for reading in own.readings:
                 series = self._series(
                     reading.key, reading.benchmark, reading.metric, reading.traits
                 )
                 series.latest.setdefault(process.side, reading)
-                scale = share if series.unit == "ns" else 1 / share if is_speed(series.unit) else 1
                 by_side = values.setdefault((reading.key, reading.metric), {})
-                by_side[process.side] = reading.value * scale
+                by_side[process.side] = reading.value
         measured = []
         for name, by_side in values.items():
             series = self.series[name]

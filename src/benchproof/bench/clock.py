@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import sys
 from _thread import get_native_id
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from time import perf_counter_ns, process_time_ns, thread_time_ns
 
@@ -69,3 +71,17 @@ def cpu_of_others() -> int:
         children = resource.getrusage(resource.RUSAGE_CHILDREN)
         others += round((children.ru_utime + children.ru_stime) * 1e9)
     return others
+
+
+@contextmanager
+def pinned(cpu: int | None) -> Iterator[None]:
+    if cpu is None or sys.platform != "linux":
+        yield
+        return
+    allowed = os.sched_getaffinity(0)
+    with suppress(OSError):
+        os.sched_setaffinity(0, {cpu} & allowed)
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)

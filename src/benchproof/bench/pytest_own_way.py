@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import math
 import random
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from time import process_time, thread_time
 from typing import Any
 
 import pytest
 
 from . import records
 from .case import Case
+from .clock import Clock
 from .harness import Harness
 
 
@@ -29,11 +31,28 @@ class OwnWay:
     def pytest_runtest_call(self, item: Any) -> Iterator[None]:
         fixture = item.funcargs.get("benchmark") if item in self._cases else None
         if fixture is not None:
-            random.seed(0)
-            self._harness.turns.announce(self._cases[item])
+            case, theirs = self._cases[item], type(fixture)
+            # It insists on a fixture of its own class.
+            methods = {name: self._timed(case, theirs, name) for name in ("__call__", "pedantic")}
+            fixture.__class__ = type(theirs.__name__, (theirs,), methods)
         yield
-        found = getattr(fixture, "stats", None)
-        if found and found.stats.data:
-            case, calls = self._cases[item], found.iterations * found.stats.rounds
-            total = round(found.stats.mean * calls * 1e9)
-            self._harness.rows[case.key] = records.bench_end(case, calls, [total])
+
+    def _timed(self, case: Case, theirs: type, method: str) -> Callable[..., Any]:
+        def timed(fixture: Any, /, *args: Any, **kwargs: Any) -> Any:
+            turns = self._harness.turns
+            random.seed(0)
+            turns.announce(case)
+            # Its set-up between rounds would be taken for time that it had to itself.
+            with turns.own_turn(alone=method == "pedantic") as parallel:
+                (clock := Clock(wall_only=parallel)).open()
+                began = clock.tick()
+                result = getattr(theirs, method)(fixture, *args, **kwargs)
+                share = clock.close(began, ended := clock.tick()) / (ended - began)
+            if found := fixture.stats:
+                calls = found.iterations * found.stats.rounds
+                by_the_wall = getattr(fixture, "_timer", None) not in (process_time, thread_time)
+                total = round(found.stats.mean * calls * 1e9 * (share if by_the_wall else 1))
+                self._harness.rows[case.key] = records.bench_end(case, calls, [total])
+            return result
+
+        return timed

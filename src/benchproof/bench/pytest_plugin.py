@@ -97,7 +97,7 @@ class Benchmarks:
         self._harness = harness
         self.cases: dict[pytest.Item, Case] = {}
         self._fixtures: dict[pytest.Item, BenchmarkFixture] = {}
-        self._with_tests = bool(harness.turns.own_way and harness.turns.own_way["with_tests"])
+        self._with_tests = bool(harness.turns.own_way and harness.turns.own_way["in_company"])
         self._with_tests &= ONLY_BENCHMARKS not in os.environ
         self._errors: list[str] = []
         self._explained, self._calling = 0, False

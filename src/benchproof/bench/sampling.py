@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import os
-import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from time import perf_counter_ns, thread_time_ns
 
 from . import devices
-from .clock import Clock, cpu_of_others
+from .clock import Clock, cpu_of_others, pinned
 from .policy import (
     AWAITED,
     COLD,
@@ -112,15 +110,17 @@ class Sampler:
             self._turns.tell_steady()
 
     def at_length(self, warmup: float, length_ns: float, repeatable: bool) -> None:
-        """One long sample by the wall clock, as a harness would take it."""
+        """One long sample, as a harness would take it."""
         spent = self._take(1, _UNREAD)
         while perf_counter_ns() - self._started < warmup * 1e9:
             spent = self._take(1, _UNREAD)
-        evals, self.evals, total, started = 1, 0, 0, perf_counter_ns()
-        while not self.evals or perf_counter_ns() - started < length_ns:
-            evals = more_evals(evals, spent, _STRETCH_NS) if repeatable and self.evals else 1
-            spent = self._take(evals, _UNREAD)
-            self.evals, total = self.evals + evals, total + spent
+        evals, self.evals, total = 1, 0, 0
+        with self._turns.own_turn() as self.clock.wall_only:
+            started = perf_counter_ns()
+            while not self.evals or perf_counter_ns() - started < length_ns:
+                evals = more_evals(evals, spent, _STRETCH_NS) if repeatable and self.evals else 1
+                spent = self._take(evals, self.clock)
+                self.evals, total = self.evals + evals, total + spent
         self.totals = [total]
 
     def _look(
@@ -198,17 +198,3 @@ class Sampler:
         )
         with pinned(cpu):
             yield evals
-
-
-@contextmanager
-def pinned(cpu: int | None) -> Iterator[None]:
-    if cpu is None or sys.platform != "linux":
-        yield
-        return
-    allowed = os.sched_getaffinity(0)
-    with suppress(OSError):
-        os.sched_setaffinity(0, {cpu} & allowed)
-    try:
-        yield
-    finally:
-        os.sched_setaffinity(0, allowed)

@@ -9,8 +9,11 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from .policy import ENOUGH, LEFT_OUT, MORE, OWN_WAY, PLENTY
+from .clock import pinned
+from .policy import ENOUGH, LEFT_OUT, MORE, OWN_WAY, PLENTY, WAITS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -101,6 +104,18 @@ class Turns:
             except FileNotFoundError:  # the other side has failed already
                 self.at_once = False
         return plan["evals"], plan["parallel"], plan["cpu"]
+
+    @contextmanager
+    def own_turn(self, alone: bool = False) -> Iterator[bool]:
+        """For one long sample, beside the other side's if it can be. Says if it has threads."""
+        parallel, facts = bool(self.advice.get("parallel")), self.advice.get("facts", {})
+        alone = bool(alone or facts.get(WAITS) or (self.own_way or {}).get("in_company"))
+        with pinned(self.begin(1, 0, parallel, at_once=not alone)[2]):
+            self.take(MORE)
+            try:
+                yield parallel
+            finally:
+                self.take(PLENTY)
 
     def tell_steady(self) -> None:
         """The first call took no longer than the later ones."""

@@ -1,5 +1,6 @@
 """Our short samples rest on assumptions, so the harness itself runs what was timed, once a side.
 
+The sides share a CPU for that where they can, and each is charged its own part of the time.
 Where it disagrees, and does so again, that benchmark's rounds are left to the harness.
 """
 
@@ -12,11 +13,11 @@ from msgspec.structs import replace
 from benchproof.analysis.audit import Discrepancy, auditable, discrepancies, unaudited
 from benchproof.analysis.matching import listed
 from benchproof.analysis.workload_state import WorkloadState
-from benchproof.bench.policy import AWAITED, COLD
+from benchproof.bench.policy import AWAITED, COLD, WAITS
 from benchproof.measure.designs.design import Trial
 from benchproof.measure.dispatcher import Failed
 from benchproof.measure.launcher.messages import Direction, OwnLoop
-from benchproof.measure.runner import ALONE, Played, Slot
+from benchproof.measure.runner import ALONE, TOGETHER, Played, Slot
 from benchproof.model.journal import Audited, Event, Note, OwnWay, Purpose
 from benchproof.model.manifest import SIDES, Side
 from benchproof.model.series import Series
@@ -115,7 +116,15 @@ class Audit:
         return _Suspicion(series, found) if found else None
 
     def _against(self, series: Series, figures: _Figures, leeway: float = 1) -> set[Discrepancy]:
+        member = self._suite.members.get(series.key or "")
+        apart = member is None or member.advice.parallel or member.advice.facts.get(WAITS)
+        leeway = max(leeway, _GROSS if apart or not self._together else 1)
         return discrepancies(series, figures, self._runner.job.kind.loop_ns, leeway)
+
+    @property
+    def _together(self) -> bool:
+        """Both sides may run at once. One after the other, the machine's drift counts in full."""
+        return bool(self._state.choice and self._state.choice.design == TOGETHER.name)
 
     def _try(
         self, way: _Way, suspects: list[_Suspicion], leeway: float = 1, fully: bool = False
@@ -166,11 +175,13 @@ class Audit:
             part = keys[start : start + MOST_BENCHMARKS]
             advice = {key: members[key].advice for key in wanted & members.keys()}
             awaits = any(one.facts.get(AWAITED) for one in advice.values())
-            loop = OwnLoop(share=way.share, with_tests=way.in_company, stand_in=awaits)
-            slot = Slot(
-                watch=True, direction=Direction(selection=part, advice=advice, own_loop=loop)
+            loop = OwnLoop(share=way.share, in_company=way.in_company, stand_in=awaits)
+            cpu, patience = self._runner.draw_cpu(), self._runner.job.timeout
+            direction = Direction(
+                selection=part, advice=advice, own_loop=loop, cpu=cpu, patience=patience
             )
-            [played] = self._runner.play_all(purpose, ALONE, [slot])
+            style = TOGETHER if self._together else ALONE
+            [played] = self._runner.play_all(purpose, style, [Slot(direction=direction)])
             trouble = _troubles(played)
             yield played.discarded if trouble else played.round
             if "baseline" in trouble:

@@ -11,7 +11,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from benchproof.bench.sampling import pinned
+from benchproof.bench.clock import pinned
 from benchproof.measure.command import Command
 from benchproof.measure.launcher import procfs
 from benchproof.measure.launcher.memory import tree_kib

@@ -53,7 +53,8 @@ class OwnLoop(Struct, frozen=True, kw_only=True):
 
     share: float
     """Of the time that it usually gives to each."""
-    with_tests: bool = False
+    in_company: bool = False
+    """With the tests before them, and never at the same time as the other side."""
     stand_in: bool = False
     """The harness would not await a coroutine, so a long loop of ours takes its place."""
 

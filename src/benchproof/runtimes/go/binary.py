@@ -1,9 +1,15 @@
 """A package's test binary: what the user's command asks of it, and how it is started."""
 
+import atexit
+import json
 import os
 import re
+import shutil
 import subprocess
 import sys
+import tempfile
+from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 NO_TEST = "-test.run=^$"
@@ -44,6 +50,25 @@ def start(
     command = [package.binary, *order.test_flags, *flags, *more]
     env = {**os.environ, "PWD": package.folder}
     return subprocess.Popen(command, cwd=package.folder, env=env, stdout=output)
+
+
+def relinked(order: GoTest, package: Package) -> Package:
+    return package._replace(binary=_relinked(json.dumps(order), package))
+
+
+@cache
+def _relinked(given: str, package: Package) -> str:
+    """With its functions at other addresses. Both sides of a round draw the same ones."""
+    from benchproof.runtimes.go.layouts import layout_flags
+
+    order, seed = GoTest(*json.loads(given)), len(os.environ["BENCHPROOF_PADDING"]) + 1
+    folder = Path(tempfile.mkdtemp(dir=order.folder))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    own = [flag.partition("=")[2] for flag in order.build_flags if flag.startswith("-ldflags=")]
+    flags = [*order.build_flags, *layout_flags(order.go, Path(), seed, folder, *own[-1:])]
+    flags += ["-vet=off", f"-o={folder}/test"]
+    check(subprocess.call([order.go, "test", "-c", *flags, package.path]))
+    return f"{folder}/test"
 
 
 def all_cpus() -> int:

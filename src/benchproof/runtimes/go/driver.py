@@ -8,24 +8,21 @@ Unless the user has chosen the CPUs, each benchmark runs as under `-cpu=1,N`. On
 measured finely. On all it is far noisier, and so is watched only for large changes.
 """
 
-import atexit
 import fcntl
 import json
 import math
 import os
 import select
-import shutil
 import subprocess
 import sys
-import tempfile
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 from benchproof.bench.case import Case
-from benchproof.bench.policy import COARSE, COMPILED, FRESH_LAYOUT, MORE, ONLY_BENCHMARKS, PLENTY
+from benchproof.bench.clock import pinned
+from benchproof.bench.policy import COARSE, COMPILED, FRESH_LAYOUT, MORE, PLENTY
 from benchproof.bench.reach import WATCH
-from benchproof.bench.sampling import pinned
 from benchproof.bench.turns import Turns
 from benchproof.runtimes.go.binary import (
     NO_TEST,
@@ -34,12 +31,13 @@ from benchproof.runtimes.go.binary import (
     check,
     cpus_of,
     filter_of,
+    relinked,
     setting,
     start,
 )
+from benchproof.runtimes.go.own_way import as_go_does
 from benchproof.runtimes.go.survey import fingerprints_of, survey
 
-_USUAL_NS = 1e9
 _LONGEST_REPETITION_NS = 1e9
 # What a benchmark does before its loop is on its clock. It may take this share of a repetition.
 _SET_UP_SHARE = 0.1
@@ -63,8 +61,8 @@ def main() -> None:
         keys = Path(selection).read_text("utf-8").splitlines()
         for package in packages:
             own = [key for key in keys if key.startswith(f"{package.path}.Benchmark")]
-            if own and turns.own_way:
-                _as_go_does(order, package, own, turns)
+            if turns.own_way:
+                as_go_does(order, package, own, turns)
             for key in () if turns.own_way else own:
                 _measure(order, package, key, turns)
     elif not sum(survey(order, package, turns) for package in packages):
@@ -86,31 +84,6 @@ def _build(order: GoTest) -> Iterator[Package]:
             yield Package(path, folder, binary)
 
 
-def _as_go_does(order: GoTest, package: Package, keys: list[str], turns: Turns) -> None:
-    """Go finds the number of calls. One process runs all that share a number of CPUs."""
-    assert turns.own_way
-    groups: dict[int, list[str]] = {}
-    wanted = set()  # the others only keep them company, and come with no facts
-    for key in keys:
-        turns.announce(Case.named(key))
-        if turns.advice.get("facts", {}).get(FRESH_LAYOUT):
-            package = package._replace(
-                binary=_relinked(json.dumps(order), Package(*package[:2], ""))
-            )
-        name = key[len(package.path) + 1 :]
-        groups.setdefault(cpus_of(order, name), []).append(name)
-        wanted.update([cpus_of(order, name)] if turns.advice.get("facts") else [])
-    turns.running(None)
-    duration_ns = round((order.duration_ns or _USUAL_NS) * turns.own_way["share"])
-    length = f"{order.calls}x" if order.calls else f"{max(duration_ns, 1)}ns"
-    tests = turns.own_way["with_tests"] and ONLY_BENCHMARKS not in os.environ
-    for cpus, names in (group for group in groups.items() if group[0] in wanted):
-        sys.stdout.write(setting(order, names[0]))
-        sys.stdout.flush()
-        flags = [f"-test.cpu={cpus}", *([] if tests else [NO_TEST])]
-        check(start(order, package, "|".join(map(filter_of, names)), length, flags, 1).wait())
-
-
 def _measure(order: GoTest, package: Package, key: str, turns: Turns) -> None:
     name = key[len(package.path) + 1 :]
     if not turns.announce(Case.named(key))[0]:
@@ -124,25 +97,10 @@ def _measure(order: GoTest, package: Package, key: str, turns: Turns) -> None:
     cost_ns = calls * call_ns + facts["set_up_ns"] + 2 * facts["off_clock_ns"]
     count = order.repetitions or pace.planned(cost_ns)
     if facts.get(FRESH_LAYOUT):
-        package = package._replace(binary=_relinked(json.dumps(order), package))
+        package = relinked(order, package)
     sys.stdout.write(setting(order, name))
     with pinned(turns.begin(calls, math.ceil(call_ns), cpus > 1)[2]):
         _repeat(partial(_Repetitions, order, package, name, calls), count, facts["prints"], turns)
-
-
-@cache
-def _relinked(given: str, package: Package) -> str:
-    """With its functions at other addresses. Both sides of a round draw the same ones."""
-    from benchproof.runtimes.go.layouts import layout_flags
-
-    order, seed = GoTest(*json.loads(given)), len(os.environ["BENCHPROOF_PADDING"]) + 1
-    folder = Path(tempfile.mkdtemp(dir=order.folder))
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    own = [flag.partition("=")[2] for flag in order.build_flags if flag.startswith("-ldflags=")]
-    flags = [*order.build_flags, *layout_flags(order.go, Path(), seed, folder, *own[-1:])]
-    flags += ["-vet=off", f"-o={folder}/test"]
-    check(subprocess.call([order.go, "test", "-c", *flags, package.path]))
-    return f"{folder}/test"
 
 
 def _repeat(

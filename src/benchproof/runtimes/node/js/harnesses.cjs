@@ -4,7 +4,7 @@
 const path = require("node:path");
 const sampler = require("./sampler.cjs");
 
-const { announce, fail, isSelected, measure, reach, record, wall } = sampler;
+const { fail, isSelected, measure, ownTurn, reach, wall } = sampler;
 
 // For the audit, it does the timing too, for this share of its usual time.
 const ownShare = JSON.parse(process.env.BENCHPROOF_OWN_WAY ?? "null")?.share;
@@ -39,7 +39,7 @@ exports.placed = (task, benchmark) => {
 function setLength(bench, length) {
   const both = [bench, bench.opts ?? {}];
   const option = (name) => bench[name] ?? bench.opts?.[name];
-  const usual = Object.fromEntries(Object.keys(SHORTEST).map((name) => [name, option(name)]));
+  const usual = Object.fromEntries([...Object.keys(SHORTEST), "teardown"].map((name) => [name, option(name)]));
   if (!usualLengths.has(bench)) usualLengths.set(bench, usual);
   for (const [name, value] of Object.entries(length(usualLengths.get(bench)))) {
     for (const options of both) Reflect.set(options, name, value);
@@ -70,11 +70,15 @@ function standIn(bench, fn, hooks = {}) {
     const own = runsItself(task);
     const named = ownName ?? nameOf(task);
     if (own) {
-      const part = ({ time, iterations }) => ({ time: time * ownShare, iterations: Math.ceil(iterations * ownShare) });
-      setLength(bench, (usual) => ({ ...usual, ...part(usual) }));
-      announce(named);
+      const { stop, record } = ownTurn(named);
+      setLength(bench, (usual) => ({
+        ...usual,
+        time: usual.time * ownShare,
+        iterations: Math.ceil(usual.iterations * ownShare),
+        teardown: (...given) => (stop(), usual.teardown?.(...given)), // its statistics come after
+      }));
       const mean = ({ latency, mean }) => (latency?.mean ?? mean) * 1e6;
-      return () => (task.result?.error ? fail(named, task.result.error) : record(named, mean(task.result)));
+      return () => (task.result?.error ? fail(named, task.result.error) : record(mean(task.result)));
     }
     const steps = [hooks.afterEach, hooks.beforeEach].filter(Boolean);
     setLength(bench, () => SHORTEST);
@@ -193,10 +197,10 @@ exports.mitata = (own) => {
       if (ownShare && !isSelected(current)) return nothing();
       try {
         if (!ownShare) return await own.measure(f, ...rest);
-        announce(current);
+        const { record } = ownTurn(current);
         const length = (rest[0]?.min_cpu_time ?? MITATA_USUAL_NS) * ownShare;
         const stats = await own.measure(f, { ...rest[0], min_cpu_time: length });
-        record(current, stats.avg);
+        record(stats.avg);
         return stats;
       } catch (error) {
         fail(current, error);

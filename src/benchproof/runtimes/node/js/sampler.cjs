@@ -4,7 +4,7 @@
 const fs = require("node:fs");
 const { performance } = require("node:perf_hooks");
 const records = require("./records.cjs");
-const { ask, partner, stateOf } = require("./turns.cjs");
+const { MORE, PLENTY, ask, partner, stateOf } = require("./turns.cjs");
 
 const reach = process.env.BENCHPROOF_WATCH ? require("./reach.cjs") : null;
 
@@ -147,12 +147,23 @@ function drive(steps, next = steps.next()) {
 exports.wall = wall;
 exports.reach = reach;
 exports.isSelected = isSelected;
-exports.announce = announce;
 
-// What the harness's own loop gave for one call.
-exports.record = (named, ns) => {
-  if (ns > 0) records.write(named, 1000, [Math.round(ns * 1000)]);
-  ask({ say: "running" });
+// For the harness's own loop, which runs beside the other side's if it can.
+exports.ownTurn = (named) => {
+  const { parallel = false } = announce(named) ?? {};
+  const at_once = !JSON.parse(process.env.BENCHPROOF_OWN_WAY).in_company;
+  const take = partner(ask({ say: "begin", evals: 1, call_ns: 0, parallel, at_once, thread }) ?? {});
+  take(MORE);
+  const [queued, began] = [scheduled()[1], wall()];
+  let share = null;
+  const stop = () => (share ??= parallel ? 1 : 1 - (scheduled()[1] - queued) / (wall() - began));
+  const record = (ns) => {
+    const own = ns * stop();
+    take(PLENTY);
+    if (own > 0) records.write(named, 1000, [Math.round(own * 1000)]);
+    ask({ say: "running" });
+  };
+  return { stop, record };
 };
 
 exports.fail = (named, error) => {

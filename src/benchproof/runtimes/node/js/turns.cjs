@@ -27,9 +27,10 @@ exports.ask = (message) => {
 };
 
 const [MORE, ENOUGH, PLENTY] = [0, 1, 2];
+Object.assign(exports, { MORE, PLENTY });
 
 // From a plan to a function that waits for this side's turn, as `Turns.take` does.
-exports.partner = ({ pipes, first }) => {
+exports.partner = ({ pipes, first, at_once }) => {
   let [ends, owes] = [[], false];
   try {
     ends = pipes.map((path) => fs.openSync(path, "r+"));
@@ -42,9 +43,10 @@ exports.partner = ({ pipes, first }) => {
     if (owes) say("g");
     const theirs = Number(hear());
     if (Number.isNaN(theirs)) return null;
-    owes = Math.min(state, theirs) < ENOUGH && Math.max(state, theirs) < PLENTY;
-    if (!owes) say("s");
-    return owes;
+    const goesOn = Math.min(state, theirs) < ENOUGH && Math.max(state, theirs) < PLENTY;
+    owes = goesOn && !at_once;
+    if (!owes) say(goesOn ? "g" : "s");
+    return goesOn;
   };
   return (state) => {
     const goesOn = ends.length ? decide(state) : null;
