@@ -70,7 +70,8 @@ class Audit:
         at_length = [found for found in map(self._by_the_audit, series) if found]
         in_order = [found for found in map(self._by_the_warm_up, series) if found]
         yield from self._try(_Way(_IN_COMPANY_SHARE, in_company=True), in_order, _GROSS)
-        yield from self._try(_Way(share * _SHORTER), at_length, fully=True)
+        if (shorter := max(share * _SHORTER, _LEAST_SHARE)) < share / 2:
+            yield from self._try(_Way(shorter), at_length, fully=True)
         yield from self._try(_Way(share), at_length)
         yield from self._try(
             _Way(share, in_company=True), [s for s in at_length if s.gross], _GROSS

@@ -69,7 +69,7 @@ def as_go_does(order: GoTest, package: Package, keys: list[str], turns: Turns) -
 def _follow(process: subprocess.Popen[bytes]) -> tuple[str, list[_Look]]:
     """What it prints, and its threads' times until its last result."""
     assert process.stdout
-    printed, looks, last = b"", [], 0
+    printed, looks, last = b"", list[_Look](), 0
     while True:
         ready = select.select([process.stdout], [], [], _LOOK_SECONDS)[0]
         with suppress(OSError, ValueError):  # it has ended, or this is not Linux
