@@ -269,3 +269,75 @@ def test_a_change_in_any_one_row_changes_the_analysis(sample, which):
         [r for r in one.comparisons if r.benchmark == figure.benchmark] for one in (before, after)
     ]
     assert own[0] != own[1]
+
+
+def verdicts(result):
+    return {(row.benchmark, row.metric): row.verdict for row in result.analysis.comparisons}
+
+
+def test_one_value_a_side_is_never_unchanged_but_an_exact_count_is_judged_finely():
+    old, new = (
+        go("A 1 100 ns/op 20 allocs/op", "B 1 5 ns/op 7 allocs/op"),
+        "A 1 101 ns/op 21 allocs/op",
+    )
+    found = verdicts(compared(old, go(new, "B 1 5 ns/op 7 allocs/op")))
+    assert found["BenchmarkA", "time"] == found["BenchmarkB", "time"] == "inconclusive"
+    assert found["BenchmarkA", "allocations"] == "regressed"
+    assert found["BenchmarkB", "allocations"] == "unchanged"
+
+
+@pytest.mark.parametrize(("factor", "verdict"), [(2, "regressed"), (1, "inconclusive")])
+def test_one_cold_line_neither_hides_a_doubling_nor_is_a_gain(factor, verdict):
+    steady = [87, 85, 70, 72, 85, 83, 94, 79, 86]
+    old, new = [1350, *steady], [factor * time for time in [84, *steady]]
+    result = compared(*(go(*(f"A 1 {time} ns/op" for time in side)) for side in (old, new)))
+    assert verdicts(result) == {("BenchmarkA", "time"): verdict}
+
+
+def test_a_benchmark_that_is_skipped_only_now_is_a_failure():
+    result = compared(
+        go("A 1 5 ns/op", "B 1 5 ns/op"), go("A 1 5 ns/op") + "--- SKIP: BenchmarkB\n"
+    )
+    assert result.exit_status == 3 and "skipped now" in result.analysis.failures[0].problem
+
+
+def test_a_go_package_that_does_not_build_under_json():
+    events = (TOOLS / "go-events.jsonl").read_text()
+    assert "m/broken" in read("FAIL\tm/broken [build failed]\n" + events).failed
+
+
+def test_divan_prints_nothing_for_no_allocation():
+    head = "app  fastest │ slowest │ median │ mean │ samples │ iters\n"
+    one = "├─ {}  100 ns │ 104 ns │ 101 ns │ 101 ns │ 100 │ 6400\n"
+    counts = "│  alloc: │ │ │ │ │\n│  2 │ 2 │ 2 │ 2 │ │\n│  64 B │ 64 B │ 64 B │ 64 B │ │\n"
+    figures = read(head + one.format("a") + counts + one.format("b")).figures
+    assert {f.benchmark: f.value for f in figures if f.metric == "allocations"} == {
+        "app::a": 2,
+        "app::b": 0,
+    }
+
+
+def test_asvs_environments_stay_apart():
+    found = json.loads((TOOLS / "asv.json").read_text())
+    for side in ("old", "new"):
+        Path(side).mkdir()
+        for name in ("py1", "py2"):
+            Path(side, f"{name}.json").write_text(json.dumps(found | {"env_name": name}))
+    rows = compare("old", "new").analysis.comparisons
+    assert {row.benchmark[-5:] for row in rows} == {"[py1]", "[py2]"}
+
+
+@pytest.mark.parametrize(("comma", "point"), [(",", "."), (";", ",")])
+def test_jmhs_csv(comma, point):
+    def file(rate, size):
+        text = (
+            '"Benchmark","Mode","Threads","Samples","Score","Score Error (99.9%)","Unit","Param: n"'
+        )
+        text += f'\r\n"a.b","thrpt",1,9,{rate}^5,1^0,"ops/s",1'
+        text += f'\r\n"a.b:gc.alloc.rate.norm","thrpt",1,9,{size}^0,NaN,"B/op",1\r\n'
+        return text.replace(",", comma).replace("^", point)
+
+    assert verdicts(compared(file(500, 0), file(50, 64))) == {
+        ("a.b n=1", "throughput"): "regressed",
+        ("a.b n=1", "allocated_bytes"): "regressed",
+    }

@@ -1,0 +1,131 @@
+"""What short samples hide, and the harness's own loop shows."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from simulation import row
+
+from benchproof import Settings, check, verify
+
+FEW = Settings(rounds=2, metrics=("time",))
+NODE_MODULES = Path(__file__).parents[1] / "node/node_modules"
+pytestmark = pytest.mark.usefixtures("audited")
+
+# Its calls become dear once it has had more of them than our samples make.
+PYTHON = """calls = 0
+def work():
+    global calls
+    calls += 1
+    sum(range(%d if calls > 600 else 4000))
+"""
+SUITES = {
+    "pytest": {"test_a.py": "import lib\ndef test_work(benchmark): benchmark(lib.work)"},
+    "pytest -p no:benchmark": {
+        "test_a.py": "import lib\ndef test_work(benchmark): benchmark(lib.work)"
+    },
+    "asv run": {
+        "asv.conf.json": "{}",
+        "benchmarks/__init__.py": "",
+        "benchmarks/a.py": "import lib\ndef time_work(): lib.work()",
+    },
+}
+GO = """package m
+import "testing"
+var sink int
+func spin(n int) { for i := 0; i < n; i++ { sink += i } }
+"""
+
+
+def judged(repo, command, files, name, old, new):
+    repo.commit({**files, name: old, ".gitignore": "__pycache__\nnode_modules\n"})
+    repo.write({name: new})
+    result = check(command, settings=FEW)
+    assert verify(result.folder)
+    return result
+
+
+def own_way(result):
+    return "".join(note.message for note in result.analysis.notes if note.kind == "own_way")
+
+
+def times(result):
+    return [r.percent_change for r in result.analysis.comparisons if r.gates and not r.rests_on]
+
+
+@pytest.mark.parametrize("command", SUITES)
+def test_a_cost_that_only_later_calls_have(repo, command, monkeypatch):
+    monkeypatch.setattr("benchproof.engine.audit.SECONDS", 1)
+    monkeypatch.setattr("benchproof.measure.suite_runner._MOST_SPARE_NS", 0)
+    result = judged(repo, command, SUITES[command], "lib.py", PYTHON % 4000, PYTHON % 100_000)
+    assert "in a long run" in own_way(result) and times(result)[0] > 60
+
+
+def test_go_a_cost_in_every_1000th_call(repo, needs):
+    needs("go")
+    suite = GO + (
+        "func BenchmarkPut(b *testing.B) { for i := 1; i <= b.N; i++ {\n"
+        "    spin(4000); if i%1000 == 0 { spin(Flush) } } }"
+    )
+    files = {"go.mod": "module m\ngo 1.19\n", "m_test.go": suite}
+    old, new = (f"package m\nconst Flush = {steps}\n" for steps in (1, 40_000_000))
+    result = judged(repo, "go test -bench=. -cpu=1", files, "m.go", old, new)
+    assert "in a long run" in own_way(result) and times(result)[0] > 100
+
+
+def test_go_a_benchmark_that_reads_what_the_last_one_wrote(repo, needs):
+    needs("go")
+    suite = GO + (
+        "var rows int\nfunc BenchmarkWrite(b *testing.B) { rows = 200; spin(b.N) }\n"
+        "func BenchmarkRead(b *testing.B) { spin(b.N * (100 + rows*Steps)) }"
+    )
+    files = {"go.mod": "module m\ngo 1.19\n", "m_test.go": suite}
+    old, new = (f"package m\nconst Steps = {steps}\n" for steps in (10, 200))
+    result = judged(repo, "go test -bench=. -cpu=1", files, "m.go", old, new)
+    assert "after what runs before it" in own_way(result)
+    assert row(result, benchmark="m.BenchmarkRead").percent_change > 200
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        'import { measure } from "mitata";\nawait measure(work);',
+        'import { Bench } from "tinybench";\n'
+        'await new Bench({ warmup: false }).add("work", work).run();',
+    ],
+    ids=["mitata's measure alone", "tinybench"],
+)
+def test_node_a_cost_that_comes_late(repo, needs, script, monkeypatch):
+    needs("node")
+    monkeypatch.setattr("benchproof.engine.audit.SECONDS", 1)
+    if not NODE_MODULES.is_dir():
+        pytest.skip("needs `npm install --prefix tests/node`")
+    for package in ("mitata", "tinybench"):
+        shutil.copytree(NODE_MODULES / package, repo.path / "node_modules" / package)
+    library = """let began;
+    export function work() {
+        const late = performance.now() - (began ??= performance.now()) > 20;
+        if (late && process.env.BENCHPROOF_OWN_WAY) for (let i = 0; i < %d; i++) performance.now();
+        for (let i = 0; i < 100; i++) performance.now();
+    }"""
+    files = {"package.json": "{}", "bench.mjs": f'import {{ work }} from "./lib.mjs";\n{script}'}
+    result = judged(repo, "node bench.mjs", files, "lib.mjs", library % 0, library % 5000)
+    assert "in a long run" in own_way(result) and times(result)[0] > 100
+
+
+def test_a_skipped_subtest_drops_nothing_and_a_plain_change_needs_no_other_way(repo):
+    suite = """import lib, pytest
+def test_work(benchmark, subtests):
+    benchmark(lib.work)
+    with subtests.test(): pytest.skip("no GPU")
+"""
+    old, new = (f"def work(): sum(range({steps}))" for steps in (2000, 20_000))
+    result = judged(repo, "pytest", {"test_a.py": suite}, "lib.py", old, new)
+    assert times(result)[0] > 300 and not own_way(result)
+
+
+def test_a_candidate_that_breaks_only_in_a_long_run_fails(repo, monkeypatch):
+    monkeypatch.setattr("benchproof.measure.suite_runner._MOST_SPARE_NS", 0)
+    library = "import itertools\nn = itertools.count()\ndef work(): assert next(n) < %d, 'full'"
+    result = judged(repo, "pytest", SUITES["pytest"], "lib.py", library % 10**9, library % 100_000)
+    assert result.exit_status == 3 and "full" in result.analysis.failures[0].problem
