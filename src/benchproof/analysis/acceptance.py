@@ -13,6 +13,8 @@ def names(row: Comparison, pattern: str) -> bool:
     subjects = [row.workload]
     if row.benchmark is not None:
         subjects += [row.benchmark, f"{row.workload}: {row.benchmark}"]
+    if row.tests and row.benchmark:  # a function, without its place
+        subjects.append(row.benchmark.partition(" ")[2])
     subjects += [f"{subject}: {row.metric}" for subject in subjects]
     return any(name_matches(subject, pattern) for subject in subjects)
 

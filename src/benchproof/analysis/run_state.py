@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from benchproof.analysis.process_noise import ProcessNoise
 from benchproof.analysis.workload_state import WorkloadState
+from benchproof.model import tested
 from benchproof.model.analysis import FIXED_ROUNDS, NOT_AUDITED, SET_ASIDE, SHORT_BUDGET, WIDE_OPEN
 from benchproof.model.journal import (
     Audited,
@@ -27,6 +28,7 @@ from benchproof.model.journal import (
     Resume,
     Round,
     SetAside,
+    Tested,
 )
 from benchproof.model.manifest import Manifest, Side, name_matches
 from benchproof.model.results import Reported, Results
@@ -87,11 +89,12 @@ class RunState:
                 paired = self.manifest.schedule is None
                 measured = state.add(event, reported or {}, paired)
                 self._noise.add(measured if paired else [])
-                new = islice(state.series.values(), known, None)
+                new = [*islice(state.series.values(), known, None)]
+                new = [s for s in new if s.traits.gates or state.entry.format != tested.FORMAT]
                 counts = sum(state.method.is_count(series.metric) for series in new)
                 self._counts += counts
                 if self.family:  # benchmarks that warm-up did not show take their share late
-                    self.family += len(state.series) - known - counts
+                    self.family += len(new) - counts
             case Choice():
                 state = self.workloads[event.workload]
                 state.start_again(event, state.method.fewest_rounds(*self.terms(state)))
@@ -112,6 +115,8 @@ class RunState:
                 message = f"{event.benchmark or 'it'} {event.reason}"
                 kind = "accepted_difference" if intended else SET_ASIDE
                 self.notes.append(Note(workload=event.workload, kind=kind, message=message))
+            case Tested():
+                self.workloads[event.workload].tested = event
             case Doubt():
                 self.workloads[event.workload].doubt = event.reason
             case Failure():

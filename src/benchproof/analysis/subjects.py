@@ -14,7 +14,7 @@ _LARGE = 2  # thresholds
 
 def subjects_of(analysis: Analysis, patterns: Sequence[str]) -> list[Comparison]:
     """What regressed, as ranked; else what looks much slower, or improved; and what is named."""
-    rows = [row for row in analysis.comparisons if row.gates]
+    rows = [row for row in analysis.comparisons if row.gates and not row.tests]
     ranks = {row: item.rank for item, row in reversed(ranked_rows(analysis))}
     rows.sort(
         key=lambda row: (

@@ -16,6 +16,7 @@ from benchproof.analysis.order import order_effects
 from benchproof.analysis.run_state import RunState
 from benchproof.analysis.view import Run
 from benchproof.analysis.workload_state import WorkloadState
+from benchproof.model import tested
 from benchproof.model.analysis import (
     EMPTY_SHARD,
     NOT_AUDITED,
@@ -31,11 +32,12 @@ from benchproof.model.analysis import (
     Measurement,
     NoteRow,
     NotReached,
+    TestedRow,
     Unmatched,
     WorkloadSummary,
     fails,
 )
-from benchproof.model.journal import WHOLE, Note, Reach
+from benchproof.model.journal import WHOLE, Note, Reach, Tested
 from benchproof.model.manifest import Check, Shard, SuiteFiles
 from benchproof.units import format_count
 
@@ -91,7 +93,9 @@ def analyse(run_state: RunState) -> Analysis:
     for state in states:
         if state.reach and not state.failures:
             _add_reach(analysis, state, state.reach, paired.comparisons(run_state, state))
-        if (state.rounds or state.reach) and not state.failures:
+        if state.tested and not state.failures:
+            _add_tests(analysis, state, state.tested)
+        elif (state.rounds or state.reach) and not state.failures:
             unmatched, notes, failures = mismatches(baseline, candidate, state.entry.name)
             analysis.failures.extend(failures)
             analysis.unmatched.extend(unmatched)
@@ -102,7 +106,7 @@ def analyse(run_state: RunState) -> Analysis:
             )
     if (suite := manifest.suite_files) and suite.taken_from:
         _add_suite_files(analysis, suite)
-    unrun = [state.reach.unrun if state.reach else [] for state in states]
+    unrun = [found.unrun if (found := state.tested or state.reach) else [] for state in states]
     shared = set(unrun[0]).intersection(*unrun) if unrun else set()
     analysis.unmeasured_edits.extend(edit for some in unrun[:1] for edit in some if edit in shared)
     if analysis.unmeasured_edits:
@@ -111,7 +115,7 @@ def analyse(run_state: RunState) -> Analysis:
     graded = []
     for state in states:
         graded += (own := paired.graded(run_state, state))
-        if not state.doubt:
+        if not (state.doubt or state.tested):
             rows = [one.row for one in own]
             analysis.overall.extend(overall.of_rounds(state, rows, manifest.confidence_percent))
     if manifest.shard:
@@ -200,12 +204,20 @@ def _add_reach(
         analysis.notes.append(NoteRow(workload=name, kind=NOT_MEASURED, message=message))
 
 
+def _add_tests(analysis: Analysis, state: WorkloadState, found: Tested) -> None:
+    keys = (series.key for series in state.series.values() if series.key)
+    timed = {tested.parts_of(key)[1] for key in keys}
+    timed = {test for test in timed if not test.startswith(tested.IMPORT)} or timed
+    counts = {"tests": found.tests, "reaching": found.reaching, "timed": len(timed)}
+    analysis.tested.append(TestedRow(workload=found.workload, left_out=found.left_out, **counts))
+
+
 def _add_suite_files(analysis: Analysis, suite: SuiteFiles) -> None:
     others = format_count(len(suite.paths) - 1, "other file")
     files = f"{suite.cause}, and {others} of tests" if suite.paths[1:] else suite.cause
     message = f"Both sides ran the {suite.taken_from}'s {files}"
     absent = []
-    if suite.taken_from == "baseline":
+    if suite.taken_from == "baseline" and not analysis.tested:
         message += (
             ". The candidate's does not run on the old code, so what it changes was not compared"
         )

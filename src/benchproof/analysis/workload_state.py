@@ -16,6 +16,7 @@ from benchproof.model.journal import (
     Process,
     Reach,
     Round,
+    Tested,
 )
 from benchproof.model.manifest import SIDES, Side, WorkloadEntry
 from benchproof.model.metric import ALLOCATION_METRICS, Metric, is_speed, metrics_of
@@ -53,6 +54,7 @@ class WorkloadState:
     audited: set[str] | None = None
     """None unless a harness is driven."""
     own_ways: dict[str, OwnWay] = field(default_factory=dict)
+    tested: Tested | None = None
     restarted: int = 0
     doubt: str | None = None
     failures: list[Failure] = field(default_factory=list)

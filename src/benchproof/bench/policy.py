@@ -15,6 +15,10 @@ ONLY_BENCHMARKS = "BENCHPROOF_ONLY_BENCHMARKS"
 """A variable that has a driver leave out ordinary tests."""
 OWN_WAY = "BENCHPROOF_OWN_WAY"
 """A variable that has a driver leave the timing to the harness. It holds an `OwnLoop`, as JSON."""
+OBSERVATIONS = "BENCHPROOF_OBSERVATIONS"
+"""A variable that names the file in which ordinary tests report what the timers have read."""
+SURVEY = "BENCHPROOF_SURVEY"
+"""A variable that is set in a process that only finds out what there is."""
 LEFT_OUT = "BENCHPROOF_LEFT_OUT"
 """A variable with the keys of the benchmarks that have hung or crashed, as JSON."""
 AWAITED, COLD, WAITS, ANSWER_BYTES = "awaited", "cold", "waits", "answer_bytes"
@@ -85,4 +89,6 @@ JUST_IN_TIME = Pace(500e3, samples=120, measuring=60e6, most=400, warm_up=150e6)
 COMPILED = Pace(250e3, samples=120, measuring=100e6, most=120)
 COARSE = Pace(250e3, samples=120, measuring=30e6, most=120)
 """For compiled code that is watched only for large changes."""
+TESTS = Pace(0, samples=6, measuring=15e6, most=20)
+"""A sample is one run of a test."""
 SERVER = Pace(700e3, samples=210, measuring=1.2e9, most=MOST_SAMPLES, warm_up=500e6)

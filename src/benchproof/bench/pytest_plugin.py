@@ -16,7 +16,8 @@ import pytest
 
 from .case import Case
 from .harness import BadSetting, Harness
-from .policy import ONLY_BENCHMARKS
+from .policy import OBSERVATIONS, ONLY_BENCHMARKS
+from .pytest_collecting import collect_only_if_selected
 from .pytest_fixture import BenchmarkFixture
 from .pytest_own_way import OwnWay
 from .pytest_stand_in import allow_hooks, stand_in
@@ -34,7 +35,8 @@ def pytest_load_initial_conftests(
     early_config: pytest.Config, parser: pytest.Parser
 ) -> Iterator[None]:
     stand_in(parser)
-    if os.environ.get("BENCH_SELECT"):  # a few benchmarks would never reach a least coverage
+    # A few tests would never reach a least coverage.
+    if os.environ.get("BENCH_SELECT") or OBSERVATIONS in os.environ:
         early_config.known_args_namespace.cov_source = []
     yield
 
@@ -61,6 +63,12 @@ def pytest_sessionstart(session: pytest.Session) -> Iterator[None]:
     config, manager = session.config, session.config.pluginmanager
     for name in _NAMES:
         config.addinivalue_line("markers", f"{name}: measured by benchproof")
+    if OBSERVATIONS in os.environ:
+        from .pytest_tests import Tests
+
+        manager.register(Tests(config), "benchproof-session")
+        yield
+        return
     try:
         harness = Harness()
     except BadSetting as error:
@@ -116,17 +124,8 @@ class Benchmarks:
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_pycollect_makemodule(self, parent: pytest.Collector) -> Generator[None, Any, None]:
-        """A round imports only the files of the benchmarks that it runs."""
-        module = (yield).get_result()
-        selected = "\n".join(self._harness.selection or ())
-        typed = any("::" in word for word in parent.config.args)  # which must then be found
-        if (
-            selected
-            and not (typed or self._with_tests)
-            and type(module) is pytest.Module
-            and module.nodeid not in selected
-        ):
-            vars(module)["collect"] = list
+        selected = "" if self._with_tests else "\n".join(self._harness.selection or ())
+        collect_only_if_selected((yield).get_result(), parent, selected)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(

@@ -11,6 +11,7 @@ from benchproof.cli import options as o
 @o.takes(
     f"{o.WORKLOAD} rebuild {o.MEASURING} strict fail_on_removed accept resume {o.OUTPUT}",
     candidate_files=o.texts("PATH", "Give both sides the candidate's version of these files."),
+    tests=o.switch("Let the tests time the edits that no benchmark runs.", "--tests"),
     explain=o.switch("Then profile what regressed, and name the cause.", "--explain"),
     only_reached=o.switch("Time what the change can reach, or everything.", "--only-reached/--all"),
     shard=o.text("I/N", "Measure only this share of the workloads, for `merge`."),
@@ -26,7 +27,8 @@ def check(
 ) -> int:
     """Compare two git revisions: is the candidate slower or hungrier?
 
-    Measures the command after `--`, or else the workloads of benchproof.toml.
+    Measures the command after `--`, or else the workloads of benchproof.toml, or else the
+    benchmarks that it finds, or else the edited functions in the project's tests.
 
     \b
     benchproof check -- python bench.py

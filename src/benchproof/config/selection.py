@@ -21,11 +21,15 @@ def select(project: Project, patterns: Sequence[str]) -> dict[str, Workload]:
     workloads = project.config.workloads
     if project.file is None:
         raise UsageError(
-            f"nothing to measure: give a command after `--`, or write {FILE_NAME} with "
-            "`benchproof init -- COMMAND`"
+            f"found no benchmarks and no tests: give a command after `--`, or write "
+            f"{FILE_NAME} with `benchproof init -- COMMAND`"
         )
     if not workloads:
         raise NoMatchingWorkload(f"{project.file} has no workloads; add a [workloads.NAME] table")
+    return among(workloads, patterns)
+
+
+def among(workloads: dict[str, Workload], patterns: Sequence[str]) -> dict[str, Workload]:
     chosen = set() if patterns else set(workloads)
     for pattern in patterns:
         matches = {name for name in workloads if name_matches(name, pattern)}

@@ -18,6 +18,7 @@ from benchproof.engine.session import OtherFiles
 from benchproof.engine.sides import Measure, measure_in_checkouts
 from benchproof.engine.workloads import Selection, choose
 from benchproof.measure.checkout.git import Repository
+from benchproof.model import tested
 from benchproof.model.manifest import SIDES, Check, Source
 from benchproof.model.progress import Listener, Progress
 
@@ -42,6 +43,7 @@ class Checker:
         asked = replace(
             asked_for(command, options, repository.root),
             candidate_files=as_list(options.get("candidate_files")),
+            tests=bool(options.get("tests")),
             files_from_working_tree=files_from_working_tree,
         )
         return cls.of(repository, asked, options.get("settings"), rebuild)
@@ -76,6 +78,14 @@ class Checker:
             self.choice.of(plan.workloads),
             dataclasses.replace(plan, can_begin_again=True),
         )
+        if (
+            listener
+            and self.choice.project.file is None
+            and not (self.asked.command or self.asked.serve)
+        ):
+            for one in workloads:
+                what = "tests" if one.config.format == tested.FORMAT else "benchmarks"
+                listener(Progress(f"found {what}: {one.name}"))
         while True:
             try:
                 return measure_in_checkouts(

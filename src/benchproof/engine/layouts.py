@@ -28,6 +28,7 @@ from benchproof.model.metric import is_speed
 from benchproof.model.progress import Progress
 from benchproof.runtimes import table
 from benchproof.runtimes.runtime import Built
+from benchproof.stats.paired import Method
 
 _TRACING_COSTS, _MOST_TRACING_SECONDS = 40, 90
 _MOST_BUILDING_SECONDS = 10
@@ -47,7 +48,9 @@ class Layouts:
     def question(self, rows: list[Comparison]) -> bool:
         """Whether any of the rows must be judged again."""
         state, job = self._state, self._job
-        found = {state.series[r.key, r.metric].origin: r for r in rows if self._may_be_luck(r)}
+        found = {
+            state.series[r.key, r.metric].origin: r for r in rows if may_be_luck(r, state.method)
+        }
         suspects = {name: found[name] for name in sorted(found.keys() - state.relaid - self._asked)}
         self._asked.update(suspects)
         if not (suspects and job.origins and (job.kind.relinks or self._machine_code())):
@@ -70,11 +73,6 @@ class Layouts:
         elif relaid:
             self._trial.jobs = 1  # rounds at the same time would share one
             self._rebuild(math.inf)
-
-    def _may_be_luck(self, row: Comparison) -> bool:
-        size = abs(math.log1p(max(row.percent_change or 0, -99) / 100))
-        found = row.verdict in ("regressed", "improved") and not row.tail
-        return row.gates and found and is_speed(row.unit) and size < self._state.method.gross[1]
 
     def _builds(self) -> list[Built]:
         """What the warm-up opened, and differs."""
@@ -161,6 +159,12 @@ class Layouts:
 
     def _folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self._session.scratch))
+
+
+def may_be_luck(row: Comparison, method: Method) -> bool:
+    size = abs(math.log1p(max(row.percent_change or 0, -99) / 100))
+    found = row.verdict in ("regressed", "improved") and not row.tail
+    return row.gates and found and is_speed(row.unit) and size < method.gross[1]
 
 
 def _is_machine_code(file: Path) -> bool:

@@ -16,6 +16,7 @@ from benchproof.analysis.audit import unaudited
 from benchproof.analysis.workload_state import WorkloadState
 from benchproof.engine import same_suite
 from benchproof.engine.audit import Audit
+from benchproof.engine.by_tests import measure_in_tests
 from benchproof.engine.effort import Effort, IsOpen, unproved
 from benchproof.engine.lapses import lapses
 from benchproof.engine.layouts import Layouts
@@ -24,7 +25,9 @@ from benchproof.engine.session import Session
 from benchproof.measure.designs.choice import Chooser
 from benchproof.measure.designs.design import Trial
 from benchproof.measure.job import Job
+from benchproof.measure.kinds.tests import Tests
 from benchproof.measure.warmup import WarmUp
+from benchproof.model import tested
 from benchproof.model.analysis import SHORT_BUDGET
 from benchproof.model.journal import Event, Family, Note, Reach
 from benchproof.model.progress import Progress
@@ -36,6 +39,19 @@ _BUDGET_MARGIN = 1.2
 
 def measure_in_rounds(session: Session, jobs: list[Job], is_open: IsOpen = unproved) -> None:
     """With an `is_open` of the caller's, the benchmarks that it passes over drop out at once."""
+    of_tests = [job for job in jobs if isinstance(job.kind, Tests)]
+    _measure_benchmarks(session, [job for job in jobs if job not in of_tests], is_open)
+    states = session.run_state.workloads.values()
+    reaches = [state.reach for state in states if state.entry.format != tested.FORMAT]
+    for job in of_tests:
+        # Beside benchmarks, they are for what none of those runs.
+        unrun = [set(reach.unrun) for reach in reaches if reach]
+        only = set.intersection(*unrun) if unrun and all(reaches) else None
+        if not session.run_state.workloads[job.name].failures:
+            measure_in_tests(session, job, only)
+
+
+def _measure_benchmarks(session: Session, jobs: list[Job], is_open: IsOpen) -> None:
     efforts = []
     for job in jobs:
         state = session.run_state.workloads[job.name]

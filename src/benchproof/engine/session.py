@@ -38,9 +38,11 @@ from benchproof.model.journal import (
     Relayout,
     Round,
     SetAside,
+    Tested,
 )
 from benchproof.model.manifest import SuiteFiles
 from benchproof.model.progress import Listener, Progress
+from benchproof.store.files import write_file
 from benchproof.store.writer import RunWriter
 
 
@@ -132,7 +134,9 @@ class Session:
         if isinstance(event, Reach):
             same = {self.secrets.text(name): basis for name, basis in event.same.items()}
             event = replace(event, same=same)
-        if isinstance(event, Reach | Relayout | Audited | OwnWay | SetAside):  # names hold secrets
+        if isinstance(
+            event, Reach | Relayout | Audited | OwnWay | SetAside | Tested
+        ):  # names hold secrets
             event = replace(self.secrets.record(event), workload=event.workload)
         if isinstance(event, Note | Failure | Choice):
             event = replace(self.secrets.record(event), workload=event.workload)
@@ -149,7 +153,7 @@ class Session:
         """Record what a workload does, up to its failure if it fails."""
         with self.recording_failures():
             for event in events:
-                self.record(self._take_in(event) if isinstance(event, Round) else event)
+                self.record(self.take_in(event) if isinstance(event, Round) else event)
 
     @contextmanager
     def recording_failures(self) -> Iterator[None]:
@@ -157,14 +161,19 @@ class Session:
             yield
         except Failed as failed:
             if failed.round:
-                self.record(self._take_in(failed.round))
+                self.record(self.take_in(failed.round))
             for failure in failed.failures:
                 self.record(failure)
 
-    def _take_in(self, round: Round) -> Round:
+    def take_in(self, round: Round) -> Round:
         if round.purpose == "discarded":
             self._writer.check_room()
         return take_in(round, self._runners[round.workload], self._writer.results, self.secrets)
+
+    def leave(self, name: str, text: str) -> str:
+        """A file for the user, in the run's folder but no part of the run. Returns its name."""
+        write_file(self._writer.folder / name, self.secrets.text(text))
+        return name
 
     def set_up(self, tasks: Iterable[Task]) -> bool:
         """Run each distinct task once. A failure counts against all that need it."""

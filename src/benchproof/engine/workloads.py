@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from msgspec import structs
 
@@ -24,11 +24,15 @@ from benchproof.measure.kinds import service as server
 from benchproof.measure.kinds.command import PlainCommand
 from benchproof.measure.kinds.harness import ForeignHarness
 from benchproof.measure.kinds.kind import Kind
+from benchproof.measure.kinds.tests import Tests
 from benchproof.measure.program import Program
-from benchproof.model import service
+from benchproof.model import service, tested
 from benchproof.model.manifest import Check, Side, WorkloadEntry
 from benchproof.model.wire.receipt import DIRECT
 from benchproof.runtimes import table as runtimes
+from benchproof.runtimes.tree import Suggestion
+
+_NO_RUNNER = "the format `tests` needs a plain command of pytest, unittest, `go test` or vitest"
 
 
 @dataclass(frozen=True)
@@ -85,7 +89,7 @@ class Chosen:
         config, home = self.config, programs["candidate"].cwd
         if config.serve:
             programs = {s: server.driven(p, config, (home, self.cwd)) for s, p in programs.items()}
-        if (kind := kind_of(config.format, self.counted)).format is None:
+        if (kind := kind_of(config.format, self.counted)).format in (None, tested.FORMAT):
             programs = {s: runtimes.equipped(p, not config.format) for s, p in programs.items()}
         return Job(
             name=self.name,
@@ -132,6 +136,8 @@ class Selection:
 def kind_of(format: str | None, counted: bool = False) -> Kind:
     if format == service.FORMAT:
         return server.Service()
+    if format == tested.FORMAT:
+        return Tests()
     if format is not None and format.strip().lower() != "none":
         # Here, so that a plain command does not wait for every importer to load.
         from benchproof.importers import catalogue, live
@@ -141,7 +147,8 @@ def kind_of(format: str | None, counted: bool = False) -> Kind:
     return PlainCommand(whatever_it_prints=format is not None or counted)
 
 
-def choose(here: Path, asked: Check, flags: Settings | None) -> Selection:
+def choose(here: Path, asked: Check, flags: Settings | None, paired: bool = True) -> Selection:
+    """Only `paired` runs have edits, and so can time those in tests."""
     project = find_project(here, None if asked.config is None else Path(asked.config))
     given = asked.command is not None or bool(asked.serve or asked.requests)
     flags = flags or Settings()
@@ -150,20 +157,43 @@ def choose(here: Path, asked: Check, flags: Settings | None) -> Selection:
     if given:
         table = _typed(asked)
         folder, tables = here, {Secrets.of(table).text(display(_line(table))): table}
+    elif project.file is None and (found := _discovered(here, paired)):
+        folder, tables = here, selection.among(found, asked.selection)
     else:
         folder, tables = project.folder, selection.select(project, asked.selection)
+    if asked.tests and all(table.format != tested.FORMAT for table in tables.values()):
+        tables |= _tables(runtimes.discover_tests(folder)) or _no_tests(folder)
     workloads = []
     for name, table in tables.items():
         table = selection.complete(table, project, flags, asked, here)
         cwd = Path(os.path.normpath(folder / table.cwd))
         line = _line(table)
         format = service.FORMAT if table.serve else table.format or runtimes.format_of([line])
+        if paired and not format and runtimes.runs_only_tests(line, cwd):
+            format = tested.FORMAT
+        if format == tested.FORMAT and not (paired and runtimes.testing(line)):
+            raise UsageError(_NO_RUNNER if paired else "only `check` can time edits in tests")
         table = structs.replace(table, format=format)
         chosen = Chosen(name, table, line, cwd)
         rules = threshold_rules(project.config, table, flags)
-        for suffix, counted in [("", False)] if table.serve else instructions.variants(rules):
+        timed_only = format in (service.FORMAT, tested.FORMAT)
+        for suffix, counted in [("", False)] if timed_only else instructions.variants(rules):
             workloads.append(replace(chosen, name=name + suffix, counted=counted))
     return Selection(project, selection.configured(project, flags), workloads)
+
+
+def _discovered(here: Path, or_tests: bool) -> dict[str, Workload]:
+    """Nobody has asked for these, so no script is run on a guess."""
+    benchmarks = [one for one in runtimes.discover(here) if not one.is_a_guess]
+    return _tables(benchmarks or (runtimes.discover_tests(here) if or_tests else []))
+
+
+def _tables(found: list[Suggestion]) -> dict[str, Workload]:
+    return {s.command: Workload(command=s.command, setup=s.setup, format=s.format) for s in found}
+
+
+def _no_tests(folder: Path) -> NoReturn:
+    raise UsageError(f"--tests found no tests of pytest, unittest, Go or vitest in {folder}")
 
 
 def _typed(asked: Check) -> Workload:

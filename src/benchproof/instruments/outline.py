@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache, partial
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
@@ -24,6 +24,8 @@ _DECLARED = (
     "constructor_declaration",
 )
 _ASSIGNED = ("arrow_function", "function_expression", "generator_function")
+_CALLABLE = (*_DECLARED, *_ASSIGNED, "func_literal")
+_VALUES = ("variable_declarator", "public_field_definition", "var_spec", "const_spec", "type_spec")
 _HOLDERS = {
     "variable_declarator": "name",
     "public_field_definition": "name",
@@ -41,11 +43,23 @@ class Function(NamedTuple):
     last: int
     tokens: list[bytes]
     """Its own, without comments and the named functions inside it."""
+    bodies: Sequence[Body] = ()
+    """Its own, and those of the nameless functions in it. Only a grammar gives them."""
+
+
+class Body(NamedTuple):
+    start: int
+    end: int
+    is_block: bool
+    pauses: bool
+    """It is a generator's, or is async."""
 
 
 class Syntax(NamedTuple):
     outline: Callable[[bytes], list[Function]]
     """Outer functions come before inner ones."""
+    values: Callable[[bytes], dict[str, Function]]
+    """What is given a name outside any function."""
     native: bool = False
     """It is compiled to machine code."""
     keeps_its_file: bool = True
@@ -57,7 +71,9 @@ Syntaxes = Mapping[str, Syntax]
 
 def by_grammar(grammar: str, endings: str, **traits: bool) -> dict[str, Syntax]:
     """`cpp.language` is the function `language` of the package `tree_sitter_cpp`."""
-    return dict.fromkeys(endings.split(), Syntax(partial(_outline, grammar), **traits))
+    return dict.fromkeys(
+        endings.split(), Syntax(partial(_outline, grammar), partial(_values, grammar), **traits)
+    )
 
 
 def outline(path: Path, syntaxes: Syntaxes) -> list[Function]:
@@ -71,19 +87,36 @@ def source_of(path: Path) -> bytes:
 
 @lru_cache(maxsize=256)
 def _outline(grammar: str, source: bytes) -> list[Function]:
-    found = [Function(TOP, 1, source.count(b"\n") + 1, [])]
+    found = [Function(TOP, 1, source.count(b"\n") + 1, [], [])]
     pending = [(parser(grammar).parse(source).root_node, found[0], "")]
     while pending:
         node, owner, prefix = pending.pop()
         if own := _function_name(node):
             lines = next(_parts(node), node).start_point.row + 1, node.end_point.row + 1
-            found.append(owner := Function((_receiver(node) or prefix) + own, *lines, []))
+            found.append(owner := Function((_receiver(node) or prefix) + own, *lines, [], []))
             prefix = ""
         elif node.type in _CLASSES and (named := node.child_by_field_name("name")):
             prefix = f"{_text(named)}."
+        if node.type in _CALLABLE and (body := node.child_by_field_name("body")):
+            pauses = any(child.type in ("async", "*") for child in node.children)
+            own_body = Body(body.start_byte, body.end_byte, "block" in body.type, pauses)
+            cast(list[Body], owner.bodies).append(own_body)
         if "comment" not in node.type:
             owner.tokens.extend([] if node.children else [node.text or b""])
             pending += [(child, owner, prefix) for child in reversed(node.children)]
+    return found
+
+
+def _values(grammar: str, source: bytes) -> dict[str, Function]:
+    found, pending = {}, [parser(grammar).parse(source).root_node]
+    while pending:
+        node = pending.pop()
+        value = node.child_by_field_name("value")
+        if node.type in _VALUES and not (value and value.type in _CALLABLE):
+            name, line = _innermost(node), node.start_point.row + 1
+            found[name] = Function(name, line, 0, (node.text or b"").split())
+        elif node.type not in _CALLABLE:
+            pending += node.named_children
     return found
 
 

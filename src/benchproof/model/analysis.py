@@ -89,6 +89,10 @@ class Comparison(Struct, frozen=True, kw_only=True, gc=False):
     accepted: bool = False
     """A regression that is intended, and so leaves the exit status alone."""
     parts: Parts | None = None
+    tests: tuple[str, ...] = ()
+    """If it was measured in ordinary tests: those that show its verdict."""
+    calls_percent: float | None = None
+    """The change in how often they call the function."""
 
 
 def fails(row: Comparison) -> bool:
@@ -153,6 +157,17 @@ class NotReached(Struct, frozen=True, kw_only=True):
     benchmark: str | None = None
 
 
+class TestedRow(Struct, frozen=True, kw_only=True):
+    """A workload of ordinary tests."""
+
+    workload: str
+    tests: int = 0
+    reaching: int = 0
+    """Those that run edited code."""
+    timed: int = 0
+    left_out: dict[str, int] = {}
+
+
 class FailureRow(Struct, frozen=True, kw_only=True):
     workload: str
     benchmark: str | None = None
@@ -190,6 +205,7 @@ class Analysis(Struct, frozen=True, kw_only=True):
     not_reached: list[NotReached] = []
     unmeasured_edits: list[str] = []
     """The edited functions that no benchmark runs."""
+    tested: list[TestedRow] = []
     workloads: list[WorkloadSummary] = []
     failures: list[FailureRow] = []
     notes: list[NoteRow] = []

@@ -157,6 +157,19 @@ class SetAside(_Event, frozen=True, kw_only=True):
     reason: str
 
 
+class Tested(_Event, frozen=True, kw_only=True):
+    """What a pass over a project's tests has found."""
+
+    workload: str
+    tests: Count = 0
+    reaching: Count = 0
+    """Those that run edited code."""
+    left_out: dict[str, Count] = {}
+    """How many of those, for each reason."""
+    unrun: list[str] = []
+    """The edits that no usable test runs."""
+
+
 class Family(_Event, frozen=True, kw_only=True):
     """The number of comparisons that share the error rate, fixed before the first measurement."""
 
@@ -202,6 +215,7 @@ Event = (
     | Audited
     | OwnWay
     | SetAside
+    | Tested
     | Family
     | Failure
     | Note

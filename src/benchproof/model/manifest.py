@@ -88,6 +88,8 @@ class Check(Struct, frozen=True, kw_only=True, tag="check", tag_field="verb"):
     """The `candidate_files` of both sides are the working tree's."""
     serve: str | None = None
     requests: list[str] = []
+    tests: bool = False
+    """The project's tests cover the edited functions that the workloads do not run."""
 
 
 class Race(Struct, frozen=True, kw_only=True, tag="race", tag_field="verb"):

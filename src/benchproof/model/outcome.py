@@ -71,6 +71,8 @@ def outcome_of(analysis: Analysis) -> Outcome:
     if count := verdicts.count("inconclusive"):
         reason = f"{count} of {format_count(len(verdicts), 'comparison')} still open"
         return Outcome("open", reason, None, [], [])
+    if analysis.tested and analysis.unmeasured_edits and not rows:
+        return Outcome("open", "no test could time the edited code", None, [], [])
     if analysis.not_reached and not rows:
         step = "Add --all to measure them."  # only in a run from before v6
         return Outcome("open", "no benchmark runs the edited code", step, [], [])
@@ -98,6 +100,7 @@ def _gaps(analysis: Analysis, rows: list[Comparison]) -> Iterator[Gap]:
         more = f"{notes[SHORT_BUDGET].message.capitalize()}; add --resume to keep these rounds."
     accounted = {
         *failed,
+        *(one.workload for one in analysis.tested if not one.timed),
         *(one.workload for one in analysis.not_reached if analysis.stopped == "finished"),
     }
     unmeasured = [

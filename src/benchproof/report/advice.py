@@ -16,9 +16,10 @@ from benchproof.model.analysis import (
 from benchproof.model.outcome import outcome_of
 from benchproof.model.rows import ranked_rows
 from benchproof.model.wire.findings import PriorityItem
-from benchproof.report import bisection
+from benchproof.report import bisection, functions
 from benchproof.report.open_rows import can_be_settled, what_would_settle
 from benchproof.report.parts import parts_of
+from benchproof.report.rows import worst_first
 from benchproof.report.table import (
     has_only_moved,
     interval_text,
@@ -73,8 +74,13 @@ def reach(analysis: Analysis, verbose: bool) -> Iterator[Text]:
         if names := [subject(row, alone) for row in analysis.unmatched if row.change == change]:
             listed = _some_of(names, _MOST_SENTENCES, verbose)
             yield plain(f"{change.capitalize()}, and so not compared: {listed}.")
+    yield from map(plain, functions.coverage(analysis))
     if edits := analysis.unmeasured_edits:
-        yield plain(f"Edited, but timed by no benchmark: {_some_of(edits, _MOST_EDITS, verbose)}.")
+        what = "test" if analysis.tested else "benchmark"
+        advice = "" if analysis.tested else " --tests lets the project's tests time them."
+        yield plain(
+            f"Edited, but timed by no {what}: {_some_of(edits, _MOST_EDITS, verbose)}.{advice}"
+        )
 
 
 def _some_of(names: list[str], most: int, verbose: bool) -> str:
@@ -101,6 +107,9 @@ def conclusion(analysis: Analysis) -> Iterator[Text]:
         yield plain(f"{outcome.reason[0].upper()}{outcome.reason[1:]}. {outcome.next_step}", "bold")
     if analysis.kind == "race" and analysis.baseline:
         yield from _race_results(analysis, analysis.baseline.label)
+    elif found := worst_first(row for row in analysis.comparisons if row.tests and fails(row)):
+        found.sort(key=lambda row: row.metric != "time")
+        yield from (plain(f"{functions.finding(row)}.", "bold") for row in found[:_MOST_EDITS])
     elif first := _first_to_fix(analysis):
         yield Text.assemble(("Fix first: ", "bold"), plain(_what_to_fix(analysis, *first)))
 
@@ -198,6 +207,7 @@ def notes(analysis: Analysis, verbose: bool) -> Iterator[Text]:
         row.metric
         for row in analysis.comparisons
         if row.gates and row.verdict == "unchanged" and row.baseline != row.candidate
+        if not row.tests
         if row.percent_change is None or abs(row.percent_change) >= row.threshold_percent
     }
     if small:

@@ -54,6 +54,8 @@ def _check(asked: Check) -> Iterator[str]:
         candidate_files=asked.candidate_files,
         config=asked.config,
     )
+    if asked.tests:
+        yield "--tests"
     if asked.command:
         yield from ("--", *([asked.command] if isinstance(asked.command, str) else asked.command))
 

@@ -22,9 +22,18 @@ def telling_rows(analysis: Analysis) -> list[Comparison]:
     def telling(row: Comparison) -> bool:
         moved = row.verdict in ("regressed", "improved")
         meant = row.benchmark is not None or (row.workload, None) in times
-        said = is_speed(row.unit) and times.get((row.workload, row.benchmark)) == row.verdict
+        said = (
+            is_speed(row.unit)
+            and not row.tests
+            and times.get((row.workload, row.benchmark)) == row.verdict
+        )
         return (moved and meant and not said) or row.metric in _ALWAYS_SHOWN
 
+    rows = [
+        row
+        for row in rows
+        if not (row.tests and row.unit == "bytes" and row.verdict != "regressed")
+    ]
     return [row for row in rows if row.gates or telling(row)] or [r for r in rows if r.benchmark]
 
 

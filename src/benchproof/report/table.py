@@ -47,8 +47,8 @@ def interval_text(low: float | None, high: float | None) -> str:
 
 
 def subject(row: _Named, alone: bool = False) -> str:
-    """If there is one workload `alone`, a benchmark goes by its own name."""
-    if alone and row.benchmark:
+    """If there is one workload `alone`, a benchmark goes by its own name. So does a function."""
+    if (alone or (isinstance(row, Comparison) and row.tests)) and row.benchmark:
         return row.benchmark
     return row.workload if row.benchmark is None else f"{row.workload}: {row.benchmark}"
 
@@ -85,7 +85,7 @@ def comparison_table(
     short = alone and any(row.benchmark for row in rows)
     change = f"change ({confidence:g}%)" if confidence else "change"
     header = [
-        "benchmark" if short else "workload",
+        "edit" if all(row.tests for row in rows) else "benchmark" if short else "workload",
         "metric",
         "baseline",
         "candidate",

@@ -9,6 +9,7 @@ from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from benchproof.instruments.outline import Syntax
+from benchproof.instruments.timers import Timers
 from benchproof.measure.checkout.redirect import Arrangement
 from benchproof.measure.command import Command
 from benchproof.measure.conventions import Conventions
@@ -112,6 +113,27 @@ RunUnder = Callable[[Callable[[Launch, Path], Launch]], list[Path] | None]
 """Runs each side once under an instrument. Gives their folders, unless that was not possible."""
 
 
+class Testing(NamedTuple):
+    """How a language's ordinary tests time its functions."""
+
+    endings: tuple[str, ...]
+    """Of the sources that can have timers."""
+    discover: Callable[[Tree], Suggestion | None]
+    runs_tests: Callable[[list[str]], bool]
+    """The command of these words runs tests."""
+    has_benchmarks: Callable[[list[str], Tree], bool]
+    """And perhaps benchmarks among them."""
+    drive: Callable[[Program, Sequence[str], Path], Program]
+    """With the edited files, and a folder that lasts as long as the timers stay the same."""
+    timed: Callable[[Program, Mapping[str, Timers]], dict[Path, bytes]]
+    """The files of a side that must be written for these timers."""
+    benchmark_from: Callable[[Program, str], tuple[str, str] | None]
+    """From a test to a file's name and text."""
+    package_of: Callable[[Path, str], str | None] = lambda _root, _file: None
+    """The package whose import is timed."""
+    relinks: bool = False
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Runtime:
     name: str
@@ -150,6 +172,7 @@ class Runtime:
     relink: Callable[[Path, Program, int, Path], dict[str, str]] = lambda *_: {}
     """From a built file, a seed and a folder, to variables that make a setup lay it out anew."""
 
+    testing: Testing | None = None
     syntaxes: Mapping[str, Syntax] = field(default_factory=dict)
     """By the ending of a source file."""
     has_profiler: bool = False

@@ -12,7 +12,7 @@ from benchproof.measure.conventions import Conventions
 from benchproof.measure.job import Job
 from benchproof.measure.program import Program
 from benchproof.model.journal import Basis
-from benchproof.runtimes.runtime import Built, Executed, Runtime, RunUnder
+from benchproof.runtimes.runtime import Built, Executed, Runtime, RunUnder, Testing
 from benchproof.runtimes.tree import Suggestion, Tree
 
 RUNTIMES: list[Runtime] = [
@@ -56,6 +56,23 @@ def named_in(words: Sequence[str]) -> list[Runtime]:
 def discover(root: Path) -> list[Suggestion]:
     tree = Tree(root, CONVENTIONS)
     return [found for one in RUNTIMES for found in one.discover(tree)]
+
+
+def discover_tests(root: Path) -> list[Suggestion]:
+    tree = Tree(root, CONVENTIONS)
+    return [found for one in RUNTIMES if one.testing and (found := one.testing.discover(tree))]
+
+
+def testing(command: Command) -> Testing | None:
+    """That of the test runner which the command is."""
+    words = plain_words(command)[1]
+    known = (one.testing for one in RUNTIMES if one.testing)
+    return next((one for one in known if words and one.runs_tests(words)), None)
+
+
+def runs_only_tests(command: Command, cwd: Path) -> bool:
+    found, words = testing(command), plain_words(command)[1]
+    return bool(found and not found.has_benchmarks(words, Tree(cwd, CONVENTIONS)))
 
 
 def format_of(commands: Iterable[Command]) -> str | None:

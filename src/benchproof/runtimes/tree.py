@@ -20,6 +20,8 @@ class Suggestion(NamedTuple):
     command: str
     setup: str | None = None
     format: str | None = None
+    is_a_guess: bool = False
+    """Only its name suggests that it is a benchmark."""
 
 
 class Tree:

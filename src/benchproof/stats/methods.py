@@ -4,7 +4,7 @@ import math
 from dataclasses import asdict, replace
 
 from benchproof.stats.beyond_median import BeyondMedian
-from benchproof.stats.paired import Limits, Method
+from benchproof.stats.paired import InTests, Limits, Method
 from benchproof.stats.shortcuts import Shortcuts
 
 _INFORMS = Limits(gates=False)
@@ -67,7 +67,22 @@ THIRD = BeyondMedian(
 FOURTH = replace(
     THIRD, name="signs/v4", knows_rates=True, pass_bound=5, gross=(math.log(1.25), math.log(1.6))
 )
-FIFTH = replace(FOURTH, name="signs/v5", obeyed=("first_call", "total_memory"), proves_finer=True)
+FIFTH = replace(
+    FOURTH,
+    name="signs/v5",
+    obeyed=("first_call", "total_memory"),
+    proves_finer=True,
+    in_tests=InTests(
+        percent=10,
+        own_percent=100,
+        least_percent=2,
+        shortest_test_ns=20_000,
+        import_percent=25,
+        import_floor_ns=5e6,
+        memory_percent=25,
+        memory_floors=(64 << 10, 2 << 10, 16 << 10),
+    ),
+)
 
 METHODS = {method.name: method for method in (FIRST, SECOND, THIRD, FOURTH, FIFTH)}
 CURRENT = [*METHODS.values()][-1]

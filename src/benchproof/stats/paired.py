@@ -76,6 +76,23 @@ class Limits(NamedTuple):
     least_percent: float = 0
 
 
+class InTests(NamedTuple):
+    """What matters of an edited function's growth in one ordinary test."""
+
+    percent: float
+    """Of the test's time, unless the user sets a threshold."""
+    own_percent: float
+    """Or this much of the function's own, if that is `least_percent` of the test's."""
+    least_percent: float
+    shortest_test_ns: float
+    """A shorter test counts as if it took so long."""
+    import_percent: float
+    import_floor_ns: float
+    memory_percent: float
+    memory_floors: tuple[float, ...]
+    """For each of a test's figures of memory."""
+
+
 def spread(changes: Sequence[float]) -> float:
     """A standard deviation that outliers do not inflate."""
     centre = median(changes)
@@ -110,6 +127,7 @@ class Method:
     """The metrics whose `least_percent` gives way to any threshold that the user sets."""
     proves_finer: bool = False
     """A time that is judged coarsely has still regressed if the user's threshold is proved."""
+    in_tests: "InTests | None" = None
     judges_solo: bool = False
     """It can judge the mixed design."""
 

@@ -84,6 +84,8 @@ def explain(
             if analysis.comparisons
             else "nothing was compared, so there is nothing to explain"
         )
+        if any(row.tests and row.verdict == "regressed" for row in analysis.comparisons):
+            message = "a finding from tests names its function already"
         analysis.notes.append(NoteRow(kind="nothing_to_explain", message=message))
         return Result(analysis, folder, outcome_of(analysis).exit_status(bool(settings.strict)))
     with tempfile.TemporaryDirectory(prefix="benchproof-") as scratch:

@@ -9,7 +9,7 @@ from pathlib import Path
 from benchproof.config.load import FILE_NAME, find_project
 from benchproof.errors import UsageError
 from benchproof.measure.command import display, from_arguments
-from benchproof.runtimes.table import RUNTIMES, discover
+from benchproof.runtimes.table import RUNTIMES, discover, discover_tests
 from benchproof.runtimes.tree import Suggestion
 from benchproof.store.files import write_file
 
@@ -31,7 +31,11 @@ def init(
         raise UsageError(
             f"{project.file} already holds a configuration; edit it, or delete it first"
         )
-    found = [Suggestion("main", display(from_arguments(command)))] if command else discover(folder)
+    found = (
+        [Suggestion("main", display(from_arguments(command)))]
+        if command
+        else discover(folder) or discover_tests(folder)
+    )
     builds = (pair for one in RUNTIMES for pair in one.usual_builds.items())
     guess = next((build for file, build in builds if (folder / file).exists()), "make")
     # A build that no benchmark is known to need stays a comment.

@@ -30,7 +30,9 @@ def run(
         raise UsageError(f"schedule must be random or blocked, not {schedule!r}")
     here = folder_of(options)
     options["config"] = (config := options.get("config")) and here / config
-    choice = choose(here, asked := asked_for(command, options, here), options.get("settings"))
+    choice = choose(
+        here, asked := asked_for(command, options, here), options.get("settings"), paired=False
+    )
     plan = Schedule(
         method="blocked" if schedule == "blocked" else "random_interleaved",
         repeat_count=choice.settings.rounds or _ROUNDS,

@@ -56,7 +56,7 @@ def in_turns(job: Job, scratch: Path) -> Job | None:
 def order_of(program: Program, folder: Path) -> GoTest | None:
     """None for another command, or a flag that only `go test` itself can carry out."""
     variables, words = plain_words(program.command)
-    if not is_go_bench(program.command) or not (order := _order(words, folder)):
+    if not is_go_bench(program.command) or not (order := order_from(words, folder)):
         return None
     chosen = "GOMAXPROCS" in program.env | variables or any(
         re.match(r"--?(test\.)?cpu(=|$)", w) for w in words
@@ -64,7 +64,7 @@ def order_of(program: Program, folder: Path) -> GoTest | None:
     return order._replace(both_ways=not chosen and host.allowed_cpus() != 1)
 
 
-def _order(words: list[str], folder: Path) -> GoTest | None:
+def order_from(words: list[str], folder: Path) -> GoTest | None:
     rest, packages, build, test, taken = words[2:], [], [], [], {}
     while rest:
         word = rest.pop(0)

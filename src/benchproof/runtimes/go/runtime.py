@@ -9,10 +9,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from benchproof.instruments.outline import by_grammar
 from benchproof.measure.checkout.redirect import Arrangement
 from benchproof.measure.conventions import Conventions
-from benchproof.runtimes.go import command, layouts
+from benchproof.runtimes.go import command, layouts, tests
 from benchproof.runtimes.runtime import Runtime, Workplace
 from benchproof.runtimes.tree import Suggestion, Tree
 
@@ -67,6 +66,7 @@ RUNTIME = Runtime(
     format_of=lambda line: "go" if command.is_go_bench(line) else None,
     in_turns=command.in_turns,
     relink=layouts.relink,
-    syntaxes=by_grammar("go.language", ".go", native=True, keeps_its_file=False),
+    testing=tests.TESTING,
+    syntaxes=tests.SYNTAXES,
     has_profiler=True,
 )

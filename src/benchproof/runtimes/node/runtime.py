@@ -4,16 +4,10 @@ import re
 import shlex
 from collections.abc import Iterator
 
-from benchproof.instruments.outline import by_grammar
 from benchproof.measure.conventions import Conventions
-from benchproof.runtimes.node import harnesses, installers
+from benchproof.runtimes.node import harnesses, installers, tests
 from benchproof.runtimes.runtime import Runtime
 from benchproof.runtimes.tree import Suggestion, Tree
-
-_SYNTAXES = {
-    **by_grammar("typescript.language_typescript", ".ts .mts .cts", keeps_its_file=False),
-    **by_grammar("typescript.language_tsx", ".js .mjs .cjs .jsx .tsx", keeps_its_file=False),
-}
 
 
 def _discover(tree: Tree) -> Iterator[Suggestion]:
@@ -29,7 +23,7 @@ def _discover(tree: Tree) -> Iterator[Suggestion]:
 RUNTIME = Runtime(
     name="node",
     conventions=Conventions(
-        interpreted=(*_SYNTAXES,),
+        interpreted=(*tests.SYNTAXES,),
         libraries=(".node",),
         package_folders=("node_modules",),
         interpreters=("node|deno|bun",),
@@ -48,6 +42,7 @@ RUNTIME = Runtime(
     dependencies=installers.DEPENDENCIES,
     drive=harnesses.driven,
     watch=harnesses.watch,
-    syntaxes=_SYNTAXES,
+    testing=tests.TESTING,
+    syntaxes=tests.SYNTAXES,
     has_profiler=True,
 )

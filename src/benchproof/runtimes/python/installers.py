@@ -1,5 +1,6 @@
 """Installing a side's packages with uv, Poetry, PDM, Pipenv or pip."""
 
+import configparser
 import re
 import shlex
 import sys
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 _PROJECT = ("pyproject.toml", "setup.py", "setup.cfg")
 _LISTS = ("*requirements*.txt", "*constraints*.txt", "requirements/*.txt")
 LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "Pipfile", "Pipfile.lock", "pylock.toml")
+_FOR_TOOLS = re.compile(r"(?<![a-z])(docs?|lint(ing)?|style|typing|types|mypy|release)(?![a-z])")
 _TOOLS = "uv poetry pdm"
 _FIRST_WITH_PYTHON_FLAG = (22, 3)
 
@@ -167,7 +169,15 @@ def _table(file: Path) -> dict[str, Any]:
 
 
 def _essence(name: str, content: bytes) -> bytes:
-    with suppress(ValueError, AttributeError):
+    """A list of tools that no measured code imports has none, nor has one that gathers those."""
+    gathers = "dev" in name and _FOR_TOOLS.search(" ".join(re.findall(r"-r +(\S+)", repr(content))))
+    if name.endswith(".txt") and (_FOR_TOOLS.search(name) or gathers):
+        return b""
+    with suppress(ValueError, AttributeError, configparser.Error):
+        if name == "setup.cfg":
+            (settings := configparser.RawConfigParser()).read_string(content.decode("utf-8-sig"))
+            own = {k: dict(settings[k]) for k in settings if k.startswith(("options", "build"))}
+            return repr(own).replace("\\n", " ").encode() if own else b""
         if name == "pyproject.toml":
             table = tomllib.loads(content.decode("utf-8-sig"))
             readers = f"{_TOOLS} {table.get('build-system')}"

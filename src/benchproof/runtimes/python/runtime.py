@@ -15,6 +15,7 @@ from benchproof.runtimes.python import (
     lending,
     own_code,
     source,
+    tests,
 )
 from benchproof.runtimes.runtime import Runtime, Workplace
 from benchproof.runtimes.tree import Suggestion, Tree
@@ -22,35 +23,33 @@ from benchproof.runtimes.tree import Suggestion, Tree
 _FIXTURE = r"def test\w*\([^)]*\bbenchmark\b|mark\.benchmark"
 
 
-def _program(tree: Tree, name: str, otherwise: str) -> str:
-    """That of the project's virtual environment, if it has one."""
-    own = (f"{env}/bin/{name}" for env in (".venv", "venv"))
-    return next((path for path in own if (tree.root / path).exists()), otherwise)
-
-
 def _discover(tree: Tree) -> Iterator[Suggestion]:
-    python = _program(tree, "python", "python3")
-    tests = tree.files(r"(.*/)?(test_[^/]*|[^/]*_test)\.py", _FIXTURE)
-    if tests:
+    python = tests.program_of(tree, "python", "python3")
+    suites = tree.files(tests.FILES, _FIXTURE)
+    if suites:
         # A folder that holds nothing else is named whole, so that a new benchmark is found.
-        mixed = {path.parent for path in tree.files(r"(.*/)?test_[^/]*\.py") if path not in tests}
+        mixed = {path.parent for path in tree.files(r"(.*/)?test_[^/]*\.py") if path not in suites}
         places = dict.fromkeys(
             path if any(m.is_relative_to(path.parent) for m in {*mixed, Path()}) else path.parent
-            for path in tests
+            for path in suites
         )
         yield Suggestion("pytest", shlex.join([python, "-m", "pytest", *map(str, places)]))
     asv = tree.files(r"([^/]*/)?asv\.conf\.jsonc?")
     for config in asv[:1]:
         where = [] if config.parent == Path() else ["--config", str(config)]
-        yield Suggestion("asv", shlex.join([_program(tree, "asv", "asv"), "run", *where]))
+        yield Suggestion("asv", shlex.join([tests.program_of(tree, "asv", "asv"), "run", *where]))
     scripts = r"bench[^/]*\.py|bench[^/]*/(bench|[^/]*_bench)[^/]*\.py"
     for script in tree.files(scripts):
         source = tree.text(script)
         only_defines = re.search(r"def (time|peakmem|mem|track)_", source) if asv else None
         if not (only_defines or re.search(_FIXTURE, source)):
             format = "pyperf" if "pyperf.Runner" in source else None
-            yield Suggestion(script.stem, shlex.join([python, str(script)]), format=format)
-        elif not only_defines and script not in tests:
+            guess, command = (
+                not (format or "benchproof" in source),
+                shlex.join([python, str(script)]),
+            )
+            yield Suggestion(script.stem, command, format=format, is_a_guess=guess)
+        elif not only_defines and script not in suites:
             yield Suggestion(script.stem, shlex.join([python, "-m", "pytest", str(script)]))
 
 
@@ -86,6 +85,7 @@ RUNTIME = Runtime(
     arrange=_arrange,
     equip=lambda program: lending.lend(program).sized_by("PYTHON_CPU_COUNT"),
     drive=asv.driven,
-    syntaxes={".py": Syntax(source.outline)},
+    syntaxes={".py": Syntax(source.outline, source.values)},
+    testing=tests.TESTING,
     has_profiler=True,
 )

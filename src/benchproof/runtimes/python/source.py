@@ -39,6 +39,26 @@ def outline(source: bytes) -> list[Function]:
     return [top, *found, *(one for one in short if one.name not in names)]
 
 
+def values(source: bytes) -> dict[str, Function]:
+    found: dict[str, Function] = {}
+    pending: list[ast.AST] = [parsed(source)]
+    while pending:
+        node, names = pending.pop(), list[str]()
+        if isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign) and node.value:
+            stored = (one for one in ast.walk(node) if isinstance(one, ast.Name))
+            names = [one.id for one in stored if isinstance(one.ctx, ast.Store)]
+            for name in names:
+                own = found.setdefault(name, Function(name, node.lineno, 0, []))
+                own.tokens.extend(ast.unparse(node.value).encode().split())
+        elif isinstance(node, ast.Import | ast.ImportFrom):
+            for alias in node.names:
+                name, origin = alias.asname or alias.name, getattr(node, "module", "")
+                found[name] = Function(name, node.lineno, 0, [f"{origin}:{alias.name}".encode()])
+        elif not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.expr):
+            pending += ast.iter_child_nodes(node)
+    return found
+
+
 def function_at(path: Path, line: int) -> tuple[str, int] | None:
     """The full name and the first line of the function around a line."""
     around = [one for one in outline(source_of(path)) if one.first <= line <= one.last]

@@ -27,7 +27,7 @@ exports.ask = (message) => {
 };
 
 const [MORE, ENOUGH, PLENTY] = [0, 1, 2];
-Object.assign(exports, { MORE, PLENTY });
+Object.assign(exports, { MORE, ENOUGH, PLENTY });
 
 // From a plan to a function that waits for this side's turn, as `Turns.take` does.
 exports.partner = ({ pipes, first, at_once }) => {

@@ -1,0 +1,47 @@
+"""Which few tests show each edited function best."""
+
+from collections.abc import Mapping
+from statistics import median
+
+from benchproof.model.tested import Observation
+
+Seen = Mapping[str, Observation]
+
+_LONGEST_NS, _PATIENT_NS = 100e6, 2e9
+
+
+def why_not(old: Observation | None, new: Observation | None) -> str | None:
+    """A test that waits only on the candidate may show just what is wrong with that."""
+    if old is None or new is None:
+        return "run on one side only"
+    if problem := old.problem or new.problem:
+        return problem
+    if old.waits:
+        return "mostly wait"
+    return "take too long" if min(median(old.times), median(new.times)) > _PATIENT_NS else None
+
+
+def best(timer: int | None, tests: list[str], old: Seen, new: Seen, count: int) -> list[str]:
+    """In turn: where it has grown most, where it is most of the test, and where it takes longest.
+
+    This sees other runs than the verdict does, so a lucky growth spends no error rate.
+    """
+
+    def whole(seen: Seen, test: str) -> float:
+        return median(seen[test].times) or 1
+
+    def own(seen: Seen, test: str) -> float:
+        return whole(seen, test) if timer is None else median(seen[test].functions.get(timer, [0]))
+
+    quick = [test for test in tests if whole(old, test) <= _LONGEST_NS]
+    tests = quick or sorted(tests, key=lambda test: whole(old, test))[:1]
+    orders = [
+        sorted(tests, key=score, reverse=True)
+        for score in (
+            lambda test: (own(new, test) - own(old, test)) / whole(old, test),
+            lambda test: own(new, test) / whole(new, test),
+            lambda test: own(new, test),
+        )
+    ]
+    in_turn = (test for row in zip(*orders, strict=True) for test in row)
+    return list(dict.fromkeys(in_turn))[:count]

@@ -1,0 +1,43 @@
+"""Ordinary tests as benchmarks: what their processes report, and the names of the series."""
+
+from msgspec import Struct
+
+FORMAT = "tests"
+TESTS_TIME, EDITED_TIME, TIMERS_TIME, CALLS = "test_time", "edited_time", "timers_time", "calls"
+"""Beside a function's `time` in one test: the whole test's, that in any edited function, what the
+timers themselves have cost, and how often it was called.
+"""
+MEMORY = ("peak_memory", "kept_memory", "garbage")
+"""What a test takes at most, what it leaves behind, and what it leaves to the cycle collector."""
+IMPORT = "import "
+"""Before a package's name, it stands for a test that only imports it."""
+OUTSIDE = ""
+"""Stands for a test, for what runs outside all of them."""
+
+
+class Observation(Struct, kw_only=True):
+    """One test in one process. Each list has an entry for every repetition."""
+
+    test: str
+    problem: str | None = None
+    """Why it cannot be used, in words that follow `it`."""
+    times: list[float] = []
+    edited: list[float] = []
+    functions: dict[int, list[float]] = {}
+    """With what they call, by the numbers of their timers."""
+    calls: dict[int, int] = {}
+    outermost: list[int] = []
+    """Those that ran while no timer did."""
+    timers_ns: float = 0
+    waits: bool = False
+    memory: dict[str, float] = {}
+
+
+def series_key(function: str, test: str) -> str:
+    return f"{function}\t{test}"
+
+
+def parts_of(key: str) -> tuple[str, str]:
+    """The function, which is empty for a figure of the whole test, and the test."""
+    function, _, test = key.partition("\t")
+    return function, test
