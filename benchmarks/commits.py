@@ -2,7 +2,8 @@
 
     commits.py CLONE --commits 30 -- pytest tests/benchmarks
 
-T is the time of the command by itself, once on each side. For that the script checks commits out,
+T is the time of the command by itself, once on each side. It may also be that of ordinary tests.
+For that the script checks commits out,
 so give it a clone of its own, with the dependencies installed.
 """
 
@@ -35,6 +36,7 @@ def check(command, clone, commit):
     words = [sys.executable, "-m", "benchproof", "check", f"{commit}~1", commit, "--json"]
     done, seconds = timed([*words, "--", *command], clone)
     rows = [row for row in json.loads(done.stdout or "{}").get("comparisons", ()) if row["gates"]]
+    print(done.stdout[-2000:] if done.returncode == 3 else "", end="", file=sys.stderr)
     return done.returncode, seconds, rows
 
 
@@ -47,6 +49,7 @@ def main():
     flags = parser.parse_args()
     listing = ("git", "log", "--first-parent", f"-{flags.commits}", "--format=%h")
     commits, ratios, settled = call(*listing, cwd=flags.clone).split(), [], 0
+    spare = []
     table("commit", "exit status", "s", "T, s", "s / T", "rows timed", "open", "findings")
     for at, commit in enumerate(commits):
         if at % flags.own_every == 0:
@@ -61,12 +64,14 @@ def main():
         ratios.append(seconds / own)
         settled += status in (0, 1) and not still_open
         figures = (f"{seconds:.0f}", f"{own:.0f}", f"{ratios[-1]:.2f}")
+        spare.append(1.5 * own + 10 - seconds)
         share = f"{sum(not row['rests_on'] for row in rows)} of {len(rows)}"
         line(commit, status, *figures, share, still_open, findings)
     call("git", "checkout", "-q", "--detach", commits[0], cwd=flags.clone)
     print(
         f"\nmedian {median(ratios):.2f} T, longest {max(ratios):.2f} T, "
-        f"{sum(ratio > 2 for ratio in ratios)} over 2 T, {settled} of {len(ratios)} fully settled"
+        f"{sum(ratio > 2 for ratio in ratios)} over 2 T, {settled} of {len(ratios)} fully settled; "
+        f"the median check ends {median(spare):.0f} s before three plain runs and 10 s"
     )
 
 

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from benchproof.workflows.measure_history import measure_history as measure_history
     from benchproof.workflows.merge import merge as merge
     from benchproof.workflows.order import order as order
+    from benchproof.workflows.profile import profile as profile
     from benchproof.workflows.prune import prune as prune
     from benchproof.workflows.race import race as race
     from benchproof.workflows.report import write_report as write_report
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
 
 _VERBS = (
     "bisect check compare explain export history import_results measure_history merge order prune "
-    "race run verify"
+    "profile race run verify"
 )
 _HOMES = {
     **{verb: f"workflows.{verb}" for verb in _VERBS.split()},

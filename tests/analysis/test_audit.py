@@ -22,9 +22,9 @@ def against(ours, theirs, metric="time", loop_ns=0):
         (
             (100, 70),
             (300, 300),
-            {("baseline", "above"), ("candidate", "above"), ("change", "above")},
+            {("level", "above"), ("change", "above")},
         ),
-        ((100, 100), (200, 200), {("baseline", "above"), ("candidate", "above")}),
+        ((100, 100), (200, 200), {("level", "above")}),
         ((100, 100), (55, 55), set()),
         ((100, 300), (200, 580), set()),
     ],
@@ -36,7 +36,7 @@ def test_what_counts_as_a_discrepancy(ours, theirs, found):
 def test_a_rate_is_judged_as_a_cost_and_a_count_of_zero_is_a_figure():
     assert ("change", "above") in against((100, 100), (100, 50), "throughput")
     assert not against((0, 0), (0, 0), "allocations")
-    assert ("candidate", "above") in against((0, 0), (0, 5), "allocations")
+    assert ("change", "above") in against((0, 0), (0, 5), "allocations")
 
 
 @given(*[st.floats(1, 1e9)] * 2, st.floats(0, 250), st.floats(0.5, 1.35))

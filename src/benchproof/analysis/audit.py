@@ -19,8 +19,8 @@ _ABOVE, _BELOW, _APART = 1.4, 2.5, 1.2
 _SHARE_OF_A_CHANGE = 0.25
 _SLACK = {"count": 1, "bytes": 64}
 
-Discrepancy = tuple[Side | Literal["change"], Literal["above", "below"]]
-"""Where the harness's figure differs from ours, and which way its cost lies."""
+Discrepancy = tuple[Literal["level", "change"], Literal["above", "below"]]
+"""What differs from ours, both sides' figures or their change, and which way its cost lies."""
 
 
 def auditable(series: Series) -> bool:
@@ -48,13 +48,12 @@ def discrepancies(
     def cost(value: float) -> float:
         return 1 / max(value, least) if rate else max(value, least)
 
-    found: set[Discrepancy] = set()
     ours = {side: sorted(map(cost, series.values[side])) for side in SIDES}
-    for side, costs in ours.items():
-        if cost(theirs[side]) > (costs[-1] + slack) * _ABOVE * leeway:
-            found.add((side, "above"))
-        elif cost(theirs[side]) + least < costs[0] / _BELOW / leeway:
-            found.add((side, "below"))
+    found: set[Discrepancy] = set()
+    if all(cost(theirs[side]) > (ours[side][-1] + slack) * _ABOVE * leeway for side in SIDES):
+        found.add(("level", "above"))
+    elif all(cost(theirs[side]) + least < ours[side][0] / _BELOW / leeway for side in SIDES):
+        found.add(("level", "below"))
     pairs = [*zip(*(map(cost, series.values[side]) for side in SIDES), strict=True)]
     low, high = sorted(median(math.log((b + n) / (a + n)) for a, b in pairs) for n in (0, slack))
     change = math.log(cost(theirs["candidate"]) / cost(theirs["baseline"]))

@@ -49,6 +49,8 @@ def _cause(item: PriorityItem, explanations: list[Explanation]) -> str | None:
                 if function.hottest_line:
                     size += f" (the hottest edited line is {function.hottest_line})"
                 return f"{place} {size}"
+        elif item.label != "instructions" and one.holders:
+            return one.holders[0].words
         elif item.label != "instructions" and (site := next(iter(one.allocation_sites), None)):
             size = format_quantity(site.candidate_bytes - site.baseline_bytes, "bytes")
             place = format_place(site.file, site.line, site.function)

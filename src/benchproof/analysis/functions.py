@@ -28,15 +28,13 @@ def by_test(run_state: RunState, state: WorkloadState) -> list[Comparison]:
     rows = [
         _row(s, run_state, state, rule) for s in measured if s.metric in ("time", *tested.MEMORY)
     ]
-    direct = {
-        row.tests
-        for row in rows
-        if row.gates and row.verdict == "regressed" and not _may_be_due_to_another(row)
-    }
-    return [
-        replace(row, gates=False) if row.tests in direct and _may_be_due_to_another(row) else row
-        for row in rows
-    ]
+    regressed = [row for row in rows if row.gates and row.verdict == "regressed"]
+    indirect = {row for row in regressed if _may_be_due_to_another(row, state)}
+    if all(row in indirect or row.metric != "time" for row in regressed):
+        # The callers of what only runs more often are at fault, if any of them is edited.
+        callers = {row.tests for row in indirect if not _is_called_more(row)}
+        indirect = {row for row in indirect if _is_called_more(row) and row.tests in callers}
+    return [replace(row, gates=False) if row in indirect else row for row in rows]
 
 
 def by_function(rows: list[Comparison]) -> list[Comparison]:
@@ -107,11 +105,16 @@ def _growth(series: Series | None) -> float:
     return float(median([new - old for old, new in pairs] or [0]))
 
 
-def _may_be_due_to_another(row: Comparison) -> bool:
-    """It is only called more often, or it has no time but its test's."""
-    if row.metric != "time" or row.verdict != "regressed":
+def _may_be_due_to_another(row: Comparison, state: WorkloadState) -> bool:
+    """It has no time but its test's, or has grown in an edited callee, or only runs more often."""
+    if row.metric != "time" or not tested.parts_of(row.key or "")[0]:
         return False
-    return row.calls_percent is None or row.calls_percent >= (row.percent_change or 0) * _MOSTLY
+    own = _growth(state.series.get((row.key, tested.OWN_TIME)))
+    return own < (row.candidate - row.baseline) * _MOSTLY or _is_called_more(row)
+
+
+def _is_called_more(row: Comparison) -> bool:
+    return (row.calls_percent or 0) >= (row.percent_change or 0) * _MOSTLY
 
 
 def _gravity(row: Comparison) -> tuple[int, float]:

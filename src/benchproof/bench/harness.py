@@ -10,7 +10,9 @@ from collections.abc import Callable, Sequence
 
 from . import devices, records
 from .allocations import LONGEST_COUNTED_NS, NEEDS_REHEARSAL, Tally
+from .answers import digest
 from .case import Case
+from .clock import Clock
 from .sampling import Sampler
 from .turns import Turns
 from .work import Work, on_a_roomy_stack
@@ -64,10 +66,13 @@ class Harness:
         devices.forget_peak()
         repeatable = not (case.prepare or case.teardown)
         if own := self.turns.own_way:
-            on_a_roomy_stack(lambda: sampler.at_length(case.warmup, own["share"] * 1e9, repeatable))
+            length_ns = 0 if self.turns.only_company else own["share"] * 1e9
+            on_a_roomy_stack(lambda: sampler.at_length(case.warmup, length_ns, repeatable))
             return self.add(case, sampler)
         on_a_roomy_stack(lambda: sampler.measure(case.warmup, self.least_ns(case), repeatable))
         row = self.add(case, sampler)
+        if work.trace and work.trace.follows:
+            self._tell_answer(work)
         if examine(lambda: work.sample(sampler.evals, sampler.clock), sampler.evals):
             return row
         if count is None:
@@ -75,6 +80,16 @@ class Harness:
         if counted and count and not devices.waiter():  # its threads allocate as they please
             self.pending.append((case, lambda tally: _count(case, counted, row, tally)))
         return row
+
+    def _tell_answer(self, work: Work) -> None:
+        """If a later call returns what the first one did."""
+        first = work.result
+        if (answer := digest(first)) is not None:
+            if first is not None:
+                work.sample(1, Clock(), keep=True)
+            if digest(work.result) == answer:
+                self.turns.tell_answer(answer)
+            work.result = first
 
     def add(self, case: Case, sampler: Sampler) -> Record:
         row = self.rows[case.key] = records.bench_end(case, sampler.evals, sampler.totals)

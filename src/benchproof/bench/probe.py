@@ -31,6 +31,7 @@ _OVERDUE = 0.001
 _SWITCH = 0.00002
 # Their waiting is for another thread or process, whose own time is what counts.
 _WAITING_FOR_OTHERS = ("/threading.py", "/subprocess.py", "/multiprocessing/")
+_HELD_SAMPLES = 5
 _WAITED_NS = 20_000
 _EXAMINED_NS = 100_000_000
 
@@ -173,7 +174,7 @@ class StackSampler:
 
 
 class ProcessProbe:
-    """`kind` is `time`, `counts`, or `sites`, which also follows the stack of each allocation."""
+    """`kind` is `time`, `holders`, `counts`, or `sites`, which follows each allocation's stack."""
 
     def __init__(self, kind: str, folder: str) -> None:
         self._kind, self._folder = kind, folder
@@ -204,10 +205,14 @@ class ProcessProbe:
         stop, count = self._start(), 0
         until = time.thread_time_ns() + _EXAMINED_NS, time.perf_counter_ns() + 4 * _EXAMINED_NS
         try:
-            while not count or (
-                self._kind == "time"
-                and time.thread_time_ns() < until[0]
-                and time.perf_counter_ns() < until[1]
+            while (
+                not count
+                or (self._kind == "holders" and count < _HELD_SAMPLES)
+                or (
+                    self._kind == "time"
+                    and time.thread_time_ns() < until[0]
+                    and time.perf_counter_ns() < until[1]
+                )
             ):
                 sample()
                 count += 1
@@ -216,6 +221,8 @@ class ProcessProbe:
 
     def _start(self) -> Callable[[int], None]:
         path = os.path.join(self._folder, f"{os.getpid()}-{time.perf_counter_ns()}")
+        if self._kind == "holders":
+            return self._find_holders(path)
         if self._kind != "time":
             return self._track(path)
         sampler = StackSampler()
@@ -223,6 +230,20 @@ class ProcessProbe:
             setattr(os, name, _after(sampler.stop, getattr(os, name)))
         sampler.start()
         return lambda calls: sampler.save(f"{path}.stacks", calls)
+
+    def _find_holders(self, path: str) -> Callable[[int], None]:
+        space: dict[str, Any] = {}
+        with open(os.path.join(os.path.dirname(__file__), "holders.py")) as source:
+            exec(source.read(), space)
+        space["begin"]()
+
+        def stop(_calls: int) -> None:
+            with open(f"{path}.holders", "wb") as file:
+                marshal.dump(
+                    space["holders"](os.environ.get("BENCHPROOF_ROOT", os.getcwd())), file, 2
+                )
+
+        return stop
 
     def _track(self, path: str) -> Callable[[int], None]:
         sys.path += filter(None, [os.environ.get("BENCHPROOF_LIBRARIES")])

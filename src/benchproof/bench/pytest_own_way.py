@@ -42,6 +42,7 @@ class OwnWay:
             turns = self._harness.turns
             random.seed(0)
             turns.announce(case)
+            fixture.disabled |= turns.only_company  # which makes one call
             # Its set-up between rounds would be taken for time that it had to itself.
             with turns.own_turn(alone=method == "pedantic") as parallel:
                 (clock := Clock(wall_only=parallel)).open()

@@ -59,7 +59,7 @@ class Repeater:
             self._spent += 0 if self._depth else perf_counter_ns() - began
 
     def observe(self, test: str, once: Once) -> None:
-        found: dict[str, Any] = {"test": test, "times": [], "edited": [], "functions": {}}
+        found: dict[str, Any] = _blank(test)
         if self.repeats:
             on_a_roomy_stack(lambda: self._repeat(test, once, found))
         else:
@@ -83,7 +83,7 @@ class Repeater:
         gc.freeze()  # so that a collection looks only at what is new
         with pinned(turns.begin(1, 0, False)[2]):
             turns.take(MORE)
-            problem = self._sample(once, {"times": [], "edited": [], "functions": {}})
+            problem = self._sample(once, _blank(test))
             began = perf_counter_ns()
             while not problem and turns.take(
                 _state(len(found["times"]), perf_counter_ns() - began)
@@ -110,8 +110,9 @@ class Repeater:
         share, count = own / (ended - began), len(found["times"])
         ran = {number: timer for number, timer in timers.timers.items() if timer.calls}
         for number in {*ran, *found["functions"]}:
-            spent = timers.timers[number].spent * share
-            found["functions"].setdefault(number, [0] * count).append(round(spent))
+            timer = timers.timers[number]
+            for field, spent in (("functions", timer.spent), ("own", timer.own)):
+                found[field].setdefault(number, [0] * count).append(round(spent * share))
         found["times"].append(round(self._spent * share))
         found["edited"].append(round(timers.totals.spent * share))
         found["calls"] = {number: timer.calls for number, timer in ran.items()}
@@ -155,6 +156,10 @@ class Repeater:
         if done.returncode:
             return {"test": test, "problem": FAILS}
         return {"test": test, "times": [int(done.stdout.split()[-1])]}
+
+
+def _blank(test: str) -> dict[str, Any]:
+    return {"test": test, "times": [], "edited": [], "functions": {}, "own": {}}
 
 
 def _state(count: int, spent_ns: int) -> int:

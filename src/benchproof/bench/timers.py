@@ -13,14 +13,14 @@ class _Totals:
 
 
 totals = _Totals()
-"""Of all timers together, so that one inside another counts once."""
+"""Of all timers together. `spent` is by those directly inside the one that runs, if any."""
 
 
 class Timer:
-    __slots__ = ("began", "calls", "depth", "outermost", "spent")
+    __slots__ = ("before", "began", "calls", "depth", "outermost", "own", "spent")
 
     def __init__(self) -> None:
-        self.began = self.calls = self.depth = self.spent = 0
+        self.before = self.began = self.calls = self.depth = self.own = self.spent = 0
         self.outermost = False
 
     def mark(self) -> None:
@@ -33,6 +33,7 @@ class Timer:
         totals.entries += 1
         if self.depth == 1:
             totals.depth += 1
+            self.before, totals.spent = totals.spent, 0
             self.began = tick()
 
     def __exit__(self, _kind: object, _error: object, _trace: object) -> None:
@@ -40,9 +41,9 @@ class Timer:
         self.depth -= 1
         if not self.depth:
             self.spent += spent
+            self.own += spent - totals.spent
             totals.depth -= 1
-            if not totals.depth:
-                totals.spent += spent
+            totals.spent = self.before + spent
 
 
 class _Timers(dict):  # type: ignore[type-arg]
@@ -56,7 +57,7 @@ timers: dict[int, Timer] = _Timers()
 def reset() -> None:
     totals.entries = totals.spent = 0
     for timer in timers.values():
-        timer.calls, timer.spent, timer.outermost = 0, 0, False
+        timer.calls, timer.spent, timer.own, timer.outermost = 0, 0, 0, False
 
 
 def cost_ns() -> float:

@@ -105,6 +105,11 @@ class Turns:
                 self.at_once = False
         return plan["evals"], plan["parallel"], plan["cpu"]
 
+    @property
+    def only_company(self) -> bool:
+        """The announced benchmark runs just for what it leaves to a later one."""
+        return bool(self.own_way and self.own_way["in_company"] and not self.advice.get("facts"))
+
     @contextmanager
     def own_turn(self, alone: bool = False) -> Iterator[bool]:
         """For one long sample, beside the other side's if it can be. Says if it has threads."""
@@ -120,6 +125,9 @@ class Turns:
     def tell_steady(self) -> None:
         """The first call took no longer than the later ones."""
         self._ask({"say": "steady"})
+
+    def tell_answer(self, digest: int) -> None:
+        self._ask({"say": "answer", "digest": digest})
 
     def take(self, state: int) -> bool:
         """Wait for this side's turn. False if there are no more samples to take."""

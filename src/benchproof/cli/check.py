@@ -20,7 +20,10 @@ from benchproof.cli import options as o
 def check(
     context: Context,
     base: Annotated[
-        str | None, Argument(help="The baseline. [default: the merge base with the default branch]")
+        str | None,
+        Argument(
+            help="A revision, or a run such as latest. [default: where you left the main branch]"
+        ),
     ] = None,
     candidate: Annotated[str | None, Argument(help="[default: the working tree]")] = None,
     **flags: Any,

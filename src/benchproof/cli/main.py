@@ -16,7 +16,7 @@ from benchproof.version import __version__
 
 _BAD_INPUT, _NO_VERDICT, _INTERRUPTED = 2, 3, 130
 
-_WITH_COMMAND = ("check", "race", "bisect", "history", "run", "init")
+_WITH_COMMAND = ("check", "race", "bisect", "history", "run", "init", "profile")
 
 
 def _exit_with(status: int, **_: object) -> NoReturn:
@@ -27,6 +27,7 @@ _VERBS = [
     "check",
     "race",
     "explain",
+    "profile",
     "bisect",
     "report",
     "history",

@@ -131,17 +131,24 @@ class Audit:
         self, way: _Way, suspects: list[_Suspicion], leeway: float = 1, fully: bool = False
     ) -> Iterator[Event]:
         """Those that this way shows again go on in it. A short one must show it `fully`."""
-        settled = self._state.own_ways
-        before = [(one, one.series.audit) for one in suspects if one.series.origin not in settled]
-        if before:
-            yield from self._play("audit", [one.series.origin for one, _ in before], way)
-        for (series, found, _), earlier in before:
-            if series.audit is earlier or series.origin in settled:
-                continue
-            shown = self._against(series, series.audit, leeway) & found
-            in_change = {discrepancy for discrepancy in found if discrepancy[0] == "change"}
-            if shown and (shown >= (in_change or found) or not fully):
-                yield self._own_way(series.origin, way, _reason(series, way))
+        left = [one for one in suspects if one.series.origin not in self._state.own_ways]
+        for _ in range(2 if way.in_company else 1):  # in which the sides feel other noise
+            before = [one.series.audit for one in left]
+            if left:
+                yield from self._play("audit", [one.series.origin for one in left], way)
+            left = [
+                one
+                for one, earlier in zip(left, before, strict=True)
+                if one.series.audit is not earlier and self._shows_again(one, leeway, fully)
+            ]
+        for name, series in {one.series.origin: one.series for one in reversed(left)}.items():
+            yield self._own_way(name, way, _reason(series, way))
+
+    def _shows_again(self, suspect: _Suspicion, leeway: float, fully: bool) -> bool:
+        series, found, _ = suspect
+        shown = self._against(series, series.audit, leeway) & found
+        in_change = {discrepancy for discrepancy in found if discrepancy[0] == "change"}
+        return bool(shown) and (shown >= (in_change or found) or not fully)
 
     def _adopt_unknown(self, way: _Way) -> Iterator[Event]:
         unknown = (s for s in self._state.deciding() if s.audit and not (s.looks or s.own_way))

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from benchproof.analysis import functions
 from benchproof.bench.policy import FRESH_LAYOUT
-from benchproof.engine.choosing_tests import Seen, best, why_not
+from benchproof.engine.choosing_tests import Seen, best, has_time, likeliest, looks_slower, why_not
 from benchproof.engine.layouts import may_be_luck
 from benchproof.engine.session import Session
 from benchproof.engine.tested_edits import Edits, edits_for
@@ -36,7 +36,7 @@ from benchproof.model.series import Series
 from benchproof.runtimes import table
 
 _TRIED, _TIMED = 8, 3  # tests for each function
-_MOST_TRIED, _MOST_TIMED = 120, 45
+_MOST_TRIED, _MOST_TIMED = 90, 45
 _PATIENCE_ROUNDS, _MOST_ROUNDS = 12, 60
 _PATIENCE_SECONDS = 30
 _IN_TURNS = "the sides repeat each test in turns"
@@ -57,6 +57,7 @@ class _Testing:
         self._runner = session.start(job).runner
         self._job, self._style, self._jobs = self._runner.job, TOGETHER, 1
         self._left_out: dict[str, str] = {}
+        self._asked: set[str] = set()
 
     def run(self, only: Collection[str] | None) -> None:
         session, name = self._session, self._job.name
@@ -114,7 +115,8 @@ class _Testing:
         new = self._seen("candidate")
         if not any(one.times and not one.problem for one in new.values()):
             raise Failed(self._job.failure("candidate", "has no test that ran and passed"))
-        tests = [test for test, one in new.items() if one.calls and test != tested.OUTSIDE]
+        tests = likeliest({test: one for test, one in new.items() if test != tested.OUTSIDE})
+        self._asked = set(tests)
         everything = edits.others or edits.removes
         if not (tests or everything):
             return {}, new
@@ -125,15 +127,12 @@ class _Testing:
     def _subjects(
         self, edits: Edits, running: dict[Target, list[str]], old: Seen, new: Seen
     ) -> list[Subject]:
-        count = _share(_MOST_TRIED, sum(map(bool, running.values())), _TRIED)
+        count = max(_share(_MOST_TRIED, sum(map(bool, running.values())), _TRIED), _TIMED)
         subjects = []
         for number, (target, tests) in enumerate(running.items()):
-            tests = self._usable(tests, old, new)
-            has_time = any(any(new[test].functions.get(number, ())) for test in tests)
-            timer = number if target.on_both_sides and has_time else None
-            subjects.append(
-                Subject(target.key, target.label, timer, best(timer, tests, old, new, count))
-            )
+            tried = [test for test in tests if test in old or test in self._asked]
+            whole = Subject(target.key, target.label, number, tried)
+            subjects.append(self._narrowed(whole, old, new, count))
         for file in edits.others[:1]:
             tests = [t for t in new if t != tested.OUTSIDE and not why_not(old.get(t), new[t])]
             subjects.append(Subject(file, file, None, best(None, tests, old, new, 4 * _TRIED)))
@@ -141,6 +140,13 @@ class _Testing:
             imports = (tested.IMPORT + package for package in edits.packages)
             subjects += [Subject("", test, None, [test]) for test in imports]
         return [subject for subject in subjects if subject.tests]
+
+    def _narrowed(self, subject: Subject, old: Seen, new: Seen, count: int) -> Subject:
+        """To its best tests. Without a time of its own on both sides, it gets theirs."""
+        timer, tests = subject.timer, self._usable(subject.tests, old, new)
+        timed = [t for t in tests if all(has_time(timer, seen[t]) for seen in (old, new))]
+        timer, tests = (timer, timed) if timed else (None, tests)
+        return subject._replace(timer=timer, tests=best(timer, tests, old, new, count))
 
     def _usable(self, tests: Sequence[str], old: Seen, new: Seen) -> list[str]:
         reasons = {test: why_not(old.get(test), new.get(test)) for test in tests}
@@ -168,8 +174,9 @@ class _Testing:
         count, kept = _share(_MOST_TIMED, len(subjects), _TIMED), []
         for subject in subjects:
             usable = self._usable(subject.tests, old, new)
-            own = count * (4 if subject.key == subject.label else 1)  # a file's are all a guess
-            kept.append(subject._replace(tests=best(subject.timer, usable, old, new, own)))
+            own = _TIMED if looks_slower(subject.timer, usable, old, new) else count
+            own *= 4 if subject.key == subject.label else 1  # a file's are all a guess
+            kept.append(self._narrowed(subject, old, new, own))
         return [subject for subject in kept if subject.tests]
 
     def _rounds(self) -> None:
@@ -245,7 +252,8 @@ class _Testing:
         """From the test that shows the gravest change, or else the most of its function."""
         rows = functions.by_test(self._session.run_state, self._state) if self._state.rounds else []
         own = [row for row in rows if row.metric == "time" and tested.parts_of(row.key or "")[0]]
-        for row in sorted(own, key=lambda row: (not fails(row), row.threshold_percent))[:1]:
+        own.sort(key=lambda r: -(r.percent_change or 0) if fails(r) else r.threshold_percent)
+        for row in own[:1]:
             if found := self._testing.benchmark_from(self._job.programs["baseline"], row.tests[0]):
                 path = self._session.leave(*found)
                 message = (
@@ -258,10 +266,13 @@ class _Testing:
 
 
 def _is_worth_a_round(row: Comparison, patient: bool, found: Collection[str | None]) -> bool:
-    looks_worse = (row.percent_change or 0) >= row.threshold_percent and row.benchmark not in found
-    return (
-        looks_worse or (row.wide_open and not found) or (patient and row.rounds < _PATIENCE_ROUNDS)
-    )
+    looks_worse = (row.percent_change or 0) >= row.threshold_percent
+    if found:
+        return row.rounds < _PATIENCE_ROUNDS and (
+            patient or (looks_worse and row.benchmark not in found)
+        )
+    most = _PATIENCE_ROUNDS * (3 if looks_worse else patient)
+    return row.wide_open or row.rounds < most
 
 
 def _runs(number: int, target: Target, test: str, old: Seen, new: Seen) -> bool:

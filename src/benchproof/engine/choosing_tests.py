@@ -7,7 +7,8 @@ from benchproof.model.tested import Observation
 
 Seen = Mapping[str, Observation]
 
-_LONGEST_NS, _PATIENT_NS = 100e6, 2e9
+_LONGEST_NS, _PATIENT_NS = 30e6, 2e9
+_SUSPICIOUS, _LIKELY = 1.25, 40
 
 
 def why_not(old: Observation | None, new: Observation | None) -> str | None:
@@ -21,6 +22,28 @@ def why_not(old: Observation | None, new: Observation | None) -> str | None:
     return "take too long" if min(median(old.times), median(new.times)) > _PATIENT_NS else None
 
 
+def likeliest(new: Seen) -> list[str]:
+    """Those worth running on the baseline. What has grown much is much of the candidate's time."""
+    found: dict[str, None] = {}
+    for timer in {timer for one in new.values() for timer in one.calls}:
+        tests = [test for test, one in new.items() if timer in one.calls]
+        timed = any(has_time(timer, new[test]) for test in tests)
+        found |= dict.fromkeys(best(timer if timed else None, tests, new, new, _LIKELY))
+    return list(found)
+
+
+def has_time(timer: int | None, one: Observation) -> bool:
+    return timer is not None and any(one.functions.get(timer, ()))
+
+
+def looks_slower(timer: int | None, tests: list[str], old: Seen, new: Seen) -> bool:
+    return any(_own(timer, new[t]) > _own(timer, old[t]) * _SUSPICIOUS for t in tests)
+
+
+def _own(timer: int | None, one: Observation) -> float:
+    return median(one.times if timer is None else one.functions.get(timer, [0]))
+
+
 def best(timer: int | None, tests: list[str], old: Seen, new: Seen, count: int) -> list[str]:
     """In turn: where it has grown most, where it is most of the test, and where it takes longest.
 
@@ -28,10 +51,10 @@ def best(timer: int | None, tests: list[str], old: Seen, new: Seen, count: int) 
     """
 
     def whole(seen: Seen, test: str) -> float:
-        return median(seen[test].times) or 1
+        return median(seen[test].times or [0]) or 1
 
     def own(seen: Seen, test: str) -> float:
-        return whole(seen, test) if timer is None else median(seen[test].functions.get(timer, [0]))
+        return _own(timer, seen[test])
 
     quick = [test for test in tests if whole(old, test) <= _LONGEST_NS]
     tests = quick or sorted(tests, key=lambda test: whole(old, test))[:1]

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from benchproof.config.load import Project
 from benchproof.engine.plan import Plan
 from benchproof.engine.queueing import our_turn, waiting
+from benchproof.errors import UsageError
 from benchproof.measure.checkout import snapshot
 from benchproof.measure.checkout.copies import Copier
 from benchproof.measure.checkout.folder import Checkout
@@ -81,13 +82,19 @@ def from_repository(
             for side, source in plan.sources.items()
             if plan.kind == "check" or side == "candidate"
         }
-        if (source := plan.sources["candidate"]).uncommitted:
-            snapshots["candidate"] = snapshot.taken_before(snapshots["candidate"], source.identity)
-        edited = snapshots["candidate"].uncommitted
+        for side, source in plan.sources.items():
+            if source.uncommitted and side in snapshots:
+                snapshots[side] = snapshot.taken_before(snapshots[side], source.identity)
+        wanted = plan.sources["baseline"] if "baseline" in snapshots else None
+        if wanted and wanted.uncommitted and snapshots["baseline"].identity != wanted.identity:
+            raise UsageError(
+                f"the uncommitted files of {wanted.label} are no longer kept; name a commit"
+            )
         sources = {
             side: replace(
                 s,
-                uncommitted=s.uncommitted and edited,
+                uncommitted=s.uncommitted
+                and snapshots.get(side, snapshots["candidate"]).uncommitted,
                 identity=snapshots.get(side, snapshots["candidate"]).identity,
             )
             for side, s in plan.sources.items()

@@ -15,7 +15,7 @@ from benchproof.instruments.rerun import Missing, Profiler, Rerun
 from benchproof.measure.dispatcher import Failed, OutOfTime
 from benchproof.measure.job import Job
 from benchproof.model.analysis import Analysis, Comparison
-from benchproof.model.evidence import Evidence, Explanation, Unavailable
+from benchproof.model.evidence import OUT_OF_TIME, Evidence, Explanation, Unavailable
 from benchproof.model.journal import Round
 from benchproof.model.manifest import SIDES
 from benchproof.model.metric import ALLOCATION_METRICS
@@ -32,7 +32,7 @@ def _counters(rerun: Rerun) -> None:
     counters.hardware(rerun)
 
 
-_PROFILERS: list[Profiler] = [
+PROFILERS: list[Profiler] = [
     import_module(f"benchproof.runtimes.{one.name}.profiler").PROFILER
     for one in table.RUNTIMES
     if one.has_profiler
@@ -41,7 +41,7 @@ INSTRUMENTS: dict[str, Callable[[Rerun], None]] = {
     "profile": profile.profile,
     "counters": _counters,
     "instructions": counters.instructions,
-    **{name: step for one in _PROFILERS for name, step in one.instruments.items()},
+    **{name: step for one in PROFILERS for name, step in one.instruments.items()},
     "energy": energy.energy,
     "tracy": tracy.tracy,
     "coz": coz.coz,
@@ -90,6 +90,8 @@ class Examination:
             steps["coz"] = partial(coz.add_profile, text=self.coz[0], name=self.coz[1])
         if first and self.tracy:
             steps["tracy"] = partial(tracy.add_zones, texts=self.tracy)
+        if row.unit == "bytes":  # so that a short budget goes to what explains memory
+            steps = dict(sorted(steps.items(), key=lambda step: step[0] != "allocations"))
         for at, (name, step) in enumerate(steps.items()):
             session.tell(Progress(f"explaining {row.benchmark or job.name}: {name}"))
             rerun.asked = name in self.asked
@@ -97,7 +99,7 @@ class Examination:
                 gap = _gap(name, step, rerun)
             except OutOfTime:
                 left = ", ".join([*steps][at:])
-                gap = Unavailable(instrument=left, reason="the budget ran out", remedy=_MORE)
+                gap = Unavailable(instrument=left, reason=OUT_OF_TIME, remedy=_MORE)
                 rerun.found.unavailable.append(gap)
                 raise
             if gap.reason:
@@ -134,7 +136,7 @@ class Examination:
             ],
             edits=edited_functions(baseline, candidate, job.changed, table.SYNTAXES),
             syntaxes=table.SYNTAXES,
-            profilers=_PROFILERS,
+            profilers=PROFILERS,
             secrets=session.secrets,
             run=self.scratch,
             shelf=f"{layout.CAPTURES}/{number}",

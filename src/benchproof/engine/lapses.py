@@ -2,22 +2,39 @@
 
 from collections.abc import Iterator
 
-from benchproof.analysis.matching import covers
+from benchproof.analysis.matching import covers, listed
 from benchproof.bench.policy import ANSWER_BYTES
 from benchproof.engine.reach import suite_filter
 from benchproof.measure.command import display
 from benchproof.measure.designs.design import Trial
-from benchproof.model.journal import WHOLE, SetAside
+from benchproof.measure.launcher.messages import Report
+from benchproof.model.analysis import ANSWER_DIFFERS
+from benchproof.model.journal import WHOLE, Note, SetAside
 from benchproof.model.manifest import SIDES
 from benchproof.units import format_quantity
 
 _SHRUNK, _LEAST_BYTES = 10, 500
 
 
-def lapses(trial: Trial) -> Iterator[SetAside]:
+def lapses(trial: Trial) -> Iterator[SetAside | Note]:
     job = trial.suite.runner.job
     for name, reason in (*_skips(trial), *_shrinkage(trial)):
         yield SetAside(workload=job.name, benchmark=name, reason=reason)
+    if names := _other_answers(trial):
+        message = f"the candidate returns another answer than the baseline in {listed(names)}"
+        yield Note(workload=job.name, kind=ANSWER_DIFFERS, message=message)
+
+
+def _other_answers(trial: Trial) -> list[str]:
+    old, new = (
+        {
+            name: digest
+            for played in trial.warm.seen
+            for name, digest in (played.outcomes[side].report or Report()).answers.items()
+        }
+        for side in SIDES
+    )
+    return [name for name in old if new.get(name, old[name]) != old[name]]
 
 
 def _skips(trial: Trial) -> Iterator[tuple[str, str]]:

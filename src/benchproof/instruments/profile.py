@@ -24,7 +24,7 @@ _PERF_ROUND_SECONDS = 0.25
 _FIRST_LOOK_SECONDS = 2
 _ACCOUNTED = 0.6
 _LONGER = 1.5  # than any other instrument
-_FEWEST_WHEN_CUT = 3
+_FEWEST_WHEN_CUT = 2
 _SYMBOLS = "a build with debug information (-g) that is not stripped"
 
 

@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from benchproof.model.wire.findings import CounterShift, EnergyShift, MemoryRegression
 from benchproof.model.wire.receipt import Domain
+from benchproof.units import format_quantity
 
 TRACED = "process|alloc"
 """How the key of a finding starts if it is of the allocations that `explain` traced."""
@@ -41,6 +42,26 @@ class Site(Struct, frozen=True, kw_only=True):
     baseline_bytes: float = 0
     candidate_bytes: float = 0
     edited: bool = False
+
+
+class Holder(Struct, frozen=True, kw_only=True):
+    """What keeps memory alive: a variable, a function's cache, or an attribute in a cycle."""
+
+    name: str
+    file: str = ""
+    is_cycle: bool = False
+    baseline_bytes: float = 0
+    candidate_bytes: float = 0
+    objects: int = 0
+    edit: str | None = None
+    """The edited place that uses it."""
+
+    @property
+    def words(self) -> str:
+        size = format_quantity(self.candidate_bytes - self.baseline_bytes, "bytes")
+        what = f"a cycle through {self.name}" if self.is_cycle else self.name
+        since = f", since the edit at {self.edit}" if self.edit else ""
+        return f"{what} in {self.file} keeps {size} more alive{since}"
 
 
 class Counter(Struct, frozen=True, kw_only=True):
@@ -86,6 +107,10 @@ class CozResult(Struct, frozen=True, kw_only=True):
 REPEATED_CURVE = "within_run_repeated_curve"
 
 
+OUT_OF_TIME = "the budget ran out"
+"""One reason why an instrument is `Unavailable`."""
+
+
 class Unavailable(Struct, frozen=True, kw_only=True):
     instrument: str
     reason: str = ""
@@ -108,6 +133,7 @@ class Explanation(Struct, kw_only=True):
     rounds: int = 0
     functions: list[FunctionChange] = []
     allocation_sites: list[Site] = []
+    holders: list[Holder] = []
     counters: list[Counter] = []
     zones: list[Zone] = []
     unavailable: list[Unavailable] = []

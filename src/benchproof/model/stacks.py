@@ -1,5 +1,6 @@
 """A profile: time by call stack."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
 Key = tuple[str, str]
@@ -22,5 +23,30 @@ class Frame(NamedTuple):
 
 Profile = dict[tuple[Frame, ...], float]
 """Nanoseconds for each stack, which is listed from the outermost frame."""
+
+
+class Share(NamedTuple):
+    """Of one profile."""
+
+    function: str
+    file: str
+    line: int | None
+    own_ns: float
+    """With the libraries that it calls, if it is the project's."""
+    total_ns: float
+
+
+def shares(profile: Profile) -> list[Share]:
+    """The greatest first. Time goes to the project's innermost function on a stack."""
+    times: dict[Frame, list[float]] = defaultdict(lambda: [0.0, 0.0])
+    for stack, time in profile.items():
+        frames = [frame._replace(at=None) for frame in stack]
+        times[next((frame for frame in reversed(frames) if frame.own), frames[-1])][0] += time
+        for frame in set(frames):
+            times[frame][1] += time
+    found = (Share(frame.name, frame.file, frame.line, *own) for frame, own in times.items())
+    return sorted((one for one in found if one.own_ns), key=lambda one: -one.own_ns)
+
+
 Edits = dict[Key, tuple[str, int]]
 """The functions that differ between the sides, each with its file and line."""

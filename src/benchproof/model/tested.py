@@ -3,10 +3,12 @@
 from msgspec import Struct
 
 FORMAT = "tests"
-TESTS_TIME, EDITED_TIME, TIMERS_TIME, CALLS = "test_time", "edited_time", "timers_time", "calls"
-"""Beside a function's `time` in one test: the whole test's, that in any edited function, what the
-timers themselves have cost, and how often it was called.
+TESTS_TIME, EDITED_TIME, TIMERS_TIME = "test_time", "edited_time", "timers_time"
+"""Beside a function's `time` in one test: the whole test's, that in any edited function, and what
+the timers themselves have cost.
 """
+OWN_TIME, CALLS = "own_time", "calls"
+"""Its time without the edited functions that it calls, and how often it is called."""
 MEMORY = ("peak_memory", "kept_memory", "garbage")
 """What a test takes at most, what it leaves behind, and what it leaves to the cycle collector."""
 IMPORT = "import "
@@ -25,6 +27,8 @@ class Observation(Struct, kw_only=True):
     edited: list[float] = []
     functions: dict[int, list[float]] = {}
     """With what they call, by the numbers of their timers."""
+    own: dict[int, list[float]] = {}
+    """Without the other timers inside."""
     calls: dict[int, int] = {}
     outermost: list[int] = []
     """Those that ran while no timer did."""

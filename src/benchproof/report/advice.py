@@ -16,7 +16,7 @@ from benchproof.model.analysis import (
 from benchproof.model.outcome import outcome_of
 from benchproof.model.rows import ranked_rows
 from benchproof.model.wire.findings import PriorityItem
-from benchproof.report import bisection, functions
+from benchproof.report import bisection, functions, growth
 from benchproof.report.open_rows import can_be_settled, what_would_settle
 from benchproof.report.parts import parts_of
 from benchproof.report.rows import worst_first
@@ -35,7 +35,7 @@ _MOST_SENTENCES, _MOST_EDITS = 8, 5
 
 def sentences(analysis: Analysis, verbose: bool) -> list[Text]:
     return [
-        *overall(analysis),
+        *overall(analysis, verbose),
         *reach(analysis, verbose),
         *conclusion(analysis),
         *open_questions(analysis, verbose),
@@ -89,7 +89,8 @@ def _some_of(names: list[str], most: int, verbose: bool) -> str:
     return ", ".join(shown) + more
 
 
-def overall(analysis: Analysis) -> Iterator[Text]:
+def overall(analysis: Analysis, verbose: bool = False) -> Iterator[Text]:
+    yield from map(plain, growth.sentences(analysis, verbose))
     for one in analysis.overall:
         name = f" for {one.workload}" if len(analysis.workloads) > 1 else ""
         interval = interval_text(one.low_percent, one.high_percent)

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Literal, NamedTuple
 
-from benchproof.model.analysis import Analysis, Comparison, fails
+from benchproof.model.analysis import ANSWER_DIFFERS, Analysis, Comparison, fails
 from benchproof.model.outcome import outcome_of
 from benchproof.model.rows import all_rows
 from benchproof.model.wire.findings import RunSummary
@@ -51,6 +51,8 @@ def answer(analysis: Analysis) -> Answer:
     improved = (
         f", and {format_count(counts['improved'], 'improvement')}" if counts["improved"] else ""
     )
+    if any(note.kind == ANSWER_DIFFERS for note in analysis.notes):
+        return Answer("open", f"No regression{improved}, but another answer", tally)
     return Answer("good", f"No regression{improved}", tally)
 
 

@@ -5,7 +5,13 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from benchproof.model.analysis import Analysis
-from benchproof.model.evidence import REPEATED_CURVE, TRACED, Explanation, FunctionChange
+from benchproof.model.evidence import (
+    OUT_OF_TIME,
+    REPEATED_CURVE,
+    TRACED,
+    Explanation,
+    FunctionChange,
+)
 from benchproof.report.text import plain
 from benchproof.units import format_count, format_percent, format_place, format_quantity
 
@@ -17,13 +23,15 @@ def causes(analysis: Analysis, verbose: bool) -> list[list[Text]]:
     sections, told = [], set[str]()
     for one in analysis.explanations:
         most = None if verbose else _MOST
-        lines = [*_functions(one, verbose), *_sites(one, most), *_zones(one, most)]
+        kept = (holder.words for holder in one.holders[:most])
+        lines = [*_functions(one, verbose), *kept, *_sites(one, most), *_zones(one, most)]
         if one.workload not in told:
             lines += _shifts(analysis, one, most)
         told.add(one.workload)
         title = plain(f"Why {one.benchmark or one.workload} changed:", "bold")
         looked = one.profiler or one.captures or one.zones
         nothing = "the instruments found nothing" if looked else "no instrument could look at it"
+        nothing = "the budget ran out before anything was found" if _cut_short(one) else nothing
         body = [plain(f"  {line}") for line in lines or [nothing]]
         sections.append([title, *body, *_unavailable(one)])
     return sections
@@ -53,8 +61,18 @@ def _functions(one: Explanation, verbose: bool) -> Iterator[str]:
         times = " -> ".join(format_quantity(time, "ns") for time in (f.baseline_ns, f.candidate_ns))
         size = f"{signed(f.growth_ns, 'ns')} (+-{format_quantity(f.noise_ns, 'ns')})"
         yield f"{size}  {format_place(f.file, f.line, f.function)}  {', '.join([times, *remarks])}"
-    if one.profiler and not blamed:
+    if one.profiler and not blamed and _cut_short(one, "profile"):
+        yield f"the budget ran out after {format_count(one.rounds, 'round')}, too few for a proof"
+        for f in () if verbose else (f for f in one.functions[:1] if f.growth_ns > 0):
+            yield f"so far, {format_place(f.file, f.line, f.function)} has grown most"
+    elif one.profiler and not blamed:
         yield f"no function stands out from the noise in {format_count(one.rounds, 'round')}"
+
+
+def _cut_short(one: Explanation, instrument: str = "") -> bool:
+    return any(
+        gap.reason == OUT_OF_TIME and instrument in gap.instrument for gap in one.unavailable
+    )
 
 
 def _sites(one: Explanation, most: int | None) -> Iterator[str]:

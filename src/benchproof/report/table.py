@@ -72,6 +72,8 @@ def verdict_word(row: Comparison) -> str:
     worse, better = ("slower", "faster") if is_speed(row.unit) else (worse, better)
     if row.rests_on:
         return "only moved" if has_only_moved(row) else "not reached"
+    if row.tests and row.verdict == "unchanged" and (row.low_percent or 0) > 0:
+        return "too little to matter"
     if bound := at_most(row):
         return f"no more than {bound}% {worse}"
     word = {"regressed": worse, "improved": better}.get(row.verdict, row.verdict)

@@ -8,6 +8,7 @@ STORE = ".benchproof"
 RUNS = "runs"
 COMPARISONS = "comparisons"
 BISECTIONS = "bisections"
+PROFILES = "profiles"
 INDEX = "history.sqlite"
 
 MANIFEST = "run.json"

@@ -5,14 +5,20 @@ from dataclasses import replace
 from functools import wraps
 from typing import Any, Unpack
 
+from msgspec import structs
+
 from benchproof.cluster.shards import parse_shard
 from benchproof.config.settings import Settings
 from benchproof.engine.checker import Checker
 from benchproof.engine.options import CheckOptions, spelled_out
 from benchproof.engine.result import Result
-from benchproof.errors import UsageError
+from benchproof.errors import RunFolderError, UsageError
 from benchproof.measure.checkout import revisions
+from benchproof.measure.checkout.git import Repository
+from benchproof.model.manifest import Source
 from benchproof.model.outcome import REGRESSED
+from benchproof.store.catalogue import find_run
+from benchproof.store.reader import read_manifest
 
 _TRAILER = "Benchproof-Accept"
 
@@ -30,8 +36,8 @@ def check(
 ) -> Result:
     """Measure a command, or the configured workloads, in two checkouts, and store the run.
 
-    The baseline defaults to the merge base with the default branch, and the candidate to the
-    working tree.
+    The baseline may also be a stored run, such as `latest`. It defaults to the merge base with the
+    default branch, and the candidate to the working tree.
     """
     if shard is not None and cluster is not None:
         raise UsageError("a cluster makes its own shards; give --shard or --cluster, not both")
@@ -42,7 +48,7 @@ def check(
         revisions.named(repository, candidate) if candidate else revisions.working_tree(repository)
     )
     if base:
-        old = revisions.named(repository, base)
+        old = _of_a_run(repository, base) or revisions.named(repository, base)
     else:
         old = revisions.fork_point(repository, new, checker.choice.project.config.base)
     plan = checker.plan(old, new)
@@ -53,6 +59,22 @@ def check(
 
         return measure_on_cluster(checker, plan, cluster, options.get("on_progress"))
     return checker.measure(plan.part(*place) if place else plan, options.get("on_progress"))
+
+
+def _of_a_run(repository: Repository, name: str) -> Source | None:
+    """What a stored run measured as its candidate. A revision of the same name comes first."""
+    if repository.git.commit_of(name):
+        return None
+    try:
+        folder, side = find_run(name, repository.root, lambda _: None)
+        source = read_manifest(folder).sources[side]
+    except (RunFolderError, KeyError):
+        if name.startswith("latest"):
+            raise
+        return None
+    if not source.identity:
+        raise UsageError(f"the run {name!r} measured no checkout, and so cannot be a baseline")
+    return structs.replace(source, label=f"run {folder.name}")
 
 
 @wraps(check)

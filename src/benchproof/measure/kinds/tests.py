@@ -80,6 +80,7 @@ def _of_a_function(subject: Subject, one: Observation) -> Iterator[Figure]:
         yield times("time", one.times, _TIME)
         return
     yield times("time", one.functions.get(subject.timer) or [0], _TIME)
+    yield times(tested.OWN_TIME, one.own.get(subject.timer) or [0])
     yield times(tested.TESTS_TIME, one.times)
     yield times(tested.EDITED_TIME, one.edited)
     yield times(tested.TIMERS_TIME, [one.timers_ns])

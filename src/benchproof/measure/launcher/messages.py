@@ -98,6 +98,8 @@ class Report(Struct):
     turned_away: dict[str, str] = {}
     """The names of those that no longer fitted in the process's file."""
     steady: set[str] = set()
+    answers: dict[str, int] = {}
+    """By name."""
     failed: dict[str, Fault] = {}
     running: dict[str, str] = {}
     """The names of those that began, and were never heard to end."""

@@ -45,6 +45,12 @@ class BenchmarkFailed(_Message, tag="failed"):
     details: str
 
 
+class Answer(_Message):
+    """Of what the benchmark returns, if that is always the same."""
+
+    digest: int
+
+
 class Running(_Message):
     """What a hang or a crash is to be put down to, in place of the benchmark last announced."""
 
@@ -64,4 +70,4 @@ class Remark(_Message):
     message: str
 
 
-Message = Next | Begin | Steady | Running | BenchmarkFailed | Withdrawn | Remark
+Message = Next | Begin | Steady | Answer | Running | BenchmarkFailed | Withdrawn | Remark

@@ -18,6 +18,7 @@ from benchproof.bench.records import MOST_ROWS
 from benchproof.bench.turns import ALONE
 from benchproof.measure.launcher.messages import Advice, Begun, Direction, Fault, Report
 from benchproof.measure.launcher.talk import (
+    Answer,
     Begin,
     BenchmarkFailed,
     Message,
@@ -175,10 +176,10 @@ class TurnOrder:
     def _note(
         self,
         client: Client,
-        message: Next | Steady | Running | BenchmarkFailed | Withdrawn | Remark,
+        message: Next | Steady | Answer | Running | BenchmarkFailed | Withdrawn | Remark,
     ) -> object:
         owner, report = client.owner, client.owner.report
-        if not isinstance(message, Steady | Remark):
+        if not isinstance(message, Steady | Answer | Remark):
             report.running.pop(client.running, None)
         if isinstance(message, Next | Running) and message.key:
             client.running, report.running[message.key] = message.key, message.name
@@ -204,6 +205,8 @@ class TurnOrder:
                 }
             case Steady():
                 report.steady.add(client.benchmark.key)
+            case Answer():
+                report.answers[client.benchmark.name] = message.digest
             case BenchmarkFailed():
                 fault = Fault(message.name, message.problem, message.details)
                 report.failed.setdefault(message.key, fault)

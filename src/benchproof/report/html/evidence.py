@@ -32,7 +32,13 @@ def evidence_sections(analysis: Analysis, details: Details) -> list[Section]:
         *section("profiles", "Profiles", *profiles),
         *section("zones", "Tracy zones", *map(_zones, found)),
         *section("counters", "Counters", _shifts(analysis), *map(_counters, found)),
-        *section("allocations", "Allocations", _traced(analysis), *map(_sites, found)),
+        *section(
+            "allocations",
+            "Allocations",
+            _traced(analysis),
+            *map(_holders, found),
+            *map(_sites, found),
+        ),
         *section("energy", "Energy", _energy(analysis)),
         *section("coz", "Coz curves", *_curves(analysis)),
         *section("unavailable", "Instruments not used", _unavailable(analysis)),
@@ -132,6 +138,18 @@ def _traced(analysis: Analysis) -> Part:
     ]
     header = ("workload", "what grew", "size", "change")
     return Part("Totals", header=header, rows=rows, right=header[2:])
+
+
+def _holders(one: Explanation) -> Part:
+    rows = [
+        (
+            f"{'a cycle through ' * holder.is_cycle}{holder.name} in {holder.file}",
+            before_and_after(holder.baseline_bytes, holder.candidate_bytes, "bytes"),
+            holder.edit or "",
+        )
+        for holder in one.holders
+    ]
+    return Part(subject(one), header=("kept alive by", "size", "edit"), rows=rows, right=("size",))
 
 
 def _sites(one: Explanation) -> Part:

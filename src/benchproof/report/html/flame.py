@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from benchproof.model.evidence import FunctionChange
 from benchproof.report.causes import signed
 from benchproof.report.html.document import visible
-from benchproof.report.html.parts import Chart, before_and_after
+from benchproof.report.html.parts import Chart, before_and_after, quantity
 
 MOST_DEPTH = 48
 MOST_FRAMES = 1000
@@ -27,10 +27,16 @@ class _Frame:
 
 
 def flame(
-    baseline: bytes, candidate: bytes, causes: Sequence[FunctionChange] = (), anchor: str = ""
+    baseline: bytes | None,
+    candidate: bytes,
+    causes: Sequence[FunctionChange] = (),
+    anchor: str = "",
 ) -> Chart | None:
-    """A link to the `anchor` with a cause's number leads to the frame where that grew most."""
-    frames = _tree(baseline, candidate)
+    """A link to the `anchor` with a cause's number leads to the frame where that grew most.
+
+    Without a baseline, it only shows where the time goes.
+    """
+    frames, alone = _tree(baseline or b"", candidate), baseline is None
     if len(frames) == 1:
         return None
     # No frame outweighs its parent or precedes it, so those that are kept still form a tree.
@@ -46,8 +52,15 @@ def flame(
             "names": [visible(frame.name) for frame in kept],
             "parents": [places.get(frame.parent) for frame in kept],
             "times": [[round(time, 4) for time in frame.times] for frame in kept],
-            "growths": [signed(frame.times[1] - frame.times[0], "ns") for frame in kept],
-            "sizes": [before_and_after(frame.times[0], frame.times[1], "ns") for frame in kept],
+            "alone": alone,
+            "growths": [
+                f"{new / frames[0].times[1]:.0%}" if alone else signed(new - old, "ns")
+                for old, new in (frame.times for frame in kept)
+            ],
+            "sizes": [
+                quantity(new, "ns") if alone else before_and_after(old, new, "ns")
+                for old, new in (frame.times for frame in kept)
+            ],
         },
     )
 

@@ -13,6 +13,7 @@ from benchproof.model.manifest import SIDES, Side
 from benchproof.model.metric import ALLOCATION_METRICS, METRICS
 from benchproof.model.series import Series
 from benchproof.model.stacks import Frame, Key
+from benchproof.runtimes.python.holders import holders
 from benchproof.runtimes.python.probing import frame_of, probed
 
 RUNS = 4
@@ -36,6 +37,8 @@ def allocations(rerun: Rerun) -> None:
     )
     if rerun.found.profiler not in (None, "python") and not (rerun.asked or grew):
         return
+    if grew and rerun.row.unit == "bytes":  # first, since a budget may end the slower steps
+        rerun.found.holders = holders(rerun)
     if rerun.row.benchmark is None:
         rerun.affordable(0 if grew else 30, "allocations")
         for metric, (old, new) in zip(ALLOCATION_METRICS, _totals(rerun), strict=True):

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from benchproof.bench import allocations, probe
+from benchproof.bench import allocations, holders, probe
 from benchproof.errors import UnreadableResults
 from benchproof.instruments.rerun import Rerun, Wrap, read_output
 from benchproof.measure.launcher.messages import Launch
@@ -32,6 +32,7 @@ def probed(rerun: Rerun, kind: str) -> Wrap:
     if not site.exists():
         site.mkdir()
         shutil.copyfile(probe.__file__, site / "sitecustomize.py")
+        shutil.copy(holders.__file__, site)
     lent = libraries()
 
     def wrap(launch: Launch, folder: Path) -> Launch:

@@ -2,7 +2,7 @@
 
 const LEVEL_PIXELS = 24;
 
-figures.flame = ({ names, parents, times, growths, sizes, causes, anchor }) => {
+figures.flame = ({ names, parents, times, growths, sizes, causes, anchor, alone }) => {
   const weights = times.map(([before, after]) => before + after);
   const changes = times.map(([before, after]) => after - before);
   const largest = Math.max(1, ...changes.map(Math.abs));
@@ -73,7 +73,9 @@ figures.flame = ({ names, parents, times, growths, sizes, causes, anchor }) => {
   setTimeout(() => follow(location.hash));
   zoom(0);
   const caption =
-    "Differential flame graph. Width is the time on both sides together; red and + grew, blue and - shrank. " +
-    "A cause is outlined. The arrow keys move, a click or Enter zooms, and Escape zooms out.";
+    (alone
+      ? "Flame graph. Width is time, and each function stands on its caller. "
+      : "Differential flame graph. Width is the time on both sides together; red and + grew, blue and - shrank. A cause is outlined. ") +
+    "The arrow keys move, a click or Enter zooms, and Escape zooms out.";
   return [{ caption, content: [element("div", { class: "controls" }, search, count), graph, readout] }];
 };

@@ -1,8 +1,10 @@
 // Warm-up, calibration, and samples in turn with the other side.
 "use strict";
 
+const { createHash } = require("node:crypto");
 const fs = require("node:fs");
 const { performance } = require("node:perf_hooks");
+const { inspect } = require("node:util");
 const records = require("./records.cjs");
 const { MORE, PLENTY, ask, partner, stateOf } = require("./turns.cjs");
 
@@ -58,6 +60,19 @@ class Work {
   constructor({ fn, self, between = [], timesItself, early }) {
     Object.assign(this, { fn, self, between, timesItself, early });
     this.repeatable = !(timesItself || between.length);
+  }
+
+  // Of what it returns, if two calls agree.
+  *answer() {
+    const digests = new Set();
+    for (let call = 0; call < 2 && !this.timesItself; call++) {
+      yield* this.sample(1);
+      const last = (yield this.#sink[0]) ?? null;
+      const text = inspect(last, { depth: 8, sorted: true, maxArrayLength: 10_000, maxStringLength: 100_000 });
+      const plain = text.replaceAll(process.env.BENCHPROOF_ROOT, "").replace(/\d\.\d{7}\d+/g, (n) => n.slice(0, 8));
+      digests.add(createHash("sha256").update(plain).digest().readUInt32BE());
+    }
+    return digests.size === 1 ? [...digests][0] : null;
   }
 
   *sample(evals) {
@@ -125,6 +140,8 @@ function* samples(named, work) {
     measured = work.timesItself ? busy : measured + totals.at(-1);
   }
   records.write(named, plan.evals * scale, totals);
+  const digest = reach && (yield* work.answer());
+  if (digest) ask({ say: "answer", digest });
   reach?.resume();
 }
 

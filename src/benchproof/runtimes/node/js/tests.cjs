@@ -14,7 +14,7 @@ const selection = attempt(() => new Set(fs.readFileSync(process.env.BENCH_SELECT
 const repeats = selection && !process.env.BENCHPROOF_SURVEY;
 const [timers, taken] = [[], new Map()];
 const totals = { depth: 0, entries: 0, spent: 0 };
-const timer = (number) => (timers[number] ??= { depth: 0, calls: 0, began: 0, spent: 0, outermost: false });
+const timer = (number) => (timers[number] ??= { depth: 0, calls: 0, before: 0, began: 0, spent: 0, own: 0, outermost: false });
 
 function attempt(action) {
   try {
@@ -32,14 +32,17 @@ const calls = {
   enter(number) {
     const own = timer(number);
     own.calls++, totals.entries++;
-    if (!own.depth++) totals.depth++, (own.began = tick());
+    if (own.depth++) return;
+    totals.depth++, (own.before = totals.spent), (totals.spent = 0);
+    own.began = tick();
   },
   leave(number) {
     const own = timer(number);
     if (--own.depth) return;
     const spent = tick() - own.began;
     own.spent += spent;
-    if (!--totals.depth) totals.spent += spent;
+    own.own += spent - totals.spent;
+    totals.depth--, (totals.spent = own.before + spent);
   },
 };
 globalThis.__benchproof = calls;
@@ -60,7 +63,7 @@ function nameOf(test) {
 
 async function sample(test, run, clock, found) {
   totals.entries = totals.spent = 0;
-  timers.forEach((one) => Object.assign(one, { calls: 0, spent: 0, outermost: false }));
+  timers.forEach((one) => Object.assign(one, { calls: 0, spent: 0, own: 0, outermost: false }));
   const [began, used] = [tick(), process.cpuUsage()];
   clock.spent = 0;
   await run();
@@ -68,6 +71,7 @@ async function sample(test, run, clock, found) {
   timers.forEach((one, number) => {
     if (!one.calls && !found.functions[number]) return;
     (found.functions[number] ??= Array(count).fill(0)).push(Math.round(one.spent));
+    (found.own[number] ??= Array(count).fill(0)).push(Math.round(one.own));
     found.calls[number] = one.calls;
   });
   found.times.push(Math.round(clock.spent));
@@ -109,7 +113,7 @@ exports.around = (runTest, getFn, setFn) => {
         clock.spent += tick() - began;
       }
     });
-    const blank = () => ({ test: name, times: [], edited: [], functions: {}, calls: {} });
+    const blank = () => ({ test: name, times: [], edited: [], functions: {}, own: {}, calls: {} });
     const [found, once] = [blank(), (into) => sample(test, () => runTest(test, runner), clock, into)];
     if (repeats) await repeat(name, once, found, blank);
     else found.problem = await once(found);

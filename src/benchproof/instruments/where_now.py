@@ -1,0 +1,36 @@
+"""One profile of a command as it is now, with nothing to compare it to."""
+
+import time
+from functools import reduce
+
+from benchproof.instruments import perf_record
+from benchproof.instruments.rerun import Missing, Rerun
+from benchproof.measure.runner import ALONE
+from benchproof.model.stacks import Profile
+
+_ENOUGH = 0.25  # of the command's time, for a runtime's own profiler to have seen its work
+
+
+def where_now(rerun: Rerun) -> tuple[str, Profile]:
+    """The profiler's name, and its stacks. A program that none of the runtimes' see runs twice."""
+    profilers = [one for one in rerun.profilers if not one.claims]
+    wraps, started = [one.probed(rerun) for one in profilers], time.monotonic()
+    folder = rerun.play(
+        lambda launch, own: reduce(lambda one, wrap: wrap(one, own), wraps, launch),
+        ALONE,
+        only="candidate",
+    )["candidate"]
+    least_ns = (time.monotonic() - started) * 1e9 * _ENOUGH
+    found = [(one.name, one.read(rerun, {"candidate": folder})["candidate"]) for one in profilers]
+    name, stacks = max(found, key=lambda pair: sum(pair[1].values()))
+    if sum(stacks.values()) >= least_ns:
+        return name, stacks
+    try:
+        perf_record.check_perf()
+    except Missing:
+        if stacks:
+            return name, stacks
+        raise
+    folder = rerun.play(perf_record.recorded(1, waits=True), ALONE, only="candidate")["candidate"]
+    text = perf_record.script(rerun, {"candidate": folder})["candidate"]
+    return "perf", perf_record.read_script(text, rerun.root("candidate"), 1)
