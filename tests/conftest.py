@@ -43,7 +43,7 @@ def isolated(tmp_path, tmp_path_factory, monkeypatch):
 @pytest.fixture
 def audited(monkeypatch):
     """An audit takes seconds, so a test has one only if it asks for it, or runs the command."""
-    monkeypatch.setattr("benchproof.engine.audit.SECONDS", 0.5)
+    monkeypatch.setattr("benchproof.engine.audit.SECONDS", 0.25)
 
 
 @pytest.fixture

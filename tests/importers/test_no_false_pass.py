@@ -195,6 +195,8 @@ def test_the_figures_of_divan_and_iai():
         ("demo::plain", "allocations", 4),
         ("demo::plain", "allocated_bytes", 1500),
         ("demo::group::20 a", "time", 7.25e6),
+        ("demo::group::20 a", "allocations", 0),
+        ("demo::group::20 a", "allocated_bytes", 0),
     ]
     assert [(f.benchmark, f.value, f.traits.gates) for f in read(IAI).figures] == [
         ("demo::group::fib short", 1734, True),

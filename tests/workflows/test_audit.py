@@ -8,7 +8,7 @@ from simulation import row
 
 from benchproof import Settings, check, verify
 
-FEW = Settings(rounds=2, metrics=("time",))
+FEW = Settings(rounds=1, metrics=("time",))
 NODE_MODULES = Path(__file__).parents[1] / "node/node_modules"
 pytestmark = pytest.mark.usefixtures("audited")
 
@@ -17,7 +17,7 @@ PYTHON = """calls = 0
 def work():
     global calls
     calls += 1
-    sum(range(%d if calls > 600 else 4000))
+    sum(range(%d if calls > 400 else 4000))
 """
 SUITES = {
     "pytest": {"test_a.py": "import lib\ndef test_work(benchmark): benchmark(lib.work)"},
@@ -55,9 +55,8 @@ def times(result):
 
 @pytest.mark.parametrize("command", SUITES)
 def test_a_cost_that_only_later_calls_have(repo, command, monkeypatch):
-    monkeypatch.setattr("benchproof.engine.audit.SECONDS", 1)
     monkeypatch.setattr("benchproof.measure.suite_runner._MOST_SPARE_NS", 0)
-    result = judged(repo, command, SUITES[command], "lib.py", PYTHON % 4000, PYTHON % 100_000)
+    result = judged(repo, command, SUITES[command], "lib.py", PYTHON % 4000, PYTHON % 25_000)
     assert "in a long run" in own_way(result) and times(result)[0] > 60
 
 
@@ -82,22 +81,21 @@ def test_go_a_benchmark_that_reads_what_the_last_one_wrote(repo, needs):
     files = {"go.mod": "module m\ngo 1.19\n", "m_test.go": suite}
     old, new = (f"package m\nconst Steps = {steps}\n" for steps in (10, 200))
     result = judged(repo, "go test -bench=. -cpu=1", files, "m.go", old, new)
-    assert "after what runs before it" in own_way(result)
+    assert "in the suite's order" in own_way(result)
     assert row(result, benchmark="m.BenchmarkRead").percent_change > 200
 
 
 @pytest.mark.parametrize(
     "script",
     [
-        'import { measure } from "mitata";\nawait measure(work);',
+        'import { measure } from "mitata";\nawait measure(work, { batch_threshold: 0 });',
         'import { Bench } from "tinybench";\n'
         'await new Bench({ warmup: false }).add("work", work).run();',
     ],
     ids=["mitata's measure alone", "tinybench"],
 )
-def test_node_a_cost_that_comes_late(repo, needs, script, monkeypatch):
+def test_node_a_cost_that_comes_late(repo, needs, script):
     needs("node")
-    monkeypatch.setattr("benchproof.engine.audit.SECONDS", 1)
     if not NODE_MODULES.is_dir():
         pytest.skip("needs `npm install --prefix tests/node`")
     for package in ("mitata", "tinybench"):
@@ -109,7 +107,7 @@ def test_node_a_cost_that_comes_late(repo, needs, script, monkeypatch):
         for (let i = 0; i < 100; i++) performance.now();
     }"""
     files = {"package.json": "{}", "bench.mjs": f'import {{ work }} from "./lib.mjs";\n{script}'}
-    result = judged(repo, "node bench.mjs", files, "lib.mjs", library % 0, library % 5000)
+    result = judged(repo, "node bench.mjs", files, "lib.mjs", library % 0, library % 400)
     assert "in a long run" in own_way(result) and times(result)[0] > 100
 
 
@@ -127,5 +125,5 @@ def test_work(benchmark, subtests):
 def test_a_candidate_that_breaks_only_in_a_long_run_fails(repo, monkeypatch):
     monkeypatch.setattr("benchproof.measure.suite_runner._MOST_SPARE_NS", 0)
     library = "import itertools\nn = itertools.count()\ndef work(): assert next(n) < %d, 'full'"
-    result = judged(repo, "pytest", SUITES["pytest"], "lib.py", library % 10**9, library % 100_000)
+    result = judged(repo, "pytest", SUITES["pytest"], "lib.py", library % 10**9, library % 20_000)
     assert result.exit_status == 3 and "full" in result.analysis.failures[0].problem

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from benchproof import Settings, check, verify
+from benchproof import Settings, check, run, verify
 from benchproof.model.analysis import fails
 from benchproof.report.terminal import render
 
@@ -74,10 +74,11 @@ def test_a_bare_check_names_the_callee_and_says_what_it_left_out(repo):
     assert result.analysis.unmeasured_edits == ["pkg/__init__.py:8 never_run"]
     assert "times slower, in tests/test_it.py::test_outer." in screen(result)
     shutil.copy(result.folder / "test_it_benchmark.py", "tests")
-    offered = check("python -m pytest tests/test_it_benchmark.py", settings=Settings(rounds=1))
-    assert {row.benchmark for row in offered.analysis.comparisons if row.gates} == {
-        "tests/test_it_benchmark.py/test_outer"
-    }
+    offered = run(
+        "python -m pytest tests/test_it_benchmark.py", settings=Settings(rounds=1, warmup=0)
+    )
+    names = {one.benchmark for one in offered.analysis.measurements}
+    assert names == {None, "tests/test_it_benchmark.py/test_outer"}
 
 
 def test_a_callee_that_only_runs_more_often_is_not_blamed(repo):

@@ -125,4 +125,4 @@ def test_the_users_threshold_holds_for_a_first_call(repo):
         "test_it.py": "import lib\ndef test_a(benchmark): benchmark(lib.table)",
     }
     result = checked(repo, PYTEST, files, {}, Settings(rounds=1, threshold=5))
-    assert row(result, "first_call", "test_it.py/test_a").threshold_percent == 5
+    assert row(result, metric="first_call", benchmark="test_it.py/test_a").threshold_percent == 5

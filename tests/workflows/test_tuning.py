@@ -63,6 +63,7 @@ def test_a_profile_of_one_command(cli):
 
 
 MAKER = "def make(): return bytearray(1 << 20)\n"
+OWNER = "class use:\n    def __init__(self):\n        self.data = make()\n"
 
 
 @pytest.mark.parametrize(
@@ -74,9 +75,9 @@ MAKER = "def make(): return bytearray(1 << 20)\n"
             "SEEN in lib.py keeps 30.0 MiB more alive, since the edit at lib.py:4 use",
         ),
         (
-            "class use:\n    def __init__(self):\n        self.data = make()\n",
-            "class use:\n    def __init__(self):\n        self.data = make()\n        self.me = [self]\n",
-            "a cycle through use.me in lib.py keeps 30.0 MiB more alive, since the edit at lib.py:5",
+            OWNER,
+            OWNER + "        self.me = [self]\n",
+            "cycle through use.me in lib.py keeps 30.0 MiB more alive, since the edit at lib.py:5",
         ),
     ],
     ids=["a cache", "a cycle"],

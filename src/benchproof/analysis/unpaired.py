@@ -91,7 +91,9 @@ def _by_means(
         change = 100 * (candidate / baseline - 1)
     else:
         threshold_now, change = threshold, math.inf if candidate else 0
-    if floor and abs(candidate - baseline) < floor:
+    # One value a side may agree by chance, unless both are about as small as the floor.
+    alone = fewest == 1 and traits.is_speed and min(baseline, candidate) > floor * _FAR
+    if floor and abs(candidate - baseline) < floor and not alone:
         threshold_now = math.inf
     # The same factor either way: 10% slower and 9.1% faster.
     upper, lower = threshold_now, 100 / (1 + threshold_now / 100) - 100

@@ -16,7 +16,7 @@ from .clock import Clock
 from .harness import Harness
 
 
-class OwnWay:
+class TheirFixture:
     def __init__(self, session: Any, harness: Harness, cases: Mapping[pytest.Item, Case]) -> None:
         """`session` is pytest-benchmark's."""
         self._harness, self._cases = harness, cases

@@ -19,7 +19,7 @@ from .harness import BadSetting, Harness
 from .policy import OBSERVATIONS, ONLY_BENCHMARKS
 from .pytest_collecting import collect_only_if_selected
 from .pytest_fixture import BenchmarkFixture
-from .pytest_own_way import OwnWay
+from .pytest_own_way import TheirFixture
 from .pytest_stand_in import allow_hooks, stand_in
 
 _NAMES = ("benchmark", "codspeed_benchmark")
@@ -64,9 +64,9 @@ def pytest_sessionstart(session: pytest.Session) -> Iterator[None]:
     for name in _NAMES:
         config.addinivalue_line("markers", f"{name}: measured by benchproof")
     if OBSERVATIONS in os.environ:
-        from .pytest_tests import Tests
+        from .pytest_tests import OrdinaryTests
 
-        manager.register(Tests(config), "benchproof-session")
+        manager.register(OrdinaryTests(config), "benchproof-session")
         yield
         return
     try:
@@ -81,7 +81,7 @@ def pytest_sessionstart(session: pytest.Session) -> Iterator[None]:
     benchmarks = Benchmarks(config, harness)
     manager.register(benchmarks, "benchproof-session")
     manager.register(
-        OwnWay(theirs, harness, benchmarks.cases) if theirs else _UsualName(benchmarks),
+        TheirFixture(theirs, harness, benchmarks.cases) if theirs else _UsualName(benchmarks),
         "benchproof-fixture",
     )
     yield

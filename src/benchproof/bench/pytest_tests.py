@@ -14,7 +14,7 @@ from .pytest_collecting import collect_only_if_selected
 from .repeating import FAILS, SKIPPED, Repeater
 
 
-class Tests:
+class OrdinaryTests:
     def __init__(self, config: pytest.Config) -> None:
         self._repeater = Repeater()
         config.option.maxfail, config.option.continue_on_collection_errors = 0, True

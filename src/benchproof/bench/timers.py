@@ -16,7 +16,7 @@ totals = _Totals()
 """Of all timers together. `spent` is by those directly inside the one that runs, if any."""
 
 
-class Timer:
+class Stopwatch:
     __slots__ = ("before", "began", "calls", "depth", "outermost", "own", "spent")
 
     def __init__(self) -> None:
@@ -47,11 +47,11 @@ class Timer:
 
 
 class _Timers(dict):  # type: ignore[type-arg]
-    def __missing__(self, number: int) -> Timer:
-        return self.setdefault(number, Timer())  # type: ignore[no-any-return]
+    def __missing__(self, number: int) -> Stopwatch:
+        return self.setdefault(number, Stopwatch())  # type: ignore[no-any-return]
 
 
-timers: dict[int, Timer] = _Timers()
+timers: dict[int, Stopwatch] = _Timers()
 
 
 def reset() -> None:
@@ -62,7 +62,7 @@ def reset() -> None:
 
 def cost_ns() -> float:
     """What one use of a timer adds to the code around it."""
-    timer, times = Timer(), []
+    timer, times = Stopwatch(), []
     for _ in range(9):
         began = tick()
         for _ in range(20):

@@ -127,7 +127,7 @@ class Turns:
         self._ask({"say": "steady"})
 
     def tell_answer(self, digest: int) -> None:
-        self._ask({"say": "answer", "digest": digest})
+        self._ask({"say": "returned", "digest": digest})
 
     def take(self, state: int) -> bool:
         """Wait for this side's turn. False if there are no more samples to take."""

@@ -68,7 +68,12 @@ class Audit:
             yield Note(workload=self._state.entry.name, kind="no_audit", message=message)
         series = [one for one in self._series(names) if one.values["candidate"] and not one.own_way]
         at_length = [found for found in map(self._by_the_audit, series) if found]
-        in_order = [found for found in map(self._by_the_warm_up, series) if found]
+        shown = {id(one.series): one.found for one in at_length}
+        in_order = [
+            one
+            for one in map(self._by_the_warm_up, series)
+            if one and not one.found <= shown.get(id(one.series), set())
+        ]
         yield from self._try(_Way(_IN_COMPANY_SHARE, in_company=True), in_order, _GROSS)
         if (shorter := max(share * _SHORTER, _LEAST_SHARE)) < share / 2:
             yield from self._try(_Way(shorter), at_length, fully=True)
@@ -216,5 +221,5 @@ def _reason(series: Series, way: _Way) -> str:
         " -> ".join(format_quantity(figures[side], series.unit) for side in SIDES)
         for figures in (series.audit, ours)
     )
-    how = "after what runs before it" if way.in_company else "in a long run"
+    how = "in the suite's order" if way.in_company else "in a long run"
     return f"{how} its {series.metric.replace('_', ' ')} is {their}, and in short samples {our}"

@@ -66,7 +66,7 @@ def _difference(stored: object, actual: object, place: str) -> str | None:
             for k, v in stored.items()
             if k in actual and k not in _ADVICE
         ]
-    elif isinstance(stored, list) and isinstance(actual, list):
+    elif isinstance(stored, list) and isinstance(actual, list | tuple):
         if len(stored) != len(actual):
             return f"{place} has {len(stored)} entries, but the raw files give {len(actual)}"
         parts = [(v, actual[i], f"{place}[{i}]") for i, v in enumerate(stored)]

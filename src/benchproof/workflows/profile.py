@@ -39,7 +39,7 @@ class Profiled:
 def profile(
     command: str | Sequence[str], *, directory: Place = ".", settings: Settings | None = None
 ) -> Profiled:
-    """Run a command under a profiler, in the working tree, and write a page with its flame graph."""
+    """Run a command under a profiler, in the working tree, and write its flame graph."""
     here, settings = Path(directory).resolve(strict=True), settings or Settings()
     line, found = display(from_arguments(command)), list[tuple[str, str, Profile]]()
     asked = Race(

@@ -45,7 +45,7 @@ class BenchmarkFailed(_Message, tag="failed"):
     details: str
 
 
-class Answer(_Message):
+class Returned(_Message):
     """Of what the benchmark returns, if that is always the same."""
 
     digest: int
@@ -70,4 +70,4 @@ class Remark(_Message):
     message: str
 
 
-Message = Next | Begin | Steady | Answer | Running | BenchmarkFailed | Withdrawn | Remark
+Message = Next | Begin | Steady | Returned | Running | BenchmarkFailed | Withdrawn | Remark

@@ -18,12 +18,12 @@ from benchproof.bench.records import MOST_ROWS
 from benchproof.bench.turns import ALONE
 from benchproof.measure.launcher.messages import Advice, Begun, Direction, Fault, Report
 from benchproof.measure.launcher.talk import (
-    Answer,
     Begin,
     BenchmarkFailed,
     Message,
     Next,
     Remark,
+    Returned,
     Running,
     Steady,
     Withdrawn,
@@ -176,10 +176,10 @@ class TurnOrder:
     def _note(
         self,
         client: Client,
-        message: Next | Steady | Answer | Running | BenchmarkFailed | Withdrawn | Remark,
+        message: Next | Steady | Returned | Running | BenchmarkFailed | Withdrawn | Remark,
     ) -> object:
         owner, report = client.owner, client.owner.report
-        if not isinstance(message, Steady | Answer | Remark):
+        if not isinstance(message, Steady | Returned | Remark):
             report.running.pop(client.running, None)
         if isinstance(message, Next | Running) and message.key:
             client.running, report.running[message.key] = message.key, message.name
@@ -205,7 +205,7 @@ class TurnOrder:
                 }
             case Steady():
                 report.steady.add(client.benchmark.key)
-            case Answer():
+            case Returned():
                 report.answers[client.benchmark.name] = message.digest
             case BenchmarkFailed():
                 fault = Fault(message.name, message.problem, message.details)

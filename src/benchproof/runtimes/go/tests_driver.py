@@ -75,13 +75,15 @@ def _built(order: GoTest, package: Package) -> Package:
 def _every_test(order: GoTest, package: Package, wanted: list[str]) -> Iterator[_Run]:
     """A test that ends the process takes no other with it."""
     runs, status = _run(order, package, [f"-test.run=^({'|'.join(wanted)})$"] if wanted else [])
-    yield from runs
-    if status > 1 and runs:
-        with start(order, package, "^$", "1x", ["-test.list=^Test"], subprocess.PIPE) as process:
-            names = process.communicate()[0].decode(errors="replace").split()
-        later = names[names.index(runs[-1]["test"]) + 1 + (not runs[-1]["failed"]) :]
-        if later := [name for name in later if name in wanted or not wanted]:
-            yield from _every_test(order, package, later)
+    if status <= 1:
+        yield from runs
+        return
+    yield from (run | {"failed": run["failed"] or run is runs[-1]} for run in runs)
+    with start(order, package, "^$", "1x", ["-test.list=^Test"], subprocess.PIPE) as process:
+        listed = process.communicate()[0].decode(errors="replace").split()
+    names = [name for name in listed if name.startswith("Test") and (name in wanted or not wanted)]
+    if later := names[names.index(runs[-1]["test"]) + 1 if runs else 1 :]:
+        yield from _every_test(order, package, later)
 
 
 def _repeated(order: GoTest, package: Package, name: str, turns: Turns) -> dict[str, object]:

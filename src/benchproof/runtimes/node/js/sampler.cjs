@@ -141,7 +141,7 @@ function* samples(named, work) {
   }
   records.write(named, plan.evals * scale, totals);
   const digest = reach && (yield* work.answer());
-  if (digest) ask({ say: "answer", digest });
+  if (digest) ask({ say: "returned", digest });
   reach?.resume();
 }
 
