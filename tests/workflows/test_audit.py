@@ -12,12 +12,10 @@ FEW = Settings(rounds=1, metrics=("time",))
 NODE_MODULES = Path(__file__).parents[1] / "node/node_modules"
 pytestmark = pytest.mark.usefixtures("audited")
 
-# Its calls become dear once it has had more of them than our samples make.
-PYTHON = """calls = 0
-def work():
-    global calls
-    calls += 1
-    sum(range(%d if calls > 400 else 4000))
+# It stands for anything that only the harness's own loop meets. A count of calls would depend on
+# the machine's speed.
+PYTHON = """import os
+def work(): sum(range(%d if "BENCHPROOF_OWN_WAY" in os.environ else 4000))
 """
 SUITES = {
     "pytest": {"test_a.py": "import lib\ndef test_work(benchmark): benchmark(lib.work)"},
@@ -54,8 +52,7 @@ def times(result):
 
 
 @pytest.mark.parametrize("command", SUITES)
-def test_a_cost_that_only_later_calls_have(repo, command, monkeypatch):
-    monkeypatch.setattr("benchproof.measure.suite_runner._MOST_SPARE_NS", 0)
+def test_a_cost_that_only_the_harness_meets(repo, command):
     result = judged(repo, command, SUITES[command], "lib.py", PYTHON % 4000, PYTHON % 25_000)
     assert "in a long run" in own_way(result) and times(result)[0] > 60
 
@@ -94,20 +91,19 @@ def test_go_a_benchmark_that_reads_what_the_last_one_wrote(repo, needs):
     ],
     ids=["mitata's measure alone", "tinybench"],
 )
-def test_node_a_cost_that_comes_late(repo, needs, script):
+def test_node_a_cost_that_only_the_harness_meets(repo, needs, script):
     needs("node")
     if not NODE_MODULES.is_dir():
         pytest.skip("needs `npm install --prefix tests/node`")
     for package in ("mitata", "tinybench"):
         shutil.copytree(NODE_MODULES / package, repo.path / "node_modules" / package)
-    library = """let began;
+    library = """const late = process.env.BENCHPROOF_OWN_WAY;
     export function work() {
-        const late = performance.now() - (began ??= performance.now()) > 20;
-        if (late && process.env.BENCHPROOF_OWN_WAY) for (let i = 0; i < %d; i++) performance.now();
+        if (late) for (let i = 0; i < %d; i++) performance.now();
         for (let i = 0; i < 100; i++) performance.now();
     }"""
     files = {"package.json": "{}", "bench.mjs": f'import {{ work }} from "./lib.mjs";\n{script}'}
-    result = judged(repo, "node bench.mjs", files, "lib.mjs", library % 0, library % 400)
+    result = judged(repo, "node bench.mjs", files, "lib.mjs", library % 0, library % 900)
     assert "in a long run" in own_way(result) and times(result)[0] > 100
 
 

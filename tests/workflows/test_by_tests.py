@@ -73,12 +73,6 @@ def test_a_bare_check_names_the_callee_and_says_what_it_left_out(repo):
     )
     assert result.analysis.unmeasured_edits == ["pkg/__init__.py:8 never_run"]
     assert "times slower, in tests/test_it.py::test_outer." in screen(result)
-    shutil.copy(result.folder / "test_it_benchmark.py", "tests")
-    offered = run(
-        "python -m pytest tests/test_it_benchmark.py", settings=Settings(rounds=1, warmup=0)
-    )
-    names = {one.benchmark for one in offered.analysis.measurements}
-    assert names == {None, "tests/test_it_benchmark.py/test_outer"}
 
 
 def test_a_callee_that_only_runs_more_often_is_not_blamed(repo):
@@ -88,7 +82,13 @@ def test_a_callee_that_only_runs_more_often_is_not_blamed(repo):
 
 
 def test_an_edited_constant_is_put_down_to_the_function_that_uses_it(repo):
-    assert blamed(edited(repo, steps=20_000)) == ["pkg/__init__.py:6 by_constant"]
+    result = edited(repo, steps=20_000)
+    assert blamed(result) == ["pkg/__init__.py:6 by_constant"]
+    shutil.copy(result.folder / "test_it_benchmark.py", "tests")
+    once = Settings(rounds=1, warmup=0)
+    offered = run("python -m pytest tests/test_it_benchmark.py", settings=once).analysis
+    names = {one.benchmark for one in offered.measurements}
+    assert names == {None, "tests/test_it_benchmark.py/test_constant"}
 
 
 def test_a_small_function_that_grows_a_little_passes(repo):

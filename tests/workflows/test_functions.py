@@ -222,12 +222,15 @@ def test_a_pytest_suite_runs_unchanged(repo, tmp_path, monkeypatch, installed):
     assert stored["extra_info"] == {"mean": True, "odd": "nan"}
 
 
-def test_pytest_without_benchmarks_is_timed_whole_and_plain_pytest_sees_no_plugin(repo):
+def test_pytest_without_benchmarks_can_be_timed_whole_and_plain_pytest_sees_no_plugin(repo):
     repo.commit({"test_it.py": "def test(): pass\n"})
     once = Settings(rounds=1, design="serial", warmup=0)
-    assert row(check("pytest", settings=once)).gates
+    assert row(check("pytest", format="none", settings=once)).gates
     repo.write({"test_it.py": "import missing_module\n"})
-    assert "missing_module" in check("pytest", settings=once).analysis.failures[0].error_output
+    assert (
+        "missing_module"
+        in check("pytest", format="none", settings=once).analysis.failures[0].error_output
+    )
     plugins = subprocess.check_output(["pytest", "-VV"], text=True, stderr=subprocess.STDOUT)
     assert "pytest-benchmark" in plugins and "benchproof.bench" not in plugins
     assert "benchproof-" not in plugins

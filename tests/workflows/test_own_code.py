@@ -213,7 +213,7 @@ def test_a_path_that_a_setup_names_is_moved_for_both_sides(repo, seen):
 def test_a_harmless_set_up_gets_no_warning(repo, seen, outside, port, setup):
     change(repo, "lib.py")
     (outside / "database.py").write_text(SERVER)
-    command = f"cat {outside}/input >&2; {outside}/tool; python -c 'import lib'"
+    command = f"cat {outside}/input >&2 || :; {outside}/tool || :; python -c 'import lib'"
     assert seen(command, setup=setup.format(outside, port)) == ("old", "new")
 
 

@@ -94,7 +94,7 @@ def test_the_budget_is_a_cap_and_what_was_not_looked_at_is_said(repo, cli):
     repo.write({"a.py": "import time; time.sleep(0.3)"})
     check("python a.py", settings=FEW)
     printed = cli("explain", "--budget", 0.2).stdout
-    assert "no instrument could look at it" in printed and "the budget ran out" in printed
+    assert "the budget ran out before anything was found" in printed
     assert "found nothing" not in printed
 
 

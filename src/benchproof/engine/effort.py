@@ -97,6 +97,7 @@ class Effort:
             return self.audit.run(due, (budget - session.elapsed) / 8) if due else None
         job, whole = self.suite.runner.job, [r for r in self.rows if r.gates and not r.benchmark]
         times = [r for r in whole if is_speed(r.unit) and r.rounds and r.verdict != "regressed"]
+        times = [r for r in times if ending or (r.percent_change or 0) < r.threshold_percent]
         seen = job.kind.may_run_for_a_set_time or self.chooser.design.sees_a_set_time
         if self._throttled or seen or not times or self.suite.names:
             return None

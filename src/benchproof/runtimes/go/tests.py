@@ -82,6 +82,7 @@ def _benchmark_from(program: Program, test: str) -> tuple[str, str] | None:
             body = source[function.bodies[0].start : function.bodies[0].end].decode(
                 errors="replace"
             )
+            body = _PARALLEL.sub(b"", body.encode()).decode()
             imports = re.findall(
                 r'(?m)^(?:import)?\s*((?:(\w+) )?"(?:.*/)?([\w.-]+)")$',
                 source.decode(errors="replace"),
