@@ -21,7 +21,7 @@ inputs:
     description: The folder to work from.
     default: .
   artifact:
-    description: The name of the artifact that keeps the run folder; empty for none. In a matrix, the job's index is added.
+    description: The name of the artifact that keeps the run folder; empty for none. In a matrix, the job's index is added, and for a second use in one job, `-use2`.
     default: benchproof
   token:
     description: For keeping one comment on the pull request up to date; empty for no comment.
@@ -104,6 +104,9 @@ runs:
         programs=$RUNNER_TEMP/benchproof/bin
         folder=$(mktemp -d "$RUNNER_TEMP/benchproof-run.XXXXXX")
         echo "folder=$folder" >>"$GITHUB_OUTPUT"
+        # A later use in this job gets a comment and an artifact of its own.
+        uses=("$RUNNER_TEMP"/benchproof-run.*)
+        if ((${#uses[@]} > 1)); then echo "again=-use${#uses[@]}" >>"$GITHUB_OUTPUT"; fi
         words=(--out "$folder" --html "$folder/report.html" --markdown "$folder/summary.md" --junit "$folder/junit.xml")
         while read -r name; do
           name=${name%$'\r'}
@@ -121,11 +124,12 @@ runs:
 
     - name: Comment
       if: ${{ always() && inputs.token != '' && github.event.pull_request.number && steps.check.outputs.folder != '' }}
+      continue-on-error: true
       shell: bash
       env:
         INPUT_TOKEN: ${{ inputs.token }}
         PULL_REQUEST: ${{ github.event.pull_request.number }}
-        COMMENT_KEY: ${{ github.workflow }} ${{ github.job }} ${{ strategy.job-index }} ${{ inputs.artifact }}
+        COMMENT_KEY: ${{ github.workflow }} ${{ github.job }} ${{ strategy.job-index }} ${{ inputs.artifact }}${{ steps.check.outputs.again }}
         FOLDER: ${{ steps.check.outputs.folder }}
       run: |
         "$RUNNER_TEMP/benchproof/bin/python" -I "$GITHUB_ACTION_PATH/action/comment.py" "$FOLDER/summary.md"
@@ -134,5 +138,5 @@ runs:
       if: ${{ always() && inputs.artifact != '' && steps.check.outputs.folder != '' }}
       uses: actions/upload-artifact@v4
       with:
-        name: ${{ inputs.artifact }}${{ strategy.job-total > 1 && format('-{0}', strategy.job-index) || '' }}
+        name: ${{ inputs.artifact }}${{ strategy.job-total > 1 && format('-{0}', strategy.job-index) || '' }}${{ steps.check.outputs.again }}
         path: ${{ steps.check.outputs.folder }}

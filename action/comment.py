@@ -39,7 +39,7 @@ def main(summary):
             call("PATCH", f"comments/{number}", body)
         else:
             call("POST", comments, body)
-    except (OSError, ValueError) as error:
+    except Exception as error:  # whatever a server or a proxy answers
         print(
             f"::notice::no comment was written ({error}), so see the job's summary. It needs "
             "`pull-requests: write`, which a fork's token lacks"

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import argparse
+import inspect
 import json
 import os
 import pickle
 import re
-import shutil
 import sys
 import tempfile
 from collections.abc import Callable
@@ -36,19 +36,42 @@ class _Skipped(Exception):
     """Its text is the reason."""
 
 
+class _Caches:
+    """As in asv, each `setup_cache` has a folder of its own, in which its benchmarks run."""
+
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+        self._made: dict[object, tuple[str, bytes]] = {}
+
+    def enter(self, make: Any, module_setups: list[Callable[..., Any]]) -> Any:
+        shared = getattr(make, "__func__", make)
+        if shared not in self._made:
+            os.makedirs(own := os.path.join(self._folder, str(len(self._made))), exist_ok=True)
+            os.chdir(own)
+            for hook in filter(_needs_no_argument, module_setups if make else ()):
+                _skipping(hook)
+            self._made[shared] = own, pickle.dumps(_skipping(make) if make else None)
+        own, pickled = self._made[shared]
+        os.chdir(own)
+        return pickle.loads(pickled)
+
+
+def _needs_no_argument(hook: Callable[..., Any]) -> bool:
+    with suppress(TypeError):
+        return bool(inspect.signature(hook).bind())
+    return False
+
+
 class _Benchmark:
-    def __init__(self, found: Found, attributes: object, caches: dict[object, bytes]) -> None:
+    def __init__(self, found: Found, attributes: object, caches: _Caches) -> None:
         self.sources: list[Any] = [attributes, *found.sources()]
         self.function, self.arguments = self.sources[1], found.values
         self.set_up_ns, self._ready, self._used = 0, False, False
         self._setups = hooks(self.sources, "setup")[::-1]
         self._teardowns = hooks(self.sources, "teardown")
-        if make := setting(self.sources, "setup_cache"):
-            shared = getattr(make, "__func__", make)
-            if shared not in caches:
-                caches[shared] = pickle.dumps(_skipping(make))
-            if (cache := pickle.loads(caches[shared])) is not None:
-                self.arguments = (cache, *found.values)
+        make = setting(self.sources, "setup_cache")
+        if (cache := caches.enter(make, hooks(self.sources[-1:], "setup"))) is not None:
+            self.arguments = (cache, *found.values)
 
     @property
     def has_hooks(self) -> bool:
@@ -84,10 +107,10 @@ def _skipping(step: Callable[[], Any]) -> Any:
 
 
 class _Run:
-    def __init__(self, attributes: dict[str, Any]) -> None:
+    def __init__(self, attributes: dict[str, Any], scratch: str) -> None:
         self.harness = Harness()
         self._attributes = argparse.Namespace(**attributes)
-        self._caches: dict[object, bytes] = {}
+        self._caches = _Caches(scratch)
 
     def cases(self, folder: str, patterns: list[re.Pattern[str]]) -> dict[Case, Found]:
         """A module may be slow to import, so a round imports only those that it needs."""
@@ -190,6 +213,11 @@ class _Run:
 
 
 def main() -> int:
+    with tempfile.TemporaryDirectory(prefix="benchproof-") as scratch:
+        return _main(scratch)
+
+
+def _main(scratch: str) -> int:
     parser = argparse.ArgumentParser(prog="asv run", allow_abbrev=False)
     parser.add_argument("--bench", "-b", action="append", default=[], type=_pattern)
     parser.add_argument("--attribute", "-a", action="append", default=[])
@@ -197,9 +225,8 @@ def main() -> int:
     flags, others = parser.parse_known_args()
     try:
         folder = _benchmark_folder(flags.config)
-        run = _Run(
-            {name: _literal(text) for name, _, text in (a.partition("=") for a in flags.attribute)}
-        )
+        given = (attribute.partition("=") for attribute in flags.attribute)
+        run = _Run({name: _literal(text) for name, _, text in given}, scratch)
     except BadSetting as error:
         print(error, file=sys.stderr)
         return 2
@@ -209,13 +236,9 @@ def main() -> int:
     places = {c: at for c in cases if (at := run.harness.place(c)) is not None}
     # A peak is measured in a copy of this process, which must not hold what others have left.
     order = sorted(places, key=lambda case: (cases[case].kind != "peakmem", places[case]))
-    os.chdir(scratch := tempfile.mkdtemp(prefix="benchproof-"))  # as asv does, for `setup_cache`
-    try:
-        for case in order:
-            run.measure(case, cases[case])
-        run.harness.write(list(cases))
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+    for case in order:
+        run.measure(case, cases[case])
+    run.harness.write(list(cases))
     return 0
 
 
@@ -228,8 +251,8 @@ def _benchmark_folder(given: str | None) -> str:
             text = file.read()
         for pattern in (_COMMENT, _LAST_COMMA):  # their lines stay, for the place of an error
             text = pattern.sub(lambda m: m[0] if m[0][0] == '"' else "\n" * m[0].count("\n"), text)
-        folder = json.loads(text).get("benchmark_dir", "benchmarks")
-        folder = os.path.join(os.path.dirname(os.path.abspath(path)), folder)
+        settings, home = json.loads(text), os.path.dirname(os.path.abspath(path))
+        folder = os.path.join(home, settings.get("benchmark_dir", "benchmarks"))
     except (ValueError, AttributeError, TypeError, RecursionError) as error:
         raise BadSetting(f"{path}: this is no configuration of asv's: {error}") from None
     if not os.path.isdir(folder):
@@ -237,6 +260,9 @@ def _benchmark_folder(given: str | None) -> str:
     # asv would install the project. One that is not installed is taken from this side as it lies.
     if root := os.environ.get("BENCHPROOF_ROOT"):
         sys.path += [root, os.path.join(root, "src")]
+    project, built = str(settings.get("project", "")), root or home
+    os.environ.update(ASV="true", ASV_PROJECT=project, ASV_CONF_DIR=home, ASV_BUILD_DIR=built)
+    os.environ.update(ASV_ENV_NAME="existing", ASV_ENV_TYPE="existing", ASV_ENV_DIR=sys.prefix)
     return str(folder)
 
 

@@ -27,12 +27,16 @@ _FIGURES = (
     "min max mean stddev rounds median iqr q1 q3 iqr_outliers stddev_outliers outliers ld15iqr "
     "hd15iqr ops total iterations data"
 )
+_DESCRIPTIVE = ("name", "fullname", "group", "param", "params", "extra_info", "options")
+_OPTIONS = "disable_gc timer min_rounds max_time min_time warmup"
 
 
 class Stats:
     """In seconds. Tests read these as attributes, as items, or under `.stats`."""
 
-    def __init__(self, evals: int, totals: list[int]) -> None:
+    def __init__(self, fixture: BenchmarkFixture, evals: int, totals: list[int]) -> None:
+        vars(self).update({name: getattr(fixture, name) for name in _DESCRIPTIVE})
+        self.fixture, self.cprofile_stats = fixture, None
         self.data = [max(total, 1) / evals / 1e9 for total in totals]
         ordered = self.sorted_data = sorted(self.data)
         self.iterations, self.rounds, self.total = evals, len(ordered), sum(ordered)
@@ -61,7 +65,8 @@ class Stats:
     def as_dict(self, *_: object, flat: bool = False, **__: object) -> dict[str, Any]:
         """It serves as both of pytest-benchmark's, so has the figures in both places."""
         figures = {name: getattr(self, name) for name in _FIGURES.split()}
-        return figures if flat else {**figures, "stats": figures}
+        described = {name: getattr(self, name) for name in _DESCRIPTIVE}
+        return {**described, **figures, **({} if flat else {"stats": figures})}
 
     @property
     def stddev(self) -> float:
@@ -83,6 +88,10 @@ class BenchmarkFixture:
         self.params: dict[str, Any] | None = callspec and callspec.params
         self.group: object = options.get("group")
         self.extra_info: dict[str, Any] = {}
+        self.options = {
+            name: options.get(name, item.config.getoption(f"benchmark_{name}", None))
+            for name in _OPTIONS.split()
+        }
         self.disabled, self.enabled = disabled, not disabled
         self.stats: Stats | None = None
         self._case, self._harness = case, harness
@@ -103,7 +112,7 @@ class BenchmarkFixture:
     def _measure(self, work: Work, count: bool | None) -> Any:
         row = self._harness.measure(self._case, work, work, count)
         self._harness.count_allocations()
-        self.stats = Stats(row["evals"], row["sample_total_ns"])
+        self.stats = Stats(self, row["evals"], row["sample_total_ns"])
         if isinstance(work.result, GeneratorType):
             message = f"{self._case.name} times the making of a generator, and none of its work"
             self._harness.turns.remark("generator_not_drained", message)
@@ -138,7 +147,7 @@ class BenchmarkFixture:
         sampler = Sampler(partial(work.sample, keep=True), self._harness.turns, work.start_trace())
         sampler.measure_exactly(rounds, iterations, warmup_rounds)
         self._harness.add(self._case, sampler)
-        self.stats = Stats(sampler.evals, sampler.totals)
+        self.stats = Stats(self, sampler.evals, sampler.totals)
         return work.result
 
     def weave(self, *_: object, **__: object) -> None:
@@ -152,7 +161,7 @@ class BenchmarkFixture:
         return (False, False) if self.disabled else self._harness.turns.announce(self._case)
 
     def _once(self, work: Work) -> Any:
-        self.stats = Stats(1, [work.sample(1, Clock(), keep=True)])
+        self.stats = Stats(self, 1, [work.sample(1, Clock(), keep=True)])
         return work.result
 
     def _annotate(self) -> None:

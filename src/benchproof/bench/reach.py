@@ -44,8 +44,6 @@ def trace(collects: bool) -> Trace | None:
 
 class Trace:
     def __init__(self, recorder: Recorder, collects: bool) -> None:
-        from _lsprof import Profiler
-
         from .fingerprint import Fingerprint
 
         self._recorder, self._print = recorder, Fingerprint(recorder.root[:-1])
@@ -54,7 +52,7 @@ class Trace:
         """If not, the process has loaded nothing in which the sides differ."""
         self.added_ns = 0
         """At most, to the time of the first call."""
-        self._profiler = Profiler()
+        self._profiler = recorder.new_profiler()
         self._codes: dict[int, CodeType] = {}
         self._builtins: set[str] = set()
         self._samples, self._blind, self._stopped = 0, False, False
@@ -63,7 +61,7 @@ class Trace:
     @contextmanager
     def around(self, meter: Meter, *given: object) -> Iterator[Meter]:
         """One sample, of the function and the arguments that are given."""
-        if self._stopped or not self.follows:
+        if self._stopped or not self.follows or self._recorder.displaced:
             yield meter
             return
         self._recorder.pause()
@@ -94,7 +92,7 @@ class Trace:
         names = {recorder.name_of(code.co_filename) for code in self._codes.values()}
         # What it calls in a C library may be the project's own.
         told = {"files": sorted(n for n in names if n and "-packages" not in n)} if closed else {}
-        if self._blind or unfollowed or (recorder.has_helpers and not closed):
+        if self._blind or recorder.displaced or unfollowed or (recorder.has_helpers and not closed):
             return {**told}
         return {**told, "fingerprint": str(self._print), "closed": closed}
 

@@ -4,6 +4,7 @@
 the process loads a file in which the sides differ: all that ran before is the same on both.
 """
 
+import _lsprof
 import atexit
 import os
 import sys
@@ -32,9 +33,29 @@ class Recorder:
         """What benchmarks have run, once there has been one."""
         self._outside: dict[tuple[str, CodeType], None] = {}
         self._names: dict[str, str] = {}
-        self._profiler = Profiler()
+        self.displaced = False
+        """The program has used a profiler of its own, beside which none of ours sees anything."""
+        self._profilers: list[Profiler] = []
+        self._profiler = self.new_profiler()
+        self._give_way_to_others()
         sys.addaudithook(self._hear)
         atexit.register(self.report)
+
+    def new_profiler(self) -> Profiler:
+        self._profilers.append(profiler := Profiler())
+        return profiler
+
+    def _give_way_to_others(self) -> None:
+        recorder = self
+
+        class Theirs(Profiler):
+            def enable(self, *given: "Any", **named: "Any") -> None:
+                for ours in () if recorder.displaced else recorder._profilers:
+                    ours.disable()
+                recorder.displaced = recorder.has_helpers = True
+                super().enable(*given, **named)
+
+        vars(_lsprof)["Profiler"] = Theirs
 
     def name_of(self, file: str) -> str:
         """From the side's root. Empty for a file that is not in the side."""
@@ -45,7 +66,8 @@ class Recorder:
 
     def pause(self) -> "list[CodeType]":
         """Returns the side's code that has run outside benchmarks so far."""
-        self._profiler.disable()
+        if not self.displaced:
+            self._profiler.disable()
         for code in (entry.code for entry in self._profiler.getstats()):
             if not isinstance(code, str) and self.name_of(code.co_filename):
                 self._outside[code.co_filename, code] = None
@@ -54,8 +76,9 @@ class Recorder:
 
     def resume(self) -> None:
         try:
-            self._profiler.enable(subcalls=False, builtins=False)
-        except ValueError:  # the program has a profiler of its own
+            if not self.displaced:
+                self._profiler.enable(subcalls=False, builtins=False)
+        except ValueError:  # another kind of profiler has its place
             self.has_helpers = True
 
     def _hear(self, event: str, arguments: "tuple[Any, ...]") -> None:

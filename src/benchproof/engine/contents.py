@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -12,7 +13,7 @@ from msgspec.structs import replace
 from benchproof.config.load import Project
 from benchproof.engine.plan import Plan
 from benchproof.engine.queueing import our_turn, waiting
-from benchproof.errors import UsageError
+from benchproof.errors import BenchproofError, UsageError
 from benchproof.measure.checkout import snapshot
 from benchproof.measure.checkout.copies import Copier
 from benchproof.measure.checkout.folder import Checkout
@@ -28,6 +29,8 @@ from benchproof.model.journal import Note
 from benchproof.model.manifest import Check, Side, Source
 from benchproof.model.progress import Listener
 from benchproof.runtimes.table import CONVENTIONS
+from benchproof.store import layout
+from benchproof.store.reader import read_manifest
 
 
 @dataclass(frozen=True)
@@ -70,7 +73,7 @@ class Contents:
 def from_repository(
     repository: Repository, plan: Plan, files: Files, listener: Listener | None
 ) -> Iterator[tuple[Workspace, Contents]]:
-    ignored, made = ignored_files(repository, files.ignored), CONVENTIONS.made_folder
+    ignored, made = ignored_files(repository, files.ignored), partial(_made_folder, repository.root)
     with (
         our_turn(repository.root, listener),
         workspace(repository.root, CONVENTIONS.build_tools, waiting(listener)) as space,
@@ -127,15 +130,24 @@ def from_repository(
         )
 
 
+def _made_folder(root: Path, file: str) -> str | None:
+    """One that holds packages, a build, or a run of ours that `--out` has put there."""
+    folder, _, name = file.rpartition("/")
+    if folder and name == layout.MANIFEST:
+        with suppress(BenchproofError, OSError):
+            read_manifest(root / folder)
+            return folder
+    return CONVENTIONS.made_folder(file)
+
+
 def _with_shared_files(
     snapshots: dict[Side, Snapshot], plan: Plan, files: Files, space: Workspace
 ) -> dict[Side, Snapshot]:
     donor = snapshots["candidate"]
     repository = donor.repository
     if isinstance(plan.invocation, Check) and plan.invocation.files_from_working_tree:
-        donor = snapshot.take(
-            repository, repository.git.commit_of("HEAD"), space.objects, CONVENTIONS.made_folder
-        )
+        made = partial(_made_folder, repository.root)
+        donor = snapshot.take(repository, repository.git.commit_of("HEAD"), space.objects, made)
     paths = [os.path.relpath(folder / p, repository.root) for folder, p in files.from_candidate]
     return {
         side: snapshot.with_files_of(taken, donor, paths)

@@ -4,7 +4,9 @@ import mimetypes
 import os
 import select
 import socket
+import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
 from zlib import crc32
@@ -12,9 +14,10 @@ from zlib import crc32
 import httptools
 
 from benchproof.model.service import Request
-from benchproof.service.process import HOST, Broken
+from benchproof.service.process import Broken, Server
 
-_CHUNK = 1 << 18
+_CHUNK, _FITS_A_BUFFER = 1 << 18, 1 << 15
+_RESET_MILLISECONDS = 500
 _UNRESERVED = "!#$%&'()*+,/:;=?@[]~"
 
 
@@ -25,9 +28,11 @@ def headers_of(request: Request) -> dict[str, str]:
 class Connection:
     """It makes one request again and again, and connects anew when the server closes it."""
 
-    def __init__(self, request: Request, port: int, timeout: float) -> None:
-        self._request, self._port, self._timeout = request, port, timeout
-        self._message = _message(request, port)
+    def __init__(self, request: Request, server: Server, timeout: float) -> None:
+        self._request, self._address, self._timeout = request, (server.host, server.port), timeout
+        self._message = _message(request, server.authority)
+        self.opened = self._answers = self._received = 0
+        self._writer: threading.Thread | None = None
         self._line: socket.socket | None = None
         self._parser = httptools.HttpResponseParser(self)
         self._began = self._status = self.size = self.digest = 0
@@ -46,16 +51,34 @@ class Connection:
     def send(self) -> None:
         if self._line and _readable(self._line):  # it has closed an idle connection
             self.close()
-        self._done, self._until_closed, self.size, self.digest = False, False, 0, 0
         self._began = time.perf_counter_ns()
-        try:
-            if not self._line:
-                self._line = socket.create_connection((HOST, self._port), self._timeout)
-                self._line.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                self._parser = httptools.HttpResponseParser(self)
-            self._line.sendall(self._message)
-        except OSError as error:
-            raise self.trouble(error) from None
+        self._write()
+
+    def _write(self) -> None:
+        self._done = self._until_closed = False
+        self.size = self.digest = self._received = 0
+        if not self._line:
+            try:
+                self._line = socket.create_connection(self._address, self._timeout)
+            except OSError as error:
+                raise self.trouble(error) from None
+            self._line.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            self._parser = httptools.HttpResponseParser(self)
+            self.opened, self._answers = self.opened + 1, 0
+        if len(self._message) <= _FITS_A_BUFFER:
+            _write_all(self._line, self._message)
+        else:  # the server may answer while it reads, and then waits until we read too
+            self._writer = threading.Thread(target=_write_all, args=(self._line, self._message))
+            self._writer.start()
+
+    def _was_not_read(self) -> bool:
+        """A server may close a kept connection at any time. If our request was still on its way,
+        or unread, a reset follows. One that reads a request and drops it has failed.
+        """
+        assert self._line
+        watch = select.poll()
+        watch.register(self._line, select.POLLHUP)
+        return self._answers > 0 and not self._received and bool(watch.poll(_RESET_MILLISECONDS))
 
     def receive(self) -> int | None:
         """None until the answer is whole."""
@@ -69,9 +92,18 @@ class Connection:
                 raise TimeoutError
             self._parser.feed_data(data)
         except (OSError, httptools.HttpParserError, httptools.HttpParserUpgrade) as error:
-            raise self.trouble(error) from None
+            if not (isinstance(error, ConnectionError) and self._was_not_read()):
+                raise self.trouble(error) from None
+            self.close()
+            self._write()
+            return None
+        self._received += len(data)
         if data and not self._done:
             return None
+        self._answers += 1
+        if self._writer:
+            self._writer.join(_RESET_MILLISECONDS / 1000)
+            self._keeps &= not self._writer.is_alive()
         if not (data and self._keeps):
             self.close()
         wanted = self._request.status
@@ -89,9 +121,13 @@ class Connection:
         return Broken(f"got an answer that is not HTTP/1.1: {error}")
 
     def close(self) -> None:
+        if self._line and self._writer:
+            with suppress(OSError):
+                self._line.shutdown(socket.SHUT_RDWR)
+            self._writer.join()
         if self._line:
             self._line.close()
-        self._line = None
+        self._line = self._writer = None
 
     # The parser calls the rest.
 
@@ -114,14 +150,19 @@ class Connection:
         self._done = self._status >= 200
 
 
+def _write_all(line: socket.socket, message: bytes) -> None:
+    with suppress(OSError):  # reading will tell what has become of it
+        line.sendall(message)
+
+
 def _readable(line: socket.socket) -> bool:
     watch = select.poll()
     watch.register(line, select.POLLIN)
     return bool(watch.poll(0))
 
 
-def _message(request: Request, port: int) -> bytes:
-    body, headers = (request.body or "").encode(), {"host": f"{HOST}:{port}", "accept": "*/*"}
+def _message(request: Request, authority: str) -> bytes:
+    body, headers = (request.body or "").encode(), {"host": authority, "accept": "*/*"}
     kind = "application/json" if body.lstrip()[:1] in (b"{", b"[") else None
     if request.body_file:
         body, kind = (

@@ -33,7 +33,7 @@ class _Side:
     def __init__(self, order: service.ServicePlan, turns: Turns) -> None:
         self._order, self._turns = order, turns
         self._examined = os.environ.get(service.EXAMINED)
-        hidden = ("BENCH_", "BENCHPROOF_LAUNCHER", service.ORDER)
+        hidden = ("BENCH_SELECT", "BENCHPROOF_LAUNCHER", service.ORDER)
         self._env = {k: v for k, v in os.environ.items() if not k.startswith(hidden)}
         mark = {f"{service.ORDER}_MARK": f"{self._examined}/mark"} if self._examined else {}
         self._server = Server(order.serve, self._env | mark)
@@ -72,6 +72,7 @@ class _Side:
                 time.sleep(_POLL_SECONDS * 5)  # for its last words
                 server.check_alive(f"during {load.name}")
                 self._fail(load.name, load.name, broken)
+            load.close()
         server.check_alive("after the last request")
         if not self._examined and turns.announce(Case.named(service.SERVER))[0]:
             turns.begin(1, 0, parallel=True)
@@ -85,7 +86,7 @@ class _Side:
         deadline = time.monotonic() + order.timeout
         server.wait_for_port(order.timeout)
         while order.ready:
-            line = Connection(service.Request(path=order.ready), server.port, order.timeout)
+            line = Connection(service.Request(path=order.ready), server, order.timeout)
             try:
                 line.ask()
                 break

@@ -37,14 +37,15 @@ class Load(Protocol):
     def turn(self, size: int) -> Turn:
         """`size` is how many requests would fill a turn, if they were made one after another."""
 
+    def close(self) -> None:
+        """A server may take one connection at a time."""
+
 
 class Requests:
     def __init__(self, request: Request, order: ServicePlan, server: Server) -> None:
         self.name, self.concurrent, self.digest = request.label, order.connections > 1, 0
         self._timeout = order.timeout
-        self._lines = [
-            Connection(request, server.port, order.timeout) for _ in range(order.connections)
-        ]
+        self._lines = [Connection(request, server, order.timeout) for _ in range(order.connections)]
 
     def turn(self, size: int) -> Turn:
         line, began = self._lines[0], time.perf_counter_ns()
@@ -53,6 +54,10 @@ class Requests:
         rate = len(times) * 1e9 / (time.perf_counter_ns() - began) if self.concurrent else None
         self.digest = line.digest
         return Turn(fmean(times), len(times), rate, tuple(times), line.size)
+
+    def close(self) -> None:
+        for line in self._lines:
+            line.close()
 
     def _at_once(self, count: int) -> list[int]:
         times: list[int] = []
@@ -64,12 +69,16 @@ class Requests:
                 if not (ready := waiting.select(self._timeout)):
                     raise self._lines[0].trouble(TimeoutError())
                 for key, _ in ready:
-                    if (spent := key.data.receive()) is not None:
+                    line, opened = key.data, key.data.opened
+                    if (spent := line.receive()) is None and line.opened == opened:
+                        continue
+                    waiting.unregister(key.fd)
+                    if spent is not None:
                         times.append(spent)
-                        waiting.unregister(key.fd)
-                        if len(times) + len(waiting.get_map()) < count:
-                            key.data.send()
-                            waiting.register(key.data.fileno(), selectors.EVENT_READ, key.data)
+                        if len(times) + len(waiting.get_map()) >= count:
+                            continue
+                        line.send()
+                    waiting.register(line.fileno(), selectors.EVENT_READ, line)
         return times
 
 
@@ -98,6 +107,9 @@ class OwnCommand:
         if problem := load_problem(output):
             raise Broken(problem)
         return _reported(done.stdout) or Turn(spent)
+
+    def close(self) -> None:
+        pass
 
 
 def _reported(output: bytes) -> Turn | None:

@@ -18,9 +18,9 @@ from benchproof.measure.launcher.memory import tree_kib
 from benchproof.measure.launcher.shell import script_words
 from benchproof.measure.provenance.servers import addresses_of
 
-HOST = "127.0.0.1"
+_LOOPBACK = ("127.0.0.1", "::1")
 _PR_SET_CHILD_SUBREAPER = 36
-_POLL_SECONDS, _OTHER_PORT_SECONDS, _TAIL_BYTES = 0.01, 3, 1500
+_POLL_SECONDS, _TAIL_BYTES = 0.01, 1500
 _QUIET_SECONDS, _MOST_QUIET_WAITS = 0.00003, 200
 
 
@@ -34,7 +34,8 @@ class Server:
     def __init__(self, command: Command, env: dict[str, str]) -> None:
         if sys.platform == "linux":  # so that one which leaves its parent is still known as ours
             ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-        with socket.create_server((HOST, 0)) as free:
+        self.host = _LOOPBACK[0]
+        with socket.create_server((self.host, 0)) as free:
             self.port: int = free.getsockname()[1]
         self.env = env | {"PORT": str(self.port)}
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
@@ -44,19 +45,25 @@ class Server:
         )
         self._pids = [self._process.pid]
 
+    @property
+    def authority(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
     def words(self, command: Command) -> list[str]:
         direct = ("/bin/sh", "-c", 'exec "$@"', "sh", *command)
         words = script_words(command, measured=False) if isinstance(command, str) else direct
-        url, port = f"http://{HOST}:{self.port}", str(self.port)
+        url, port = f"http://{self.authority}", str(self.port)
         return [word.replace("{url}", url).replace("{port}", port) for word in words]
 
     def wait_for_port(self, seconds: float) -> None:
-        deadline, elsewhere_since = time.monotonic() + seconds, None
+        """It may open another port long before, for metrics or a debugger."""
+        deadline = time.monotonic() + seconds
         while not self._listens(places := self._places()):
             now = time.monotonic()
             self.check_alive("before it was ready")
-            elsewhere_since = (elsewhere_since or now) if places else None
-            if elsewhere_since and now > min(elsewhere_since + _OTHER_PORT_SECONDS, deadline):
+            if now > deadline and f"port {self.port}" in places:
+                raise Broken("listens at its port, but not on a loopback address")
+            if now > deadline and places:
                 raise Broken(
                     f"listens at {min(places)}, and not on the port that it was given. Write "
                     "{port} in the command, or have it read the variable PORT"
@@ -130,10 +137,13 @@ class Server:
 
     def _listens(self, places: set[str]) -> bool:
         """On Linux no connection is made until the port is known to be its own."""
-        if sys.platform == "linux":
-            return f"port {self.port}" in places
-        with socket.socket() as probe:
-            return not probe.connect_ex((HOST, self.port))
+        if sys.platform == "linux" and f"port {self.port}" not in places:
+            return False
+        for host in _LOOPBACK:
+            with suppress(OSError), socket.create_connection((host, self.port), 1):
+                self.host = host
+                return True
+        return False
 
     def _running_ns(self) -> int:
         return sum(map(procfs.cpu_ns, self._pids)) if sys.platform == "linux" else 0

@@ -6,12 +6,12 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from benchproof.bench.policy import ANSWER_BYTES, ENOUGH, MORE, SERVER, Quota
+from benchproof.bench.policy import ANSWER_BYTES, ENOUGH, MORE, PLENTY, SERVER, Quota
 from benchproof.bench.turns import Turns
 from benchproof.model.metric import METRICS
 from benchproof.model.results import Figure
 from benchproof.service.loads import Load, OwnCommand, Turn
-from benchproof.service.process import Server
+from benchproof.service.process import Broken, Server
 
 _TRIAL_TURNS, _TRIAL_SECONDS = 12, 0.05
 _CONCURRENT_TURN_NS = 10e6
@@ -19,7 +19,7 @@ _CONCURRENT_TURN_NS = 10e6
 _WARM_UP_REQUESTS = 300
 # A round that was dear to start is measured for as long again, which saves further rounds.
 _MOST_START_SECONDS = 2
-_STEADY = 1.08
+_STEADY, _UNSETTLED_LOOKS = 1.08, 8
 _PARALLEL = 1.25
 _CLIENT_SHARE, _BUSY_CLIENT = 1 / 3, 0.7
 _QUANTILES = 100
@@ -99,7 +99,7 @@ def _in_turns(load: Load, server: Server, turns: Turns, size: int, quota: Quota)
     """A server may need long to settle, so the first third is dropped, but for its CPU time."""
     server.find_processes()
     taken, began = [_Taken(Turn(1), server.cpu_ns())], time.monotonic()
-    state, look = MORE, 1
+    state, look, falling = MORE, 1, 0
     while turns.take(state):
         turn = load.turn(size)
         server.let_settle()
@@ -107,7 +107,13 @@ def _in_turns(load: Load, server: Server, turns: Turns, size: int, quota: Quota)
         if len(taken) > look:
             spent, look = (time.monotonic() - began) * 1e9, len(taken) * 9 // 8
             state = quota.state(len(taken) - 1, spent, spent)
-            state = MORE if state == ENOUGH and _still_warming(taken[1:]) else state
+            falling = falling + 1 if state != MORE and _still_warming(taken[1:]) else 0
+            state = MORE if state == ENOUGH and falling else state
+    if state == PLENTY and falling >= _UNSETTLED_LOOKS:
+        raise Broken(
+            f"was still getting faster after {time.monotonic() - began:.0f} s, so its lasting "
+            "speed is unknown. Give the service a `ready` path that answers once it is warm"
+        )
     return taken[(len(taken) - 1) // 3 :]
 
 

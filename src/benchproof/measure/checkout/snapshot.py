@@ -145,13 +145,22 @@ def _working_tree(git: Git, repository: Repository, made: MadeFolder) -> str:
         for flag, paths in hidden.items():
             if paths:
                 scratch("update-index", flag, "-z", "--stdin", stdin="\0".join(paths) + "\0")
-        left_out = _installs_and_builds(scratch, [path for _, path in listing], made)
-        scratch("add", "--all", "--", ".", *(f":(exclude,literal){path}" for path in left_out))
+        others = scratch.records("ls-files", "--others", "--exclude-standard", "-z")
+        left_out = _installs_and_builds(others, [path for _, path in listing], made)
+        # Git cannot add a repository that has no commit yet, but it can add the files in it.
+        inner = {path: Git(repository.root / path) for path in others if path.endswith("/")}
+        unborn = {path: one for path, one in inner.items() if not one.commit_of("HEAD")}
+        excluded = (f":(exclude,literal){path}" for path in (*left_out, *unborn))
+        scratch("add", "--all", "--", ".", *excluded)
+        for path, one in unborn.items():
+            names = one.records("ls-files", "--cached", "--others", "--exclude-standard", "-z")
+            files = (f"{path}{name}\0" for name in names if not name.endswith("/"))
+            if not path.startswith(tuple(left_out)):
+                scratch("update-index", "--add", "--remove", "-z", "--stdin", stdin="".join(files))
         return scratch("write-tree")
 
 
-def _installs_and_builds(git: Git, tracked: Sequence[str], made: MadeFolder) -> list[str]:
+def _installs_and_builds(others: list[str], tracked: Sequence[str], made: MadeFolder) -> list[str]:
     """Folders with no tracked file that are no part of the change, though nobody ignored them."""
-    others = git.records("ls-files", "--others", "--exclude-standard", "-z")
     folders = {f"{found}/" for name in others if (found := made(name))}
     return sorted(f for f in folders if not any(path.startswith(f) for path in tracked))

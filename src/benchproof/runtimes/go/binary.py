@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 NO_TEST = "-test.run=^$"
 _COARSE_PERCENT = 10
+_ON_ONE_CPU = "on-one-cpu.txt"
 _COARSE_KEY = "benchproof-least-threshold"  # the importer reads it
 RESULT_NAME = re.compile(r"Benchmark\S*(?= *\t)")
 
@@ -75,8 +76,23 @@ def all_cpus() -> int:
     return int(os.environ.get("GOMAXPROCS") or os.cpu_count() or 1)
 
 
+@cache
+def on_one_cpu(folder: str) -> set[str]:
+    """The names that the survey has seen under `-cpu=1`."""
+    file = Path(folder, _ON_ONE_CPU)
+    return set(file.read_text("utf-8").split()) if file.exists() else set()
+
+
+def note_on_one_cpu(order: GoTest, name: str) -> None:
+    on_one_cpu(order.folder).add(name)
+    with Path(order.folder, _ON_ONE_CPU).open("a", encoding="utf-8") as file:
+        print(name, file=file)
+
+
 def cpus_of(order: GoTest, name: str) -> int:
     """Go adds their number to a name, unless it is 1. A name may end in a number of its own."""
+    if name in on_one_cpu(order.folder):
+        return 1
     lists = [flag.partition("=")[2] for flag in order.test_flags if flag.startswith("-test.cpu=")]
     chosen = lists[-1].split(",") if lists else [str(all_cpus())]
     return next((int(n) for n in chosen if name.endswith(f"-{n.strip()}")), 1)

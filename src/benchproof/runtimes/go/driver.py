@@ -79,7 +79,8 @@ def _build(order: GoTest) -> Iterator[Package]:
         path, _, folder = line.partition(" ")
         binary = f"{order.folder}/{number}.test"
         if any(b"func Benchmark" in file.read_bytes() for file in Path(folder).glob("*_test.go")):
-            check(subprocess.call([order.go, "test", "-c", "-o", binary, *order.build_flags, path]))
+            flags = ["-c", "-vet=off", "-o", binary, *order.build_flags]
+            check(subprocess.call([order.go, "test", *flags, path]))
         if Path(binary).exists():  # build tags may have left it without any test
             yield Package(path, folder, binary)
 

@@ -24,6 +24,7 @@ from benchproof.runtimes.go.binary import (
     check,
     cpus_of,
     filter_of,
+    note_on_one_cpu,
     setting,
     start,
 )
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
     from benchproof.runtimes.go.reach import Fingerprints
 
 _NUMBERS = re.compile(r"\s(\d+)\t\s*([\d.]+) (\S+)")
-_SURVEY_TIME = "10ms"
+_SURVEY_TIME, _SURVEY_NS, _MOST_CALLS = "10ms", 10e6, 10**9
 
 
 class _Timing(NamedTuple):
@@ -69,15 +70,18 @@ def survey(order: GoTest, package: Package, turns: Turns) -> int:
     prints = _fingerprints(order, package, list(many))
     for name, long in many.items():
         short = once.get(name, long)
+        # Go ran it for longer than that, so the time that it reports is for a part of a call.
+        partial = 0 < long.total_ns < _SURVEY_NS / 2 and long.calls < _MOST_CALLS
+        whole = _SURVEY_NS / long.total_ns if partial else 1
         if long.calls < 4 and not order.calls:
             flags = [NO_TEST, f"-test.cpu={cpus_of(order, name)}"]
             again = _timings(order, package, filter_of(name), "4x", flags, show=False)
             long = again.get(name, long)
         slope = (long.total_ns - short.total_ns) / max(long.calls - short.calls, 1)
-        call_ns = max(slope, long.total_ns / long.calls / 20, 0.001)
+        call_ns = max(slope, long.total_ns / long.calls / 20, 0.001) * whole
         facts = {
             "call_ps": round(call_ns * 1000),
-            "set_up_ns": round(max(short.total_ns - call_ns, 0)),
+            "set_up_ns": round(max(short.total_ns * whole - call_ns, 0)),
             "off_clock_ns": round(max(short.wall_ns - short.total_ns, 0)),
             "prints": int(short.prints or long.prints),
         }
@@ -163,6 +167,8 @@ def _timings(
             lines.append(line)
             hear(line)
             if named := RESULT_NAME.match(line):
+                if "-test.cpu=1" in flags:
+                    note_on_one_cpu(order, named[0])
                 lines.insert(-1, setting(order, named[0]))
                 name, prints = named[0], not _NUMBERS.match(" " + line[named.end() :].lstrip())
             if name and (numbers := _NUMBERS.search(line)):

@@ -17,10 +17,13 @@ _INTERVAL_NS = 1_000_000
 _SETTINGS = """<?xml version="1.0" encoding="UTF-8"?>
 <configuration version="2.0"><event name="jdk.ExecutionSample">
 <setting name="enabled">true</setting><setting name="period">1 ms</setting>
+</event><event name="jdk.NativeMethodSample">
+<setting name="enabled">true</setting><setting name="period">1 ms</setting>
 </event></configuration>
 """
 # Without the first two, inlined code is charged to the nearest safepoint.
 _OPTIONS = "-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints"
+_EVENT = re.compile(r"jdk\.(?:Execution|NativeMethod)Sample")
 _FRAME = re.compile(r"(?m)^ +(\S+)\.([^\s.(]+)\(.*\)(?: +line: +(\d+))?")
 
 
@@ -39,18 +42,21 @@ def read_stacks(rerun: Rerun, folders: dict[Side, Path]) -> dict[Side, Profile]:
     recordings = {side: sorted(folder.glob("*.jfr")) for side, folder in folders.items()}
     if not all(recordings.values()):
         return {side: {} for side in folders}
-    for side, (first, *others) in recordings.items():  # a recording is a row of chunks
-        first.write_bytes(b"".join(file.read_bytes() for file in (first, *others)))
-        first.rename(folders[side] / "all.jfr")
-    printing = ("print", "--events", "jdk.ExecutionSample", "--stack-depth", "64", "all.jfr")
-    texts = rerun.convert((_jfr(rerun), "-J-XX:TieredStopAtLevel=1", *printing), folders)
+    # Each process has a recording of its own, and `jfr` cannot read them as one.
+    events = "jdk.ExecutionSample,jdk.NativeMethodSample"
+    printing = ("-J-XX:TieredStopAtLevel=1", "print", "--events", events, "--stack-depth", "64")
+    texts = dict.fromkeys(folders, "")
+    for at in range(max(map(len, recordings.values()))):
+        own = {side: files[at] for side, files in recordings.items() if files[at:]}
+        for file in own.values():
+            file.replace(file.with_name("next.jfr"))
+        printed = rerun.convert((_jfr(rerun), *printing, "next.jfr"), {s: folders[s] for s in own})
+        texts |= {side: texts[side] + text for side, text in printed.items()}
     return {side: parse(text, rerun.places[side]) for side, text in texts.items()}
 
 
 def parse(text: str, places: Places) -> Profile:
-    stacks = Counter(
-        one.partition("stackTrace = [")[2] for one in text.split("jdk.ExecutionSample")
-    )
+    stacks = Counter(one.partition("stackTrace = [")[2] for one in _EVENT.split(text))
     sources: dict[str, list[Path]] = {}
     for file in sorted(places.root.rglob("*.java")):
         sources.setdefault(file.stem, []).append(file)

@@ -20,7 +20,10 @@ const usualLengths = new WeakMap();
 
 function subject(names) {
   const file = globalThis.__vitest_worker__?.filepath ?? process.argv[1] ?? "node";
-  const suite = path.relative(process.cwd(), file);
+  const { ctx, config } = globalThis.__vitest_worker__ ?? {};
+  // Several projects may run one file.
+  const project = ctx?.projectName || config?.name;
+  const suite = path.relative(process.cwd(), file) + (project ? ` [${project}]` : "");
   const name = names.filter(Boolean).join(" > ").replace(/[\p{C}\s]+/gu, " ").trim() || "anonymous";
   const count = (taken.get(`${suite}/${name}`) ?? 0) + 1;
   taken.set(`${suite}/${name}`, count);

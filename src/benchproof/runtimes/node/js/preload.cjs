@@ -10,6 +10,10 @@ const { adapted } = require("./adapted.cjs");
 const STARTER = /\/(npm|npx|pnpm|yarn|vitest)(-cli)?(\.[cm]?js)?$/;
 const servesHooks = !isMainThread && !parentPort;
 
+// Before version 2, it would wait for edits even without a terminal.
+const isVitest = isMainThread && /\/vitest(\.mjs)?$/.test(process.argv[1] ?? "");
+if (isVitest && process.argv[2] === "bench" && !process.argv.includes("--run")) process.argv.splice(3, 0, "--run");
+
 if (!servesHooks && !(isMainThread && STARTER.test(process.argv[1] ?? ""))) {
   const harnesses = () => require("./harnesses.cjs");
   globalThis[Symbol.for("benchproof")] = harnesses;
