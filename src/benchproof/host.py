@@ -3,10 +3,10 @@
 import math
 import os
 import platform
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from benchproof.bench.system import LINUX
 from benchproof.model.wire.host import Host, spelled
 
 _POLICY_FILES = ("scaling_driver", "scaling_governor", "scaling_min_freq", "scaling_max_freq")
@@ -15,7 +15,7 @@ _BOOST_FILES = ("cpufreq/boost", "intel_pstate/no_turbo")
 
 def usable_cpus() -> list[int]:
     """The CPUs that a process may be pinned to: none on a system without affinity."""
-    return sorted(os.sched_getaffinity(0)) if sys.platform == "linux" else []
+    return sorted(os.sched_getaffinity(0)) if LINUX else []
 
 
 def free_cores(root: Path = Path("/")) -> list[int]:

@@ -10,6 +10,8 @@ from contextlib import contextmanager, suppress
 from functools import lru_cache
 from time import perf_counter_ns, process_time_ns, thread_time_ns
 
+from .system import LINUX
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Protocol
@@ -57,7 +59,7 @@ def _queue_ns() -> int:
 @lru_cache(maxsize=None)
 def _schedule(thread: int) -> int | None:
     try:
-        return os.open("/proc/thread-self/schedstat", os.O_RDONLY)
+        return os.open("/proc/thread-self/schedstat", os.O_RDONLY) if LINUX else None
     except OSError:
         return None
 
@@ -75,7 +77,7 @@ def cpu_of_others() -> int:
 
 @contextmanager
 def pinned(cpu: int | None) -> Iterator[None]:
-    if cpu is None or sys.platform != "linux":
+    if cpu is None or not LINUX:
         yield
         return
     allowed = os.sched_getaffinity(0)

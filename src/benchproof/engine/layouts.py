@@ -108,7 +108,7 @@ class Layouts:
         """Only without threads, which an instrument would let meet in other ways."""
         trial, session = self._trial, self._session
         seconds = trial.warm.seconds_a_round / (len(trial.suite.names) or 1) * _TRACING_COSTS
-        if seconds > _MOST_TRACING_SECONDS or not trial.one_cpu:
+        if seconds > _MOST_TRACING_SECONDS or not (trial.one_cpu and self._job.kind.can_be_traced):
             return None
         job = replace(
             self._job,

@@ -89,8 +89,11 @@ class Chosen:
         config, home = self.config, programs["candidate"].cwd
         if config.serve:
             programs = {s: server.driven(p, config, (home, self.cwd)) for s, p in programs.items()}
-        if (kind := kind_of(config.format, self.counted)).format in (None, tested.FORMAT):
-            programs = {s: runtimes.equipped(p, not config.format) for s, p in programs.items()}
+        format = config.format or (
+            None if self.counted else runtimes.format_when_built(programs.values())
+        )
+        if (kind := kind_of(format, self.counted)).format in (None, tested.FORMAT):
+            programs = {s: runtimes.equipped(p, not format) for s, p in programs.items()}
         return Job(
             name=self.name,
             programs=programs,
@@ -173,7 +176,7 @@ def choose(here: Path, asked: Check, flags: Settings | None, paired: bool = True
             format = tested.FORMAT
         if format == tested.FORMAT and not (paired and runtimes.testing(line)):
             raise UsageError(_NO_RUNNER if paired else "only `check` can time edits in tests")
-        table = structs.replace(table, format=format)
+        table = structs.replace(table, format=format, setup=table.setup or runtimes.setup_of(line))
         chosen = Chosen(name, table, line, cwd)
         rules = threshold_rules(project.config, table, flags)
         timed_only = format in (service.FORMAT, tested.FORMAT)

@@ -17,6 +17,8 @@ from benchproof.model.metric import Metric
 _FAILURE = re.compile(r"<(?:failure>\s+|(?=forked VM failed))(.*)")
 _HEADER = re.compile(r'(?mi)^"?Benchmark"?([,;])"?Mode"?\1"?Threads"?\1"?Samples"?\1"?Score')
 _PERCENTILE = re.compile(r"p\d\.\d+$")
+_SHORT = {"-f": "1", "-wi": "3", "-w": "200ms", "-i": "3", "-r": "200ms"}
+_PROFILED = {"-f": "1", "-wi": "1", "-w": "300ms", "-i": "1", "-r": "1s"}
 _MODES = {"Sampling": "sample", "Single": "ss"}
 
 
@@ -46,7 +48,7 @@ def _lists(document: Document) -> list[object]:
 def _read(document: Document, out: Collector) -> None:
     found = (one for listed in _lists(document) for one in document.typed(listed, list[_Benchmark]))
     for one in chain(found, _table(document)):
-        name = _name(one.benchmark, one.params, one.mode, one.threads)
+        name = name_of(one.benchmark, one.params, one.mode, one.threads)
         _add(name, quantity(one.primary_metric.score_unit), one.primary_metric, out)
         for label, metric in one.secondary_metrics.items():
             what, label = quantity(metric.score_unit), label.lstrip("\N{MIDDLE DOT}")
@@ -88,7 +90,7 @@ def _table(document: Document) -> list[_Benchmark]:
     return found
 
 
-def _name(benchmark: str, params: Mapping[str, object], mode: str, threads: int) -> str:
+def name_of(benchmark: str, params: Mapping[str, object], mode: str, threads: int) -> str:
     words = [benchmark, *(f"{key}={value}" for key, value in sorted(params.items()))]
     # The metric tells `thrpt` from `avgt`, but the other two modes are times as well.
     words += [f"mode={mode}"] if mode in ("sample", "ss") else []
@@ -105,7 +107,7 @@ def _failures(printed: str) -> dict[str, str]:
             params = dict(re.findall(r"(\w+) = (.*?)(?=, \w+ = |\)$)", facts.get("Parameters", "")))
             mode = _MODES.get(facts.get("Benchmark mode", "").partition(" ")[0], "")
             threads = int(number(facts.get("Threads", "").partition(" ")[0]) or 1)
-            found[_name(facts["Benchmark"], params, mode, threads)] = (
+            found[name_of(facts["Benchmark"], params, mode, threads)] = (
                 f"it failed: {failure[1][:200]}"
             )
     return found
@@ -140,6 +142,12 @@ def _narrowed(words: tuple[str, ...], wanted: list[str], dropped: list[str]) -> 
     return (*words, "-e", any_of(done)) if done else words
 
 
+def _unless_given(words: tuple[str, ...], flags: dict[str, str]) -> tuple[str, ...]:
+    """Its flags have one dash and several letters."""
+    given = {word.partition("=")[0] for word in words}
+    return tuple(word for flag in flags.items() if flag[0] not in given for word in flag)
+
+
 FORMAT = Format(
     name="jmh",
     recognises=lambda document: _lists(document) or _HEADER.search(document.text[:1_000_000]),
@@ -149,4 +157,6 @@ FORMAT = Format(
     pattern=lambda names: any_of(_methods(names)),
     narrowed=_narrowed,
     failures=_failures,
+    short_arguments=lambda words, _: _unless_given(words, _SHORT),
+    profile_arguments=lambda words, _: _unless_given(words, _PROFILED),
 )

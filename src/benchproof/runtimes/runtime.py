@@ -161,6 +161,10 @@ class Runtime:
     drive: Callable[[Program], Program] = lambda program: program
     """Has a harness that the command runs report to us, where no format is given."""
     format_of: Callable[[Command], str | None] = lambda _command: None
+    format_when_built: Callable[[Program], str | None] = lambda _program: None
+    """That of a harness which only shows once the setup has run."""
+    setup_of: Callable[[Command], str | None] = lambda _command: None
+    """For a command that would itself build."""
     in_turns: Callable[[Job, Path], Job | None] = lambda _job, _scratch: None
     """The job as a suite that takes turns, if it can be one."""
     watch: Callable[[Job, Program, Path], dict[str, str]] = lambda _job, _program, _folder: {}

@@ -81,6 +81,17 @@ def format_of(commands: Iterable[Command]) -> str | None:
     return found.pop() if len(found) == 1 else None
 
 
+def format_when_built(programs: Iterable[Program]) -> str | None:
+    found = {
+        next(filter(None, (one.format_when_built(p) for one in RUNTIMES)), None) for p in programs
+    }
+    return found.pop() if len(found) == 1 else None
+
+
+def setup_of(command: Command) -> str | None:
+    return next(filter(None, (one.setup_of(command) for one in RUNTIMES)), None)
+
+
 def equipped(program: Program, driven: bool) -> Program:
     for one in RUNTIMES:
         program = one.equip(one.drive(program) if driven else program)

@@ -5,13 +5,13 @@ import os
 import signal
 import socket
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from benchproof.bench.clock import pinned
+from benchproof.bench.system import LINUX
 from benchproof.measure.command import Command
 from benchproof.measure.launcher import procfs
 from benchproof.measure.launcher.memory import tree_kib
@@ -32,7 +32,7 @@ class Server:
     """It stays in our process group, which the launcher ends whatever becomes of us."""
 
     def __init__(self, command: Command, env: dict[str, str]) -> None:
-        if sys.platform == "linux":  # so that one which leaves its parent is still known as ours
+        if LINUX:  # so that one which leaves its parent is still known as ours
             ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
         self.host = _LOOPBACK[0]
         with socket.create_server((self.host, 0)) as free:
@@ -79,7 +79,7 @@ class Server:
             raise Broken(f"{how} {when}")
 
     def find_processes(self) -> list[int]:
-        if sys.platform == "linux":
+        if LINUX:
             family = [pid for pid, _ in procfs.family(os.getpid())][1:]
             self._pids = [pid for pid in family if procfs.stat(f"/proc/{pid}")[:1] != [b"Z"]]
         elif self._process.poll() is not None:
@@ -137,7 +137,7 @@ class Server:
 
     def _listens(self, places: set[str]) -> bool:
         """On Linux no connection is made until the port is known to be its own."""
-        if sys.platform == "linux" and f"port {self.port}" not in places:
+        if LINUX and f"port {self.port}" not in places:
             return False
         for host in _LOOPBACK:
             with suppress(OSError), socket.create_connection((host, self.port), 1):
@@ -146,7 +146,7 @@ class Server:
         return False
 
     def _running_ns(self) -> int:
-        return sum(map(procfs.cpu_ns, self._pids)) if sys.platform == "linux" else 0
+        return sum(map(procfs.cpu_ns, self._pids)) if LINUX else 0
 
     def _move(self, cpus: set[int] | None) -> None:
         for pid in self.find_processes() if cpus else ():

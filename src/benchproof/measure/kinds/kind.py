@@ -39,6 +39,8 @@ class Kind(ABC):
     """Nothing is wrong with that, or the user has said to time it anyway."""
     relinks = False
     """Its driver follows the fact `FRESH_LAYOUT`."""
+    can_be_traced = True
+    """An instrument around its process would see little but the measured code."""
     is_its_process = True
     """The measured code runs in the process that a round starts, and not in a server beside it."""
 

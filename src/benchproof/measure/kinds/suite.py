@@ -3,11 +3,18 @@
 import shutil
 from pathlib import Path
 
+import msgspec
+
 from benchproof.measure.command import Command
 from benchproof.measure.dispatcher import Dispatcher, Task
 from benchproof.measure.kinds.harness import ForeignHarness, Tool
+from benchproof.measure.kinds.kind import Subset
+from benchproof.measure.launcher.messages import Launch
 from benchproof.measure.program import Program, Programs
 from benchproof.model.manifest import Side
+from benchproof.model.results import Results
+
+RESULTS = "BENCHPROOF_RESULTS"
 
 
 class DrivenSuite(ForeignHarness):
@@ -40,3 +47,28 @@ class DrivenSuite(ForeignHarness):
 
     def excuses(self, folder: Path, program: Program) -> bool:
         return False  # our program ends well if only benchmarks have failed
+
+
+class ReportingDriver(ForeignHarness):
+    """The setup has built the harness. Our program runs it, and writes `Results` to `RESULTS`."""
+
+    asks_for_turns = True
+    can_be_traced = False
+    loop_ns = 1
+
+    def __init__(self, tool: Tool) -> None:
+        super().__init__(tool)
+        self.runs_any_subset, self.reports_cpu_time = True, False
+
+    def for_rounds(self, programs: Programs) -> Programs:
+        return programs
+
+    def launch(self, launch: Launch, folder: Path, subset: Subset | None) -> Launch:
+        env = launch.env | {RESULTS: str(folder / "output")}
+        return msgspec.structs.replace(launch, env=env, output_file=str(folder / "printed"))
+
+    def read(self, folder: Path, program: Program) -> Results:
+        return msgspec.json.decode((folder / "output").read_bytes(), type=Results)
+
+    def excuses(self, folder: Path, program: Program) -> bool:
+        return False

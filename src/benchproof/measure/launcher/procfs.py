@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from benchproof.bench.system import LINUX
+
 _MOST_WORDS = 50
 
 
@@ -17,6 +19,8 @@ class SchedulerTimes(NamedTuple):
 
 def read(path: str) -> bytes:
     """A small file's bytes, or none if its task has gone."""
+    if not LINUX:
+        return b""
     try:
         descriptor = os.open(path, os.O_RDONLY)
         try:
@@ -29,7 +33,7 @@ def read(path: str) -> bytes:
 
 def entries(folder: str) -> list[str]:
     try:
-        return [entry.path for entry in os.scandir(folder)]
+        return [entry.path for entry in os.scandir(folder)] if LINUX else []
     except OSError:
         return []
 

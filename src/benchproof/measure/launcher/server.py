@@ -15,6 +15,7 @@ import sys
 import time
 from contextlib import suppress
 
+from benchproof.bench.system import LINUX
 from benchproof.measure.launcher import procfs
 from benchproof.measure.launcher.child import Child
 from benchproof.measure.launcher.messages import Ended, LaunchGroup
@@ -42,7 +43,7 @@ class LauncherLoop:
         self._kept_groups: list[int] = []
         self._children: list[Child] = []
         self._sockets = TurnSockets()
-        if sys.platform == "linux":
+        if LINUX:
             ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
         gc.disable()
 

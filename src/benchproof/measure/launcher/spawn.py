@@ -10,14 +10,14 @@ import os
 import re
 import shlex
 import signal
-import sys
 import time
 from dataclasses import dataclass
 
+from benchproof.bench.system import LINUX
 from benchproof.measure.launcher import procfs
 from benchproof.measure.launcher.messages import Launch
 
-CAN_PARK = sys.platform == "linux"
+CAN_PARK = LINUX
 SHELL = "/bin/sh"
 
 _PARK = "read -r _benchproof <&4 || exit"

@@ -3,10 +3,10 @@
 import fcntl
 import hashlib
 import os
-import sys
 import tempfile
 from contextlib import suppress
 
+from benchproof.bench.system import LINUX
 from benchproof.measure.launcher.messages import Launch
 
 _CHUNK = 1 << 20
@@ -47,7 +47,7 @@ class Streams:
     def _pipe(self) -> tuple[int, int]:
         ours, theirs = os.pipe()
         os.set_blocking(ours, False)
-        if sys.platform == "linux":
+        if LINUX:
             with suppress(OSError):  # past the user's quota, the default size will do
                 fcntl.fcntl(ours, fcntl.F_SETPIPE_SZ, _CHUNK)
         self.pipes.add(ours)

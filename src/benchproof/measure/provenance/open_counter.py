@@ -3,13 +3,14 @@
 import ctypes
 import os
 import struct
-import sys
 import threading
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Self
+
+from benchproof.bench.system import LINUX
 
 _IN_OPEN = 0x20
 _IN_CLOSE_NOWRITE = 0x10  # only so that the kernel does not merge two opens into one event
@@ -34,7 +35,7 @@ class OpenCounter:
         """No opening can have been missed."""
 
     def __enter__(self) -> Self:
-        if sys.platform == "linux" and self._wanted:
+        if LINUX and self._wanted:
             self._descriptor = ctypes.CDLL(None).inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC)
             self.complete = self._descriptor >= 0
         if self.complete:

@@ -23,6 +23,7 @@ from benchproof.bench.case import Case
 from benchproof.bench.clock import pinned
 from benchproof.bench.policy import COARSE, COMPILED, FRESH_LAYOUT, MORE, PLENTY
 from benchproof.bench.reach import WATCH
+from benchproof.bench.system import LINUX
 from benchproof.bench.turns import Turns
 from benchproof.runtimes.go.binary import (
     NO_TEST,
@@ -42,7 +43,6 @@ _LONGEST_REPETITION_NS = 1e9
 # What a benchmark does before its loop is on its clock. It may take this share of a repetition.
 _SET_UP_SHARE = 0.1
 _MOST_PROCESSES = 10
-_CAN_HOLD = sys.platform == "linux"
 
 
 def main() -> None:
@@ -108,7 +108,7 @@ def _repeat(
     begin: Callable[[int, bool], "_Repetitions"], count: int, prints: bool, turns: Turns
 ) -> None:
     # What it prints on the clock would hold it there, so then each turn is a whole process.
-    held = _CAN_HOLD and not prints
+    held = LINUX and not prints
     processes, each = (1, count) if held else (min(count, _MOST_PROCESSES), 1)
     for last in range(processes - 1, -1, -1):
         turns.take(MORE)
@@ -129,7 +129,7 @@ class _Repetitions:
         self, order: GoTest, package: Package, name: str, calls: int, count: int, held: bool
     ) -> None:
         self._name, self._held, self._output = name, held, b""
-        if sys.platform == "linux" and held:
+        if held:
             self._pipe, theirs = os.pipe2(os.O_DIRECT | os.O_CLOEXEC)
             fcntl.fcntl(theirs, fcntl.F_SETPIPE_SZ, 1)
         else:

@@ -4,12 +4,14 @@ import re
 import shlex
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import PurePath
 
 from benchproof import host
 from benchproof.instruments.outline import by_grammar
+from benchproof.measure.command import rough_words
 from benchproof.measure.conventions import Conventions
 from benchproof.measure.program import Program
-from benchproof.runtimes.jvm import classes
+from benchproof.runtimes.jvm import classes, jmh
 from benchproof.runtimes.runtime import Runtime
 from benchproof.runtimes.tree import Suggestion, Tree
 
@@ -18,14 +20,19 @@ def _discover(tree: Tree) -> Iterator[Suggestion]:
     for pom in tree.files(r"(.*/)?pom\.xml", r"(?s)(?=.*jmh-core).*maven-shade-plugin"):
         name = re.search(r"<(?:uberjar\.name|finalName)>([\w.-]+)<", tree.text(pom))
         jar = shlex.quote(str(pom.parent / f"target/{name[1] if name else 'benchmarks'}.jar"))
-        command = f"java -jar {jar} -f 1 -wi 3 -w 200ms -i 3 -r 200ms"
-        yield Suggestion("jmh", command, "mvn -q -DskipTests package", "jmh")
+        yield Suggestion("jmh", f"java -jar {jar}", "mvn -q -DskipTests package", "jmh")
 
 
 def _equip(program: Program) -> Program:
     """It picks its collector, and sizes its pools, by the CPUs that it sees at its start."""
     options = f"-XX:ActiveProcessorCount={host.allowed_cpus()} -XX:+PerfDisableSharedMem "
     own = {"JAVA_TOOL_OPTIONS": options + program.env.get("JAVA_TOOL_OPTIONS", "")}
+    # Its file of counters would look like work on the disk, which two sides could share.
+    quiet = {
+        "JAVA_TOOL_OPTIONS": f"-XX:+PerfDisableSharedMem {program.env.get('JAVA_TOOL_OPTIONS', '')}"
+    }
+    if any(PurePath(word).name == "java" for word in rough_words(program.command)):
+        program = replace(program, lent=program.lent | quiet)
     return replace(program, as_on_all_cpus=program.as_on_all_cpus | own)
 
 
@@ -43,6 +50,8 @@ RUNTIME = Runtime(
     carried=("gradle.properties", "local.properties"),
     discover=_discover,
     equip=_equip,
+    format_when_built=jmh.format_of,
+    in_turns=jmh.in_turns,
     watch=classes.watch,
     alike=classes.alike,
     syntaxes=by_grammar("java.language", ".java"),

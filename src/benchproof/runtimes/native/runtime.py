@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from benchproof.instruments.outline import by_grammar
 from benchproof.measure.conventions import BuildTool, Conventions
-from benchproof.runtimes.native import layouts, same_code
+from benchproof.runtimes.native import harnesses, layouts, same_code
 from benchproof.runtimes.runtime import Runtime
 from benchproof.runtimes.tree import Suggestion, Tree
 
@@ -43,6 +43,8 @@ RUNTIME = Runtime(
     carried=("CMakeUserPresets.json",),
     discover=_discover,
     usual_builds={"CMakeLists.txt": _CMAKE, "Makefile": "make"},
+    format_when_built=harnesses.format_of,
+    in_turns=harnesses.in_turns,
     alike=same_code.alike,
     executed=same_code.executed,
     relink=layouts.relink,

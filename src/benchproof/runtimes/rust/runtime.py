@@ -11,6 +11,7 @@ from benchproof.instruments.outline import by_grammar
 from benchproof.measure.checkout.redirect import Arrangement
 from benchproof.measure.conventions import BuildTool, Conventions
 from benchproof.runtimes.runtime import Runtime, Workplace
+from benchproof.runtimes.rust import benches
 from benchproof.runtimes.tree import Suggestion, Tree
 
 _LINES = "CARGO_PROFILE_RELEASE_DEBUG"
@@ -79,6 +80,9 @@ RUNTIME = Runtime(
     usual_builds={"Cargo.toml": "cargo build --release"},
     starters={"cargo run": "--setup 'cargo build --release' -- target/release/NAME"},
     arrange=_arrange,
+    setup_of=benches.setup_of,
+    format_when_built=benches.format_of,
+    in_turns=benches.in_turns,
     equip=lambda program: program.sized_by("RAYON_NUM_THREADS", "TOKIO_WORKER_THREADS"),
     syntaxes=by_grammar("rust.language", ".rs", native=True, keeps_its_file=False),
 )

@@ -18,7 +18,7 @@ const MOST_EVALS = 1e6;
 
 const now = performance.now.bind(performance); // before a test can fake it
 const wall = () => now() * 1e6;
-const schedule = attempt(() => fs.openSync("/proc/thread-self/schedstat"));
+const schedule = process.env.BENCHPROOF_PORTABLE ? undefined : attempt(() => fs.openSync("/proc/thread-self/schedstat"));
 const thread = attempt(() => Number(fs.readlinkSync("/proc/thread-self").split("/").pop())) ?? 0;
 const figures = Buffer.alloc(80);
 const selection = attempt(() => fs.readFileSync(process.env.BENCH_SELECT, "utf8").split("\n"));

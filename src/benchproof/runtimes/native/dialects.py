@@ -1,0 +1,105 @@
+"""How each compiled harness is told to run a few benchmarks, and for how long."""
+
+import html
+import math
+import re
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from benchproof.importers.format import any_of, unless_given
+
+Words = tuple[str, ...]
+
+# Before 0.4, criterion takes only whole seconds. So its clock is made to run faster.
+_CRITERION_SECONDS = 1
+_CATCH_SAMPLE_NS, _MOST_CATCH_SAMPLES = 40e3, 5000
+_CATCH_LEAST_NS = 300e6  # its start takes up to a second, and the sides must still meet
+
+
+class Length(NamedTuple):
+    ns: float
+    call_ns: float
+    """0 while it is not known."""
+    may_speed_up: bool
+
+
+class Dialect(NamedTuple):
+    format: str
+    mark: bytes
+    """What only a program of this harness contains."""
+    valued: Collection[str]
+    """The flags whose value may be the next word."""
+    select: Callable[[Sequence[str]], Words]
+    """From its units, which are the least that it can run, to arguments."""
+    length: Callable[[Words, Length], tuple[Words, int]]
+    """Arguments for what the typed ones leave open, and the speed of the clock."""
+    unit_of: Callable[[str, Path], str] = lambda name, _results: re.sub(r" #\d+$", "", name)
+
+    def flags(self, words: Words) -> Words:
+        """Without the user's own selection."""
+        pairs = zip(("", *words), words, strict=False)
+        return tuple(w for before, w in pairs if w.startswith("-") or before in self.valued)
+
+
+def _google_length(words: Words, length: Length) -> tuple[Words, int]:
+    # Old versions refuse a unit here, and new ones only warn without one.
+    return unless_given(words, {"--benchmark_min_time": f"{length.ns / 1e9:f}"}), 1
+
+
+def _criterion_length(words: Words, length: Length) -> tuple[Words, int]:
+    stages = ("--warm-up-time --quick", "--measurement-time --quick")
+    times = unless_given(words, dict.fromkeys(stages, str(_CRITERION_SECONDS)))
+    rest = {"--sample-size --quick": "10", "--nresamples": "1001", "--noplot -n": ""}
+    faster = length.may_speed_up and len(times) == len(stages)
+    speed = max(round(_CRITERION_SECONDS * 1e9 / length.ns), 1) if faster else 1
+    return (*times, *unless_given(words, rest)), speed
+
+
+def _catch_length(words: Words, length: Length) -> tuple[Words, int]:
+    each = max(length.call_ns, _CATCH_SAMPLE_NS)
+    count = math.ceil(max(length.ns, _CATCH_LEAST_NS) / each) if length.call_ns else 5
+    flags = {
+        "--benchmark-samples": str(min(max(count, 2), _MOST_CATCH_SAMPLES)),
+        "--benchmark-warmup-time": "20",
+        "--benchmark-no-analysis --benchmark-resamples": "",
+    }
+    return unless_given(words, flags), 1
+
+
+def _catch_case(name: str, results: Path) -> str:
+    cases = re.findall(r'<TestCase name="([^"]*)"', results.read_text(errors="replace"))
+    return max((case for case in map(html.unescape, cases) if name.startswith(case)), key=len)
+
+
+def _catch_spec(cases: Sequence[str]) -> Words:
+    return (",".join(re.sub(r"""[\\,\[\]*~"]""", r"\\\g<0>", case) for case in cases),)
+
+
+GOOGLE = Dialect(
+    "google-benchmark",
+    b"_ZN9benchmark5State16StartKeepRunning",
+    (),
+    lambda names: (f"--benchmark_filter={any_of(names)}",),
+    _google_length,
+)
+CRITERION = Dialect(
+    "criterion",
+    b"CRITERION_HOME",
+    "-c --color --colour -s --save-baseline -b --baseline --baseline-lenient --load-baseline "  # noqa: SIM905
+    "--sample-size --warm-up-time --measurement-time --nresamples --noise-threshold "
+    "--confidence-level --significance-level --plotting-backend --output-format --format".split(),
+    lambda names: (any_of(names),),
+    _criterion_length,
+)
+CATCH2 = Dialect(
+    "catch2",
+    b"BenchmarkFunction5model",
+    "-x --abortx -w --warn -d --durations -D --min-duration -c --section -v --verbosity --order "  # noqa: SIM905
+    "--rng-seed -n --name --use-colour --colour-mode --benchmark-samples --benchmark-resamples "
+    "--benchmark-confidence-interval --benchmark-warmup-time".split(),
+    _catch_spec,
+    _catch_length,
+    _catch_case,
+)
+DIALECTS = {one.format: one for one in (GOOGLE, CRITERION, CATCH2)}

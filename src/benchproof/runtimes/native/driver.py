@@ -1,0 +1,206 @@
+"""Runs one side of a compiled harness, benchmark by benchmark, in step with the other side.
+
+Each benchmark gets a process of its own. If it only computes, both sides' processes share one CPU,
+and `own_clock.c` charges each its own time. Otherwise the sides take turns, a process at a time.
+"""
+
+import json
+import math
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from benchproof.bench.case import Case
+from benchproof.bench.clock import pinned
+from benchproof.bench.policy import MORE, PLENTY, WAITS, WHOLE_PROCESSES
+from benchproof.bench.turns import Turns
+from benchproof.errors import UnreadableResults
+from benchproof.importers.catalogue import format_named
+from benchproof.importers.live import Live
+from benchproof.measure.kinds.suite import RESULTS
+from benchproof.measure.program import ROOT
+from benchproof.model.results import Figure, Results
+from benchproof.runtimes.native.dialects import DIALECTS, Length
+from benchproof.runtimes.native.harnesses import Order
+
+_SURVEY_NS, _AT_ONCE_NS, _USUAL_NS = 20e6, 60e6, 1e9
+# A harness reads the clock a few times a sample. Far more, and the benchmark does so itself.
+_MOST_READINGS = 500
+_COMPUTES, _THREADS = 0.8, 0.2
+_READS_THE_CLOCK, _PROCESS_NS = "reads_the_clock", "process_ns"
+_TAIL = 2000
+
+
+class _Place(NamedTuple):
+    target: int
+    unit: str
+    name: str
+    """As the harness gives it."""
+
+
+class _Ran(NamedTuple):
+    results: Results
+    places: list[_Place]
+    conduct: tuple[int, ...]
+    """As `own_clock.c` reports it. Empty if that was not loaded."""
+
+
+class _Broken(Exception):
+    """A problem, and the process's last words."""
+
+
+def main() -> None:
+    side = _Side(msgspec.json.decode(Path(sys.argv[1]).read_bytes(), type=Order), Turns())
+    if selection := os.environ.get("BENCH_SELECT"):
+        side.measure(Path(selection).read_text("utf-8").splitlines())
+    else:
+        side.survey()
+    Path(os.environ[RESULTS]).write_bytes(msgspec.json.encode(side.results))
+
+
+class _Side:
+    def __init__(self, order: Order, turns: Turns) -> None:
+        self._order, self._turns, self._dialect = order, turns, DIALECTS[order.format]
+        self._format = format_named(order.format)
+        self._index = Path(order.folder, "places.json")
+        self.results = Results(format=order.format)
+
+    def survey(self) -> None:
+        """The whole suite in its order, and then each unit alone, to see what it is like."""
+        places: dict[str, _Place] = {}
+        for target in range(len(self._order.targets)):
+            try:
+                whole = self._run(target, None, Length(_SURVEY_NS, 0, True))
+            except _Broken as broken:
+                sys.exit("{1}\nthe harness {0}".format(*broken.args))
+            self.results.failed |= whole.results.failed
+            self.results.skipped += whole.results.skipped
+            alone: dict[str, tuple[dict[str, int], bool]] = {}
+            for place in whole.places:
+                key = place.name if place.name not in places else f"{place.name} #{target + 1}"
+                places[key] = place
+                self._turns.announce(Case.named(key))
+                try:
+                    alone[place.unit] = alone.get(place.unit) or self._traits(place)
+                except _Broken as broken:
+                    self._turns.fail(Case.named(key), *broken.args)
+                    continue
+                times = [f.value for f in self._keep(whole, key, place) if f.metric == "time"]
+                facts, parallel = alone[place.unit]
+                self._turns.begin(1, math.ceil(min(times, default=1)), parallel, facts=facts)
+        self._turns.running(None)
+        self._index.write_text(json.dumps(places))
+        if not (places or self.results.failed):
+            sys.exit("no benchmark ran. To time the command as a whole, give --format none")
+
+    def _traits(self, place: _Place) -> tuple[dict[str, int], bool]:
+        began = time.perf_counter_ns()
+        ran = self._run(place.target, [place.unit], Length(_SURVEY_NS, 0, True))
+        facts = {_PROCESS_NS: time.perf_counter_ns() - began}
+        if not ran.conduct:
+            return facts | {WAITS: 1}, True
+        readings, own, main_thread, all_threads = ran.conduct
+        waits = main_thread < own * _COMPUTES or "/manual_time" in place.name
+        facts |= {WAITS: int(waits), _READS_THE_CLOCK: int(readings > _MOST_READINGS)}
+        return facts, all_threads - main_thread > all_threads * _THREADS
+
+    def measure(self, keys: list[str]) -> None:
+        places = {key: _Place(*one) for key, one in json.loads(self._index.read_text()).items()}
+        turns, done = self._turns, dict[tuple[int, str], list[_Ran]]()
+        for key, place in ((key, places[key]) for key in keys if key in places):
+            turns.announce(Case.named(key))
+            company = [unit for target, unit in done if target == place.target]
+            try:
+                if done.setdefault(place[:2], []):  # an earlier benchmark's process ran it too
+                    turns.begin(1, turns.advice.get("call_ns", 1), False)
+                elif turns.own_way and not turns.only_company:
+                    before = company if turns.own_way["in_company"] else []
+                    done[place[:2]] = [self._at_length(place, before)]
+                elif not turns.own_way:
+                    done[place[:2]] = self._briefly(place)
+            except _Broken as broken:
+                turns.fail(Case.named(key), *broken.args)
+            for ran in done[place[:2]]:
+                if problem := ran.results.failed.get(place.name):
+                    turns.fail(Case.named(key), problem, "")
+                self._keep(ran, key, place)
+        turns.running(None)
+
+    def _briefly(self, place: _Place) -> list[_Ran]:
+        turns, facts = self._turns, self._turns.advice["facts"]
+        call_ns, parallel = turns.advice["call_ns"], turns.advice["parallel"]
+        computes = not (facts[WAITS] or parallel)
+        faster = computes and not facts.get(_READS_THE_CLOCK)
+        with pinned(turns.begin(1, call_ns, parallel, at_once=computes)[2]):
+            length = Length(_AT_ONCE_NS if turns.at_once else _SURVEY_NS, call_ns, faster)
+            runs = []
+            for _ in range(1 if turns.at_once else WHOLE_PROCESSES.planned(facts[_PROCESS_NS])):
+                turns.take(MORE)
+                runs.append(self._run(place.target, [place.unit], length, computes))
+            turns.take(PLENTY)
+        return runs
+
+    def _at_length(self, place: _Place, before: list[str]) -> _Ran:
+        """For the audit, with a clock that runs at its true speed."""
+        advice, share = self._turns.advice, (self._turns.own_way or {})["share"]
+        length = Length(share * _USUAL_NS, advice.get("call_ns", 0), False)
+        with self._turns.own_turn() as parallel:
+            computes = not (parallel or advice.get("facts", {}).get(WAITS))
+            return self._run(place.target, [*before, place.unit], length, computes)
+
+    def _keep(self, ran: _Ran, key: str, place: _Place) -> list[Figure]:
+        own = [replace(f, benchmark=key) for f in ran.results.figures if f.benchmark == place.name]
+        self.results.figures += own
+        return own
+
+    def _run(
+        self, at: int, units: Sequence[str] | None, length: Length, own_clock: bool = True
+    ) -> _Ran:
+        target, dialect = self._order.targets[at], self._dialect
+        clock = self._order.clock if own_clock else None
+        given = self._format.without_outputs(target.words[1:])
+        flags, speed = dialect.length(
+            given, length if clock else length._replace(may_speed_up=False)
+        )
+        chosen = given if units is None else (*dialect.flags(given), *dialect.select(units))
+        live, env = Live(self._format, 1), os.environ | target.variables
+        with tempfile.TemporaryDirectory(dir=self._order.folder) as folder:
+            output, printed, conduct = (Path(folder, name) for name in ("out", "printed", "clock"))
+            words, added = live.direct((target.words[0], *chosen, *flags), env, output, None, ())
+            if clock:
+                added["LD_PRELOAD"] = f"{clock} {env.get('LD_PRELOAD', '')}"
+                added["BENCHPROOF_CLOCK"] = f"{speed} {conduct}"
+            with printed.open("wb") as file:
+                status = subprocess.call(
+                    words, cwd=target.cwd, env=env | added, stdout=file, stderr=file
+                )
+            said = printed.read_text(errors="replace")[-_TAIL:]
+            ended = f"exited with status {status}" if status >= 0 else f"got signal {-status}"
+            try:
+                found = live.read("", output, printed, env.get(ROOT))
+            except UnreadableResults as error:
+                if status or units:
+                    raise _Broken(ended if status else f"gave no result: {error}", said) from None
+                found = Results()  # the user's filter may leave none in this program
+            if status and not found.failed:
+                raise _Broken(ended, said)
+            names = dict.fromkeys(figure.benchmark for figure in found.figures)
+            places = [_Place(at, dialect.unit_of(name, output), name) for name in names]
+            seen = tuple(map(int, conduct.read_text().split())) if conduct.exists() else ()
+        found.figures = [_at_true_speed(figure, speed if seen else 1) for figure in found.figures]
+        return _Ran(found, places, seen)
+
+
+def _at_true_speed(figure: Figure, speed: int) -> Figure:
+    rate = figure.traits.higher_is_better
+    factor = (speed if rate else 1 / speed) if figure.traits.is_speed else 1
+    samples = tuple(sample * factor for sample in figure.samples)
+    return replace(figure, value=figure.value * factor, samples=samples, span=None)

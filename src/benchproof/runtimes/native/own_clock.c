@@ -1,0 +1,88 @@
+/* Preloaded into a harness, so that its clock counts only its own time: not that for which its
+ * main thread waits for a CPU. The clock may also run faster, which shortens the harness's stages.
+ *
+ * BENCHPROOF_CLOCK is "SPEED FILE". At the end, the file gets the number of readings, and the
+ * nanoseconds from the first to the last: its own, its main thread's CPU, and all threads' CPU.
+ */
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+/* No other process has had the CPU between two readings that are closer than this. */
+#define BRIEF_NS 20000
+
+static int (*real)(clockid_t, struct timespec *);
+static int schedule = -1;
+static char *report;
+static pthread_t owner;
+static long long speed, origin, seen, readings, queued;
+static long long first[3], last[3];
+
+static long long now(clockid_t clock) {
+    struct timespec time;
+    real(clock, &time);
+    return time.tv_sec * 1000000000LL + time.tv_nsec;
+}
+
+static long long queue_ns(void) {
+    char text[80] = {0};
+    char *second = pread(schedule, text, sizeof text - 1, 0) > 0 ? strchr(text, ' ') : NULL;
+    return second ? atoll(second) : queued;
+}
+
+static void stop(void) { speed = 0; }
+
+__attribute__((constructor)) static void start(void) {
+    if (real) return;
+    real = dlsym(RTLD_NEXT, "clock_gettime");
+    char *order = getenv("BENCHPROOF_CLOCK"), *rest;
+    if (!order || (schedule = open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC)) < 0) return;
+    owner = pthread_self();
+    origin = now(CLOCK_MONOTONIC) - queue_ns();
+    speed = strtoll(order, &rest, 10);
+    report = strdup(rest + 1);
+    unsetenv("BENCHPROOF_CLOCK"); /* its children keep the true time */
+    pthread_atfork(NULL, NULL, stop);
+}
+
+__attribute__((destructor)) static void finish(void) {
+    FILE *file = speed && readings ? fopen(report, "w") : NULL;
+    if (!file) return;
+    fprintf(file, "%lld", readings);
+    for (int i = 0; i < 3; i++) fprintf(file, " %lld", last[i] - first[i]);
+    fclose(file);
+}
+
+int clock_gettime(clockid_t clock, struct timespec *time) {
+    start();
+    int steady = clock == CLOCK_MONOTONIC || clock == CLOCK_MONOTONIC_RAW;
+    if (!speed || !(steady || clock == CLOCK_REALTIME)) return real(clock, time);
+    long long at = now(CLOCK_MONOTONIC);
+    if (pthread_equal(pthread_self(), owner)) {
+        while (at - seen > BRIEF_NS) { /* again if we were set aside just now */
+            last[1] = now(CLOCK_THREAD_CPUTIME_ID);
+            last[2] = now(CLOCK_PROCESS_CPUTIME_ID);
+            seen = now(CLOCK_MONOTONIC);
+            __atomic_store_n(&queued, queue_ns(), __ATOMIC_RELAXED);
+            at = now(CLOCK_MONOTONIC);
+            if (at - seen < 5 * BRIEF_NS) break;
+        }
+        seen = at;
+        if (at - queued > last[0]) last[0] = at - queued;
+        if (!readings++) memcpy(first, last, sizeof first);
+        at = last[0];
+    } else {
+        at -= __atomic_load_n(&queued, __ATOMIC_RELAXED);
+    }
+    static long long to_calendar;
+    if (!steady && !to_calendar) to_calendar = now(CLOCK_REALTIME) - now(CLOCK_MONOTONIC);
+    at = steady ? origin + (at - origin) * speed : at + to_calendar;
+    *time = (struct timespec){at / 1000000000, at % 1000000000};
+    return 0;
+}
