@@ -2,14 +2,20 @@
 
 import os
 import signal
+import socket
 import subprocess
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from benchproof import Settings, check, errors, explain, run, verify
+from benchproof.bench.policy import MORE, Quota
+from benchproof.service import turn_taking
+from benchproof.service.loads import Turn
+from benchproof.service.process import Broken
 
 CLEAR = Settings(threshold=30, confidence=50)
 ONCE = Settings(rounds=1)
@@ -168,3 +174,86 @@ def test_the_example_gives_each_side_its_own_database(repo):
     names = {row.benchmark for row in analysis.comparisons if row.gates}
     assert names == {"GET /items", "create", "server"}
     assert not (analysis.failures or list(Path().glob("*.db")))
+
+
+ORDINARY = """import http.server, os, socket, time
+class Handler(http.server.BaseHTTPRequestHandler):
+    protocol_version, wbufsize = "HTTP/1.1", -1
+    def log_message(self, *_): pass
+    def do_GET(self):
+        self.send_response(204), self.end_headers()
+    def do_POST(self):
+        left = int(self.headers["Content-Length"])
+        self.send_response(200), self.send_header("Content-Length", left), self.end_headers()
+        while left:
+            left -= self.wfile.write(self.rfile.read(min(left, 65536)))
+Server, host = http.server.ThreadingHTTPServer, "127.0.0.1"
+%s
+Server((host, int(os.environ["PORT"])), Handler).serve_forever()
+"""
+
+
+def served(repo, change, more='requests = ["/a", "/b"]'):
+    config = f'[workloads.a]\nserve = "{SERVE}"\ntimeout = 20\nenv.BENCH_ROWS = "5"\n{more}\n'
+    repo.commit({"server.py": ORDINARY % change, "benchproof.toml": config})
+    return [f.problem for f in run(settings=Settings(rounds=1, warmup=0)).analysis.failures]
+
+
+CLOSES = "Handler.handle = lambda self: [self.handle_one_request() for _ in range(7)]"
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "Server = http.server.HTTPServer",
+        "metrics = socket.create_server((host, 0)); time.sleep(0.5)",
+        "assert os.environ['BENCH_ROWS'] == '5'",
+        "Server.address_family, host = socket.AF_INET6, '::1'",
+        CLOSES,
+    ],
+)
+def test_ordinary_servers_are_measured(repo, change):
+    if "::1" in change:
+        try:
+            socket.create_server(("::1", 0), family=socket.AF_INET6).close()
+        except OSError:
+            pytest.skip("this machine has no ::1")
+    assert served(repo, change) == []
+
+
+def test_several_kept_connections_may_be_closed(repo):
+    assert served(repo, CLOSES, 'requests = ["/a"]\nconnections = 3') == []
+
+
+def test_a_server_may_answer_while_it_reads(repo):
+    repo.write({"large": "x" * 12_000_000})
+    request = 'requests = [{ path = "/", method = "POST", body_file = "large" }]'
+    assert served(repo, "", request) == []
+
+
+def test_a_request_that_is_read_and_dropped_on_a_kept_connection_is_a_failure(repo):
+    plant(
+        repo, start="count = iter(range(10**9))", other="if next(count) == 5: return line.close()"
+    )
+    [failure] = check(serve=SERVE, requests=["/"], settings=ONCE).analysis.failures
+    assert (failure.side, failure.problem) == ("candidate", "had its connection reset")
+
+
+def test_a_server_that_never_settles_is_not_judged(clock):
+    class Warming:
+        def turn(self, _size):
+            clock.now += 0.05
+            return Turn(1e9 / clock.now)
+
+    server = SimpleNamespace(find_processes=list, cpu_ns=int, let_settle=int)
+    turns = SimpleNamespace(take=lambda state: state == MORE)
+    with pytest.raises(Broken, match="still getting faster after 2"):
+        turn_taking._in_turns(Warming(), server, turns, 1, Quota(1e9))
+
+
+def test_servers_take_turns_without_what_only_linux_has(repo, cli, monkeypatch):
+    monkeypatch.setenv("BENCHPROOF_PORTABLE", "1")
+    plant(repo, slow="time.sleep(0.01)")
+    done = cli("check", "--serve", SERVE, "--request", "/slow", "-r1", "--json")
+    [time] = (r for r in done.json["comparisons"] if r["benchmark"] and r["metric"] == "time")
+    assert time["design"] == "lockstep" and time["percent_change"] > 300

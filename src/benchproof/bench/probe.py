@@ -41,7 +41,9 @@ class StackSampler:
         self._weights: dict[tuple[int, ...], float] = {}
         self._codes: dict[int, CodeType] = {}
         self._others: dict[int, int] = {}
-        self._unplaced: dict[int, tuple[tuple[int, ...], int]] = {}
+        self._running: dict[tuple[int, ...], int] = {}
+        self._waiting: dict[tuple[int, ...], int] = {}
+        """Other threads' CPU time, by where they were then found running, or waiting."""
         self._own = self._cpu = 0
         self._busy = False
         # A server's profile starts with the first request that is to be explained.
@@ -75,8 +77,14 @@ class StackSampler:
 
     def save(self, path: str, calls: int = 1) -> None:
         self.stop()
-        for stack, spent in self._unplaced.values():
-            self._charge(stack, spent)
+        # What a thread has used before it was found waiting was used where threads run.
+        placed = self._running or self._waiting
+        total, known = (
+            sum(self._running.values()) + sum(self._waiting.values()),
+            sum(placed.values()),
+        )
+        for stack, spent in placed.items():
+            self._charge(stack, spent * total // known)
         frames = {
             key: (getattr(code, "co_qualname", code.co_name), code.co_filename, code.co_firstlineno)
             for key, code in self._codes.items()
@@ -104,7 +112,7 @@ class StackSampler:
             others = self._sample_threads() if threads else 0  # before any call lets them go on
             spent = self.own_time() - self._own - others - (time.perf_counter_ns() - began)
             if self._start_mark and os.path.exists(self._start_mark):
-                self._start_mark, self._weights, self._unplaced = None, {}, {}
+                self._start_mark, self._weights, self._running, self._waiting = None, {}, {}, {}
             if spent > cpu + _WAITED_NS and frame and _waits_for_others(frame):
                 spent = 0
             # Signals are handled on entering a function, after the caller's own work.
@@ -115,37 +123,42 @@ class StackSampler:
             if signal.getitimer(signal.ITIMER_REAL)[1]:  # not stopped meanwhile
                 signal.setitimer(signal.ITIMER_PROF, 0 if threads else _OVERDUE)
             self._own, self._cpu = self.own_time(), time.thread_time_ns()
+            # We have let go of the interpreter meanwhile, and cannot tell where that time went.
+            for stack, spent in self._threads().values() if threads else ():
+                self._waiting[stack] = self._waiting.get(stack, 0) + spent
         except RecursionError:
             pass
         finally:
             self._busy = False
 
     def _sample_threads(self) -> int:
-        """A thread's CPU time is kept until it is found running, and not put on where it waits."""
-        total, found = 0, []
+        found = self._threads()
+        if found:
+            time.sleep(_SWITCH)  # a thread that was interrupted now goes on
+        later = self._threads() if found else {}
+        for clock, (stack, spent) in found.items():
+            kind = self._running if clock in later else self._waiting
+            kind[stack] = kind.get(stack, 0) + spent
+        # One that has held on for long was in a call to C, and has had to let go right after it.
+        for stack, spent in later.values():
+            kind = self._running if spent > _INTERVAL * 1e9 / 2 else self._waiting
+            kind[stack] = kind.get(stack, 0) + spent
+        return sum(spent for _, spent in (*found.values(), *later.values()))
+
+    def _threads(self) -> dict[int, tuple[tuple[int, ...], int]]:
+        """Those that have run since the last look, with their stacks and their CPU time."""
+        found = {}
         for thread, frame in sys._current_frames().items() if sys.platform == "linux" else ():
             if thread != _thread.get_ident():
+                stack = self._stack(frame)
                 try:
                     cpu = time.clock_gettime_ns(clock := time.pthread_getcpuclockid(thread))
                 except OSError:
                     continue
                 before, self._others[clock] = self._others.get(clock, 0), cpu
                 if spent := cpu - before if cpu >= before else cpu:
-                    total += spent
-                    found.append((clock, self._stack(frame), spent))
-        if found:
-            time.sleep(_SWITCH)  # a thread that was interrupted now goes on
-        for clock, stack, spent in found:
-            spent += self._unplaced.pop(clock, ((), 0))[1]
-            try:
-                waits = time.clock_gettime_ns(clock) == self._others[clock]
-            except OSError:  # it has just ended
-                waits = False
-            if waits:
-                self._unplaced[clock] = (stack, spent)
-            else:
-                self._charge(stack, spent)
-        return total
+                    found[clock] = stack, spent
+        return found
 
     def _stack(self, frame: FrameType | None) -> tuple[int, ...]:
         stack, codes = [], self._codes

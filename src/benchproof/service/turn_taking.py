@@ -2,6 +2,7 @@
 
 import math
 import time
+from itertools import pairwise
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -130,7 +131,10 @@ def _figures(name: str, taken: list[_Taken]) -> list[Figure]:
     figures = [Figure(name, "time", METRICS["time"], median(times), spread, turns=times)]
     if (used := taken[-1].cpu_ns - taken[0].cpu_ns) > 0:
         each = used / sum(turn.requests for turn in turns)
-        figures.append(Figure(name, "cpu_time", _CPU_TIME, each))
+        # Turn by turn it is known as finely as the latency, if the system's clock is fine enough.
+        by_turn = tuple((b.cpu_ns - a.cpu_ns) / b.turn.requests for a, b in pairwise(taken))
+        fine = by_turn if min(by_turn) > 0 else ()
+        figures.append(Figure(name, "cpu_time", _CPU_TIME, each, turns=fine))
     if rates := tuple(turn.rate for turn in turns if turn.rate):
         figures.append(
             Figure(name, "throughput", METRICS["throughput"], median(rates), turns=rates)
