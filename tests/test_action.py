@@ -85,7 +85,9 @@ def test_the_steps_install_fetch_check_and_summarise(pull_request, tmp_path):
 
     context |= {"github.base_ref": "", "github.event.before": "0" * 40, "inputs.command": "cat *.*"}
     context |= {"github.event.repository.default_branch": "main", "inputs.arguments": "-r 1"}
+    assert "steps.check.outputs.again" not in context
     assert (perform(steps, context, env), context["steps.check.outputs.status"]) == (0, "0")
+    assert expanded(upload["with"]["name"], context).endswith("-use2")
     for base in (hostile, "--upload-pack=touch pwned"):
         assert perform(steps, context | {"inputs.base": base}, env) == 2
     assert not list(tmp_path.rglob("pwned"))

@@ -139,3 +139,19 @@ def test_a_mistyped_flag_is_told(repo):
     assert "Traceback" not in failure.error_output
     notes = check("asv run -b track --bnech x", settings=Settings(rounds=1)).analysis.notes
     assert "ignored in `asv run`: --bnech x" in [note.message for note in notes]
+
+
+def test_each_cache_has_its_folder_after_the_modules_setup_and_asvs_variables_are_set(repo):
+    one = """
+class %s:
+    def setup_cache(self):
+        os.mkdir("data")
+        return seeds[0]
+    def track_seed(self, seed):
+        return seed + len(os.listdir("data")) + len(open(CONF).read())
+"""
+    head = "import os\nseeds, CONF = [], os.environ['ASV_CONF_DIR'] + '/asv.conf.json'\n"
+    suite = head + "def setup(*_): seeds.append(7)\n" + one % "A" + one % "B"
+    repo.commit({"asv.conf.json": "{}", "benchmarks/__init__.py": "", "benchmarks/b.py": suite})
+    result = check("asv run", settings=Settings(rounds=1))
+    assert [row.candidate for row in result.analysis.comparisons if row.benchmark] == [9, 9]

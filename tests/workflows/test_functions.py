@@ -69,7 +69,8 @@ def test_a_sleep_and_one_new_allocation_are_regressions_and_what_is_settled_drop
     )
     assert (waits.verdict, waits.design) == ("regressed", "lockstep")
     assert (allocates.verdict, allocates.baseline, allocates.candidate) == ("regressed", 0, 1)
-    first, *_, last = rounds(result)
+    *_, last = rounds(result)
+    first = next(round for round in rounds(result) if "waits" in raw(result, round, "a"))
     before, after = (raw(result, first, side)["waits"] for side in "ab")
     assert (before["evals"], before["samples"]) == (after["evals"], after["samples"])
     assert list(raw(result, last, "a")) == ["flips"] and last["subset"]

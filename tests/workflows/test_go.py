@@ -110,3 +110,21 @@ def test_a_test_that_can_run_only_once_does_no_harm(repo):
     once = "var ran bool\nfunc TestOnce(t *testing.T) { if ran { t.Fail() }; ran = true }"
     repo.commit(FILES | {"a/a_test.go": TESTS + once})
     assert check("go test -bench Wait ./...", settings=Settings(rounds=1)).exit_status == 0
+
+
+def test_odd_names_a_time_for_each_item_and_what_vet_dislikes_are_all_measured(repo):
+    cpus = host.allowed_cpus()
+    source = """package a
+import ("testing"; "time")
+func TestVet(t *testing.T) { t.Logf("%d", "text") }
+func BenchmarkPool(b *testing.B) {
+    b.Run("workers-CPUS", func(b *testing.B) {
+        for i := 0; i < b.N; i++ { time.Sleep(time.Millisecond) }
+        b.ReportMetric(2, "ns/op")
+    })
+}
+"""
+    repo.commit({"go.mod": FILES["go.mod"], "a_test.go": source.replace("CPUS", str(cpus))})
+    result = check("go test -vet=off -bench=.", settings=Settings(rounds=1, timeout=30))
+    on_one = row(result, benchmark=f"m.BenchmarkPool/workers-{cpus}")
+    assert (on_one.baseline, on_one.threshold_percent, on_one.rounds) == (2, 2, 1)

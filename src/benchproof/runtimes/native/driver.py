@@ -144,7 +144,7 @@ class _Side:
             runs = []
             for _ in range(1 if turns.at_once else WHOLE_PROCESSES.planned(facts[_PROCESS_NS])):
                 turns.take(MORE)
-                runs.append(self._run(place.target, [place.unit], length, computes))
+                runs.append(self._run(place.target, [place.unit], length, not parallel))
             turns.take(PLENTY)
         return runs
 
@@ -153,8 +153,7 @@ class _Side:
         advice, share = self._turns.advice, (self._turns.own_way or {})["share"]
         length = Length(share * _USUAL_NS, advice.get("call_ns", 0), False)
         with self._turns.own_turn() as parallel:
-            computes = not (parallel or advice.get("facts", {}).get(WAITS))
-            return self._run(place.target, [*before, place.unit], length, computes)
+            return self._run(place.target, [*before, place.unit], length, not parallel)
 
     def _keep(self, ran: _Ran, key: str, place: _Place) -> list[Figure]:
         own = [replace(f, benchmark=key) for f in ran.results.figures if f.benchmark == place.name]

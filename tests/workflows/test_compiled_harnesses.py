@@ -1,0 +1,155 @@
+"""Google Benchmark, Catch2, criterion and JMH, by the commands that their users type."""
+
+import os
+import shlex
+from pathlib import Path
+
+import pytest
+from simulation import row
+
+from benchproof import Settings, check, verify
+from benchproof.runtimes.native.dialects import CATCH2, CRITERION, GOOGLE, Length
+
+ONCE = Settings(rounds=1)
+WORK = """#include <unistd.h>
+void spin(int n) { for (volatile int i = 0; i < n; i = i + 1); }
+void steady() { spin(3000); }
+void edited() { %s; }
+"""
+GOOGLE_SOURCE = """#include <benchmark/benchmark.h>
+void steady(), edited();
+void Steady(benchmark::State& s) { for (auto _ : s) steady(); }
+void Edited(benchmark::State& s) { for (auto _ : s) edited(); }
+BENCHMARK(Steady)->Name("a (b+c)");
+BENCHMARK(Edited);
+BENCHMARK_MAIN();
+"""
+GOOGLE_BUILD = "c++ -o bench b.cc work.cc -lbenchmark -lpthread"
+
+
+@pytest.fixture
+def google(repo, needs):
+    needs("c++" if Path("/usr/include/benchmark/benchmark.h").exists() else "libbenchmark-dev")
+    repo.commit({"b.cc": GOOGLE_SOURCE, "work.cc": WORK % "spin(3000)"})
+
+    def edit(body):
+        repo.write({"work.cc": WORK % body})
+
+    return edit
+
+
+def times(result):
+    rows = result.analysis.comparisons
+    return {r.benchmark: r for r in rows if r.benchmark and r.metric == "time"}
+
+
+def test_google_benchmark_needs_no_format_and_each_side_has_its_own_time(google, audited):
+    google("spin(30000)")
+    result = check("./bench", setup=GOOGLE_BUILD, settings=ONCE)
+    found = times(result)
+    assert {name: one.design for name, one in found.items()} == {
+        "a (b+c)": "lockstep",
+        "Edited": "lockstep",
+    }
+    assert found["Edited"].percent_change > 300 and verify(result.folder)
+    cpu_time = row(result, "cpu_time", benchmark="a (b+c)")
+    assert found["a (b+c)"].baseline < cpu_time.baseline * 1.7
+
+
+@pytest.mark.parametrize("portable", ["", "1"])
+def test_a_new_wait_counts_and_the_users_filter_holds(google, cli, monkeypatch, portable):
+    monkeypatch.setenv("BENCHPROOF_PORTABLE", portable)
+    google("usleep(2000)")
+    command = ("./bench", "--benchmark_filter=Edited", "--benchmark_min_time=0.002")
+    done = cli("check", "--json", "-r1", "--setup", GOOGLE_BUILD, "--", *command)
+    [time] = (r for r in done.json["comparisons"] if r["benchmark"] and r["metric"] == "time")
+    assert (time["benchmark"], done.json["workloads"][0]["design"]) == ("Edited", "lockstep")
+    assert time["candidate"] > 1.5e6
+
+
+def test_a_crash_is_a_failure(google):
+    google("_exit(9)")
+    result = check("./bench", setup=GOOGLE_BUILD, settings=ONCE)
+    [failure] = result.analysis.failures
+    assert (result.exit_status, failure.side) == (3, "candidate")
+    assert "exited with status 9" in failure.error_output
+
+
+@pytest.mark.parametrize(
+    ("dialect", "typed", "added", "speed"),
+    [
+        (GOOGLE, "", "--benchmark_min_time=0.050000", 1),
+        (GOOGLE, "--benchmark_min_time=3", "", 1),
+        (
+            CRITERION,
+            "-n --nresamples 5",
+            "--warm-up-time=1 --measurement-time=1 --sample-size=10",
+            20,
+        ),
+        (
+            CRITERION,
+            "-n --nresamples=5 --measurement-time 9",
+            "--warm-up-time=1 --sample-size=10",
+            1,
+        ),
+        (CATCH2, "--benchmark-samples 9 --benchmark-resamples 9", "--benchmark-warmup-time=20", 1),
+    ],
+)
+def test_typed_lengths_win(dialect, typed, added, speed):
+    flags = dialect.length(tuple(typed.split()), Length(50e6, 1000, may_speed_up=True))
+    assert flags == (tuple(added.split()), speed)
+
+
+def test_a_selection_gives_way_and_a_flags_value_does_not():
+    assert CRITERION.flags(("parse", "--sample-size", "20", "--bench")) == (
+        "--sample-size",
+        "20",
+        "--bench",
+    )
+    assert CATCH2.select(["a, [b]", "c"]) == (r"a\, \[b\],c",)
+
+
+def given(variable):
+    """These take minutes to build, or are in no package of Debian's."""
+    if not (value := os.environ.get(variable)):
+        pytest.skip(f"needs {variable}, as CONTRIBUTING.md says")
+    return value
+
+
+def test_catch2_gives_a_row_to_each_benchmark_of_a_case(repo):
+    main = shlex.quote(given("CATCH2_MAIN"))
+    source = """#define CATCH_CONFIG_ENABLE_BENCHMARKING
+#include <catch2/catch.hpp>
+void steady(), edited();
+TEST_CASE("plain") { CHECK(true); }
+TEST_CASE("a, b") { BENCHMARK("steady") { steady(); }; BENCHMARK("edited") { edited(); }; }
+"""
+    repo.commit({"b.cc": source, "work.cc": WORK % "spin(3000)"})
+    repo.write({"work.cc": WORK % "spin(30000)"})
+    found = times(check("./t", setup=f"c++ -o t b.cc work.cc {main}", settings=ONCE))
+    assert set(found) == {"a, b/steady", "a, b/edited"}
+    assert (found["a, b/edited"].design, found["a, b/edited"].percent_change > 300) == (
+        "lockstep",
+        True,
+    )
+
+
+def test_jmh_tears_down_and_names_what_throws(repo, tmp_path):
+    jar = given("JMH_JAR")
+    source = """package p;
+import org.openjdk.jmh.annotations.*;
+@State(Scope.Benchmark) @BenchmarkMode(Mode.AverageTime) public class B {
+  @TearDown public void end() { new java.io.File("%s").mkdir(); }
+  @Benchmark public void edited() { org.openjdk.jmh.infra.Blackhole.consumeCPU(%d); }
+  @Benchmark public void breaks() { %s }
+}"""
+    repo.commit({"B.java": source % (tmp_path / "down", 100, "")})
+    repo.write({"B.java": source % (tmp_path / "down", 1000, "throw new Error();")})
+    command = ["java", "-cp", f"out:{jar}", "org.openjdk.jmh.Main"]
+    result = check(command, setup=f"javac -cp {shlex.quote(jar)} -d out B.java", settings=ONCE)
+    edited = times(result)["p.B.edited"]
+    assert edited.design == "lockstep" and edited.percent_change > 300
+    assert [(f.benchmark, f.side) for f in result.analysis.failures] == [
+        ("p.B.breaks", "candidate")
+    ]
+    assert (tmp_path / "down").exists()
