@@ -1,6 +1,6 @@
-"""Harnesses against themselves, and with one benchmark slower: the examples for Go, Google Benchmark
-and pyperf by 10%, and three benchmarks of default length for criterion and JMH by 5%. The seconds
-are without the builds. criterion needs Debian's librust-criterion-dev, and JMH needs JMH_JAR.
+"""Harnesses against themselves, and with one benchmark slower: the examples for Go, Google
+Benchmark and pyperf by 10%, and three benchmarks of default length for criterion and JMH by 5%. The
+seconds are without the builds. criterion needs Debian's librust-criterion-dev, and JMH JMH_JAR.
 """
 
 import argparse

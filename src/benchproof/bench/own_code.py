@@ -191,8 +191,10 @@ class Without:
             frame.f_globals is globals() or "importlib" in frame.f_code.co_filename
         ):
             frame = frame.f_back
-        # One of the user's tools may still need it.
-        hidden = name in self._dropped and not frame.f_code.co_filename.startswith(self._folder)
+        # It may be one of the user's tools, started by `-m`, or one of those may need it.
+        started = frame.f_globals.get("__name__") == "runpy"
+        for_a_tool = started or frame.f_code.co_filename.startswith(self._folder)
+        hidden = name in self._dropped and not for_a_tool
         return None if hidden else self._finder.find_spec(name, target)
 
 
