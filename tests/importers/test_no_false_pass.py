@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from benchproof import Settings, compare, errors
+from benchproof.errors import UnreadableResults
 from benchproof.host import describe
 from benchproof.importers.catalogue import FORMATS, read_results
 from benchproof.instruments.tracy import parse_zones
@@ -71,7 +72,6 @@ def test_a_line_that_a_log_message_splits_is_still_read():
 
 
 def test_what_jmh_drops_is_read_from_its_console():
-    """JMH could not be installed, so this follows its source."""
     opening = "# JMH version: 1.37\n# Threads: 1 thread\n# Benchmark mode: Average time, time/op\n"
     printed = f"{opening}# Benchmark: demo.B.good\nIteration   1: 5 ns/op\n"
     printed += f"{opening}# Benchmark: demo.B.bad\n# Parameters: (size = 2)\n"
@@ -343,3 +343,12 @@ def test_jmhs_csv(comma, point):
         ("a.b n=1", "throughput"): "regressed",
         ("a.b n=1", "allocated_bytes"): "regressed",
     }
+
+
+def test_no_row_of_jmhs_table_is_dropped_for_its_mode(tmp_path):
+    header = "Benchmark,Mode,Threads,Samples,Score,Score Error (99.9%),Unit\n"
+    (file := tmp_path / "a.csv").write_text(f"{header}a, avgt ,1,3,5,1,s/op\n")
+    assert [figure.value for figure in read_results(file, None)[0].figures] == [5e9]
+    file.write_text(f"{header}a,avgt,1,3,5,1,s/op\nb,avg,1,3,5,1,s/op\n")
+    with pytest.raises(UnreadableResults, match="a.csv:3: 'avg' is no mode"):
+        read_results(file, None)

@@ -66,8 +66,10 @@ def _table(document: Document) -> list[_Benchmark]:
     reader = csv.reader(document.text[header.start() :].split("\n"), delimiter=header[1])
     try:
         titles = [title.strip() for title in next(reader)]
-        for cells in reader:
+        for cells in ([cell.strip() for cell in row] for row in reader):
             if len(cells) < 2 or cells[1].lower() not in ("thrpt", "avgt", "sample", "ss"):
+                if len(cells) >= len(titles) and any(cells) and cells != titles:
+                    raise ValueError(f"{cells[1][:40]!r} is no mode of JMH's")
                 continue  # a blank line, or one of a log
             if len(cells) != len(titles):
                 raise ValueError(f"it has {len(cells)} cells, and the header {len(titles)}")
@@ -79,7 +81,9 @@ def _table(document: Document) -> list[_Benchmark]:
             score, error = (float(figure.replace(",", ".")) for figure in figures)
             metric = _Metric(score, unit, (score - error, score + error))
             params = {
-                t.partition(": ")[2]: c for t, c in zip(titles[7:], cells[7:], strict=True) if c
+                title.partition(":")[2].strip(): cell
+                for title, cell in zip(titles, cells, strict=True)
+                if cell and title.lower().startswith("param:")
             }
             if not secondary:
                 found.append(_Benchmark(name, mode.lower(), metric, int(threads), {**params}, {}))
