@@ -350,5 +350,5 @@ def test_no_row_of_jmhs_table_is_dropped_for_its_mode(tmp_path):
     (file := tmp_path / "a.csv").write_text(f"{header}a, avgt ,1,3,5,1,s/op\n")
     assert [figure.value for figure in read_results(file, None)[0].figures] == [5e9]
     file.write_text(f"{header}a,avgt,1,3,5,1,s/op\nb,avg,1,3,5,1,s/op\n")
-    with pytest.raises(UnreadableResults, match="a.csv:3: 'avg' is no mode"):
+    with pytest.raises(UnreadableResults, match=r"a\.csv:3: 'avg' is no mode"):
         read_results(file, None)

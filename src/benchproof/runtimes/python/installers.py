@@ -182,6 +182,7 @@ def _essence(name: str, content: bytes) -> bytes:
             table = tomllib.loads(content.decode("utf-8-sig"))
             readers = f"{_TOOLS} {table.get('build-system')}"
             tools = {k: v for k, v in table.get("tool", {}).items() if k in readers}
+            tools.get("poetry", {}).pop("version", None)  # a release installs nothing new
             own = {k: v for k, v in table.get("project", {}).items() if "dependencies" in k}
             parts = (own, tools, table.get("dependency-groups"), table.get("build-system"))
             return repr(parts).encode() if any(parts) else b""
