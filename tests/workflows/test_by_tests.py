@@ -145,6 +145,22 @@ func TestWork(t *testing.T) {
     subprocess.run(["go", "vet", "."], check=True)
 
 
+def test_each_side_keeps_its_tests_if_the_old_ones_do_not_build(repo, needs):
+    needs("go")
+    source = "package m\nvar sink int\nfunc Work(%s) { for i := 0; i < %d; i++ { sink += i } }\n"
+    source += "func Plain() { Work(%s) }\n"
+    tests = 'package m\nimport "testing"\nfunc TestKept(t *testing.T) { Plain() }\n'
+    tests += "func TestEdited(t *testing.T) { Work(%s) }\n"
+    old = {
+        "go.mod": "module m\ngo 1.19\n",
+        "m.go": source % ("", 50_000, ""),
+        "m_test.go": tests % "",
+    }
+    result = judged(repo, old, {"m.go": source % ("_ int", 500_000, 1), "m_test.go": tests % 1})
+    assert "m.go:3 Work" in blamed(result)
+    assert result.analysis.tested[0].left_out == {"were edited": 1}
+
+
 def test_vitest(repo, needs):
     needs("node")
     if not (modules := Path(__file__).parents[1] / "node/node_modules").is_dir():

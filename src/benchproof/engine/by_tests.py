@@ -1,9 +1,11 @@
 """Timing the edited functions in a project's ordinary tests.
 
 One pass finds the tests that run them. A trial repeats the likeliest, and the best of those get the
-rounds. Both sides have the baseline's tests, which were written before the change.
+rounds. Both sides have the baseline's tests, which were written before the change. If
+those do not build on the new code, each side has its own, and the edited ones are left out.
 """
 
+import re
 import tempfile
 import time
 from collections import Counter
@@ -13,12 +15,14 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
+from msgspec import structs
+
 from benchproof.analysis import functions
 from benchproof.bench.policy import FRESH_LAYOUT
 from benchproof.engine.choosing_tests import Seen, best, has_time, likeliest, looks_slower, why_not
 from benchproof.engine.layouts import may_be_luck
-from benchproof.engine.session import Session
-from benchproof.engine.tested_edits import Edits, edits_for
+from benchproof.engine.session import OtherFiles, Session
+from benchproof.engine.tested_edits import Edits, edited_tests, edits_for
 from benchproof.instruments.targets import Target
 from benchproof.instruments.timers import Timer, in_place
 from benchproof.measure.crowding import rounds_at_once
@@ -45,7 +49,15 @@ _IN_TURNS = "the sides repeat each test in turns"
 def measure_in_tests(session: Session, job: Job, only: Collection[str] | None) -> None:
     """`only` has the labels of the functions that the benchmarks do not run, if there are any."""
     with session.recording_failures():
-        _Testing(session, job).run(only)
+        try:
+            _Testing(session, job).run(only)
+        except Failed as failed:
+            files, states = session.manifest.suite_files, session.run_state.workloads.values()
+            early = session.can_begin_again and not any(state.rounds for state in states)
+            on_new_code = all(failure.side == "candidate" for failure in failed.failures)
+            if early and on_new_code and files and files.taken_from == "baseline":
+                raise OtherFiles(structs.replace(files, taken_from=None)) from None
+            raise
 
 
 class _Testing:
@@ -58,6 +70,8 @@ class _Testing:
         self._job, self._style, self._jobs = self._runner.job, TOGETHER, 1
         self._left_out: dict[str, str] = {}
         self._asked: set[str] = set()
+        files = session.manifest.suite_files
+        self._edited = edited_tests(job, files.paths) if files and not files.taken_from else set()
 
     def run(self, only: Collection[str] | None) -> None:
         session, name = self._session, self._job.name
@@ -111,15 +125,20 @@ class _Testing:
 
     def _pass(self, edits: Edits) -> tuple[Seen, Seen]:
         """The baseline runs only the tests that matter, unless a function is gone."""
-        self._play("warmup", ALONE, Slot(only="candidate", direction=Direction(survey=True)))
+        everything, survey = bool(edits.others or edits.removes), Direction(survey=True)
+        cores = self._runner.dispatcher.cores
+        both = everything and len(cores) > 1 and self._job.design != "serial"
+        slot = Slot(
+            only=None if both else "candidate", staggered=both, watch=both, direction=survey
+        )
+        self._play("warmup", ALONE, slot)
         new = self._seen("candidate")
         if not any(one.times and not one.problem for one in new.values()):
             raise Failed(self._job.failure("candidate", "has no test that ran and passed"))
         tests = likeliest({test: one for test, one in new.items() if test != tested.OUTSIDE})
         self._asked = set(tests)
-        everything = edits.others or edits.removes
-        if not (tests or everything):
-            return {}, new
+        if both or not (tests or everything):
+            return self._seen("baseline"), new
         direction = Direction(survey=True, selection=None if everything else tests)
         self._play("warmup", ALONE, Slot(only="baseline", direction=direction))
         return self._seen("baseline"), new
@@ -150,6 +169,8 @@ class _Testing:
 
     def _usable(self, tests: Sequence[str], old: Seen, new: Seen) -> list[str]:
         reasons = {test: why_not(old.get(test), new.get(test)) for test in tests}
+        names = {test: set(re.findall(r"\w+", test)) for test in tests} if self._edited else {}
+        reasons |= {test: "were edited" for test, words in names.items() if words & self._edited}
         self._left_out |= {test: reason for test, reason in reasons.items() if reason}
         return [test for test, reason in reasons.items() if not reason]
 

@@ -1,10 +1,11 @@
 """What a change edits, as far as a project's tests can time it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import PurePath
 from typing import NamedTuple
 
-from benchproof.instruments.outline import outline
+from benchproof.instruments.edits import edited_functions
+from benchproof.instruments.outline import last_name, outline
 from benchproof.instruments.targets import Target, edits_outside_functions, targets
 from benchproof.measure.command import Command, display
 from benchproof.measure.job import Job
@@ -80,3 +81,9 @@ def edits_for(job: Job, testing: Testing, only: Collection[str] | None) -> Edits
         t.function not in {f.name for f in outline(roots[1] / t.file, table.SYNTAXES)} for t in gone
     )
     return Edits(found, removes, others, unseen, sorted(packages), bool(packages) and outside)
+
+
+def edited_tests(job: Job, files: Sequence[str]) -> set[str]:
+    """The last names of the functions that differ in these files."""
+    old, new = (program.root for program in job.programs.values())
+    return {last_name(name) for _, name in edited_functions(old, new, files, table.SYNTAXES)}
