@@ -74,8 +74,9 @@ class Audit:
             for one in map(self._by_the_warm_up, series)
             if one and not one.found <= shown.get(id(one.series), set())
         ]
-        yield from self._try(_Way(_IN_COMPANY_SHARE, in_company=True), in_order, _GROSS)
-        if (shorter := max(share * _SHORTER, _LEAST_SHARE)) < share / 2:
+        shorter = max(share * _SHORTER, _LEAST_SHARE)
+        yield from self._try(_Way(shorter, in_company=True), in_order, _GROSS, briefly_first=True)
+        if shorter < share / 2:
             yield from self._try(_Way(shorter), at_length, fully=True)
         yield from self._try(_Way(share), at_length)
         yield from self._try(
@@ -133,14 +134,22 @@ class Audit:
         return bool(self._state.choice and self._state.choice.design == TOGETHER.name)
 
     def _try(
-        self, way: _Way, suspects: list[_Suspicion], leeway: float = 1, fully: bool = False
+        self,
+        way: _Way,
+        suspects: list[_Suspicion],
+        leeway: float = 1,
+        fully: bool = False,
+        briefly_first: bool = False,
     ) -> Iterator[Event]:
         """Those that this way shows again go on in it. A short one must show it `fully`."""
         left = [one for one in suspects if one.series.origin not in self._state.own_ways]
-        for _ in range(2 if way.in_company else 1):  # in which the sides feel other noise
+        # In company the sides feel other noise, so it must show twice. A brief run only sifts,
+        # since it may hold little but a first call.
+        first = way._replace(share=_IN_COMPANY_SHARE) if briefly_first else way
+        for attempt in (first, way) if way.in_company else (way,):
             before = [one.series.audit for one in left]
             if left:
-                yield from self._play("audit", [one.series.origin for one in left], way)
+                yield from self._play("audit", [one.series.origin for one in left], attempt)
             left = [
                 one
                 for one, earlier in zip(left, before, strict=True)
