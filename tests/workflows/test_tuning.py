@@ -1,5 +1,6 @@
 """For someone who is making code faster."""
 
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -96,3 +97,12 @@ def test_explain_tells_no_time_from_nothing_found(repo):
     check("python app.py", settings=Settings(confidence=50, metrics=("time",)))
     [lines] = causes(explain(settings=Settings(budget=0.01)).analysis, False)
     assert "ran out before anything was found" in lines[1].plain
+
+
+def test_a_program_that_only_computes_is_not_shown_asleep(needs):
+    needs("perf")
+    Path("spin.c").write_text("int main() { for (volatile long i = 0; i < 100000000; i++); }")
+    subprocess.run(["cc", "-g", "-o", "spin", "spin.c"], check=True)
+    first, *others = profile("./spin").functions
+    assert "main" in first.function
+    assert sum(one.own_ns for one in others if "asleep" in one.function) < first.own_ns / 2

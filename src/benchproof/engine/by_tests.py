@@ -149,7 +149,7 @@ class _Testing:
         count = max(_share(_MOST_TRIED, sum(map(bool, running.values())), _TRIED), _TIMED)
         subjects = []
         for number, (target, tests) in enumerate(running.items()):
-            tried = [test for test in tests if test in old or test in self._asked]
+            tried = [t for t in tests if t in old or t in self._asked or new[t].problem]
             whole = Subject(target.key, target.label, number, tried)
             subjects.append(self._narrowed(whole, old, new, count))
         for file in edits.others[:1]:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from statistics import median
 
+from benchproof.bench.repeating import FAILS
 from benchproof.model.tested import Observation
 
 Seen = Mapping[str, Observation]
@@ -13,8 +14,12 @@ _SUSPICIOUS, _LIKELY = 1.25, 40
 
 def why_not(old: Observation | None, new: Observation | None) -> str | None:
     """A test that waits only on the candidate may show just what is wrong with that."""
+    if new and new.problem == FAILS and not (old and old.problem == FAILS):
+        return "fail on the candidate"
     if old is None or new is None:
         return "run on one side only"
+    if old.problem == FAILS:
+        return "fail on both sides" if new.problem == FAILS else "fail on the baseline"
     if problem := old.problem or new.problem:
         return problem
     if old.waits:

@@ -92,7 +92,7 @@ class Layouts:
 
     def _is_unsure(self, name: str, row: Comparison) -> bool:
         """Not if the instructions that ran are the same, or account for it."""
-        if (builds := self._machine_code()) != self._builds():
+        if (builds := self._machine_code()) != self._builds() or not self._job.kind.can_be_traced:
             return True
         self._session.tell(Progress("looking whether the code has only moved"))
         if not (ran := table.executed(builds, lambda wrap: self._run_under(wrap, name))):
@@ -108,7 +108,7 @@ class Layouts:
         """Only without threads, which an instrument would let meet in other ways."""
         trial, session = self._trial, self._session
         seconds = trial.warm.seconds_a_round / (len(trial.suite.names) or 1) * _TRACING_COSTS
-        if seconds > _MOST_TRACING_SECONDS or not (trial.one_cpu and self._job.kind.can_be_traced):
+        if seconds > _MOST_TRACING_SECONDS or not trial.one_cpu:
             return None
         job = replace(
             self._job,

@@ -27,6 +27,7 @@ _KERNEL, _ASLEEP = (Frame(("", name), "", None, own=False) for name in ("[kernel
 _BRACKETS = re.compile(r"<[^<>]*>|\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}")
 # What Go, and C++ for a lambda, add to the name of the function around a closure.
 _CLOSURE = re.compile(r"(\.(func|gowrap|deferwrap)\d+(\.\d+)*)+$|-(fm|range\d+)$|::::operator$")
+_WAITS_FOR_A_CHILD = re.compile(r"(?<![a-z])(wait(4|id|pid)|sigsuspend|vfork)")
 
 
 def check_perf() -> None:
@@ -87,6 +88,15 @@ def read_script(text: str, root: Path, repeats: int) -> Profile:
             if time > since and (callers := tuple(frame for frame in stack if frame != _KERNEL)):
                 profile[*callers, _ASLEEP] += (time - since) * 1e9 / repeats
     return profile
+
+
+def without_waits_for_children(profile: Profile) -> Profile:
+    """Those would count the children's time again."""
+    return {
+        stack: time
+        for stack, time in profile.items()
+        if stack[-1] != _ASLEEP or not any(_WAITS_FOR_A_CHILD.search(f.name) for f in stack)
+    }
 
 
 def stitched(profiles: list[Profile], pooled: Profile) -> list[Profile]:

@@ -33,4 +33,6 @@ def where_now(rerun: Rerun) -> tuple[str, Profile]:
         raise
     folder = rerun.play(perf_record.recorded(1, waits=True), ALONE, only="candidate")["candidate"]
     text = perf_record.script(rerun, {"candidate": folder})["candidate"]
-    return "perf", perf_record.read_script(text, rerun.root("candidate"), 1)
+    return "perf", perf_record.without_waits_for_children(
+        perf_record.read_script(text, rerun.root("candidate"), 1)
+    )
