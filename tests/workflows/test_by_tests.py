@@ -69,7 +69,7 @@ def test_a_bare_check_names_the_callee_and_says_what_it_left_out(repo):
     result = edited(repo, inner=15_000, mark=1)
     assert (result.exit_status, blamed(result)) == (1, ["pkg/__init__.py:2 inner"])
     assert result.analysis.tested[0].left_out == dict.fromkeys(
-        ("fail on the candidate", "mostly wait", "cannot be repeated"), 1
+        ("fail on both sides", "mostly wait", "cannot be repeated"), 1
     )
     assert result.analysis.unmeasured_edits == ["pkg/__init__.py:8 never_run"]
     assert "times slower, in tests/test_it.py::test_outer." in screen(result)

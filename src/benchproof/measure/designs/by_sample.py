@@ -52,7 +52,7 @@ class BySample(Design):
         patience = self._trial.warm.seconds_a_round * _PATIENCE_ROUNDS + _PATIENCE_SECONDS
         cpus = self._runner.draw_cpus(min(self.at_once, most))
         # The warm-up may have written what no round does, such as a report of coverage.
-        watch = self._trial.jobs == 1 and not self._watched
+        watch = self._trial.jobs == 1 and not (self._watched or self._job.jobs)
         self._watched, started_ns = True, time.time_ns()
         slots = [Slot(cpu, watch, watch, direction=Direction(patience=patience)) for cpu in cpus]
         try:

@@ -55,7 +55,8 @@ def in_turns(job: Job, scratch: Path) -> Job | None:
         programs[side] = replace(program, command=command, env=env, typed=program.command)
     kind = ReportingDriver(job.kind.tool)
     kind.private_resources = frozenset([NETWORK])  # a fork reports to JMH on a free port
-    return replace(job, programs=programs, kind=kind)
+    # Two JVMs that start and compile keep the CPUs busy by themselves.
+    return replace(job, programs=programs, kind=kind, jobs=job.jobs or 1)
 
 
 def _order_of(program: Program) -> Order | None:
