@@ -32,9 +32,7 @@ PROJECTS = {
         "CMakeLists.txt": "add_subdirectory(perf)",
         "perf/CMakeLists.txt": "add_executable(b b.cc)\ntarget_link_libraries(b benchmark)",
     },
-    "java -jar target/benchmarks.jar -f 1 -wi 3 -w 200ms -i 3 -r 200ms": {
-        "pom.xml": "jmh-core maven-shade-plugin"
-    },
+    "java -jar target/benchmarks.jar": {"pom.xml": "jmh-core maven-shade-plugin"},
 }
 
 

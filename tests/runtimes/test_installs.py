@@ -140,7 +140,7 @@ def test_a_dependency_that_was_dropped_is_gone_though_the_user_has_it(repo, side
     repo.write({"requirements.txt": ""})
     script = 'import importlib.util as u; print(bool(u.find_spec("dep")))'
     assert sides(f".venv/bin/python -c '{script}'")[:2] == ("True", "False")
-    assert sides(".venv/bin/python -m dep && echo started")[:2] == ("started", "started")
+    assert sides(".venv/bin/python -m dep >/dev/null && echo started")[:2] == ("started", "started")
 
 
 def test_uv_keeps_to_the_index_and_the_markers_of_its_lock(repo, sides, index, tmp_path):

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import msgspec
 import pytest
@@ -27,25 +28,28 @@ server.serve_forever()
 
 
 @pytest.fixture
-def port():
+def server():
     env = {**os.environ, "PORT": "0"}
     with subprocess.Popen(
         [sys.executable, "-c", SERVER], env=env, stdout=subprocess.PIPE
-    ) as server:
-        yield int(server.stdout.readline())
-        server.kill()
+    ) as process:
+        port = int(process.stdout.readline())
+        yield SimpleNamespace(host="127.0.0.1", port=port, authority=f"127.0.0.1:{port}")
+        process.kill()
 
 
-def test_a_connection_is_kept_and_reads_the_whole_answer(port):
-    line = Connection(service.Request(path="/ok"), port, timeout=30)
+def test_a_connection_is_kept_and_reads_the_whole_answer(server):
+    line = Connection(service.Request(path="/ok"), server, timeout=30)
     line.ask()
     descriptor, digest = line.fileno(), line.digest
     assert line.ask() > 0 and (line.fileno(), line.digest, line.size) == (descriptor, digest, 5)
     line.close()
 
 
-def test_a_status_counts_only_if_it_is_the_expected_one(port):
-    wrong, right = (Connection(service.Request(path="/", status=s), port, 30) for s in (None, 500))
+def test_a_status_counts_only_if_it_is_the_expected_one(server):
+    wrong, right = (
+        Connection(service.Request(path="/", status=s), server, 30) for s in (None, 500)
+    )
     with pytest.raises(Broken, match="got the status 500, and not 2xx"):
         wrong.ask()
     assert right.ask() > 0

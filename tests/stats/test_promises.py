@@ -9,7 +9,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from benchproof.stats.methods import CURRENT, METHODS, THIRD
+from benchproof.stats.methods import METHODS, THIRD
 from benchproof.stats.paired import Facts
 
 THRESHOLD = math.log(1.02)
@@ -131,4 +131,4 @@ def test_a_stall_moves_the_mean_of_a_rate_as_much_as_that_of_a_time(method):
     before, after = [1.0] * 20, [1.0] * 19 + [21.0]
     rates = method.by_mean(before, [1 / time for time in after], rate=True)
     mirrored = math.isclose(rates, -method.by_mean(before, after, rate=False))
-    assert mirrored == (method is CURRENT)
+    assert mirrored == (method.name >= "signs/v4")

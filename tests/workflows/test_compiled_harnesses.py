@@ -8,7 +8,7 @@ import pytest
 from simulation import row
 
 from benchproof import Settings, check, verify
-from benchproof.runtimes.native.dialects import CATCH2, CRITERION, GOOGLE, Length
+from benchproof.compiled.dialects import CATCH2, CRITERION, GOOGLE, Length
 
 ONCE = Settings(rounds=1)
 WORK = """#include <unistd.h>

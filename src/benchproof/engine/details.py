@@ -7,10 +7,11 @@ from statistics import median
 from benchproof.analysis.run_state import RunState
 from benchproof.analysis.view import Run
 from benchproof.errors import RunFolderError
-from benchproof.model.analysis import Analysis
+from benchproof.model.analysis import Analysis, Comparison
 from benchproof.model.details import Details, Values
 from benchproof.model.evidence import Explanation
 from benchproof.model.manifest import SIDES
+from benchproof.model.tested import series_key
 from benchproof.report.rows import worst_first
 from benchproof.store.files import MIB, read_bounded
 
@@ -21,13 +22,15 @@ _MOST_CHARTS, _MOST_VALUES = 2000, 500
 def details_of(run_state: RunState, folder: Path, analysis: Analysis) -> Details:
     """`analysis` is the run's own. The command is left to the caller."""
     series = [one for state in run_state.workloads.values() for one in state.usable()]
-    compared = {(row.workload, row.key, row.metric) for row in analysis.comparisons}
+    compared = {
+        _series_of(row): (row.workload, row.key, row.metric) for row in analysis.comparisons
+    }
     measured = {(row.workload, row.benchmark, row.metric) for row in analysis.measurements}
     return Details(
         values={
-            name: (one.values["baseline"], one.values["candidate"])
+            shown: (one.values["baseline"], one.values["candidate"])
             for one in series
-            if (name := (one.workload, one.key, one.metric)) in compared
+            if (shown := compared.get((one.workload, one.key, one.metric)))
         },
         samples={
             name: one.values["candidate"]
@@ -48,6 +51,14 @@ def details_of(run_state: RunState, folder: Path, analysis: Analysis) -> Details
             if (stacks := _stacks(folder, one))
         },
     )
+
+
+def _series_of(row: Comparison) -> tuple[str, str | None, str]:
+    """A function's row has the figures of its first test."""
+    key = row.key
+    if key and row.tests:
+        key = series_key("" if key == row.tests[0] else key, row.tests[0])
+    return row.workload, key, row.metric
 
 
 def compared_values(baseline: Run, candidate: Run, analysis: Analysis) -> Values:

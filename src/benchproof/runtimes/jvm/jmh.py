@@ -24,7 +24,7 @@ MAIN, PLUG_IN = "org.openjdk.jmh.Main", "BenchproofTurns"
 _CLASS_PATH = ("-cp", "-classpath", "--class-path")
 
 
-class Order(NamedTuple):
+class JmhCommand(NamedTuple):
     java: list[str]
     """With its options."""
     class_path: str
@@ -59,7 +59,7 @@ def in_turns(job: Job, scratch: Path) -> Job | None:
     return replace(job, programs=programs, kind=kind, jobs=job.jobs or 1)
 
 
-def _order_of(program: Program) -> Order | None:
+def _order_of(program: Program) -> JmhCommand | None:
     words = plain_words(program.command)[1]
     if not words or PurePath(words[0]).name != "java":
         return None
@@ -67,8 +67,8 @@ def _order_of(program: Program) -> Order | None:
         java, rest = words[: words.index(MAIN)], words[words.index(MAIN) + 1 :]
         at = next((at for at, word in enumerate(java[:-1]) if word in _CLASS_PATH), None)
         if at is None:
-            return Order(java, program.env.get("CLASSPATH", "."), rest)
-        return Order([*java[:at], *java[at + 2 :]], java[at + 1], rest)
+            return JmhCommand(java, program.env.get("CLASSPATH", "."), rest)
+        return JmhCommand([*java[:at], *java[at + 2 :]], java[at + 1], rest)
     if "-jar" in words[:-1]:
         at = words.index("-jar")
         with (
@@ -76,11 +76,11 @@ def _order_of(program: Program) -> Order | None:
             zipfile.ZipFile(program.cwd / words[at + 1]) as jar,
         ):
             if re.search(rf"(?m)^Main-Class: {MAIN}\s".encode(), jar.read("META-INF/MANIFEST.MF")):
-                return Order(words[:at], words[at + 1], words[at + 2 :])
+                return JmhCommand(words[:at], words[at + 1], words[at + 2 :])
     return None
 
 
-def _make_plug_in(order: Order, program: Program, folder: Path) -> bool:
+def _make_plug_in(order: JmhCommand, program: Program, folder: Path) -> bool:
     java = shutil.which(order.java[0], path=program.env.get("PATH")) or ""
     if not (javac := shutil.which("javac", path=Path(java).resolve().parent)):
         return False

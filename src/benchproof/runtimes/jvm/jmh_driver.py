@@ -32,7 +32,7 @@ from benchproof.importers.quantities import quantity
 from benchproof.measure.kinds.suite import RESULTS
 from benchproof.measure.launcher import procfs
 from benchproof.model.results import Figure, Results
-from benchproof.runtimes.jvm.jmh import MAIN, PLUG_IN, Order
+from benchproof.runtimes.jvm.jmh import MAIN, PLUG_IN, JmhCommand
 
 _WARM_ITERATION_NS, _BRIEFEST_NS, _USUAL_NS = 20_000_000, 1000, 1e9
 _LONGEST_WARM_UP_NS = 20e9
@@ -127,14 +127,14 @@ class _Fork:
 
 
 def main() -> None:
-    order, turns = msgspec.json.decode(sys.argv[1], type=Order), Turns()
+    order, turns = msgspec.json.decode(sys.argv[1], type=JmhCommand), Turns()
     with tempfile.TemporaryDirectory(prefix="benchproof-") as folder:
         results = _Side(order, turns).run(Path(folder))
     Path(os.environ[RESULTS]).write_bytes(msgspec.json.encode(results))
 
 
 class _Side:
-    def __init__(self, order: Order, turns: Turns) -> None:
+    def __init__(self, order: JmhCommand, turns: Turns) -> None:
         self._order, self._turns = order, turns
         self._given = {word.partition("=")[0] for word in order.arguments}
         self._taken: dict[str, list[Figure]] = {}

@@ -4,9 +4,10 @@ import re
 import shlex
 from collections.abc import Iterator
 
+from benchproof.compiled import harnesses
 from benchproof.instruments.outline import by_grammar
 from benchproof.measure.conventions import BuildTool, Conventions
-from benchproof.runtimes.native import harnesses, layouts, same_code
+from benchproof.runtimes.native import layouts, same_code
 from benchproof.runtimes.runtime import Runtime
 from benchproof.runtimes.tree import Suggestion, Tree
 

@@ -7,11 +7,11 @@ import subprocess
 import sys
 from pathlib import Path, PurePath
 
+from benchproof.compiled import harnesses
+from benchproof.compiled.harnesses import Executable
 from benchproof.measure.command import Command, plain_words
 from benchproof.measure.job import Job
 from benchproof.measure.program import Program
-from benchproof.runtimes.native import harnesses
-from benchproof.runtimes.native.harnesses import Target
 
 _MARK = "benchproof-target "
 _NOTE = (
@@ -43,7 +43,7 @@ def in_turns(job: Job, scratch: Path) -> Job | None:
     return harnesses.in_turns(job, scratch, _targets) if job.kind.format == "criterion" else None
 
 
-def _targets(program: Program) -> list[Target] | None:
+def _targets(program: Program) -> list[Executable] | None:
     """None unless all that have benchmarks are criterion's."""
     if not (words := _words(program.command)):
         return None
@@ -61,7 +61,7 @@ def _targets(program: Program) -> list[Target] | None:
         (file, *arguments), cwd, seen = json.loads(line)
         added = {name: value for name, value in seen.items() if program.env.get(name) != value}
         if harnesses.dialect_of(file := str(Path(cwd, file))):
-            targets.append(Target((file, *arguments), cwd, added))
+            targets.append(Executable((file, *arguments), cwd, added))
         elif not _has_only_tests(file, cwd, seen):
             return None
     return targets

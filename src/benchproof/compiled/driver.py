@@ -22,14 +22,14 @@ from benchproof.bench.case import Case
 from benchproof.bench.clock import pinned
 from benchproof.bench.policy import MORE, PLENTY, WAITS, WHOLE_PROCESSES
 from benchproof.bench.turns import Turns
+from benchproof.compiled.dialects import DIALECTS, Length
+from benchproof.compiled.harnesses import CompiledSuite
 from benchproof.errors import UnreadableResults
 from benchproof.importers.catalogue import format_named
 from benchproof.importers.live import Live
 from benchproof.measure.kinds.suite import RESULTS
 from benchproof.measure.program import ROOT
 from benchproof.model.results import Figure, Results
-from benchproof.runtimes.native.dialects import DIALECTS, Length
-from benchproof.runtimes.native.harnesses import Order
 
 _SURVEY_NS, _AT_ONCE_NS, _USUAL_NS = 20e6, 60e6, 1e9
 # A harness reads the clock a few times a sample. Far more, and the benchmark does so itself.
@@ -58,7 +58,7 @@ class _Broken(Exception):
 
 
 def main() -> None:
-    side = _Side(msgspec.json.decode(Path(sys.argv[1]).read_bytes(), type=Order), Turns())
+    side = _Side(msgspec.json.decode(Path(sys.argv[1]).read_bytes(), type=CompiledSuite), Turns())
     if selection := os.environ.get("BENCH_SELECT"):
         side.measure(Path(selection).read_text("utf-8").splitlines())
     else:
@@ -67,7 +67,7 @@ def main() -> None:
 
 
 class _Side:
-    def __init__(self, order: Order, turns: Turns) -> None:
+    def __init__(self, order: CompiledSuite, turns: Turns) -> None:
         self._order, self._turns, self._dialect = order, turns, DIALECTS[order.format]
         self._format = format_named(order.format)
         self._index = Path(order.folder, "places.json")

@@ -20,13 +20,13 @@ from benchproof.measure.kinds.suite import ReportingDriver
 from benchproof.measure.program import Program
 
 if TYPE_CHECKING:
-    from benchproof.runtimes.native.dialects import Dialect
+    from benchproof.compiled.dialects import Dialect
 
 _PROGRAMS = (b"\x7fELF", b"\xcf\xfa\xed\xfe")
 _UNMEASURED = ("--profile-time", "--list", "--test", "--benchmark_list_tests", "--list-tests")
 
 
-class Target(NamedTuple):
+class Executable(NamedTuple):
     """One program of benchmarks, as the user's command starts it."""
 
     words: tuple[str, ...]
@@ -34,9 +34,9 @@ class Target(NamedTuple):
     variables: dict[str, str]
 
 
-class Order(NamedTuple):
+class CompiledSuite(NamedTuple):
     format: str
-    targets: list[Target]
+    targets: list[Executable]
     folder: str
     """For what one side's processes tell each other."""
     clock: str | None
@@ -50,7 +50,7 @@ def dialect_of(file: str) -> "Dialect | None":
         mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ) as content,
     ):
         if content[:4] in _PROGRAMS and content.find(b"enchmark") >= 0:
-            from benchproof.runtimes.native.dialects import DIALECTS  # and every importer's base
+            from benchproof.compiled.dialects import DIALECTS  # and every importer's base
 
             return next((one for one in DIALECTS.values() if content.find(one.mark) >= 0), None)
     return None
@@ -61,17 +61,17 @@ def format_of(program: Program) -> str | None:
     return dialect.format if dialect else None
 
 
-def _itself(program: Program) -> list[Target] | None:
+def _itself(program: Program) -> list[Executable] | None:
     variables, words = plain_words(program.command)
     if not words:
         return None
     near = str(program.cwd / words[0]) if "/" in words[0] else words[0]
     file = shutil.which(near, path=program.env.get("PATH"))
-    return [Target((file, *words[1:]), str(program.cwd), variables)] if file else None
+    return [Executable((file, *words[1:]), str(program.cwd), variables)] if file else None
 
 
 def in_turns(
-    job: Job, scratch: Path, find: Callable[[Program], list[Target] | None] = _itself
+    job: Job, scratch: Path, find: Callable[[Program], list[Executable] | None] = _itself
 ) -> Job | None:
     """The job as our driver runs it, if it can."""
     if type(job.kind) is not ForeignHarness or job.wrap:
@@ -87,20 +87,20 @@ def in_turns(
     clock, programs = _own_clock(folder), {}
     for side, program in job.programs.items():
         (own := folder / side[0]).mkdir()
-        order = Order(job.kind.tool.name, found[side], str(own), clock)
+        order = CompiledSuite(job.kind.tool.name, found[side], str(own), clock)
         (own / "order.json").write_bytes(msgspec.json.encode(order))
-        command = (*ours("benchproof.runtimes.native.driver"), str(own / "order.json"))
+        command = (*ours("benchproof.compiled.driver"), str(own / "order.json"))
         programs[side] = replace(program, command=command, typed=program.command)
     return replace(job, programs=programs, kind=ReportingDriver(job.kind.tool))
 
 
-def _without_filter(target: Target) -> Target:
+def _without_filter(target: Executable) -> Executable:
     """The driver has no need to be told where its filter goes."""
     marks = ("{filter}", "--benchmark_filter={filter}")
     return target._replace(words=tuple(word for word in target.words if word not in marks))
 
 
-def _measures_otherwise(target: Target) -> bool:
+def _measures_otherwise(target: Executable) -> bool:
     flags = (word.partition("=")[0] for word in target.words[1:])
     placed = any("{results}" in word or "{filter}" in word for word in target.words)
     return placed or any(flag in _UNMEASURED for flag in flags)
