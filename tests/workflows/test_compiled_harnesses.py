@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from simulation import row
 
-from benchproof import Settings, check, verify
+from benchproof import Settings, check, explain, verify
 from benchproof.compiled.dialects import CATCH2, CRITERION, GOOGLE, Length
 
 ONCE = Settings(rounds=1)
@@ -153,3 +153,15 @@ import org.openjdk.jmh.annotations.*;
         ("p.B.breaks", "candidate")
     ]
     assert (tmp_path / "down").exists()
+
+
+def test_a_profiler_gets_one_benchmark_whatever_the_user_has_selected(google, needs):
+    needs("perf")
+    google("spin(30000)")
+    setup = GOOGLE_BUILD.replace("c++", "c++ -g")
+    check(
+        "./bench --benchmark_filter=.", setup=setup, settings=Settings(threshold=100, confidence=50)
+    )
+    [found] = explain(instruments=["profile"], settings=Settings(budget=30)).analysis.explanations
+    assert found.benchmark == "Edited"
+    assert "steady" not in {one.function for one in found.functions} and found.rounds

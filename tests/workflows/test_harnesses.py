@@ -98,7 +98,11 @@ def test_settled_benchmarks_leave_the_filter(tmp_path):
     [
         ("go", "go test -bench=. ./x", ["-test.bench=^(BenchmarkA\\.b-2|BenchmarkA\\.b)$"]),
         ("go", "make bench", []),
-        ("jmh", "java -jar b.jar", ["-rf", "json", "-rff", "out", "-e", "^(old|p\\.BenchmarkA)$"]),
+        (
+            "jmh",
+            "java -jar b.jar",
+            ["-rf", "json", "-rff", "out", "-e", r"^(?!^(p\.BenchmarkA\.b-2)$)"],
+        ),
         ("pytest-benchmark", "pytest", ["--benchmark-json=out", "--deselect=old"]),
     ],
 )

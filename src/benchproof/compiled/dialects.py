@@ -36,6 +36,12 @@ class Dialect(NamedTuple):
     """Arguments for what the typed ones leave open, and the speed of the clock."""
     unit_of: Callable[[str, Path], str] = lambda name, _results: re.sub(r" #\d+$", "", name)
 
+    def select_one(self, name: str) -> Words:
+        """Without results at hand, a test case is known by the start of its benchmarks' names."""
+        if self.select is _catch_spec:
+            return (f"{_catch_spec([name.partition('/')[0]])[0]}*",)
+        return self.select([self.unit_of(name, Path())])
+
     def flags(self, words: Words) -> Words:
         """Without the user's own selection."""
         pairs = zip(("", *words), words, strict=False)

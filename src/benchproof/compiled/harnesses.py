@@ -1,6 +1,7 @@
 """Recognising a compiled harness, and handing it to `driver.py`."""
 
 import mmap
+import shlex
 import shutil
 import subprocess
 import tempfile
@@ -92,6 +93,30 @@ def in_turns(
         command = (*ours("benchproof.compiled.driver"), str(own / "order.json"))
         programs[side] = replace(program, command=command, typed=program.command)
     return replace(job, programs=programs, kind=ReportingDriver(job.kind.tool))
+
+
+def alone(
+    job: Job, benchmark: str, find: Callable[[Program], list[Executable] | None] = _itself
+) -> Job | None:
+    """The job with only this benchmark, and without a build tool around it, for a profiler."""
+    if type(job.kind) is not ForeignHarness:
+        return None
+    programs, tool = {}, job.kind.tool
+    for side, program in job.programs.items():
+        lines = []
+        for one in map(_without_filter, find(program) or ()):
+            if not (dialect := dialect_of(one.words[0])) or dialect.format != tool.name:
+                return None
+            own = (one.words[0], *dialect.flags(one.words[1:]), *dialect.select_one(benchmark))
+            variables = (f"{name}={value}" for name, value in one.variables.items())
+            words = ("env", *variables, *tool.fitted(own, Path(one.cwd), profiled=True))
+            lines.append(f"cd {shlex.quote(one.cwd)} && {shlex.join(words)}")
+        if not lines:
+            return None
+        programs[side] = replace(program, command=" && ".join(lines), typed=program.command)
+    kind = ForeignHarness(tool)
+    kind.runs_any_subset = True
+    return replace(job, programs=programs, kind=kind)
 
 
 def _without_filter(target: Executable) -> Executable:

@@ -1,10 +1,12 @@
 """Giving one changed workload or benchmark to each instrument in turn."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
 from pathlib import Path
+
+from msgspec import structs
 
 from benchproof.config.secrets import Secrets
 from benchproof.engine.session import Session
@@ -117,10 +119,12 @@ class Examination:
         # A server's CPU time is known more finely than its latency, and may move alone.
         moved = [r for r in own if r.metric == "cpu_time" and r.gates and r.verdict == "regressed"]
         times = [r for r in own if r.metric == "time"]
+        times = times or [_as_a_time(r) for r in own if r.metric == "throughput" and r.candidate]
+        job = table.for_profiles(job, row.benchmark)
         speeds = iter(moved if moved and all(r.verdict != "regressed" for r in times) else times)
         baseline, candidate = (job.programs[side].root for side in SIDES)
         return Rerun(
-            job=replace(job, programs=job.kind.for_profiles(job.programs)),
+            job=job,
             dispatcher=session.dispatcher,
             row=row,
             time=next(speeds, None),
@@ -145,3 +149,10 @@ class Examination:
             found=found,
             evidence=self.evidence,
         )
+
+
+def _as_a_time(rate: Comparison) -> Comparison:
+    old, new = 1e9 / rate.baseline, 1e9 / rate.candidate
+    change = 100 * (new / old - 1)
+    figures = {"baseline": old, "candidate": new, "percent_change": change}
+    return structs.replace(rate, metric="time", unit="ns", higher_is_better=False, **figures)

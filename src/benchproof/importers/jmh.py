@@ -141,9 +141,9 @@ def _methods(names: list[str]) -> list[str]:
     return [name.partition(" ")[0] for name in names]
 
 
-def _narrowed(words: tuple[str, ...], wanted: list[str], dropped: list[str]) -> tuple[str, ...]:
-    done = sorted(set(_methods(dropped)) - set(_methods(wanted)))
-    return (*words, "-e", any_of(done)) if done else words
+def _narrowed(words: tuple[str, ...], wanted: list[str], _dropped: list[str]) -> tuple[str, ...]:
+    """By leaving out all others, since a further pattern would only add to the user's."""
+    return (*words, "-e", f"^(?!{any_of(_methods(wanted))})")
 
 
 def _unless_given(words: tuple[str, ...], flags: dict[str, str]) -> tuple[str, ...]:

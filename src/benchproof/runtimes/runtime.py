@@ -167,6 +167,8 @@ class Runtime:
     """For a command that would itself build."""
     in_turns: Callable[[Job, Path], Job | None] = lambda _job, _scratch: None
     """The job as a suite that takes turns, if it can be one."""
+    alone: Callable[[Job, str], Job | None] = lambda _job, _benchmark: None
+    """The job with one of its benchmarks, where its kind cannot select that by itself."""
     watch: Callable[[Job, Program, Path], dict[str, str]] = lambda _job, _program, _folder: {}
     """What a warm-up needs, beside `WATCH`, to record in that folder what it runs."""
     alike: Callable[[Built], Basis | None] = lambda _built: None

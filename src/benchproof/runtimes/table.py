@@ -103,6 +103,12 @@ def for_rounds(job: Job, scratch: Path) -> Job:
     return replace(job, programs=job.kind.for_rounds(job.programs))
 
 
+def for_profiles(job: Job, benchmark: str | None) -> Job:
+    found = (one.alone(job, benchmark) for one in RUNTIMES) if benchmark else ()
+    usual = replace(job, programs=job.kind.for_profiles(job.programs))
+    return next(filter(None, found), usual)
+
+
 def watch(job: Job, program: Program, folder: Path) -> dict[str, str]:
     return {k: v for one in RUNTIMES for k, v in one.watch(job, program, folder).items()}
 

@@ -26,7 +26,6 @@ from benchproof.bench.policy import JVM, MORE, PLENTY, WAITS
 from benchproof.bench.turns import Turns
 from benchproof.errors import UnreadableResults
 from benchproof.importers import jmh
-from benchproof.importers.format import any_of
 from benchproof.importers.live import Live
 from benchproof.importers.quantities import quantity
 from benchproof.measure.kinds.suite import RESULTS
@@ -145,8 +144,9 @@ class _Side:
         options = f"-XX:ActiveProcessorCount={host.allowed_cpus()} -XX:+PerfDisableSharedMem"
         env = {"JAVA_TOOL_OPTIONS": f"{options} {os.environ.get('JAVA_TOOL_OPTIONS', '')}"}
         env = os.environ | env | {"BENCHPROOF_JMH": str(folder)}
-        live = Live(jmh.FORMAT, 1)
-        words, _ = live.direct(self._command(), env, output, None, ())
+        live, selection = Live(jmh.FORMAT, 1), os.environ.get("BENCH_SELECT")
+        keys = Path(selection).read_text("utf-8").splitlines() if selection else None
+        words, _ = live.direct(self._command(), env, output, keys, ())
         with printed.open("wb") as file:
             line.host = subprocess.Popen(words, env=env, stdout=file, stderr=file)
         line.listen()
@@ -174,9 +174,6 @@ class _Side:
         order, ours = self._order, ["-prof", PLUG_IN]
         for flag, value in {"-f": "1", "-wf": "0", "-w": "20ms", "-r": "10ms"}.items():
             ours += [] if flag in self._given else [flag, value]
-        if selection := os.environ.get("BENCH_SELECT"):
-            keys = Path(selection).read_text("utf-8").splitlines()
-            ours += ["-e", f"^(?!{any_of(key.partition(' ')[0] for key in keys)})"]
         start = [*order.java, "-Djmh.ignoreLock=true", "-cp", order.class_path]
         return (*start, MAIN, *order.arguments, *ours)
 

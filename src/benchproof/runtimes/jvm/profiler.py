@@ -52,7 +52,13 @@ def read_stacks(rerun: Rerun, folders: dict[Side, Path]) -> dict[Side, Profile]:
             file.replace(file.with_name("next.jfr"))
         printed = rerun.convert((_jfr(rerun), *printing, "next.jfr"), {s: folders[s] for s in own})
         texts |= {side: texts[side] + text for side, text in printed.items()}
-    return {side: parse(text, rerun.places[side]) for side, text in texts.items()}
+    found = {side: parse(text, rerun.places[side]) for side, text in texts.items()}
+    # A thread that waits in a native method is sampled too, as those of a harness's host do.
+    return {side: _in_own_code(one) if rerun.row.benchmark else one for side, one in found.items()}
+
+
+def _in_own_code(whole: Profile) -> Profile:
+    return {stack: time for stack, time in whole.items() if any(f.own for f in stack)} or whole
 
 
 def parse(text: str, places: Places) -> Profile:
@@ -73,7 +79,11 @@ def _frame(
 ) -> Frame:
     *package, name = kind.partition("$")[0].split(".")
     ending = "/".join(["", *package, f"{name}.java"])
-    if not (file := next((str(f) for f in sources.get(name, ()) if str(f).endswith(ending)), None)):
+    # A source need not lie in its package's folder.
+    declared = f"package {'.'.join(package)};".encode()
+    named = sources.get(name, ())
+    fitting = (f for f in named if str(f).endswith(ending) or declared in f.read_bytes())
+    if not (file := str(next(fitting, ""))):
         return Frame(("", f"{kind}.{method}"), "", None, own=False)
     return places.frame(method, file, int(line or 0), int(line or 0) or None)
 

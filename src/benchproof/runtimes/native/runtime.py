@@ -46,6 +46,7 @@ RUNTIME = Runtime(
     usual_builds={"CMakeLists.txt": _CMAKE, "Makefile": "make"},
     format_when_built=harnesses.format_of,
     in_turns=harnesses.in_turns,
+    alone=harnesses.alone,
     alike=same_code.alike,
     executed=same_code.executed,
     relink=layouts.relink,

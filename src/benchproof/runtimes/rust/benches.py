@@ -43,6 +43,10 @@ def in_turns(job: Job, scratch: Path) -> Job | None:
     return harnesses.in_turns(job, scratch, _targets) if job.kind.format == "criterion" else None
 
 
+def alone(job: Job, benchmark: str) -> Job | None:
+    return harnesses.alone(job, benchmark, _targets) if job.kind.format == "criterion" else None
+
+
 def _targets(program: Program) -> list[Executable] | None:
     """None unless all that have benchmarks are criterion's."""
     if not (words := _words(program.command)):

@@ -83,6 +83,7 @@ RUNTIME = Runtime(
     setup_of=benches.setup_of,
     format_when_built=benches.format_of,
     in_turns=benches.in_turns,
+    alone=benches.alone,
     equip=lambda program: program.sized_by("RAYON_NUM_THREADS", "TOKIO_WORKER_THREADS"),
     syntaxes=by_grammar("rust.language", ".rs", native=True, keeps_its_file=False),
 )
