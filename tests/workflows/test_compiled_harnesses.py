@@ -3,12 +3,14 @@
 import os
 import shlex
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from simulation import row
 
 from benchproof import Settings, check, explain, verify
 from benchproof.compiled.dialects import CATCH2, CRITERION, GOOGLE, Length
+from benchproof.runtimes.jvm import jmh_driver
 
 ONCE = Settings(rounds=1)
 WORK = """#include <unistd.h>
@@ -165,3 +167,17 @@ def test_a_profiler_gets_one_benchmark_whatever_the_user_has_selected(google, ne
     [found] = explain(instruments=["profile"], settings=Settings(budget=30)).analysis.explanations
     assert found.benchmark == "Edited"
     assert "steady" not in {one.function for one in found.functions} and found.rounds
+
+
+def test_a_fork_that_is_passed_over_keeps_the_warm_up_that_it_has_begun():
+    """With a count of none, JMH would take its next iteration for the first, and fail."""
+    answers = []
+    line = SimpleNamespace(heard=["begin", "1", "5", "9", "5", "9", "p.B.a", "avgt", "1"])
+
+    def answer(warm_ups, _, iterations, __):
+        answers.append((warm_ups, iterations))
+        line.heard = ["done"] if len(answers) < 3 else []
+
+    line.answer = answer
+    jmh_driver._Fork(line).finish()
+    assert answers == [(1, 1)] * 3

@@ -105,7 +105,8 @@ class _Fork:
         """JMH must know beforehand which iteration is the last, since that tears down."""
         last = self._measured + 1
         if self._line.heard and not (self._warmed or self._measured):  # its first one has begun
-            self._line.answer(min(self.warm_ups, 1), _BRIEFEST_NS, last, _BRIEFEST_NS)
+            self._warmed = min(self.warm_ups, 1)
+            self._line.answer(self._warmed, _BRIEFEST_NS, last, _BRIEFEST_NS)
         while self._line.heard[:1] == ["done"]:
             self._line.answer(self._warmed, _BRIEFEST_NS, last, _BRIEFEST_NS)
 
