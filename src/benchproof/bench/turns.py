@@ -27,6 +27,15 @@ GO, STOP, ALONE = b"g", b"s", b"a"
 """The first side's answers, and what the launcher writes to end the turns."""
 
 
+def selected_keys() -> list[str] | None:
+    """Those that the launcher wants of a driver, in their order. None means all."""
+    path = os.environ.get("BENCH_SELECT")
+    if not path:
+        return None
+    with open(path, encoding="utf-8") as file:
+        return file.read().splitlines()
+
+
 class Partner:
     """The other side itself. The second says its state, and the first decides for both."""
 

@@ -21,7 +21,7 @@ from msgspec.structs import replace
 from benchproof.bench.case import Case
 from benchproof.bench.clock import pinned
 from benchproof.bench.policy import MORE, PLENTY, WAITS, WHOLE_PROCESSES
-from benchproof.bench.turns import Turns
+from benchproof.bench.turns import Turns, selected_keys
 from benchproof.compiled.dialects import DIALECTS, Length
 from benchproof.compiled.harnesses import CompiledSuite
 from benchproof.errors import UnreadableResults
@@ -59,8 +59,8 @@ class _Broken(Exception):
 
 def main() -> None:
     side = _Side(msgspec.json.decode(Path(sys.argv[1]).read_bytes(), type=CompiledSuite), Turns())
-    if selection := os.environ.get("BENCH_SELECT"):
-        side.measure(Path(selection).read_text("utf-8").splitlines())
+    if (keys := selected_keys()) is not None:
+        side.measure(keys)
     else:
         side.survey()
     Path(os.environ[RESULTS]).write_bytes(msgspec.json.encode(side.results))

@@ -146,7 +146,7 @@ def _narrowed(words: tuple[str, ...], wanted: list[str], _dropped: list[str]) ->
     return (*words, "-e", f"^(?!{any_of(_methods(wanted))})")
 
 
-def _unless_given(words: tuple[str, ...], flags: dict[str, str]) -> tuple[str, ...]:
+def flags_unless_given(words: tuple[str, ...], flags: dict[str, str]) -> tuple[str, ...]:
     """Its flags have one dash and several letters."""
     given = {word.partition("=")[0] for word in words}
     return tuple(word for flag in flags.items() if flag[0] not in given for word in flag)
@@ -161,6 +161,6 @@ FORMAT = Format(
     pattern=lambda names: any_of(_methods(names)),
     narrowed=_narrowed,
     failures=_failures,
-    short_arguments=lambda words, _: _unless_given(words, _SHORT),
-    profile_arguments=lambda words, _: _unless_given(words, _PROFILED),
+    short_arguments=lambda words, _: flags_unless_given(words, _SHORT),
+    profile_arguments=lambda words, _: flags_unless_given(words, _PROFILED),
 )

@@ -150,9 +150,7 @@ class Server:
 
     def _move(self, cpus: set[int] | None) -> None:
         for pid in self.find_processes() if cpus else ():
-            for task in procfs.entries(f"/proc/{pid}/task"):
-                with suppress(OSError):
-                    os.sched_setaffinity(int(task.rpartition("/")[2]), cpus or ())
+            procfs.move(pid, cpus or ())
 
     def _signal(self, number: int) -> None:
         for pid in self.find_processes():

@@ -3,7 +3,8 @@
 import os
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -70,6 +71,13 @@ def family(pid: int) -> Iterator[tuple[int, list[str]]]:
     for task in tasks:
         for child in read(f"{task}/children").split():
             yield from family(int(child))
+
+
+def move(pid: int, cpus: Collection[int]) -> None:
+    """All of its threads, unless no CPU is given."""
+    for task in entries(f"/proc/{pid}/task") if cpus else ():
+        with suppress(OSError):
+            os.sched_setaffinity(int(task.rpartition("/")[2]), cpus)
 
 
 def children(parent: int) -> list[int]:

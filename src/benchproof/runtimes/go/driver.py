@@ -24,7 +24,7 @@ from benchproof.bench.clock import pinned
 from benchproof.bench.policy import COARSE, COMPILED, FRESH_LAYOUT, MORE, PLENTY
 from benchproof.bench.reach import WATCH
 from benchproof.bench.system import LINUX
-from benchproof.bench.turns import Turns
+from benchproof.bench.turns import Turns, selected_keys
 from benchproof.runtimes.go.binary import (
     NO_TEST,
     GoTest,
@@ -57,8 +57,7 @@ def main() -> None:
         index.write_text(json.dumps(list(_build(order))))
         return
     packages, turns = [Package(*one) for one in json.loads(index.read_text())], Turns()
-    if selection := os.environ.get("BENCH_SELECT"):
-        keys = Path(selection).read_text("utf-8").splitlines()
+    if (keys := selected_keys()) is not None:
         for package in packages:
             own = [key for key in keys if key.startswith(f"{package.path}.Benchmark")]
             if turns.own_way:

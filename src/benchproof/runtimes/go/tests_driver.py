@@ -15,7 +15,7 @@ from benchproof.bench import records
 from benchproof.bench.case import Case
 from benchproof.bench.clock import pinned
 from benchproof.bench.policy import ENOUGH, FRESH_LAYOUT, MORE, OBSERVATIONS, PLENTY, SURVEY
-from benchproof.bench.turns import Turns
+from benchproof.bench.turns import Turns, selected_keys
 from benchproof.runtimes.go.binary import GoTest, Package, check, relinked, start
 
 _REPEATS, _TURNS, _LONG_SECONDS = 4, 5, 0.4
@@ -24,8 +24,7 @@ _Run = dict[str, Any]
 
 def main() -> None:
     order, edited = GoTest(*json.loads(sys.argv[1])), set(sys.argv[2:])
-    path = os.environ.get("BENCH_SELECT")
-    selection, turns = Path(path).read_text("utf-8").splitlines() if path else None, Turns()
+    selection, turns = selected_keys(), Turns()
     listed = {p.path: p for p in _packages(order, edited)}
     if SURVEY not in os.environ:
         for key in selection or ():

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import tempfile
 import zipfile
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path, PurePath
@@ -13,6 +14,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from benchproof import host
 from benchproof.measure.command import ours, plain_words
 from benchproof.measure.job import Job
 from benchproof.measure.kinds.harness import ForeignHarness
@@ -29,6 +31,12 @@ class JmhCommand(NamedTuple):
     """With its options."""
     class_path: str
     arguments: list[str]
+
+
+def as_on_all_cpus(env: Mapping[str, str]) -> dict[str, str]:
+    """A JVM picks its collector, and sizes its pools, by the CPUs that it sees at its start."""
+    options = f"-XX:ActiveProcessorCount={host.allowed_cpus()} -XX:+PerfDisableSharedMem"
+    return {"JAVA_TOOL_OPTIONS": f"{options} {env.get('JAVA_TOOL_OPTIONS', '')}"}
 
 
 def format_of(program: Program) -> str | None:

@@ -12,7 +12,6 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -23,7 +22,7 @@ from msgspec.structs import replace
 from benchproof import host
 from benchproof.bench.case import Case
 from benchproof.bench.policy import JVM, MORE, PLENTY, WAITS
-from benchproof.bench.turns import Turns
+from benchproof.bench.turns import Turns, selected_keys
 from benchproof.errors import UnreadableResults
 from benchproof.importers import jmh
 from benchproof.importers.live import Live
@@ -31,13 +30,14 @@ from benchproof.importers.quantities import quantity
 from benchproof.measure.kinds.suite import RESULTS
 from benchproof.measure.launcher import procfs
 from benchproof.model.results import Figure, Results
-from benchproof.runtimes.jvm.jmh import MAIN, PLUG_IN, JmhCommand
+from benchproof.runtimes.jvm.jmh import MAIN, PLUG_IN, JmhCommand, as_on_all_cpus
 
 _WARM_ITERATION_NS, _BRIEFEST_NS, _USUAL_NS = 20_000_000, 1000, 1e9
 _LONGEST_WARM_UP_NS = 20e9
 _COMPILING, _STEADY, _COMPUTES, _PARALLEL = 0.15, 1.05, 0.7, 1.4
 _POLL_SECONDS = 0.05
 _ENOUGH = 10**6
+_FLAGS = {"-f": "1", "-wf": "0", "-w": "20ms", "-r": "10ms"}
 
 
 class _Iteration(NamedTuple):
@@ -110,11 +110,6 @@ class _Fork:
         while self._line.heard[:1] == ["done"]:
             self._line.answer(self._warmed, _BRIEFEST_NS, last, _BRIEFEST_NS)
 
-    def move_to(self, cpus: list[int]) -> None:
-        for task in procfs.entries(f"/proc/{self.pid}/task") if cpus else ():
-            with suppress(OSError):
-                os.sched_setaffinity(int(task.rpartition("/")[2]), cpus)
-
     def _go(self, *stages: float) -> _Iteration:
         self._line.answer(*stages)
         match self._line.heard:
@@ -142,12 +137,9 @@ class _Side:
 
     def run(self, folder: Path) -> Results:
         line, output, printed = _Line(folder), folder / "output", folder / "printed"
-        options = f"-XX:ActiveProcessorCount={host.allowed_cpus()} -XX:+PerfDisableSharedMem"
-        env = {"JAVA_TOOL_OPTIONS": f"{options} {os.environ.get('JAVA_TOOL_OPTIONS', '')}"}
-        env = os.environ | env | {"BENCHPROOF_JMH": str(folder)}
-        live, selection = Live(jmh.FORMAT, 1), os.environ.get("BENCH_SELECT")
-        keys = Path(selection).read_text("utf-8").splitlines() if selection else None
-        words, _ = live.direct(self._command(), env, output, keys, ())
+        env = os.environ | as_on_all_cpus(os.environ) | {"BENCHPROOF_JMH": str(folder)}
+        live = Live(jmh.FORMAT, 1)
+        words, _ = live.direct(self._command(), env, output, selected_keys(), ())
         with printed.open("wb") as file:
             line.host = subprocess.Popen(words, env=env, stdout=file, stderr=file)
         line.listen()
@@ -172,21 +164,19 @@ class _Side:
         return Results(format="jmh", figures=list(self._figures(found)))
 
     def _command(self) -> tuple[str, ...]:
-        order, ours = self._order, ["-prof", PLUG_IN]
-        for flag, value in {"-f": "1", "-wf": "0", "-w": "20ms", "-r": "10ms"}.items():
-            ours += [] if flag in self._given else [flag, value]
+        order = self._order
+        ours = ["-prof", PLUG_IN, *jmh.flags_unless_given(tuple(order.arguments), _FLAGS)]
         start = [*order.java, "-Djmh.ignoreLock=true", "-cp", order.class_path]
         return (*start, MAIN, *order.arguments, *ours)
 
     def _figures(self, found: Results) -> Iterator[Figure]:
         """JMH's own give what its profilers have counted."""
-        for name, taken in self._taken.items():
-            if name not in found.failed:
-                values = tuple(figure.value for figure in taken)
-                yield replace(taken[0], value=median(values), turns=values)
-        ours = {(taken[0].benchmark, taken[0].metric) for taken in self._taken.values()}
+        for taken in self._taken.values():
+            values = tuple(figure.value for figure in taken)
+            yield replace(taken[0], value=median(values), turns=values)
+        ours = {taken[0].benchmark for taken in self._taken.values()}
         for one in found.figures:
-            others = one.benchmark in {name for name, _ in ours} and not one.traits.is_speed
+            others = one.benchmark in ours and not one.traits.is_speed
             if others and one.benchmark not in found.failed:
                 yield replace(one, value=median(one.samples or [one.value]), samples=(), span=None)
 
@@ -225,7 +215,7 @@ class _Side:
             return [last.figure]
         ns = fork.iteration_ns if "-r" in self._given else JVM.sample
         quota, taken, began = JVM.quota(turns.call_ns), [], time.perf_counter_ns()
-        fork.move_to([] if place is None else [place])
+        procfs.move(fork.pid, [] if place is None else [place])
         while True:
             spent = (time.perf_counter_ns() - began) / 2
             state = quota.state(len(taken), spent, spent)
@@ -251,7 +241,7 @@ class _Side:
         """For the audit. Beside the other side, it is charged its own part of the time."""
         turns, share = self._turns, (self._turns.own_way or {})["share"]
         with turns.own_turn():
-            fork.move_to(host.usable_cpus())
+            procfs.move(fork.pid, host.usable_cpus())
             shared, began, cpu_ns = turns.at_once, time.perf_counter_ns(), procfs.cpu_ns(fork.pid)
             one = fork.measure(share * _USUAL_NS)
         own = min((one.cpu_ns - cpu_ns) / (one.at_ns - began), 1) if shared else 1

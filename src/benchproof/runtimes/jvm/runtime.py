@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePath
 
-from benchproof import host
 from benchproof.instruments.outline import by_grammar
 from benchproof.measure.command import rough_words
 from benchproof.measure.conventions import Conventions
@@ -24,9 +23,7 @@ def _discover(tree: Tree) -> Iterator[Suggestion]:
 
 
 def _equip(program: Program) -> Program:
-    """It picks its collector, and sizes its pools, by the CPUs that it sees at its start."""
-    options = f"-XX:ActiveProcessorCount={host.allowed_cpus()} -XX:+PerfDisableSharedMem "
-    own = {"JAVA_TOOL_OPTIONS": options + program.env.get("JAVA_TOOL_OPTIONS", "")}
+    own = jmh.as_on_all_cpus(program.env)
     # Its file of counters would look like work on the disk, which two sides could share.
     quiet = {
         "JAVA_TOOL_OPTIONS": f"-XX:+PerfDisableSharedMem {program.env.get('JAVA_TOOL_OPTIONS', '')}"
