@@ -43,6 +43,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tries", type=int, default=5)
     parser.add_argument("--state", dest="states", action="append", choices=STATES)
+    parser.add_argument("--truth", dest="truths", action="append", choices=("same", "slower"))
     parser.add_argument("examples", nargs="*", default=list(EDITS))
     options = parser.parse_args()
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
@@ -57,7 +58,7 @@ def main():
                 dirs_exist_ok=True,
             )
             commit(work)
-            for truth in ("same", "slower"):
+            for truth in sorted(options.truths or ("same", "slower")):
                 if truth != "same":
                     (work / file).write_text((work / file).read_text().replace(old, new))
                 for state in options.states or STATES:

@@ -64,6 +64,12 @@ def schedule(pid: int) -> SchedulerTimes | None:
     return SchedulerTimes(int(fields[0]), int(fields[1])) if fields and int(fields[2]) else None
 
 
+def schedules(pid: int) -> dict[int, SchedulerTimes]:
+    """Of each of its threads."""
+    threads = (int(task.rpartition("/")[2]) for task in entries(f"/proc/{pid}/task"))
+    return {thread: times for thread in threads if (times := schedule(thread))}
+
+
 def family(pid: int) -> Iterator[tuple[int, list[str]]]:
     """The process and its descendants, each with the folders of its threads."""
     tasks = entries(f"/proc/{pid}/task")

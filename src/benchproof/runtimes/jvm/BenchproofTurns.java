@@ -54,6 +54,8 @@ public class BenchproofTurns implements InternalProfiler {
         if (!result.getRawPrimaryResults().isEmpty()) { // or else the benchmark has thrown
             line.append('\0').append(result.getPrimaryResult().getScore());
             line.append('\0').append(result.getPrimaryResult().getScoreUnit());
+            line.append('\0').append(result.getMetadata().getMeasuredOps());
+            line.append('\0').append(result.getMetadata().getAllOps());
         }
         ask(line.toString(), benchmark);
         return Collections.emptyList();

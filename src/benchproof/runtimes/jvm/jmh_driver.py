@@ -45,6 +45,13 @@ class _Iteration(NamedTuple):
     at_ns: int
     cpu_ns: int
     compiled_ns: int
+    queued_ns: int
+    own: float
+    """The share of its time in which no other program kept it from a CPU."""
+
+    def scaled(self, share: float) -> Figure:
+        rate = self.figure.traits.higher_is_better
+        return replace(self.figure, value=self.figure.value * (1 / share if rate else share))
 
     @property
     def cost(self) -> float:
@@ -91,7 +98,7 @@ class _Fork:
         self.name = jmh.name_of(method, params, self.mode, int(threads))
         self.pid, self.threads, self._line = int(pid), int(threads), line
         self.warm_ups, self.warm_ns, self.iterations, self.iteration_ns = map(int, stages)
-        self._warmed = self._measured = 0
+        self._warmed = self._measured = self._queued_ns = 0
 
     def warm(self, ns: float) -> _Iteration:
         self._warmed += 1
@@ -111,14 +118,33 @@ class _Fork:
             self._line.answer(self._warmed, _BRIEFEST_NS, last, _BRIEFEST_NS)
 
     def _go(self, *stages: float) -> _Iteration:
+        before = procfs.schedules(self.pid)
         self._line.answer(*stages)
         match self._line.heard:
-            case ["done", compiled, score, unit] if float(score) > 0:
+            case ["done", compiled, score, unit, timed, made] if float(score) > 0:
                 what = quantity(unit)
                 figure = Figure(self.name, what.metric, what.traits, float(score) * what.scale)
-                cpu_ns = procfs.cpu_ns(self.pid)
-                return _Iteration(figure, time.perf_counter_ns(), cpu_ns, int(compiled) * 10**6)
+                worked, queued = _busiest(before, procfs.schedules(self.pid))
+                self._queued_ns += queued
+                clocks = time.perf_counter_ns(), procfs.cpu_ns(self.pid), int(compiled) * 10**6
+                one = _Iteration(figure, *clocks, self._queued_ns, 1)
+                # JMH reads the wall clock, and makes some calls before and after those it times.
+                share = int(timed) / max(int(made), 1)
+                return one._replace(own=own_share(one.cost * int(timed), worked * share, queued))
         raise _Ended
+
+
+def own_share(took: float, worked: float, queued: float) -> float:
+    """Of the time off a CPU, only the wait for one is forgiven: a sleep or a pause still counts."""
+    return 1 - min(queued, took - worked) / took if took > worked > 0 else 1
+
+
+def _busiest(
+    before: dict[int, procfs.SchedulerTimes], after: dict[int, procfs.SchedulerTimes]
+) -> tuple[int, int]:
+    """How long the thread that did most has been on a CPU, and how long it waited for one."""
+    since = ((now, before.get(thread, (0, 0))) for thread, now in after.items())
+    return max(((now[0] - old[0], now[1] - old[1]) for now, old in since), default=(0, 0))
 
 
 def main() -> None:
@@ -203,6 +229,7 @@ class _Side:
             return taken
         first, last = self._warm_up(fork)
         wall, cpu = last.at_ns - first.at_ns, last.cpu_ns - first.cpu_ns
+        wall -= min(last.queued_ns - first.queued_ns, max(wall - cpu, 0))
         working = cpu - (last.compiled_ns - first.compiled_ns)
         parallel = fork.threads > 1 or working > wall * _PARALLEL
         if turns.own_way:
@@ -212,7 +239,7 @@ class _Side:
         facts = {WAITS: int(cpu < wall * _COMPUTES)} if surveying else {}
         place = turns.begin(1, math.ceil(last.cost), parallel, facts=facts)[2]
         if surveying:
-            return [last.figure]
+            return [last.figure if parallel else last.scaled(last.own)]
         ns = fork.iteration_ns if "-r" in self._given else JVM.sample
         quota, taken, began = JVM.quota(turns.call_ns), [], time.perf_counter_ns()
         procfs.move(fork.pid, [] if place is None else [place])
@@ -223,7 +250,8 @@ class _Side:
                 state = MORE if len(taken) < fork.iterations else PLENTY
             if not turns.take(state):
                 return taken or [last.figure]
-            taken.append(fork.measure(ns).figure)
+            one = fork.measure(ns)
+            taken.append(one.figure if parallel else one.scaled(one.own))
 
     def _warm_up(self, fork: _Fork) -> tuple[_Iteration, _Iteration]:
         """Returns the ends of its last third."""
@@ -244,9 +272,7 @@ class _Side:
             procfs.move(fork.pid, host.usable_cpus())
             shared, began, cpu_ns = turns.at_once, time.perf_counter_ns(), procfs.cpu_ns(fork.pid)
             one = fork.measure(share * _USUAL_NS)
-        own = min((one.cpu_ns - cpu_ns) / (one.at_ns - began), 1) if shared else 1
-        rate = one.figure.traits.higher_is_better
-        return replace(one.figure, value=one.figure.value * (1 / own if rate else own))
+        return one.scaled(min((one.cpu_ns - cpu_ns) / (one.at_ns - began), 1) if shared else 1)
 
 
 def _settled(seen: list[_Iteration]) -> bool:
