@@ -40,7 +40,7 @@ class _Section(NamedTuple):
     is_code: bool
 
 
-class Piece(NamedTuple):
+class Extent(NamedTuple):
     """An instruction or a stretch of data."""
 
     text: str | bytes
@@ -67,7 +67,7 @@ class Image:
             int(at, 16): int(to, 16) if to else self.exported.get(name, name)
             for at, to, name in _RELOCATION.findall(self._dump("-R"))
         }
-        self.functions: dict[int, tuple[str, dict[int, Piece]]] = {}
+        self.functions: dict[int, tuple[str, dict[int, Extent]]] = {}
         self._read_code()
         self._starts = sorted(self.functions)
         self.digest = cache(self._digest)
@@ -138,7 +138,7 @@ class Image:
                 yield _Section(start, start + size, name, place, "CODE" in flags)
 
     def _read_code(self) -> None:
-        own, is_stub = dict[int, Piece](), False
+        own, is_stub = dict[int, Extent](), False
         for line in self._dump("-d", "--no-show-raw-insn").splitlines():
             at, tab, text = line.partition(":\t")
             if tab and not (_PADDING.match(text) or (is_stub and "*" not in text)):
@@ -149,7 +149,7 @@ class Image:
         if not self.functions:
             raise Unreadable
 
-    def _instruction(self, text: str) -> Piece:
+    def _instruction(self, text: str) -> Extent:
         targets = []
         if found := ("<" in text or "#" in text) and _TARGET.search(text):
             text, targets = (
@@ -159,7 +159,7 @@ class Image:
         for number in _NUMBER.findall(text) if self._fixed else ():
             if self._section(int(number, 16)):
                 text, targets = text.replace(number, ""), [*targets, int(number, 16)]
-        return Piece(text, tuple(targets))
+        return Extent(text, tuple(targets))
 
     def _section(self, address: int) -> _Section | None:
         at = bisect_right(self._sections, address, key=lambda section: section.start) - 1
@@ -184,12 +184,12 @@ class Image:
     def _data_at(self, address: int) -> int:
         return self._bounds[bisect_right(self._bounds, address) - 1]
 
-    def _data(self, start: int) -> Iterator[Piece]:
+    def _data(self, start: int) -> Iterator[Extent]:
         if not (section := self._section(start)):
             return
         end = self._bounds[bisect_right(self._bounds, start)]
         if section.offset is None:
-            yield Piece(str(end - start) if end - start >= _PAGE else "", ())
+            yield Extent(str(end - start) if end - start >= _PAGE else "", ())
             return
         place = section.offset + start - section.start
         content = bytearray(self._content[place : place + end - start])
@@ -198,7 +198,7 @@ class Image:
             if self.function_at(target) is None:
                 break
             content[at : at + 4] = bytes(4)
-            yield Piece("jump", (target,))
+            yield Extent("jump", (target,))
         for at in range(-start % 8, len(content) - 7, 8):
             pointer = self._pointers.get(start + at)
             if pointer is None and (self._fixed or self._packed):
@@ -207,8 +207,8 @@ class Image:
             if pointer is not None:
                 content[at : at + 8] = bytes(8)
                 yield (
-                    Piece(f"{at} {pointer}", ())
+                    Extent(f"{at} {pointer}", ())
                     if isinstance(pointer, str)
-                    else Piece(str(at), (pointer,))
+                    else Extent(str(at), (pointer,))
                 )
-        yield Piece(bytes(content.rstrip(b"\0")), ())
+        yield Extent(bytes(content.rstrip(b"\0")), ())
