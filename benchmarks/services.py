@@ -1,4 +1,4 @@
-"""Real servers on a loaded machine, beside wrk on one side and then on the other for as long.
+"""Real servers on an idle and a loaded machine, beside wrk on one side and then on the other for as long.
 
 Needs go, node and wrk, and on PATH uvicorn with FastAPI and gunicorn with Flask.
 """
@@ -14,7 +14,7 @@ import sys
 import time
 from statistics import median
 
-from harness import PROGRAMS, benchproof, call, commit, line, overall, scratch, table, tally
+from harness import PROGRAMS, STATES, benchproof, call, commit, line, overall, scratch, table, tally
 from load import machine
 
 # The sources, the build, the server, and the steps of about a millisecond.
@@ -83,7 +83,7 @@ def by_wrk(kind, work, seconds):
     return f"{new / old - 1:+.0%}"
 
 
-def measure(kind, work, case, tries, peer_tries):
+def measure(kind, work, case, state, tries, peer_tries):
     others = [word for n in range(4) for word in ("--request", f"/other/{n}")]
     flags = others if case == "one of five" else []
     found = [check(kind, work / "new", *flags) for _ in range(tries)]
@@ -96,8 +96,9 @@ def measure(kind, work, case, tries, peer_tries):
         moved.add(f"blamed: {explained['priority']['items'][0]['cause']}")
     change = median(latency(analysis)["percent_change"] for analysis, _ in found)
     verdicts = tally(overall(analysis) for analysis, _ in found)
-    figures = (f"{change:+.1f}%", f"{seconds:.0f}", "; ".join(sorted(moved)), ", ".join(theirs))
-    line(kind, case, verdicts, *figures)
+    quick = sum(overall(analysis) == "unchanged" and took <= 30 for analysis, took in found)
+    figures = (f"{change:+.1f}%", f"{seconds:.0f}", quick, "; ".join(sorted(moved)), ", ".join(theirs))
+    line(kind, case, state, verdicts, *figures)
     said = [
         (r["metric"], r["verdict"][:3], round(r["percent_change"], 1), r["rounds"]) for r in rows
     ]
@@ -108,10 +109,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS)
     parser.add_argument("--cases", nargs="+", default=["5%", "none", *FAULTS])
-    parser.add_argument("--tries", type=int, default=10)
+    parser.add_argument("--state", dest="states", action="append", choices=STATES)
+    parser.add_argument("--tries", type=int, default=5)
     parser.add_argument("--peer-tries", type=int, default=3)
     options = parser.parse_args()
-    table("server", "change", "benchproof", "latency", "median seconds", "findings", "wrk")
+    titles = ("benchproof", "latency", "median seconds", "passed in 30 s", "findings", "wrk")
+    table("server", "change", "machine", *titles)
     for kind in options.kinds:
         with scratch() as work:
             steps = KINDS[kind][3]
@@ -124,8 +127,9 @@ def main():
             )
             for case in (c for c in options.cases if kind == "fastapi" or c not in FAULTS):
                 write(kind, work / "new", steps + more * (case == "5%"), FAULTS.get(case, "pass"))
-                with machine("loaded"):
-                    measure(kind, work, case, options.tries, options.peer_tries)
+                for state in options.states or STATES:
+                    with machine(state):
+                        measure(kind, work, case, state, options.tries, options.peer_tries)
 
 
 if __name__ == "__main__":

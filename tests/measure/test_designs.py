@@ -70,7 +70,7 @@ def test_a_collision_is_noticed_even_where_failures_are_ignored():
 
 
 def test_a_metric_that_nothing_reports_is_never_a_pass():
-    result, _ = simulate({"w": (Cost(), Cost())}, metrics=("allocations",))
+    result, _ = simulate({"w": (Cost(), Cost())}, metrics=("custom:hits",))
     assert (result.exit_status, result.analysis.notes[-1].kind) == (3, "nothing_gates")
 
 

@@ -13,6 +13,7 @@ from benchproof.model import service
 from benchproof.model.results import Results
 from benchproof.service.client import Connection
 from benchproof.service.process import Broken
+from benchproof.service.scenario import Scenario
 
 SERVER = """import http.server, os
 class Handler(http.server.BaseHTTPRequestHandler):
@@ -39,7 +40,7 @@ def server():
 
 
 def test_a_connection_is_kept_and_reads_the_whole_answer(server):
-    line = Connection(service.Request(path="/ok"), server, timeout=30)
+    line = Connection(service.Request(path="/ok"), server, 30, Scenario())
     line.ask()
     descriptor, digest = line.fileno(), line.digest
     assert line.ask() > 0 and (line.fileno(), line.digest, line.size) == (descriptor, digest, 5)
@@ -48,7 +49,7 @@ def test_a_connection_is_kept_and_reads_the_whole_answer(server):
 
 def test_a_status_counts_only_if_it_is_the_expected_one(server):
     wrong, right = (
-        Connection(service.Request(path="/", status=s), server, 30) for s in (None, 500)
+        Connection(service.Request(path="/", status=s), server, 30, Scenario()) for s in (None, 500)
     )
     with pytest.raises(Broken, match="got the status 500, and not 2xx"):
         wrong.ask()

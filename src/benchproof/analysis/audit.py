@@ -10,7 +10,7 @@ from typing import Literal
 
 from benchproof.analysis.workload_state import WorkloadState
 from benchproof.model.manifest import SIDES, Side
-from benchproof.model.metric import is_speed
+from benchproof.model.metric import CUSTOM, is_speed
 from benchproof.model.series import Series
 
 # Factors. Our samples start with colder caches and share a core with other rounds, which can
@@ -26,7 +26,9 @@ Discrepancy = tuple[Literal["level", "change"], Literal["above", "below"]]
 def auditable(series: Series) -> bool:
     """A time of calls, or a figure that a harness prints beside one."""
     readings = series.latest.values()
-    return any(r.traits or (r.metric == "time" and not r.pipeline) for r in readings)
+    return not series.metric.startswith(CUSTOM) and any(
+        r.traits or (r.metric == "time" and not r.pipeline) for r in readings
+    )
 
 
 def unaudited(state: WorkloadState) -> list[str]:

@@ -13,6 +13,7 @@ from benchproof.analysis.run_state import RunState
 from benchproof.analysis.workload_state import WorkloadState
 from benchproof.model import tested
 from benchproof.model.analysis import Comparison
+from benchproof.model.metric import CUSTOM
 from benchproof.model.series import Series
 from benchproof.stats.paired import InTests
 
@@ -27,6 +28,11 @@ def by_test(run_state: RunState, state: WorkloadState) -> list[Comparison]:
     measured = (s for s in state.usable() if s.key and s.values["candidate"])
     rows = [
         _row(s, run_state, state, rule) for s in measured if s.metric in ("time", *tested.MEMORY)
+    ]
+    own = (s for s in state.usable() if s.metric.startswith(CUSTOM) and s.values["candidate"])
+    rows += [
+        replace(compare(s, state, *run_state.terms(state, s)), tests=(s.benchmark or "",))
+        for s in own
     ]
     regressed = [row for row in rows if row.gates and row.verdict == "regressed"]
     indirect = {row for row in regressed if _may_be_due_to_another(row, state)}

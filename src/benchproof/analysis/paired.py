@@ -1,14 +1,17 @@
 """The rows of a workload that was measured in rounds."""
 
-from benchproof.analysis import functions
+from benchproof.analysis import exact, functions
 from benchproof.analysis.comparison import compare
 from benchproof.analysis.findings import Graded, worsening
 from benchproof.analysis.run_state import RunState
 from benchproof.analysis.unreached import by_evidence
 from benchproof.analysis.workload_state import WorkloadState
 from benchproof.model.analysis import Comparison
+from benchproof.model.counts import COUNTED
 from benchproof.model.series import Series
 from benchproof.stats.paired import Facts
+
+_SIGN_TEST = "paired_anytime_valid_sign_test_median_percent_change"
 
 
 def comparisons(run_state: RunState, state: WorkloadState) -> list[Comparison]:
@@ -47,10 +50,10 @@ def graded(run_state: RunState, state: WorkloadState) -> list[Graded]:
             status=_status(row, state),
             samples=(row.rounds, row.rounds),
             distribution="raw_executions",
-            method="paired_anytime_valid_sign_test_median_percent_change",
+            method="exact_count" if row.design == COUNTED else _SIGN_TEST,
             confidence_per_mille=int(run_state.manifest.confidence_percent * 10),
         )
-        for row in comparisons(run_state, state)
+        for row in (*comparisons(run_state, state), *exact.comparisons(state))
     ]
 
 

@@ -14,6 +14,7 @@ from benchproof.model.analysis import FIXED_ROUNDS, NOT_AUDITED, SET_ASIDE, SHOR
 from benchproof.model.journal import (
     Audited,
     Choice,
+    Counted,
     Doubt,
     End,
     Ending,
@@ -117,6 +118,9 @@ class RunState:
                 self.notes.append(Note(workload=event.workload, kind=kind, message=message))
             case Tested():
                 self.workloads[event.workload].tested = event
+            case Counted():
+                figures = {(one.key, one.metric): one for one in event.figures}
+                self.workloads[event.workload].counted |= figures
             case Doubt():
                 self.workloads[event.workload].doubt = event.reason
             case Failure():

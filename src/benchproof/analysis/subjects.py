@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from benchproof.errors import UsageError
 from benchproof.model.analysis import Analysis, Comparison
+from benchproof.model.counts import COUNTED
 from benchproof.model.manifest import name_matches
 from benchproof.model.rows import ranked_rows
 
@@ -15,6 +16,8 @@ _LARGE = 2  # thresholds
 def subjects_of(analysis: Analysis, patterns: Sequence[str]) -> list[Comparison]:
     """What regressed, as ranked; else what looks much slower, or improved; and what is named."""
     rows = [row for row in analysis.comparisons if row.gates and not row.tests]
+    counted = [row for row in rows if row.design == COUNTED]  # they name their causes already
+    rows = [row for row in rows if row.design != COUNTED]
     ranks = {row: item.rank for item, row in reversed(ranked_rows(analysis))}
     rows.sort(
         key=lambda row: (
@@ -26,7 +29,7 @@ def subjects_of(analysis: Analysis, patterns: Sequence[str]) -> list[Comparison]
     wanted = [] if patterns else _moved(rows)
     for pattern in patterns:
         named = [row for row in rows if _matches(row, pattern)]
-        if not named:
+        if not (named or any(_matches(row, pattern) for row in counted)):
             raise UsageError(f"the run compared no workload or benchmark named {pattern!r}")
         wanted += _moved(named) or named
     chosen: dict[str, dict[str | None, Comparison]] = {}

@@ -6,7 +6,7 @@ from statistics import fmean, median
 
 from msgspec.structs import asdict, replace
 
-from benchproof.analysis import overall, paired
+from benchproof.analysis import exact, overall, paired
 from benchproof.analysis.acceptance import accepting, with_acceptance
 from benchproof.analysis.audit import unaudited
 from benchproof.analysis.findings import with_findings
@@ -37,6 +37,7 @@ from benchproof.model.analysis import (
     WorkloadSummary,
     fails,
 )
+from benchproof.model.counts import COUNTED, SIZES
 from benchproof.model.journal import WHOLE, Note, Reach, Tested
 from benchproof.model.manifest import Check, Shard, SuiteFiles
 from benchproof.units import format_count
@@ -106,7 +107,8 @@ def analyse(run_state: RunState) -> Analysis:
             )
     if (suite := manifest.suite_files) and suite.taken_from:
         _add_suite_files(analysis, suite)
-    unrun = [found.unrun if (found := state.tested or state.reach) else [] for state in states]
+    running = (state for state in states if state.entry.format != SIZES)
+    unrun = [found.unrun if (found := state.tested or state.reach) else [] for state in running]
     shared = set(unrun[0]).intersection(*unrun) if unrun else set()
     analysis.unmeasured_edits.extend(edit for some in unrun[:1] for edit in some if edit in shared)
     if analysis.unmeasured_edits:
@@ -115,8 +117,12 @@ def analyse(run_state: RunState) -> Analysis:
     graded = []
     for state in states:
         graded += (own := paired.graded(run_state, state))
+        analysis.notes.extend(
+            NoteRow(workload=state.entry.name, kind="count_varies", message=message)
+            for message in exact.doubts(state)
+        )
         if not (state.doubt or state.tested):
-            rows = [one.row for one in own]
+            rows = [one.row for one in own if one.row.design != COUNTED]
             analysis.overall.extend(overall.of_rounds(state, rows, manifest.confidence_percent))
     if manifest.shard:
         analysis.notes.append(_shard_note(manifest.shard, bool(states)))
@@ -166,7 +172,8 @@ def obstacles_to_a_pass(run_state: RunState, needs_a_bound: bool) -> Iterator[No
     rows = [
         r for s in run_state.workloads.values() for r in paired.comparisons(run_state, s) if r.gates
     ]
-    if any(fails(accepting(row, run_state.manifest.accepted)) for row in rows):
+    counted = (r for s in run_state.workloads.values() for r in exact.comparisons(s))
+    if any(fails(accepting(row, run_state.manifest.accepted)) for row in (*rows, *counted)):
         return
     for name, state in run_state.workloads.items():
         if due := unaudited(state):

@@ -3,10 +3,12 @@
 import math
 from statistics import median
 
+from msgspec.structs import replace
+
 from benchproof.analysis.workload_state import WorkloadState
 from benchproof.model.analysis import Comparison
 from benchproof.model.manifest import SIDES
-from benchproof.model.metric import is_speed
+from benchproof.model.metric import CUSTOM, is_speed
 from benchproof.model.series import Series
 
 
@@ -21,13 +23,12 @@ def by_evidence(series: Series, state: WorkloadState) -> Comparison | None:
     baseline, change = median(before), median(method.changes(before, after))
     floor = max(series.floor(rules, method.floors) or 0, series.traits.floor)
     limit = method.threshold(percent, floor, baseline)
+    own = series.metric.startswith(CUSTOM)  # which may come from code outside the benchmark
     # A process's memory is steady, so it is held to its threshold.
-    if series.benchmark is not None or is_speed(series.unit):
+    if (series.benchmark is not None and not own) or is_speed(series.unit):
         noisy = basis == "moved_code" or series.traits.least_percent
         limit = max(limit, method.gross[bool(noisy or not series.values["candidate"])])
-    if abs(change) >= limit:
-        return None
-    return Comparison(
+    row = Comparison(
         workload=series.workload,
         benchmark=series.benchmark,
         key=series.key,
@@ -47,3 +48,9 @@ def by_evidence(series: Series, state: WorkloadState) -> Comparison | None:
         look_percent=100 * math.expm1(change),
         group=series.group,
     )
+    if abs(change) < limit:
+        return row
+    if own and not (gates or series.values["candidate"]):  # it will get no rounds
+        seen = {"candidate": after[0], "percent_change": row.look_percent if baseline else None}
+        return replace(row, verdict="inconclusive", rests_on=None, look_percent=None, **seen)
+    return None

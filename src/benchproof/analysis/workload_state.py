@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from benchproof.model import service
 from benchproof.model.analysis import Comparison
+from benchproof.model.counts import ExactFigure
 from benchproof.model.journal import (
     MIXED,
     Basis,
@@ -55,6 +56,9 @@ class WorkloadState:
     """None unless a harness is driven."""
     own_ways: dict[str, OwnWay] = field(default_factory=dict)
     tested: Tested | None = None
+    counted: dict[tuple[str | None, str], ExactFigure] = field(default_factory=dict)
+    aside: set[str] = field(default_factory=set)
+    """The benchmarks that do not do on the candidate what they did."""
     restarted: int = 0
     doubt: str | None = None
     failures: list[Failure] = field(default_factory=list)
@@ -263,6 +267,7 @@ class WorkloadState:
                 series.own_way, series.as_built = True, []
 
     def set_aside(self, benchmark: str) -> None:
+        self.aside.add(benchmark)
         self.judged.clear()
         for series in self.series.values():
             series.may_gate &= series.origin != benchmark

@@ -6,7 +6,7 @@ import gc
 import os
 import sys
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from . import devices, records
 from .allocations import LONGEST_COUNTED_NS, NEEDS_REHEARSAL, Tally
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
     Counting = Callable[[Tally], Callable[[], None]]
     """Runs under the tally, and returns what to do once its counts can be read."""
+
+_LEAST_NUMBER, _LARGEST_NUMBER = 1e-100, 1e18
 
 
 class BadSetting(ValueError):
@@ -73,6 +75,8 @@ class Harness:
         row = self.add(case, sampler)
         if work.trace and work.trace.follows:
             self._tell_answer(work)
+        work.queries.complete(lambda: work.sample(1, Clock()))
+        self.turns.tell_queries(work.queries.told())
         if examine(lambda: work.sample(sampler.evals, sampler.clock), sampler.evals):
             return row
         if count is None:
@@ -100,6 +104,23 @@ class Harness:
         if self.turns.at_once:
             row["paired_samples"] = "at_once"
         return row
+
+    def numbers(self, recorded: Iterable[tuple[object, object]]) -> dict[str, float]:
+        """Those among a test's own records that can be compared."""
+        found = {}
+        for name, value in recorded:
+            if isinstance(value, bool) or not hasattr(value, "__float__"):
+                continue
+            try:
+                number = float(value)
+            except (TypeError, ValueError, OverflowError):  # as of an array
+                continue
+            if number == 0 or _LEAST_NUMBER < number < _LARGEST_NUMBER:
+                found[str(records.plain(str(name)))] = number
+            else:
+                message = f"{name} is {number:g}, and only figures from 0 to 1e18 are compared"
+                self.turns.remark("figure_not_compared", message)
+        return found
 
     def count_allocations(self) -> None:
         """Of all that are pending, apart from any timed sample."""

@@ -25,6 +25,7 @@ class OwnCode:
         self._root, self._others = root, others
         self._packages = packages
         self._records: dict[str, list[str]] = {}
+        self.listener: Any = None
         prefixes = {sys.prefix, sys.base_prefix}
         self._installed = tuple(os.path.realpath(prefix) + os.sep for prefix in prefixes)
 
@@ -53,6 +54,8 @@ class OwnCode:
             _refuse_a_fallback(name, bool(path) and str(next(iter(path))).startswith(self._root))
         if spec is None or not (spec.has_location or spec.submodule_search_locations):
             return spec
+        if self.listener:
+            self.listener.when_loaded(name, spec.loader)
         places = [spec.origin] if spec.origin else list(spec.submodule_search_locations or ())
         own = self.moved(places[0])
         if "-packages" in own and not own.startswith(self._root + os.sep):
@@ -208,6 +211,12 @@ def install() -> None:
     if watch and sys.implementation.name == "cpython" and sys.version_info >= (3, 8):
         recorder = __import__("_benchproof_recorder").Recorder(root, watch)
         vars(sys)["_benchproof_recorder"] = recorder
+    log = os.environ.get("BENCHPROOF_QUERIES")
+    if log:
+        finder.listener = __import__("_benchproof_statements").Listener(
+            root, "" if log == "-" else log
+        )
+        vars(sys)["_benchproof_statements"] = finder.listener
     # An install may have recorded a way to the project through a symbolic link.
     entries = [(entry, os.path.realpath(entry)) for entry in sys.path if entry != here]
     sys.path[:] = [

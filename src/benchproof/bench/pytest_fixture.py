@@ -147,6 +147,7 @@ class BenchmarkFixture:
         sampler = Sampler(partial(work.sample, keep=True), self._harness.turns, work.start_trace())
         sampler.measure_exactly(rounds, iterations, warmup_rounds)
         self._harness.add(self._case, sampler)
+        self._harness.turns.tell_queries(work.queries.told())
         self.stats = Stats(self, sampler.evals, sampler.totals)
         return work.result
 
@@ -164,10 +165,12 @@ class BenchmarkFixture:
         self.stats = Stats(self, 1, [work.sample(1, Clock(), keep=True)])
         return work.result
 
-    def _annotate(self) -> None:
+    def _annotate(self, properties: Sequence[tuple[str, object]]) -> None:
         """After the test, which may set these at any point."""
         if row := self._harness.rows.get(self._case.key):
             if self.group is not None:
                 row["group"] = records.plain(str(self.group))
             if self.extra_info:
                 row["extra_info"] = records.plain(self.extra_info)
+            if numbers := self._harness.numbers([*properties, *self.extra_info.items()]):
+                row["own_figures"] = numbers

@@ -188,7 +188,7 @@ class Benchmarks:
         if report.when == "teardown" and case:
             self._harness.turns.running(None)
         if report.when == "teardown" and item in self._fixtures:
-            self._fixtures.pop(item)._annotate()
+            self._fixtures.pop(item)._annotate(item.user_properties)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport | pytest.CollectReport) -> None:
         if getattr(report, "benchproof_told", False):

@@ -41,9 +41,8 @@ class OrdinaryTests:
     def pytest_runtest_protocol(self, item: pytest.Item, nextitem: pytest.Item | None) -> bool:
         repeats = self._repeater.repeats
         # With its parent as the next one, only what is its own is torn down.
-        self._repeater.observe(
-            _name(item), partial(_once, item, item.parent if repeats else nextitem, not repeats)
-        )
+        once = partial(_once, item, item.parent if repeats else nextitem, not repeats)
+        self._repeater.observe(_name(item), once, item.user_properties)
         if repeats:
             pytest.CallInfo.from_call(
                 lambda: item.session._setupstate.teardown_exact(nextitem), "teardown"
@@ -52,7 +51,7 @@ class OrdinaryTests:
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_call(self) -> Iterator[None]:
-        with self._repeater.on_the_clock():
+        with self._repeater.queries.during(), self._repeater.on_the_clock():
             yield
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)

@@ -7,7 +7,7 @@ import os
 import random
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from time import perf_counter_ns, process_time_ns
 
@@ -16,6 +16,7 @@ from .case import Case
 from .clock import Clock, pinned
 from .harness import Harness
 from .policy import ENOUGH, MORE, OBSERVATIONS, PLENTY, SURVEY, TESTS
+from .queries import QueryCount
 from .work import Undisturbed, on_a_roomy_stack
 
 TYPE_CHECKING = False
@@ -43,6 +44,8 @@ class Repeater:
         self.repeats = self.harness.selection is not None and SURVEY not in os.environ
         self._spent = self._depth = 0
         self._outside: set[int] = set()
+        self.queries = QueryCount()
+        """Of the test that is running. Its driver leaves out the fixtures, if it can."""
 
     def is_selected(self, test: str) -> bool:
         return self.harness.place(Case.named(test)) is not None
@@ -58,14 +61,19 @@ class Repeater:
             self._depth -= 1
             self._spent += 0 if self._depth else perf_counter_ns() - began
 
-    def observe(self, test: str, once: Once) -> None:
+    def observe(self, test: str, once: Once, recorded: Sequence[tuple[str, object]] = ()) -> None:
+        """`recorded` gets the test's own figures as it runs."""
         found: dict[str, Any] = _blank(test)
+        self.queries = QueryCount()
         if self.repeats:
             on_a_roomy_stack(lambda: self._repeat(test, once, found))
         else:
             self._outside.update(number for number, t in timers.timers.items() if t.calls)
             found["problem"] = self._sample(once, found)
             timers.reset()
+        if found["problem"]:
+            del self.queries.samples[-1:]
+        found.update(queries=self.queries.told(), figures=self.harness.numbers(recorded))
         records.append(os.environ[OBSERVATIONS], [found])
 
     def finish(self) -> None:

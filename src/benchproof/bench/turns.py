@@ -138,6 +138,10 @@ class Turns:
     def tell_answer(self, digest: int) -> None:
         self._ask({"say": "returned", "digest": digest})
 
+    def tell_queries(self, queries: object) -> None:
+        if queries:
+            self._ask({"say": "queried", "queries": queries})
+
     def take(self, state: int) -> bool:
         """Wait for this side's turn. False if there are no more samples to take."""
         goes_on = self._partner.take(state) if self._partner else None

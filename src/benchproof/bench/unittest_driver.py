@@ -41,7 +41,7 @@ def _observe(repeater: Repeater, name: str, once: Callable[[], str | None], _: o
 
 def _once(pristine: unittest.TestCase, repeater: Repeater) -> str | None:
     case, result = copy.copy(pristine), unittest.TestResult()
-    with repeater.on_the_clock():
+    with repeater.queries.during(), repeater.on_the_clock():
         case.run(result)
     if not (result.wasSuccessful() or repeater.repeats):
         print(*(text for _, text in (*result.errors, *result.failures)), file=sys.stderr)

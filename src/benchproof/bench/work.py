@@ -11,6 +11,7 @@ from keyword import iskeyword
 from types import CodeType, CoroutineType, FunctionType
 
 from . import devices
+from .queries import QueryCount
 from .reach import Trace, trace
 
 TYPE_CHECKING = False
@@ -56,6 +57,7 @@ class Work:
         self._loops: dict[object, Callable[..., Any]] = {}
         self.result: Any = None
         self.trace: Trace | None = None
+        self.queries = QueryCount()
 
     def start_trace(self) -> Trace | None:
         """If this is a watched warm-up."""
@@ -67,10 +69,11 @@ class Work:
         keep = keep or not self._loops
         args, kwargs = self._prepare()
         try:
-            if not self.trace:
-                return self._calls(args, kwargs, evals, meter, keep)
-            with self.trace.around(meter, self._function, args, kwargs) as traced:
-                return self._calls(args, kwargs, evals, traced, keep)
+            with self.queries.during(evals):
+                if not self.trace:
+                    return self._calls(args, kwargs, evals, meter, keep)
+                with self.trace.around(meter, self._function, args, kwargs) as traced:
+                    return self._calls(args, kwargs, evals, traced, keep)
         finally:
             self._clean(args, kwargs)
 

@@ -9,8 +9,10 @@ from benchproof.cli import options as o
 
 
 @o.takes(
-    f"{o.WORKLOAD} rebuild {o.MEASURING} strict fail_on_removed accept resume {o.OUTPUT}",
+    f"{o.WORKLOAD} sizes rebuild {o.MEASURING} strict fail_on_removed accept resume {o.OUTPUT}",
     candidate_files=o.texts("PATH", "Give both sides the candidate's version of these files."),
+    baseline_env=o.texts("NAME=VALUE", "A variable for the baseline alone, and its setup."),
+    candidate_env=o.texts("NAME=VALUE", "The same for the candidate."),
     tests=o.switch("Let the tests time the edits that no benchmark runs.", "--tests"),
     explain=o.switch("Then profile what regressed, and name the cause.", "--explain"),
     only_reached=o.switch("Time what the change can reach, or everything.", "--only-reached/--all"),

@@ -11,7 +11,7 @@ _MOST_NAMED = 5
 
 
 @o.takes(
-    f"{o.WORKLOAD} candidate_files {o.MEASURING} json verbose",
+    f"{o.WORKLOAD} sizes candidate_files {o.MEASURING} json verbose",
     html=o.path("DIR", "Write a static site."),
     last=o.count("Only the newest N measured commits. [default: 500]"),
     reindex=o.switch("Read every run folder anew.", "--reindex"),
@@ -38,7 +38,9 @@ def history(
     from benchproof.workflows.history import history
 
     measure, prune, dry_run, html = map(flags.get, ("measure", "prune", "dry_run", "html"))
-    if measure is None and (context.obj or any(map(flags.get, ("serve", "threshold", "metrics")))):
+    if measure is None and (
+        context.obj or any(map(flags.get, ("serve", "sizes", "threshold", "metrics")))
+    ):
         raise UsageError("a command, --threshold and --metric are for `history --measure COMMITS`")
     if dry_run and prune is None:
         raise UsageError("--dry-run goes with --prune")

@@ -69,6 +69,7 @@ _SHARED = {
     "input": path("FILE", "Standard input, opened anew for every process."),
     "include": texts("PATH", "Copy these ignored files into the checkouts."),
     "candidate_files": texts("PATH", "Give every commit the working tree's version of these."),
+    "sizes": texts("PATH", "Compare the size of these built files; may be a glob.", "--size"),
     "rebuild": switch("Do not reuse earlier builds.", "--rebuild"),
     "config": path("FILE", "Read this and not the nearest benchproof.toml."),
     "threshold": text("PERCENT", "The smallest change that matters. [default: 2]"),

@@ -24,5 +24,4 @@ def floor_rule(text: str) -> Rule:
         raise UsageError(f"there is no metric {metric!r}; choose from {', '.join(METRICS)}")
     if unit and metric in METRICS and METRICS[metric].unit != unit:
         raise UsageError(f"{metric} is not measured in {spelled}")
-    name = metric and metric.removeprefix(CUSTOM)
-    return Rule(metric=name, floor=float(amount) * scale, floor_unit=unit)
+    return Rule(metric=metric, floor=float(amount) * scale, floor_unit=unit)

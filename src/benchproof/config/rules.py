@@ -6,7 +6,6 @@ from benchproof.config.floors import floor_rule
 from benchproof.config.schema import Config, Thresholds, Workload
 from benchproof.config.settings import Settings
 from benchproof.model.manifest import Rule
-from benchproof.model.metric import CUSTOM
 
 
 def threshold_rules(config: Config, workload: Workload | None, settings: Settings) -> list[Rule]:
@@ -24,9 +23,7 @@ def flag_rules(settings: Settings) -> list[Rule]:
         rules.append(Rule(percent=settings.threshold))
     if settings.metrics:
         rules.append(Rule(gates=False))
-        rules += [
-            Rule(metric=metric.removeprefix(CUSTOM), gates=True) for metric in settings.metrics
-        ]
+        rules += [Rule(metric=metric, gates=True) for metric in settings.metrics]
     return rules
 
 
@@ -34,6 +31,6 @@ def _rules(table: Thresholds) -> list[Rule]:
     rules = [] if table.threshold is None else [Rule(percent=table.threshold)]
     rules += map(floor_rule, [table.floor] if isinstance(table.floor, str) else table.floor)
     for metric, percent in table.thresholds.items():
-        rule = Rule(metric=metric.removeprefix(CUSTOM), gates=percent != "off")
+        rule = Rule(metric=metric, gates=percent != "off")
         rules.append(rule if percent == "off" else replace(rule, percent=percent))
     return rules

@@ -1,5 +1,6 @@
 """The keys of `benchproof.toml`."""
 
+import re
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
@@ -46,6 +47,7 @@ class Workload(Inherited, kw_only=True, forbid_unknown_fields=True):
     cwd: str = "."
     input: str | None = None
     format: _Text | None = None
+    size: _Text | list[_Text] = []
     tracy: _Text | None = None
     package: str | None = None
     component: str | None = None
@@ -55,15 +57,25 @@ class Workload(Inherited, kw_only=True, forbid_unknown_fields=True):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not (self.command or self.serve):
+        if not (self.command or self.serve or self.size):
             raise ValueError("missing required field `command`")
         if not self.serve and (self.requests or self.ready or self.connections > 1):
             raise ValueError("`requests`, `ready` and `connections` need a server: give `serve`")
         if self.serve and bool(self.requests) == bool(self.command):
             raise ValueError("`serve` needs either `requests`, or a command that makes them")
-        labels = [service.SERVER, *(request.label for request in self.every_request)]
+        if outside := [p for p in self.sizes if p.startswith("/") or ".." in p.split("/")]:
+            raise ValueError(f"a `size` is a path below the workload's folder; not {outside[0]!r}")
+        if bad := [p for p in self.sizes if re.search(r"[^/]\*\*|\*\*[^/]", p)]:
+            raise ValueError(f"in a `size`, ** stands between slashes; not as in {bad[0]!r}")
+        if self.requests and all(request.once for request in self.every_request):
+            raise ValueError("every request has `once`, so nothing would be measured")
+        labels = [service.SERVER, *(r.label for r in self.every_request if not r.once)]
         if twice := next((label for label in labels if labels.count(label) > 1), None):
             raise ValueError(f"{twice!r} is taken; give the request a `name` of its own")
+
+    @property
+    def sizes(self) -> list[str]:
+        return [self.size] if isinstance(self.size, str) else self.size
 
     @property
     def every_request(self) -> list[service.Request]:

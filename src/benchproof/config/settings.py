@@ -61,7 +61,7 @@ class Settings:
             if metric not in METRICS and not metric.startswith(CUSTOM):
                 raise UsageError(
                     f"there is no metric {metric!r}; choose from {', '.join(METRICS)}, "
-                    f"or write {CUSTOM}NAME for another tool's"
+                    f"or write {CUSTOM}NAME for a test's own figure or another tool's"
                 )
 
     def as_flags(self) -> list[str]:

@@ -53,7 +53,9 @@ class Builder:
         self._copies = [*contents.included, *self._carried]
         self._claimed = self._redirect.claim([part for w in workloads for part in parts(w.setup)])
         self._setups = list({repr((w.setup, w.cwd, w.env)): None for w in workloads if w.setup})
-        self._recipe = digest(state_of(self._copies), self._setups, self._setups and variables())
+        recipe = digest(state_of(self._copies), self._setups, self._setups and variables())
+        self._own = workloads[0].variables
+        self._recipes = {side: digest(recipe, self._own.get(side)) for side in contents.keys}
 
     def jobs(self) -> list[Job]:
         """Of the workloads that could be built."""
@@ -66,7 +68,7 @@ class Builder:
         ]
         installs = Installs(self._session, placed)
         facts = [wanted[1:] for wanted in installs.wanted]
-        how = digest(contents.keys, facts, variables()) if facts else ""
+        how = digest(contents.keys, facts, variables(), self._own) if facts else ""
         # What else a side rests on is known only now, from its files.
         outside = self._arrange(placed)
         more = [s for s in checkouts if s not in stale and self._is_outdated(s, how, outside)]
@@ -85,15 +87,15 @@ class Builder:
         return [one.job(checkouts, self._carried) for one in sound]
 
     def _key(self, side: Side) -> str:
-        return digest(self._contents.keys[side], self._recipe)
+        return digest(self._contents.keys[side], self._recipes[side])
 
     def _fill(self, sides: list[Side]) -> None:
         """But for the user's packages, which an install may make needless."""
         contents = self._contents
-        kept = ((), None) if contents.rebuild else (self._copies, self._recipe)
         files = [path for path in self._copies if path.name not in CONVENTIONS.package_folders]
         for side in sides:
             self._session.tell(Progress(f"checking out the {side}"))
+            kept = ((), None) if contents.rebuild else (self._copies, self._recipes[side])
             contents.fill(side, self._checkouts[side], *kept)
             copy_into(contents, side, self._checkouts[side].root, files)
 
@@ -142,7 +144,7 @@ class Builder:
                 # What a setup leaves running ends with us, so the next check must start it again.
                 key = "" if tasks and servers.left_running(checkout.root) else self._key(side)
                 build = Build(how, began_ns, time.time_ns(), self._written(tasks, began_ns))
-                checkout.mark_built(key, self._recipe, build)
+                checkout.mark_built(key, self._recipes[side], build)
                 time.sleep(_CLOCK_SLACK_NS / 1e9 if tasks else 0)
 
     def _written(self, tasks: list[Task], began_ns: int) -> dict[str, str]:

@@ -19,7 +19,17 @@ from msgspec import structs
 
 from benchproof.analysis import functions
 from benchproof.bench.policy import FRESH_LAYOUT
-from benchproof.engine.choosing_tests import Seen, best, has_time, likeliest, looks_slower, why_not
+from benchproof.bench.repeating import FAILS
+from benchproof.engine.choosing_tests import (
+    Seen,
+    best,
+    has_time,
+    likeliest,
+    looks_slower,
+    queries_sent,
+    querying,
+    why_not,
+)
 from benchproof.engine.layouts import may_be_luck
 from benchproof.engine.session import OtherFiles, Session
 from benchproof.engine.tested_edits import Edits, edited_tests, edits_for
@@ -31,16 +41,18 @@ from benchproof.measure.job import Job
 from benchproof.measure.kinds.tests import Subject, Tests
 from benchproof.measure.launcher.messages import Advice, Direction
 from benchproof.measure.runner import ALONE, TOGETHER, Played, RoundStyle, Slot
+from benchproof.measure.warmup import counting_queries
 from benchproof.model import tested
 from benchproof.model.analysis import Comparison, fails
-from benchproof.model.journal import Choice, Note, Purpose, Relayout, Tested
+from benchproof.model.counts import queries_figure
+from benchproof.model.journal import Choice, Counted, Note, Purpose, Relayout, Tested
 from benchproof.model.manifest import SIDES, Side
 from benchproof.model.progress import Progress
 from benchproof.model.series import Series
 from benchproof.runtimes import table
 
 _TRIED, _TIMED = 8, 3  # tests for each function
-_MOST_TRIED, _MOST_TIMED = 90, 45
+_MOST_TRIED, _MOST_TIMED, _MOST_COUNTED = 90, 45, 20
 _PATIENCE_ROUNDS, _MOST_ROUNDS = 12, 60
 _PATIENCE_SECONDS = 30
 _IN_TURNS = "the sides repeat each test in turns"
@@ -82,6 +94,7 @@ class _Testing:
         session.tell(Progress(f"looking for the tests that run edited code: {name}"))
         with self._timers(edits.targets):
             old, new = self._pass(edits)
+        self._count_queries(old, new)
         running = {
             target: [test for test in {**old, **new} if _runs(number, target, test, old, new)]
             for number, target in enumerate(edits.targets)
@@ -129,7 +142,11 @@ class _Testing:
         cores = self._runner.dispatcher.cores
         both = everything and len(cores) > 1 and self._job.design != "serial"
         slot = Slot(
-            only=None if both else "candidate", staggered=both, watch=both, direction=survey
+            only=None if both else "candidate",
+            staggered=both,
+            watch=both,
+            direction=survey,
+            variables=counting_queries({}),
         )
         self._play("warmup", ALONE, slot)
         new = self._seen("candidate")
@@ -137,11 +154,33 @@ class _Testing:
             raise Failed(self._job.failure("candidate", "has no test that ran and passed"))
         tests = likeliest({test: one for test, one in new.items() if test != tested.OUTSIDE})
         self._asked = set(tests)
+        tests += [t for t in querying(new, edits.import_matters) if t not in self._asked]
         if both or not (tests or everything):
             return self._seen("baseline"), new
         direction = Direction(survey=True, selection=None if everything else tests)
-        self._play("warmup", ALONE, Slot(only="baseline", direction=direction))
+        self._play("warmup", ALONE, slot._replace(only="baseline", direction=direction))
         return self._seen("baseline"), new
+
+    def _count_queries(self, old: Seen, new: Seen) -> None:
+        """A test may have filled a cache for later ones, so what differs is counted again."""
+        passed = [t for t in new if t in old and not (old[t].problem or new[t].problem)]
+        counts = {t: (old[t].queries, new[t].queries) for t in passed}
+        counts = {test: pair for test, pair in counts.items() if any(pair)}
+        growths = {t: queries_sent(new[t]) - queries_sent(old[t]) for t in counts}
+        differing = sorted(filter(growths.get, counts), key=growths.__getitem__, reverse=True)
+        counts = {test: pair for test, pair in counts.items() if not growths[test]}
+        if again := sorted(differing[:_MOST_COUNTED]):
+            slot = self._slot(again, None)._replace(variables=counting_queries({}))
+            with self._timers([]):
+                self._play("warmup", ALONE, slot)
+            old, new = map(self._seen, SIDES)
+            counts |= {
+                test: (old[test].queries, new[test].queries)
+                for test in again
+                if all(test in seen and seen[test].problem != FAILS for seen in (old, new))
+            }
+        if figures := [queries_figure(test, test, *pair) for test, pair in counts.items()]:
+            self._session.record(Counted(workload=self._job.name, figures=figures))
 
     def _subjects(
         self, edits: Edits, running: dict[Target, list[str]], old: Seen, new: Seen

@@ -19,7 +19,7 @@ from benchproof.engine.sides import Measure, measure_in_checkouts
 from benchproof.engine.workloads import Selection, choose
 from benchproof.measure.checkout.git import Repository
 from benchproof.model import tested
-from benchproof.model.manifest import SIDES, Check, Source
+from benchproof.model.manifest import SIDES, Check, Side, Source
 from benchproof.model.progress import Listener, Progress
 
 
@@ -38,12 +38,15 @@ class Checker:
         *,
         rebuild: bool = False,
         files_from_working_tree: bool = False,
+        variables: dict[Side, list[str]] | None = None,
     ) -> Self:
         repository = Repository.around(folder_of(options))
         asked = replace(
             asked_for(command, options, repository.root),
             candidate_files=as_list(options.get("candidate_files")),
             tests=bool(options.get("tests")),
+            sizes=as_list(options.get("sizes")),
+            variables=variables or {},
             files_from_working_tree=files_from_working_tree,
         )
         return cls.of(repository, asked, options.get("settings"), rebuild)
@@ -81,7 +84,7 @@ class Checker:
         if (
             listener
             and self.choice.project.file is None
-            and not (self.asked.command or self.asked.serve)
+            and not (self.asked.command or self.asked.serve or self.asked.sizes)
         ):
             for one in workloads:
                 what = "tests" if one.config.format == tested.FORMAT else "benchmarks"

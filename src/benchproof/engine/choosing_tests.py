@@ -9,7 +9,7 @@ from benchproof.model.tested import Observation
 Seen = Mapping[str, Observation]
 
 _LONGEST_NS, _PATIENT_NS = 30e6, 2e9
-_SUSPICIOUS, _LIKELY = 1.25, 40
+_SUSPICIOUS, _LIKELY, _MOST_QUERYING = 1.25, 40, 200
 
 
 def why_not(old: Observation | None, new: Observation | None) -> str | None:
@@ -35,6 +35,16 @@ def likeliest(new: Seen) -> list[str]:
         timed = any(has_time(timer, new[test]) for test in tests)
         found |= dict.fromkeys(best(timer if timed else None, tests, new, new, _LIKELY))
     return list(found)
+
+
+def querying(new: Seen, anywhere: bool) -> list[str]:
+    """Those that send most queries, and run edited code; after an edit to a model, any may."""
+    tests = [test for test, one in new.items() if one.queries and (one.calls or anywhere)]
+    return sorted(tests, key=lambda test: -queries_sent(new[test]))[:_MOST_QUERYING]
+
+
+def queries_sent(one: Observation) -> float:
+    return median(one.queries.counts) if one.queries else 0
 
 
 def has_time(timer: int | None, one: Observation) -> bool:

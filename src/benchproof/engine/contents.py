@@ -89,7 +89,11 @@ def from_repository(
             if source.uncommitted and side in snapshots:
                 snapshots[side] = snapshot.taken_before(snapshots[side], source.identity)
         wanted = plan.sources["baseline"] if "baseline" in snapshots else None
-        if wanted and wanted.uncommitted and snapshots["baseline"].identity != wanted.identity:
+        if (
+            wanted
+            and wanted.uncommitted
+            and wanted.identity not in (None, snapshots["baseline"].identity)
+        ):
             raise UsageError(
                 f"the uncommitted files of {wanted.label} are no longer kept; name a commit"
             )
@@ -104,7 +108,8 @@ def from_repository(
         }
         if files.from_candidate and "baseline" in snapshots:
             snapshots |= _with_shared_files(snapshots, plan, files, space)
-        remarks, suite = list(_remarks(snapshots)), plan.suite_files
+        set_apart = isinstance(plan.invocation, Check) and bool(plan.invocation.variables)
+        remarks, suite = list(_remarks(snapshots, set_apart)), plan.suite_files
         if suite and suite.taken_from:
             donor, paths = snapshots[suite.taken_from], [f":(literal){p}" for p in suite.paths]
             snapshots = {
@@ -156,8 +161,9 @@ def _with_shared_files(
     }
 
 
-def _remarks(snapshots: dict[Side, Snapshot]) -> Iterator[Note]:
-    if len(snapshots) > len({taken.identity for taken in snapshots.values()}):
+def _remarks(snapshots: dict[Side, Snapshot], set_apart: bool) -> Iterator[Note]:
+    """The sides may be `set_apart` by their variables."""
+    if len(snapshots) > len({taken.identity for taken in snapshots.values()}) and not set_apart:
         message = (
             "both sides hold the same files; to measure the last commit, give HEAD~1 as the "
             "baseline"

@@ -3,8 +3,9 @@
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 
-from benchproof.analysis import paired
+from benchproof.analysis import exact, paired
 from benchproof.analysis.acceptance import accepting
 from benchproof.analysis.workload_state import WorkloadState
 from benchproof.engine.audit import Audit
@@ -105,7 +106,8 @@ class Effort:
         return refuse_a_set_time(self.suite.runner, used)
 
     def _has_regressed(self, rows: Iterable[Comparison]) -> bool:
-        return any(fails(accepting(row, self.session.manifest.accepted)) for row in rows)
+        every = chain(rows, exact.comparisons(self.state))
+        return any(fails(accepting(row, self.session.manifest.accepted)) for row in every)
 
     def _in_own_way(self, rows: list[Comparison]) -> list[Comparison]:
         return [row for row in rows if self.state.series[row.key, row.metric].own_way]
@@ -223,7 +225,7 @@ class Effort:
         still_open = [r for r in still_open if r not in dear or r.rounds < 2 * to_decide]
         regressed = self._has_regressed(row for row in self.rows if row.benchmark)
         if regressed and not settings.strict and self.seconds >= _PATIENCE_AFTER_REGRESSION_SECONDS:
-            still_open = [r for r in still_open if r.rounds < to_clear or not looks_unchanged(r)]
+            still_open = [r for r in still_open if r.rounds < to_clear or not _is_harmless(r)]
         if not self.suite.names:
             # Contention shows only while several CPUs are free, and so takes longer to prove.
             rounds *= 2 if any(row.parts and _stands_out(row) for row in still_open) else 1
@@ -261,6 +263,11 @@ class Effort:
 def _stands_out(row: Comparison) -> bool:
     size = abs(row.percent_change or 0)
     return is_speed(row.unit) and row.rounds >= 2 and size >= _STANDS_OUT * row.threshold_percent
+
+
+def _is_harmless(row: Comparison) -> bool:
+    bounded = row.at_most_percent is not None and row.at_most_percent < row.threshold_percent
+    return looks_unchanged(row) or (bounded and not is_speed(row.unit))
 
 
 def _hopeless(row: Comparison) -> bool:

@@ -51,6 +51,9 @@ def summarise(folder: Path) -> tuple[Indexed, list[StoredFigure]]:
             analysis = analyse(replay(folder, manifest).run_state)  # the raw files do say
     sources, finished = manifest.sources, bool(analysis and analysis.stopped == "finished")
     asked = manifest.invocation if isinstance(manifest.invocation, Check) else None
+    judged = (
+        [] if asked and asked.variables else manifest.workloads
+    )  # two settings say nothing of a commit
     indexed = Indexed(
         run=StoredRun(
             run_id=manifest.run_id,
@@ -66,11 +69,11 @@ def summarise(folder: Path) -> tuple[Indexed, list[StoredFigure]]:
         finished=finished,
         trees={side: s.identity.partition("(")[0] for side, s in sources.items() if s.identity},
         machine=msgspec.json.encode((manifest.host, manifest.optimize)).decode(),
-        arguments={entry.name: arguments_for(entry, manifest) for entry in manifest.workloads},
+        arguments={entry.name: arguments_for(entry, manifest) for entry in judged},
         directory=asked.directory if asked else ".",
         shares_files=bool(asked and asked.files_from_working_tree and asked.candidate_files),
         plan=plan_digest(manifest),
-        plans=workload_digests(manifest),
+        plans=workload_digests(replace(manifest, workloads=judged)),
         lacks=list(lacks(analysis))
         if analysis
         else [
@@ -79,5 +82,5 @@ def summarise(folder: Path) -> tuple[Indexed, list[StoredFigure]]:
         ],
     )
     # A shard counts as part of the whole that `merge` makes.
-    counts = analysis and not manifest.shard
+    counts = analysis and not (manifest.shard or (asked and asked.variables))
     return indexed, list(figures(analysis, manifest.run_id)) if analysis and counts else []

@@ -4,6 +4,7 @@ An edit moves whatever follows it, and that alone can change a hot loop's speed 
 a finding is withdrawn if the code that ran is the same, and else measured again in fresh layouts.
 """
 
+from benchproof.analysis.acceptance import accepting
 import math
 import tempfile
 from collections.abc import Callable
@@ -21,7 +22,7 @@ from benchproof.measure.dispatcher import Failed
 from benchproof.measure.kinds.kind import Subset
 from benchproof.measure.launcher.messages import Launch
 from benchproof.measure.runner import ALONE, Runner
-from benchproof.model.analysis import Comparison
+from benchproof.model.analysis import Comparison, fails
 from benchproof.model.journal import WHOLE, Note, Relayout
 from benchproof.model.manifest import SIDES
 from benchproof.model.metric import is_speed
@@ -58,7 +59,11 @@ class Layouts:
         unsure = [
             name for name, row in suspects.items() if job.kind.relinks or self._is_unsure(name, row)
         ]
-        if unsure and (job.kind.relinks or self._rebuild(_MOST_BUILDING_SECONDS)):
+        # A build in every round is dear, and cannot undo a regression that is too large for luck.
+        sure = (accepting(r, self._session.manifest.accepted) for r in rows)
+        decided = any(fails(row) and not may_be_luck(row, state.method) for row in sure)
+        builds = self._session.settings.strict or not decided
+        if unsure and (job.kind.relinks or (builds and self._rebuild(_MOST_BUILDING_SECONDS))):
             self._session.record(Relayout(workload=job.name, benchmarks=unsure))
         elif unsure:
             self._session.record(Note(workload=job.name, kind="one_layout", message=_ONE_LAYOUT))

@@ -35,6 +35,7 @@ class RunOptions(TypedDict, total=False):
 class CheckOptions(RunOptions, total=False):
     candidate_files: Sequence[str]
     tests: bool
+    sizes: Sequence[str]
 
 
 def spelled_out(function: Callable[_P, _T]) -> Callable[_P, _T]:

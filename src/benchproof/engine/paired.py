@@ -17,11 +17,13 @@ from benchproof.analysis.workload_state import WorkloadState
 from benchproof.engine import same_suite
 from benchproof.engine.audit import Audit
 from benchproof.engine.by_tests import measure_in_tests
+from benchproof.engine.counting import counts
 from benchproof.engine.effort import Effort, IsOpen, unproved
 from benchproof.engine.lapses import lapses
 from benchproof.engine.layouts import Layouts
 from benchproof.engine.reach import Survey, watched
 from benchproof.engine.session import Session
+from benchproof.engine.sizes import sizes
 from benchproof.measure.designs.choice import Chooser
 from benchproof.measure.designs.design import Trial
 from benchproof.measure.job import Job
@@ -29,6 +31,7 @@ from benchproof.measure.kinds.tests import Tests
 from benchproof.measure.warmup import WarmUp
 from benchproof.model import tested
 from benchproof.model.analysis import SHORT_BUDGET
+from benchproof.model.counts import SIZES
 from benchproof.model.journal import Event, Family, Note, Reach
 from benchproof.model.progress import Progress
 from benchproof.runtimes import table
@@ -39,10 +42,13 @@ _BUDGET_MARGIN = 1.2
 
 def measure_in_rounds(session: Session, jobs: list[Job], is_open: IsOpen = unproved) -> None:
     """With an `is_open` of the caller's, the benchmarks that it passes over drop out at once."""
+    for job in jobs:
+        session.follow(sizes(job))
+    jobs = [job for job in jobs if job.runs]
     of_tests = [job for job in jobs if isinstance(job.kind, Tests)]
     _measure_benchmarks(session, [job for job in jobs if job not in of_tests], is_open)
     states = session.run_state.workloads.values()
-    reaches = [state.reach for state in states if state.entry.format != tested.FORMAT]
+    reaches = [s.reach for s in states if s.entry.format not in (tested.FORMAT, SIZES)]
     for job in of_tests:
         # Beside benchmarks, they are for what none of those runs.
         unrun = [set(reach.unrun) for reach in reaches if reach]
@@ -62,7 +68,8 @@ def _measure_benchmarks(session: Session, jobs: list[Job], is_open: IsOpen) -> N
     same_suite.settle(session, jobs, seen)
     efforts = [effort for effort in efforts if not effort.broken]
     for effort in efforts:
-        session.follow(chain(lapses(effort.chooser.trial), effort.audit.announce()))
+        trial = effort.chooser.trial
+        session.follow(chain(lapses(trial), counts(session, trial), effort.audit.announce()))
     if not session.run_state.family:
         session.record(Family(comparisons=sum(effort.state.gating for effort in efforts)))
     efforts = [effort for effort in efforts if _judge(effort)]

@@ -57,7 +57,9 @@ class Placement:
         return {side: replace(self._place(side), home=install.home) for side in self._roots}
 
     def _environment(self, side: Side) -> dict[str, str]:
-        own = self._arranged[side].environment(self._redirect.environment(side, self.chosen.env))
+        own = self._arranged[side].environment(
+            self._redirect.environment(side, self.chosen.env_of(side))
+        )
         # A test of one revision may well fail on the other's code.
         return own | {ONLY_BENCHMARKS: "1"} if self._contents.one_suite else own
 
@@ -85,7 +87,7 @@ class Placement:
             sides=self._sides,
             root=self._roots[side],
             cwd=chosen.cwd,
-            env=self._redirect.environment(side, chosen.env),
+            env=self._redirect.environment(side, chosen.env_of(side)),
             words=chosen.words,
             builds=bool(chosen.setup),
         )

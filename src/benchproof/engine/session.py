@@ -28,6 +28,7 @@ from benchproof.model.analysis import FIXED_ROUNDS
 from benchproof.model.journal import (
     Audited,
     Choice,
+    Counted,
     End,
     Ending,
     Event,
@@ -135,7 +136,7 @@ class Session:
             same = {self.secrets.text(name): basis for name, basis in event.same.items()}
             event = replace(event, same=same)
         if isinstance(
-            event, Reach | Relayout | Audited | OwnWay | SetAside | Tested
+            event, Reach | Relayout | Audited | OwnWay | SetAside | Tested | Counted
         ):  # names hold secrets
             event = replace(self.secrets.record(event), workload=event.workload)
         if isinstance(event, Note | Failure | Choice):

@@ -57,6 +57,7 @@ def measure_in_workspace(
 
 def _give_both_the_same_tests(contents: Contents, workloads: list[Chosen]) -> None:
     """Raises `OtherFiles`. Old tests mostly run on new code, and new ones seldom on old."""
+    workloads = [one for one in workloads if one.command]
     if all(one.config.format == tested.FORMAT for one in workloads):
         paths = [
             f for f in contents.changed if any(is_of_the_tests(f, w.command) for w in workloads)

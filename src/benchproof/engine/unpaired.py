@@ -22,7 +22,7 @@ from benchproof.measure.runner import ALONE
 from benchproof.measure.schedule import ScheduledTurn, turns
 from benchproof.measure.suite_runner import SuiteRunner
 from benchproof.measure.warmup import refuse_a_harness
-from benchproof.model.journal import Event
+from benchproof.model.journal import Event, Note
 from benchproof.model.manifest import SIDES, Schedule, Side, Source
 from benchproof.model.progress import Listener, Progress
 from benchproof.store.layout import store_home
@@ -63,6 +63,9 @@ def measure_alone(
 def _take_turns(session: Session, jobs: list[Job]) -> None:
     manifest, states = session.manifest, session.run_state.workloads
     assert manifest.schedule
+    for job in (job for job in jobs if job.sizes):
+        message = "its sizes were left out, since only `check` compares those"
+        session.record(Note(workload=job.name, kind="size_not_compared", message=message))
     # The fixed passes of an order test are stored as its baseline, but run the same build.
     both = (replace(job, programs=dict.fromkeys(SIDES, job.programs["candidate"])) for job in jobs)
     suites = {job.name: session.start(job) for job in both}

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -16,7 +16,7 @@ from benchproof.config.rules import threshold_rules
 from benchproof.config.schema import Workload
 from benchproof.config.secrets import Secrets
 from benchproof.config.settings import DEFAULT_TIMEOUT, Settings
-from benchproof.engine import instructions
+from benchproof.engine import instructions, metrics
 from benchproof.errors import UsageError
 from benchproof.measure.command import Command, display, from_arguments, from_text, rough_words
 from benchproof.measure.job import Job
@@ -27,12 +27,15 @@ from benchproof.measure.kinds.kind import Kind
 from benchproof.measure.kinds.tests import Tests
 from benchproof.measure.program import Program
 from benchproof.model import service, tested
+from benchproof.model.counts import SIZES
 from benchproof.model.manifest import Check, Side, WorkloadEntry
 from benchproof.model.wire.receipt import DIRECT
 from benchproof.runtimes import table as runtimes
 from benchproof.runtimes.tree import Suggestion
 
 _NO_RUNNER = "the format `tests` needs a plain command of pytest, unittest, `go test` or vitest"
+_NO_EDITS = "tests only time what is edited between two revisions, and so need a plain `check`"
+_SIZE = "size"
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,11 @@ class Chosen:
     cwd: Path
     counted: bool = False
     """By its instructions, and not timed."""
+    variables: dict[Side, list[str]] = field(default_factory=dict)
+    """What only one side gets."""
+
+    def env_of(self, side: Side) -> dict[str, str]:
+        return self.env | dict(text.split("=", 1) for text in self.variables.get(side, ()))
 
     @property
     def env(self) -> dict[str, str]:
@@ -74,9 +82,16 @@ class Chosen:
         return [word for command in commands for word in rough_words(command)]
 
     @property
+    def offer(self) -> metrics.Offer:
+        format = self.config.format if self.command else SIZES
+        return metrics.Offer(format, self.words, bool(self.config.sizes))
+
+    @property
     def description(self) -> str:
         """It differs if other things are measured, and holds no header."""
         config = self.config
+        if not self.command:
+            return f"size of {', '.join(config.sizes)}"
         labels = [
             *(r.label for r in config.every_request),
             *filter(None, [display(self.load or "")]),
@@ -89,6 +104,9 @@ class Chosen:
         config, home = self.config, programs["candidate"].cwd
         if config.serve:
             programs = {s: server.driven(p, config, (home, self.cwd)) for s, p in programs.items()}
+        if not self.command:
+            shown = {s: replace(p, typed=self.setup or "the checkout") for s, p in programs.items()}
+            return Job(name=self.name, programs=shown, timeout=0, sizes=(*config.sizes,))
         format = config.format or (
             None if self.counted else runtimes.format_when_built(programs.values())
         )
@@ -104,6 +122,7 @@ class Chosen:
             jobs=config.jobs or (1 if config.serve else None),
             kind=kind,
             conventions=runtimes.CONVENTIONS,
+            sizes=() if self.counted else (*config.sizes,),
             dilution=runtimes.dilution(self.command),
             **particulars,
         )
@@ -130,7 +149,7 @@ class Selection:
                 component=chosen.config.component,
                 weight=chosen.config.weight,
                 domain=instructions.DOMAIN if chosen.counted else DIRECT,
-                format=kind_of(chosen.config.format).format,
+                format=kind_of(chosen.config.format).format if chosen.command else SIZES,
             )
             for chosen in self.workloads
         ]
@@ -154,34 +173,47 @@ def choose(here: Path, asked: Check, flags: Settings | None, paired: bool = True
     """Only `paired` runs have edits, and so can time those in tests."""
     project = find_project(here, None if asked.config is None else Path(asked.config))
     given = asked.command is not None or bool(asked.serve or asked.requests)
-    flags = flags or Settings()
+    flags, edited = flags or Settings(), paired and not asked.variables
+    if asked.variables:  # the same code may well run otherwise
+        flags = replace(flags, only_reached=False)
     if given and asked.selection:
         raise UsageError("give either a command or workloads' names, not both")
     if given:
         table = _typed(asked)
         folder, tables = here, {Secrets.of(table).text(display(_line(table))): table}
-    elif project.file is None and (found := _discovered(here, paired)):
+    elif asked.sizes and not asked.selection:
+        folder, tables = here, {}
+    elif project.file is None and (found := _discovered(here, edited)):
         folder, tables = here, selection.among(found, asked.selection)
     else:
         folder, tables = project.folder, selection.select(project, asked.selection)
     if asked.tests and all(table.format != tested.FORMAT for table in tables.values()):
         tables |= _tables(runtimes.discover_tests(folder)) or _no_tests(folder)
+    if asked.sizes:
+        place = os.path.relpath(here, folder)
+        tables[_SIZE if _SIZE not in tables else "--size"] = _table(size=asked.sizes, cwd=place)
     workloads = []
     for name, table in tables.items():
         table = selection.complete(table, project, flags, asked, here)
         cwd = Path(os.path.normpath(folder / table.cwd))
+        if not (table.command or table.serve):
+            workloads += [Chosen(name, table, (), cwd, variables=asked.variables)] if paired else []
+            continue
         line = _line(table)
         format = service.FORMAT if table.serve else table.format or runtimes.format_of([line])
-        if paired and not format and runtimes.runs_only_tests(line, cwd):
+        if edited and not format and runtimes.runs_only_tests(line, cwd):
             format = tested.FORMAT
-        if format == tested.FORMAT and not (paired and runtimes.testing(line)):
-            raise UsageError(_NO_RUNNER if paired else "only `check` can time edits in tests")
+        if format == tested.FORMAT and not (edited and runtimes.testing(line)):
+            raise UsageError(_NO_RUNNER if edited else _NO_EDITS)
         table = structs.replace(table, format=format, setup=table.setup or runtimes.setup_of(line))
-        chosen = Chosen(name, table, line, cwd)
+        chosen = Chosen(name, table, line, cwd, variables=asked.variables)
         rules = threshold_rules(project.config, table, flags)
         timed_only = format in (service.FORMAT, tested.FORMAT)
         for suffix, counted in [("", False)] if timed_only else instructions.variants(rules):
             workloads.append(replace(chosen, name=name + suffix, counted=counted))
+    if not workloads:
+        raise UsageError("sizes are compared by `check`, and there is nothing else to measure")
+    metrics.refuse_impossible(flags.metrics or (), {w.name: w.offer for w in workloads})
     return Selection(project, selection.configured(project, flags), workloads)
 
 
@@ -206,10 +238,14 @@ def _typed(asked: Check) -> Workload:
     if bad := [path for path in paths if not (path.startswith("/") and path.isprintable())]:
         raise UsageError(f"a request is a path on the server, such as /items; not {bad[0]!r}")
     words = command if isinstance(command, str) else list(command or ())
+    return _table(command=words, serve=asked.serve, requests=[*dict.fromkeys(paths)])
+
+
+def _table(**flags: Any) -> Workload:
     try:
-        return Workload(command=words, serve=asked.serve, requests=[*dict.fromkeys(paths)])
+        return Workload(**flags)
     except ValueError as error:
-        raise UsageError(re.sub(r"`(serve|request)s?`", r"--\1", str(error))) from None
+        raise UsageError(re.sub(r"`(serve|request|size)s?`", r"--\1", str(error))) from None
 
 
 def _line(table: Workload) -> Command:

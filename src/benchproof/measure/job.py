@@ -40,6 +40,8 @@ class Job:
     """Why the command's duration is not only the program's, with the remedy."""
     jobs: int | None = None
     """The rounds to run at the same time, if not as many as are safe."""
+    sizes: tuple[str, ...] = ()
+    """Patterns for the files whose size is compared."""
 
     def failure(self, side: Side, problem: str) -> Failure:
         """One that no exit status has shown."""
@@ -52,6 +54,11 @@ class Job:
             problem=problem,
             error_output="",
         )
+
+    @property
+    def runs(self) -> bool:
+        """It has more than sizes."""
+        return bool(self.programs["candidate"].command)
 
     @property
     def has_steps(self) -> bool:

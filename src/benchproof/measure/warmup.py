@@ -9,6 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from benchproof.bench.policy import IN_MEMORY, QUERIES
 from benchproof.measure import collisions
 from benchproof.measure.dispatcher import Failed
 from benchproof.measure.job import Job
@@ -80,7 +81,7 @@ def warm_up(suite: SuiteRunner, watched: Watched) -> Generator[Event, None, Warm
                 output=output,
                 hash_seed=1,
                 staggered=staggered and not index,
-                variables=None if index else watched,
+                variables=None if index else counting_queries(watched),
             )
             warm.seconds_a_round = time.monotonic() - started
             warm.seen += warm.last
@@ -101,6 +102,10 @@ def warm_up(suite: SuiteRunner, watched: Watched) -> Generator[Event, None, Warm
         yield Note(workload=job.name, kind="diluted", message=job.dilution)
     yield from _remarks(job, warm.seen)
     return warm
+
+
+def counting_queries(watched: Watched) -> Watched:
+    return {side: watched.get(side, {}) | {QUERIES: IN_MEMORY} for side in SIDES}
 
 
 @contextmanager

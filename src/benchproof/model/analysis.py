@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 from benchproof.model.bisection import Bisection
+from benchproof.model.counts import Piece
 from benchproof.model.evidence import CozResult, Explanation
 from benchproof.model.journal import Basis
 from benchproof.model.wire.acquisition import Acquisition
@@ -94,6 +95,8 @@ class Comparison(Struct, frozen=True, kw_only=True, gc=False):
     """If it was measured in ordinary tests: those that show its verdict."""
     calls_percent: float | None = None
     """The change in how often they call the function."""
+    pieces: tuple[Piece, ...] = ()
+    """Of a count or a size that has risen: the parts that have grown most."""
 
 
 def fails(row: Comparison) -> bool:

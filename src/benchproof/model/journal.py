@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
+from benchproof.model.counts import ExactFigure
 from benchproof.model.manifest import Side
 from benchproof.stats.clocks import Count, Usage
 from benchproof.stats.paired import ClockName
@@ -170,6 +171,13 @@ class Tested(_Event, frozen=True, kw_only=True):
     """The edits that no usable test runs."""
 
 
+class Counted(_Event, frozen=True, kw_only=True):
+    """Figures that need no rounds."""
+
+    workload: str
+    figures: list[ExactFigure]
+
+
 class Family(_Event, frozen=True, kw_only=True):
     """The number of comparisons that share the error rate, fixed before the first measurement."""
 
@@ -216,6 +224,7 @@ Event = (
     | OwnWay
     | SetAside
     | Tested
+    | Counted
     | Family
     | Failure
     | Note

@@ -10,8 +10,8 @@ from benchproof.model.wire.host import Host
 from benchproof.model.wire.receipt import DIRECT, Domain
 from benchproof.stats.methods import FIRST
 
-SCHEMA = "benchproof.run/v7"
-READABLE_SCHEMAS = tuple(f"benchproof.run/v{version}" for version in range(1, 8))
+SCHEMA = "benchproof.run/v8"
+READABLE_SCHEMAS = tuple(f"benchproof.run/v{version}" for version in range(1, 9))
 """Each is the one before with further fields, whose defaults keep the earlier meaning."""
 
 Side = Literal["baseline", "candidate"]
@@ -90,6 +90,9 @@ class Check(Struct, frozen=True, kw_only=True, tag="check", tag_field="verb"):
     requests: list[str] = []
     tests: bool = False
     """The project's tests cover the edited functions that the workloads do not run."""
+    sizes: list[str] = []
+    variables: dict[Side, list[str]] = {}
+    """What only one side gets, each as NAME=VALUE."""
 
 
 class Race(Struct, frozen=True, kw_only=True, tag="race", tag_field="verb"):

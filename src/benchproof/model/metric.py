@@ -1,5 +1,6 @@
 """What can be measured, and one figure of it."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -34,8 +35,8 @@ def is_speed(unit: str) -> bool:
 
 _UNITS = {
     "ns": "time cpu_time first_call p99 ready",
-    "bytes": "peak_memory total_memory device_memory response_size allocated_bytes memory",
-    "count": "allocations instructions",
+    "bytes": "peak_memory total_memory device_memory response_size allocated_bytes memory size",
+    "count": "allocations instructions queries",
     "ops/s": "throughput",
 }
 
@@ -51,8 +52,15 @@ def metrics_of(method: Method) -> dict[str, Metric]:
 
 METRICS = metrics_of(CURRENT)
 CUSTOM = "custom:"
-"""In flags and configuration, before the name of a metric that only another tool knows."""
+"""Before the name of a figure of a test's own; in rules, also of another tool's metric."""
 ALLOCATION_METRICS = ("allocations", "allocated_bytes")
+_RATE = re.compile(r"(?i)(/|per[_ ])s(ec(ond)?)?$|throughput|(^|[_ ])([qrtf]ps|score|accuracy)$")
+
+
+def own_figure(name: str) -> tuple[str, Metric]:
+    """The metric of a number that a test has recorded. Only its name says which way is better."""
+    rate = bool(_RATE.search(name))
+    return CUSTOM + name, Metric("", gates=False, higher_is_better=rate)
 
 
 class Reading(Struct, frozen=True, gc=False):

@@ -20,6 +20,7 @@ from benchproof.model.analysis import (
     Comparison,
     fails,
 )
+from benchproof.model.counts import COUNTED
 from benchproof.model.metric import is_speed
 from benchproof.model.rows import all_rows
 from benchproof.units import format_count
@@ -71,7 +72,7 @@ def outcome_of(analysis: Analysis) -> Outcome:
     if count := verdicts.count("inconclusive"):
         reason = f"{count} of {format_count(len(verdicts), 'comparison')} still open"
         return Outcome("open", reason, None, [], [])
-    if analysis.tested and analysis.unmeasured_edits and not rows:
+    if analysis.tested and analysis.unmeasured_edits and all(row.design == COUNTED for row in rows):
         return Outcome("open", "no test could time the edited code", None, [], [])
     if analysis.not_reached and not rows:
         step = "Add --all to measure them."  # only in a run from before v6
@@ -100,6 +101,7 @@ def _gaps(analysis: Analysis, rows: list[Comparison]) -> Iterator[Gap]:
         more = f"{notes[SHORT_BUDGET].message.capitalize()}; add --resume to keep these rounds."
     accounted = {
         *failed,
+        *(one.workload for one in analysis.workloads if one.design == COUNTED),
         *(one.workload for one in analysis.tested if not one.timed),
         *(one.workload for one in analysis.not_reached if analysis.stopped == "finished"),
     }
@@ -182,5 +184,5 @@ def _too_early(rows: list[Comparison]) -> dict[str, None]:
     return dict.fromkeys(
         row.workload
         for row in deciding
-        if row.verdict == "inconclusive" and row.low_percent is None
+        if row.verdict == "inconclusive" and row.low_percent is None and row.design != COUNTED
     )

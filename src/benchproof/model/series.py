@@ -6,7 +6,7 @@ from msgspec import Struct, field
 
 from benchproof.model.journal import WHOLE
 from benchproof.model.manifest import Rule, Side, name_matches
-from benchproof.model.metric import Metric, Reading
+from benchproof.model.metric import CUSTOM, Metric, Reading
 from benchproof.stats.methods import CURRENT
 
 
@@ -82,7 +82,7 @@ class Series(Struct, kw_only=True, gc=False):
         percent, gates = self.usual_percent, self.traits.gates
         least = self.traits.least_percent
         for rule in rules:
-            if rule.metric in (None, self.metric) and self.named(rule.benchmark):
+            if self.is_of(rule) and self.named(rule.benchmark):
                 percent = percent if rule.percent is None else rule.percent
                 least = 0 if (rule.benchmark or self.obeys) and rule.percent else least
                 gates = gates if rule.gates is None else rule.gates
@@ -91,10 +91,14 @@ class Series(Struct, kw_only=True, gc=False):
     def floor(self, rules: list[Rule], usual: Iterable[tuple[str, float]]) -> float | None:
         """From the last rule that has one for it, or else from the `usual` ones by unit."""
         for rule in reversed(rules):
-            fits = rule.metric in (None, self.metric) and rule.floor_unit in (None, self.unit)
+            fits = self.is_of(rule) and rule.floor_unit in (None, self.unit)
             if rule.floor is not None and fits and self.named(rule.benchmark):
                 return rule.floor
         return dict(usual).get(self.unit)
+
+    def is_of(self, rule: Rule) -> bool:
+        """Its metric is. Another tool's metric has no prefix, though a rule names it with one."""
+        return rule.metric in (None, self.metric, CUSTOM + self.metric)
 
     def named(self, pattern: str | None) -> bool:
         return pattern is None or name_matches(self.benchmark, pattern)

@@ -2,6 +2,8 @@
 
 from msgspec import Struct
 
+from benchproof.model.counts import Queries
+
 FORMAT = "tests"
 TESTS_TIME, EDITED_TIME, TIMERS_TIME = "test_time", "edited_time", "timers_time"
 """Beside a function's `time` in one test: the whole test's, that in any edited function, and what
@@ -35,6 +37,9 @@ class Observation(Struct, kw_only=True):
     timers_ns: float = 0
     waits: bool = False
     memory: dict[str, float] = {}
+    queries: Queries | None = None
+    figures: dict[str, float] = {}
+    """The numbers that it has recorded."""
 
 
 def series_key(function: str, test: str) -> str:

@@ -12,6 +12,8 @@ from benchproof.model.evidence import (
     Explanation,
     FunctionChange,
 )
+from benchproof.report.pieces import named, risen
+from benchproof.report.table import metric_name
 from benchproof.report.text import plain
 from benchproof.units import format_count, format_percent, format_place, format_quantity
 
@@ -21,6 +23,13 @@ _CLEAR = 3  # standard errors
 
 def causes(analysis: Analysis, verbose: bool) -> list[list[Text]]:
     sections, told = [], set[str]()
+    for row in risen(analysis)[: None if verbose else _MOST]:
+        heading = f"What grew in the {metric_name(row.metric)} of {row.benchmark or row.workload}:"
+        lines = [
+            f"  {signed(piece.candidate - piece.baseline, row.unit)}  {named(piece)}"
+            for piece in row.pieces[: None if verbose else _MOST]
+        ]
+        sections.append([plain(heading, "bold"), *map(plain, lines)])
     for one in analysis.explanations:
         most = None if verbose else _MOST
         kept = (holder.words for holder in one.holders[:most])

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
+from benchproof.model.counts import SIZES
 from benchproof.model.manifest import Check, Manifest, Race, WorkloadEntry
 
 _JUDGING = ("--threshold", "--metric", "--floor", "--design", "--timeout", "--jobs")
@@ -33,7 +34,11 @@ def arguments_for(entry: WorkloadEntry, manifest: Manifest) -> str:
     if not entry.commands:  # imported
         return shlex.join(["--format", entry.name, "--", "COMMAND"])
     if isinstance(asked := manifest.invocation, Check):
-        named = not (asked.command or asked.serve)
+        typed_size = bool(asked.sizes) and entry.format == SIZES
+        if typed_size:
+            asked = replace(asked, command=None, serve=None, requests=[], tests=False)
+        asked = replace(asked, sizes=asked.sizes if typed_size else [])
+        named = not (asked.command or asked.serve or typed_size)
         selection = [entry.name.removesuffix(" (instructions)")] if named else []
         flags = [word for pair in pairwise(manifest.flags) if pair[0] in _JUDGING for word in pair]
         flags += _flags(format=asked.format, input=asked.input)
@@ -53,6 +58,9 @@ def _check(asked: Check) -> Iterator[str]:
         include=asked.include,
         candidate_files=asked.candidate_files,
         config=asked.config,
+        size=asked.sizes,
+        baseline_env=asked.variables.get("baseline"),
+        candidate_env=asked.variables.get("candidate"),
     )
     if asked.tests:
         yield "--tests"

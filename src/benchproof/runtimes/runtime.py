@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -177,6 +178,12 @@ class Runtime:
     """A dearer look at such files, for a finding."""
     relink: Callable[[Path, Program, int, Path], dict[str, str]] = lambda *_: {}
     """From a built file, a seed and a folder, to variables that make a setup lay it out anew."""
+
+    pieces: Callable[[Path], Counter[str]] = lambda _file: Counter()
+    """The sizes of what a built file is made of, if it is one of this language's."""
+    counts_queries: bool = False
+    own_heap: bool = False
+    """Its programs do not allocate through `malloc`."""
 
     testing: Testing | None = None
     syntaxes: Mapping[str, Syntax] = field(default_factory=dict)

@@ -1,6 +1,7 @@
 """Every runtime, and the questions that are put to them all."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fnmatch import translate
@@ -124,6 +125,18 @@ def executed(builds: Sequence[Built], run: RunUnder) -> Executed | None:
 def relink(file: Path, program: Program, seed: int, folder: Path) -> dict[str, str]:
     """Empty for a file that is no machine code."""
     return next(filter(None, (one.relink(file, program, seed, folder) for one in RUNTIMES)), {})
+
+
+def pieces(file: Path) -> Counter[str]:
+    return next(filter(None, (one.pieces(file) for one in RUNTIMES)), Counter())
+
+
+def own_heap(words: Sequence[str]) -> str | None:
+    """Why valgrind would not see the allocations of what these run or build."""
+    named = named_in(words)
+    if named and all(one.own_heap for one in named):
+        return f"a program of {named[0].name} has a heap of its own, which valgrind does not see"
+    return None
 
 
 def dilution(command: Command) -> str | None:

@@ -1,36 +1,33 @@
 """HTTP/1.1 to one local port. It follows no redirect, and knows no proxy."""
 
-import mimetypes
-import os
 import select
 import socket
 import threading
 import time
 from contextlib import suppress
-from pathlib import Path
-from urllib.parse import quote
 from zlib import crc32
 
 import httptools
 
 from benchproof.model.service import Request
 from benchproof.service.process import Broken, Server
+from benchproof.service.scenario import Scenario
 
 _CHUNK, _FITS_A_BUFFER = 1 << 18, 1 << 15
 _RESET_MILLISECONDS = 500
-_UNRESERVED = "!#$%&'()*+,/:;=?@[]~"
-
-
-def headers_of(request: Request) -> dict[str, str]:
-    return {name.lower(): os.path.expandvars(value) for name, value in request.headers.items()}
 
 
 class Connection:
     """It makes one request again and again, and connects anew when the server closes it."""
 
-    def __init__(self, request: Request, server: Server, timeout: float) -> None:
+    def __init__(
+        self, request: Request, server: Server, timeout: float, scenario: Scenario
+    ) -> None:
         self._request, self._address, self._timeout = request, (server.host, server.port), timeout
-        self._message = _message(request, server.authority)
+        self._scenario, self._authority = scenario, server.authority
+        self._message, self._made_at = b"", -1
+        self._headers: list[tuple[str, str]] = []
+        self._body = bytearray()
         self.opened = self._answers = self._received = 0
         self._writer: threading.Thread | None = None
         self._line: socket.socket | None = None
@@ -51,6 +48,9 @@ class Connection:
     def send(self) -> None:
         if self._line and _readable(self._line):  # it has closed an idle connection
             self.close()
+        if self._made_at != self._scenario.changes:
+            self._message = self._scenario.message(self._request, self._authority)
+            self._made_at = self._scenario.changes
         self._began = time.perf_counter_ns()
         self._write()
 
@@ -109,6 +109,7 @@ class Connection:
         wanted = self._request.status
         if self._status != wanted if wanted else not 200 <= self._status < 300:
             raise Broken(f"got the status {self._status}, and not {wanted or '2xx'}")
+        self._scenario.hear(self._request, self._headers, bytes(self._body))
         return spent
 
     def trouble(self, error: Exception) -> Broken:
@@ -133,8 +134,11 @@ class Connection:
 
     def on_message_begin(self) -> None:
         self._until_closed, self._framed = False, False
+        self._headers, self._body = [], bytearray()
 
-    def on_header(self, name: bytes, _value: bytes) -> None:
+    def on_header(self, name: bytes, value: bytes) -> None:
+        if self._request.capture or name.lower() == b"set-cookie":
+            self._headers.append((name.decode().lower(), value.decode(errors="replace")))
         self._framed |= name.lower() in (b"content-length", b"transfer-encoding")
 
     def on_headers_complete(self) -> None:
@@ -145,6 +149,8 @@ class Connection:
 
     def on_body(self, part: bytes) -> None:
         self.size, self.digest = self.size + len(part), crc32(part, self.digest)
+        if self._request.capture:
+            self._body += part
 
     def on_message_complete(self) -> None:
         self._done = self._status >= 200
@@ -159,20 +165,3 @@ def _readable(line: socket.socket) -> bool:
     watch = select.poll()
     watch.register(line, select.POLLIN)
     return bool(watch.poll(0))
-
-
-def _message(request: Request, authority: str) -> bytes:
-    body, headers = (request.body or "").encode(), {"host": authority, "accept": "*/*"}
-    kind = "application/json" if body.lstrip()[:1] in (b"{", b"[") else None
-    if request.body_file:
-        body, kind = (
-            Path(request.body_file).read_bytes(),
-            mimetypes.guess_type(request.body_file)[0],
-        )
-    headers |= {"content-type": kind} if kind else {}
-    headers |= headers_of(request)
-    if body or request.method.upper() not in ("GET", "HEAD"):
-        headers["content-length"] = str(len(body))
-    lines = [f"{request.method.upper()} {quote(request.path, _UNRESERVED)} HTTP/1.1"]
-    lines += [f"{name}: {' '.join(value.splitlines())}" for name, value in headers.items()]
-    return "\r\n".join([*lines, "", ""]).encode() + body

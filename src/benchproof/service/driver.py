@@ -13,15 +13,16 @@ from benchproof.bench.turns import Turns
 from benchproof.model import service
 from benchproof.model.metric import METRICS
 from benchproof.model.results import Figure, Results
-from benchproof.service.client import Connection, headers_of
+from benchproof.service.client import Connection
 from benchproof.service.loads import Load, OwnCommand, Requests
 from benchproof.service.process import Broken, Server
+from benchproof.service.scenario import Scenario
 from benchproof.service.turn_taking import examine, measure
 
 # A collector's timing alone moves a server's memory by a few percent.
 _MEMORY = METRICS["total_memory"]._replace(floor=2 * 2**20, least_percent=5)
 _STOP_SECONDS, _BRIEF_STOP_SECONDS, _EXAMINED_STOP_SECONDS = 3, 0.3, 20
-_POLL_SECONDS, _SHORTEST_SECRET = 0.01, 4
+_POLL_SECONDS = 0.01
 
 
 def main() -> None:
@@ -36,6 +37,7 @@ class _Side:
         hidden = ("BENCH_SELECT", "BENCHPROOF_LAUNCHER", service.ORDER)
         self._env = {k: v for k, v in os.environ.items() if not k.startswith(hidden)}
         mark = {f"{service.ORDER}_MARK": f"{self._examined}/mark"} if self._examined else {}
+        self._scenario = Scenario()
         self._server = Server(order.serve, self._env | mark)
 
     def run(self, output: Path) -> None:
@@ -57,7 +59,10 @@ class _Side:
     def _figures(self) -> list[Figure]:
         order, server, turns = self._order, self._server, self._turns
         ready_ns, figures = self._wait_until_ready(), []
-        loads: list[Load] = [Requests(request, order, server) for request in order.requests]
+        for request in (request for request in order.requests if request.once):
+            self._ask_once(request)
+        measured = (request for request in order.requests if not request.once)
+        loads: list[Load] = [Requests(one, order, server, self._scenario) for one in measured]
         if order.load:
             plain = self._env | json.loads(os.environ.get(service.UNPROBED, "{}"))
             plain = {name: value for name, value in plain.items() if value is not None}
@@ -81,12 +86,22 @@ class _Side:
                 figures.append(Figure(service.SERVER, "total_memory", _MEMORY, memory))
         return figures
 
+    def _ask_once(self, request: service.Request) -> None:
+        line = Connection(request, self._server, self._order.timeout, self._scenario)
+        try:
+            line.ask()
+        except Broken as broken:
+            time.sleep(_POLL_SECONDS * 5)  # for its last words
+            raise Broken(f"was asked {request.label}, and that {broken}") from None
+        finally:
+            line.close()
+
     def _wait_until_ready(self) -> int:
         order, server = self._order, self._server
         deadline = time.monotonic() + order.timeout
         server.wait_for_port(order.timeout)
         while order.ready:
-            line = Connection(service.Request(path=order.ready), server, order.timeout)
+            line = Connection(service.Request(path=order.ready), server, order.timeout, Scenario())
             try:
                 line.ask()
                 break
@@ -103,11 +118,7 @@ class _Side:
 
     def _fail(self, key: str, name: str, broken: Broken) -> None:
         """Without a name, the whole workload fails."""
-        problem, log = str(broken), self._server.log_end()
-        values = (v for request in self._order.requests for v in headers_of(request).values())
-        for secret in (word for value in values for word in (value, *value.split()[1:])):
-            if len(secret) >= _SHORTEST_SECRET:
-                problem, log = (text.replace(secret, "[header]") for text in (problem, log))
+        problem, log = map(self._scenario.hidden, (str(broken), self._server.log_end()))
         if self._examined:
             sys.exit(f"{log}\n{name or 'the server'} {problem}")
         self._turns.fail(Case.named(key, name), problem, log)

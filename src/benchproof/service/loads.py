@@ -14,6 +14,7 @@ from benchproof.measure.self_timed import load_problem
 from benchproof.model.service import Request, ServicePlan
 from benchproof.service.client import Connection
 from benchproof.service.process import Broken, Server
+from benchproof.service.scenario import Scenario
 
 _TOOLS = ("wrk", "k6")
 _REQUESTS_A_CONNECTION = 3
@@ -42,10 +43,14 @@ class Load(Protocol):
 
 
 class Requests:
-    def __init__(self, request: Request, order: ServicePlan, server: Server) -> None:
+    def __init__(
+        self, request: Request, order: ServicePlan, server: Server, scenario: Scenario
+    ) -> None:
         self.name, self.concurrent, self.digest = request.label, order.connections > 1, 0
         self._timeout = order.timeout
-        self._lines = [Connection(request, server, order.timeout) for _ in range(order.connections)]
+        self._lines = [
+            Connection(request, server, order.timeout, scenario) for _ in range(order.connections)
+        ]
 
     def turn(self, size: int) -> Turn:
         line, began = self._lines[0], time.perf_counter_ns()

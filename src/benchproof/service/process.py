@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from benchproof.bench.clock import pinned
+from benchproof.bench.policy import QUERIES
 from benchproof.bench.system import LINUX
 from benchproof.measure.command import Command
 from benchproof.measure.launcher import procfs
@@ -38,6 +39,8 @@ class Server:
         with socket.create_server((self.host, 0)) as free:
             self.port: int = free.getsockname()[1]
         self.env = env | {"PORT": str(self.port)}
+        self._statements = tempfile.NamedTemporaryFile() if QUERIES in env else None  # noqa: SIM115
+        self.env |= {QUERIES: self._statements.name} if self._statements else {}
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         self.started_ns = time.perf_counter_ns()
         self._process = subprocess.Popen(
@@ -90,6 +93,11 @@ class Server:
         """With that of the workers which have ended, to the kernel's tick."""
         ticks = sum(int(n) for pid in self._pids for n in procfs.stat(f"/proc/{pid}")[13:15])
         return self._running_ns() + ticks * 10**9 // os.sysconf("SC_CLK_TCK")
+
+    def statements(self) -> list[tuple[str, str]]:
+        """Those that it has sent since it was last asked, with their places, if they are heard."""
+        lines = self._statements.read().decode().split("\n")[:-1] if self._statements else []
+        return [line.partition("\t")[::2] for line in lines]
 
     def memory_bytes(self) -> int:
         return tree_kib(self.find_processes()) * 1024

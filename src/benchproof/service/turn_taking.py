@@ -8,13 +8,14 @@ from statistics import median
 from typing import NamedTuple
 
 from benchproof.bench.policy import ANSWER_BYTES, ENOUGH, MORE, PLENTY, SERVER, Quota
+from benchproof.bench.queries import QueryCount
 from benchproof.bench.turns import Turns
 from benchproof.model.metric import METRICS
 from benchproof.model.results import Figure
 from benchproof.service.loads import Load, OwnCommand, Turn
 from benchproof.service.process import Broken, Server
 
-_TRIAL_TURNS, _TRIAL_SECONDS = 12, 0.05
+_TRIAL_TURNS, _FIRST_TRIAL_TURNS, _TRIAL_NS = 11, 6, 50_000_000
 _CONCURRENT_TURN_NS = 10e6
 # Both sides first make equally many at the same time, which also lets a leak grow.
 _WARM_UP_REQUESTS = 300
@@ -73,17 +74,21 @@ def _trial(load: Load, server: Server, turns: Turns) -> tuple[list[_Taken], dict
         if turns.advice.get("survey") or not turns.connected:
             taken.append(_Taken(load.turn(1), server.cpu_ns()))
         return taken, {}, True
-    first = load.turn(1)
+    first, queries = load.turn(1), QueryCount()
+    queries.samples.append((first.requests, _statements(server)))
     digest, varies = load.digest, False
     server.find_processes()
     taken, began, own = [_Taken(first, server.cpu_ns())], time.monotonic(), time.thread_time()
-    # The same number on both sides, unless they are slow: a server may count its requests.
-    while len(taken) < 2 or (
-        len(taken) < _TRIAL_TURNS and time.monotonic() < began + _TRIAL_SECONDS
+    # The same number on both sides, so that requests which write leave them alike.
+    known_ns = turns.advice.get("facts", {}).get("slower_call_ns")
+    for _ in range(
+        min(_TRIAL_NS // known_ns + 1, _TRIAL_TURNS) if known_ns else _FIRST_TRIAL_TURNS
     ):
-        taken.append(_Taken(load.turn(1), server.cpu_ns()))
+        taken.append(_Taken(turn := load.turn(1), server.cpu_ns()))
+        queries.samples.append((turn.requests, _statements(server)))
         varies |= load.digest != digest
     elapsed = time.monotonic() - began
+    turns.tell_queries(queries.told())
     facts = {"digest": digest, "varies": int(varies), ANSWER_BYTES: first.size or 0}
     share = (time.thread_time() - own) / elapsed
     if share > (_BUSY_CLIENT if load.concurrent else _CLIENT_SHARE) and turns.advice.get("survey"):
@@ -96,8 +101,15 @@ def _trial(load: Load, server: Server, turns: Turns) -> tuple[list[_Taken], dict
     return taken, facts, load.concurrent or parallel
 
 
+def _statements(server: Server) -> list[tuple[str, str]]:
+    """With those that follow an answer."""
+    if sent := server.statements():
+        server.let_settle()
+    return sent + server.statements()
+
+
 def _in_turns(load: Load, server: Server, turns: Turns, size: int, quota: Quota) -> list[_Taken]:
-    """A server may need long to settle, so the first third is dropped, but for its CPU time."""
+    """The first tenth is dropped, since the server has just been moved to its CPU."""
     server.find_processes()
     taken, began = [_Taken(Turn(1), server.cpu_ns())], time.monotonic()
     state, look, falling = MORE, 1, 0
@@ -115,7 +127,7 @@ def _in_turns(load: Load, server: Server, turns: Turns, size: int, quota: Quota)
             f"was still getting faster after {time.monotonic() - began:.0f} s, so its lasting "
             "speed is unknown. Give the service a `ready` path that answers once it is warm"
         )
-    return taken[(len(taken) - 1) // 3 :]
+    return taken[(len(taken) - 1) // 10 :]
 
 
 def _still_warming(taken: list[_Taken]) -> bool:

@@ -10,6 +10,7 @@ from benchproof.stats.shortcuts import Shortcuts
 _INFORMS = Limits(gates=False)
 _LIMITS = {
     **dict.fromkeys(("time", "allocations", "allocated_bytes", "memory", "throughput"), Limits()),
+    **dict.fromkeys(("queries", "size"), Limits()),
     **dict.fromkeys(("cpu_time", "p99", "ready", "response_size", "instructions"), _INFORMS),
     **dict.fromkeys(("peak_memory", "device_memory"), Limits(floor=2**20)),
     "total_memory": Limits(floor=4 * 2**20, least_percent=10),
@@ -83,6 +84,7 @@ FIFTH = replace(
         memory_floors=(64 << 10, 2 << 10, 16 << 10),
     ),
 )
+SIXTH = replace(FIFTH, name="signs/v6", counts=(*FIFTH.counts, "custom:"), fewest_in_tests=2)
 
-METHODS = {method.name: method for method in (FIRST, SECOND, THIRD, FOURTH, FIFTH)}
+METHODS = {method.name: method for method in (FIRST, SECOND, THIRD, FOURTH, FIFTH, SIXTH)}
 CURRENT = [*METHODS.values()][-1]

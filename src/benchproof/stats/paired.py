@@ -128,6 +128,8 @@ class Method:
     proves_finer: bool = False
     """A time that is judged coarsely has still regressed if the user's threshold is proved."""
     in_tests: "InTests | None" = None
+    fewest_in_tests: float = 0
+    """The further queries that count in an ordinary test. One more is everyday work."""
     judges_solo: bool = False
     """It can judge the mixed design."""
 
@@ -217,6 +219,22 @@ class Method:
             verdict: Verdict = "regressed" if mean > 0 else "improved"
             return Judgement(verdict, centre, mean, interval, tail=True)
         return Judgement("inconclusive", centre, mean, interval)
+
+    def judge_exact(
+        self, before: Sequence[float], after: Sequence[float], percent: float, floor: float
+    ) -> Verdict:
+        """Of a figure without noise. Where it varies, every value must show the change."""
+
+        def beyond(low: float, high: float) -> bool:
+            return high > low and high - low >= max(low * percent / 100, floor)
+
+        old, new = ((min(values), max(values)) for values in (before, after))
+        if beyond(old[1], new[0]):
+            return "regressed"
+        if beyond(new[1], old[0]):
+            return "improved"
+        far = old != new and (beyond(old[0], new[1]) or beyond(new[0], old[1]))
+        return "inconclusive" if far else "unchanged"
 
     def at_most(self, changes: Sequence[float], threshold: float, facts: Facts) -> Bound:
         """What is known of an open verdict."""

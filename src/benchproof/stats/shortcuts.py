@@ -20,6 +20,7 @@ class Shortcuts(Method):
     clear_stakes: Stakes
     """Those for `unchanged`."""
     counts: tuple[str, ...]
+    """Metrics, or with a colon their prefixes."""
     count_share: float
     """Of the error rate, for all counts together."""
     count_rounds: int
@@ -36,7 +37,7 @@ class Shortcuts(Method):
     """For noisy figures: a change, while the run has shown too little; thresholds, after that."""
 
     def is_count(self, metric: str) -> bool:
-        return metric in self.counts
+        return "".join(metric.partition(":")[:2]) in self.counts
 
     def alpha(self, whole: float, family: int, restarted: int, count: bool = False) -> float:
         share = self.count_share if count else 1 - self.count_share

@@ -1,5 +1,7 @@
 """`check`: compare two states of a git repository."""
 
+import re
+import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import wraps
@@ -8,6 +10,8 @@ from typing import Any, Unpack
 from msgspec import structs
 
 from benchproof.cluster.shards import parse_shard
+from benchproof.config.secrets import Secrets
+from benchproof.config.selection import as_list
 from benchproof.config.settings import Settings
 from benchproof.engine.checker import Checker
 from benchproof.engine.options import CheckOptions, spelled_out
@@ -15,7 +19,7 @@ from benchproof.engine.result import Result
 from benchproof.errors import RunFolderError, UsageError
 from benchproof.measure.checkout import revisions
 from benchproof.measure.checkout.git import Repository
-from benchproof.model.manifest import Source
+from benchproof.model.manifest import SIDES, Side, Source
 from benchproof.model.outcome import REGRESSED
 from benchproof.store.catalogue import find_run
 from benchproof.store.reader import read_manifest
@@ -32,26 +36,33 @@ def check(
     rebuild: bool = False,
     shard: str | None = None,
     cluster: str | None = None,
+    baseline_env: Sequence[str] = (),
+    candidate_env: Sequence[str] = (),
     **options: Unpack[CheckOptions],
 ) -> Result:
     """Measure a command, or the configured workloads, in two checkouts, and store the run.
 
     The baseline may also be a stored run, such as `latest`. It defaults to the merge base with the
-    default branch, and the candidate to the working tree.
+    default branch, and the candidate to the working tree. If a side has variables of its own, each
+    as NAME=VALUE, the baseline defaults to the candidate's files.
     """
     if shard is not None and cluster is not None:
         raise UsageError("a cluster makes its own shards; give --shard or --cluster, not both")
     place = None if shard is None else parse_shard(shard)
-    checker = Checker.asking(command, options, rebuild=rebuild)
+    variables = _own_variables(baseline_env, candidate_env)
+    checker = Checker.asking(command, options, rebuild=rebuild, variables=variables)
     repository = checker.repository
     new = (
         revisions.named(repository, candidate) if candidate else revisions.working_tree(repository)
     )
     if base:
         old = _of_a_run(repository, base) or revisions.named(repository, base)
+    elif variables:
+        old = new
     else:
         old = revisions.fork_point(repository, new, checker.choice.project.config.base)
-    plan = checker.plan(old, new)
+    labelled = (_with(one, variables.get(s)) for s, one in zip(SIDES, (old, new), strict=True))
+    plan = checker.plan(*labelled)
     accept = (*(plan.settings.accept or ()), *revisions.trailers(repository, old, new, _TRAILER))
     plan = replace(plan, settings=replace(plan.settings, accept=accept))
     if cluster is not None:
@@ -59,6 +70,19 @@ def check(
 
         return measure_on_cluster(checker, plan, cluster, options.get("on_progress"))
     return checker.measure(plan.part(*place) if place else plan, options.get("on_progress"))
+
+
+def _own_variables(*given: Sequence[str]) -> dict[Side, list[str]]:
+    found = {side: as_list(texts) for side, texts in zip(SIDES, given, strict=True) if texts}
+    for side, text in ((side, text) for side, texts in found.items() for text in texts):
+        if not re.fullmatch(r"[A-Za-z_]\w*=[^\0]*", text):
+            raise UsageError(f"--{side}-env takes NAME=VALUE, such as CC=clang")
+    return found
+
+
+def _with(source: Source, variables: list[str] | None) -> Source:
+    shown = Secrets.of(variables).text(shlex.join(variables or ()))
+    return structs.replace(source, label=f"{source.label} with {shown}") if shown else source
 
 
 def _of_a_run(repository: Repository, name: str) -> Source | None:

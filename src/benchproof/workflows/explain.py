@@ -86,7 +86,8 @@ def explain(
         )
         if any(row.tests and row.verdict == "regressed" for row in analysis.comparisons):
             message = "a finding from tests names its function already"
-        analysis.notes.append(NoteRow(kind="nothing_to_explain", message=message))
+        if not any(row.pieces and row.verdict == "regressed" for row in analysis.comparisons):
+            analysis.notes.append(NoteRow(kind="nothing_to_explain", message=message))
         return Result(analysis, folder, outcome_of(analysis).exit_status(bool(settings.strict)))
     with tempfile.TemporaryDirectory(prefix="benchproof-") as scratch:
         examination = Examination(
@@ -162,7 +163,8 @@ def _examine(
     if isinstance(asked, Race):
         result = run_race(asked, settings, measure, listener)
     else:
-        asked = structs.replace(asked, selection=[] if asked.command or asked.serve else names)
+        selection = [] if asked.command or asked.serve else names
+        asked = structs.replace(asked, selection=selection, sizes=[])
         checker = Checker.of(Repository.around(here), asked, replace(settings, metrics=("time",)))
         plan = checker.plan(manifest.sources["baseline"], manifest.sources["candidate"])
         result = checker.measure(replace(plan, suite_files=manifest.suite_files), listener, measure)

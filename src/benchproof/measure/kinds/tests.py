@@ -13,7 +13,7 @@ from benchproof.measure.kinds.kind import Kind, Subset
 from benchproof.measure.launcher.messages import Launch
 from benchproof.measure.program import Program
 from benchproof.model import tested
-from benchproof.model.metric import Metric
+from benchproof.model.metric import Metric, own_figure
 from benchproof.model.results import Figure, Results
 from benchproof.model.tested import Observation
 
@@ -67,6 +67,8 @@ class Tests(Kind):
                     tested.series_key("", test),
                 )
                 yield Figure(test, metric, traits, max(size, 0), key=key)
+            for name, value in seen[test].figures.items():
+                yield Figure(test, *own_figure(name), value, key=tested.series_key("", test))
 
 
 def _of_a_function(subject: Subject, one: Observation) -> Iterator[Figure]:

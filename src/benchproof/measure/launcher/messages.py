@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from benchproof.measure.launcher.shell import script_words
 from benchproof.measure.launcher.talk import Begin
+from benchproof.model.counts import Queries
 from benchproof.stats.clocks import Usage
 
 Output = Literal["drain", "pipe", "null", "inherit", "log"]
@@ -100,6 +101,7 @@ class Report(Struct):
     steady: set[str] = set()
     answers: dict[str, int] = {}
     """By name."""
+    queries: dict[str, Queries] = {}
     failed: dict[str, Fault] = {}
     running: dict[str, str] = {}
     """The names of those that began, and were never heard to end."""

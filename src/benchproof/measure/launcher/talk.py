@@ -2,6 +2,8 @@
 
 from msgspec import Struct
 
+from benchproof.model.counts import Queries
+
 
 class _Message(Struct, tag_field="say", tag=str.lower):
     pass
@@ -51,6 +53,10 @@ class Returned(_Message):
     digest: int
 
 
+class Queried(_Message):
+    queries: Queries
+
+
 class Running(_Message):
     """What a hang or a crash is to be put down to, in place of the benchmark last announced."""
 
@@ -70,4 +76,6 @@ class Remark(_Message):
     message: str
 
 
-Message = Next | Begin | Steady | Returned | Running | BenchmarkFailed | Withdrawn | Remark
+Message = (
+    Next | Begin | Steady | Returned | Queried | Running | BenchmarkFailed | Withdrawn | Remark
+)

@@ -22,6 +22,7 @@ from benchproof.measure.launcher.talk import (
     BenchmarkFailed,
     Message,
     Next,
+    Queried,
     Remark,
     Returned,
     Running,
@@ -176,10 +177,10 @@ class TurnOrder:
     def _note(
         self,
         client: Client,
-        message: Next | Steady | Returned | Running | BenchmarkFailed | Withdrawn | Remark,
+        message: Message,
     ) -> object:
         owner, report = client.owner, client.owner.report
-        if not isinstance(message, Steady | Returned | Remark):
+        if not isinstance(message, Steady | Returned | Queried | Remark):
             report.running.pop(client.running, None)
         if isinstance(message, Next | Running) and message.key:
             client.running, report.running[message.key] = message.key, message.name
@@ -207,6 +208,8 @@ class TurnOrder:
                 report.steady.add(client.benchmark.key)
             case Returned():
                 report.answers[client.benchmark.name] = message.digest
+            case Queried():
+                report.queries[client.benchmark.key] = message.queries
             case BenchmarkFailed():
                 fault = Fault(message.name, message.problem, message.details)
                 report.failed.setdefault(message.key, fault)

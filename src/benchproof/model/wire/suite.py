@@ -11,7 +11,7 @@ from msgspec import Meta, Struct
 
 from benchproof import errors
 from benchproof.model.lines import NOT_JSON, numbered, required_object
-from benchproof.model.metric import Reading
+from benchproof.model.metric import SMALLEST, Reading, own_figure
 from benchproof.model.wire.receipt import (
     MOST_BENCHMARKS,
     MOST_SAMPLES,
@@ -75,6 +75,7 @@ class _BenchEnd(Allocations, frozen=True):
     paired_samples: Any = None
     first_call_ns: Any = None
     device_peak_bytes: Any = None
+    own_figures: Any = None
 
 
 _decode_row = msgspec.json.Decoder(_BenchEnd).decode
@@ -105,6 +106,8 @@ class Row(NamedTuple):
     at_once: bool = False
     further: Sequence[tuple[str, int]] = ()
     """Other metrics, each with its figure."""
+    own: Sequence[tuple[str, float]] = ()
+    """The numbers that its test has recorded, by name."""
 
     def readings(self) -> list[Reading]:
         reading = partial(Reading, self.key, f"{self.suite}/{self.id}", group=self.group)
@@ -117,6 +120,9 @@ class Row(NamedTuple):
         if count is not None and size is not None:
             readings.append(reading("allocations", count, self.attribution))
             readings.append(reading("allocated_bytes", size, self.attribution))
+        for name, value in self.own:
+            metric, traits = own_figure(name)
+            readings.append(reading(metric, value, "suite", traits=traits))
         return readings + [reading(metric, value, "suite") for metric, value in self.further]
 
 
@@ -245,4 +251,9 @@ def _checked(row: _BenchEnd, suite: str, line: int, keep_samples: bool, keep_tur
         row.group if isinstance(row.group, str) else None,
         row.paired_samples == "at_once",
         tuple((metric, n) for metric, n in further if type(n) is int and 0 < n <= LARGEST),
+        tuple(
+            (name, n)
+            for name, n in (row.own_figures.items() if isinstance(row.own_figures, dict) else ())
+            if type(n) in (int, float) and (n == 0 or SMALLEST <= n <= LARGEST)
+        ),
     )

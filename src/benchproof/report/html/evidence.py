@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterator
 from typing import cast
 
-from benchproof.model.analysis import Analysis
+from benchproof.model.analysis import Analysis, Comparison
 from benchproof.model.details import Details
 from benchproof.model.evidence import TRACED, Explanation
 from benchproof.report.causes import remarks_on, signed
@@ -19,16 +19,18 @@ from benchproof.report.html.parts import (
     quantity,
     section,
 )
-from benchproof.report.table import subject
+from benchproof.report.pieces import risen
+from benchproof.report.table import metric_name, subject
 from benchproof.units import format_count, format_place
 
-_MOST_CURVES = 6
+_MOST_CURVES, _MOST_TABLES = 6, 20
 
 
 def evidence_sections(analysis: Analysis, details: Details) -> list[Section]:
     found = analysis.explanations
     profiles = (part for at, one in enumerate(found) for part in _profile(one, details, at))
     return [
+        *section("pieces", "What grew", *map(_pieces, risen(analysis)[:_MOST_TABLES])),
         *section("profiles", "Profiles", *profiles),
         *section("zones", "Tracy zones", *map(_zones, found)),
         *section("counters", "Counters", _shifts(analysis), *map(_counters, found)),
@@ -43,6 +45,25 @@ def evidence_sections(analysis: Analysis, details: Details) -> list[Section]:
         *section("coz", "Coz curves", *_curves(analysis)),
         *section("unavailable", "Instruments not used", _unavailable(analysis)),
     ]
+
+
+def _pieces(row: Comparison) -> Part:
+    rows = [
+        (
+            one.name,
+            one.place,
+            before_and_after(one.baseline, one.candidate, row.unit),
+            signed(one.candidate - one.baseline, row.unit),
+        )
+        for one in row.pieces
+    ]
+    header = (
+        "statement" if row.metric == "queries" else "part",
+        "where",
+        metric_name(row.metric),
+        "growth",
+    )
+    return Part(row.benchmark or row.workload, header=header, rows=rows, right=header[2:])
 
 
 def _profile(one: Explanation, details: Details, at: int) -> Iterator[Part]:

@@ -66,6 +66,7 @@ RUNTIME = Runtime(
     format_of=lambda line: "go" if command.is_go_bench(line) else None,
     in_turns=command.in_turns,
     relink=layouts.relink,
+    own_heap=True,
     testing=tests.TESTING,
     syntaxes=tests.SYNTAXES,
     has_profiler=True,

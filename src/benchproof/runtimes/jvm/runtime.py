@@ -51,6 +51,7 @@ RUNTIME = Runtime(
     in_turns=jmh.in_turns,
     watch=classes.watch,
     alike=classes.alike,
+    own_heap=True,
     syntaxes=by_grammar("java.language", ".java"),
     has_profiler=True,
 )

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from benchproof.compiled import harnesses
 from benchproof.instruments.outline import by_grammar
 from benchproof.measure.conventions import BuildTool, Conventions
-from benchproof.runtimes.native import layouts, same_code
+from benchproof.runtimes.native import layouts, same_code, symbols
 from benchproof.runtimes.runtime import Runtime
 from benchproof.runtimes.tree import Suggestion, Tree
 
@@ -50,5 +50,6 @@ RUNTIME = Runtime(
     alike=same_code.alike,
     executed=same_code.executed,
     relink=layouts.relink,
+    pieces=symbols.pieces,
     syntaxes=by_grammar("cpp.language", _SOURCES, native=True, keeps_its_file=False),
 )

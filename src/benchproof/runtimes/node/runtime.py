@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterator
 
 from benchproof.measure.conventions import Conventions
-from benchproof.runtimes.node import harnesses, installers, tests
+from benchproof.runtimes.node import bundles, harnesses, installers, tests
 from benchproof.runtimes.runtime import Runtime
 from benchproof.runtimes.tree import Suggestion, Tree
 
@@ -42,6 +42,8 @@ RUNTIME = Runtime(
     dependencies=installers.DEPENDENCIES,
     drive=harnesses.driven,
     watch=harnesses.watch,
+    pieces=bundles.pieces,
+    own_heap=True,
     testing=tests.TESTING,
     syntaxes=tests.SYNTAXES,
     has_profiler=True,

@@ -32,7 +32,8 @@ def arrange(place: Workplace) -> Arrangement:
 @lru_cache(maxsize=1)
 def _prepare(sides: Sides) -> dict[str, str]:
     (folder := sides.scratch / "site").mkdir(exist_ok=True)
-    for source, name in (("own_code", "sitecustomize"), ("recorder", "_benchproof_recorder")):
+    for source in ("own_code", "recorder", "statements"):
+        name = "sitecustomize" if source == "own_code" else f"_benchproof_{source}"
         hook = shutil.copyfile(Path(own_code.__file__).with_stem(source), folder / f"{name}.py")
         py_compile.compile(str(hook), doraise=True)
     sources, roots = [name for name in sides.files if name.endswith(".py")], sides.roots

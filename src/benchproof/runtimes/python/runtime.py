@@ -86,6 +86,7 @@ RUNTIME = Runtime(
     equip=lambda program: lending.lend(program).sized_by("PYTHON_CPU_COUNT"),
     drive=asv.driven,
     syntaxes={".py": Syntax(source.outline, source.values)},
+    counts_queries=True,
     testing=tests.TESTING,
     has_profiler=True,
 )
