@@ -1,4 +1,4 @@
-"""Real servers on an idle and a loaded machine, beside wrk on one side and then on the other for as long.
+"""Real servers, idle and loaded, beside wrk on one side and then on the other for as long.
 
 Needs go, node and wrk, and on PATH uvicorn with FastAPI and gunicorn with Flask.
 """
@@ -97,7 +97,13 @@ def measure(kind, work, case, state, tries, peer_tries):
     change = median(latency(analysis)["percent_change"] for analysis, _ in found)
     verdicts = tally(overall(analysis) for analysis, _ in found)
     quick = sum(overall(analysis) == "unchanged" and took <= 30 for analysis, took in found)
-    figures = (f"{change:+.1f}%", f"{seconds:.0f}", quick, "; ".join(sorted(moved)), ", ".join(theirs))
+    figures = (
+        f"{change:+.1f}%",
+        f"{seconds:.0f}",
+        quick,
+        "; ".join(sorted(moved)),
+        ", ".join(theirs),
+    )
     line(kind, case, state, verdicts, *figures)
     said = [
         (r["metric"], r["verdict"][:3], round(r["percent_change"], 1), r["rounds"]) for r in rows

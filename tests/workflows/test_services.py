@@ -257,3 +257,21 @@ def test_servers_take_turns_without_what_only_linux_has(repo, cli, monkeypatch):
     done = cli("check", "--serve", SERVE, "--request", "/slow", "-r1", "--json")
     [time] = (r for r in done.json["comparisons"] if r["benchmark"] and r["metric"] == "time")
     assert time["design"] == "lockstep" and time["percent_change"] > 300
+
+
+def test_both_sides_get_the_same_requests_and_no_secret_is_stored(repo, tmp_path):
+    log = f"open('{tmp_path}/' + os.environ['BENCHPROOF_ROOT'][-1], 'ab').write(path)"
+    token = "body = b'%x' % (0xbee0 + os.getpid() % 16) if path == b'/login' else body"
+    other = f"{log}; {token}; path = path[:5]"
+    repo.commit({"server.py": SERVER.format(slow="pass", other=other, start="")})
+    repo.write({"server.py": SERVER.format(slow="time.sleep(0.02)", other=other, start="")})
+    login = '{ path = "/login", once = true, capture = { key = "regex:.+" } }'
+    config = f'[workloads.a]\nserve = "{SERVE}"\nrequests = [{login}, "/slow", "%s"]'
+    repo.write({"benchproof.toml": config % "/other"})
+    assert not check(settings=ONCE).analysis.failures
+    assert (tmp_path / "a").read_text() == (tmp_path / "b").read_text()
+    refusal = f"{token}; status = 403 if b'bee' in path else 200; print(request, flush=True)"
+    repo.write({"server.py": SERVER.format(slow="pass", other=refusal, start="")})
+    repo.write({"benchproof.toml": config % "/{key}"})
+    [failure] = check(settings=ONCE).analysis.failures
+    assert "GET /[secret] " in failure.error_output and "bee" not in failure.error_output
