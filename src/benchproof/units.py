@@ -60,3 +60,9 @@ def parse_percent(text: str) -> float:
     if not math.isfinite(percent):
         raise UsageError(f"{text!r} is not a percentage; write it as 2, 0.5 or 5%")
     return percent
+
+
+def worse_by(percent: float | None, higher_is_better: bool) -> float:
+    """A change as a logarithm that rises as things get worse. A rise from zero counts as double."""
+    change = math.log(2) if percent is None else math.log1p(max(percent / 100, -0.999999))
+    return -change if higher_is_better else change

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from benchproof.analysis.unpaired import LEAST_THRESHOLD
 from benchproof.model.analysis import Analysis
 from benchproof.model.history import Lack, StoredFigure
+from benchproof.model.manifest import SuiteFiles
 
 
 def figures(analysis: Analysis, run_id: str) -> Iterator[StoredFigure]:
@@ -29,7 +30,7 @@ def figures(analysis: Analysis, run_id: str) -> Iterator[StoredFigure]:
             )
 
 
-def lacks(analysis: Analysis) -> Iterator[Lack]:
+def lacks(analysis: Analysis, suite: SuiteFiles | None) -> Iterator[Lack]:
     for one in analysis.failures:
         detail = one.problem
         if one.benchmark:
@@ -42,9 +43,13 @@ def lacks(analysis: Analysis) -> Iterator[Lack]:
             kind="failed",
             side=one.side,
             detail=detail,
+            error_output=one.error_output,
         )
     for gone in (one for one in analysis.unmatched if one.change == "removed"):
         yield Lack(workload=gone.workload, benchmark=gone.benchmark, kind="removed")
+    # Beside an added one, a check takes it for renamed. Its trend ends all the same.
+    for workload, name in suite.removed if suite and suite.taken_from == "candidate" else ():
+        yield Lack(workload=workload, benchmark=name, kind="removed")
     failed = {one.workload for one in analysis.failures if one.benchmark is None}
     for name in (w.workload for w in analysis.workloads if w.workload not in failed):
         rows = [row for row in analysis.comparisons if row.workload == name and row.gates]
@@ -53,4 +58,7 @@ def lacks(analysis: Analysis) -> Iterator[Lack]:
             why = "the budget ran out" if analysis.stopped == "budget" else "it was interrupted"
             yield Lack(workload=name, kind="cut", detail=why)
         elif count:
-            yield Lack(workload=name, kind="open", detail=f"{count} of {len(rows)} comparisons")
+            names = {row.benchmark or "" for row in rows if row.verdict == "inconclusive"}
+            some = () if "" in names else tuple(sorted(names))
+            detail = f"{count} of {len(rows)} comparisons"
+            yield Lack(workload=name, kind="open", detail=detail, still_open=some)

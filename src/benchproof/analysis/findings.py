@@ -1,6 +1,5 @@
 """Ranking the comparisons that got worse, and writing them as the format's findings."""
 
-import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -44,12 +43,6 @@ def worsening(row: Comparison, percent: float | None = None) -> float | None:
     if not row.higher_is_better:
         return percent
     return -100 if percent is None else 100 * (100 / max(100 + percent, 1e-6) - 1)
-
-
-def worse_by(percent: float | None, higher_is_better: bool) -> float:
-    """A change as a logarithm that rises as things get worse. A rise from zero counts as double."""
-    change = math.log(2) if percent is None else math.log1p(max(percent / 100, -0.999999))
-    return -change if higher_is_better else change
 
 
 def with_findings(

@@ -1,5 +1,6 @@
 """Where a history is blind, and which of its benchmarks are gone."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import pairwise
@@ -7,7 +8,9 @@ from itertools import pairwise
 from msgspec.structs import replace
 
 from benchproof.analysis.timeline import Commands, Placed
-from benchproof.model.history import Commit, Hole, Indexed, Trend
+from benchproof.model.history import Commit, Hole, Indexed, Lack, Trend
+
+_COMMITS_WITHOUT = 3
 
 
 def holes(
@@ -27,7 +30,9 @@ def holes(
         hole for hole in _unlinked(trends, commands) if (hole.workload, hole.commit) not in known
     )
     order = {one.commit: at for at, one in enumerate(line)}
-    return sorted(dict.fromkeys(found), key=lambda hole: order[hole.commit])
+    # Both comparisons with a broken commit show its failure, each with its own paths.
+    distinct = {replace(hole, error_output=""): hole for hole in found}
+    return sorted(distinct.values(), key=lambda hole: order[hole.commit])
 
 
 def _of_run(
@@ -41,33 +46,48 @@ def _of_run(
         ran = run.finished and all(lack.benchmark for lack in failed)
         for side, commit in (("baseline", old), ("candidate", new)):
             for whole in (True, False):
-                own = [x.detail for x in failed if (x.side, x.benchmark is None) == (side, whole)]
+                own = [x for x in failed if (x.side, x.benchmark is None) == (side, whole)]
                 # A benchmark that fails in the baseline alone is no failure of the run.
                 if commit and (own or (ran and (whole or side == "candidate"))):
-                    hole = partial(Hole, commit=commit, workload=workload, kind="failed")
-                    yield (workload, commit, whole), [hole(detail=detail) for detail in own]
+                    yield (workload, commit, whole), [_failure(commit, lack) for lack in own]
         if old and old != new:
             command = commands.comparing(workload, old, new)
             hole = partial(Hole, commit=new, workload=workload, command=command)
             unsettled = [
-                hole(kind=lack.kind, detail=lack.detail)
+                hole(kind=lack.kind, detail=lack.detail, benchmarks=lack.still_open)
                 for lack in lacks
                 if lack.kind == "cut" or lack.kind == "open"
             ]
             yield (workload, old, new), unsettled
 
 
+def _failure(commit: str, lack: Lack) -> Hole:
+    return Hole(
+        commit=commit,
+        workload=lack.workload,
+        kind="failed",
+        detail=lack.detail,
+        benchmarks=(lack.benchmark,) if lack.benchmark else (),
+        error_output=lack.error_output,
+    )
+
+
 def _unlinked(trends: Sequence[Trend], commands: Commands) -> Iterator[Hole]:
+    gaps: dict[tuple[str, str, str], set[str]] = {}
     for trend in trends:
-        for old, new in pairwise(trend.points):
-            if new.gap:
-                yield Hole(
-                    commit=new.commit,
-                    workload=trend.workload,
-                    kind="unlinked",
-                    detail=f"nothing compares it with {old.commit[:10]}",
-                    command=commands.comparing(trend.workload, old.commit, new.commit),
-                )
+        for old, new in (pair for pair in pairwise(trend.points) if pair[1].gap):
+            gaps.setdefault((trend.workload, old.commit, new.commit), set()).add(
+                trend.benchmark or ""
+            )
+    for (workload, before, commit), names in gaps.items():
+        yield Hole(
+            commit=commit,
+            workload=workload,
+            kind="unlinked",
+            detail=f"nothing compares it with {before[:10]}",
+            command=commands.comparing(workload, before, commit),
+            benchmarks=() if "" in names else tuple(sorted(names)),
+        )
 
 
 def with_removals(
@@ -81,9 +101,30 @@ def with_removals(
         for lack in (lack for lack in one.lacks if lack.kind == "removed"):
             name, at = (lack.workload, lack.benchmark), placed[one.run.run_id].candidate
             gone[name] = max(gone.get(name, 0), at)
+    measured = [(placed[one.run.run_id].candidate, one) for one in runs if one.run.run_id in placed]
+    dropped = {name: _dropped(name, measured) for name in {trend.workload for trend in trends}}
+    ends = (
+        min(
+            (
+                at
+                for at in (gone.get((t.workload, t.benchmark), 0), dropped[t.workload])
+                if at > order[t.points[-1].commit]
+            ),
+            default=0,
+        )
+        for t in trends
+    )
     return [
-        replace(trend, removed_by=line[at].commit)
-        if (at := gone.get((trend.workload, trend.benchmark), 0)) > order[trend.points[-1].commit]
-        else trend
-        for trend in trends
+        replace(trend, removed_by=line[at].commit) if at else trend
+        for trend, at in zip(trends, ends, strict=True)
     ]
+
+
+def _dropped(workload: str, measured: list[tuple[int, Indexed]]) -> int:
+    """The place from which on a workload is gone, or 0. A run of some workloads proves nothing."""
+    last = max((at for at, run in measured if workload in run.plans), default=math.inf)
+    later = [(at, run) for at, run in measured if at > last]
+    if whole := [at for at, run in later if run.whole]:
+        return min(whole)
+    places = {at for at, _ in later}
+    return min(places) if len(places) >= _COMMITS_WITHOUT else 0

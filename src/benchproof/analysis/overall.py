@@ -4,10 +4,11 @@ import math
 from collections.abc import Iterable
 from statistics import fmean, median
 
-from benchproof.analysis.findings import Graded, worse_by
+from benchproof.analysis.findings import Graded
 from benchproof.analysis.workload_state import WorkloadState
 from benchproof.model.analysis import Comparison, Overall
 from benchproof.stats.sign import median_interval
+from benchproof.units import worse_by
 
 
 def of_rounds(state: WorkloadState, rows: list[Comparison], confidence: float) -> list[Overall]:

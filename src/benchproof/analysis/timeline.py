@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from benchproof.model.bisection import Bisection
-from benchproof.model.history import Change, Commit, Indexed, Trend
+from benchproof.model.history import Change, Commit, Hole, Indexed, Trend
 
 
 class Placed(NamedTuple):
@@ -69,18 +69,21 @@ def completed(
     places: Mapping[str, int],
     bisections: Mapping[str, Bisection],
     commands: Commands,
+    holes: Sequence[Hole],
 ) -> Trend:
     """Says of each change how many commits it spans, and what to run next."""
     changes = []
+    failed = {places[one.commit] for one in holes if one.kind == "failed" and one.concerns(trend)}
     for change in (part for c in trend.changes for part in _narrowed(c, trend, places, bisections)):
         count, command = places[change.commit] - places[change.since], None
         searched = change.folder in bisections
-        # Bisect follows only regressions.
-        to_bisect = change.worse and change.kind == "step" and count > 1 and not searched
+        broken = sum(places[change.since] < at < places[change.commit] for at in failed)
+        # Bisect follows only regressions, and needs a commit in between that works.
+        to_bisect = change.worse and change.kind == "step" and count - broken > 1 and not searched
         if to_bisect or not change.proved:
             verb = "bisect" if change.proved else "check"
             command = commands.comparing(trend.workload, change.since, change.commit, verb)
-        changes.append(replace(change, commits=count, command=command))
+        changes.append(replace(change, commits=count, command=command, broken=broken))
     return replace(trend, changes=changes)
 
 

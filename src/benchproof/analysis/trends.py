@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
 from statistics import median
 from typing import Literal
 
@@ -13,12 +12,13 @@ from benchproof.analysis.timeline import Placed
 from benchproof.model.history import Change, Commit, Point, StoredFigure, Trend
 from benchproof.model.metric import METRICS
 from benchproof.stats import steps
-from benchproof.stats.chain import Chain, Link
+from benchproof.stats.chain import Chain, Link, levels_so_far
 
 # A verdict's interval is some four standard errors to each side. A lead must be as clear.
 _ERRORS = 4
 _MOVED = ("regressed", "improved")
 _MOST_LOG = 300
+_MOSTLY = 0.7
 
 
 def trends(
@@ -80,24 +80,9 @@ class _Course:
                 Point(commit=commit, value=self.values[at], gap=at in gaps)
                 for commit, at in order.items()
             ],
-            changes=list(self._with_fixes(sorted(changes, key=lambda c: order[c.commit]))),
+            changes=sorted(changes, key=lambda change: order[change.commit]),
+            threshold_percent=self.model.threshold_percent,
         )
-
-    def _with_fixes(self, changes: list[Change]) -> Iterator[Change]:
-        """Only changes that were found can undo one, since the points wander by themselves."""
-        sizes = [self._size(change) * (1 if change.worse else -1) for change in changes]
-        for at, change in enumerate(changes):
-            left = list(zip(changes[at:], accumulate(sizes[at:]), strict=True))[1:]
-            fixes = (
-                later.commit for later, rest in left if rest < self.threshold and not later.worse
-            )
-            yield replace(change, fixed_by=next(fixes, None) if change.worse else None)
-
-    def _size(self, change: Change) -> float:
-        if change.percent_change is not None and change.percent_change > -100:
-            return abs(math.log1p(change.percent_change / 100))
-        old, new = (self.values[self.commits.index(c)] for c in (change.since, change.commit))
-        return abs(_log(new) - _log(old))
 
 
 def _log(value: float) -> float:
@@ -136,9 +121,11 @@ def _paired(group: list[tuple[Placed, StoredFigure]], line: Sequence[Commit]) ->
         if one.verdict in _MOVED:
             proved[min(start, end), max(start, end)] = change if start < end else -change
     chain, last = Chain(len(places), links), len(places) - 1
-    # From the oldest figure, so that a new commit leaves the earlier points where they are.
+    # From the first figure on, so that a new comparison leaves the earlier points where they are.
+    levels, first = levels_so_far(len(places), links), links[0].start
     values = [
-        measured[at] and math.exp(min(_log(measured[0]) + chain.change(0, at), _MOST_LOG))
+        measured[at]
+        and math.exp(min(_log(measured[first]) + levels[at] - levels[first], _MOST_LOG))
         for at in places.values()
     ]
     course = _Course(group[-1][1], [line[at].commit for at in places], values)
@@ -148,7 +135,8 @@ def _paired(group: list[tuple[Placed, StoredFigure]], line: Sequence[Commit]) ->
         for at, size in sizes.items()
     ]
     gaps = {at for at in range(1, last + 1) if not chain.linked(at - 1, at)}
-    changes += _creep(course, chain, proved, sizes, gaps)
+    direct = {max(link[:2]) for link in links if abs(link.end - link.start) == 1}
+    changes += _creep(course, chain, proved, sizes, gaps, direct)
     return course.trend(None, gaps, [_sourced(change, sources) for change in changes])
 
 
@@ -180,8 +168,23 @@ def _creep(
     proved: dict[tuple[int, int], float],
     sizes: dict[int, float],
     gaps: set[int],
+    direct: set[int],
 ) -> Iterator[Change]:
-    """What the steps leave unexplained: first of proved spans, then of the chain since."""
+    """What the steps leave unexplained: first of proved spans, then of the chain since.
+
+    `direct` are the places that a comparison links to the one before.
+    """
+
+    def located(start: int, end: int, size: float, sure: bool) -> Change:
+        """It has crept only if every commit was looked at, and none has most of it."""
+        inner = [at for at in range(start + 1, end + 1) if at not in sizes]
+        if blind := [at for at in inner if at not in direct]:
+            return course.change("step", blind[0] - 1, blind[-1], size, sure)
+        most = max(inner, key=lambda at: chain.change(at - 1, at) / size, default=end)
+        if chain.change(most - 1, most) / size > _MOSTLY:
+            return course.change("step", most - 1, most, size, proved=False)
+        return course.change("creep", start, end, size, sure)
+
     since = 0
     for (start, end), whole in sorted(proved.items()):
         inside = [at for at in sizes if start < at <= end]
@@ -190,9 +193,9 @@ def _creep(
         clear = not inside or abs(rest) > _ERRORS * error
         if start >= since and end > start + 1 and clear and course.matters(start, end, rest):
             since = end
-            yield course.change("creep", start, end, rest, proved=not inside)
+            yield located(start, end, rest, not inside)
     start, end = max(since, 0, *sizes, *gaps), len(course.values) - 1
     size = chain.change(start, end)
     clear = abs(size) > _ERRORS * chain.error(start, end)
     if end > start + 1 and clear and course.matters(start, end, size):
-        yield course.change("creep", start, end, size, proved=False)
+        yield located(start, end, size, False)

@@ -12,6 +12,8 @@ from benchproof.model.history import Indexed
 from benchproof.model.manifest import SIDES
 from benchproof.model.progress import Listener, Progress
 
+_LONGEST_BRIDGE = 10
+
 
 class Measured(list[Result]):
     """The runs that were made."""
@@ -44,8 +46,9 @@ class Backfill:
 
     def measure(self, line: list[str], places: list[int], reach: int) -> None:
         chosen = [line[at] for at in places]
+        before = line[max(places[0] - _LONGEST_BRIDGE, 0) : places[0]]  # if the first is broken
         for at, commit in enumerate(chosen[1:], 1):
-            self._bridge(chosen[:at], commit)
+            self._bridge([*before, *chosen[:at]], commit)
         end = places[-1]
         while reach > 1 and end > places[0] and not self._stopped:
             start = max(end - reach, 0)

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from msgspec import structs
 
-from benchproof.analysis.findings import worse_by
 from benchproof.engine.checker import Checker
 from benchproof.engine.effort import IsOpen
 from benchproof.engine.paired import measure_in_rounds
@@ -18,6 +17,7 @@ from benchproof.model.analysis import Comparison, fails
 from benchproof.model.bisection import Stretch
 from benchproof.model.manifest import Rule
 from benchproof.model.progress import Listener, Progress
+from benchproof.units import worse_by
 
 STEPS = "steps"
 _SEARCH_CONFIDENCE = 80

@@ -54,6 +54,7 @@ def summarise(folder: Path) -> tuple[Indexed, list[StoredFigure]]:
     judged = (
         [] if asked and asked.variables else manifest.workloads
     )  # two settings say nothing of a commit
+    typed = asked and (asked.command or asked.serve or asked.sizes)
     indexed = Indexed(
         run=StoredRun(
             run_id=manifest.run_id,
@@ -72,9 +73,10 @@ def summarise(folder: Path) -> tuple[Indexed, list[StoredFigure]]:
         arguments={entry.name: arguments_for(entry, manifest) for entry in judged},
         directory=asked.directory if asked else ".",
         shares_files=bool(asked and asked.files_from_working_tree and asked.candidate_files),
+        whole=bool(asked and judged and not (typed or asked.selection or manifest.shard)),
         plan=plan_digest(manifest),
         plans=workload_digests(replace(manifest, workloads=judged)),
-        lacks=list(lacks(analysis))
+        lacks=list(lacks(analysis, manifest.suite_files))
         if analysis
         else [
             Lack(workload=w.name, kind="cut", detail="it was never finished")

@@ -49,7 +49,7 @@ def take_in(round: Round, runner: Runner, raw: RawFiles, secrets: Secrets) -> Ro
 
 def _failure(runner: Runner, process: Process, error: FormatError, kept: dict[str, str]) -> Failure:
     name = type(error).__name__
-    problem = f"wrote results that cannot be used: {name}: {error}"
+    problem = f"wrote results that cannot be used: {error} ({name})"
     for written, stored in kept.items():
         problem = problem.replace(written, stored)
     if isinstance(error, EmptyBenchmarkProtocol):

@@ -4,7 +4,6 @@ An edit moves whatever follows it, and that alone can change a hot loop's speed 
 a finding is withdrawn if the code that ran is the same, and else measured again in fresh layouts.
 """
 
-from benchproof.analysis.acceptance import accepting
 import math
 import tempfile
 from collections.abc import Callable
@@ -14,6 +13,7 @@ from random import Random
 
 from msgspec import structs
 
+from benchproof.analysis.acceptance import accepting
 from benchproof.analysis.workload_state import WorkloadState
 from benchproof.bench.policy import FRESH_LAYOUT
 from benchproof.engine.session import Session

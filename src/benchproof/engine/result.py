@@ -1,5 +1,7 @@
 """What an invocation comes back with."""
 
+import os
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +19,12 @@ class Result:
     analysis: Analysis
     folder: Path
     exit_status: int
+
+    @property
+    def name(self) -> str:
+        """As a command takes it: the id of a stored run, or else the folder."""
+        stored = self.folder.parent.parts[-2:] == (layout.STORE, layout.RUNS)
+        return shlex.quote(self.folder.name if stored else os.path.relpath(self.folder))
 
 
 def result(analysis: Analysis, folder: Path, settings: Settings) -> Result:

@@ -18,3 +18,5 @@ class Details(Struct, frozen=True, kw_only=True):
     """Both sides' folded stacks, by the index of their explanation."""
     command: str | None = None
     """A shell command that measures the same again."""
+    run: str = ""
+    """How a command names the run."""

@@ -55,6 +55,10 @@ class Change(Struct, frozen=True, kw_only=True):
     """The run or the bisection that measured it, if one did."""
     fixed_by: str | None = None
     """The commit by which later changes for the better had undone it."""
+    left_percent: float | None = None
+    """How much worse it still makes today's figure, if that is only a part of it."""
+    broken: int = 0
+    """How many of the commits before its last do not build or run."""
 
 
 class Trend(Struct, frozen=True, kw_only=True):
@@ -71,6 +75,11 @@ class Trend(Struct, frozen=True, kw_only=True):
     changes: list[Change] = []
     removed_by: str | None = None
     """The commit that no longer has the benchmark."""
+    threshold_percent: float = 0
+    best_commit: str | None = None
+    """If it is worse now: the last commit at its best level."""
+    since_best_percent: float | None = None
+    """The change from there to today. None for a rise from zero."""
 
     @property
     def worse_now(self) -> list[Change]:
@@ -89,6 +98,13 @@ class Hole(Struct, frozen=True, kw_only=True):
     detail: str = ""
     command: str | None = None
     """What would judge it."""
+    benchmarks: tuple[str, ...] = ()
+    """The only ones that it concerns, unless it concerns the whole workload."""
+    error_output: str = ""
+
+    def concerns(self, trend: Trend) -> bool:
+        named = not self.benchmarks or trend.benchmark in self.benchmarks
+        return self.workload == trend.workload and named
 
 
 class History(Struct, frozen=True, kw_only=True):
@@ -130,6 +146,9 @@ class Lack(Struct, frozen=True, kw_only=True):
     kind: Literal["failed", "cut", "open", "removed"]
     side: str = "candidate"
     detail: str = ""
+    still_open: tuple[str, ...] = ()
+    """The benchmarks, unless the whole workload is."""
+    error_output: str = ""
 
 
 class Indexed(Struct, frozen=True, kw_only=True):
@@ -152,6 +171,8 @@ class Indexed(Struct, frozen=True, kw_only=True):
     plans: dict[str, str]
     """A digest of each workload's own plan."""
     lacks: list[Lack]
+    whole: bool
+    """It measured every workload of the project."""
 
     def failures(self) -> dict[tuple[str, str], set[str | None]]:
         """By commit and workload, the benchmarks that failed, with None for the whole. A side is

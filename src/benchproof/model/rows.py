@@ -1,11 +1,13 @@
 """An analysis's comparisons, whoever produced it."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from benchproof.model.analysis import Analysis, Comparison, fails
+from benchproof.model.counts import COUNTED
 from benchproof.model.metric import is_speed
 from benchproof.model.wire.findings import (
     MemoryRegression,
@@ -36,7 +38,19 @@ class Finding(NamedTuple):
 
 def all_rows(analysis: Analysis) -> list[Comparison]:
     """Other producers list only what got worse, so their findings stand in for comparisons."""
-    return analysis.comparisons or [finding.row for finding in written_findings(analysis)]
+    suites = {
+        row.workload for row in analysis.comparisons if row.benchmark and row.design != COUNTED
+    }
+    servers = {row.workload for row in analysis.comparisons if row.metric == "ready"}
+
+    def is_ours(row: Comparison) -> bool:
+        """The length of a harness's own process says nothing, nor does a server's client."""
+        lengths = row.workload in suites and row.metric in ("time", "cpu_time")
+        return not (row.benchmark or row.gates) and (lengths or row.workload in servers)
+
+    return [row for row in analysis.comparisons if not is_ours(row)] or [
+        finding.row for finding in written_findings(analysis)
+    ]
 
 
 def written_findings(analysis: Analysis) -> Iterator[Finding]:
@@ -115,7 +129,21 @@ def finding_key(row: Comparison) -> str:
 def ranked_rows(analysis: Analysis) -> list[tuple[PriorityItem, Comparison | None]]:
     """Each item of the ranking, with the comparison that it stands for."""
     ordered = sorted(all_rows(analysis), key=lambda row: (row.gates, fails(row)))
-    rows = {(row.workload, finding_key(row)): row for row in ordered}
+    rows: dict[tuple[str, str], list[Comparison]] = {}
+    for row in reversed(ordered):
+        rows.setdefault((row.workload, finding_key(row)), []).append(row)
     whole = {kind: key for kind, _, key in WHOLE.values()}  # other producers have other keys
-    items = analysis.priority.items
-    return [(one, rows.get((one.workload, whole.get(one.kind, one.key)))) for one in items]
+    ranked: list[tuple[PriorityItem, Comparison | None]] = []
+    for item in analysis.priority.items:
+        # The format gives a benchmark's time, CPU time and throughput one key.
+        alike = rows.get((item.workload, whole.get(item.kind, item.key)), [])
+        alike = [row for row in alike if row.gates] or alike
+        ranked.append((item, min(alike, key=partial(_unlikeness, item), default=None)))
+    return ranked
+
+
+def _unlikeness(item: PriorityItem, row: Comparison) -> float:
+    growth = (row.mean_percent_change if row.tail else row.percent_change) or 0
+    cost = 1e9 / (row.baseline or 1) if row.higher_is_better else row.baseline
+    worse = 100 / max(100 + growth, 1e-6) - 1 if row.higher_is_better else growth / 100
+    return abs(cost * worse - (item.absolute_change or 0))

@@ -1,11 +1,12 @@
 """The history in the terminal: a line for each trend, then what moved it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from statistics import median
 
 from rich.text import Text
 
 from benchproof.model.history import Change, Commit, History, Hole, Trend
+from benchproof.model.metric import ALLOCATION_METRICS
 from benchproof.report.table import (
     MOST_LINES,
     and_more,
@@ -14,15 +15,16 @@ from benchproof.report.table import (
     metric_name,
     subject,
 )
-from benchproof.report.text import plain
-from benchproof.units import format_count, format_percent, format_quantity
+from benchproof.report.text import excerpt, plain
+from benchproof.units import format_count, format_percent, format_quantity, worse_by
 
 _BLOCKS, _ASCII_BLOCKS = "▁▂▃▄▅▆▇█", "_.,-=+*#"
 _WIDTH = 24
 # A sparkline spans at least this share of its value, so that a steady trend looks flat.
 LEAST_SPAN = 0.1
 _NEWEST_RUNS, _NEWEST_HOLES = 5, 10
-HOLE_WORDS = {
+_ERROR_LINES = 4
+_HOLE_WORDS = {
     "failed": "failed",
     "cut": "was cut short",
     "open": "stayed open",
@@ -31,7 +33,7 @@ HOLE_WORDS = {
 
 
 def render(history: History, width: int | None, verbose: bool, ascii_only: bool) -> list[Text]:
-    trends = sorted(history.trends, key=lambda trend: (not trend.worse_now, not trend.changes))
+    trends = sorted(history.trends, key=lambda trend: (-gravity(trend), not trend.changes))
     shown = trends if verbose else trends[:MOST_LINES]
     header = ["workload", "metric", "evidence", "commits", "trend", "latest", "change"]
     lines = [_line(trend, _ASCII_BLOCKS if ascii_only else _BLOCKS) for trend in shown]
@@ -42,8 +44,9 @@ def render(history: History, width: int | None, verbose: bool, ascii_only: bool)
         columns(header, lines, {3, 5, 6}, width) + and_more(len(trends) - len(shown))
         if lines
         else [],
-        [_change_line(change, trend, commits) for trend in shown for change in trend.changes],
-        [plain(_hole_sentence(hole)) for hole in holes] + and_more(len(history.holes) - len(holes)),
+        [line for trend in shown for line in _change_lines(trend, commits)],
+        [line for hole in holes for line in _hole_lines(hole)]
+        + and_more(len(history.holes) - len(holes)),
         _runs(history, width, verbose),
         [plain(note) for note in history.notes],
     ]
@@ -62,6 +65,19 @@ def headline(history: History) -> str:
     return "Nothing is worse now" if history.trends else "No trends yet"
 
 
+def gravity(trend: Trend) -> float:
+    """How much worse it is now. A time outranks allocations, which users do not feel."""
+    size = worse_by(trend.since_best_percent, trend.higher_is_better) if trend.worse_now else 0
+    return size / 100 if trend.metric in ALLOCATION_METRICS else size
+
+
+def standing_sentence(trend: Trend) -> str:
+    """Of one that is worse now."""
+    best, percent = (trend.best_commit or trend.worse_now[0].since)[:10], trend.since_best_percent
+    size = "up from zero" if percent is None else f"{format_percent(percent)}%"
+    return f"{size} since its best level, at {best}."
+
+
 def overall_change(trend: Trend) -> str:
     first, last = trend.points[0].value, trend.points[-1].value
     return f"{format_percent(100 * (last / first - 1))}%" if first else "-"
@@ -77,10 +93,14 @@ def change_sentence(change: Change, trend: Trend, commits: dict[str, Commit]) ->
         told = f"crept {size} from {since} to {commit}, with no one step to blame."
     elif change.commits > 1:
         told = f"{size} somewhere in the {change.commits} commits {since}..{commit}."
+        if change.broken == change.commits - 1:
+            told += " All but the last are broken, so measuring cannot tell which; read their diff."
     else:
         told = f'{size} at {commit} "{last.title}", {last.date[:10]}.'
     if change.worse and (undone := change.fixed_by or trend.removed_by):
-        return f"{told} {'Fixed' if change.fixed_by else 'Removed'} by {undone[:10]}."
+        return f"{told} {'Fixed by' if change.fixed_by else 'Removed or renamed by'} {undone[:10]}."
+    if change.left_percent is not None:
+        told += f" It was partly undone, and {format_percent(change.left_percent)}% is left."
     return told if change.proved or change.command else f"{told} That is a lead, and not proved."
 
 
@@ -88,15 +108,23 @@ def purpose(change: Change) -> str:
     return f"To {'find' if change.proved else 'prove'} it:"
 
 
-def _change_line(change: Change, trend: Trend, commits: dict[str, Commit]) -> Text:
+def _change_lines(trend: Trend, commits: dict[str, Commit]) -> Iterator[Text]:
     name = f"{subject(trend)}, {metric_name(trend.metric)}"
-    step = f" {purpose(change)} {change.command}" if change.command else ""
-    return plain(f"{name}: {change_sentence(change, trend, commits)}{step}")
+    if trend.worse_now and trend.changes[1:]:
+        yield plain(f"{name} is worse now: {standing_sentence(trend)}", "bold")
+    for change in trend.changes:
+        step = f" {purpose(change)} {change.command}" if change.command else ""
+        yield plain(f"{name}: {change_sentence(change, trend, commits)}{step}")
 
 
-def _hole_sentence(hole: Hole) -> str:
-    told = f"{hole.workload} {HOLE_WORDS[hole.kind]} at {hole.commit[:10]}: {hole.detail}."
-    return f"{told} To judge it: {hole.command}" if hole.command else told
+def _hole_lines(hole: Hole) -> Iterator[Text]:
+    told = f"{hole.workload} {hole_words(hole)} at {hole.commit[:10]}: {hole.detail}."
+    yield plain(f"{told} To judge it: {hole.command}" if hole.command else told)
+    yield from (Text(f"  | {line}", "dim") for line in excerpt(hole.error_output)[-_ERROR_LINES:])
+
+
+def hole_words(hole: Hole) -> str:
+    return f"{_HOLE_WORDS[hole.kind]} in part" if hole.benchmarks else _HOLE_WORDS[hole.kind]
 
 
 def sparkline(values: Sequence[float], blocks: str) -> str:

@@ -49,3 +49,38 @@ class Chain:
 
     def linked(self, start: int, end: int) -> bool:
         return self.error(start, end) < _UNLINKED_ERROR / 30
+
+
+def levels_so_far(places: int, links: Sequence[Link]) -> list[float]:
+    """Each place's level from the links that end by then. So a later link moves no earlier place,
+    unless nothing had linked that to the first.
+    """
+    levels, variances = [0.0] * places, [0.0] * places
+    linked = [[at] for at in range(places)]
+    age = dict[int, int]()
+    forward = (
+        Link(end, start, -change, error) if end < start else Link(start, end, change, error)
+        for start, end, change, error in links
+    )
+    for start, end, change, error in sorted(forward, key=lambda link: (link.end, -link.start)):
+        miss, own = levels[start] + change - levels[end], max(error, _LEAST_ERROR) ** 2
+        for at in (start, end):
+            age.setdefault(at, len(age))
+        if linked[start] is linked[end]:
+            along = abs(variances[end] - variances[start])
+            levels[end] += miss * along / (along + own)
+            variances[end] -= along * along / (along + own)
+            continue
+        kept, moved = sorted((linked[start], linked[end]), key=lambda some: age[some[0]])
+        way, spread = 1 if moved is linked[end] else -1, variances[start] + own - variances[end]
+        for at in moved:
+            levels[at], variances[at] = levels[at] + way * miss, variances[at] + way * spread
+            linked[at] = kept
+        kept += moved
+    # What nothing links goes on from the place before it.
+    for at in range(1, places):
+        if at == min(linked[at]) and age.get(linked[at][0]):
+            shift = levels[at - 1] - levels[at]
+            for other in linked[at]:
+                levels[other] += shift
+    return levels

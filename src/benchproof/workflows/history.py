@@ -4,9 +4,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from benchproof.analysis.holes import holes, with_removals
-from benchproof.analysis.timeline import Commands, completed, place
-from benchproof.analysis.trends import trends
+from benchproof.analysis.survey import survey
+from benchproof.analysis.timeline import Commands, place
 from benchproof.config.selection import as_list
 from benchproof.engine.history_index import finished_bisections, open_index
 from benchproof.engine.options import Place
@@ -66,21 +65,15 @@ def history(
         raise UsageError(f"no stored run has a workload that matches {', '.join(patterns)}")
     commands = Commands(telling if trees else [], os.path.relpath(here, home))
     places, bisections = {one.commit: at for at, one in enumerate(line)}, finished_bisections(home)
-    found_trends = [
-        completed(trend, places, bisections, commands)
-        for trend in trends([f for f in index.figures if is_chosen(f.workload)], placed, line)
-    ]
+    figures = [f for f in index.figures if is_chosen(f.workload)]
+    found_trends, blind = survey(telling, figures, placed, line, bisections, commands)
     named = {places[end] for t in found_trends for c in t.changes for end in (c.since, c.commit)}
     found = History(
         commits=[line[at] for at in sorted({*used, *named})],
-        trends=with_removals(found_trends, telling, placed, line),
+        trends=found_trends,
         runs=[one.run for one in index.runs],
         notes=[f"Left out: {problem}" for problem in index.problems],
-        holes=[
-            hole
-            for hole in holes(telling, placed, line, found_trends, commands)
-            if is_chosen(hole.workload)
-        ],
+        holes=[hole for hole in blind if is_chosen(hole.workload)],
         newer_commits=len(line) - 1 - used[-1] if used and trees else 0,
     )
     if elsewhere:

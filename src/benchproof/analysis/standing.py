@@ -1,0 +1,102 @@
+"""How far a trend is today from its best earlier level, and which steps still account for that.
+
+Only changes that were found count, since the points wander by themselves. A change for the better
+is taken to undo the steps that are as large together, or else a part of one.
+"""
+
+import math
+from dataclasses import dataclass
+from itertools import combinations
+
+from msgspec.structs import replace
+
+from benchproof.model.history import Change, Trend
+
+_MOST_TOGETHER, _NEWEST = 3, 12
+_LEAST_TOLERANCE = 0.01
+
+
+@dataclass(eq=False)
+class _Debt:
+    """What is left of one change."""
+
+    at: int
+    size: float
+    """As a logarithm."""
+    amount: float
+    """In the trend's unit."""
+
+
+def standing(trend: Trend) -> Trend:
+    least = max(math.log1p(trend.threshold_percent / 100), _LEAST_TOLERANCE)
+    values = {point.commit: point.value for point in trend.points}
+    changes, debts, best = list(trend.changes), list[_Debt](), None
+    for at, change in enumerate(trend.changes):
+        old, new = (values.get(commit) for commit in (change.since, change.commit))
+        step = _Debt(at, _size(change, old, new), abs(new - old) if old and new else math.nan)
+        if change.worse:
+            best = best if debts else change.since
+            debts.append(step)
+            continue
+        before, debts = debts, _after(debts, step, least, least * (new or 0))
+        for debt in (debt for debt in before if debt not in debts):
+            changes[debt.at] = replace(changes[debt.at], fixed_by=change.commit)
+    sign = -1 if trend.higher_is_better else 1
+    for debt in debts:
+        change, left = changes[debt.at], _percent(sign * debt.size)
+        whole = change.percent_change
+        if whole is not None and abs(_size(change, None, None) - debt.size) >= least:
+            changes[debt.at] = replace(change, left_percent=left)
+    if not debts:
+        return replace(trend, changes=changes)
+    from_zero = any(changes[debt.at].percent_change is None for debt in debts)
+    total = None if from_zero else _percent(sign * sum(debt.size for debt in debts))
+    return replace(trend, changes=changes, best_commit=best, since_best_percent=total)
+
+
+def _after(debts: list[_Debt], gain: _Debt, least: float, least_amount: float) -> list[_Debt]:
+    """Those that are left. They always add up to the distance from the best level."""
+    total = sum(debt.size for debt in debts) - gain.size
+    if total < least:
+        return []
+    newest = debts[::-1][:_NEWEST]
+    groups = (some for n in range(_MOST_TOGETHER) for some in combinations(newest, n + 1))
+    # A revert takes back a share of the time, or an amount of it.
+    misses = {
+        some: min(
+            abs(sum(debt.size for debt in some) - gain.size) / least,
+            abs(sum(debt.amount for debt in some) - gain.amount) / (least_amount or math.nan),
+        )
+        for some in groups
+        if len(some) < len(debts)
+    }
+    if fitting := [some for some, miss in misses.items() if miss < 1]:
+        undone = min(fitting, key=lambda some: (len(some), misses[some]))
+        left = [debt for debt in debts if debt not in undone]
+    else:
+        left = _partly_undone(debts, gain.size, least)
+    scale = total / (sum(debt.size for debt in left) or 1)
+    for debt in left:
+        debt.size *= scale
+    return left
+
+
+def _partly_undone(debts: list[_Debt], gain: float, least: float) -> list[_Debt]:
+    """Of the smallest step that is large enough, or else of the largest ones."""
+    enough = sorted((debt for debt in debts if debt.size >= gain), key=lambda debt: debt.size)
+    for debt in enough or sorted(debts, key=lambda debt: -debt.size):
+        taken = min(debt.size, gain)
+        debt.amount *= 1 - taken / (debt.size or 1)
+        debt.size, gain = debt.size - taken, gain - taken
+    return [debt for debt in debts if debt.size >= least] or [max(debts, key=lambda d: d.size)]
+
+
+def _size(change: Change, old: float | None, new: float | None) -> float:
+    """Counts may be zero. As in a verdict, that is taken as a half."""
+    if change.percent_change is not None and change.percent_change > -100:
+        return abs(math.log1p(change.percent_change / 100))
+    return abs(math.log(new or 0.5) - math.log(old or 0.5))
+
+
+def _percent(size: float) -> float:
+    return 100 * math.expm1(min(size, 300))
