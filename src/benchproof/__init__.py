@@ -1,4 +1,4 @@
-"""Prove whether a change made a program slower or hungrier. See docs/api.md.
+"""Prove whether a change made a program slower or hungrier. See docs/reference/api.md.
 
 Names load on first use, so that importing `benchproof.bench` in a measured process costs nothing
 more.

@@ -1,4 +1,4 @@
-"""Every error that is the input's fault and not a bug. The command line prints the class name."""
+"""Every error that is the input's fault and not a bug."""
 
 
 class BenchproofError(Exception):

@@ -11,6 +11,7 @@ from benchproof.engine.verification import open_run
 from benchproof.formats import read_analysis
 from benchproof.model.analysis import Analysis
 from benchproof.model.details import Details
+from benchproof.model.rows import all_rows
 from benchproof.report.html.page import render_page
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -51,7 +52,7 @@ def stored(folder):
 
 def test_the_answer_and_the_table_need_no_script(show):
     page = show(render_page(three(), Details()), java_script_enabled=False)
-    assert page.inner_text("h1") == "Regression: gamma, time +9.0%"
+    assert page.inner_text("h1") == "Regression: gamma, time +9.0% [+7.0, +11.0]"
     assert names(page) == ["gamma", "alpha", "beta"]
     band, bar = (page.locator(f"td.picture {s}").first.bounding_box() for s in ("rect", ".ends"))
     assert bar["x"] > band["x"] + band["width"]
@@ -121,7 +122,9 @@ def test_charts_wait_for_their_row_and_follow_the_theme(show):
 
 def test_the_filter_finds_what_the_page_shows_and_outlives_a_link(show):
     page = show(render_page(three(), Details()))
-    for words in ("regressed", "+9.0%", "1.09 ms slower"):
+    page.fill("input", "regressed")
+    assert not names(page)
+    for words in ("+9.0%", "1.09 ms slower"):
         page.fill("input", words)
         assert names(page) == ["gamma"]
     page.evaluate("location.hash = document.querySelector('tbody[hidden]').id")
@@ -158,6 +161,51 @@ def test_a_rise_from_zero_has_one_figure_and_does_not_lead(show):
     assert "Fix first: w is 90" in page.inner_text("#answer")
     assert all("0 to 192 B" in page.inner_text(f"#{one}") for one in ("comparisons", "ranking"))
     assert "19100" not in page.inner_text("main")
+
+
+def ranked(*rows):
+    items = [
+        {"workload": one["workload"], "component": one["workload"], "unit": one["unit"]}
+        | {"absolute_change": one["candidate"] - one["baseline"], "key": key}
+        for key, one in rows
+    ]
+    components = [{"component": item["component"], "rank": at} for at, item in enumerate(items)]
+    return analysis(*(one for _, one in rows), priority={"items": items, "components": components})
+
+
+def test_a_headline_takes_its_name_and_its_figure_from_one_row(show):
+    get = {"benchmark": "GET /", "key": "k"}
+    found = ranked(
+        ("k", row("shop", 231, "regressed", metric="cpu_time", **get)),
+        ("k", row("shop", 242, "regressed", **get)),
+    )
+    assert "GET / is 2.42 ms slower" in show(render_page(found, Details())).inner_text("#answer")
+
+
+def test_a_slowdown_is_fixed_before_a_few_allocations(show):
+    few = {"benchmark": "a", "key": "a", "metric": "allocated_bytes", "unit": "bytes"}
+    found = ranked(
+        ("a|allocated_bytes", row("v", 300, "regressed", **few)),
+        ("b", row("w", 18, "regressed", benchmark="b", key="b")),
+    )
+    assert "b is 180 us slower" in show(render_page(found, Details())).inner_text("#answer")
+
+
+def test_the_worst_change_sorts_first_in_a_rate_as_in_a_time(show):
+    rate = {"metric": "throughput", "unit": "ops/s", "higher_is_better": True}
+    rows = row("slow", 9), row("quick", -9), row("fewer", -20, **rate), row("more", 20, **rate)
+    page = show(render_page(analysis(*rows), Details()))
+    page.click("thead .change button")
+    assert names(page) == ["fewer", "slow", "quick", "more"]
+
+
+@pytest.mark.parametrize("width", [1280, 360])
+def test_a_long_name_leaves_the_headline_readable(show, overflow, width):
+    name = "tests/benchmarks/test_execution_async.py::TestExecution::test_execute_basic[large]"
+    own = {"benchmark": name, "key": "k", "low_percent": 7, "high_percent": 11}
+    page = show(render_page(analysis(row("w", 9, "regressed", **own)), Details()), width=width)
+    assert page.inner_text("h1").endswith("test_execute_basic[large], time +9.0% [+7.0, +11.0]")
+    assert len(page.inner_text("h1")) < 90 and overflow(page) <= 0
 
 
 def test_what_must_be_acted_on_is_at_the_top():
@@ -254,7 +302,7 @@ def test_odd_values_stay_on_the_axis(show, draw_all, overflow):
     assert places and all(0 <= float(place) <= 100 for place in places)
     page = show(html, width=360)
     page.click("thead .change button")
-    assert names(page) == ["from", "huge", "negative", "to"]
+    assert names(page) == ["huge", "from", "to", "negative"]
     assert "candidate" in draw_all(page)
     assert overflow(page) <= 0
 
@@ -284,7 +332,7 @@ def test_stored_runs_have_values_for_every_row(folder):
     assert bool(re.match(r"Regression|\d+ regressions|Slower|Larger", title)) == bool(regressed)
     if any(r["gates"] and r["verdict"] == "inconclusive" for r in rows):
         assert 'id="answer" class="good"' not in html
-    timed = [row for row in found.comparisons if row.rounds]
+    timed = [row for row in all_rows(found) if row.rounds]
     assert html.count('data-kind="rounds"') == len(timed) + len(found.measurements)
 
 
@@ -301,6 +349,8 @@ def test_the_cause_leads_to_its_frame_and_the_keyboard_through_the_graph(show):
     page = show(render_page(found, Details(stacks={0: stacks})), width=360)
     assert page.inner_text(".cause-of ins") == "+3  x = 1"
     page.click("#answer a")
+    expect(page.locator(".cause-of ins")).to_be_in_viewport()
+    page.click(".cause-of a")
     frame = page.locator(".flame :focus")
     expect(frame).to_have_text("tiny +89 ns")
     assert frame.evaluate("one => one.scrollWidth <= one.clientWidth")

@@ -1,6 +1,8 @@
 import re
 from itertools import pairwise
 
+import pytest
+from msgspec.structs import replace
 from playwright.sync_api import expect
 
 from benchproof.model.history import Change, Commit, History, Hole, Point, StoredRun, Trend
@@ -73,3 +75,45 @@ def test_a_hole_is_never_green(show, draw_all):
     boxes = [label.bounding_box() for label in page.locator("text:text('2026')").all()]
     assert boxes and all(a["x"] + a["width"] < b["x"] for a, b in pairwise(boxes))
     assert 'id="answer" class="open"' in index(trend("load", [5] * 3), newer_commits=1)
+
+
+def worse(name, percent, **more):
+    step = replace(change("step", 0, 1), percent_change=percent)
+    return replace(trend(name, [100, 100 + percent], step), since_best_percent=percent, **more)
+
+
+@pytest.mark.parametrize("width", [1280, 360])
+def test_the_first_screen_leads_with_the_worst_and_says_how_many_more(show, overflow, width):
+    page = show(index(*(worse(f"w{n}", 10 + n) for n in range(11))), width=width)
+    assert page.locator("#answer .conclusion").first.inner_text().startswith("w10, time")
+    assert "+20.0% since its best level" in page.inner_text("#answer")
+    page.get_by_text("And 3 more").press("Enter")
+    expect(page.locator("tbody:target .name")).to_contain_text("w2")
+    assert overflow(page) <= 0
+
+
+def test_one_failed_benchmark_is_the_only_hole_and_shows_its_output(show, hostile):
+    own = {"benchmarks": ("b",), "error_output": hostile}
+    hole = Hole(commit=HASHES[1], workload="suite", kind="failed", detail="b: it broke", **own)
+    trends = (replace(trend("suite", [5] * 3), benchmark=name) for name in "ab")
+    page = show(index(*trends, holes=[hole]))
+    assert page.locator("td.verdict").all_inner_texts() == ["not fully judged", "steady"]
+    assert page.inner_text("#outputs pre") == hostile
+
+
+def test_the_filter_sees_what_is_shown_and_outlives_a_link_with_the_order(show):
+    faster = worse("rate", 30, higher_is_better=True, changes=[])
+    page = show(index(worse("small", 5), faster, worse("large", 20)))
+    names = page.locator("tbody .name:visible")
+    page.fill("input", "chained")
+    expect(names).to_have_count(0)
+    page.fill("input", "worse")
+    for _ in range(2):
+        page.get_by_role("button", name="in all").press("Enter")
+    page.locator("#answer a").first.press("Enter")
+    for step in (page.reload, page.go_back, page.reload):
+        step()
+        expect(names).to_have_text(["small time, paired", "large time, paired"])
+        expect(page.locator("input")).to_have_value("worse")
+    page.fill("input", "")
+    expect(names.first).to_contain_text("rate")

@@ -59,11 +59,11 @@ def outputs(flags: dict[str, Any]) -> dict[str, Path]:
     return paths
 
 
-def show(analysis: Analysis, flags: dict[str, Any]) -> None:
+def show(analysis: Analysis, flags: dict[str, Any], run: str = "") -> None:
     if flags["json"]:
         print_json(analysis)
     else:
-        print_lines(render(analysis, terminal_width(), bool(flags["verbose"])))
+        print_lines(render(analysis, terminal_width(), bool(flags["verbose"]), run))
 
 
 def terminal_width() -> int | None:
@@ -77,7 +77,7 @@ def present(result: Result, flags: dict[str, Any]) -> int:
         from benchproof.workflows.report import Outputs, write_outputs
 
         write_outputs(result, Outputs(**paths), bool(flags.get("strict")))
-    show(result.analysis, flags)
+    show(result.analysis, flags, result.name if flags.get("out") else "")
     place = min(str(result.folder), os.path.relpath(result.folder), key=len)
     console(stderr=True).print(plain(f"Kept in {place}", "dim"))
     say_written(paths.values())

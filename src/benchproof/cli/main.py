@@ -99,11 +99,11 @@ def main() -> None:
     except KeyboardInterrupt:
         sys.exit(_INTERRUPTED)
     except (BenchproofError, OSError, UnicodeEncodeError) as error:
-        from benchproof.report.text import console, plain
+        from benchproof.report.text import console, in_words, plain
 
-        problem = "\n".join([f"{type(error).__name__}: {error}", *getattr(error, "__notes__", ())])
+        problem = "\n".join([in_words(error), *getattr(error, "__notes__", ())])
         if isinstance(error, UnicodeEncodeError):
-            problem = f"UsageError: {error.object!r} is not valid UTF-8"
+            problem = f"{error.object!r} is not valid UTF-8"
         for line in f"benchproof: {problem}".split("\n"):
             console(stderr=True).print(plain(line))
         sys.exit(_NO_VERDICT if isinstance(error, NoMatchingWorkload) else _BAD_INPUT)

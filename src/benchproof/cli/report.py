@@ -24,6 +24,6 @@ def report(
     paths = outputs(flags)
     done = call(write_report, flags, run)
     if flags["json"] or not paths:
-        show(done.analysis, flags)
+        show(done.analysis, flags, done.name)
     say_written(paths.values())
     return 0

@@ -17,7 +17,7 @@ from benchproof.instruments.rerun import Missing, Profiler, Rerun, Wrap
 from benchproof.measure.dispatcher import OutOfTime
 from benchproof.measure.runner import TOGETHER
 from benchproof.model.evidence import FunctionChange, Unavailable
-from benchproof.model.manifest import SIDES
+from benchproof.model.manifest import SIDES, Side
 from benchproof.model.stacks import Profile
 
 _PERF_ROUND_SECONDS = 0.25
@@ -121,7 +121,8 @@ def _keep(rerun: Rerun, profiler: str, rounds: list[Pair], functions: list[Funct
     found = rerun.found
     means = {side: merged([pair[at] for pair in rounds]) for at, side in enumerate(SIDES)}
     if any(one.blamed for one in functions) or not found.functions:
-        found.functions = [_with_line(rerun, one, means["candidate"]) for one in functions]
+        fitted = _within_the_verdict(rerun, functions, means)
+        found.functions = [_with_line(rerun, one, means["candidate"]) for one in fitted]
         found.profiler, found.design, found.rounds = profiler, rerun.style.name, len(rounds)
     seen = {frame.key for mean in means.values() for stack in mean for frame in stack}
     if {name for _, name in rerun.edits} - {TOP} and seen.isdisjoint(rerun.edits):
@@ -131,6 +132,27 @@ def _keep(rerun: Rerun, profiler: str, rounds: list[Pair], functions: list[Funct
     files = [(f"{profiler}.{side}.folded", stack_files.folded(means[side])) for side in SIDES]
     files.append((f"{profiler}.speedscope.json", stack_files.speedscope(rerun.job.name, means)))
     rerun.keep(profiler, "host_profiler", files)
+
+
+def _within_the_verdict(
+    rerun: Rerun, functions: list[FunctionChange], means: dict[Side, Profile]
+) -> list[FunctionChange]:
+    """A profiler may magnify a change, and a cause must not be larger than what it explains."""
+    assert rerun.time
+    old, new = (sum(means[side].values()) for side in SIDES)
+    seen = max(new - old, sum(one.growth_ns for one in functions if one.blamed))
+    share = (rerun.time.candidate - rerun.time.baseline) / seen if seen > 0 else 1
+    if rerun.time.verdict != "regressed" or not 0 < share < 1:
+        return functions
+    return [
+        replace(
+            one,
+            candidate_ns=one.baseline_ns + one.growth_ns * share,
+            growth_ns=one.growth_ns * share,
+            noise_ns=one.noise_ns * share,
+        )
+        for one in functions
+    ]
 
 
 def _with_line(rerun: Rerun, function: FunctionChange, candidate: Profile) -> FunctionChange:

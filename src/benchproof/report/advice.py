@@ -14,9 +14,8 @@ from benchproof.model.analysis import (
     looks_unchanged,
 )
 from benchproof.model.outcome import outcome_of
-from benchproof.model.rows import ranked_rows
-from benchproof.model.wire.findings import PriorityItem
-from benchproof.report import bisection, functions, growth
+from benchproof.report import bisection, functions, growth, pieces
+from benchproof.report.first import first_to_fix, what_to_fix
 from benchproof.report.open_rows import can_be_settled, what_would_settle
 from benchproof.report.parts import parts_of
 from benchproof.report.rows import worst_first
@@ -28,16 +27,16 @@ from benchproof.report.table import (
     verdict_word,
 )
 from benchproof.report.text import plain
-from benchproof.units import format_count, format_percent, format_quantity
+from benchproof.units import format_count, format_percent
 
 _MOST_SENTENCES, _MOST_EDITS = 8, 5
 
 
-def sentences(analysis: Analysis, verbose: bool) -> list[Text]:
+def sentences(analysis: Analysis, verbose: bool, run: str = "") -> list[Text]:
     return [
         *overall(analysis, verbose),
         *reach(analysis, verbose),
-        *conclusion(analysis),
+        *conclusion(analysis, run),
         *open_questions(analysis, verbose),
         *notes(analysis, verbose),
     ]
@@ -100,7 +99,7 @@ def overall(analysis: Analysis, verbose: bool = False) -> Iterator[Text]:
         )
 
 
-def conclusion(analysis: Analysis) -> Iterator[Text]:
+def conclusion(analysis: Analysis, run: str = "") -> Iterator[Text]:
     if analysis.bisection:
         yield from map(plain, bisection.sentences(analysis.bisection))
         return
@@ -111,8 +110,10 @@ def conclusion(analysis: Analysis) -> Iterator[Text]:
     elif found := worst_first(row for row in analysis.comparisons if row.tests and fails(row)):
         found.sort(key=lambda row: row.metric != "time")
         yield from (plain(f"{functions.finding(row)}.", "bold") for row in found[:_MOST_EDITS])
-    elif first := _first_to_fix(analysis):
-        yield Text.assemble(("Fix first: ", "bold"), plain(_what_to_fix(analysis, *first)))
+        for row in pieces.risen(analysis)[:1]:
+            yield plain(f"{row.benchmark}: {pieces.cause(row)}.", "bold")
+    elif first := first_to_fix(analysis):
+        yield Text.assemble(("Fix first: ", "bold"), plain(what_to_fix(analysis, *first, run)))
 
 
 def _race_results(analysis: Analysis, baseline: str) -> Iterator[Text]:
@@ -124,41 +125,6 @@ def _race_results(analysis: Analysis, baseline: str) -> Iterator[Text]:
             pair = [subject(row), baseline]
             slow, fast = pair if row.verdict == "regressed" else reversed(pair)
             yield plain(f"'{slow}' {size} '{fast}'.")
-
-
-def _first_to_fix(analysis: Analysis) -> tuple[PriorityItem, Comparison] | None:
-    # A metric is ranked by its size, but a time is what a user feels first.
-    found = [(item, row) for item, row in ranked_rows(analysis) if row and fails(row)]
-    found = [(item, row) for item, row in found if row.percent_change is not None] or found
-    slower = {(row.workload, row.key) for _, row in found if row.metric == "time"}
-    for component in analysis.priority.components:
-        for item, row in found:
-            hidden_by_time = row.metric != "time" and (row.workload, row.key) in slower
-            if item.component == component.component and not hidden_by_time:
-                return item, row
-    return None
-
-
-def _what_to_fix(analysis: Analysis, item: PriorityItem, row: Comparison) -> str:
-    size = format_quantity(item.absolute_change or 0, item.unit)
-    what = row.benchmark or row.workload
-    effect = {"ns": f"is {size} slower", "kib": f"needs {size} more memory"}
-    sentence = f"{what}: {metric_name(row.metric)} grew by {size}"
-    if row.metric in ("time", "peak_memory", "throughput") and item.unit in effect:
-        sentence = f"{what} {effect[item.unit]}"
-    alone = item.component == item.workload and len(analysis.workloads) == 1
-    if item.component not in (what, "resource:allocation") and not alone:
-        sentence = f"{item.component} ({sentence})"
-    return sentence + _why(analysis, item)
-
-
-def _why(analysis: Analysis, item: PriorityItem) -> str:
-    if item.cause:
-        return f": {item.cause}."
-    can_explain = (
-        analysis.kind == "check" and not analysis.explanations and item.label != "instructions"
-    )
-    return ". To see why: benchproof explain" if can_explain else "."
 
 
 def open_questions(analysis: Analysis, verbose: bool) -> Iterator[Text]:

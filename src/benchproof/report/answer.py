@@ -1,18 +1,22 @@
 """The first words of every report: the answer, what was compared, and with how much effort."""
 
+import re
 from collections import Counter
 from typing import Literal, NamedTuple
 
 from benchproof.model.analysis import ANSWER_DIFFERS, Analysis, Comparison, fails
+from benchproof.model.counts import COUNTED
 from benchproof.model.outcome import outcome_of
 from benchproof.model.rows import all_rows
 from benchproof.model.wire.findings import RunSummary
 from benchproof.report.failures import told_failures, wholly_failed
+from benchproof.report.first import first_to_fix
 from benchproof.report.rows import worst_first
-from benchproof.report.table import change_texts, in_design, metric_name, subject, verdict_word
+from benchproof.report.table import change_texts, in_design, metric_name, verdict_word
 from benchproof.units import format_count, format_seconds
 
 _STOPS = {"budget": "; the budget ran out", "interrupted": "; interrupted"}
+_LONGEST_NAME = 56
 
 
 class Answer(NamedTuple):
@@ -32,13 +36,17 @@ def answer(analysis: Analysis) -> Answer:
     tally = ", ".join(f"{count} {word}" for word, count in counts.items() if count)
     outcome = outcome_of(analysis)
     if outcome.regressions:
-        title = "Regression" if len(outcome.regressions) == 1 else f"{outcome.reason}; the largest"
-        return Answer("bad", f"{title}: {_change(worst_first(outcome.regressions)[0])}", tally)
+        title = "Regression" if len(outcome.regressions) == 1 else f"{outcome.reason}; the first"
+        first = None if any(row.tests for row in outcome.regressions) else first_to_fix(analysis)
+        by_time = sorted(worst_first(outcome.regressions), key=lambda row: row.metric != "time")
+        lead = first[1] if first else by_time[0]
+        return Answer("bad", f"{title}: {_change(lead, rows)}", tally)
     if outcome.state != "passed":
         title = "Inconclusive" if outcome.state == "open" else "No full verdict"
         return Answer("open", f"{title}: {outcome.reason}", tally)
     if slower := next(filter(fails, rows), None):  # in a race
-        return Answer("neutral", f"{verdict_word(slower).capitalize()}: {_change(slower)}", tally)
+        title = verdict_word(slower).capitalize()
+        return Answer("neutral", f"{title}: {_change(slower, rows)}", tally)
     if analysis.order_effects and not rows:
         sensitive = format_count(analysis.order_effects.order_sensitive_workloads, "workload")
         return Answer("neutral", f"Order seems to matter to {sensitive}", tally)
@@ -56,8 +64,14 @@ def answer(analysis: Analysis) -> Answer:
     return Answer("good", f"No regression{improved}", tally)
 
 
-def _change(row: Comparison) -> str:
-    return f"{subject(row)}, {metric_name(row.metric)} {change_texts(row)[0]}"
+def _change(row: Comparison, rows: list[Comparison]) -> str:
+    """A test goes by its own name, without its file's."""
+    name = re.sub(r"^\S*?\.\w+(/|::)", "", row.benchmark) if row.benchmark else row.workload
+    if len(name) > _LONGEST_NAME:
+        name = f"{name[: _LONGEST_NAME // 2]}...{name[-_LONGEST_NAME // 2 :]}"
+    if row.benchmark and any(other.workload != row.workload for other in rows):
+        name = f"{row.workload}: {name}"
+    return f"{name}, {metric_name(row.metric)} {' '.join(change_texts(row))}".rstrip()
 
 
 def sides(analysis: Analysis) -> str:
@@ -78,6 +92,8 @@ def effort(analysis: Analysis) -> str:
         if analysis.kind == "import" or any(w.acquisition.method == "imported" for w in measured):
             rounds = f"up to {format_count(most, 'value')} each"
         parts = [rounds + in_design(designs)]
+    elif any(row.design == COUNTED for row in analysis.comparisons):
+        parts = ["counted, with no rounds"]
     elif analysis.not_reached:
         parts = ["one look"]
     elif analysis.kind and not analysis.order_effects:

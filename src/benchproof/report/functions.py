@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from benchproof.model import tested
 from benchproof.model.analysis import Analysis, Comparison, TestedRow
+from benchproof.model.metric import CUSTOM
 from benchproof.units import format_count, format_quantity
 
 _MEMORY = {"kept_memory": "leaves {} more memory behind", "peak_memory": "takes {} more memory"}
@@ -12,6 +13,9 @@ _MEMORY = {"kept_memory": "leaves {} more memory behind", "peak_memory": "takes 
 def finding(row: Comparison) -> str:
     """Without a full stop."""
     growth = format_quantity(abs(row.candidate - row.baseline), row.unit)
+    if row.metric.startswith(CUSTOM):
+        way = "fell" if row.higher_is_better else "rose"
+        return f"{row.benchmark}: {row.metric} {way} by {growth}"
     if row.unit == "bytes":
         return f"{row.benchmark} {_MEMORY.get(row.metric, 'leaves {} more garbage').format(growth)}"
     if row.tests[0].startswith(tested.IMPORT):
@@ -41,10 +45,13 @@ def coverage(analysis: Analysis) -> Iterator[str]:
             _taken(one) if one.tests else f"No function that `{one.workload}` could time is edited."
         )
     if slight := [
-        r for r in analysis.comparisons if r.tests and r.verdict == "regressed" and not r.gates
+        r
+        for r in analysis.comparisons
+        if r.tests and r.verdict == "regressed" and not r.gates
+        if not r.metric.startswith(CUSTOM)
     ]:
         names = format_count(len(slight), "row")
-        yield f"In parentheses: {names} that grew too little to matter, or through another one."
+        yield f"{names} in parentheses grew too little to matter, or only through another one."
 
 
 def _taken(one: TestedRow) -> str:

@@ -5,13 +5,21 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from benchproof.model.analysis import Analysis, Comparison
+from benchproof.model.metric import CUSTOM
 from benchproof.model.rows import all_rows
 from benchproof.report import advice, stored
 from benchproof.report.answer import answer, effort, sides
 from benchproof.report.causes import causes
 from benchproof.report.failures import told_failures
 from benchproof.report.rows import telling_rows, worst_first
-from benchproof.report.table import change_texts, figure_texts, metric_name, subject, verdict_word
+from benchproof.report.table import (
+    IN_PARENTHESES,
+    change_texts,
+    figure_texts,
+    metric_name,
+    subject,
+    verdict_word,
+)
 from benchproof.report.text import excerpt, plain
 from benchproof.units import format_count
 
@@ -23,16 +31,23 @@ _MARKS = {"bad": "❌", "open": "⚠️", "good": "✅", "neutral": "📊"}
 _SPECIAL = re.compile(r"[&<>|\\`*\[\]~$]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.|^\W")
 
 
-def render(analysis: Analysis, command: str | None) -> str:
+def render(analysis: Analysis, command: str | None, run: str = "") -> str:
     tone, headline, tally = answer(analysis)
     facts = "; ".join(
         filter(None, (sides(analysis).replace(" -> ", " → "), effort(analysis), tally))
     )
     aside = advice.set_aside(analysis)
     moved = worst_first(
-        row for row in telling_rows(analysis) if row.verdict != "unchanged" and row not in aside
+        row
+        for row in telling_rows(analysis)
+        if row.verdict != "unchanged" and row not in aside
+        if row.gates or row.verdict != "inconclusive" or row.metric.startswith(CUSTOM)
     )
-    first = [*stored.obstacles(analysis), *advice.conclusion(analysis), *advice.overall(analysis)]
+    first = [
+        *stored.obstacles(analysis),
+        *advice.conclusion(analysis, run),
+        *advice.overall(analysis),
+    ]
     first += advice.reach(analysis, False)
     notes = [*advice.open_questions(analysis, False), *advice.notes(analysis, False)]
     rows, failures = worst_first(all_rows(analysis)), list(_failures(analysis))
@@ -93,15 +108,17 @@ def _table(
         return ""
     level = f" ({analysis.confidence_percent:g}%)" if analysis.confidence_percent else ""
     header = f"| name | metric | baseline | candidate | change{level} | verdict |"
-    lines = _within(part, map(_line, islice(rows, most)), len(rows))
-    return f"{header}\n|---|---|--:|--:|---|---|\n{lines}"
+    alone = len(analysis.workloads) == 1
+    lines = _within(part, (_line(row, alone) for row in islice(rows, most)), len(rows))
+    legend = "" if all(row.gates for row in rows[:most]) else f"\n\n{IN_PARENTHESES}"
+    return f"{header}\n|---|---|--:|--:|---|---|\n{lines}{legend}"
 
 
-def _line(row: Comparison) -> str:
+def _line(row: Comparison, alone: bool) -> str:
     word = verdict_word(row)
     figures = figure_texts(row)
     cells = (
-        _name(subject(row)),
+        _name(subject(row, alone)),
         *map(_text, (metric_name(row.metric), *figures)),
         " ".join(change_texts(row)).strip()
         if row.percent_change is not None

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from benchproof.model.analysis import Analysis, Comparison
-from benchproof.model.metric import is_speed
+from benchproof.model.analysis import Analysis, Comparison, looks_unchanged
+from benchproof.model.metric import CUSTOM, is_speed
 from benchproof.model.rows import all_rows
 
 _ALWAYS_SHOWN = ("p99", "ready", "response_size")
@@ -21,13 +21,14 @@ def telling_rows(analysis: Analysis) -> list[Comparison]:
 
     def telling(row: Comparison) -> bool:
         moved = row.verdict in ("regressed", "improved")
+        differs = row.metric.startswith(CUSTOM) and not looks_unchanged(row)
         meant = row.benchmark is not None or (row.workload, None) in times
         said = (
             is_speed(row.unit)
             and not row.tests
             and times.get((row.workload, row.benchmark)) == row.verdict
         )
-        return (moved and meant and not said) or row.metric in _ALWAYS_SHOWN
+        return (moved and meant and not said) or row.metric in _ALWAYS_SHOWN or differs
 
     rows = [
         row

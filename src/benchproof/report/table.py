@@ -9,7 +9,7 @@ from rich.text import Text
 from benchproof.model.analysis import Comparison, Measurement, NotReached, Unmatched
 from benchproof.model.evidence import Explanation
 from benchproof.model.history import Trend
-from benchproof.model.metric import is_speed
+from benchproof.model.metric import CUSTOM, is_speed
 from benchproof.model.wire.findings import OrderRow
 from benchproof.report.text import plain
 from benchproof.units import format_percent, format_quantity
@@ -22,6 +22,7 @@ _STYLES = {
     "inconclusive": "yellow",
 }
 _METRIC_NAMES = {"cpu_time": "CPU time", "p99": "99th percentile", "ready": "time until ready"}
+IN_PARENTHESES = "A verdict in parentheses only informs, and cannot fail the check."
 MOST_LINES = 200
 _WIDEST = 100
 
@@ -31,7 +32,8 @@ def and_more(count: int) -> list[Text]:
 
 
 def metric_name(metric: str) -> str:
-    return _METRIC_NAMES.get(metric, metric.replace("_", " "))
+    own = metric.startswith(CUSTOM)  # as a flag must name it
+    return metric if own else _METRIC_NAMES.get(metric, metric.replace("_", " "))
 
 
 def in_design(design: str) -> str:
@@ -74,6 +76,8 @@ def verdict_word(row: Comparison) -> str:
         return "only moved" if has_only_moved(row) else "not reached"
     if row.tests and row.verdict == "unchanged" and (row.low_percent or 0) > 0:
         return "too little to matter"
+    if at_most(row) and (row.at_most_percent or 0) <= 0:
+        return f"not {worse}"
     if bound := at_most(row):
         return f"no more than {bound}% {worse}"
     word = {"regressed": worse, "improved": better}.get(row.verdict, row.verdict)

@@ -12,14 +12,14 @@ from benchproof.report.answer import effort, sides
 from benchproof.report.causes import causes
 from benchproof.report.failures import FailureText, told_failures
 from benchproof.report.rows import telling_rows, worst_first
-from benchproof.report.table import MOST_LINES, and_more, at_most, comparison_table
+from benchproof.report.table import IN_PARENTHESES, MOST_LINES, and_more, at_most, comparison_table
 from benchproof.report.text import excerpt, plain
 from benchproof.units import format_count
 
 _MOST_ROWS, _MOST_SUITE_ROWS = 24, 12
 
 
-def render(analysis: Analysis, width: int | None, verbose: bool) -> list[Text]:
+def render(analysis: Analysis, width: int | None, verbose: bool, run: str = "") -> list[Text]:
     """`width` is None for a pipe, where a row always stays on one line."""
     failures = told_failures(analysis)
     sections = [
@@ -31,7 +31,7 @@ def render(analysis: Analysis, width: int | None, verbose: bool) -> list[Text]:
         *(list(_failure(one)) for one in (failures if verbose else failures[:_MOST_ROWS])),
         and_more(0 if verbose else len(failures) - _MOST_ROWS),
         *causes(analysis, verbose),
-        advice.sentences(analysis, verbose),
+        advice.sentences(analysis, verbose, run),
     ]
     return [line for section in sections if section for line in (*section, Text())][:-1]
 
@@ -58,6 +58,8 @@ def _table(analysis: Analysis, width: int | None, verbose: bool) -> Iterator[Tex
     if rows:
         alone = len(analysis.workloads) == 1
         yield from comparison_table(rows, analysis.confidence_percent, width, alone)
+    if not all(row.gates for row in rows):
+        yield plain(IN_PARENTHESES, "dim")
     shown = set(map(id, rows))
     hidden = [row for row in every if id(row) not in shown and row.gates]
     widest = max(filter(at_most, hidden), key=lambda row: row.at_most_percent or 0, default=None)

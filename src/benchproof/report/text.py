@@ -7,6 +7,9 @@ import re
 from rich.console import Console
 from rich.text import Text
 
+from benchproof.errors import FormatError, NoMatchingWorkload, UnreadableResults
+
+_UNNAMED = (FormatError, UnreadableResults)
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 _ERROR = re.compile(r"(?i)\berror\b.*\w")
 _CAUSE_LINES, _LAST_LINES = 4, 12
@@ -16,6 +19,16 @@ def plain(text: str, style: str = "") -> Text:
     """Never markup, and never a control character that a terminal would obey."""
     shown = (c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
     return Text("".join(shown), style)
+
+
+def in_words(error: Exception) -> str:
+    """The names of the formats' rules are part of those formats, and follow the message."""
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    named = isinstance(error, FormatError | NoMatchingWorkload)
+    return (
+        f"{error} ({type(error).__name__})" if named and type(error) not in _UNNAMED else str(error)
+    )
 
 
 def output_lines(output: str) -> list[str]:

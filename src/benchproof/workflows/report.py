@@ -76,7 +76,7 @@ def _write(done: Result, outputs: Outputs, strict: bool, run_state: RunState | N
     if outputs.markdown:
         from benchproof.report import markdown
 
-        write_file(outputs.markdown, markdown.render(analysis, command))
+        write_file(outputs.markdown, markdown.render(analysis, command, done.name))
     if outputs.junit:
         from benchproof.report import junit
 
@@ -88,7 +88,9 @@ def _write(done: Result, outputs: Outputs, strict: bool, run_state: RunState | N
         details = Details(values=read_values(done.folder) if analysis.kind == "compare" else {})
         if run_state:
             details = details_of(run_state, done.folder, analysis)
-        write_file(outputs.html, render_page(analysis, replace(details, command=command)))
+        write_file(
+            outputs.html, render_page(analysis, replace(details, command=command, run=done.name))
+        )
 
 
 def _is_bare(path: Path) -> bool:

@@ -7,8 +7,9 @@ from benchproof.model.rows import ranked_rows
 from benchproof.model.wire.host import Host
 from benchproof.report.failures import wholly_failed
 from benchproof.report.html.parts import Part, Section, percent, quantity, section
+from benchproof.report.pieces import cause
 from benchproof.report.stored import ORDER_WORDS
-from benchproof.report.table import change_texts, subject
+from benchproof.report.table import change_texts, metric_name, subject
 
 _FACTS = {
     "hostname": "host",
@@ -20,6 +21,11 @@ _FACTS = {
     "cpu_frequency_policy": "frequency policy",
     "process_cpu_affinity": "CPU affinity",
     "process_memory_affinity": "memory affinity",
+}
+
+_EVIDENCE = {
+    **dict.fromkeys(("sample_regression", "interval_regression"), "proved"),
+    **dict.fromkeys(("observed_regression", "memory_regression"), "observed"),
 }
 
 
@@ -65,16 +71,23 @@ def _finding(workload: str, label: str) -> str:
     return label if label.startswith(workload) else f"{workload}: {label}"
 
 
+def _component(name: str) -> str:
+    return "allocations" if name == "resource:allocation" else name
+
+
 def _ranking(analysis: Analysis) -> Iterator[Part]:
+    alone = len(analysis.workloads) == 1
     items = [
         (
-            _finding(item.workload, item.label),
-            item.component,
+            f"{subject(row, alone)}, {metric_name(row.metric)}"
+            if row
+            else _finding(item.workload, item.label),
+            "" if alone else _component(item.component),
             change_texts(row)[0] if row else percent(item.percent_change),
             quantity(item.absolute_change, item.unit),
             f"{item.score:.2f}",
-            item.evidence.replace("_", " "),
-            item.cause or "",
+            _EVIDENCE.get(item.evidence, "not proved"),
+            cause(row) if row and row.pieces else item.cause or "",
         )
         for item, row in ranked_rows(analysis)
     ]
@@ -83,7 +96,7 @@ def _ranking(analysis: Analysis) -> Iterator[Part]:
     yield Part("Findings", remark, header=header, rows=items, right=header[2:5])
     components = [
         (
-            one.component,
+            _component(one.component),
             f"{one.score:.2f}",
             str(one.issue_count),
             str(one.affected_workloads),

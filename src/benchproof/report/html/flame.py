@@ -32,7 +32,7 @@ def flame(
     causes: Sequence[FunctionChange] = (),
     anchor: str = "",
 ) -> Chart | None:
-    """A link to the `anchor` with a cause's number leads to the frame where that grew most.
+    """A link to `anchor`-NUMBER-frame leads to the frame where that cause grew most.
 
     Without a baseline, it only shows where the time goes.
     """

@@ -1,16 +1,26 @@
 """The page's rows that open: comparisons, and the measurements of a run of one side."""
 
-import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from benchproof.model.analysis import Analysis, Comparison
+from benchproof.model.counts import COUNTED
 from benchproof.model.details import Details
 from benchproof.report.html.document import anchors
 from benchproof.report.html.intervals import Axis, IntervalBar
 from benchproof.report.html.parts import Chart, percent, quantity, scaled
-from benchproof.report.table import change_texts, in_design, metric_name, subject, verdict_word
-from benchproof.units import format_count
+from benchproof.report.pieces import cause
+from benchproof.report.table import (
+    change_texts,
+    figure_texts,
+    in_design,
+    metric_name,
+    subject,
+    verdict_word,
+)
+from benchproof.units import format_count, worse_by
+
+_MOST_TESTS = 5
 
 
 class Cell(NamedTuple):
@@ -56,8 +66,8 @@ def comparison_lines(
             name=subject(row, alone),
             metric=metric_name(row.metric),
             baseline=_figure(row.baseline, row.unit),
-            candidate=_figure(row.candidate, row.unit),
-            change=Cell(estimate, math.inf if row.percent_change is None else row.percent_change),
+            candidate=Cell(figure_texts(row)[1], row.candidate),
+            change=Cell(estimate, _worsening(row)),
             ends=ends,
             interval=axis.interval(row),
             verdict=verdict_word(row) if row.gates else f"({verdict_word(row)})",
@@ -83,12 +93,22 @@ def measurement_lines(analysis: Analysis, details: Details) -> Iterator[Measurem
         )
 
 
+def _worsening(row: Comparison) -> float:
+    """To sort by, so that a rate that has fallen lies with the times that have risen."""
+    percent = row.mean_percent_change if row.tail else row.percent_change
+    return worse_by(1e9 if percent is None else percent, row.higher_is_better)
+
+
 def _figure(value: float, unit: str) -> Cell:
     return Cell(quantity(value, unit), value)
 
 
 def _facts(row: Comparison) -> Iterator[str]:
-    if row.rounds:
+    if row.design == COUNTED:
+        yield "It was counted, and needs no rounds."
+    elif row.rests_on:
+        yield "Both sides run the same code here, so it had only a short timing."
+    elif row.rounds:
         yield f"{format_count(row.rounds, 'round')}{in_design(row.design)}."
     yield f"The threshold is {row.threshold_percent:g}%."
     if row.higher_is_better:
@@ -97,6 +117,10 @@ def _facts(row: Comparison) -> Iterator[str]:
         yield "It rose from zero."
     if row.mean_percent_change is not None:
         yield f"The mean change is {percent(row.mean_percent_change)}."
+    if row.tests:
+        yield f"Seen in {', '.join(row.tests[:_MOST_TESTS])}."
+    if row.pieces:
+        yield f"Most of the rise: {cause(row)}."
     if row.tail:
         yield "Only some runs changed."
     if row.more_rounds:

@@ -19,6 +19,7 @@ from benchproof.report.html.intervals import Axis
 from benchproof.report.html.lines import comparison_lines, measurement_lines
 from benchproof.report.rows import worst_first
 from benchproof.report.stored import obstacles
+from benchproof.report.table import IN_PARENTHESES
 from benchproof.report.text import output_lines
 
 _ERROR_LINES = 40
@@ -50,7 +51,7 @@ def render_page(analysis: Analysis, details: Details) -> str:
         answer=answer(analysis),
         sides=sides(analysis).replace(" -> ", " → "),
         effort=effort(analysis),
-        conclusion=_words(advice.conclusion(analysis)),
+        conclusion=_words(advice.conclusion(analysis, details.run)),
         remarks=_words(
             [*obstacles(rest), *advice.overall(analysis), *advice.reach(analysis, False)]
         ),
@@ -58,6 +59,7 @@ def render_page(analysis: Analysis, details: Details) -> str:
         caveats=caveats,
         causes=[cause for one in sections for part in one.parts for cause in part.causes[:1]],
         confidence=analysis.confidence_percent,
+        in_parentheses=IN_PARENTHESES,
         ticks=axis.ticks(),
         comparisons=comparisons,
         kinds=Counter(line.kind for line in comparisons),

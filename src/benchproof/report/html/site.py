@@ -12,15 +12,18 @@ from benchproof.report.html.document import anchors, document, visible
 from benchproof.report.html.lines import Cell
 from benchproof.report.html.parts import Chart, Part, percent, quantity, scaled, section
 from benchproof.report.table import metric_name, subject
+from benchproof.report.text import excerpt
 from benchproof.report.trends import (
-    HOLE_WORDS,
     LEAST_SPAN,
     change_sentence,
+    gravity,
     headline,
+    hole_words,
     overall_change,
     purpose,
+    standing_sentence,
 )
-from benchproof.units import format_count
+from benchproof.units import format_count, worse_by
 
 _WIDTH, _HEIGHT = 160, 24
 _KINDS = ("worse", "unknown", "fixed", "removed", "better", "steady")
@@ -47,6 +50,8 @@ class _Line(NamedTuple):
     kind: str
     found: str
     facts: str
+    standing: str
+    """Empty unless it is worse now."""
     changes: list[_Told]
     chart: Chart
 
@@ -65,7 +70,7 @@ def report_name(folder: str) -> str:
 def render_site(history: History, reports: Container[str] = ()) -> dict[str, str]:
     """Each file's name and content, to be written as UTF-8. `reports` are the folders with one."""
     trends = [trend for trend in history.trends if trend.points]
-    trends.sort(key=lambda trend: _KINDS.index(_kind(trend, history)))
+    trends.sort(key=lambda trend: (_KINDS.index(_kind(trend, history)), -gravity(trend)))
     commits = {one.commit: one for one in history.commits}
     for trend in trends:
         named = [point.commit for point in trend.points]
@@ -92,6 +97,11 @@ def render_site(history: History, reports: Container[str] = ()) -> dict[str, str
         commits=[[visible(t) for t in (c.commit, c.date[:10], c.title)] for c in commits.values()],
         notes=history.notes,
         holes=section("holes", "Not fully judged", _holes(history, commits)),
+        outputs=[
+            (f"{hole.workload} at {hole.commit[:10]}: {hole.detail}", "\n".join(said))
+            for hole in reversed(history.holes)
+            if (said := excerpt(hole.error_output))
+        ],
         sections=section("runs", "Stored runs", _runs(history)),
     )
     return {"index.html": index}
@@ -102,7 +112,7 @@ def _kind(trend: Trend, history: History) -> str:
         return "worse"
     if trend.removed_by:
         return "removed"
-    if any(hole.workload == trend.workload for hole in history.holes):
+    if any(hole.concerns(trend) for hole in history.holes):
         return "unknown"
     if any(change.worse for change in trend.changes):
         return "fixed"
@@ -132,7 +142,7 @@ def _line(
     across, kind = [places[point.commit] for point in trend.points], _kind(trend, history)
     data = {
         "commits": across,
-        "holes": [places[h.commit] for h in history.holes if h.workload == trend.workload],
+        "holes": [places[h.commit] for h in history.holes if h.concerns(trend)],
         "values": values,
         "unit": unit,
         "gaps": gaps,
@@ -141,13 +151,16 @@ def _line(
         ],
     }
     facts = (
-        "Paired comparisons, chained and scaled to the oldest figure."
+        "Paired comparisons, chained and scaled to the first figure."
         if trend.evidence == "paired"
         else "Runs that were not paired, so drift cannot be told from change."
     )
     found = "not fully judged" if kind == "unknown" else kind
-    if kind in ("worse", "better"):
-        shown = trend.worse_now or trend.changes
+    if kind == "worse":
+        found = f"worse {percent(trend.since_best_percent)}".rstrip()
+        found += "" if any(change.proved for change in trend.worse_now) else " (unproved)"
+    elif kind == "better":
+        shown = trend.changes
         found = _label(shown[-1]) + (f", and {len(shown) - 1} more" if len(shown) > 1 else "")
     if date := commits[trend.points[-1].commit].date[:10]:
         facts += f" The last commit that was measured is of {date}."
@@ -159,10 +172,14 @@ def _line(
         commits=len(values),
         sparkline=_sparkline([at / max(len(places) - 1, 1) for at in across], values, set(gaps)),
         latest=Cell(quantity(last, trend.unit), last),
-        overall=Cell(overall_change(trend), last / first if first else 1),
+        overall=Cell(
+            overall_change(trend),
+            worse_by(100 * (last / first - 1) if first else 0, trend.higher_is_better),
+        ),
         kind=kind,
         found=found,
         facts=f"{facts} Higher is better." if trend.higher_is_better else facts,
+        standing=standing_sentence(trend) if trend.worse_now else "",
         changes=[
             _Told(
                 change_sentence(change, trend, commits),
@@ -201,7 +218,7 @@ def _holes(history: History, commits: dict[str, Commit]) -> Part:
             f"{hole.commit[:10]} {commits[hole.commit].title}",
             commits[hole.commit].date[:10],
             hole.workload,
-            f"{HOLE_WORDS[hole.kind]}: {hole.detail}",
+            f"{hole_words(hole)}: {hole.detail}",
             hole.command or "",
         )
         for hole in reversed(history.holes)

@@ -68,7 +68,7 @@ figures.flame = ({ names, parents, times, growths, sizes, causes, anchor, alone 
     event.preventDefault();
     show(most);
   });
-  const follow = (hash) => Object.entries(causes).forEach(([number, at]) => hash === `#${anchor}-${number}` && graph.isConnected && show(at));
+  const follow = (hash) => Object.entries(causes).forEach(([number, at]) => hash === `#${anchor}-${number}-frame` && graph.isConnected && show(at));
   addEventListener("click", ({ target }) => setTimeout(() => follow(target.hash)));
   setTimeout(() => follow(location.hash));
   zoom(0);

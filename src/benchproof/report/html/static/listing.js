@@ -21,18 +21,15 @@ class Listing {
     this.rest = section.querySelector(".rest");
     this.most = Number(section.dataset.first);
     this.rows = [...this.table.tBodies];
-    this.words = new Map(this.rows.map((row) => [row, `${row.dataset.kind} ${row.textContent}`.toLowerCase()]));
+    this.written = [...this.rows];
+    const shown = (row) => [...row.rows[0].cells].filter((cell) => !cell.matches(".picture"));
+    this.words = new Map(this.rows.map((row) => [row, shown(row).map((cell) => cell.textContent).join(" ").toLowerCase()]));
+    this.id = section.id;
+    this.order = null;
 
-    // Kept in the browser's history, so that Back and a reload find it.
-    const restore = () => {
-      const [terms, kind] = history.state?.[section.id] ?? [this.search.value, this.kind?.value];
-      this.search.value = terms;
-      if (this.kind) this.kind.value = kind;
-      this.filter();
-    };
-    addEventListener("popstate", restore);
+    addEventListener("popstate", () => this.restore());
     section.querySelector(".controls").addEventListener("input", () => {
-      history.replaceState({ ...history.state, [section.id]: [this.search.value, this.kind?.value] }, "");
+      this.remember();
       this.filter();
     });
     this.rest.addEventListener("click", () => {
@@ -43,7 +40,25 @@ class Listing {
     });
     this.table.addEventListener("click", (event) => this.clicked(event.target));
     this.table.addEventListener("keydown", (event) => this.pressed(event));
-    restore();
+    this.restore();
+  }
+
+  // In the browser's history, so that Back and a reload find it.
+  remember() {
+    history.replaceState({ ...history.state, [this.id]: [this.search.value, this.kind?.value, this.order] }, "");
+  }
+
+  // A link makes a new entry in the history, which starts as the page is.
+  restore() {
+    const kept = history.state?.[this.id];
+    this.arrived = !kept;
+    if (kept) {
+      this.search.value = kept[0];
+      if (this.kind) this.kind.value = kept[1];
+      if (String(kept[2]) !== String(this.order)) this.sort(kept[2]);
+    }
+    this.remember();
+    this.filter();
   }
 
   filter() {
@@ -61,24 +76,33 @@ class Listing {
     this.rest.textContent = `Show the other ${Math.max(found - this.most, 0)}`;
   }
 
-  // Names start from A, and figures from the largest.
-  sort(header) {
-    const byName = header.matches(".name");
-    const before = header.getAttribute("aria-sort");
-    const rising = before ? before === "descending" : byName;
-    for (const other of header.parentNode.cells) other.removeAttribute("aria-sort");
-    header.setAttribute("aria-sort", rising ? "ascending" : "descending");
-    const at = header.cellIndex;
-    const key = (cell) => (byName ? cell.textContent : +cell.dataset.sort.replace("inf", "Infinity"));
-    const keys = new Map(this.rows.map((row) => [row, key(row.rows[0].cells[at])]));
-    const compare = byName ? collator.compare : (a, b) => (a > b) - (a < b);
-    this.rows.sort((a, b) => (rising ? 1 : -1) * compare(keys.get(a), keys.get(b)));
+  // An order is a column and whether it rises, or null for the page's own.
+  sort(order) {
+    const headers = this.table.tHead.rows[0].cells;
+    [this.order, this.rows] = [order, [...this.written]];
+    for (const header of headers) header.removeAttribute("aria-sort");
+    if (order) {
+      const [at, rising] = order;
+      const byName = headers[at].matches(".name");
+      headers[at].setAttribute("aria-sort", rising ? "ascending" : "descending");
+      const key = (cell) => (byName ? cell.textContent : +cell.dataset.sort.replace("inf", "Infinity"));
+      const keys = new Map(this.rows.map((row) => [row, key(row.rows[0].cells[at])]));
+      const compare = byName ? collator.compare : (a, b) => (a > b) - (a < b);
+      this.rows.sort((a, b) => (rising ? 1 : -1) * compare(keys.get(a), keys.get(b)));
+    }
     for (const row of this.rows) this.table.append(row);
+  }
+
+  // Names start from A, and figures from the largest.
+  sortBy(header) {
+    const before = header.getAttribute("aria-sort");
+    this.sort([header.cellIndex, before ? before === "descending" : header.matches(".name")]);
+    this.remember();
     this.filter();
   }
 
   clicked(target) {
-    if (target.closest("thead button")) return this.sort(target.closest("th"));
+    if (target.closest("thead button")) return this.sortBy(target.closest("th"));
     const row = target.closest("tbody .line")?.parentNode;
     const selecting = !target.closest("button") && !getSelection().isCollapsed;
     if (row && !selecting) setOpen(row, row.rows[1].hidden);
@@ -94,11 +118,13 @@ class Listing {
     next.rows[0].scrollIntoView({ block: "nearest" });
   }
 
-  // A link wins over whatever hides its row.
-  reveal(row) {
+  // A link that was just followed wins over whatever hides its row.
+  reveal(row, followed) {
+    if (row.hidden && !(followed || this.arrived)) return;
     if (row.hidden) {
       this.search.value = "";
       if (this.kind) this.kind.value = "";
+      this.remember();
       this.filter();
     }
     row.classList.remove("later");
@@ -110,12 +136,13 @@ class Listing {
 
 addEventListener("DOMContentLoaded", () => {
   const listings = [...document.querySelectorAll(".listing")].map((one) => new Listing(one));
-  const follow = () => {
+  const follow = (followed) => {
     const row = document.getElementById(location.hash.slice(1));
-    listings.find((one) => one.words.has(row))?.reveal(row);
+    listings.find((one) => one.words.has(row))?.reveal(row, followed);
   };
-  addEventListener("hashchange", follow);
-  follow();
+  addEventListener("hashchange", () => follow(false));
+  addEventListener("click", ({ target }) => target.hash && target.hash === location.hash && follow(true));
+  follow(false);
   addEventListener("keydown", (event) => {
     if (event.key !== "/" || event.target.matches("input") || !listings.length) return;
     event.preventDefault();
