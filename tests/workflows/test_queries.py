@@ -113,3 +113,31 @@ def test_a_server_is_logged_in_to_and_its_n_plus_one_is_named(repo, monkeypatch,
     books, line = rows["GET /books"], source[: source.index("book.author.name")].count("\n") + 1
     assert (books.baseline, books.candidate) == (1, 21)
     assert books.pieces[0].place == f"shop.py:{line}" and "WHERE" in books.pieces[0].name
+
+
+DJANGO = {
+    "manage.py": "import os, django.core.management as m\n"
+    "os.environ['DJANGO_SETTINGS_MODULE'] = 'settings'\nm.execute_from_command_line()",
+    "settings.py": "INSTALLED_APPS = ['app']\n"
+    "DATABASES = {'default': {'ENGINE': 'django.db.backends.sqlite3'}}\n"
+    "TEMPLATES = [{'BACKEND': 'django.template.backends.django.DjangoTemplates',"
+    " 'DIRS': ['pages'], 'APP_DIRS': True}]",
+    "app/__init__.py": "",
+    "app/models.py": "from django.db import models\nclass Book(models.Model): pass",
+    "app/tests.py": """from django.template.loader import render_to_string
+from django.test import TestCase
+from app.models import Book
+class Listing(TestCase):
+    def test_it(self):
+        Book.objects.create()
+        assert "1" in render_to_string("a.html", {"books": Book.objects})
+""",
+}
+
+
+@pytest.mark.parametrize("template", ["app/templates/a.html", "pages/a.html"])
+def test_djangos_own_runner_is_found_and_an_edited_template_counts(repo, template):
+    repo.commit(DJANGO | {template: "{{ books.count }}"})
+    repo.write({template: "{{ books.count }}" * 5})
+    row = counted(check(settings=ONCE))["app.tests.Listing.test_it"]
+    assert (row.candidate - row.baseline, row.verdict) == (4, "regressed")

@@ -11,7 +11,7 @@ from functools import partial
 from .repeating import FAILS, SKIPPED, Repeater
 
 
-class _Runner(unittest.TextTestRunner):
+class RepeatingRunner(unittest.TextTestRunner):
     def run(self, test: unittest.TestSuite | unittest.TestCase) -> unittest.TextTestResult:
         """The suite still sets up modules and classes."""
         repeater = Repeater()
@@ -42,11 +42,11 @@ def _observe(repeater: Repeater, name: str, once: Callable[[], str | None], _: o
 def _once(pristine: unittest.TestCase, repeater: Repeater) -> str | None:
     case, result = copy.copy(pristine), unittest.TestResult()
     with repeater.queries.during(), repeater.on_the_clock():
-        case.run(result)
+        case(result)  # Django's cases begin their transaction there
     if not (result.wasSuccessful() or repeater.repeats):
         print(*(text for _, text in (*result.errors, *result.failures)), file=sys.stderr)
     return SKIPPED if result.skipped else None if result.wasSuccessful() else FAILS
 
 
 if __name__ == "__main__":
-    unittest.main(module=None, testRunner=_Runner, exit=False)
+    unittest.main(module=None, testRunner=RepeatingRunner, exit=False)

@@ -1,7 +1,9 @@
 """What a change edits, as far as a project's tests can time it."""
 
+import os
+import re
 from collections.abc import Collection, Sequence
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from benchproof.instruments.edits import edited_functions
@@ -17,6 +19,7 @@ _DEPENDENCIES = ("*.lock", "*-lock.*", "*requirements*.txt", "go.mod")
 _NO_DATA = (*PROSE, ".pyi", ".d.ts", ".typed")
 _SIDELINES = ("doc", "docs", "examples", "example")
 _MOST_SOURCES = 3000
+_IN_A_PATH = re.compile(rb"""(?<=["'`/])[\w.-]+(?=["'`/])""")
 
 
 class Edits(NamedTuple):
@@ -63,13 +66,13 @@ def edits_for(job: Job, testing: Testing, only: Collection[str] | None) -> Edits
     if only is not None:
         places = {label.partition(" ")[0] for label in only}
         return Edits([t for t in found if f"{t.file}:{t.line}" in places], False, [], [], [], False)
-    folders = {PurePath(file).parent for file in sources} - {PurePath()}
     compiled = [f for f in changed if f.endswith(known.compiled) and f not in own]
     code = (*known.compiled, *known.interpreted, *_NO_DATA)
+    data = _within_reach([f for f in changed if not f.endswith(code)], sources, roots[1])
     others = [
         file
         for file in changed
-        if (PurePath(file).parent in folders and not file.endswith(code))
+        if file in data
         or (file in compiled and origins.builds)
         or ("/" not in file and matches(file, _DEPENDENCIES))
     ]
@@ -81,6 +84,18 @@ def edits_for(job: Job, testing: Testing, only: Collection[str] | None) -> Edits
         t.function not in {f.name for f in outline(roots[1] / t.file, table.SYNTAXES)} for t in gone
     )
     return Edits(found, removes, others, unseen, sorted(packages), bool(packages) and outside)
+
+
+def _within_reach(data: list[str], sources: list[str], root: Path) -> set[str]:
+    """What lies in or below a folder of sources, or whose name or top folder one holds."""
+    folders = {PurePath(file).parent for file in sources} - {PurePath()}
+    inside = {file for file in data if not folders.isdisjoint(PurePath(file).parents)}
+    if not (rest := set(data) - inside):
+        return inside
+    paths = filter(Path.is_file, (root / file for file in sources[:_MOST_SOURCES]))
+    named = {word for path in paths for word in _IN_A_PATH.findall(path.read_bytes())}
+    ends = ((file, PurePath(file).name, PurePath(file).parts[0]) for file in rest)
+    return inside | {file for file, *own in ends if not named.isdisjoint(map(os.fsencode, own))}
 
 
 def edited_tests(job: Job, files: Sequence[str]) -> set[str]:

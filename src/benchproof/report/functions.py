@@ -56,7 +56,8 @@ def coverage(analysis: Analysis) -> Iterator[str]:
 
 def _taken(one: TestedRow) -> str:
     reasons = ", ".join(f"{count} that {why}" for why, count in one.left_out.items())
-    return (
-        f"Of the {format_count(one.tests, 'test')} of `{one.workload}`, edited code is run by "
-        f"{one.reaching}. Timed: {one.timed}." + (f" Left out: {reasons}." if reasons else "")
-    )
+    tests = f"the {format_count(one.tests, 'test')} of `{one.workload}`"
+    taken = f"Of {tests}, edited code is run by {one.reaching}. Timed: {one.timed}."
+    if one.timed and not one.reaching:  # for an edit to data
+        taken = f"Timed: {one.timed} of {tests}."
+    return taken + (f" Left out: {reasons}." if reasons else "")

@@ -1,4 +1,4 @@
-"""pytest's and unittest's ordinary tests, and the timers that go into Python sources."""
+"""pytest's, unittest's and Django's ordinary tests, and the timers that go into Python sources."""
 
 import ast
 import os
@@ -37,6 +37,8 @@ def _discover(tree: Tree) -> Suggestion | None:
     if not (tree.files(files, r"(?m)^def test|^class Test\w*(\(object\))?:|\bpytest\b")):
         if not (cases := tree.files(r"(.*/)?test[^/]*\.py", r"\bdef test")):
             return None
+        if tree.files(r"manage\.py", r"\bdjango\b"):
+            return Suggestion("tests", f"{python} manage.py test", format=tested.FORMAT)
         top = Path(cases[0].parts[0])
         apart = cases[0] != top and not (tree.root / top / "__init__.py").exists()
         words = ["unittest", "discover", *(["-s", str(top)] if apart else [])]
@@ -48,6 +50,8 @@ def _runner(words: Sequence[str]) -> int | None:
     start = 2 if words[1:2] == ["run"] else 0
     for at, word in enumerate(words[start:], start):
         as_a_module = at > 0 and words[at - 1] == "-m" and word in ("pytest", "unittest")
+        if PurePath(word).name == "manage.py" and words[at + 1 : at + 2] == ["test"]:
+            return at + 1
         if as_a_module or (at == start and PurePath(word).name in ("pytest", "py.test")):
             return at
         if at > start and not (word.startswith("-") or words[at - 1] in ("-W", "-X")):
@@ -57,7 +61,7 @@ def _runner(words: Sequence[str]) -> int | None:
 
 def _has_benchmarks(words: list[str], tree: Tree) -> bool:
     at = _runner(words) or 0
-    if words[at] == "unittest":
+    if words[at] in ("unittest", "test"):
         return False
     paths = (PurePath(word.partition("::")[0]) for word in words[at + 1 :])
     named = [path for path in paths if (tree.root / path).exists()] or [PurePath()]
@@ -78,6 +82,8 @@ def _drive(program: Program, edited: Sequence[str], _folder: Path) -> Program:
     at = _runner(words) or 0
     if words[at] == "unittest":
         words[at] = "benchproof.bench.unittest_driver"
+    elif words[at] == "test":
+        words[at + 1 : at + 1] = ["--noinput", "--testrunner=benchproof.bench.django_driver.runner"]
     tops = (_top(program.root, file) for file in edited if file.endswith(".py"))
     homes = dict.fromkeys(
         str(top.parent) for top in tops if top.is_dir() or top.parent.name == "src"
