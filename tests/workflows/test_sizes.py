@@ -15,9 +15,10 @@ def only(result):
     return row
 
 
-def test_a_program_names_the_symbol(repo, needs, cli):
+@pytest.mark.parametrize("kind", ["char", "const char"])
+def test_a_program_names_the_symbol(repo, needs, cli, kind):
     needs("cc")
-    source = "char table[%d] = {1}; int main(void) { return table[1]; }"
+    source = kind + " table[%d] = {1}; int main(void) { return table[1]; }"
     repo.commit({"a.c": source % 100})
     repo.write({"a.c": source % 9000})
     done = cli("check", "--setup", "cc -o app a.c", "--size", "app")

@@ -6,20 +6,22 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
-_SYMBOL = re.compile(r"(?m)^\d+ +(\d+) [^bBU] (.+?)(?:::h[0-9a-f]{16})?$")
+_SYMBOL = re.compile(r"(?m)^\d+ +(\d+) ([^bBU]) (.+?)(?:::h[0-9a-f]{16})?$")
 _SECTION = re.compile(r"(?m)^(\.\S+) +(\d+) +(\d+)$")
 
 
 def pieces(file: Path) -> Counter[str]:
     """Its symbols, with the sections that are not loaded; of a stripped one, all its sections."""
     found = Counter[str]()
-    for size, name in _SYMBOL.findall(_ask(file, "nm", "-S", "-C", "-t", "d")):
+    constants = 0
+    for size, kind, name in _SYMBOL.findall(_ask(file, "nm", "-S", "-C", "-t", "d")):
         found[name] += int(size)
+        constants += int(size) if kind in "rR" else 0
     stripped = not found
     for name, size, address in _SECTION.findall(_ask(file, "size", "-A", "-d")):
         # Text and unnamed constants have no symbol.
         if name != ".bss" and (stripped or address == "0" or name == ".rodata"):
-            found[f"section {name}"] += int(size)
+            found[f"section {name}"] += max(int(size) - constants * (name == ".rodata"), 0)
     return found
 
 
