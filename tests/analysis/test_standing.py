@@ -5,7 +5,9 @@ import math
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
+from benchproof.analysis.standing import standing
 from benchproof.analysis.survey import survey
 from benchproof.analysis.timeline import Commands, Placed
 from benchproof.model.history import Commit, Indexed, Lack, StoredFigure, StoredRun
@@ -49,6 +51,15 @@ def test_a_revert_clears_its_own_step_whether_times_multiply_or_add(last):
     [trend], _ = history([100, 200, 260, last])
     assert (blamed(trend), trend.changes[0].fixed_by) == ([2], "3")
     assert (trend.best_commit, trend.since_best_percent) == ("0", pytest.approx(last - 100))
+
+
+def test_the_distance_is_that_of_the_points_if_the_steps_allow_it():
+    [trend], _ = history([100, 200, 260, 130])
+    rough = [replace(one, low_percent=one.percent_change - 20) for one in trend.changes]
+    points = [*trend.points[:-1], replace(trend.points[-1], value=trend.points[0].value * 1.25)]
+    found = standing(replace(trend, changes=rough, points=points))
+    assert found.since_best_percent == pytest.approx(25)
+    assert standing(replace(trend, points=points)).since_best_percent == pytest.approx(30)
 
 
 def test_a_partial_undo_says_what_is_left():

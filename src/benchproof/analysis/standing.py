@@ -42,6 +42,8 @@ def standing(trend: Trend) -> Trend:
         for debt in (debt for debt in before if debt not in debts):
             changes[debt.at] = replace(changes[debt.at], fixed_by=change.commit)
     sign = -1 if trend.higher_is_better else 1
+    if debts and best:
+        _follow_the_points(debts, trend, best, sign)
     for debt in debts:
         change, left = changes[debt.at], _percent(sign * debt.size)
         whole = change.percent_change
@@ -52,6 +54,19 @@ def standing(trend: Trend) -> Trend:
     from_zero = any(changes[debt.at].percent_change is None for debt in debts)
     total = None if from_zero else _percent(sign * sum(debt.size for debt in debts))
     return replace(trend, changes=changes, best_commit=best, since_best_percent=total)
+
+
+def _follow_the_points(debts: list[_Debt], trend: Trend, best: str, sign: int) -> None:
+    """A large step is proved in few rounds, so an anchor may know its size better."""
+    old = next((point.value for point in trend.points if point.commit == best), 0)
+    new = trend.points[-1].value
+    since = trend.changes[min(debt.at for debt in debts) :]
+    ends = ((one.low_percent, one.high_percent) for one in since)
+    doubt = sum(math.log((100 + b) / (100 + a)) / 2 for a, b in ends if a and b and a > -100)
+    total, seen = sum(debt.size for debt in debts), sign * math.log(new / old) if old and new else 0
+    if total > 0 and seen > 0 and abs(seen - total) < doubt:
+        for debt in debts:
+            debt.size *= seen / total
 
 
 def _after(debts: list[_Debt], gain: _Debt, least: float, least_amount: float) -> list[_Debt]:

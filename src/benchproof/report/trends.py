@@ -75,7 +75,7 @@ def standing_sentence(trend: Trend) -> str:
     """Of one that is worse now."""
     best, percent = (trend.best_commit or trend.worse_now[0].since)[:10], trend.since_best_percent
     size = "up from zero" if percent is None else f"{format_percent(percent)}%"
-    return f"{size} since its best level, at {best}."
+    return f"{size} since its best level, which was at {best}."
 
 
 def overall_change(trend: Trend) -> str:
@@ -100,7 +100,9 @@ def change_sentence(change: Change, trend: Trend, commits: dict[str, Commit]) ->
     if change.worse and (undone := change.fixed_by or trend.removed_by):
         return f"{told} {'Fixed by' if change.fixed_by else 'Removed or renamed by'} {undone[:10]}."
     if change.left_percent is not None:
-        told += f" It was partly undone, and {format_percent(change.left_percent)}% is left."
+        left = f"{format_percent(change.left_percent)}%"
+        less = abs(change.left_percent) < abs(change.percent_change or 0)
+        told += f" Of that, {left} is left." if less else f" Today it accounts for {left}."
     return told if change.proved or change.command else f"{told} That is a lead, and not proved."
 
 

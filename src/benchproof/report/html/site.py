@@ -26,7 +26,7 @@ from benchproof.report.trends import (
 from benchproof.units import format_count, worse_by
 
 _WIDTH, _HEIGHT = 160, 24
-_KINDS = ("worse", "unknown", "fixed", "removed", "better", "steady")
+_KINDS = ("worse", "unjudged", "fixed", "removed", "better", "steady")
 
 
 class _Told(NamedTuple):
@@ -113,7 +113,7 @@ def _kind(trend: Trend, history: History) -> str:
     if trend.removed_by:
         return "removed"
     if any(hole.concerns(trend) for hole in history.holes):
-        return "unknown"
+        return "unjudged"
     if any(change.worse for change in trend.changes):
         return "fixed"
     return "better" if trend.changes else "steady"
@@ -155,7 +155,7 @@ def _line(
         if trend.evidence == "paired"
         else "Runs that were not paired, so drift cannot be told from change."
     )
-    found = "not fully judged" if kind == "unknown" else kind
+    found = "not fully judged" if kind == "unjudged" else kind
     if kind == "worse":
         found = f"worse {percent(trend.since_best_percent)}".rstrip()
         found += "" if any(change.proved for change in trend.worse_now) else " (unproved)"
@@ -223,7 +223,7 @@ def _holes(history: History, commits: dict[str, Commit]) -> Part:
         )
         for hole in reversed(history.holes)
     ]
-    remark = "`benchproof history --measure` tries again what failed or was cut short."
+    remark = "The flag --measure tries again what failed or was cut short."
     return Part(
         remark=remark, header=("commit", "date", "workload", "what", "to judge it"), rows=rows
     )
