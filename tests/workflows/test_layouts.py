@@ -129,3 +129,27 @@ def test_a_library_that_is_called_through_ctypes_is_seen_to_run(repo, needs):
     repo.write({"w.c": source.format(150_000)})
     setup = "mkdir once && cc -shared -o w.so w.c"
     assert check("python -S a.py", setup=setup, settings=BRIEF).exit_status == 1
+
+
+@pytest.mark.parametrize(
+    ("tool", "file", "source"),
+    [
+        ("cc", "m.c", '#include <stdio.h>\nint main(void) { printf("%ld", (long)main % 4096); }'),
+        ("rustc", "m.rs", 'fn main() { print!("{}", main as fn() as usize % 4096); }'),
+    ],
+)
+def test_a_program_is_linked_again_without_its_build(needs, tmp_path, tool, file, source):
+    needs(tool)
+    Path(file).write_text(source)
+    build, app, folder = [tool, "-o", "app", file], tmp_path / "app", Path(mkdtemp())
+    subprocess.run(build, check=True)
+    variables = table.relink(app, Program(command="./app", cwd=tmp_path, env={}), 1, folder)
+    subprocess.run(["env", *map("=".join, variables.items()), *build], check=True)
+    Path(file).unlink()
+    places = set()
+    for seed in (2, 3, 4):
+        assert table.link_again(app, seed, folder)
+        places.add(subprocess.check_output(app))
+    assert len(places) == 3
+    subprocess.run(["strip", app], check=True)
+    assert not table.link_again(app, 5, folder)

@@ -6,7 +6,9 @@ a finding is withdrawn if the code that ran is the same, and else measured again
 
 import math
 import tempfile
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from random import Random
@@ -24,7 +26,7 @@ from benchproof.measure.launcher.messages import Launch
 from benchproof.measure.runner import ALONE, Runner
 from benchproof.model.analysis import Comparison, fails
 from benchproof.model.journal import WHOLE, Note, Relayout
-from benchproof.model.manifest import SIDES
+from benchproof.model.manifest import SIDES, Side
 from benchproof.model.metric import is_speed
 from benchproof.model.progress import Progress
 from benchproof.runtimes import table
@@ -32,7 +34,7 @@ from benchproof.runtimes.runtime import Built
 from benchproof.stats.paired import Method
 
 _TRACING_COSTS, _MOST_TRACING_SECONDS = 40, 90
-_MOST_BUILDING_SECONDS = 10
+_MOST_SECONDS_TO_BUILD_ONCE, _MOST_SECONDS_A_ROUND = 60, 10
 _ONE_LAYOUT = (
     "the finding is from one build of each side. The code's address alone can change its speed, "
     "and that could not be ruled out; `--metric instructions` does not feel it"
@@ -45,6 +47,8 @@ class Layouts:
         self._job = trial.suite.runner.job
         self._draws = Random(f"{session.manifest.seed}/{self._job.name}/{state.rounds}")
         self._asked: set[str] = set()
+        self._links: dict[Side, Path] = {}
+        self._gave_up = False
 
     def question(self, rows: list[Comparison]) -> bool:
         """Whether any of the rows must be judged again."""
@@ -59,13 +63,14 @@ class Layouts:
         unsure = [
             name for name, row in suspects.items() if job.kind.relinks or self._is_unsure(name, row)
         ]
-        # A build in every round is dear, and cannot undo a regression that is too large for luck.
+        # Starting again is dear, and cannot undo a regression that is too large for luck.
         sure = (accepting(r, self._session.manifest.accepted) for r in rows)
         decided = any(fails(row) and not may_be_luck(row, state.method) for row in sure)
         builds = self._session.settings.strict or not decided
-        if unsure and (job.kind.relinks or (builds and self._rebuild(_MOST_BUILDING_SECONDS))):
+        if unsure and (job.kind.relinks or state.relaid or (builds and self._can_be_relaid())):
             self._session.record(Relayout(workload=job.name, benchmarks=unsure))
-        elif unsure:
+        elif unsure and not self._gave_up:
+            self._gave_up = True
             self._session.record(Note(workload=job.name, kind="one_layout", message=_ONE_LAYOUT))
         return True
 
@@ -77,7 +82,7 @@ class Layouts:
                 member.advice.facts[FRESH_LAYOUT] = int(member.name in relaid)
         elif relaid:
             self._trial.jobs = 1  # rounds at the same time would share one
-            self._rebuild(math.inf)
+            self._lay_out(math.inf)
 
     def _builds(self) -> list[Built]:
         """What the warm-up opened, and differs."""
@@ -129,37 +134,45 @@ class Layouts:
             return None
         return [runner.folder(number, side) for side in SIDES]
 
-    def _rebuild(self, most_seconds: float) -> bool:
-        """By running the setup again without its programs. False if that gave no new layout."""
+    def _can_be_relaid(self) -> bool:
+        if self._gave_up:
+            return False
+        started = time.monotonic()
+        if not self._lay_out(_MOST_SECONDS_TO_BUILD_ONCE):
+            return False
+        is_brief = time.monotonic() - started < _MOST_SECONDS_A_ROUND * len(SIDES)
+        return is_brief or self._lay_out(0)
+
+    def _lay_out(self, most_seconds: float) -> bool:
+        """By the linker alone, or else by a setup of at most this long. False if nothing moved."""
         assert self._job.origins
-        setups, seed, moved = (
-            self._job.origins.setups,
-            self._draws.randrange(1, 2**31),
-            bool(self._job.origins.setups),
-        )
-        for at, (side, task) in enumerate(setups.items()):
-            files = {
-                (file := (one.old, one.new)[at]): file.read_bytes() for one in self._machine_code()
-            }
-            variables = table.relink(
-                next(iter(files)), self._job.programs[side], seed, self._folder()
-            )
-            modes = {file: file.stat().st_mode for file in files}
-            for file in files:
-                file.unlink()
-            try:
-                self._session.dispatcher.carry_out(
-                    task._replace(env=task.env | variables), timeout=most_seconds
-                )
-                moved &= any(file.read_bytes() != content for file, content in files.items())
-            except (Failed, FileNotFoundError):
-                moved = False
-            finally:
-                for file in (file for file in files if not (moved and file.exists())):
-                    file.write_bytes(files[file])
-                    file.chmod(modes[file])
-            if not moved:
+        seed, setups = self._draws.randrange(1, 2**31), self._job.origins.setups
+        for at, side in enumerate(setups):
+            files, links = [one[:2][at] for one in self._machine_code()], self._links.get(side)
+            if links and all(table.link_again(file, seed, links) for file in files):
+                continue
+            if not (most_seconds and self._build(side, files, seed, most_seconds)):
                 return False
+        return bool(setups)
+
+    def _build(self, side: Side, files: list[Path], seed: int, most_seconds: float) -> bool:
+        """Runs the setup again without its programs."""
+        assert self._job.origins
+        task, moved = self._job.origins.setups[side], False
+        before = {file: (file.read_bytes(), file.stat().st_mode) for file in files}
+        self._links[side] = folder = self._folder()
+        variables = table.relink(files[0], self._job.programs[side], seed, folder)
+        for file in files:
+            file.unlink()
+        try:
+            with suppress(Failed, FileNotFoundError):
+                again = task._replace(env=task.env | variables)
+                self._session.dispatcher.carry_out(again, timeout=most_seconds)
+                moved = any(file.read_bytes() != before[file][0] for file in files)
+        finally:
+            for file in (file for file in files if not (moved and file.exists())):
+                file.write_bytes(before[file][0])
+                file.chmod(before[file][1])
         return moved
 
     def _folder(self) -> Path:

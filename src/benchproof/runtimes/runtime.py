@@ -178,6 +178,8 @@ class Runtime:
     """A dearer look at such files, for a finding."""
     relink: Callable[[Path, Program, int, Path], dict[str, str]] = lambda *_: {}
     """From a built file, a seed and a folder, to variables that make a setup lay it out anew."""
+    link_again: Callable[[Path, int, Path], bool] = lambda *_: False
+    """After such a setup, with another seed and the same folder: lays the file out without one."""
 
     pieces: Callable[[Path], Counter[str]] = lambda _file: Counter()
     """The sizes of what a built file is made of, if it is one of this language's."""

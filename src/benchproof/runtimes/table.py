@@ -127,6 +127,10 @@ def relink(file: Path, program: Program, seed: int, folder: Path) -> dict[str, s
     return next(filter(None, (one.relink(file, program, seed, folder) for one in RUNTIMES)), {})
 
 
+def link_again(file: Path, seed: int, folder: Path) -> bool:
+    return any(one.link_again(file, seed, folder) for one in RUNTIMES)
+
+
 def pieces(file: Path) -> Counter[str]:
     return next(filter(None, (one.pieces(file) for one in RUNTIMES)), Counter())
 

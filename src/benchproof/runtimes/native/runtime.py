@@ -50,6 +50,7 @@ RUNTIME = Runtime(
     alike=same_code.alike,
     executed=same_code.executed,
     relink=layouts.relink,
+    link_again=layouts.link_again,
     pieces=symbols.pieces,
     syntaxes=by_grammar("cpp.language", _SOURCES, native=True, keeps_its_file=False),
 )
