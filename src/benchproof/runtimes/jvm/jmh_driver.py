@@ -175,8 +175,8 @@ class _Side:
         said = printed.read_text(errors="replace")
         try:
             found = live.read("", output, printed, None)
-        except UnreadableResults:
-            sys.exit(said[-2000:])
+        except UnreadableResults as error:
+            sys.exit(f"{said[-2000:]}\n{error}")
         # Its own figures hold the last iteration, which only tears down and may have no score.
         found.failed = dict.fromkeys(self._broken, "its fork ended early") | jmh.FORMAT.failures(
             said
