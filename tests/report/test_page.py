@@ -332,7 +332,7 @@ def test_stored_runs_have_values_for_every_row(folder):
     assert bool(re.match(r"Regression|\d+ regressions|Slower|Larger", title)) == bool(regressed)
     if any(r["gates"] and r["verdict"] == "inconclusive" for r in rows):
         assert 'id="answer" class="good"' not in html
-    timed = [row for row in all_rows(found) if row.rounds]
+    timed = [row for row in all_rows(found) if row.rounds and row.design != "counted"]
     assert html.count('data-kind="rounds"') == len(timed) + len(found.measurements)
 
 
