@@ -11,6 +11,7 @@ from simulation import row
 from benchproof import Settings, check, explain, verify
 from benchproof.compiled.dialects import CATCH2, CRITERION, GOOGLE, Length
 from benchproof.runtimes.jvm import jmh_driver
+from benchproof.runtimes.native.profiler import stretches
 
 ONCE = Settings(rounds=1)
 WORK = """#include <unistd.h>
@@ -181,3 +182,17 @@ def test_a_fork_that_is_passed_over_keeps_the_warm_up_that_it_has_begun():
     line.answer = answer
     jmh_driver._Fork(line).finish()
     assert answers == [(1, 1)] * 3
+
+
+def test_the_benchmarks_of_one_test_case_are_told_apart_in_a_profile():
+    body = "\n\t 16 Catch::Benchmark::Detail::BenchmarkFunction::model<T()::{lambda()#%d}>::call"
+    stacks = [
+        "\n\t 1 now",
+        "\n\t 2 sum" + body % 1,
+        "\n\t 1 now",
+        body % 1,
+        body % 2,
+        "\n\t 3 mean",
+    ]
+    script = "".join(f"  7.{at}: {stack}\n\n" for at, stack in enumerate(stacks))
+    assert stretches(script) == [("7.1", "7.3"), ("7.4", "7.4")]

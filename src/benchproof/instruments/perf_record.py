@@ -59,10 +59,12 @@ def recorded(repeats: int, waits: bool) -> Wrap:
     return wrap
 
 
-def script(rerun: Rerun, folders: dict[Side, Path]) -> dict[Side, str]:
+def script(rerun: Rerun, folders: dict[Side, Path], *flags: str) -> dict[Side, str]:
     """The data file holds copies of the stack's memory, so only this text is kept."""
     fields = "tid,time,event,ip,sym,dso"
+    command: tuple[str, ...]
     command = ("perf", "script", "-i", "data", "-F", fields, "--ns", "--show-switch-events")
+    command += flags
     if rerun.inlines:
         with suppress(TooSlow):
             return rerun.convert(command, folders, _INLINE_SECONDS)

@@ -47,6 +47,7 @@ RUNTIME = Runtime(
     format_when_built=harnesses.format_of,
     in_turns=harnesses.in_turns,
     alone=harnesses.alone,
+    has_profiler=True,
     alike=same_code.alike,
     executed=same_code.executed,
     relink=layouts.relink,
