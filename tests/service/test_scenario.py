@@ -29,6 +29,11 @@ def test_a_value_is_spelled_for_its_place_and_other_braces_stay():
     assert scenario.message(Request(path="/", body="v={value}"), "host").endswith(b"v=x+%22%26y")
 
 
+def test_a_variable_that_is_not_set_is_named():
+    with pytest.raises(Broken, match="needs the variable NO_SUCH_ONE, which is not set"):
+        Scenario().message(Request(path="/", body="p=${NO_SUCH_ONE}"), "host")
+
+
 def test_a_value_that_is_missing_is_a_failure():
     with pytest.raises(Broken, match=r"without json:a\.b, which is to give \{id\}"):
         after(body=b'{"a": 1}', id="json:a.b")

@@ -87,6 +87,8 @@ class Scenario:
 
         def value(found: re.Match[str]) -> str:
             known = os.environ if found[1] else self._values
+            if found[2] not in known and found[1]:
+                raise Broken(f"needs the variable {found[2]}, which is not set")
             if found[2] not in known:
                 return found[0]
             self._hide(known[found[2]])
