@@ -31,7 +31,7 @@ from benchproof.instruments.tracy import parse_zones
 from benchproof.locks import held
 from benchproof.measure.checkout.git import Repository
 from benchproof.measure.job import Job
-from benchproof.model.analysis import Comparison, NoteRow
+from benchproof.model.analysis import Analysis, Comparison, NoteRow
 from benchproof.model.evidence import Evidence
 from benchproof.model.manifest import Manifest, Race
 from benchproof.model.outcome import INTERRUPTED, outcome_of
@@ -88,7 +88,7 @@ def explain(
             message = "a finding from tests names its function already"
         if not any(row.pieces and row.verdict == "regressed" for row in analysis.comparisons):
             analysis.notes.append(NoteRow(kind="nothing_to_explain", message=message))
-        return Result(analysis, folder, outcome_of(analysis).exit_status(bool(settings.strict)))
+        return Result(analysis, folder, _status(analysis, settings))
     with tempfile.TemporaryDirectory(prefix="benchproof-") as scratch:
         examination = Examination(
             analysis=analysis,
@@ -106,12 +106,15 @@ def explain(
         analysis = explained(analysis, evidence, manifest.workloads)
         with held(folder, lambda: None), uninterrupted(deliver=False):
             add_evidence(folder, Path(scratch), evidence, analysis)
-    status = (
-        INTERRUPTED
-        if stopped == "interrupted"
-        else outcome_of(analysis).exit_status(bool(settings.strict))
-    )
+    status = INTERRUPTED if stopped == "interrupted" else _status(analysis, settings)
     return Result(analysis, folder, status)
+
+
+def _status(analysis: Analysis, settings: Settings) -> int:
+    """That the comparison was once interrupted is no news of this command."""
+    outcome = outcome_of(analysis)
+    gaps = [gap for gap in outcome.gaps if gap.kind != "finished"]
+    return outcome._replace(gaps=gaps).exit_status(bool(settings.strict))
 
 
 def _check_explainable(manifest: Manifest, folder: Path, trust: bool) -> None:
@@ -169,6 +172,8 @@ def _examine(
         plan = checker.plan(manifest.sources["baseline"], manifest.sources["candidate"])
         result = checker.measure(replace(plan, suite_files=manifest.suite_files), listener, measure)
     remarks += [f"`{failure.command}` {failure.problem}" for failure in result.analysis.failures]
+    if result.analysis.stopped == "interrupted":
+        remarks.append("`explain` was interrupted, so its evidence is incomplete")
     if result.analysis.stopped == "budget":
         begun = {(one.workload, one.benchmark) for one in examination.evidence.explanations}
         left = [
