@@ -22,7 +22,7 @@ def format_quantity(value: float, unit: str) -> str:
     )
     scale, suffix = next((s for s in scales if abs(value) >= s[0]), scales[-1])
     scaled = value / scale
-    whole = abs(scaled) >= 99.95 or (scale == 1 and scaled == int(scaled))
+    whole = abs(scaled) >= 99.95 or (scale == 1 and math.isclose(scaled, round(scaled)))
     decimals = 0 if whole else 1 if abs(scaled) >= 9.995 else 2
     if 0 < abs(scaled) < 1:
         return f"{scaled:#.3g} {suffix}".rstrip()

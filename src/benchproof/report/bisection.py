@@ -16,7 +16,7 @@ _LEADS = {
 
 def sentences(found: Bisection) -> Iterator[str]:
     if found.metric:
-        name = ": ".join(filter(None, (found.workload, found.benchmark)))
+        name = ": ".join(w for w in (found.workload, found.benchmark) if w and w != found.metric)
         steps = format_count(len(found.steps), "comparison")
         yield f"Followed {metric_name(found.metric)} of {name} through {steps}."
     if found.outcome in _LEADS:

@@ -56,8 +56,8 @@ def coverage(analysis: Analysis) -> Iterator[str]:
 
 def _taken(one: TestedRow) -> str:
     reasons = ", ".join(f"{count} that {why}" for why, count in one.left_out.items())
-    tests = f"the {format_count(one.tests, 'test')} of `{one.workload}`"
-    taken = f"Of {tests}, edited code is run by {one.reaching}. Timed: {one.timed}."
+    tests = f"{format_count(one.tests, 'test')} in `{one.workload}`"
+    taken = f"Edited code is run by {one.reaching} of {tests}. Timed: {one.timed}."
     if one.timed and not one.reaching:  # for an edit to data
         taken = f"Timed: {one.timed} of {tests}."
     return taken + (f" Left out: {reasons}." if reasons else "")

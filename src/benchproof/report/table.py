@@ -7,6 +7,7 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from benchproof.model.analysis import Comparison, Measurement, NotReached, Unmatched
+from benchproof.model.counts import COUNTED
 from benchproof.model.evidence import Explanation
 from benchproof.model.history import Trend
 from benchproof.model.metric import CUSTOM, is_speed
@@ -74,7 +75,8 @@ def verdict_word(row: Comparison) -> str:
     worse, better = ("slower", "faster") if is_speed(row.unit) else (worse, better)
     if row.rests_on:
         return "only moved" if has_only_moved(row) else "not reached"
-    if row.tests and row.verdict == "unchanged" and (row.low_percent or 0) > 0:
+    grown = row.candidate > row.baseline if row.design == COUNTED else (row.low_percent or 0) > 0
+    if (row.tests or row.design == COUNTED) and row.verdict == "unchanged" and grown:
         return "too little to matter"
     if at_most(row) and (row.at_most_percent or 0) <= 0:
         return f"not {worse}"

@@ -28,7 +28,7 @@ _HOLE_WORDS = {
     "failed": "failed",
     "cut": "was cut short",
     "open": "stayed open",
-    "unlinked": "is not linked",
+    "unlinked": "has a gap",
 }
 
 
