@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from benchproof import Settings, check, run, verify
+from benchproof import Settings, bisect, check, run, verify
 from benchproof.model.analysis import fails
 from benchproof.report.terminal import render
 
@@ -174,3 +174,11 @@ def test_vitest(repo, needs):
         'it("works", () => { make(5)(); });',
     }
     assert blamed(judged(repo, old, {"lib.ts": source.format(10_000)})) == ["lib.ts:1 make"]
+
+
+def test_bisect_follows_a_function_whose_line_moves(repo):
+    suite = {"tests/test_it.py": "import pkg\ndef test_it(): pkg.inner()\n"}
+    repo.commit({"pkg/__init__.py": library()} | suite | IGNORED)
+    bad = repo.commit({"pkg/__init__.py": library(inner=30_000)})
+    repo.commit({"pkg/__init__.py": "\n\n" + library(inner=30_000)})
+    assert bisect("HEAD~2", settings=CLEAR).analysis.first_bad == bad

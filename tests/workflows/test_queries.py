@@ -83,6 +83,26 @@ def test_bisect_and_history_follow_it(repo):
     assert (trend.metric, trend.since_best_percent) == ("queries", pytest.approx(400))
 
 
+PLAIN_TEST = {"test_a.py": "import lib\ndef test_a(): lib.load()\n"}
+
+
+def test_a_commit_that_no_test_runs_is_neither_broken_nor_a_hole(repo):
+    repo.commit(library(1) | PLAIN_TEST)
+    repo.commit(library(5))
+    repo.commit({"README.md": "a"})
+    bad = repo.commit(library(9))
+    found = bisect("HEAD~2", "HEAD", settings=ONCE).analysis
+    assert (found.first_bad, found.bisection.skipped) == (bad, [])
+    measure_history(3, anchor=0, settings=ONCE)
+    assert history().holes == [] and len(history().trends[0].worse_now) == 2
+
+
+def test_plain_tests_are_found_and_counted_under_two_settings(repo):
+    repo.commit(library("int(__import__('os').environ['N'])") | PLAIN_TEST)
+    result = check(baseline_env=["N=1"], candidate_env=["N=7"], settings=ONCE)
+    assert (counted(result)["test_a.py::test_a"].candidate, result.exit_status) == (7, 1)
+
+
 @pytest.mark.parametrize(("count", "status"), [(2, 0), (9, 1)])
 def test_in_a_plain_test_fixtures_are_left_out_and_one_more_query_is_no_finding(
     repo, count, status

@@ -6,6 +6,7 @@ from benchproof.analysis.unpaired import LEAST_THRESHOLD
 from benchproof.model.analysis import Analysis
 from benchproof.model.history import Lack, StoredFigure
 from benchproof.model.manifest import SuiteFiles
+from benchproof.model.tested import BROKEN_BY_THE_CHANGE
 
 
 def figures(analysis: Analysis, run_id: str) -> Iterator[StoredFigure]:
@@ -28,6 +29,16 @@ def figures(analysis: Analysis, run_id: str) -> Iterator[StoredFigure]:
             yield StoredFigure(
                 run_id, *name, bool(one.higher_is_better), LEAST_THRESHOLD, one.median
             )
+
+
+def fully_tested(analysis: Analysis) -> list[str]:
+    """The workloads of tests that ran to their end. What has no row there runs no edited code."""
+    failed = {one.workload for one in analysis.failures}
+    return [
+        one.workload
+        for one in (analysis.tested if analysis.stopped == "finished" else ())
+        if one.workload not in failed and BROKEN_BY_THE_CHANGE not in one.left_out
+    ]
 
 
 def lacks(analysis: Analysis, suite: SuiteFiles | None) -> Iterator[Lack]:

@@ -26,10 +26,20 @@ def holes(
         latest |= _of_run(one, placed[one.run.run_id], line, commands)
     found = [hole for some in latest.values() for hole in some]
     known = {(hole.workload, hole.commit) for hole in found if hole.kind != "failed"}
-    found += (
-        hole for hole in _unlinked(trends, commands) if (hole.workload, hole.commit) not in known
-    )
     order = {one.commit: at for at, one in enumerate(line)}
+    tested = {
+        (workload, at)
+        for one in runs
+        if (place := placed.get(one.run.run_id)) and place.baseline is not None
+        for workload in one.tested
+        for at in range(place.baseline, place.candidate)
+    }
+    found += (
+        hole
+        for before, hole in _unlinked(trends, commands)
+        if (hole.workload, hole.commit) not in known
+        if any((hole.workload, at) not in tested for at in range(order[before], order[hole.commit]))
+    )
     # Both comparisons with a broken commit show its failure, each with its own paths.
     distinct = {replace(hole, error_output=""): hole for hole in found}
     return sorted(distinct.values(), key=lambda hole: order[hole.commit])
@@ -72,7 +82,8 @@ def _failure(commit: str, lack: Lack) -> Hole:
     )
 
 
-def _unlinked(trends: Sequence[Trend], commands: Commands) -> Iterator[Hole]:
+def _unlinked(trends: Sequence[Trend], commands: Commands) -> Iterator[tuple[str, Hole]]:
+    """Each with the commit of the point before."""
     gaps: dict[tuple[str, str, str], set[str]] = {}
     for trend in trends:
         for old, new in (pair for pair in pairwise(trend.points) if pair[1].gap):
@@ -80,13 +91,16 @@ def _unlinked(trends: Sequence[Trend], commands: Commands) -> Iterator[Hole]:
                 trend.benchmark or ""
             )
     for (workload, before, commit), names in gaps.items():
-        yield Hole(
-            commit=commit,
-            workload=workload,
-            kind="unlinked",
-            detail=f"nothing compares it with {before[:10]}",
-            command=commands.comparing(workload, before, commit),
-            benchmarks=() if "" in names else tuple(sorted(names)),
+        yield (
+            before,
+            Hole(
+                commit=commit,
+                workload=workload,
+                kind="unlinked",
+                detail=f"nothing compares it with {before[:10]}",
+                command=commands.comparing(workload, before, commit),
+                benchmarks=() if "" in names else tuple(sorted(names)),
+            ),
         )
 
 

@@ -54,9 +54,13 @@ class Commands:
 
     def __init__(self, runs: Sequence[Indexed], here: str) -> None:
         self._here, self._runs = here, {name: one for one in runs for name in one.arguments}
+        self._by_folder = {(one.run.folder, name): one for one in runs for name in one.arguments}
 
-    def comparing(self, workload: str, old: str, new: str, verb: str = "check") -> str | None:
-        if (run := self._runs.get(workload)) is None:
+    def comparing(
+        self, workload: str, old: str, new: str, verb: str = "check", like: str | None = None
+    ) -> str | None:
+        """`like` is the folder of a run to follow, since the newest may gate other metrics."""
+        if (run := self._by_folder.get((like or "", workload), self._runs.get(workload))) is None:
             return None
         way = posixpath.relpath(posixpath.join("/", run.directory), posixpath.join("/", self._here))
         verb = "bisect" if run.shares_files else verb  # it begins with the same comparison
@@ -82,7 +86,9 @@ def completed(
         to_bisect = change.worse and change.kind == "step" and count - broken > 1 and not searched
         if to_bisect or not change.proved:
             verb = "bisect" if change.proved else "check"
-            command = commands.comparing(trend.workload, change.since, change.commit, verb)
+            command = commands.comparing(
+                trend.workload, change.since, change.commit, verb, change.folder
+            )
         changes.append(replace(change, commits=count, command=command, broken=broken))
     return replace(trend, changes=changes)
 

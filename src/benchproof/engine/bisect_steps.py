@@ -1,12 +1,15 @@
 """The paired comparisons that a bisection asks for. Each is a run of its own."""
 
+import glob
 import math
+import re
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from msgspec import structs
 
+from benchproof.analysis.figures import fully_tested
 from benchproof.engine.checker import Checker
 from benchproof.engine.effort import IsOpen
 from benchproof.engine.paired import measure_in_rounds
@@ -57,7 +60,7 @@ class Bisector:
         if (good, bad) not in self._verdicts:
             plan = self._plan(good, bad, "verdict")
             done, row = self._follow(plan, lambda row: row.verdict == "inconclusive")
-            step = self._note(good, bad, done, row, row.verdict if row else "skipped")
+            step = self._note(good, bad, done, row, row.verdict if row else self._absent(done))
             self._verdicts[good, bad] = step, _size(row) if row else 0
         return self._verdicts[good, bad]
 
@@ -67,8 +70,9 @@ class Bisector:
         plan = self._plan(good, commit, "search")
         quick = replace(plan.settings, confidence=_SEARCH_CONFIDENCE)
         done, row = self._follow(replace(plan, settings=quick), partial(self._straddles, cut))
-        side = "skipped" if row is None else "bad" if _size(row) > cut else "good"
-        if row is None:
+        side = "bad" if row and _size(row) > cut else "good"
+        if row is None and self._absent(done) == "skipped":
+            side = "skipped"
             self.skipped.append(commit)
             self._tell(f"skipping {commit[:12]}, which does not build or run")
         step = self._note(good, commit, done, row, side)
@@ -80,6 +84,11 @@ class Bisector:
 
     def branch(self, merge: str, parent: str) -> tuple[str, str] | None:
         return line.merged_branch(self._checker.repository, merge, parent)
+
+    def _absent(self, done: Result) -> str:
+        """What it means that the subject has no row."""
+        assert self.subject
+        return "unchanged" if self.subject.workload in fully_tested(done.analysis) else "skipped"
 
     def _straddles(self, cut: float, row: Comparison) -> bool:
         assert self.subject
@@ -95,7 +104,10 @@ class Bisector:
         budget = self._settings.budget and max(self._settings.budget - self._spent, 1e-9)
         plan = replace(plan, settings=replace(plan.settings, out=out, resume=True, budget=budget))
         if row := self.subject:  # it alone takes the error rate
-            only = [Rule(gates=False), Rule(benchmark=row.benchmark, metric=row.metric, gates=True)]
+            name = row.benchmark
+            if row.tests and name:  # a function's line differs from commit to commit
+                name = re.sub(r":\d+ ", ":* ", glob.escape(name), count=1)
+            only = [Rule(gates=False), Rule(benchmark=name, metric=row.metric, gates=True)]
             [entry] = (entry for entry in plan.workloads if entry.name == row.workload)
             plan = replace(plan, workloads=[structs.replace(entry, rules=entry.rules + only)])
         return plan

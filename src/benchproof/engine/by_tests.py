@@ -46,7 +46,7 @@ from benchproof.model import tested
 from benchproof.model.analysis import Comparison, fails
 from benchproof.model.counts import queries_figure
 from benchproof.model.journal import Choice, Counted, Note, Purpose, Relayout, Tested
-from benchproof.model.manifest import SIDES, Side
+from benchproof.model.manifest import SIDES, Check, Side
 from benchproof.model.progress import Progress
 from benchproof.model.series import Series
 from benchproof.runtimes import table
@@ -55,6 +55,7 @@ _TRIED, _TIMED = 8, 3  # tests for each function
 _MOST_TRIED, _MOST_TIMED, _MOST_COUNTED = 90, 45, 20
 _PATIENCE_ROUNDS, _MOST_ROUNDS = 12, 60
 _PATIENCE_SECONDS = 30
+_VARIABLES = "the candidate's setting"
 _IN_TURNS = "the sides repeat each test in turns"
 
 
@@ -88,6 +89,8 @@ class _Testing:
     def run(self, only: Collection[str] | None) -> None:
         session, name = self._session, self._job.name
         edits = edits_for(self._job, self._testing, only)
+        if isinstance(asked := session.manifest.invocation, Check) and asked.variables:
+            edits = edits._replace(others=[_VARIABLES, *edits.others], import_matters=True)
         if not (edits.targets or edits.others or edits.import_matters):
             session.record(Tested(workload=name, unrun=edits.unseen))
             return

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from statistics import median
 
 from benchproof.bench.repeating import FAILS
-from benchproof.model.tested import Observation
+from benchproof.model.tested import BROKEN_BY_THE_CHANGE, Observation
 
 Seen = Mapping[str, Observation]
 
@@ -15,7 +15,7 @@ _SUSPICIOUS, _LIKELY, _MOST_QUERYING = 1.25, 40, 200
 def why_not(old: Observation | None, new: Observation | None) -> str | None:
     """A test that waits only on the candidate may show just what is wrong with that."""
     if new and new.problem == FAILS and not (old and old.problem == FAILS):
-        return "fail on the candidate"
+        return BROKEN_BY_THE_CHANGE
     if old is None or new is None:
         return "run on one side only"
     if old.problem == FAILS:

@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from benchproof.analysis.figures import figures, lacks
+from benchproof.analysis.figures import figures, fully_tested, lacks
 from benchproof.analysis.summary import analyse
 from benchproof.cluster.shards import plan_digest
 from benchproof.engine.replay import replay
@@ -74,6 +74,7 @@ def summarise(folder: Path) -> tuple[Indexed, list[StoredFigure]]:
         directory=asked.directory if asked else ".",
         shares_files=bool(asked and asked.files_from_working_tree and asked.candidate_files),
         whole=bool(asked and judged and not (typed or asked.selection or manifest.shard)),
+        tested=fully_tested(analysis) if analysis and judged and not manifest.shard else (),
         plan=plan_digest(manifest),
         plans=workload_digests(replace(manifest, workloads=judged)),
         lacks=list(lacks(analysis, manifest.suite_files))

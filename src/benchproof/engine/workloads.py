@@ -173,7 +173,7 @@ def choose(here: Path, asked: Check, flags: Settings | None, paired: bool = True
     """Only `paired` runs have edits, and so can time those in tests."""
     project = find_project(here, None if asked.config is None else Path(asked.config))
     given = asked.command is not None or bool(asked.serve or asked.requests)
-    flags, edited = flags or Settings(), paired and not asked.variables
+    flags = flags or Settings()
     if asked.variables:  # the same code may well run otherwise
         flags = replace(flags, only_reached=False)
     if given and asked.selection:
@@ -183,7 +183,7 @@ def choose(here: Path, asked: Check, flags: Settings | None, paired: bool = True
         folder, tables = here, {Secrets.of(table).text(display(_line(table))): table}
     elif asked.sizes and not asked.selection:
         folder, tables = here, {}
-    elif project.file is None and (found := _discovered(here, edited)):
+    elif project.file is None and (found := _discovered(here, paired)):
         folder, tables = here, selection.among(found, asked.selection)
     else:
         folder, tables = project.folder, selection.select(project, asked.selection)
@@ -201,10 +201,10 @@ def choose(here: Path, asked: Check, flags: Settings | None, paired: bool = True
             continue
         line = _line(table)
         format = service.FORMAT if table.serve else table.format or runtimes.format_of([line])
-        if edited and not format and runtimes.runs_only_tests(line, cwd):
+        if paired and not format and runtimes.runs_only_tests(line, cwd):
             format = tested.FORMAT
-        if format == tested.FORMAT and not (edited and runtimes.testing(line)):
-            raise UsageError(_NO_RUNNER if edited else _NO_EDITS)
+        if format == tested.FORMAT and not (paired and runtimes.testing(line)):
+            raise UsageError(_NO_RUNNER if paired else _NO_EDITS)
         table = structs.replace(table, format=format, setup=table.setup or runtimes.setup_of(line))
         chosen = Chosen(name, table, line, cwd, variables=asked.variables)
         rules = threshold_rules(project.config, table, flags)

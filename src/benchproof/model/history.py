@@ -1,5 +1,6 @@
 """What `history` finds in the stored runs."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -173,6 +174,8 @@ class Indexed(Struct, frozen=True, kw_only=True):
     lacks: list[Lack]
     whole: bool
     """It measured every workload of the project."""
+    tested: Sequence[str] = ()
+    """The workloads of tests that it judged, though they have figures only for what was edited."""
 
     def failures(self) -> dict[tuple[str, str], set[str | None]]:
         """By commit and workload, the benchmarks that failed, with None for the whole. A side is

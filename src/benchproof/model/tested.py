@@ -15,6 +15,8 @@ MEMORY = ("peak_memory", "kept_memory", "garbage")
 """What a test takes at most, what it leaves behind, and what it leaves to the cycle collector."""
 IMPORT = "import "
 """Before a package's name, it stands for a test that only imports it."""
+BROKEN_BY_THE_CHANGE = "fail on the candidate"
+"""One reason to leave tests out."""
 OUTSIDE = ""
 """Stands for a test, for what runs outside all of them."""
 

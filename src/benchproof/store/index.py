@@ -12,7 +12,7 @@ from benchproof.errors import BenchproofError, RunFolderError
 from benchproof.model.history import Indexed, StoredFigure
 from benchproof.store import layout
 
-_VERSION = 4
+_VERSION = 5
 _WAIT_SECONDS = 120
 _COLUMNS = StoredFigure.__struct_fields__
 _TABLES = (

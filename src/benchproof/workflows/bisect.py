@@ -18,7 +18,7 @@ from benchproof.measure.checkout import revisions
 from benchproof.measure.checkout.line import path_between
 from benchproof.model.analysis import Analysis
 from benchproof.model.bisection import Bisection
-from benchproof.model.outcome import INTERRUPTED, NO_VERDICT, REGRESSED
+from benchproof.model.outcome import INTERRUPTED, NO_VERDICT, REGRESSED, outcome_of
 from benchproof.store import layout
 from benchproof.store.analysis_file import read_analysis
 from benchproof.store.reader import refuse_links_out
@@ -69,7 +69,7 @@ def _folder(checker: Checker, good: str, bad: str) -> Path:
 
 
 def _concluded(ends: Analysis, steps: Bisector, search: Search) -> Analysis:
-    row, verdicts = steps.subject, {row.verdict for row in ends.comparisons if row.gates}
+    row = steps.subject
     found = Bisection(
         outcome="unsettled",
         workload=row.workload if row else None,
@@ -81,7 +81,7 @@ def _concluded(ends: Analysis, steps: Bisector, search: Search) -> Analysis:
         steps=steps.done,
     )
     if row is None:
-        clear = verdicts and "inconclusive" not in verdicts and not ends.failures
+        clear = outcome_of(ends).state == "passed"
         found = replace(found, outcome="no_regression" if clear else "unsettled")
     elif steps.stopped == "finished":
         several = len(search.culprits) + len(search.ranges) > 1

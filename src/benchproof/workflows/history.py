@@ -46,7 +46,7 @@ def history(
     telling = [
         one
         for one in index.runs
-        if one.run.run_id in with_figures or (one.lacks and one.run.kind == "check")
+        if one.run.run_id in with_figures or one.tested or (one.lacks and one.run.kind == "check")
     ]
     placed = place(telling, line, trees)
     elsewhere = len(with_figures - placed.keys())
