@@ -13,7 +13,7 @@ from benchproof.cli.main import _app
 from benchproof.config.load import find_project
 
 ROOT = Path(__file__).parents[1]
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 
 
 def blocks(page, language):
@@ -37,7 +37,7 @@ def test_the_tutorial_runs_as_it_stands(tmp_path):
 def test_the_api_example_runs(repo):
     repo.commit({"bench.py": ""})
     repo.write({"bench.py": "sum(range(4_000_000))", "benchproof.toml": "rounds = 16"})
-    [example] = blocks(ROOT / "docs/api.md", "python")
+    [example] = blocks(ROOT / "docs/reference/api.md", "python")
     done = subprocess.run([sys.executable, "-c", example], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (1, "")
     assert re.search(r"(?m)^python bench.py time [\d.]+ regressed$", done.stdout)
@@ -68,6 +68,11 @@ def test_commands_configurations_and_links_are_real(page):
         if anchor:
             titles = re.findall(r"(?m)^#+ (.*)", target.read_text())
             assert anchor in [re.sub(r"[^\w -]", "", t.lower()).replace(" ", "-") for t in titles]
+
+
+def test_the_manual_stays_short():
+    pages = (page for page in PAGES if page.parent != ROOT or page.name == "README.md")
+    assert sum(len(page.read_text().split()) for page in pages) <= 28_000
 
 
 def test_the_scripts_behind_the_results_can_be_imported():

@@ -1,4 +1,4 @@
-/* A small producer of bench.suite/v1, as docs/protocol.md describes it. Run alone, it prints the rows. */
+/* A small producer of bench.suite/v1, as docs/reference/protocol.md describes it. Run alone, it prints the rows. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>

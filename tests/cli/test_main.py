@@ -169,7 +169,7 @@ def test_the_readme_demo():
 def test_every_public_name_exists_and_is_documented():
     from benchproof import errors, formats
 
-    manual = "".join(path.read_text() for path in ROOT.glob("docs/*.md"))
+    manual = "".join(path.read_text() for path in ROOT.glob("docs/**/*.md"))
     for module in (benchproof, formats, errors):
         for name in module.__all__:
             assert getattr(module, name)
