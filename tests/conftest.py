@@ -30,6 +30,9 @@ def isolated(tmp_path, tmp_path_factory, monkeypatch):
     # A pytest that a test starts is no worker of ours.
     for name in [name for name in os.environ if name.startswith("PYTEST_XDIST")]:
         monkeypatch.delenv(name)
+    # Loading these is a third of such a pytest's start.
+    idle = ("hypothesispytest", "platformdirs", "codspeed", "xdist")
+    monkeypatch.setenv("PYTEST_ADDOPTS", " ".join(f"-p no:{name}" for name in idle))
     # What other programs write to the temporary folder could pass for a file that the sides share.
     monkeypatch.setenv("TMPDIR", str(tmp_path_factory.mktemp("t")))
     monkeypatch.setattr("tempfile.tempdir", None)

@@ -176,9 +176,10 @@ def test_vitest(repo, needs):
     assert blamed(judged(repo, old, {"lib.ts": source.format(10_000)})) == ["lib.ts:1 make"]
 
 
-def test_bisect_follows_a_function_whose_line_moves(repo):
+def test_bisect_follows_a_function_past_a_readme_and_to_another_line(repo):
     suite = {"tests/test_it.py": "import pkg\ndef test_it(): pkg.inner()\n"}
     repo.commit({"pkg/__init__.py": library()} | suite | IGNORED)
+    repo.commit({"README.md": "no test runs this"})
     bad = repo.commit({"pkg/__init__.py": library(inner=30_000)})
     repo.commit({"pkg/__init__.py": "\n\n" + library(inner=30_000)})
-    assert bisect("HEAD~2", settings=CLEAR).analysis.first_bad == bad
+    assert bisect("HEAD~3", settings=CLEAR).analysis.first_bad == bad

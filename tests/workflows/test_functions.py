@@ -15,6 +15,11 @@ QUICK = Settings(rounds=1, metrics=("time",))
 
 
 @pytest.fixture(autouse=True)
+def with_every_plugin(isolated, monkeypatch):
+    monkeypatch.delenv("PYTEST_ADDOPTS")
+
+
+@pytest.fixture(autouse=True)
 def brief(monkeypatch):
     monkeypatch.setenv("BENCH_MIN_TIME_NS", "0")
 

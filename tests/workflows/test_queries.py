@@ -86,13 +86,11 @@ def test_bisect_and_history_follow_it(repo):
 PLAIN_TEST = {"test_a.py": "import lib\ndef test_a(): lib.load()\n"}
 
 
-def test_a_commit_that_no_test_runs_is_neither_broken_nor_a_hole(repo):
+def test_a_commit_that_no_test_runs_is_no_hole(repo):
     repo.commit(library(1) | PLAIN_TEST)
     repo.commit(library(5))
     repo.commit({"README.md": "a"})
-    bad = repo.commit(library(9))
-    found = bisect("HEAD~2", "HEAD", settings=ONCE).analysis
-    assert (found.first_bad, found.bisection.skipped) == (bad, [])
+    repo.commit(library(9))
     measure_history(3, anchor=0, settings=ONCE)
     assert history().holes == [] and len(history().trends[0].worse_now) == 2
 
