@@ -8,7 +8,7 @@ from statistics import fmean, median
 
 from harness import PROGRAMS, benchproof, call, commit, line, row, scratch, table
 
-from benchproof.engine.verification import open_run
+from benchproof.runs.verification import open_run
 from benchproof.stats.paired import spread
 
 PROGRAMS_BUILT = {

@@ -7,7 +7,7 @@ import argparse
 from collections import defaultdict
 from pathlib import Path
 
-from benchproof.engine.verification import open_run
+from benchproof.runs.verification import open_run
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

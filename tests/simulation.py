@@ -3,17 +3,17 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from benchproof.checking.pipeline import measure_in_rounds
 from benchproof.config.rules import flag_rules
 from benchproof.config.schema import Config
 from benchproof.config.settings import Settings
-from benchproof.engine.invocation import run_session
-from benchproof.engine.paired import measure_in_rounds
-from benchproof.engine.plan import Plan
 from benchproof.measure.job import Job
 from benchproof.measure.kinds.command import PlainCommand
 from benchproof.measure.launcher.messages import Ended
 from benchproof.measure.program import Program
 from benchproof.model.manifest import SIDES, Source, WorkloadEntry
+from benchproof.runs.invocation import run_session
+from benchproof.runs.plan import Plan
 from benchproof.runtimes.table import CONVENTIONS
 from benchproof.stats.clocks import Usage
 

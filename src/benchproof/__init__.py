@@ -7,12 +7,12 @@ more.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from benchproof.config.settings import Settings as Settings
-    from benchproof.engine.result import Result as Result
     from benchproof.errors import BenchproofError as BenchproofError
     from benchproof.model.analysis import Analysis as Analysis
     from benchproof.model.analysis import Comparison as Comparison
     from benchproof.model.history import History as History
     from benchproof.model.progress import Progress as Progress
+    from benchproof.runs.result import Result as Result
     from benchproof.version import __version__ as __version__
     from benchproof.workflows.bisect import bisect as bisect
     from benchproof.workflows.check import check as check
@@ -43,7 +43,7 @@ _HOMES = {
     "Comparison": "model.analysis",
     "History": "model.history",
     "Progress": "model.progress",
-    "Result": "engine.result",
+    "Result": "runs.result",
     "Settings": "config.settings",
     "__version__": "version",
 }

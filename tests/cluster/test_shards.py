@@ -5,8 +5,8 @@ import pytest
 from reporting import configuration, verdicts
 
 from benchproof import Settings, check, explain, history, merge, verify, write_report
-from benchproof.engine.verification import open_run
 from benchproof.errors import BenchproofError, RunFolderError, UsageError
+from benchproof.runs.verification import open_run
 
 
 @pytest.fixture

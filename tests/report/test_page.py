@@ -6,13 +6,13 @@ import pytest
 from msgspec import convert
 from playwright.sync_api import expect
 
-from benchproof.engine.details import details_of
-from benchproof.engine.verification import open_run
 from benchproof.formats import read_analysis
 from benchproof.model.analysis import Analysis
 from benchproof.model.details import Details
 from benchproof.model.rows import all_rows
 from benchproof.report.html.page import render_page
+from benchproof.runs.details import details_of
+from benchproof.runs.verification import open_run
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 NAMES = "tbody .name button:visible"

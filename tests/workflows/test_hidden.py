@@ -3,7 +3,7 @@
 import pytest
 
 from benchproof import Settings, check, verify
-from benchproof.engine.effort import _looks_changed
+from benchproof.checking.rounds.effort import _looks_changed
 from benchproof.model.analysis import Comparison
 
 CLEAR = Settings(threshold=20, confidence=50)

@@ -10,12 +10,12 @@ from typing import Any, TypeVar
 from rich.text import Text
 
 from benchproof.config.settings import Settings
-from benchproof.engine.result import Result
 from benchproof.errors import UsageError
 from benchproof.model.analysis import Analysis
 from benchproof.report.progress import ProgressDisplay
 from benchproof.report.terminal import render
 from benchproof.report.text import console, plain
+from benchproof.runs.result import Result
 from benchproof.store.files import encode
 from benchproof.units import parse_percent
 

@@ -10,15 +10,15 @@ import msgspec
 from msgspec.structs import replace
 
 from benchproof.analysis.search import Search
-from benchproof.engine.bisect_steps import STEPS, Bisector, Stopped
-from benchproof.engine.checker import Checker
-from benchproof.engine.options import CheckOptions, spelled_out
-from benchproof.engine.result import Result
+from benchproof.checking.checker import Checker
+from benchproof.histories.bisect_steps import STEPS, Bisector, Stopped
 from benchproof.measure.checkout import revisions
 from benchproof.measure.checkout.line import path_between
 from benchproof.model.analysis import Analysis
 from benchproof.model.bisection import Bisection
 from benchproof.model.outcome import INTERRUPTED, NO_VERDICT, REGRESSED, outcome_of
+from benchproof.runs.options import CheckOptions, spelled_out
+from benchproof.runs.result import Result
 from benchproof.store import layout
 from benchproof.store.analysis_file import read_analysis
 from benchproof.store.reader import refuse_links_out

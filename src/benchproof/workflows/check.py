@@ -9,18 +9,18 @@ from typing import Any, Unpack
 
 from msgspec import structs
 
+from benchproof.checking.checker import Checker
 from benchproof.cluster.shards import parse_shard
 from benchproof.config.secrets import Secrets
 from benchproof.config.selection import as_list
 from benchproof.config.settings import Settings
-from benchproof.engine.checker import Checker
-from benchproof.engine.options import CheckOptions, spelled_out
-from benchproof.engine.result import Result
 from benchproof.errors import RunFolderError, UsageError
 from benchproof.measure.checkout import revisions
 from benchproof.measure.checkout.git import Repository
 from benchproof.model.manifest import SIDES, Side, Source
 from benchproof.model.outcome import REGRESSED
+from benchproof.runs.options import CheckOptions, spelled_out
+from benchproof.runs.result import Result
 from benchproof.store.catalogue import find_run
 from benchproof.store.reader import read_manifest
 
@@ -66,7 +66,7 @@ def check(
     accept = (*(plan.settings.accept or ()), *revisions.trailers(repository, old, new, _TRAILER))
     plan = replace(plan, settings=replace(plan.settings, accept=accept))
     if cluster is not None:
-        from benchproof.engine.on_cluster import measure_on_cluster
+        from benchproof.checking.on_cluster import measure_on_cluster
 
         return measure_on_cluster(checker, plan, cluster, options.get("on_progress"))
     return checker.measure(plan.part(*place) if place else plan, options.get("on_progress"))

@@ -13,10 +13,10 @@ from benchproof.analysis.stored import compare_runs
 from benchproof.config.rules import flag_rules
 from benchproof.config.selection import as_list
 from benchproof.config.settings import Settings
-from benchproof.engine.details import compared_values
-from benchproof.engine.options import Place
-from benchproof.engine.result import Result, keep
-from benchproof.engine.result_files import Paths, open_side
+from benchproof.runs.details import compared_values
+from benchproof.runs.options import Place
+from benchproof.runs.result import Result, keep
+from benchproof.runs.result_files import Paths, open_side
 from benchproof.store.values import write_values
 
 

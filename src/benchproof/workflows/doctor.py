@@ -10,7 +10,6 @@ from benchproof import host
 from benchproof.analysis.diagnosis import diagnose
 from benchproof.config.load import find_project
 from benchproof.config.settings import DEFAULT_TIMEOUT
-from benchproof.engine.queueing import our_turn
 from benchproof.errors import UsageError
 from benchproof.measure.dispatcher import Dispatcher, Failed
 from benchproof.measure.job import Job
@@ -21,6 +20,7 @@ from benchproof.model.diagnosis import Diagnosis
 from benchproof.model.journal import Round
 from benchproof.model.manifest import SIDES
 from benchproof.model.progress import Listener
+from benchproof.runs.queueing import our_turn
 
 _PROGRAM = "counts = {}\nfor n in range(60000): counts[str(n % 5003)] = n"
 _FEWEST_ROUNDS = 5

@@ -11,20 +11,13 @@ from msgspec import structs
 from benchproof.analysis.explained import explained
 from benchproof.analysis.subjects import subjects_of
 from benchproof.analysis.summary import analyse
+from benchproof.checking.checker import Checker
+from benchproof.checking.contenders import run_race
 from benchproof.config.secrets import Secrets, restored
 from benchproof.config.selection import as_list
 from benchproof.config.settings import Settings
-from benchproof.engine.checker import Checker
-from benchproof.engine.contenders import run_race
-from benchproof.engine.examine import INSTRUMENTS, Examination
-from benchproof.engine.instructions import SUFFIX
-from benchproof.engine.options import Place
-from benchproof.engine.replay import all_rounds
-from benchproof.engine.result import Result
-from benchproof.engine.session import Session
-from benchproof.engine.signals import uninterrupted
-from benchproof.engine.verification import open_run
 from benchproof.errors import RunFolderError, UsageError
+from benchproof.explaining.examine import INSTRUMENTS, Examination
 from benchproof.importers.document import Document
 from benchproof.instruments.coz_profile import curves
 from benchproof.instruments.tracy import parse_zones
@@ -36,6 +29,13 @@ from benchproof.model.evidence import Evidence
 from benchproof.model.manifest import Manifest, Race
 from benchproof.model.outcome import INTERRUPTED, outcome_of
 from benchproof.model.progress import Listener
+from benchproof.runs.instructions import SUFFIX
+from benchproof.runs.options import Place
+from benchproof.runs.replay import all_rounds
+from benchproof.runs.result import Result
+from benchproof.runs.session import Session
+from benchproof.runs.signals import uninterrupted
+from benchproof.runs.verification import open_run
 from benchproof.store import layout
 from benchproof.store.catalogue import latest_comparison
 from benchproof.store.evidence import add_evidence

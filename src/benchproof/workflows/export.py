@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from benchproof.analysis.unpaired import FEWEST_VALUES
-from benchproof.engine.options import Place
-from benchproof.engine.result_files import Paths, open_side
 from benchproof.errors import UsageError
 from benchproof.importers.exports import EXPORTS, Column
+from benchproof.runs.options import Place
+from benchproof.runs.result_files import Paths, open_side
 
 
 def export(run: Paths, to: str, *, format: str | None = None, directory: Place = ".") -> str:

@@ -7,14 +7,14 @@ from pathlib import Path
 from benchproof.analysis.survey import survey
 from benchproof.analysis.timeline import Commands, place
 from benchproof.config.selection import as_list
-from benchproof.engine.history_index import finished_bisections, open_index
-from benchproof.engine.options import Place
 from benchproof.errors import BenchproofError, UsageError
+from benchproof.histories.index import finished_bisections, open_index
 from benchproof.measure.checkout import revisions
 from benchproof.measure.checkout.git import Repository
 from benchproof.measure.checkout.line import first_parents
 from benchproof.model.history import Commit, History, Indexed
 from benchproof.model.manifest import name_matches
+from benchproof.runs.options import Place
 from benchproof.store import layout
 from benchproof.store.files import write_file
 from benchproof.units import format_count

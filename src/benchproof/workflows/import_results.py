@@ -10,12 +10,12 @@ from benchproof.analysis.run_state import RunState
 from benchproof.analysis.summary import analyse
 from benchproof.config.secrets import Secrets
 from benchproof.config.settings import Settings
-from benchproof.engine.options import Place
-from benchproof.engine.result import Result
-from benchproof.engine.result_files import Paths, manifest_of, names_of, read_files
 from benchproof.errors import UnreadableResults
 from benchproof.model.journal import End, Import
 from benchproof.model.outcome import outcome_of
+from benchproof.runs.options import Place
+from benchproof.runs.result import Result
+from benchproof.runs.result_files import Paths, manifest_of, names_of, read_files
 from benchproof.store import layout
 from benchproof.store.analysis_file import MOST_ANALYSIS_BYTES
 from benchproof.store.catalogue import check_label

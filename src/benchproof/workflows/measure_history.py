@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Unpack
 
-from benchproof.engine.backfill import Backfill, Measured
-from benchproof.engine.checker import Checker
-from benchproof.engine.options import CheckOptions, spelled_out
+from benchproof.checking.checker import Checker
 from benchproof.errors import UsageError
+from benchproof.histories.backfill import Backfill, Measured
 from benchproof.measure.checkout import revisions
 from benchproof.measure.checkout.git import Repository
 from benchproof.measure.checkout.line import first_parents
+from benchproof.runs.options import CheckOptions, spelled_out
 
 
 @spelled_out

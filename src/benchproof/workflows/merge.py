@@ -10,13 +10,13 @@ from msgspec import structs
 
 from benchproof.cluster.shards import in_order, whole_of
 from benchproof.config.settings import Settings
-from benchproof.engine.merging import finish_whole
-from benchproof.engine.options import Place
-from benchproof.engine.plan import placed
-from benchproof.engine.result import Result
-from benchproof.engine.verification import verified
 from benchproof.errors import RunFolderError, UsageError
 from benchproof.measure.checkout.git import Git
+from benchproof.runs.merging import finish_whole
+from benchproof.runs.options import Place
+from benchproof.runs.plan import placed
+from benchproof.runs.result import Result
+from benchproof.runs.verification import verified
 from benchproof.store import layout
 from benchproof.store.catalogue import find_run
 from benchproof.store.reader import made_here, read_manifest

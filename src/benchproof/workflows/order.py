@@ -7,18 +7,18 @@ from msgspec.structs import replace
 
 from benchproof.analysis.order import is_fixed, order_effects
 from benchproof.analysis.stored import opening
+from benchproof.checking.prepare.contents import Files
+from benchproof.checking.prepare.workloads import choose
+from benchproof.checking.unpaired import measure_alone
 from benchproof.config.rules import flag_rules
 from benchproof.config.settings import Settings
-from benchproof.engine.contents import Files
-from benchproof.engine.options import Place, asked_for
-from benchproof.engine.result import Result, keep
-from benchproof.engine.unpaired import measure_alone
-from benchproof.engine.verification import open_run
-from benchproof.engine.workloads import choose
 from benchproof.errors import UsageError
 from benchproof.model.analysis import NoteRow
 from benchproof.model.manifest import Schedule
 from benchproof.model.progress import Listener
+from benchproof.runs.options import Place, asked_for
+from benchproof.runs.result import Result, keep
+from benchproof.runs.verification import open_run
 
 _PASSES = 50
 

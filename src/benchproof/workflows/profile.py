@@ -5,12 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from benchproof.checking.contenders import run_race
 from benchproof.config.settings import Settings
-from benchproof.engine.contenders import run_race
-from benchproof.engine.examine import PROFILERS
-from benchproof.engine.options import Place
-from benchproof.engine.session import Session
 from benchproof.errors import UsageError
+from benchproof.explaining.examine import PROFILERS
 from benchproof.instruments import stack_files
 from benchproof.instruments.rerun import Missing, Rerun
 from benchproof.instruments.where_now import where_now
@@ -22,6 +20,8 @@ from benchproof.model.evidence import Evidence, Explanation
 from benchproof.model.manifest import Race
 from benchproof.model.stacks import Profile, Share, shares
 from benchproof.report.html.profile import render_profile
+from benchproof.runs.options import Place
+from benchproof.runs.session import Session
 from benchproof.runtimes import table
 from benchproof.store import layout
 from benchproof.store.files import write_file

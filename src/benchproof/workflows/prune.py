@@ -7,8 +7,8 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
-from benchproof.engine.options import Place
 from benchproof.errors import BenchproofError, UsageError
+from benchproof.runs.options import Place
 from benchproof.store import layout
 from benchproof.store.reader import read_manifest
 from benchproof.store.writer import exclusive

@@ -6,15 +6,15 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
+from benchproof.checking.contenders import run_race
+from benchproof.checking.pipeline import measure_in_rounds
 from benchproof.config.contenders import StepTexts, expand
 from benchproof.config.settings import Settings
-from benchproof.engine.contenders import run_race
-from benchproof.engine.options import Place
-from benchproof.engine.paired import measure_in_rounds
-from benchproof.engine.result import Result
 from benchproof.errors import UsageError
 from benchproof.model.manifest import Race
 from benchproof.model.progress import Listener
+from benchproof.runs.options import Place
+from benchproof.runs.result import Result
 
 
 def race(

@@ -9,15 +9,15 @@ from msgspec.structs import replace
 from benchproof.analysis.run_state import RunState
 from benchproof.analysis.summary import analyse
 from benchproof.config.settings import Settings
-from benchproof.engine.options import Place
-from benchproof.engine.replay import replay, shard_manifests
-from benchproof.engine.result import Result, result
-from benchproof.engine.verification import verified
 from benchproof.measure.checkout.git import Git
 from benchproof.model.analysis import Analysis, NoteRow
 from benchproof.model.details import Details
 from benchproof.model.manifest import Manifest
 from benchproof.report.command import command_of
+from benchproof.runs.options import Place
+from benchproof.runs.replay import replay, shard_manifests
+from benchproof.runs.result import Result, result
+from benchproof.runs.verification import verified
 from benchproof.store import layout
 from benchproof.store.analysis_file import required_analysis
 from benchproof.store.catalogue import find_run
@@ -82,8 +82,8 @@ def _write(done: Result, outputs: Outputs, strict: bool, run_state: RunState | N
 
         write_file(outputs.junit, junit.render(analysis, strict))
     if outputs.html:
-        from benchproof.engine.details import details_of
         from benchproof.report.html.page import render_page
+        from benchproof.runs.details import details_of
 
         details = Details(values=read_values(done.folder) if analysis.kind == "compare" else {})
         if run_state:

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Literal, Unpack
 
-from benchproof.engine.contents import Files
-from benchproof.engine.options import RunOptions, asked_for, folder_of, spelled_out
-from benchproof.engine.result import Result
-from benchproof.engine.unpaired import measure_alone
-from benchproof.engine.workloads import choose
+from benchproof.checking.prepare.contents import Files
+from benchproof.checking.prepare.workloads import choose
+from benchproof.checking.unpaired import measure_alone
 from benchproof.errors import UsageError
 from benchproof.model.manifest import Schedule
+from benchproof.runs.options import RunOptions, asked_for, folder_of, spelled_out
+from benchproof.runs.result import Result
 from benchproof.store.catalogue import check_label
 
 _ROUNDS = 10

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from benchproof.engine.options import Place
-from benchproof.engine.verification import (
+from benchproof.runs.options import Place
+from benchproof.runs.verification import (
     Verification,
     open_run,
 )

@@ -1,0 +1,101 @@
+"""What `check`, `bisect` and `history` share: comparing any two revisions in one way."""
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from msgspec.structs import replace
+
+from benchproof.checking.pipeline import measure_in_rounds
+from benchproof.checking.prepare.contents import Files
+from benchproof.checking.prepare.sides import Measure, measure_in_checkouts
+from benchproof.checking.prepare.workloads import Selection, choose
+from benchproof.config.selection import as_list
+from benchproof.config.settings import Settings
+from benchproof.measure.checkout.git import Repository
+from benchproof.model import tested
+from benchproof.model.manifest import SIDES, Check, Side, Source
+from benchproof.model.progress import Listener, Progress
+from benchproof.runs.options import CheckOptions, asked_for, folder_of
+from benchproof.runs.plan import Plan
+from benchproof.runs.result import Result
+from benchproof.runs.session import OtherFiles
+
+
+@dataclass(frozen=True)
+class Checker:
+    repository: Repository
+    asked: Check
+    choice: Selection
+    files: Files
+
+    @classmethod
+    def asking(
+        cls,
+        command: str | Sequence[str] | None,
+        options: CheckOptions,
+        *,
+        rebuild: bool = False,
+        files_from_working_tree: bool = False,
+        variables: dict[Side, list[str]] | None = None,
+    ) -> Self:
+        repository = Repository.around(folder_of(options))
+        asked = replace(
+            asked_for(command, options, repository.root),
+            candidate_files=as_list(options.get("candidate_files")),
+            tests=bool(options.get("tests")),
+            sizes=as_list(options.get("sizes")),
+            variables=variables or {},
+            files_from_working_tree=files_from_working_tree,
+        )
+        return cls.of(repository, asked, options.get("settings"), rebuild)
+
+    @classmethod
+    def of(
+        cls, repository: Repository, asked: Check, settings: Settings | None, rebuild: bool = False
+    ) -> Self:
+        here = (repository.root / asked.directory).resolve()
+        choice = choose(here, asked, settings)
+        return cls(repository, asked, choice, Files.named(choice.project, here, asked, rebuild))
+
+    def plan(self, baseline: Source, candidate: Source) -> Plan:
+        return Plan(
+            kind="check",
+            home=self.repository.root,
+            settings=self.choice.settings,
+            config=self.choice.project.config,
+            sources={"baseline": baseline, "candidate": candidate},
+            workloads=self.choice.entries(SIDES),
+            invocation=self.asked,
+        )
+
+    def plan_of_commits(self, old: str, new: str) -> Plan:
+        return self.plan(*(Source(label=commit[:12], commit=commit) for commit in (old, new)))
+
+    def measure(
+        self, plan: Plan, listener: Listener | None, measure: Measure = measure_in_rounds
+    ) -> Result:
+        """Those of the workloads that the plan holds."""
+        workloads, plan = (
+            self.choice.of(plan.workloads),
+            dataclasses.replace(plan, can_begin_again=True),
+        )
+        if (
+            listener
+            and self.choice.project.file is None
+            and not (self.asked.command or self.asked.serve or self.asked.sizes)
+        ):
+            for one in workloads:
+                what = "tests" if one.config.format == tested.FORMAT else "benchmarks"
+                listener(Progress(f"found {what}: {one.name}"))
+        while True:
+            try:
+                return measure_in_checkouts(
+                    self.repository, plan, workloads, self.files, measure, listener
+                )
+            except OtherFiles as other:
+                plan = dataclasses.replace(plan, suite_files=other.files)
+                if listener and other.files:
+                    whose = f"the {side}" if (side := other.files.taken_from) else "each side"
+                    listener(Progress(f"beginning again, with {whose}'s {other.files.cause}"))

@@ -1,0 +1,1 @@
+"""Questioning a verdict: against the harness itself, and in fresh layouts."""

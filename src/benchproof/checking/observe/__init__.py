@@ -1,0 +1,1 @@
+"""Learning from the first runs what each case runs, and whether it has grown."""

@@ -1,0 +1,1 @@
+"""Making two sides, each with its own code, dependencies and build."""

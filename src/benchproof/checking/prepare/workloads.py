@@ -1,0 +1,254 @@
+"""From a command or a configuration to the plan and the jobs of a project's workloads."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, NoReturn
+
+from msgspec import structs
+
+from benchproof import host
+from benchproof.checking.prepare import metrics
+from benchproof.config import selection
+from benchproof.config.load import Project, find_project
+from benchproof.config.rules import threshold_rules
+from benchproof.config.schema import Workload
+from benchproof.config.secrets import Secrets
+from benchproof.config.settings import DEFAULT_TIMEOUT, Settings
+from benchproof.errors import UsageError
+from benchproof.measure.command import Command, display, from_arguments, from_text, rough_words
+from benchproof.measure.job import Job
+from benchproof.measure.kinds import service as server
+from benchproof.measure.kinds.command import PlainCommand
+from benchproof.measure.kinds.harness import ForeignHarness
+from benchproof.measure.kinds.kind import Kind
+from benchproof.measure.kinds.tests import Tests
+from benchproof.measure.program import Program
+from benchproof.model import service, tested
+from benchproof.model.counts import SIZES
+from benchproof.model.manifest import Check, Side, WorkloadEntry
+from benchproof.model.wire.receipt import DIRECT
+from benchproof.runs import instructions
+from benchproof.runtimes import table as runtimes
+from benchproof.runtimes.tree import Suggestion
+
+_NO_RUNNER = "the format `tests` needs a plain command of pytest, unittest, `go test` or vitest"
+_NO_EDITS = "tests only time what is edited between two revisions, and so need a plain `check`"
+_SIZE = "size"
+
+
+@dataclass(frozen=True)
+class Chosen:
+    """A workload as it would run in the working tree."""
+
+    name: str
+    config: Workload
+    command: Command
+    cwd: Path
+    counted: bool = False
+    """By its instructions, and not timed."""
+    variables: dict[Side, list[str]] = field(default_factory=dict)
+    """What only one side gets."""
+
+    def env_of(self, side: Side) -> dict[str, str]:
+        return self.env | dict(text.split("=", 1) for text in self.variables.get(side, ()))
+
+    @property
+    def env(self) -> dict[str, str]:
+        return {name: str(value) for name, value in self.config.env.items()}
+
+    @property
+    def setup(self) -> Command | None:
+        return from_text(self.config.setup) if self.config.setup else None
+
+    @property
+    def prepare(self) -> Command | None:
+        return from_text(self.config.prepare) if self.config.prepare else None
+
+    @property
+    def tracy(self) -> Command | None:
+        return from_text(self.config.tracy) if self.config.tracy else None
+
+    @property
+    def load(self) -> Command | None:
+        """What makes a server's requests, if we do not."""
+        config = self.config
+        return from_arguments(config.command) if config.serve and config.command else None
+
+    @property
+    def words(self) -> list[str]:
+        commands = filter(None, (self.command, self.setup, self.prepare, self.load))
+        return [word for command in commands for word in rough_words(command)]
+
+    @property
+    def offer(self) -> metrics.Offer:
+        format = self.config.format if self.command else SIZES
+        return metrics.Offer(format, self.words, bool(self.config.sizes))
+
+    @property
+    def description(self) -> str:
+        """It differs if other things are measured, and holds no header."""
+        config = self.config
+        if not self.command:
+            return f"size of {', '.join(config.sizes)}"
+        labels = [
+            *(r.label for r in config.every_request),
+            *filter(None, [display(self.load or "")]),
+        ]
+        many = f" on {config.connections} connections" if config.connections > 1 else ""
+        return display(self.command) + (f", with {', '.join(labels)}{many}" if config.serve else "")
+
+    def job(self, programs: dict[Side, Program], **particulars: Any) -> Job:
+        """The one place where a workload's settings become a job."""
+        config, home = self.config, programs["candidate"].cwd
+        if config.serve:
+            programs = {s: server.driven(p, config, (home, self.cwd)) for s, p in programs.items()}
+        if not self.command:
+            shown = {s: replace(p, typed=self.setup or "the checkout") for s, p in programs.items()}
+            return Job(name=self.name, programs=shown, timeout=0, sizes=(*config.sizes,))
+        format = config.format or (
+            None if self.counted else runtimes.format_when_built(programs.values())
+        )
+        if (kind := kind_of(format, self.counted)).format in (None, tested.FORMAT):
+            programs = {s: runtimes.equipped(p, not format) for s, p in programs.items()}
+        return Job(
+            name=self.name,
+            programs=programs,
+            timeout=self.config.timeout or DEFAULT_TIMEOUT,
+            design=self.config.design or "auto",
+            warmup=self.config.warmup,
+            # Two servers of one side could share its data.
+            jobs=config.jobs or (1 if config.serve else None),
+            kind=kind,
+            conventions=runtimes.CONVENTIONS,
+            sizes=() if self.counted else (*config.sizes,),
+            dilution=runtimes.dilution(self.command),
+            **particulars,
+        )
+
+
+@dataclass(frozen=True)
+class Selection:
+    project: Project
+    settings: Settings
+    workloads: list[Chosen]
+
+    def of(self, entries: Sequence[WorkloadEntry]) -> list[Chosen]:
+        names = {entry.name for entry in entries}
+        return [chosen for chosen in self.workloads if chosen.name in names]
+
+    def entries(self, sides: Sequence[Side]) -> list[WorkloadEntry]:
+        return [
+            WorkloadEntry(
+                name=chosen.name,
+                commands=dict.fromkeys(sides, chosen.description),
+                setup=chosen.config.setup,
+                rules=threshold_rules(self.project.config, chosen.config, self.settings),
+                package=chosen.config.package,
+                component=chosen.config.component,
+                weight=chosen.config.weight,
+                domain=instructions.DOMAIN if chosen.counted else DIRECT,
+                format=kind_of(chosen.config.format).format if chosen.command else SIZES,
+            )
+            for chosen in self.workloads
+        ]
+
+
+def kind_of(format: str | None, counted: bool = False) -> Kind:
+    if format == service.FORMAT:
+        return server.Service()
+    if format == tested.FORMAT:
+        return Tests()
+    if format is not None and format.strip().lower() != "none":
+        # Here, so that a plain command does not wait for every importer to load.
+        from benchproof.importers import catalogue, live
+
+        if (chosen := catalogue.format_named(format)).name != "protocol":
+            return ForeignHarness(live.Live(chosen, host.allowed_cpus()))
+    return PlainCommand(whatever_it_prints=format is not None or counted)
+
+
+def choose(here: Path, asked: Check, flags: Settings | None, paired: bool = True) -> Selection:
+    """Only `paired` runs have edits, and so can time those in tests."""
+    project = find_project(here, None if asked.config is None else Path(asked.config))
+    given = asked.command is not None or bool(asked.serve or asked.requests)
+    flags = flags or Settings()
+    if asked.variables:  # the same code may well run otherwise
+        flags = replace(flags, only_reached=False)
+    if given and asked.selection:
+        raise UsageError("give either a command or workloads' names, not both")
+    if given:
+        table = _typed(asked)
+        folder, tables = here, {Secrets.of(table).text(display(_line(table))): table}
+    elif asked.sizes and not asked.selection:
+        folder, tables = here, {}
+    elif project.file is None and (found := _discovered(here, paired)):
+        folder, tables = here, selection.among(found, asked.selection)
+    else:
+        folder, tables = project.folder, selection.select(project, asked.selection)
+    if asked.tests and all(table.format != tested.FORMAT for table in tables.values()):
+        tables |= _tables(runtimes.discover_tests(folder)) or _no_tests(folder)
+    if asked.sizes:
+        place = os.path.relpath(here, folder)
+        tables[_SIZE if _SIZE not in tables else "--size"] = _table(size=asked.sizes, cwd=place)
+    workloads = []
+    for name, table in tables.items():
+        table = selection.complete(table, project, flags, asked, here)
+        cwd = Path(os.path.normpath(folder / table.cwd))
+        if not (table.command or table.serve):
+            workloads += [Chosen(name, table, (), cwd, variables=asked.variables)] if paired else []
+            continue
+        line = _line(table)
+        format = service.FORMAT if table.serve else table.format or runtimes.format_of([line])
+        if paired and not format and runtimes.runs_only_tests(line, cwd):
+            format = tested.FORMAT
+        if format == tested.FORMAT and not (paired and runtimes.testing(line)):
+            raise UsageError(_NO_RUNNER if paired else _NO_EDITS)
+        table = structs.replace(table, format=format, setup=table.setup or runtimes.setup_of(line))
+        chosen = Chosen(name, table, line, cwd, variables=asked.variables)
+        rules = threshold_rules(project.config, table, flags)
+        timed_only = format in (service.FORMAT, tested.FORMAT)
+        for suffix, counted in [("", False)] if timed_only else instructions.variants(rules):
+            workloads.append(replace(chosen, name=name + suffix, counted=counted))
+    if not workloads:
+        raise UsageError("sizes are compared by `check`, and there is nothing else to measure")
+    metrics.refuse_impossible(flags.metrics or (), {w.name: w.offer for w in workloads})
+    return Selection(project, selection.configured(project, flags), workloads)
+
+
+def _discovered(here: Path, or_tests: bool) -> dict[str, Workload]:
+    """Nobody has asked for these, so no script is run on a guess."""
+    benchmarks = [one for one in runtimes.discover(here) if not one.is_a_guess]
+    return _tables(benchmarks or (runtimes.discover_tests(here) if or_tests else []))
+
+
+def _tables(found: list[Suggestion]) -> dict[str, Workload]:
+    return {s.command: Workload(command=s.command, setup=s.setup, format=s.format) for s in found}
+
+
+def _no_tests(folder: Path) -> NoReturn:
+    raise UsageError(f"--tests found no tests of pytest, unittest, Go or vitest in {folder}")
+
+
+def _typed(asked: Check) -> Workload:
+    command, paths = asked.command, asked.requests
+    if command is not None:
+        from_arguments(command)  # which says what is wrong with it
+    if bad := [path for path in paths if not (path.startswith("/") and path.isprintable())]:
+        raise UsageError(f"a request is a path on the server, such as /items; not {bad[0]!r}")
+    words = command if isinstance(command, str) else list(command or ())
+    return _table(command=words, serve=asked.serve, requests=[*dict.fromkeys(paths)])
+
+
+def _table(**flags: Any) -> Workload:
+    try:
+        return Workload(**flags)
+    except ValueError as error:
+        raise UsageError(re.sub(r"`(serve|request|size)s?`", r"--\1", str(error))) from None
+
+
+def _line(table: Workload) -> Command:
+    """What runs the project's code."""
+    return from_text(table.serve) if table.serve else from_arguments(table.command)

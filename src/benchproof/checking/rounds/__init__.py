@@ -1,0 +1,1 @@
+"""Giving rounds to what is still open, and deciding when to stop."""

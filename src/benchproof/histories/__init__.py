@@ -1,0 +1,1 @@
+"""What only `history` and `bisect` need."""

@@ -1,0 +1,147 @@
+"""Other tools' result files, taken as a run."""
+
+import glob
+import os
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from benchproof.analysis.run_state import RunState
+from benchproof.analysis.view import Run
+from benchproof.errors import RunFolderError, UsageError
+from benchproof.importers.catalogue import FORMATS, format_named, read_results
+from benchproof.measure.checkout.git import Git
+from benchproof.model.journal import End, Import
+from benchproof.model.manifest import Manifest, Source, WorkloadEntry
+from benchproof.model.results import Results
+from benchproof.runs.options import Place
+from benchproof.runs.verification import open_run
+from benchproof.store import layout
+from benchproof.store.catalogue import find_run
+from benchproof.version import __version__
+
+# Rows for more would take the analysis past its limit of 64 MiB.
+_MOST_WITH_ALL_METRICS = 120_000
+
+Paths = Place | Sequence[Place]
+
+
+def open_side(places: Paths, here: Path, format: str | None, gating_only: bool = False) -> Run:
+    """A stored run if one has this name, and else result files.
+
+    With `gating_only`, a very large file loses the metrics that only inform.
+    """
+    names = names_of(places)
+    if len(names) == 1 and _is_run(names[0], here):
+        return open_run(names[0], here)[0]
+    found = read_files(names, here, format)
+    run_state = RunState(manifest_of(names, found))
+    for number, results in enumerate(found, 1):
+        if gating_only and len(results.figures) > _MOST_WITH_ALL_METRICS:
+            kept = [figure for figure in results.figures if figure.traits.gates]
+            if 0 < len(kept) < len(results.figures):
+                results.figures = kept
+                results.warnings.append(
+                    "in so large a file, only the metrics that gate are compared"
+                )
+        run_state.add_import(
+            Import(workload=run_state.manifest.workloads[0].name, number=number), results
+        )
+    run_state.add(End(reason="finished", elapsed_ns=0))
+    return Run(run_state, "candidate")
+
+
+def names_of(places: Paths) -> list[str]:
+    names = [os.fspath(p) for p in ([places] if isinstance(places, str | os.PathLike) else places)]
+    if not names:
+        raise UsageError("name at least one file or folder")
+    return names
+
+
+def _is_run(name: str, here: Path) -> bool:
+    """True also of a name that means nothing at all, so that the error lists the stored runs."""
+    path = here / name
+    if path.is_file() and path.name in (
+        layout.MANIFEST,
+        layout.JOURNAL,
+        layout.ANALYSIS,
+        layout.DIGESTS,
+    ):
+        return (path.parent / layout.MANIFEST).is_file() and not _is_foreign(path.parent)
+    try:
+        folder, _ = find_run(name, here, Git(here).commit_of)
+    except RunFolderError:
+        return not (name and _matches(name, here)) and not Path(name).suffix[1:].isalpha()
+    if path.is_file() and folder == path.parent.resolve():
+        return False
+    return any(
+        (folder / file).exists() for file in (layout.JOURNAL, layout.ANALYSIS, layout.DIGESTS)
+    )
+
+
+def _is_foreign(folder: Path) -> bool:
+    """Another tool's results may well be called run.json."""
+    return not (folder / layout.JOURNAL).exists()
+
+
+def _matches(name: str, here: Path) -> list[Path]:
+    if (here / name).exists():
+        return [here / name]
+    return [here / found for found in sorted(glob.glob(name, root_dir=here))]  # noqa: PTH207
+
+
+def read_files(names: list[str], here: Path, format: str | None) -> list[Results]:
+    forced = None if format is None else format_named(format)
+    paths: dict[Path, Path] = {}
+    for name in names:
+        if not (matches := _matches(name, here) if name else []):
+            raise RunFolderError(f"there is no file or stored run named {name!r}")
+        # The same file twice would pass for twice the evidence.
+        paths |= {Path(os.path.realpath(path)): path for path in matches}
+    shown = (Path(min(str(p), os.path.relpath(p), key=len)) for p in paths.values())
+    found = [results for path in shown for results in read_results(path, forced)]
+    found = list({os.path.realpath(results.source): results for results in found}.values())
+    if len(commits := {r.commit: r.source for r in found if r.commit}) > 1:
+        first, second, *_ = commits.values()
+        raise UsageError(f"{first} and {second} are of different commits; name the files of one")
+    if len({results.environment for results in found} - {None}) > 1:
+        found = [_named_by_environment(results) for results in found]
+    for results in found:
+        results.advice = FORMATS[results.format].repeat
+        if results.host.hostname and (stand_in := os.environ.get("BENCHPROOF_HOST")):
+            results.host = replace(results.host, hostname=stand_in)
+    return found
+
+
+def _named_by_environment(results: Results) -> Results:
+    """Or one environment's slowdown would be pooled with the others' figures."""
+    ending = f" [{results.environment}]" if results.environment else ""
+    return replace(
+        results,
+        figures=[
+            replace(figure, benchmark=figure.benchmark + ending) for figure in results.figures
+        ],
+        failed={name + ending: why for name, why in results.failed.items()},
+        skipped=[name + ending for name in results.skipped],
+    )
+
+
+def manifest_of(names: list[str], found: list[Results]) -> Manifest:
+    label = names[0] + (f" and {len(names) - 1} more" if len(names) > 1 else "")
+    formats = "+".join(dict.fromkeys(results.format for results in found))
+    return Manifest(
+        run_id=label,
+        kind="import",
+        created=datetime.now(UTC).isoformat(timespec="microseconds"),
+        version=__version__,
+        root="",
+        host=found[0].host,
+        optimize=found[0].optimize,
+        sources={"candidate": Source(label=label, commit=found[0].commit)},
+        seed=0,
+        confidence_percent=95,
+        design="serial",
+        workloads=[WorkloadEntry(name=formats, commands={})],
+    )
