@@ -6,7 +6,7 @@ import platform
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchproof.bench.system import LINUX
+from benchproof.agent.system import LINUX
 from benchproof.model.wire.host import Host, spelled
 
 _POLICY_FILES = ("scaling_driver", "scaling_governor", "scaling_min_freq", "scaling_max_freq")

@@ -9,9 +9,9 @@ from contextlib import closing
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from benchproof.bench.case import Case
-from benchproof.bench.policy import ENOUGH, MORE
-from benchproof.bench.turns import VARIABLE, Turns
+from benchproof.agent.case import Case
+from benchproof.agent.policy import ENOUGH, MORE
+from benchproof.agent.turns import VARIABLE, Turns
 from benchproof.measure.launcher.messages import Direction, Launch, LaunchGroup
 from benchproof.measure.launcher.turn_order import STOOD_STILL
 from benchproof.measure.launcher.turn_sockets import TurnSockets

@@ -238,7 +238,7 @@ def test_pytest_without_benchmarks_can_be_timed_whole_and_plain_pytest_sees_no_p
         in check("pytest", format="none", settings=once).analysis.failures[0].error_output
     )
     plugins = subprocess.check_output(["pytest", "-VV"], text=True, stderr=subprocess.STDOUT)
-    assert "pytest-benchmark" in plugins and "benchproof.bench" not in plugins
+    assert "pytest-benchmark" in plugins and "benchproof.agent" not in plugins
     assert "benchproof-" not in plugins
 
 

@@ -12,7 +12,7 @@ from types import SimpleNamespace
 import pytest
 
 from benchproof import Settings, check, errors, explain, run, verify
-from benchproof.bench.policy import MORE, Quota
+from benchproof.agent.policy import MORE, Quota
 from benchproof.service import turn_taking
 from benchproof.service.loads import Turn
 from benchproof.service.process import Broken

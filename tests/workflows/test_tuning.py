@@ -7,7 +7,7 @@ import pytest
 from simulation import row
 
 from benchproof import Settings, check, errors, explain, profile
-from benchproof.bench.answers import digest
+from benchproof.agent.answers import digest
 from benchproof.model.analysis import Analysis, Comparison
 from benchproof.model.wire.findings import RunSummary
 from benchproof.report import growth

@@ -18,10 +18,10 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from benchproof.bench.case import Case
-from benchproof.bench.clock import pinned
-from benchproof.bench.policy import MORE, PLENTY, WAITS, WHOLE_PROCESSES
-from benchproof.bench.turns import Turns, selected_keys
+from benchproof.agent.case import Case
+from benchproof.agent.clock import pinned
+from benchproof.agent.policy import MORE, PLENTY, WAITS, WHOLE_PROCESSES
+from benchproof.agent.turns import Turns, selected_keys
 from benchproof.compiled.dialects import DIALECTS, Length
 from benchproof.compiled.harnesses import CompiledSuite
 from benchproof.errors import UnreadableResults

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
-from benchproof.bench.system import LINUX
+from benchproof.agent.system import LINUX
 from benchproof.measure.command import ours, plain_words
 from benchproof.measure.job import Job
 from benchproof.measure.kinds.harness import ForeignHarness

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from benchproof.bench.allocations import LONGEST_COUNTED_NS
+from benchproof.agent.allocations import LONGEST_COUNTED_NS
 from benchproof.measure.launcher.messages import Advice, Report
 from benchproof.measure.launcher.talk import Begin
 from benchproof.measure.runner import Played

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from benchproof.bench.policy import WAITS
+from benchproof.agent.policy import WAITS
 from benchproof.measure.dispatcher import Failed
 from benchproof.measure.kinds.kind import Subset
 from benchproof.measure.launcher.messages import Direction, Fault, Report

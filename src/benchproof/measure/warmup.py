@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from benchproof.bench.policy import IN_MEMORY, QUERIES
+from benchproof.agent.policy import IN_MEMORY, QUERIES
 from benchproof.measure import collisions
 from benchproof.measure.dispatcher import Failed
 from benchproof.measure.job import Job

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import msgspec
 
-from benchproof.bench.case import Case
-from benchproof.bench.turns import Turns
+from benchproof.agent.case import Case
+from benchproof.agent.turns import Turns
 from benchproof.model import service
 from benchproof.model.metric import METRICS
 from benchproof.model.results import Figure, Results

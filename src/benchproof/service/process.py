@@ -10,9 +10,9 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from benchproof.bench.clock import pinned
-from benchproof.bench.policy import QUERIES
-from benchproof.bench.system import LINUX
+from benchproof.agent.clock import pinned
+from benchproof.agent.policy import QUERIES
+from benchproof.agent.system import LINUX
 from benchproof.measure.command import Command
 from benchproof.measure.launcher import procfs
 from benchproof.measure.launcher.memory import tree_kib

@@ -7,9 +7,9 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from benchproof.bench.policy import ANSWER_BYTES, ENOUGH, MORE, PLENTY, SERVER, Quota
-from benchproof.bench.queries import QueryCount
-from benchproof.bench.turns import Turns
+from benchproof.agent.policy import ANSWER_BYTES, ENOUGH, MORE, PLENTY, SERVER, Quota
+from benchproof.agent.queries import QueryCount
+from benchproof.agent.turns import Turns
 from benchproof.model.metric import METRICS
 from benchproof.model.results import Figure
 from benchproof.service.loads import Load, OwnCommand, Turn

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from benchproof.agent.policy import AWAITED, COLD, WAITS
 from benchproof.analysis.audit import Discrepancy, auditable, discrepancies, unaudited
 from benchproof.analysis.matching import listed
 from benchproof.analysis.workload_state import WorkloadState
-from benchproof.bench.policy import AWAITED, COLD, WAITS
 from benchproof.measure.designs.design import Trial
 from benchproof.measure.dispatcher import Failed
 from benchproof.measure.launcher.messages import Direction, OwnLoop

@@ -15,9 +15,9 @@ from random import Random
 
 from msgspec import structs
 
+from benchproof.agent.policy import FRESH_LAYOUT
 from benchproof.analysis.acceptance import accepting
 from benchproof.analysis.workload_state import WorkloadState
-from benchproof.bench.policy import FRESH_LAYOUT
 from benchproof.measure.designs.design import Trial
 from benchproof.measure.dispatcher import Failed
 from benchproof.measure.kinds.kind import Subset

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from statistics import median
 
-from benchproof.bench.repeating import FAILS
+from benchproof.agent.repeating import FAILS
 from benchproof.model.tested import BROKEN_BY_THE_CHANGE, Observation
 
 Seen = Mapping[str, Observation]

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from benchproof.agent.policy import ANSWER_BYTES
 from benchproof.analysis.matching import covers, listed
-from benchproof.bench.policy import ANSWER_BYTES
 from benchproof.checking.observe.reach import suite_filter
 from benchproof.measure.command import display
 from benchproof.measure.designs.design import Trial

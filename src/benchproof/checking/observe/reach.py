@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
-from benchproof.bench.reach import WATCH
+from benchproof.agent.reach import WATCH
 from benchproof.instruments.edits import edited_functions
 from benchproof.instruments.outline import TOP, last_name, outline
 from benchproof.measure.command import display

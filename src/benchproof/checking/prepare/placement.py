@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from benchproof.bench.policy import ONLY_BENCHMARKS
+from benchproof.agent.policy import ONLY_BENCHMARKS
 from benchproof.checking.prepare.contents import Contents
 from benchproof.checking.prepare.workloads import Chosen
 from benchproof.measure.checkout.copies import inventory

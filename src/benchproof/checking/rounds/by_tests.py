@@ -17,9 +17,9 @@ from pathlib import Path
 
 from msgspec import structs
 
+from benchproof.agent.policy import FRESH_LAYOUT
+from benchproof.agent.repeating import FAILS
 from benchproof.analysis import functions
-from benchproof.bench.policy import FRESH_LAYOUT
-from benchproof.bench.repeating import FAILS
 from benchproof.checking.crosscheck.layouts import may_be_luck
 from benchproof.checking.observe.choosing_tests import (
     Seen,

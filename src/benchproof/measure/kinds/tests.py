@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from benchproof.bench.policy import OBSERVATIONS
+from benchproof.agent.policy import OBSERVATIONS
 from benchproof.errors import UnreadableResults
 from benchproof.measure.kinds.kind import Kind, Subset
 from benchproof.measure.launcher.messages import Launch

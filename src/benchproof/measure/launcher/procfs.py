@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from benchproof.bench.system import LINUX
+from benchproof.agent.system import LINUX
 
 _MOST_WORDS = 50
 

@@ -15,7 +15,7 @@ import sys
 import time
 from contextlib import suppress
 
-from benchproof.bench.system import LINUX
+from benchproof.agent.system import LINUX
 from benchproof.measure.launcher import procfs
 from benchproof.measure.launcher.child import Child
 from benchproof.measure.launcher.messages import Ended, LaunchGroup

@@ -13,7 +13,7 @@ import signal
 import time
 from dataclasses import dataclass
 
-from benchproof.bench.system import LINUX
+from benchproof.agent.system import LINUX
 from benchproof.measure.launcher import procfs
 from benchproof.measure.launcher.messages import Launch
 

@@ -6,7 +6,7 @@ import os
 import tempfile
 from contextlib import suppress
 
-from benchproof.bench.system import LINUX
+from benchproof.agent.system import LINUX
 from benchproof.measure.launcher.messages import Launch
 
 _CHUNK = 1 << 20

@@ -1,4 +1,4 @@
-"""What a benchmark process says to the launcher. `bench/turns.py` is the other end."""
+"""What a benchmark process says to the launcher. `agent/turns.py` is the other end."""
 
 from msgspec import Struct
 

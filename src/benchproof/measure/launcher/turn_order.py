@@ -13,9 +13,9 @@ from pathlib import Path
 
 from msgspec.structs import asdict
 
-from benchproof.bench.policy import JUST_IN_TIME
-from benchproof.bench.records import MOST_ROWS
-from benchproof.bench.turns import ALONE
+from benchproof.agent.policy import JUST_IN_TIME
+from benchproof.agent.records import MOST_ROWS
+from benchproof.agent.turns import ALONE
 from benchproof.measure.launcher.messages import Advice, Begun, Direction, Fault, Report
 from benchproof.measure.launcher.talk import (
     Begin,

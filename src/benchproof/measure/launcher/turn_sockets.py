@@ -11,8 +11,8 @@ from pathlib import Path
 
 import msgspec
 
-from benchproof.bench.policy import LEFT_OUT, OWN_WAY, SURVEY
-from benchproof.bench.turns import VARIABLE
+from benchproof.agent.policy import LEFT_OUT, OWN_WAY, SURVEY
+from benchproof.agent.turns import VARIABLE
 from benchproof.measure.launcher.messages import Direction, Launch, LaunchGroup
 from benchproof.measure.launcher.talk import Message
 from benchproof.measure.launcher.turn_order import STOOD_STILL, Client, TurnOrder

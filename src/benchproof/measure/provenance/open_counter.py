@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
-from benchproof.bench.system import LINUX
+from benchproof.agent.system import LINUX
 
 _IN_OPEN = 0x20
 _IN_CLOSE_NOWRITE = 0x10  # only so that the kernel does not merge two opens into one event

@@ -19,12 +19,12 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from benchproof.bench.case import Case
-from benchproof.bench.clock import pinned
-from benchproof.bench.policy import COARSE, COMPILED, FRESH_LAYOUT, MORE, PLENTY
-from benchproof.bench.reach import WATCH
-from benchproof.bench.system import LINUX
-from benchproof.bench.turns import Turns, selected_keys
+from benchproof.agent.case import Case
+from benchproof.agent.clock import pinned
+from benchproof.agent.policy import COARSE, COMPILED, FRESH_LAYOUT, MORE, PLENTY
+from benchproof.agent.reach import WATCH
+from benchproof.agent.system import LINUX
+from benchproof.agent.turns import Turns, selected_keys
 from benchproof.runtimes.go.binary import (
     NO_TEST,
     GoTest,

@@ -11,9 +11,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from benchproof.bench.case import Case
-from benchproof.bench.policy import FRESH_LAYOUT, ONLY_BENCHMARKS
-from benchproof.bench.turns import Turns
+from benchproof.agent.case import Case
+from benchproof.agent.policy import FRESH_LAYOUT, ONLY_BENCHMARKS
+from benchproof.agent.turns import Turns
 from benchproof.runtimes.go.binary import (
     NO_TEST,
     GoTest,

@@ -11,10 +11,10 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from benchproof.bench.case import Case
-from benchproof.bench.policy import ONLY_BENCHMARKS
-from benchproof.bench.reach import WATCH
-from benchproof.bench.turns import Turns
+from benchproof.agent.case import Case
+from benchproof.agent.policy import ONLY_BENCHMARKS
+from benchproof.agent.reach import WATCH
+from benchproof.agent.turns import Turns
 from benchproof.runtimes.go.binary import (
     NO_TEST,
     RESULT_NAME,

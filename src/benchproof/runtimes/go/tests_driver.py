@@ -11,11 +11,11 @@ from pathlib import Path
 from statistics import median_low
 from typing import Any
 
-from benchproof.bench import records
-from benchproof.bench.case import Case
-from benchproof.bench.clock import pinned
-from benchproof.bench.policy import ENOUGH, FRESH_LAYOUT, MORE, OBSERVATIONS, PLENTY, SURVEY
-from benchproof.bench.turns import Turns, selected_keys
+from benchproof.agent import records
+from benchproof.agent.case import Case
+from benchproof.agent.clock import pinned
+from benchproof.agent.policy import ENOUGH, FRESH_LAYOUT, MORE, OBSERVATIONS, PLENTY, SURVEY
+from benchproof.agent.turns import Turns, selected_keys
 from benchproof.runtimes.go.binary import GoTest, Package, check, relinked, start
 
 _REPEATS, _TURNS, _LONG_SECONDS = 4, 5, 0.4

@@ -20,9 +20,9 @@ import msgspec
 from msgspec.structs import replace
 
 from benchproof import host
-from benchproof.bench.case import Case
-from benchproof.bench.policy import JVM, MORE, PLENTY, WAITS
-from benchproof.bench.turns import Turns, selected_keys
+from benchproof.agent.case import Case
+from benchproof.agent.policy import JVM, MORE, PLENTY, WAITS
+from benchproof.agent.turns import Turns, selected_keys
 from benchproof.errors import UnreadableResults
 from benchproof.importers import jmh
 from benchproof.importers.live import Live

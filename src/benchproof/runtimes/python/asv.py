@@ -1,4 +1,4 @@
-"""`asv run` becomes a run of `bench/asv_driver.py`, in the current environment."""
+"""`asv run` becomes a run of `agent/asv_driver.py`, in the current environment."""
 
 import os
 import shutil
@@ -19,7 +19,7 @@ def driven(program: Program) -> Program:
         python, flags = _python_beside(words[0], program.cwd, env), words[2:]
     else:
         return program
-    command = (python, "-m", "benchproof.bench.asv_driver", *flags)
+    command = (python, "-m", "benchproof.agent.asv_driver", *flags)
     return replace(program, command=command, env=env, typed=program.command)
 
 

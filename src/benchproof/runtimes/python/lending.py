@@ -6,7 +6,7 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-from benchproof.bench.allocations import LIBRARIES
+from benchproof.agent.allocations import LIBRARIES
 from benchproof.measure.program import Program
 
 _NO_AUTOLOAD = "disable-plugin-autoload"

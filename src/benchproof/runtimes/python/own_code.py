@@ -1,4 +1,4 @@
-"""Putting `bench/own_code.py` on a side's path, with what it must know of the project."""
+"""Putting `agent/own_code.py` on a side's path, with what it must know of the project."""
 
 import os
 import py_compile
@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 
-from benchproof.bench import own_code
+from benchproof.agent import own_code
 from benchproof.measure.checkout.redirect import Arrangement
 from benchproof.runtimes.runtime import Sides, Workplace
 

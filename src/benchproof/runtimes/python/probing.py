@@ -13,7 +13,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from benchproof.bench import allocations, holders, probe
+from benchproof.agent import allocations, holders, probe
 from benchproof.errors import UnreadableResults
 from benchproof.instruments.rerun import Rerun, Wrap, read_output
 from benchproof.measure.launcher.messages import Launch
@@ -24,7 +24,7 @@ from benchproof.runtimes.python.source import function_at
 
 _NAMELESS = re.compile(r"(?:(?:\.<locals>)?\.|^)<(?:lambda|genexpr|listcomp|setcomp|dictcomp)>$")
 _LIBRARY = re.compile(r"^.*/(?:(?:site|dist)-packages|python3\.\d+t?)/")
-_OURS = re.compile(r"benchproof/bench/|/sitecustomize\.py$|^<frozen importlib")
+_OURS = re.compile(r"benchproof/agent/|/sitecustomize\.py$|^<frozen importlib")
 
 
 def probed(rerun: Rerun, kind: str) -> Wrap:

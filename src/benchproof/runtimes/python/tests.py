@@ -81,9 +81,9 @@ def _drive(program: Program, edited: Sequence[str], _folder: Path) -> Program:
     variables, words = plain_words(program.command)
     at = _runner(words) or 0
     if words[at] == "unittest":
-        words[at] = "benchproof.bench.unittest_driver"
+        words[at] = "benchproof.agent.unittest_driver"
     elif words[at] == "test":
-        words[at + 1 : at + 1] = ["--noinput", "--testrunner=benchproof.bench.django_driver.runner"]
+        words[at + 1 : at + 1] = ["--noinput", "--testrunner=benchproof.agent.django_driver.runner"]
     tops = (_top(program.root, file) for file in edited if file.endswith(".py"))
     homes = dict.fromkeys(
         str(top.parent) for top in tops if top.is_dir() or top.parent.name == "src"
@@ -135,7 +135,7 @@ def _with_timers(source: bytes, timers: Timers) -> bytes:
         pending += [(child, prefix) for child in ast.iter_child_nodes(node)]
     start = _start(module)
     module.body[start:start] = ast.parse(
-        f"from benchproof.bench.timers import timers as {_NAME}"
+        f"from benchproof.agent.timers import timers as {_NAME}"
     ).body
     return ast.unparse(module).encode() if module.body[1:] else source
 

@@ -3,4 +3,4 @@
 import sys
 
 if sys.version_info >= (3, 8):
-    from benchproof.bench.pytest_plugin import *  # noqa: F403
+    from benchproof.agent.pytest_plugin import *  # noqa: F403

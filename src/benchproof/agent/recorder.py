@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 _ELSEWHERE = ("os.exec", "os.fork", "os.posix_spawn", "os.system", "subprocess.", "socket.connect")
 # The first asks git for the commit whenever pytest starts. The second talks to the launcher.
-_HARMLESS = ("pytest_benchmark.utils", "benchproof.bench.turns")
+_HARMLESS = ("pytest_benchmark.utils", "benchproof.agent.turns")
 
 
 class Recorder:

@@ -30,7 +30,7 @@ FAILS, SKIPPED = "fail on a side", "are skipped"
 _UNREPEATABLE = "cannot be repeated"
 _IMPORT = "import "
 _LONG_NS = 20_000_000
-_IMPORTS = """import sys, time, benchproof.bench.timers
+_IMPORTS = """import sys, time, benchproof.agent.timers
 began = time.process_time_ns()
 __import__(sys.argv[1])
 print("\\n", time.process_time_ns() - began)

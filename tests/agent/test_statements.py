@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchproof.bench.statements import without_values
+from benchproof.agent.statements import without_values
 
 
 @pytest.mark.parametrize(

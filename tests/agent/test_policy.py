@@ -6,7 +6,7 @@ from itertools import product
 
 import pytest
 
-from benchproof.bench import policy
+from benchproof.agent import policy
 from benchproof.runtimes.node.harnesses import SCRIPTS
 
 

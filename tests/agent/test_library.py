@@ -10,12 +10,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchproof.bench import Suite, records
-from benchproof.bench.suite import Case
-from benchproof.bench.work import on_a_roomy_stack
+from benchproof.agent import records
+from benchproof.agent.suite import Case
+from benchproof.agent.work import on_a_roomy_stack
+from benchproof.bench import Suite
 from benchproof.model.wire.suite import parse_suite
 from benchproof.model.wire.summaries import parse_summaries
 
+OURS = ("benchproof.bench", "benchproof.agent")
 EXAMPLES = Path(__file__).parents[2] / "examples"
 HEAD = "import gc, sys, time\nfrom benchproof import bench\nsuite = bench.Suite('s')\n"
 
@@ -40,7 +42,7 @@ def test_importing_it_loads_nothing_of_ours_or_anyone_else_s():
     code = "import sys; a = set(sys.modules); import benchproof.bench; print(*set(sys.modules) - a)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     foreign = [name for name in loaded if name.partition(".")[0] not in sys.stdlib_module_names]
-    assert all(name == "benchproof" or name.startswith("benchproof.bench") for name in foreign)
+    assert all(name == "benchproof" or name.startswith(OURS) for name in foreign)
     assert not {"typing", "json", "re"} & set(loaded)
 
 
