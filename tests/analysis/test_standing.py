@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from benchproof.analysis.overview import overview
 from benchproof.analysis.standing import standing
-from benchproof.analysis.survey import survey
 from benchproof.analysis.timeline import Commands, Placed
 from benchproof.model.history import Commit, Indexed, Lack, StoredFigure, StoredRun
 
@@ -39,7 +39,7 @@ def history(levels, names=None, pairs=None):
         own = {"arguments": {name: "-- app"}, "plans": {name: ""}, "lacks": lacks}
         runs.append(Indexed(run=run, finished=True, whole=True, **plain, **own))
         placed[run.run_id] = Placed(old, new, "", "")
-    return survey(runs, figures, placed, line, {}, Commands(runs, "."))
+    return overview(runs, figures, placed, line, {}, Commands(runs, "."))
 
 
 def blamed(trend):
@@ -90,7 +90,7 @@ def test_old_points_stay_where_they_are(arrivals):
                 )
                 placed[f"{old}-{at}"] = Placed(old, at, "", "")
         line = [Commit(commit=str(at), date="", title="") for at in range(20)]
-        [trend], _ = survey([], figures, placed, line, {}, Commands([], "."))
+        [trend], _ = overview([], figures, placed, line, {}, Commands([], "."))
         return {point.commit: point.value for point in trend.points}
 
     before, after = points(len(arrivals) - 1), points(len(arrivals))

@@ -19,12 +19,12 @@ from benchproof.checking.crosscheck.layouts import Layouts
 from benchproof.checking.observe import same_suite
 from benchproof.checking.observe.counting import counts
 from benchproof.checking.observe.lapses import lapses
-from benchproof.checking.observe.reach import Survey, watched
+from benchproof.checking.observe.reach import Sighting, watched
 from benchproof.checking.observe.sizes import sizes
 from benchproof.checking.rounds.by_tests import measure_in_tests
 from benchproof.checking.rounds.effort import Effort, IsOpen, unproved
 from benchproof.measure.designs.choice import Chooser
-from benchproof.measure.designs.design import Trial
+from benchproof.measure.designs.design import Pairing
 from benchproof.measure.job import Job
 from benchproof.measure.kinds.tests import Tests
 from benchproof.measure.warmup import WarmUp
@@ -68,8 +68,8 @@ def _measure_benchmarks(session: Session, jobs: list[Job], is_open: IsOpen) -> N
     same_suite.settle(session, jobs, seen)
     efforts = [effort for effort in efforts if not effort.broken]
     for effort in efforts:
-        trial = effort.chooser.trial
-        session.follow(chain(lapses(trial), counts(session, trial), effort.audit.announce()))
+        pairing = effort.chooser.pairing
+        session.follow(chain(lapses(pairing), counts(session, pairing), effort.audit.announce()))
     if not session.run_state.family:
         session.record(Family(comparisons=sum(effort.state.gating for effort in efforts)))
     efforts = [effort for effort in efforts if _judge(effort)]
@@ -102,7 +102,7 @@ def _judge(effort: Effort) -> bool:
 
 def _effort(session: Session, job: Job, state: WorkloadState, is_open: IsOpen) -> Effort:
     percent, _ = state.series[None, "time"].threshold(state.entry.rules)
-    trial = Trial(
+    pairing = Pairing(
         suite=session.start(job),
         threshold=math.log1p(percent / 100),
         cpu_times=state.cpu_times,
@@ -111,9 +111,9 @@ def _effort(session: Session, job: Job, state: WorkloadState, is_open: IsOpen) -
         judges_solo=state.method.judges_solo,
         needs=lambda: None if session.settings.rounds else state.needs(),
     )
-    layouts = Layouts(session, state, trial)
-    chooser = Chooser(trial, session.settings.rounds)
-    return Effort(session, state, chooser, is_open, layouts, Audit(state, trial))
+    layouts = Layouts(session, state, pairing)
+    chooser = Chooser(pairing, session.settings.rounds)
+    return Effort(session, state, chooser, is_open, layouts, Audit(state, pairing))
 
 
 def _settled_earlier(session: Session, state: WorkloadState, is_open: IsOpen) -> bool:
@@ -126,7 +126,7 @@ def _settled_earlier(session: Session, state: WorkloadState, is_open: IsOpen) ->
     return state.rounds > 0 and not state.reach and not any(map(is_open, rows))
 
 
-def _warm_up(effort: Effort) -> tuple[Survey, Reach] | None:
+def _warm_up(effort: Effort) -> tuple[Sighting, Reach] | None:
     session, suite = effort.session, effort.suite
     session.tell(Progress(f"warming up {effort.state.entry.name}"))
     job = suite.runner.job
@@ -141,10 +141,10 @@ def _warm_up(effort: Effort) -> tuple[Survey, Reach] | None:
         _advance(effort, effort.chooser.warm_up(watch))
     if job.origins and not effort.broken:
         with session.recording_failures():
-            survey = Survey(suite, job.origins, effort.chooser.trial.warm, watch)
-            reach, everything = survey.reach(), session.settings.only_reached is False
+            sighting = Sighting(suite, job.origins, effort.chooser.pairing.warm, watch)
+            reach, everything = sighting.reach(), session.settings.only_reached is False
             session.record(replace(reach, same={}) if everything else reach)
-            return survey, reach
+            return sighting, reach
     return None
 
 
@@ -165,8 +165,8 @@ def _check_budget(session: Session, efforts: list[Effort]) -> None:
             run_state.rounds_to_decide(state),
         )
         least, clear = (design.steps_for(max(rounds - state.rounds, 0)) for rounds in needs)
-        fewest += least * one.chooser.trial.warm.seconds_a_round
-        enough += clear * one.chooser.trial.warm.seconds_a_round
+        fewest += least * one.chooser.pairing.warm.seconds_a_round
+        enough += clear * one.chooser.pairing.warm.seconds_a_round
     if budget and budget < enough and not session.settings.rounds:
         verb = "cannot decide anything" if budget < fewest else "is too short for a small change"
         message = (

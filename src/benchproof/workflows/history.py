@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from benchproof.analysis.survey import survey
+from benchproof.analysis.overview import overview
 from benchproof.analysis.timeline import Commands, place
 from benchproof.config.selection import as_list
 from benchproof.errors import BenchproofError, UsageError
@@ -66,7 +66,7 @@ def history(
     commands = Commands(telling if trees else [], os.path.relpath(here, home))
     places, bisections = {one.commit: at for at, one in enumerate(line)}, finished_bisections(home)
     figures = [f for f in index.figures if is_chosen(f.workload)]
-    found_trends, blind = survey(telling, figures, placed, line, bisections, commands)
+    found_trends, blind = overview(telling, figures, placed, line, bisections, commands)
     named = {places[end] for t in found_trends for c in t.changes for end in (c.since, c.commit)}
     found = History(
         commits=[line[at] for at in sorted({*used, *named})],

@@ -14,7 +14,7 @@ from benchproof.agent.policy import AWAITED, COLD, WAITS
 from benchproof.analysis.audit import Discrepancy, auditable, discrepancies, unaudited
 from benchproof.analysis.matching import listed
 from benchproof.analysis.workload_state import WorkloadState
-from benchproof.measure.designs.design import Trial
+from benchproof.measure.designs.design import Pairing
 from benchproof.measure.dispatcher import Failed
 from benchproof.measure.launcher.messages import Direction, OwnLoop
 from benchproof.measure.runner import ALONE, TOGETHER, Played, Slot
@@ -46,9 +46,9 @@ class _Suspicion(NamedTuple):
 
 
 class Audit:
-    def __init__(self, state: WorkloadState, trial: Trial) -> None:
-        self._state, self._trial, self._suite = state, trial, trial.suite
-        self._runner = trial.suite.runner
+    def __init__(self, state: WorkloadState, pairing: Pairing) -> None:
+        self._state, self._pairing, self._suite = state, pairing, pairing.suite
+        self._runner = pairing.suite.runner
 
     def announce(self) -> Iterator[Event]:
         """After the warm-up."""
@@ -179,7 +179,7 @@ class Audit:
     def _never_ran(self) -> list[str]:
         """The keys of those that we took for skipped. The harness may know better."""
         reports = (
-            one.report for played in self._trial.warm.seen for one in played.outcomes.values()
+            one.report for played in self._pairing.warm.seen for one in played.outcomes.values()
         )
         skipped = {key for report in reports if report for key in report.skipped}
         return [] if self._state.audited else sorted(skipped - self._suite.members.keys())

@@ -18,7 +18,7 @@ from msgspec import structs
 from benchproof.agent.policy import FRESH_LAYOUT
 from benchproof.analysis.acceptance import accepting
 from benchproof.analysis.workload_state import WorkloadState
-from benchproof.measure.designs.design import Trial
+from benchproof.measure.designs.design import Pairing
 from benchproof.measure.dispatcher import Failed
 from benchproof.measure.kinds.kind import Subset
 from benchproof.measure.launcher.messages import Launch
@@ -42,9 +42,9 @@ _ONE_LAYOUT = (
 
 
 class Layouts:
-    def __init__(self, session: Session, state: WorkloadState, trial: Trial) -> None:
-        self._session, self._state, self._trial = session, state, trial
-        self._job = trial.suite.runner.job
+    def __init__(self, session: Session, state: WorkloadState, pairing: Pairing) -> None:
+        self._session, self._state, self._pairing = session, state, pairing
+        self._job = pairing.suite.runner.job
         self._draws = Random(f"{session.manifest.seed}/{self._job.name}/{state.rounds}")
         self._asked: set[str] = set()
         self._links: dict[Side, Path] = {}
@@ -78,15 +78,15 @@ class Layouts:
         """Before a round."""
         relaid = self._state.relaid
         if self._job.kind.relinks:
-            for member in self._trial.suite.members.values():
+            for member in self._pairing.suite.members.values():
                 member.advice.facts[FRESH_LAYOUT] = int(member.name in relaid)
         elif relaid:
-            self._trial.jobs = 1  # rounds at the same time would share one
+            self._pairing.jobs = 1  # rounds at the same time would share one
             self._lay_out(math.inf)
 
     def _builds(self) -> list[Built]:
         """What the warm-up opened, and differs."""
-        guard, origins = self._trial.warm.guard, self._job.origins
+        guard, origins = self._pairing.warm.guard, self._job.origins
         if not (guard and origins):
             return []
         old, new = origins.roots.values()
@@ -116,9 +116,9 @@ class Layouts:
 
     def _run_under(self, wrap: Callable[[Launch, Path], Launch], name: str) -> list[Path] | None:
         """Only without threads, which an instrument would let meet in other ways."""
-        trial, session = self._trial, self._session
-        seconds = trial.warm.seconds_a_round / (len(trial.suite.names) or 1) * _TRACING_COSTS
-        if seconds > _MOST_TRACING_SECONDS or not trial.one_cpu:
+        pairing, session = self._pairing, self._session
+        seconds = pairing.warm.seconds_a_round / (len(pairing.suite.names) or 1) * _TRACING_COSTS
+        if seconds > _MOST_TRACING_SECONDS or not pairing.one_cpu:
             return None
         job = replace(
             self._job,
@@ -127,7 +127,7 @@ class Layouts:
         )
         runner = Runner(job, session.dispatcher, session.manifest.seed, self._folder())
         if name != WHOLE:
-            runner.subset = Subset([name], sorted({*trial.suite.names} - {name}))
+            runner.subset = Subset([name], sorted({*pairing.suite.names} - {name}))
         try:
             number = runner.play("discarded", ALONE).round.number
         except Failed:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchproof.instruments import dhat
 from benchproof.measure.command import rough_words
-from benchproof.measure.designs.design import Trial
+from benchproof.measure.designs.design import Pairing
 from benchproof.measure.job import Job
 from benchproof.measure.runner import ALONE, Runner
 from benchproof.model.analysis import NOT_MEASURED
@@ -22,12 +22,13 @@ from benchproof.runtimes import table
 _RUNS = 2  # the second shows whether the count varies
 
 
-def counts(session: Session, trial: Trial) -> Iterator[Event]:
-    job, state = trial.suite.runner.job, session.run_state.workloads[trial.suite.runner.job.name]
+def counts(session: Session, pairing: Pairing) -> Iterator[Event]:
+    job = pairing.suite.runner.job
+    state = session.run_state.workloads[job.name]
     old, new = (
         {
             key: queries
-            for played in trial.warm.seen
+            for played in pairing.warm.seen
             if (report := played.outcomes[side].report)
             for key, queries in report.queries.items()
         }
@@ -35,11 +36,11 @@ def counts(session: Session, trial: Trial) -> Iterator[Event]:
     )
     if figures := [
         queries_figure(key, member.name, old.get(key), new.get(key))
-        for key, member in trial.suite.members.items()
+        for key, member in pairing.suite.members.items()
         if len(member.sides) > 1 and (key in old or key in new)
     ]:
         yield Counted(workload=job.name, figures=figures)
-    if not (trial.suite.names or job.kind.format or job.wrap) and state.counts_allocations(WHOLE):
+    if not (pairing.suite.names or job.kind.format or job.wrap) and state.counts_allocations(WHOLE):
         yield from _allocations(session, job)
 
 

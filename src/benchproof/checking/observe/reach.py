@@ -56,7 +56,7 @@ def suite_filter(job: Job, benchmarks: Iterable[str]) -> Callable[[str], bool]:
     return lambda file: job.conventions.is_of_a_suite(file, named)
 
 
-class Survey:
+class Sighting:
     """What a workload's warm-up has shown of the change."""
 
     def __init__(self, suite: SuiteRunner, origins: Origins, warm: WarmUp, watch: Watched) -> None:

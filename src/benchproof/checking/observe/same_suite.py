@@ -11,7 +11,7 @@ from pathlib import Path, PurePath
 from msgspec.structs import replace
 
 from benchproof.analysis.matching import listed
-from benchproof.checking.observe.reach import Survey, suite_filter
+from benchproof.checking.observe.reach import Sighting, suite_filter
 from benchproof.instruments.outline import last_name, source_of
 from benchproof.measure.job import Job
 from benchproof.measure.members import Member
@@ -25,7 +25,7 @@ from benchproof.runtimes.runtime import matches
 _BUILT_WITH_THE_PROJECT = re.compile(r"(^|/)(benches|jmh)/")
 
 
-def settle(session: Session, jobs: list[Job], seen: list[tuple[Survey, Reach]]) -> None:
+def settle(session: Session, jobs: list[Job], seen: list[tuple[Sighting, Reach]]) -> None:
     """After the warm-ups. Raises `OtherFiles` if the check is to begin again."""
     states, tried = session.run_state.workloads.values(), session.manifest.suite_files
     failed = {f.side for state in states for f in (*state.failures, *state.failed_benchmarks)}
@@ -36,7 +36,7 @@ def settle(session: Session, jobs: list[Job], seen: list[tuple[Survey, Reach]]) 
             raise OtherFiles(replace(tried, taken_from="baseline" if other else None))
         return
     edited = [(one, reach, files) for one, reach in seen if (files := _edited(one, reach))]
-    names = [one for survey, _ in seen for one in survey.names]
+    names = [one for sighting, _ in seen for one in sighting.names]
     paths = sorted({file for job in jobs for file in filter(suite_filter(job, names), job.changed)})
     causes = [files[0] for _, _, files in edited]
     if failed == {"baseline"}:  # as where the benchmark is new
@@ -50,17 +50,17 @@ def settle(session: Session, jobs: list[Job], seen: list[tuple[Survey, Reach]]) 
             taken_from="candidate", paths=paths, cause=causes[0], removed=removed, added=added
         )
         raise OtherFiles(choice)
-    for survey, reach, files in edited:
-        _set_aside(session, survey, reach, files)
+    for sighting, reach, files in edited:
+        _set_aside(session, sighting, reach, files)
 
 
-def _set_aside(session: Session, survey: Survey, reach: Reach, files: list[str]) -> None:
-    reached = [one for one in _reached(survey, reach) if len(one.sides) > 1]
+def _set_aside(session: Session, sighting: Sighting, reach: Reach, files: list[str]) -> None:
+    reached = [one for one in _reached(sighting, reach) if len(one.sides) > 1]
     using = [one.name for one in reached if any(_uses(one, file) for file in files)]
     names = (
         using
         or [one.name for one in reached]
-        or [n for n in (*survey.names, WHOLE) if n not in reach.same]
+        or [n for n in (*sighting.names, WHOLE) if n not in reach.same]
     )
     accepted = session.manifest.accepted
     if names := [
@@ -75,39 +75,39 @@ def _set_aside(session: Session, survey: Survey, reach: Reach, files: list[str])
         session.record(Note(workload=reach.workload, kind=NOT_COMPARED, message=message))
 
 
-def _edited(survey: Survey, reach: Reach) -> list[str]:
+def _edited(sighting: Sighting, reach: Reach) -> list[str]:
     """The suite's own files that bear on what is reached, unless they are the code under test."""
-    reached = _reached(survey, reach)
+    reached = _reached(sighting, reach)
     if WHOLE in reach.same and not reached:
         return []
-    changed = filter(survey.is_of_the_suite, survey.job.changed)
-    files = [file for file in changed if _bears_on_benchmarks(survey, file)]
+    changed = filter(sighting.is_of_the_suite, sighting.job.changed)
+    files = [file for file in changed if _bears_on_benchmarks(sighting, file)]
     lists = [offer.files for one in reached for offer in one.first_offers.values()]
     if lists and None not in lists:
         others = [file for some in lists for file in some or ()]
     else:
-        others = list(_opened_code(survey, files))
-    return files if not all(map(survey.is_of_the_suite, others)) else []
+        others = list(_opened_code(sighting, files))
+    return files if not all(map(sighting.is_of_the_suite, others)) else []
 
 
-def _reached(survey: Survey, reach: Reach) -> list[Member]:
-    return [one for one in survey.members if one.name not in reach.same]
+def _reached(sighting: Sighting, reach: Reach) -> list[Member]:
+    return [one for one in sighting.members if one.name not in reach.same]
 
 
 def _uses(member: Member, file: str) -> bool:
     return file in member.name or any(file in (o.files or ()) for o in member.first_offers.values())
 
 
-def _bears_on_benchmarks(survey: Survey, file: str) -> bool:
-    known, name = survey.job.conventions, PurePath(file).name
-    functions = [function for its_file, function in survey.edits if its_file == file]
+def _bears_on_benchmarks(sighting: Sighting, file: str) -> bool:
+    known, name = sighting.job.conventions, PurePath(file).name
+    functions = [function for its_file, function in sighting.edits if its_file == file]
     if file.endswith(known.compiled):
-        if file in survey.loaded:
-            return any(survey.runs(file, function) for function in functions)
-        return bool(functions and survey.origins.builds) and "bench" in file.lower()
-    if file not in survey.opened or PurePath(file).suffix not in table.SYNTAXES:
-        return file in survey.opened
-    members = [one.name for one in survey.members if _uses(one, file)]
+        if file in sighting.loaded:
+            return any(sighting.runs(file, function) for function in functions)
+        return bool(functions and sighting.origins.builds) and "bench" in file.lower()
+    if file not in sighting.opened or PurePath(file).suffix not in table.SYNTAXES:
+        return file in sighting.opened
+    members = [one.name for one in sighting.members if _uses(one, file)]
     is_a_test = matches(name, known.tests)
     return bool(members or not is_a_test) and any(
         not last_name(function).lower().startswith("test")
@@ -116,9 +116,9 @@ def _bears_on_benchmarks(survey: Survey, file: str) -> bool:
     )
 
 
-def _opened_code(survey: Survey, edited: list[str]) -> Iterator[str]:
+def _opened_code(sighting: Sighting, edited: list[str]) -> Iterator[str]:
     """The project's code that the workload may run. Of built code, what its sources name."""
-    known, origins = survey.job.conventions, survey.origins
+    known, origins = sighting.job.conventions, sighting.origins
     root = origins.roots["candidate"]
     if sources := [file for file in edited if file.endswith(known.compiled)]:
         words = set(
@@ -130,7 +130,7 @@ def _opened_code(survey: Survey, edited: list[str]) -> Iterator[str]:
         compiled = (file for file in origins.files if file.endswith(known.compiled))
         yield from (file for file in compiled if whole or PurePath(file).stem in words - {"main"})
         return
-    for file in survey.opened:
+    for file in sighting.opened:
         packaged = not set(file.split("/")).isdisjoint(known.package_folders)
         of_a_tool = packaged or file[0] == "." or known.environment_around(root / file, root)
         if known.is_code(root / file) and not of_a_tool:

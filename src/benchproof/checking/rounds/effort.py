@@ -62,7 +62,7 @@ class Effort:
 
     @property
     def suite(self) -> SuiteRunner:
-        return self.chooser.trial.suite
+        return self.chooser.pairing.suite
 
     @property
     def broken(self) -> bool:
@@ -147,7 +147,7 @@ class Effort:
 
     def expected_seconds(self) -> float:
         """From now on, if what is open stays as clear as it looks."""
-        design, whole = self.chooser.design, self.chooser.trial.warm.seconds_a_round
+        design, whole = self.chooser.design, self.chooser.pairing.warm.seconds_a_round
         timed = 1 - len(self.suite.left_out) / (len(self.suite.names) or 1)
         step = self.step_seconds or whole * timed
         if self.session.settings.rounds:

@@ -37,7 +37,7 @@ class BySample(Design):
 
     @cached_property
     def _collision(self) -> str | None:
-        job, warm, free_kib = self._job, self._trial.warm, host.available_memory_kib()
+        job, warm, free_kib = self._job, self._pairing.warm, host.available_memory_kib()
         reasons = (
             collisions.collision(job, part, free_kib) or collisions.rewritten_file(warm.files, part)
             for part in warm.last
@@ -46,19 +46,19 @@ class BySample(Design):
 
     @property
     def at_once(self) -> int:
-        return self._trial.jobs
+        return self._pairing.jobs
 
     def measure(self, most: int) -> Iterator[Event]:
-        patience = self._trial.warm.seconds_a_round * _PATIENCE_ROUNDS + _PATIENCE_SECONDS
+        patience = self._pairing.warm.seconds_a_round * _PATIENCE_ROUNDS + _PATIENCE_SECONDS
         cpus = self._runner.draw_cpus(min(self.at_once, most))
         # The warm-up may have written what no round does, such as a report of coverage.
-        watch = self._trial.jobs == 1 and not (self._watched or self._job.jobs)
+        watch = self._pairing.jobs == 1 and not (self._watched or self._job.jobs)
         self._watched, started_ns = True, time.time_ns()
         slots = [Slot(cpu, watch, watch, direction=Direction(patience=patience)) for cpu in cpus]
         try:
             done = yield from self._suite.attempt("measurement", self.style, slots)
             if done and watch:
-                self._trial.find_jobs(done, started_ns)
+                self._pairing.find_jobs(done, started_ns)
             trouble = None if done else self._suite.trouble
         except Failed as failed:
             if any(f.exit_code is None or f.step != "command" for f in failed.failures):
@@ -71,4 +71,4 @@ class BySample(Design):
         if trouble and len(slots) == 1:
             raise Unfit(trouble)
         if trouble:
-            self._trial.jobs = 1
+            self._pairing.jobs = 1

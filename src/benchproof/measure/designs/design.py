@@ -16,8 +16,8 @@ from benchproof.stats.paired import Needs
 
 
 @dataclass(kw_only=True)
-class Trial:
-    """A workload, and what is known of it."""
+class Pairing:
+    """The two sides of a workload, and what is known of them."""
 
     suite: SuiteRunner
     threshold: float
@@ -56,8 +56,8 @@ class Design(ABC):
     cannot_settle = False
     """It was asked for and is blind here, so more rounds cannot settle `time`."""
 
-    def __init__(self, trial: Trial) -> None:
-        self._trial, self._suite, self._runner = trial, trial.suite, trial.suite.runner
+    def __init__(self, pairing: Pairing) -> None:
+        self._pairing, self._suite, self._runner = pairing, pairing.suite, pairing.suite.runner
         self._job = self._runner.job
         self._forced = self._job.design == self.style.name
 

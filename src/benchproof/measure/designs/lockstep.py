@@ -7,7 +7,7 @@ from functools import cached_property
 from benchproof import host
 from benchproof.errors import UsageError
 from benchproof.measure import collisions, guards
-from benchproof.measure.designs.design import Design, Trial, Unfit
+from benchproof.measure.designs.design import Design, Pairing, Unfit
 from benchproof.measure.dispatcher import Failed
 from benchproof.measure.mishaps import excuse
 from benchproof.measure.probe_log import ProbeLog
@@ -23,10 +23,10 @@ class Lockstep(Design):
     style = TOGETHER
     sees_a_set_time = True
 
-    def __init__(self, trial: Trial) -> None:
-        super().__init__(trial)
-        self._solo = trial.warm.seen[-1]
-        self._log = ProbeLog(trial.cpu_times if self._job.kind.reports_cpu_time else None)
+    def __init__(self, pairing: Pairing) -> None:
+        super().__init__(pairing)
+        self._solo = pairing.warm.seen[-1]
+        self._log = ProbeLog(pairing.cpu_times if self._job.kind.reports_cpu_time else None)
         self._doubt: str | None = None
         self._watch = not self._solo.single_tasks
         safe = "each side uses one CPU at a time, and they share nothing"
@@ -45,7 +45,7 @@ class Lockstep(Design):
 
     @cached_property
     def _collision(self) -> str | None:
-        warm, solo = self._trial.warm, self._solo
+        warm, solo = self._pairing.warm, self._solo
         found = collisions.collision(self._job, solo, host.available_memory_kib())
         found = found or collisions.rewritten_file(warm.files, solo)
         waits = all(any(map(guards.mostly_waits, played.usages)) for played in warm.seen)
@@ -56,7 +56,7 @@ class Lockstep(Design):
     def begin(self) -> Iterator[Event]:
         self._log.note(self._solo.round)
         yield from self._despite(self._collision)
-        if self._runner.dispatcher.allowed_cpus == 1 and not self._trial.one_cpu:
+        if self._runner.dispatcher.allowed_cpus == 1 and not self._pairing.one_cpu:
             yield guards.one_free_cpu(self._job.name)
         if blind_spot := self._blind_spot(self._solo):
             yield from self._give_up(blind_spot)
@@ -65,7 +65,7 @@ class Lockstep(Design):
 
     @property
     def at_once(self) -> int:
-        return self._trial.jobs
+        return self._pairing.jobs
 
     def measure(self, most: int) -> Iterator[Event]:
         """A doubt might be due to the other rounds, so it is settled without them."""
@@ -79,7 +79,7 @@ class Lockstep(Design):
             if not self._forced or len(rounds) > 1:
                 yield from excuse(failures)
             if len(rounds) > 1:
-                self._trial.jobs = 1
+                self._pairing.jobs = 1
                 return
             if self._forced:
                 raise Failed(*failures)
@@ -116,7 +116,7 @@ class Lockstep(Design):
 
     def _audit(self) -> Iterator[Event]:
         rounds = [*(probe.solo for probe in self._log.probes), *self._log.lockstep]
-        if self._watch and guards.waits_unseen(rounds, self._trial.threshold):
+        if self._watch and guards.waits_unseen(rounds, self._pairing.threshold):
             yield from self._give_up("a thread or a child process waits")
         else:
             yield from self._probe(self._log.lockstep[-1])
@@ -130,10 +130,10 @@ class Lockstep(Design):
         self._log.note(played.round)
         self._log.probes.append(guards.Probe(played.round, beside))
         if reason := self._blind_spot(played):
-            self._trial.one_cpu = False
+            self._pairing.one_cpu = False
             yield from self._give_up(reason)
         elif len(self._log.probes) >= guards.FEWEST_PROBES:
-            found = self._log.disagreement(self._trial.threshold)
+            found = self._log.disagreement(self._pairing.threshold)
             if found and (found.proved or self._last_chance(played)):
                 yield from self._give_up(found.reason, found.blind)
             else:
@@ -143,7 +143,7 @@ class Lockstep(Design):
     def _last_chance(self, probe: Played) -> bool:
         """The budget has room for a verdict in serial rounds, but not for another vote first."""
         seconds = sum(usage.wall_ns for usage in probe.usages) / 1e9
-        needed = (self._trial.rounds_to_decide() - len(self._log.probes) + 1) * seconds
+        needed = (self._pairing.rounds_to_decide() - len(self._log.probes) + 1) * seconds
         left = self._runner.dispatcher.deadline - time.monotonic()
         return not self._forced and needed < left < needed * _BUDGET_MARGIN + 2 * seconds
 
@@ -157,7 +157,7 @@ class Lockstep(Design):
         return "a benchmark has a clock of its own" if manual else None
 
     def _blind_spot(self, played: Played) -> str | None:
-        parallel = guards.runs_in_parallel(played.usages, self._trial.threshold)
+        parallel = guards.runs_in_parallel(played.usages, self._pairing.threshold)
         return PARALLEL if parallel and self._runner.dispatcher.allowed_cpus > 1 else None
 
     def _give_up(self, reason: str, blind: bool = True) -> Iterator[Event]:

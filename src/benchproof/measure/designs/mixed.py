@@ -7,7 +7,7 @@ from statistics import median
 
 from benchproof import host
 from benchproof.measure import collisions, guards
-from benchproof.measure.designs.design import Design, Trial, Unfit
+from benchproof.measure.designs.design import Design, Pairing, Unfit
 from benchproof.measure.mishaps import excuse
 from benchproof.measure.runner import Played, RoundStyle, Slot
 from benchproof.model.journal import MIXED, PARALLEL, Event, Note
@@ -22,32 +22,32 @@ class Mixed(Design):
     style = RoundStyle(MIXED, at_once=True, clock="own")
     reason = PARALLEL
 
-    def __init__(self, trial: Trial) -> None:
-        super().__init__(trial)
-        self._warm = trial.warm.seen[-1]
+    def __init__(self, pairing: Pairing) -> None:
+        super().__init__(pairing)
+        self._warm = pairing.warm.seen[-1]
         self._pinned = 0
         self._solos: list[Played] = []
         self._variables = {side: self._job.programs[side].as_on_all_cpus for side in SIDES}
 
     def applies(self) -> bool:
-        trial, dispatcher = self._trial, self._runner.dispatcher
+        pairing, dispatcher = self._pairing, self._runner.dispatcher
         able = dispatcher.cpus and self._warm.round.usage("baseline").main_queue_ns is not None
-        several = dispatcher.allowed_cpus > 1 and not trial.one_cpu
-        return bool(trial.judges_solo and several and able and not self._warm.times_itself)
+        several = dispatcher.allowed_cpus > 1 and not pairing.one_cpu
+        return bool(pairing.judges_solo and several and able and not self._warm.times_itself)
 
     def objection(self) -> str | None:
         found = collisions.collision(self._job, self._warm, host.available_memory_kib())
-        found = found or collisions.rewritten_file(self._trial.warm.files, self._warm)
+        found = found or collisions.rewritten_file(self._pairing.warm.files, self._warm)
         if not found and any(map(guards.mostly_idle, self._warm.usages)):
             return "it mostly waits, for something that the sides could share"
         return found
 
     @property
     def at_once(self) -> int:
-        return self._trial.jobs
+        return self._pairing.jobs
 
     def measure(self, most: int) -> Iterator[Event]:
-        needs = self._trial.needs()
+        needs = self._pairing.needs()
         behind = len(self._solos) < self._pinned
         if needs == "solo" or (needs != "work" and behind):
             yield from self._solo()
@@ -60,7 +60,7 @@ class Mixed(Design):
     def _on_one_cpu(self, count: int) -> Iterator[Event]:
         cpus = self._runner.draw_cpus(count)
         # The warm-up may have written what no round does, such as a runtime's counters.
-        again, started_ns = self._trial.jobs == 1 and not self._pinned, time.time_ns()
+        again, started_ns = self._pairing.jobs == 1 and not self._pinned, time.time_ns()
         slots = [Slot(cpu, True, again, variables=self._variables) for cpu in cpus]
         rounds = self._runner.play_all("measurement", self.style, slots)
         if any(one.failures or one.exit_codes != self._warm.exit_codes for one in rounds):
@@ -68,11 +68,11 @@ class Mixed(Design):
             yield from excuse(failure for played in rounds for failure in played.failures)
             if count == 1:  # if it fails alone too, the next round will say so
                 raise Unfit("a side failed, or ended differently, while both ran on one CPU")
-            self._trial.jobs = 1
+            self._pairing.jobs = 1
             return
         yield from (played.round for played in rounds)
         if again:
-            self._trial.find_jobs(rounds, started_ns)
+            self._pairing.find_jobs(rounds, started_ns)
         alone, here = (max(u.most_tasks or 1 for u in p.usages) for p in (self._warm, rounds[0]))
         if here < alone * _FEWER_TASKS and not self._pinned:
             message = (

@@ -11,6 +11,6 @@ class Serial(Design):
     style = ALONE
 
     def measure(self, most: int) -> Iterator[Event]:
-        pinned = self._trial.one_cpu or (self._suite.takes_turns and not self._forced)
+        pinned = self._pairing.one_cpu or (self._suite.takes_turns and not self._forced)
         cpu = self._runner.draw_cpu() if pinned else None
         yield from self._suite.play("measurement", ALONE, cpu=cpu)

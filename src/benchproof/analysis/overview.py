@@ -10,7 +10,7 @@ from benchproof.model.bisection import Bisection
 from benchproof.model.history import Commit, Hole, Indexed, StoredFigure, Trend
 
 
-def survey(
+def overview(
     runs: Sequence[Indexed],
     figures: Sequence[StoredFigure],
     placed: Mapping[str, Placed],
