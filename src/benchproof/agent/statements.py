@@ -13,11 +13,21 @@ if TYPE_CHECKING:
     from types import FrameType
     from typing import Any
 
-_LONGEST, _MOST_REMEMBERED = 300, 10_000
-_VALUES = (
-    r"(?s)--[^\n]*|/\*.*?\*/|(\"[^\"]*\"|`[^`]*`)|\b[EeXx]'(?:[^'\\]|\\.|'')*'|'(?:[^']|'')*'"
-    r"|\$(\w*)\$.*?\$\2\$|%\(\w+\)s|%s|\$\d+|(?<!:):\w+|\b(?:0x\w+|\d[\d.]*(?:e[+-]?\d+)?)"
-)
+_LONGEST, _MOST_READ, _MOST_REMEMBERED = 300, 20_000, 1000
+# Each of these ends at the same place in every dialect. What matches none is not read past. So it
+# is with a quote after a backslash, a nested comment, MySQL's `#` and `/*!`, and Oracle's `q'`.
+_TOKEN = r"""(?sx)
+      (?P<space> \s+ | /\*(?!M?!)(?:(?!/\*).)*?\*/ | --(?:[ \t][^\r\n]*|[\w -]*)(?=\r?\n|\Z)
+               | ;\s*\Z )
+    | (?P<text> (?:(?<=ESCAPE\ )'\\'(?!')
+              | [BbEeNnXx]?(?P<quote>['"])(?!(?P=quote){2})
+                (?:(?!(?P=quote))[^\\] | \\(?!(?P=quote)). | (?P=quote){2})*(?P=quote)
+              | (?P<tag>\$\w*\$).*?(?P=tag)) (?![\w'"]) )
+    | (?P<value> %\(\w+\)s | %s | (?<!:):\w+ | \$\w+(?![\w$]) | \.?\d(?:[Ee][+-]|[\w.])* )
+    | (?P<word> \w+(?![\w'"\0]) | `[\w -]+` )
+    | (?!--|/\*)[-+*/<>=~!%^&|?.,():@\]] | \[(?=(?:[\w\s,:%()]|'[\w\s]*')*\])
+"""
+_QUERIES = ("SELECT", "INSERT", "UPDATE", "DELETE", "REPLACE", "MERGE", "WITH")
 _SHORTER = (
     (r"\s+", " "),
     (r"\?(?: ?, ?\?)+", "?"),
@@ -41,8 +51,7 @@ class Listener:
     def hear(self, statement: object) -> None:
         if self.sent is None and not self._log:
             return
-        text = statement.decode(errors="replace") if isinstance(statement, bytes) else statement
-        heard = self._without_values(str(text)), self._place()
+        heard = self._without_values(text_of(statement)), self._place()
         if self._log:
             with open(self._log, "ab") as log:
                 log.write("\t".join(heard).encode(errors="replace") + b"\n")
@@ -99,16 +108,83 @@ class Listener:
         return ""
 
 
+def text_of(statement: "Any") -> str:
+    """Returns the start of a statement's SQL. An object that we do not know may be a value."""
+    kinds = {f"{one.__module__.split('.')[0]}.{one.__name__}" for one in type(statement).__mro__}
+    kinds = {kind.replace("psycopg2", "psycopg") for kind in kinds}
+    if isinstance(statement, str):
+        text = statement
+    elif isinstance(statement, bytes):
+        text = statement[: 4 * _MOST_READ + 1].decode(errors="replace")
+    elif "sqlalchemy.Compiled" in kinds:
+        text = str(statement)
+    elif "psycopg.SQL" in kinds:
+        text = statement.as_string(None)
+    elif "psycopg.Identifier" in kinds:
+        names = getattr(statement, "strings", None) or getattr(statement, "_obj", "?")
+        text = ".".join('"' + name.replace('"', '""') + '"' for name in names)
+    elif "psycopg.Composed" in kinds:
+        text = ""
+        for part in statement:
+            text += text_of(part)
+            if len(text) > _MOST_READ:
+                break
+    else:
+        text = "?"
+    return text[:_MOST_READ] + "\0" if len(text) > _MOST_READ else text
+
+
 def without_values(statement: str) -> str:
+    """Returns the keywords, names and operators of a statement, with `?` for anything else."""
     import re
 
-    def mark(found: "re.Match[str]") -> str:
-        return found[1] or (" " if found[0].startswith(("--", "/*")) else "?")
-
-    text = re.sub(_VALUES, mark, statement)
+    text = _known_part(statement)
     for pattern, short in _SHORTER:
         text = re.sub(pattern, short, text).strip()
-    return text[:_LONGEST]
+    words = re.findall(r"[\w?]+", text)
+    # Outside a query a bare word may be a value, as in `PRAGMA key = word`.
+    if {*words[2:]} - {"?"} and words[0].upper() not in _QUERIES:
+        text = f"{words[0]} {words[1]} ..."
+    # A secret that was cut in two would no longer be recognised.
+    return text[:_LONGEST].rpartition(" ")[0] + " ..." if len(text) > _LONGEST else text
+
+
+def _known_part(statement: str) -> str:
+    """Reads up to anything doubtful. That may be the rest of an earlier text, so it ends there."""
+    import re
+
+    token, at, before, first_text = re.compile(_TOKEN), 0, "", None
+    kept: list[str] = []
+    levels: list[list[str]] = [[]]  # the words within each open parenthesis
+    while found := token.match(statement, at):
+        text, kind, at = found[0], found.lastgroup, found.end()
+        if kind == "space":
+            kept.append(" ")
+            continue
+        qualifies = statement[at : at + 1] == "." and not statement[at + 1 : at + 2].isdigit()
+        if kind == "value":
+            text = "?"
+        elif kind == "text" and not (text[0] == '"' and (qualifies or _names(before, levels))):
+            text, first_text = "?", first_text or len(kept) + 1
+        elif kind == "word":
+            levels[-1].append(text.upper())
+        elif text == "(":
+            levels.append(["INTO"] if levels[-1][-1:] == ["INTO"] else [])
+        elif text == ")" and levels[1:]:
+            levels.pop()
+        kept.append(text)
+        before = text.upper()
+    return "".join(kept if at == len(statement) else [*kept[:first_text], " ..."])
+
+
+def _names(before: str, levels: "list[list[str]]") -> bool:
+    """Says whether only a name can follow. Elsewhere SQLite and MySQL take "this" for a value."""
+    words = levels[-1]
+    if before == "FROM":  # but not in `TRIM(a FROM b)` or `a IS DISTINCT FROM b`
+        return ("SELECT" in words or "DELETE" in words) and words[-2] != "DISTINCT"
+    if before in ("(", ","):
+        return words[-1:] in (["INTO"], ["SET"])
+    return before in (".", "AS", "INTO", "JOIN", "SET", "TABLE", "UPDATE")
 
 
 def _callers() -> "Iterator[FrameType]":
