@@ -202,21 +202,16 @@ def test_a_run_that_is_being_written_is_not_resumed():
     assert (folder / "journal.jsonl").stat().st_size == 900
 
 
-@pytest.mark.parametrize("version", [1, 2, 3])
-def test_a_run_of_an_earlier_format_goes_on_by_the_first_method(repo, version):
+@pytest.mark.parametrize("version", [1, 7])
+def test_a_run_of_an_earlier_format_is_not_resumed(repo, version):
     repo.commit({"a": "1"})
-    settings = {"design": "serial", "warmup": 0, "out": "../run"}
-    folder = check("true", settings=Settings(rounds=1, **settings)).folder
+    settings = {"design": "serial", "warmup": 0, "rounds": 1}
+    folder = check("true", settings=Settings(**settings)).folder
     cut(folder, 0)
     manifest = json.loads((folder / "run.json").read_text())
-    del manifest["method"]
-    if version == 1:
-        del manifest["invocation"]
-        manifest["sources"] = {s: v | {"identity": None} for s, v in manifest["sources"].items()}
     (folder / "run.json").write_text(
         json.dumps(manifest | {"schema": f"benchproof.run/v{version}"})
     )
-    result = check("true", settings=Settings(rounds=10, resume=True, **settings))
-    # The first method has no verdict on two comparisons before round 11.
-    assert {(r.rounds, r.verdict) for r in result.analysis.comparisons} == {(10, "inconclusive")}
-    verify(folder)
+    with pytest.raises(RunFolderError, match=rf"older format \(benchproof.run/v{version}\)"):
+        check("true", settings=Settings(resume=True, out=folder, **settings))
+    assert check("true", settings=Settings(resume=True, **settings)).folder != folder

@@ -4,13 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from benchproof.analysis.run_state import RunState
 from benchproof.config.settings import Settings
 from benchproof.errors import RunFolderError
 from benchproof.model.journal import Resume
-from benchproof.model.manifest import READABLE_SCHEMAS, Check, Manifest
+from benchproof.model.manifest import Manifest
 from benchproof.runs.plan import placed
 from benchproof.runs.replay import Replay, replay
 from benchproof.runs.result import Result, result
@@ -83,27 +81,16 @@ def writing(
 
 
 def _difference(folder: Path, found: Manifest, wanted: Manifest) -> str | None:
+    if found.schema != wanted.schema:
+        return f"an older format ({found.schema}). Start a new run, with another --out"
     if found.root != str(folder.resolve()):
         return "its folder in another place"
-    wanted = _as_recorded(wanted, found.schema)
     field = next((f for f in _MUST_MATCH if getattr(found, f) != getattr(wanted, f)), None)
     old, new = found.invocation, wanted.invocation
     if field == "invocation" and old and new:
         names = [n for n in new.__struct_fields__ if getattr(old, n, None) != getattr(new, n)]
         return f"other arguments ({', '.join(names)})".replace("selection", "workload")
     return field and _MUST_MATCH[field]
-
-
-def _as_recorded(wanted: Manifest, schema: str) -> Manifest:
-    """Without what an earlier format did not record. Its run goes on by its own method."""
-    version, asked = READABLE_SCHEMAS.index(schema) + 1, wanted.invocation
-    if version < 3 and isinstance(asked, Check):  # its workloads still say what was selected
-        wanted = replace(wanted, invocation=replace(asked, selection=[]))
-    if version < 2:  # nothing then tells one set of edits from another, so those never match
-        sources = wanted.sources.items()
-        known = {side: s if s.uncommitted else replace(s, identity=None) for side, s in sources}
-        wanted = replace(wanted, invocation=None, sources=known)
-    return wanted
 
 
 def _is_finished(folder: Path) -> bool:
