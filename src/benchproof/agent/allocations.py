@@ -17,7 +17,7 @@ LIBRARIES = "BENCHPROOF_LIBRARIES"
 LONGEST_COUNTED_NS = 1_000_000
 """A longer call is counted only on request, since counting makes it up to 30 times slower."""
 NEEDS_REHEARSAL = sys.version_info >= (3, 12)
-"""There, code allocates when it first runs after a profiler's hook has come and gone."""
+"""From 3.12 on, code allocates when it first runs after a profiler's hook has come and gone."""
 # A mark is a mapping of a size that nothing else asks for, so it stands out in the capture.
 _MARK_BYTES = 4099
 
@@ -41,7 +41,7 @@ class Tally:
         return self._spans - 1
 
     def count(self, span: int, empty: int) -> tuple[int, int, int] | None:
-        """Allocations, frees and bytes, less those of the same span with nothing in it."""
+        """Return a span's allocations, frees and bytes, less those of the `empty` span."""
         if len(self._counts) != self._spans:  # a mark went astray, so no span can be trusted
             return None
         made, freed, size = (max(a - b, 0) for a, b in zip(self._counts[span], self._counts[empty]))

@@ -15,7 +15,7 @@ class _Opaque(Exception):
 
 
 def digest(value: object) -> int | None:
-    """None for what does not show its content."""
+    """Digest a value, or return None if it does not show its content."""
     total, root = 0, os.environ.get("BENCHPROOF_ROOT", "\0")
     try:
         for count, part in enumerate(_parts(value, 0)):

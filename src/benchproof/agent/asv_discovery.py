@@ -23,20 +23,20 @@ class Found(NamedTuple):
     kind: str
     module: str
     name: str
-    """Within the module, with the parameters."""
+    """The name within the module, with the parameters."""
     owner: Any
-    """Its class, or else its module."""
+    """The benchmark's class, or else its module."""
     attribute: str
     values: tuple[Any, ...]
     home: ModuleType
 
     @property
     def full_name(self) -> str:
-        """As asv spells it, and `--bench` matches it."""
+        """Return the name as asv spells it, and as `--bench` matches it."""
         return f"{self.module}.{self.name}" if self.module else self.name
 
     def sources(self) -> list[Any]:
-        """Its function, then where else its settings may stand. A class gets a new instance."""
+        """Return its function, then where else its settings may be. A class gets a new instance."""
         if self.owner is self.home:
             return [getattr(self.home, self.attribute), self.home]
         instance = self.owner()
@@ -48,7 +48,7 @@ def setting(sources: Sequence[Any], name: str, default: Any = None) -> Any:
 
 
 def hooks(sources: Sequence[Any], name: str) -> list[Callable[..., Any]]:
-    """In any letter case, so that `setUp` serves too. The function's own comes first."""
+    """Find hooks in any letter case, so that `setUp` serves too. The function's own is first."""
     found = (getattr(s, key) for s in sources for key in dir(s) if key.lower() == name)
     return [hook for hook in found if hook is not None]
 
@@ -106,7 +106,7 @@ def _found(home: ModuleType, owner: Any, attribute: str, name: str) -> Iterator[
 
 
 def _labelled(values: list[Any]) -> list[tuple[str, Any]]:
-    """Without addresses or this side's folder, since a name must be the same in every process."""
+    """Label values without addresses or the side's folder, so that every process agrees."""
     root = os.environ.get("BENCHPROOF_ROOT", "\0") + os.sep
     labels = [re.sub(r" at 0x[0-9a-fA-F]+", "", repr(v)).replace(root, "") for v in values]
     return [
@@ -116,7 +116,7 @@ def _labelled(values: list[Any]) -> list[tuple[str, Any]]:
 
 
 def _stand_in() -> None:
-    """The marks that a suite may import from asv's runner, where that is not installed."""
+    """Provide the marks that a suite may import from asv's runner, where that is not installed."""
 
     def marking(**marks: Any) -> Callable[[Any], Any]:
         def mark(target: Any) -> Any:

@@ -33,7 +33,7 @@ _LAST_COMMA = re.compile(r'"(?:\\.|[^"\\])*"|,(?=\s*[}\]])')
 
 
 class _Skipped(Exception):
-    """Its text is the reason."""
+    """A benchmark is skipped, and the exception's text is the reason."""
 
 
 class _Caches:

@@ -17,7 +17,7 @@ from typing import Any
 
 
 def peak_memory(call: Callable[[], object], tear_down: Callable[[], None]) -> int:
-    """The greatest resident size of a copy of this process that sets up and makes one call."""
+    """Return the peak resident size of a copy of this process that sets up and makes one call."""
 
     def peak() -> int:
         call()
@@ -29,7 +29,7 @@ def peak_memory(call: Callable[[], object], tear_down: Callable[[], None]) -> in
 
 
 def in_a_copy(action: Callable[[], object]) -> Any:
-    """What it returns or raises in a copy of this process, as asv runs each benchmark."""
+    """Run the action in a copy of this process, as asv does, and return or raise what it does."""
     ours, theirs = os.pipe()
     if not (child := os.fork()):
         answer: object
@@ -53,7 +53,7 @@ def in_a_copy(action: Callable[[], object]) -> Any:
 
 
 def size_of(value: object) -> int:
-    """What a shallow copy of it adds, which is asv's measure."""
+    """Return the bytes that a shallow copy of the value adds, which is asv's measure."""
     return _deep_size(value, copy.copy(value)) - _deep_size(value)
 
 
@@ -69,7 +69,7 @@ def _deep_size(*roots: object) -> int:
 
 
 def in_new_interpreter(source: Any) -> Callable[[], object]:
-    """Of what a `timeraw_` benchmark returns: code, or code and its set-up. All of it is timed."""
+    """Wrap the code, or code and set-up, that a `timeraw_` benchmark returns. All is timed."""
     code, setup = (source, "") if isinstance(source, str) else source
     program = "\n".join(map(textwrap.dedent, (setup, code)))
     return partial(subprocess.run, [sys.executable, "-c", program], check=True)

@@ -28,7 +28,7 @@ class Case:
         self.units: Mapping[str, float | Step] = {}
         self.allocations: Attribution = "sample_call"
         self.insists = False
-        """On having its allocations counted, however long a call takes."""
+        """The case insists on having its allocations counted, however long a call takes."""
         self.gc = False
         self.warmup = 0.0
         self.min_time: float | None = None
@@ -38,7 +38,7 @@ class Case:
 
     @classmethod
     def named(cls, key: str, name: str | None = None) -> Case:
-        """One that is no function of this process."""
+        """Make a case that is no function of this process."""
         case = cls("", key, bool)
         case.key, case.name = key, key if name is None else name
         return case

@@ -31,11 +31,11 @@ class Clock:
 
     def __init__(self, wall_only: bool = False) -> None:
         self.wall_only = wall_only
-        """For code with threads or children, whose own turns would count as waiting."""
+        """This suits code with threads or children, whose own turns would count as waiting."""
         self._waited = self._cpu = 0
 
     def twin(self) -> Clock:
-        """For a stretch that may lie inside another."""
+        """Return a second clock, for a stretch that may lie inside another."""
         return Clock(self.wall_only)
 
     def open(self) -> None:
@@ -65,7 +65,7 @@ def _schedule(thread: int) -> int | None:
 
 
 def cpu_of_others() -> int:
-    """Used so far by this process's other threads, and by its children that have ended."""
+    """Return the CPU time so far of this process's other threads and its ended children."""
     others = process_time_ns() - thread_time_ns()
     if sys.platform != "win32":
         import resource

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def waiter() -> Callable[[], None] | None:
-    """What waits for all work that has been started, if anything that is in use can start some."""
+    """Return a function that waits for all started work, or None if no device is in use."""
     waits = [one.synchronize for one in _torch_devices()]
     if _cupy_pool():
         waits.append(sys.modules["cupy"].cuda.runtime.deviceSynchronize)
@@ -32,7 +32,7 @@ def forget_peak() -> None:
 
 
 def peak_bytes() -> int:
-    """PyTorch's is since `forget_peak`; the others know only that of the whole process."""
+    """Sum the devices' peaks: PyTorch's since `forget_peak`, the others' for the whole process."""
     total = sum(getattr(device, "max_memory_allocated", int)() for device in _torch_devices())
     total += pool.total_bytes() if (pool := _cupy_pool()) else 0
     for device in sys.modules["jax"].local_devices() if _jax_in_use() else ():

@@ -60,7 +60,7 @@ class Fingerprint:
         self._hash.update(marshal.dumps(values, 2).replace(self._root, b""))  # type: ignore[arg-type]
 
     def walk(self, level: list[Any]) -> None:
-        """Through all that these objects hold. Modules and classes wait for `follow`."""
+        """Add all that these objects hold. Modules and classes wait for `follow`."""
         seen, ways = self._seen, self._ways
         while level:
             self.add([one if type(one) in _ATOMS else type(one).__name__ for one in level])
@@ -78,7 +78,7 @@ class Fingerprint:
             level = parts + gc.get_referents(*instances)
 
     def follow(self, codes: Iterable[CodeType], modules: Mapping[str, Mapping[str, Any]]) -> None:
-        """Through all that this code, and the code given before, names."""
+        """Add all that is named by this code, and by the code given before."""
         for code in codes:
             self._named.setdefault(code.co_filename, set()).update(_names(code))
         while True:
@@ -108,7 +108,7 @@ class Fingerprint:
         return found
 
     def _way(self, kind: type) -> Parts | None:
-        """How to get at the parts of its instances, if not by asking the collector."""
+        """Return how to get at an instance's parts, or None if the collector is to be asked."""
         self.opaque |= not _is_plain(kind)
         ways: dict[type, Parts] = {
             type: self._of_class,
@@ -147,14 +147,14 @@ class Fingerprint:
         return [space.get("__name__")]
 
     def _of_function(self, function: FunctionType) -> Iterable[object]:
-        """With its code, whether or not that has run: a later call may run it."""
+        """Return its parts, with its code even if that has not run: a later call may run it."""
         self._globals.setdefault(function.__code__.co_filename, function.__globals__)
         given = (function.__defaults__, function.__kwdefaults__, function.__closure__)
         return function.__code__, *given, dict(vars(function))
 
 
 def text_of(code: CodeType) -> bytes:
-    """What it does, wherever it stands in its file, and whatever its docstring says."""
+    """Serialise what the code does, ignoring its place in the file and its docstring."""
     constants = [
         text_of(one)
         if isinstance(one, CodeType)
@@ -210,7 +210,7 @@ def _bound_to(function: BuiltinFunctionType) -> object:
 
 
 def _ordered(members: Iterable[object]) -> list[object]:
-    """A set's own order may follow addresses."""
+    """Sort a set's members, since its own order may follow addresses."""
 
     def key(one: object) -> str:
         if type(one) in _ATOMS:

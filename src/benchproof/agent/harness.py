@@ -46,7 +46,7 @@ class Harness:
         self.pending: list[tuple[Case, Counting]] = []
 
     def place(self, case: Case) -> int | None:
-        """None if it is not selected. Both sides keep a selection's order, and so meet."""
+        """Return its position, or None if not selected. Both sides keep this order, and so meet."""
         if self.filter not in case.name or case.key in self.turns.left_out:
             return None
         if self.selection is None:
@@ -54,7 +54,7 @@ class Harness:
         return self.selection.get(case.key, self.selection.get(case.name))
 
     def least_ns(self, case: Case) -> int | None:
-        """The measuring time that was asked for, if any."""
+        """Return the measuring time that was asked for, if any."""
         if self._least_ns is None and case.min_time is not None:
             return round(case.min_time * 1e9)
         return self._least_ns
@@ -106,7 +106,7 @@ class Harness:
         return row
 
     def numbers(self, recorded: Iterable[tuple[object, object]]) -> dict[str, float]:
-        """Those among a test's own records that can be compared."""
+        """Return those of a test's own records that can be compared."""
         found = {}
         for name, value in recorded:
             if isinstance(value, bool) or not hasattr(value, "__float__"):
@@ -123,7 +123,7 @@ class Harness:
         return found
 
     def count_allocations(self) -> None:
-        """Of all that are pending, apart from any timed sample."""
+        """Count the allocations of all pending cases, apart from any timed sample."""
         pending, self.pending = self.pending, []
         if not pending:
             return
@@ -145,7 +145,7 @@ class Harness:
             finish()
 
     def guard(self, case: Case, action: Callable[[], None]) -> None:
-        """What it raises is that benchmark's failure, and no other's."""
+        """Run the action, and record what it raises as this benchmark's failure alone."""
         try:
             action()
         except (Exception, SystemExit) as error:
@@ -167,7 +167,7 @@ class Harness:
         self.turns.fail(case, problem, details)
 
     def withdraw(self, case: Case, reason: str) -> None:
-        """It was skipped, or expected to fail, perhaps after it had begun."""
+        """Drop a case that was skipped or expected to fail, perhaps after it had begun."""
         self.rows.pop(case.key, None)
         self.turns.withdraw(case, reason)
 
@@ -194,7 +194,7 @@ class Harness:
 
 
 def examine(sample: Callable[[], object], evals: int) -> bool:
-    """Under `explain`, give a benchmark to the probe. Otherwise False."""
+    """Give a benchmark to the probe under `explain`, and return whether there was one."""
     probe = getattr(sys.modules.get("_benchproof_probe"), "examine", None)
     if probe:
         probe(sample, evals)
@@ -202,7 +202,7 @@ def examine(sample: Callable[[], object], evals: int) -> bool:
 
 
 def _keep_bytecode() -> None:
-    """Of this side's own checkout, or every later process would compile the project again."""
+    """Write the side's bytecode, or every later process would compile the project again."""
     import compileall
 
     root = os.environ.get("BENCHPROOF_ROOT", "\0") + os.sep

@@ -27,7 +27,7 @@ def begin() -> None:
 
 
 def holders(root: str) -> list[tuple[str, str, str, int, int]]:
-    """Each with the objects and the bytes that it is the first to lead to."""
+    """List each holder with the objects and the bytes that it is the first to lead to."""
     gc.collect()
     gc.set_debug(0)
     modules = [one for one in list(sys.modules.values()) if isinstance(one, ModuleType)]
@@ -48,7 +48,7 @@ def holders(root: str) -> list[tuple[str, str, str, int, int]]:
 
 
 def _variables(own: dict[str, str]) -> Iterator[tuple[Holder, object]]:
-    """A name in the module that defines it comes before one that only imports it."""
+    """Yield the project's variables, with a name's definition before any import of it."""
     spaces: list[tuple[str, str, dict[str, Any]]] = []
     for name, file in own.items():
         spaces.append((file, "", space := vars(sys.modules[name])))
@@ -71,7 +71,7 @@ def _variables(own: dict[str, str]) -> Iterator[tuple[Holder, object]]:
 
 
 def _cycles(own: dict[str, str]) -> Iterator[tuple[Holder, object]]:
-    """By the attribute through which one of the project's objects leads to itself; or a closure."""
+    """Yield the project's cycles, named by the closure or the attribute that closes each."""
     garbage = {id(one) for one in gc.garbage}
     known: dict[type, str] = {}
     for one in gc.garbage:

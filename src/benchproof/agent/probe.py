@@ -69,7 +69,7 @@ class StackSampler:
         signal.setitimer(signal.ITIMER_PROF, 0)
 
     def own_time(self) -> int:
-        """The wall clock, less the time for which others had the CPU."""
+        """Return the wall clock, less the time for which others had the CPU."""
         while True:
             waited, now = self._waited(), time.perf_counter_ns()
             if waited == self._waited():
@@ -146,7 +146,7 @@ class StackSampler:
         return sum(spent for _, spent in (*found.values(), *later.values()))
 
     def _threads(self) -> dict[int, tuple[tuple[int, ...], int]]:
-        """Those that have run since the last look, with their stacks and their CPU time."""
+        """Return the stack and CPU time of each thread that has run since the last look."""
         found = {}
         for thread, frame in sys._current_frames().items() if sys.platform == "linux" else ():
             if thread != _thread.get_ident():
@@ -193,7 +193,7 @@ class ProcessProbe:
         self._kind, self._folder = kind, folder
 
     def watch_the_process(self) -> None:
-        """A worker is often forked, and often ends by `os._exit` or by SIGTERM."""
+        """Probe until the end, even of a worker that is forked or ends by `os._exit` or SIGTERM."""
         stops = {os.getpid(): self._start()}
 
         def stop() -> None:
@@ -214,7 +214,7 @@ class ProcessProbe:
                 signal.signal(signal.SIGTERM, terminate)
 
     def examine(self, sample: Callable[[], object], evals: int) -> None:
-        """Called by the harness with a benchmark's sample of `evals` calls."""
+        """Probe a benchmark's sample of `evals` calls. The harness calls this."""
         stop, count = self._start(), 0
         until = time.thread_time_ns() + _EXAMINED_NS, time.perf_counter_ns() + 4 * _EXAMINED_NS
         try:
@@ -278,7 +278,7 @@ class ProcessProbe:
 
 
 def _waits_for_others(frame: FrameType) -> bool:
-    """It does so in one of the libraries for that, or while it has a child."""
+    """Whether the frame waits in a library for threads or processes, or while it has a child."""
     caller = frame.f_back if frame.f_code.co_filename.endswith("/selectors.py") else frame
     if caller and any(name in caller.f_code.co_filename for name in _WAITING_FOR_OTHERS):
         return True

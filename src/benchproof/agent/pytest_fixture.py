@@ -32,7 +32,7 @@ _OPTIONS = "disable_gc timer min_rounds max_time min_time warmup"
 
 
 class Stats:
-    """In seconds. Tests read these as attributes, as items, or under `.stats`."""
+    """A benchmark's figures in seconds, which tests read as attributes, items or under `.stats`."""
 
     def __init__(self, fixture: BenchmarkFixture, evals: int, totals: list[int]) -> None:
         vars(self).update({name: getattr(fixture, name) for name in _DESCRIPTIVE})
@@ -63,7 +63,7 @@ class Stats:
         return f"{self.stddev_outliers};{self.iqr_outliers}"
 
     def as_dict(self, *_: object, flat: bool = False, **__: object) -> dict[str, Any]:
-        """It serves as both of pytest-benchmark's, so has the figures in both places."""
+        """Stand in for both of pytest-benchmark's `as_dict`, so give the figures in both places."""
         figures = {name: getattr(self, name) for name in _FIGURES.split()}
         described = {name: getattr(self, name) for name in _DESCRIPTIVE}
         return {**described, **figures, **({} if flat else {"stats": figures})}
@@ -129,7 +129,7 @@ class BenchmarkFixture:
         warmup_rounds: int = 0,
         iterations: int = 1,
     ) -> Any:
-        """Exactly the calls that are asked for, so allocations are not counted."""
+        """Make exactly the calls that are asked for, so allocations are not counted."""
         if rounds < 1 or iterations < 1 or warmup_rounds < 0:
             raise ValueError("pedantic needs at least one round and one iteration")
         if setup and iterations > 1:
@@ -166,7 +166,7 @@ class BenchmarkFixture:
         return work.result
 
     def _annotate(self, properties: Sequence[tuple[str, object]]) -> None:
-        """After the test, which may set these at any point."""
+        """Add the group and extra figures after the test, which may set them at any point."""
         if row := self._harness.rows.get(self._case.key):
             if self.group is not None:
                 row["group"] = records.plain(str(self.group))

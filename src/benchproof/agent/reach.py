@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from .recorder import Recorder
 
 WATCH = "BENCHPROOF_WATCH"
-"""A folder for each side. Its file `differing` lists files, and processes add `*.ran` files."""
+"""This names a side's folder, where `differing` lists files and processes add `*.ran` files."""
 
 _MODULE = re.compile(r"(?:method |function |of ')([\w.]+)\.\w+[>']")
 _UNFOLLOWED = ("_thread.start_", "_socket.socket' ", "_ssl.")
@@ -49,9 +49,9 @@ class Trace:
         self._recorder, self._print = recorder, Fingerprint(recorder.root[:-1])
         self._print.add(collects, *_settings())
         self.follows: bool = recorder.tracing
-        """If not, the process has loaded nothing in which the sides differ."""
+        """This is false if the process has loaded nothing in which the sides differ."""
         self.added_ns = 0
-        """At most, to the time of the first call."""
+        """The most that tracing has added to the time of the first call."""
         self._profiler = recorder.new_profiler()
         self._codes: dict[int, CodeType] = {}
         self._builtins: set[str] = set()
@@ -60,7 +60,7 @@ class Trace:
 
     @contextmanager
     def around(self, meter: Meter, *given: object) -> Iterator[Meter]:
-        """One sample, of the function and the arguments that are given."""
+        """Trace one sample of the given function and arguments."""
         if self._stopped or not self.follows or self._recorder.displaced:
             yield meter
             return
@@ -76,7 +76,7 @@ class Trace:
         self._recorder.resume()
 
     def stop(self) -> dict[str, object]:
-        """What to tell the launcher."""
+        """Stop tracing, and return what to tell the launcher."""
         recorder, self._stopped = self._recorder, True
         if not self.follows:
             blind = recorder.tracing or recorder.has_helpers
@@ -155,7 +155,7 @@ class _Profiled:
 
 
 def _settings() -> tuple[object, ...]:
-    """Those of the process that bear on any code's speed."""
+    """Return the settings of the process that bear on any code's speed."""
     from _tracemalloc import is_tracing
 
     collector = (gc.isenabled(), gc.get_threshold(), gc.get_debug(), len(gc.callbacks))
@@ -183,7 +183,7 @@ def _is_unfollowed(builtin: str) -> bool:
 
 @lru_cache(maxsize=None)
 def _outside_functions(file: str) -> bytes:
-    """What a module does as it is imported. Defining a plain function does nothing."""
+    """Serialise what a module does on import. Defining a plain function does nothing."""
     import ast
 
     class Stripped(ast.NodeTransformer):

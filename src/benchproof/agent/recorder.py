@@ -30,7 +30,7 @@ class Recorder:
         self.has_helpers = False
         """It has started or called another process, whose code is not seen."""
         self.ran: list[CodeType] | None = None
-        """What benchmarks have run, once there has been one."""
+        """The code that benchmarks have run, or None until there has been one."""
         self._outside: dict[tuple[str, CodeType], None] = {}
         self._names: dict[str, str] = {}
         self.displaced = False
@@ -58,7 +58,7 @@ class Recorder:
         vars(_lsprof)["Profiler"] = Theirs
 
     def name_of(self, file: str) -> str:
-        """From the side's root. Empty for a file that is not in the side."""
+        """Return the file's path from the side's root, or "" if it is not in the side."""
         if file not in self._names:
             real = "" if file.startswith("<") else os.path.realpath(file)
             self._names[file] = real[len(self.root) :] if real.startswith(self.root) else ""
@@ -96,14 +96,14 @@ class Recorder:
             self.resume()
 
     def _note_reading(self, file: str) -> None:
-        """By the project's code. What a tool makes of its settings shows in the process."""
+        """Note a file that the project's code reads. A tool's settings show in the process."""
         if self.name_of(os.path.abspath(file)) in self.differing:
             callers = (self.name_of(frame.f_code.co_filename) for frame in _callers())
             if any(name.endswith(".py") and "-packages" not in name for name in callers):
                 self._note(os.path.abspath(file))
 
     def report(self) -> None:
-        """The modules that it has loaded, and the functions that benchmarks or the program ran."""
+        """Write down the loaded modules, and the functions that benchmarks or the program ran."""
         outside = self.pause() if self.tracing else []
         files = [*modules(), *(code.co_filename for code in outside)]
         lines = {f"{self.name_of(file) or file}\t" for file in files if file.endswith(".py")}
@@ -114,7 +114,7 @@ class Recorder:
 
 
 def modules() -> "dict[str, dict[str, Any]]":
-    """Each loaded file's variables. A lazy module is not woken."""
+    """Return each loaded file's variables, without waking a lazy module."""
     loaded = (one for one in list(sys.modules.values()) if issubclass(type(one), type(sys)))
     spaces = (object.__getattribute__(module, "__dict__") for module in loaded)
     return {one["__file__"]: one for one in spaces if isinstance(one.get("__file__"), str)}

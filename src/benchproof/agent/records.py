@@ -66,7 +66,7 @@ def bench_end(case: Case, evals: int, totals: list[int]) -> Record:
 
 
 def add_allocations(row: Record, attribution: str, counts: Sequence[int]) -> None:
-    """`counts` are those of one sample."""
+    """Add the allocation counts of one sample to the row."""
     row["allocation_attribution"] = attribution
     for name, count in zip(_ALLOCATIONS, counts):
         row[name], row[f"{name}_per_eval"] = count, -(-count // row["evals"])
@@ -118,7 +118,7 @@ def summary(
 
 
 def value(case: Case, name: str, unit: str, figure: float) -> Record:
-    """One figure that is no time of ours."""
+    """Make the record of a single figure that is not one of our timings."""
     record = {"kind": "summary", "benchmark": case.name, "summary": "value", "name": name}
     figures = dict.fromkeys(("min", "median", "mean", "p95", "p99", "max", "total"), figure)
     return {**record, "samples": 1, **figures, "unit": unit}
@@ -132,7 +132,7 @@ def _rates(
 
 
 def plain(value: object, depth: int = 16) -> object:
-    """Whatever a user attaches to a row, as strict JSON."""
+    """Convert whatever a user attaches to a row to strict JSON."""
     if isinstance(value, Mapping) and depth:
         return {str(plain(str(key))): plain(item, depth - 1) for key, item in value.items()}
     if isinstance(value, (list, tuple)) and depth:
@@ -143,7 +143,7 @@ def plain(value: object, depth: int = 16) -> object:
 
 
 def append(path: str, records: Iterable[Record]) -> None:
-    """In one write, so that processes which share the file never mix their lines."""
+    """Append in one write, so that processes which share the file never mix their lines."""
     lines = "".join(json.dumps(record, separators=(",", ":")) + "\n" for record in records)
     if lines:
         with open(path, "ab") as file:

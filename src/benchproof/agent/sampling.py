@@ -64,7 +64,7 @@ class Sampler:
         self.evals, self.first_ns = 1, 0
         self.totals: list[int] = []
         self.facts: dict[str, int] = {}
-        """For later processes. They get the greatest value that either side has given."""
+        """Later processes get the greatest value that either side has given for each fact."""
 
     def measure(self, warmup: float, least_ns: int | None, repeatable: bool) -> None:
         """If calls are not `repeatable`, each sample has one.
@@ -110,7 +110,7 @@ class Sampler:
             self._turns.tell_steady()
 
     def at_length(self, warmup: float, length_ns: float, repeatable: bool) -> None:
-        """One long sample, as a harness would take it."""
+        """Take one long sample, as a harness would take it."""
         spent = self._take(1, _UNREAD)
         while perf_counter_ns() - self._started < warmup * 1e9:
             spent = self._take(1, _UNREAD)
@@ -160,7 +160,7 @@ class Sampler:
             busy += perf_counter_ns() - started
 
     def measure_exactly(self, samples: int, evals: int, warmups: int) -> None:
-        """No call but those asked for, so nothing is known of threads until it is too late."""
+        """Make only the calls asked for, so nothing is known of threads until it is too late."""
         for _ in range(warmups):
             self._take(evals, self.clock)
         self.evals = evals

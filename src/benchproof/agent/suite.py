@@ -104,7 +104,7 @@ class Suite:
         warmup: float,
         min_time: float | None,
     ) -> list[Case]:
-        """A case for each point of the parameters, with what benchmarks and pipelines share."""
+        """Add a case for each point of the parameters, with what benchmarks and pipelines share."""
         name = name or getattr(function, "__name__", "")
         if not callable(function) or not name.strip():
             raise TypeError(f"{function!r} is no function with a name; give one as name=")

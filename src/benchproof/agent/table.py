@@ -70,7 +70,7 @@ def _scaled(value: float, step: int, names: tuple[str, ...]) -> str:
 
 
 def _aligned(header: list[str], lines: list[list[str]]) -> str:
-    """Columns that no line fills are left out."""
+    """Align the lines as a table, leaving out the columns that no line fills."""
     columns = []
     for at, title in enumerate(header):
         cells = [line[at] if line[at].isprintable() else ascii(line[at]) for line in lines]

@@ -28,7 +28,7 @@ GO, STOP, ALONE = b"g", b"s", b"a"
 
 
 def selected_keys() -> list[str] | None:
-    """Those that the launcher wants of a driver, in their order. None means all."""
+    """Return the keys that the launcher wants of a driver, in order, or None for all."""
     path = os.environ.get("BENCH_SELECT")
     if not path:
         return None
@@ -37,7 +37,7 @@ def selected_keys() -> list[str] | None:
 
 
 class Partner:
-    """The other side itself. The second says its state, and the first decides for both."""
+    """A direct line to the other side. The second says its state, and the first decides."""
 
     def __init__(self, pipes: list[str], first: bool, at_once: bool) -> None:
         # For both reading and writing, so that neither the opening nor a write waits or fails.
@@ -45,7 +45,7 @@ class Partner:
         self._first, self._at_once, self._owes_a_turn = first, at_once, False
 
     def take(self, state: int) -> bool | None:
-        """None if it has gone."""
+        """Wait for a turn. Return whether to go on, or None if the other side has gone."""
         if not self._first:
             os.write(self._out, b"%d" % state)
             return {GO: True, STOP: False}.get(os.read(self._in, 1))
@@ -94,7 +94,7 @@ class Turns:
         return self._line is not None
 
     def announce(self, case: Case) -> tuple[bool, bool | None]:
-        """Whether to measure it, and whether to count its allocations, if anyone says."""
+        """Return whether to measure it, and whether to count its allocations, if anyone says."""
         names = {"key": case.key, "name": case.name}
         offer = {"insists": case.insists, "only_benchmarks": self.only_benchmarks}
         answer = self.advice = self._ask({"say": "next", **names, **offer}) or {}
@@ -116,12 +116,12 @@ class Turns:
 
     @property
     def only_company(self) -> bool:
-        """The announced benchmark runs just for what it leaves to a later one."""
+        """Whether the announced benchmark runs only for what it leaves to a later one."""
         return bool(self.own_way and self.own_way["in_company"] and not self.advice.get("facts"))
 
     @contextmanager
     def own_turn(self, alone: bool = False) -> Iterator[bool]:
-        """For one long sample, beside the other side's if it can be. Says if it has threads."""
+        """Take a long turn, beside the other side's if possible. Yield whether it has threads."""
         parallel, facts = bool(self.advice.get("parallel")), self.advice.get("facts", {})
         alone = bool(alone or facts.get(WAITS) or (self.own_way or {}).get("in_company"))
         with pinned(self.begin(1, 0, parallel, at_once=not alone)[2]):
@@ -132,7 +132,7 @@ class Turns:
                 self.take(PLENTY)
 
     def tell_steady(self) -> None:
-        """The first call took no longer than the later ones."""
+        """Tell the launcher that the first call took no longer than the later ones."""
         self._ask({"say": "steady"})
 
     def tell_answer(self, digest: int) -> None:
@@ -154,7 +154,7 @@ class Turns:
         self._ask({"say": "failed", **names, "problem": problem[:300], "details": details[-2000:]})
 
     def running(self, case: Case | None) -> None:
-        """If the process hangs or crashes from now on, it is due to this one, or to none."""
+        """Name the case, if any, that a hang or a crash from now on is due to."""
         self._ask({"say": "running", **({"key": case.key, "name": case.name} if case else {})})
 
     def withdraw(self, case: Case, reason: str) -> None:

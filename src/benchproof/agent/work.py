@@ -60,7 +60,7 @@ class Work:
         self.queries = QueryCount()
 
     def start_trace(self) -> Trace | None:
-        """If this is a watched warm-up."""
+        """Start and return a trace, if this is a watched warm-up."""
         self.trace = trace(self._collect)
         return self.trace
 
@@ -78,7 +78,7 @@ class Work:
             self._clean(args, kwargs)
 
     def spans(self, evals: int, tally: Meter) -> tuple[int, int]:
-        """A sample under `tally`, and the same loop without any call."""
+        """Take a sample under `tally`, and one of the same loop without any call."""
         args, kwargs = self._prepare()
         try:
             self._calls(args, kwargs, 0, tally, False)
@@ -88,7 +88,7 @@ class Work:
             self._clean(args, kwargs)
 
     def owner(self, prepare: Callable[..., Any] | None, arguments: Arguments) -> Work:
-        """The work from `prepare` to teardown, as one call with no allocation of ours in it."""
+        """Return the work from `prepare` to teardown as one call, with no allocation of ours."""
         function, teardown, (args, kwargs) = self._function, self._teardown, arguments
         if prepare is None and teardown is None:
             return self
@@ -140,7 +140,7 @@ def _after(wait: Callable[[], None], tick: Callable[[], int]) -> Callable[[], in
 
 
 class Undisturbed:
-    """Without a tracer, such as coverage's, and unless `collect` without the cycle collector."""
+    """Suspends any tracer, such as coverage's, and the cycle collector unless `collect` is set."""
 
     def __init__(self, collect: bool) -> None:
         self._paused, self._tracer = gc.isenabled() and not collect, sys.gettrace()
@@ -172,7 +172,7 @@ def _call(action: Callable[[], object]) -> None:
 
 
 def settle(result: Any) -> Any:
-    """The result itself, or what it gives when awaited."""
+    """Await the result if it is a coroutine, and otherwise return it as it is."""
     if not isinstance(result, CoroutineType):
         return result
     import asyncio
@@ -187,7 +187,7 @@ def settle(result: Any) -> Any:
 
 @lru_cache(maxsize=None)
 def _event_loop() -> AbstractEventLoop:
-    """One for the whole process, so that a connection made by `setup` works in the function."""
+    """Return the process's one loop, so that a connection made by `setup` works in the function."""
     import asyncio
     import atexit
 
@@ -208,7 +208,7 @@ def _bound(function: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[st
 
 
 def _spelled(count: int, keywords: tuple[str, ...]) -> dict[str, str]:
-    """A call written out, as in timeit: unpacking would cost more than a small function does."""
+    """Write a call out, as timeit does: unpacking would cost more than a small function does."""
     names = [f"a{at}" for at in range(count)]
     unpack = f"[{', '.join(names)}] = args"
     if all(word.isidentifier() and word.isascii() and not iskeyword(word) for word in keywords):
@@ -220,7 +220,7 @@ def _spelled(count: int, keywords: tuple[str, ...]) -> dict[str, str]:
 
 
 def _defined(source: str, name: str) -> Callable[..., Any]:
-    """With a copy of the code, which the interpreter tunes apart from any other."""
+    """Define the function on a copy of the code, which the interpreter tunes apart from others."""
     return FunctionType(_compiled(source, name).replace(), {})
 
 
