@@ -24,7 +24,7 @@ Discrepancy = tuple[Literal["level", "change"], Literal["above", "below"]]
 
 
 def auditable(series: Series) -> bool:
-    """A time of calls, or a figure that a harness prints beside one."""
+    """Whether it is a time of calls, or a figure that a harness prints beside one."""
     readings = series.latest.values()
     return not series.metric.startswith(CUSTOM) and any(
         r.traits or (r.metric == "time" and not r.pipeline) for r in readings
@@ -32,7 +32,7 @@ def auditable(series: Series) -> bool:
 
 
 def unaudited(state: WorkloadState) -> list[str]:
-    """The benchmarks that have had rounds, in the suite's order."""
+    """List the benchmarks that have had rounds but no audit, in the suite's order."""
     if state.audited is None or state.failures:
         return []
     timed = (s for s in state.deciding() if s.values["candidate"] and auditable(s))

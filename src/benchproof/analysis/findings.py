@@ -23,7 +23,7 @@ class Graded(Struct, frozen=True, kw_only=True, gc=False):
 
     row: Comparison
     status: str | None
-    """The format's timing status; None if it is not worse by the threshold."""
+    """The format's timing status, or None if it is not worse by the threshold."""
     samples: tuple[int, int]
     distribution: str
     method: str
@@ -33,12 +33,12 @@ class Graded(Struct, frozen=True, kw_only=True, gc=False):
 
 
 def directed(verdict: Verdict, traits: Metric) -> Verdict:
-    """The verdict in the metric's own direction, from one that took a rise for a regression."""
+    """Turn a verdict that took a rise for a regression into the metric's own direction."""
     return _SWAPPED.get(verdict, verdict) if traits.higher_is_better else verdict
 
 
 def worsening(row: Comparison, percent: float | None = None) -> float | None:
-    """A change of the row's, by default its estimate. A rate that falls by 20% costs 25% more."""
+    """Return how much worse a change is, by default the row's. A rate 20% lower costs 25% more."""
     percent = row.percent_change if percent is None else percent
     if not row.higher_is_better:
         return percent
@@ -85,7 +85,7 @@ def _finding(graded: Graded) -> Finding:
 
 
 def _size(row: Comparison) -> tuple[float, float]:
-    """The candidate's value and the percentage by which a finding is ranked."""
+    """Return the candidate's value and the percentage by which a finding is ranked."""
     if row.higher_is_better:  # ranked as the cost that would have risen by as much
         percent = worsening(row, row.mean_percent_change if row.tail else None) or 0
         return _cost(row) * (1 + percent / 100), percent
@@ -97,7 +97,7 @@ def _size(row: Comparison) -> tuple[float, float]:
 
 
 def _cost(row: Comparison) -> float:
-    """The baseline's value; for a rate, the nanoseconds for each thing that it counts."""
+    """Return the baseline's value or, for a rate, the nanoseconds for each thing that it counts."""
     rate = row.higher_is_better and row.unit.endswith("/s")
     return 1e9 / row.baseline if rate else row.baseline
 

@@ -12,10 +12,8 @@ _NEEDED_ON_LINUX = ("process_cpu_affinity", "process_memory_affinity", "cpu_freq
 
 
 def lenient_gate(records: Sequence[tuple[Host, str | None]]) -> tuple[Support, list[str]]:
-    """For other tools' files, each with its build mode: a fact counts where two of them have it.
-
-    Also returns the facts that could not be checked.
-    """
+    """Check other tools' hosts and build modes, counting a fact only where two files have it. Also
+    return the facts that could not be checked."""
     unchecked = []
     for field in ("optimize", *_IDENTITY, *_DESCRIPTION, *_NEEDED_ON_LINUX):
         facts = [mode if field == "optimize" else getattr(host, field) for host, mode in records]
@@ -33,7 +31,7 @@ def gate(
     baseline_optimize: str | None = "default",
     candidate_optimize: str | None = "default",
 ) -> Support:
-    """The first of the 16 states that applies, with the field and both values."""
+    """Return the first of the 16 states that applies, with the field and both values."""
     values = {
         name: (getattr(baseline, name), getattr(candidate, name)) for name in Host.__struct_fields__
     }

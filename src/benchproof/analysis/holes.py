@@ -83,7 +83,7 @@ def _failure(commit: str, lack: Lack) -> Hole:
 
 
 def _unlinked(trends: Sequence[Trend], commands: Commands) -> Iterator[tuple[str, Hole]]:
-    """Each with the commit of the point before."""
+    """Yield each gap in the trends as a hole, with the commit of the point before it."""
     gaps: dict[tuple[str, str, str], set[str]] = {}
     for trend in trends:
         for old, new in (pair for pair in pairwise(trend.points) if pair[1].gap):
@@ -135,7 +135,7 @@ def with_removals(
 
 
 def _dropped(workload: str, measured: list[tuple[int, Indexed]]) -> int:
-    """The place from which on a workload is gone, or 0. A run of some workloads proves nothing."""
+    """Return the place from which a workload is gone, or 0. One partial run proves nothing."""
     last = max((at for at, run in measured if workload in run.plans), default=math.inf)
     later = [(at, run) for at, run in measured if at > last]
     if whole := [at for at, run in later if run.whole]:

@@ -90,7 +90,7 @@ def mismatches(baseline: Run, candidate: Run, workload: str) -> Mismatches:
 
 
 def covers(name: str, benchmark: str) -> bool:
-    """The name is the benchmark's, its group's, or the benchmark's without parameters or CPUs."""
+    """Whether the name is the benchmark's, with or without parameters or CPUs, or its group's."""
     return benchmark.startswith(name) and bool(re.match(r"$|[/(]|-\d+$", benchmark[len(name) :]))
 
 

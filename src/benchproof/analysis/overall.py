@@ -12,9 +12,7 @@ from benchproof.units import worse_by
 
 
 def of_rounds(state: WorkloadState, rows: list[Comparison], confidence: float) -> list[Overall]:
-    """From the rounds that had every benchmark. It informs, and takes no share of the error
-    rate.
-    """
+    """Sum up the rounds that had every benchmark. It only informs, so shares no error rate."""
     every = {row: state.series[row.key, row.metric] for row in _speeds(rows).values()}
     every = {row: series for row, series in every.items() if not series.traits.least_percent}
     chosen = [series for row, series in every.items() if not row.rests_on]
@@ -53,7 +51,7 @@ def of_unpaired(workload: str, graded: list[Graded]) -> list[Overall]:
 
 
 def _speeds(rows: Iterable[Comparison]) -> dict[str, Comparison]:
-    """Each benchmark's time, or else its rate."""
+    """Return each benchmark's time row, or else its rate."""
     found: dict[str, Comparison] = {}
     for row in rows:
         speed = row.metric == "time" or (row.metric == "throughput" and row.key not in found)

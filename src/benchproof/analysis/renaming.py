@@ -9,7 +9,7 @@ from benchproof.errors import UsageError
 
 
 def renamed(baseline: Run, candidate: Run, renames: list[str]) -> Run:
-    """Each is `OLD=NEW`, for a whole name or a part of one."""
+    """Apply the renames to the baseline. Each is `OLD=NEW`, for a whole name or a part of one."""
     for rename in renames:
         series = (s for state in baseline.workloads.values() for s in state.series.values())
         names = {one.benchmark for one in series if one.benchmark}

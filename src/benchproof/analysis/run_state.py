@@ -73,7 +73,7 @@ class RunState:
             self.end = End(reason=worst, elapsed_ns=sum(end.elapsed_ns for end in ends))
 
     def host(self, workload: str) -> Host | None:
-        """Where the workload was measured, if that was in a shard."""
+        """Return where the workload was measured, if that was in a shard."""
         return self._shards[workload].manifest.host if workload in self._shards else None
 
     def add_import(self, event: Import, results: Results) -> None:
@@ -139,7 +139,7 @@ class RunState:
                 self.end = event
 
     def terms(self, state: WorkloadState, series: Series | None = None) -> tuple[float, Facts]:
-        """The chance of a false alarm that is allowed to one comparison, by default of a time."""
+        """Return the false-alarm rate and the facts for one comparison, by default of a time."""
         if shard := self._shards.get(state.entry.name):
             return shard.terms(state, series)
         method, whole = state.method, 1 - self.manifest.confidence_percent / 100

@@ -16,11 +16,11 @@ _MOVED = "regressed"
 
 class Judge(Protocol):
     threshold: float
-    """As a logarithm, like every change here; worse is above 0."""
+    """The threshold is a logarithm, like every change here, and worse is above 0."""
 
     def verdict(self, good: str, bad: str) -> tuple[Stretch, float]: ...
     def side(self, good: str, commit: str, cut: float) -> str:
-        """`good`, `bad` or `skipped`."""
+        """Return `good`, `bad` or `skipped` for the commit."""
 
     def path(self, good: str, bad: str) -> list[str]: ...
     def branch(self, merge: str, parent: str) -> tuple[str, str] | None: ...
@@ -36,7 +36,7 @@ class Search:
     _searches: int = 0
 
     def within(self, whole: Stretch, size: float) -> None:
-        """`whole` is proved worse, by `size`. What is found is added oldest first."""
+        """Search a stretch that is proved worse by `size`, and add what is found, oldest first."""
         path = self.judge.path(whole.good, whole.bad)
         if len(path) == 2:
             self._blame(whole)
@@ -66,7 +66,7 @@ class Search:
             self.within(*after)
 
     def _narrow(self, path: list[str], size: float) -> tuple[str, str]:
-        """The last commit found below half the slowdown, and the first found above."""
+        """Return the last commit found below half the slowdown, and the first found above."""
         low, high, skipped = 0, len(path) - 1, set[int]()
         while left := [at for at in range(low + 1, high) if at not in skipped]:
             # Broken commits come in runs, so the next try keeps away from them.
@@ -88,7 +88,7 @@ class Search:
         return found if found[0].verdict == _MOVED else None
 
     def _blame(self, step: Stretch) -> None:
-        """Of a merge, the commit in the branch that it brought, if one can be proved."""
+        """Blame the step or, for a merge, a commit in the merged branch if one can be proved."""
         branch = self.judge.branch(step.bad, step.good)
         if branch and (inside := self._worse(*branch)):
             inner = Search(self.judge, _searches=self._searches)

@@ -22,9 +22,9 @@ class _Debt:
 
     at: int
     size: float
-    """As a logarithm."""
+    """The size is a logarithm."""
     amount: float
-    """In the trend's unit."""
+    """The amount is in the trend's unit."""
 
 
 def standing(trend: Trend) -> Trend:
@@ -70,7 +70,7 @@ def _follow_the_points(debts: list[_Debt], trend: Trend, best: str, sign: int) -
 
 
 def _after(debts: list[_Debt], gain: _Debt, least: float, least_amount: float) -> list[_Debt]:
-    """Those that are left. They always add up to the distance from the best level."""
+    """Return the debts left after a gain. They add up to the distance from the best level."""
     total = sum(debt.size for debt in debts) - gain.size
     if total < least:
         return []
@@ -97,7 +97,7 @@ def _after(debts: list[_Debt], gain: _Debt, least: float, least_amount: float) -
 
 
 def _partly_undone(debts: list[_Debt], gain: float, least: float) -> list[_Debt]:
-    """Of the smallest step that is large enough, or else of the largest ones."""
+    """Take the gain from the smallest step that is large enough, or else from the largest ones."""
     enough = sorted((debt for debt in debts if debt.size >= gain), key=lambda debt: debt.size)
     for debt in enough or sorted(debts, key=lambda debt: -debt.size):
         taken = min(debt.size, gain)

@@ -19,7 +19,7 @@ from benchproof.stats.methods import CURRENT
 
 
 def opening(kind: str, baseline: Run, candidate: Run, allow_mismatch: bool) -> Analysis:
-    """What is known of two runs before any figure is looked at."""
+    """Return what is known of two runs before any figure is looked at."""
     old, new = baseline.manifest, candidate.manifest
     support = gate(old.host, new.host, old.optimize, new.optimize)
     notes = [

@@ -14,7 +14,7 @@ _LARGE = 2  # thresholds
 
 
 def subjects_of(analysis: Analysis, patterns: Sequence[str]) -> list[Comparison]:
-    """What regressed, as ranked; else what looks much slower, or improved; and what is named."""
+    """Choose what regressed, by rank; else what looks much slower or improved; and any named."""
     rows = [row for row in analysis.comparisons if row.gates and not row.tests]
     counted = [row for row in rows if row.design == COUNTED]  # they name their causes already
     rows = [row for row in rows if row.design != COUNTED]

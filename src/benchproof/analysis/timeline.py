@@ -12,7 +12,7 @@ from benchproof.model.history import Change, Commit, Hole, Indexed, Trend
 
 
 class Placed(NamedTuple):
-    """Indices into the line."""
+    """A run's position, as indices into the line of commits."""
 
     baseline: int | None
     candidate: int
@@ -24,9 +24,8 @@ class Placed(NamedTuple):
 def place(
     runs: Sequence[Indexed], line: Sequence[Commit], trees: Sequence[str]
 ) -> dict[str, Placed]:
-    """By run id. Edits, or a commit off the line, count for the commit with the same files, so
-    a check of a pull request joins the history once it is merged.
-    """
+    """Place the runs by id. Edits, or a commit off the line, count for the commit with the same
+    files, so a check of a pull request joins the history once it is merged."""
     by_hash = {one.commit: at for at, one in enumerate(line)}
     by_tree: dict[str | None, list[int]] = {}
     for at, tree in enumerate(trees):
@@ -75,7 +74,7 @@ def completed(
     commands: Commands,
     holes: Sequence[Hole],
 ) -> Trend:
-    """Says of each change how many commits it spans, and what to run next."""
+    """Add to each change how many commits it spans, and what to run next."""
     changes = []
     failed = {places[one.commit] for one in holes if one.kind == "failed" and one.concerns(trend)}
     for change in (part for c in trend.changes for part in _narrowed(c, trend, places, bisections)):
@@ -96,7 +95,7 @@ def completed(
 def _narrowed(
     change: Change, trend: Trend, places: Mapping[str, int], bisections: Mapping[str, Bisection]
 ) -> list[Change]:
-    """The shortest stretches inside it that the newest bisection of it proved worse."""
+    """Return the shortest stretches of the change that its newest bisection proved worse."""
     outer = set(range(places[change.since], places[change.commit]))
     for folder, found in reversed(list(bisections.items())):
         subject = (found.workload, found.benchmark, found.metric)

@@ -170,10 +170,8 @@ def _creep(
     gaps: set[int],
     direct: set[int],
 ) -> Iterator[Change]:
-    """What the steps leave unexplained: first of proved spans, then of the chain since.
-
-    `direct` are the places that a comparison links to the one before.
-    """
+    """Yield what the steps leave unexplained: first of proved spans, then of the chain since.
+    `direct` are the places that a comparison links to the one before."""
 
     def located(start: int, end: int, size: float, sure: bool) -> Change:
         """It has crept only if every commit was looked at, and none has most of it."""

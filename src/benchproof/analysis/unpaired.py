@@ -37,7 +37,7 @@ class Sample(Struct, frozen=True, gc=False):
 def threshold_of(
     series: Series, configured: list[Rule], flags: list[Rule], exact: bool = False
 ) -> tuple[float, bool]:
-    """An `exact` figure does not drift."""
+    """Return the threshold and whether it gates. An `exact` figure has no drift to allow for."""
     if exact:
         return series.threshold([*configured, *flags])
     if not (configured or flags):
@@ -47,7 +47,7 @@ def threshold_of(
 
 
 def is_exact(series: Series, before: Sample, after: Sample) -> bool:
-    """It is counted and not measured, and each side always gives the same."""
+    """Whether the figure is counted and not measured, and each side always gives the same."""
     unit, sides = series.traits.unit, (before.values, after.values)
     counted = unit in ("bytes", "count") and series.metric not in _VARYING
     return counted and all(min(values) == max(values) for values in sides)
@@ -170,7 +170,7 @@ def _evidence(
     spans: tuple[Span, Span] | None,
     rising: bool,
 ) -> tuple[str | None, str]:
-    """The status that a change past the threshold would get, and what the values are."""
+    """Return the status that a change past the threshold would get, and what the values are."""
     speed = series.traits.is_speed
     if not speed and any(len(side.values) < side.processes for side in (before, after)):
         return "repetition_incomplete", "raw_executions"
@@ -194,7 +194,7 @@ def _spans(before: Sample, after: Sample) -> tuple[Span, Span] | None:
 
 
 def _span(side: Sample) -> Span | None:
-    """Where the truth plausibly lies, when there are too few processes for a bootstrap."""
+    """Return where the truth plausibly lies, when there are too few processes for a bootstrap."""
     if side.reading is None:
         return None
     if len(side.values) > 1:

@@ -13,7 +13,7 @@ from benchproof.model.series import Series
 
 
 def by_evidence(series: Series, state: WorkloadState) -> Comparison | None:
-    """None if it is reached, or if its figures differ too much for the same code."""
+    """Judge an unreached series. Return None if it is reached, or differs too much for that."""
     basis, method, rules = state.basis(series), state.method, state.entry.rules
     looks = {side: [value] for side, value in series.looks.items()}
     before, after = map((series.values if series.values["candidate"] else looks).get, SIDES)

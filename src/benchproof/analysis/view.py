@@ -34,14 +34,14 @@ class Run:
         return self.manifest.kind == "import"
 
     def hosts(self) -> list[tuple[Host, str | None]]:
-        """The hosts, each with its build mode. Imported files may each have another."""
+        """Return the hosts, each with its build mode. Imported files may each have another."""
         mode = None if self.manifest.optimize == "default" else self.manifest.optimize
         return [(one.host, one.optimize) for one in self.run_state.imports] or [
             (self.manifest.host, mode)
         ]
 
     def under(self, workload: str) -> "Run":
-        """A copy of a run of one workload, in which that workload goes by another name."""
+        """Return a copy of a run of one workload, in which that workload has another name."""
         [state] = self.workloads.values()
         return self.with_workloads({workload: state})
 

@@ -53,7 +53,7 @@ class WorkloadState:
     relaid: set[str] = field(default_factory=set)
     """The benchmarks whose code gets other addresses in each round."""
     audited: set[str] | None = None
-    """None unless a harness is driven."""
+    """This is None unless a harness is driven."""
     own_ways: dict[str, OwnWay] = field(default_factory=dict)
     tested: Tested | None = None
     counted: dict[tuple[str | None, str], ExactFigure] = field(default_factory=dict)
@@ -88,7 +88,7 @@ class WorkloadState:
         return [s for s in self.usable() if s.on_both_sides and s.threshold(self.entry.rules)[1]]
 
     def usable(self) -> Iterable[Series]:
-        """The series but for a failed benchmark's, whose figures may come from the same fault."""
+        """Return all series but a failed benchmark's, whose figures may share its fault."""
         failed = {name for names in self.broken.values() for name in names}
         if not failed:
             return self.series.values()
@@ -123,17 +123,17 @@ class WorkloadState:
         self._measured["candidate"] = max(self._measured["candidate"], most)
 
     def processes(self, side: Side) -> int:
-        """The parts of a round count as one."""
+        """Count the side's measured processes, taking the parts of a round as one."""
         return self._measured[side]
 
     def sources(self) -> dict[str, str | None]:
-        """The benchmarks that have had results, each with its key unless it is a pipeline."""
+        """Map each benchmark that has had results to its key, or to None if it is a pipeline."""
         ours = (s for s in self.series.values() if s.looks or not s.audit)
         readings = (reading for series in ours for reading in series.latest.values())
         return {r.source: None if r.pipeline else r.key for r in readings}
 
     def cpu_times(self) -> dict[str, tuple[float, float]]:
-        """Both sides' latest, for each benchmark that a harness has just reported them of."""
+        """Return both sides' latest CPU times, for each benchmark whose harness reports them."""
         latest = {
             s.benchmark: s.latest
             for s in self.usable()
@@ -144,12 +144,12 @@ class WorkloadState:
         }
 
     def needs(self) -> Needs | None:
-        """What the latest comparison of the workload's time still needs for a verdict."""
+        """Return what the latest comparison of the workload's time still needs for a verdict."""
         _, row = self.judged.get((None, "time"), (None, None))
         return row.parts.needs if row and row.parts else None
 
     def counts_allocations(self, benchmark: str) -> bool | None:
-        """No if their metrics are switched off, yes if a rule names one, and else undecided."""
+        """Return False if their metrics are switched off, True if a rule names one, or None."""
         rules = self.entry.rules
         series = [self._blank(None, benchmark, metric) for metric in ALLOCATION_METRICS]
         gating = [one for one in series if one.threshold(rules)[1]]
@@ -189,7 +189,7 @@ class WorkloadState:
             self.warmups.clear()
 
     def add(self, round: Round, reported: Mapping[Side, Reported], paired: bool) -> list[Series]:
-        """Returns the series that gained a value."""
+        """Add a round's figures, and return the series that gained a value."""
         if round.own_way:
             return self._add_own_way(round, reported)
         values: _RoundValues = {}
@@ -300,7 +300,7 @@ class WorkloadState:
     def _append(
         self, values: _RoundValues, paired: bool, first: Side | None = None
     ) -> list[Series]:
-        """If the sides took turns, `first` began."""
+        """Append the values to their series. If the sides took turns, `first` began."""
         measured = []
         for name, by_side in values.items():
             series = self.series.get(name)
