@@ -114,7 +114,7 @@ def _input(chosen: Chosen) -> Path | None:
 
 
 def _keep(packed: bytes, folder: Path) -> None:
-    """Whole or not at all."""
+    """Unpack into the folder, either whole or not at all."""
     partial = folder.with_suffix(".partial")
     shutil.rmtree(partial, ignore_errors=True)
     unpack(packed, partial)
@@ -124,7 +124,7 @@ def _keep(packed: bytes, folder: Path) -> None:
 def _measure(
     parcel: _Parcel, index: int, chosen: Chosen, stdin: Path | None, seed: int, budget: float | None
 ) -> bytes:
-    """On a worker. Returns the shard's run folder."""
+    """Measure one shard on a worker, and return its packed run folder."""
     plan = parcel.plan.part(index, len(parcel.plan.workloads))
     with (
         alone_on_host() as still_wanted,

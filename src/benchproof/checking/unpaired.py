@@ -103,9 +103,8 @@ def _measure(suite: SuiteRunner, turn: ScheduledTurn, position: int) -> Iterator
 
 
 def _reset(session: Session, command: str, jobs: list[Job]) -> bool:
-    """Where the first workload runs. If it fails, no workload's later passes would mean
-    anything.
-    """
+    """Reset where the first workload runs. A failure fails all workloads, whose later passes would
+    mean nothing."""
     if not jobs:
         return False
     program = jobs[0].programs["candidate"]

@@ -51,7 +51,7 @@ class Layouts:
         self._gave_up = False
 
     def question(self, rows: list[Comparison]) -> bool:
-        """Whether any of the rows must be judged again."""
+        """Find the rows that a lucky layout may explain. Return whether any is judged again."""
         state, job = self._state, self._job
         found = {
             state.series[r.key, r.metric].origin: r for r in rows if may_be_luck(r, state.method)
@@ -75,7 +75,7 @@ class Layouts:
         return True
 
     def draw(self) -> None:
-        """Before a round."""
+        """Arrange a fresh layout for the next round, where a benchmark needs one."""
         relaid = self._state.relaid
         if self._job.kind.relinks:
             for member in self._pairing.suite.members.values():
@@ -85,7 +85,7 @@ class Layouts:
             self._lay_out(math.inf)
 
     def _builds(self) -> list[Built]:
-        """What the warm-up opened, and differs."""
+        """Return the built files that the warm-up opened and that differ between the sides."""
         guard, origins = self._pairing.warm.guard, self._job.origins
         if not (guard and origins):
             return []
@@ -101,7 +101,7 @@ class Layouts:
         return [one for one in self._builds() if all(map(_is_machine_code, one[:2]))]
 
     def _is_unsure(self, name: str, row: Comparison) -> bool:
-        """Not if the instructions that ran are the same, or account for it."""
+        """Whether layout may be the cause: not if the instructions are the same, or explain it."""
         if (builds := self._machine_code()) != self._builds() or not self._job.kind.can_be_traced:
             return True
         self._session.tell(Progress("looking whether the code has only moved"))
@@ -115,7 +115,7 @@ class Layouts:
         return name != WHOLE or ran.change / growth < 1 / 4
 
     def _run_under(self, wrap: Callable[[Launch, Path], Launch], name: str) -> list[Path] | None:
-        """Only without threads, which an instrument would let meet in other ways."""
+        """Run a benchmark under an instrument, unless it has threads: they would meet otherwise."""
         pairing, session = self._pairing, self._session
         seconds = pairing.warm.seconds_a_round / (len(pairing.suite.names) or 1) * _TRACING_COSTS
         if seconds > _MOST_TRACING_SECONDS or not pairing.one_cpu:
@@ -144,7 +144,7 @@ class Layouts:
         return is_brief or self._lay_out(0)
 
     def _lay_out(self, most_seconds: float) -> bool:
-        """By the linker alone, or else by a setup of at most this long. False if nothing moved."""
+        """Relink, or else rerun a setup of at most `most_seconds`. Return whether code moved."""
         assert self._job.origins
         seed, setups = self._draws.randrange(1, 2**31), self._job.origins.setups
         for at, side in enumerate(setups):
@@ -156,7 +156,7 @@ class Layouts:
         return bool(setups)
 
     def _build(self, side: Side, files: list[Path], seed: int, most_seconds: float) -> bool:
-        """Runs the setup again without its programs."""
+        """Delete the built files and run the setup again. Return whether they changed."""
         assert self._job.origins
         task, moved = self._job.origins.setups[side], False
         before = {file: (file.read_bytes(), file.stat().st_mode) for file in files}

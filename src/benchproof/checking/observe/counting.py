@@ -59,7 +59,7 @@ def _allocations(session: Session, job: Job) -> Iterator[Event]:
 
 
 def _heaps(session: Session, job: Job) -> dict[Side, dhat.Heap]:
-    """A new runner draws the same environment each time."""
+    """Profile each side's heap in a new runner, which draws the same environment each time."""
     scratch = Path(tempfile.mkdtemp(dir=session.scratch))
     counted = replace(job, wrap=lambda launch, _side, folder: dhat.counted(launch, folder))
     runner = Runner(counted, session.dispatcher, session.manifest.seed, scratch)

@@ -38,7 +38,7 @@ def _other_answers(pairing: Pairing) -> list[str]:
 
 
 def _skips(pairing: Pairing) -> Iterator[tuple[str, str]]:
-    """Where the change edits the suite, it may well have meant to remove one."""
+    """Yield what only the candidate skips, unless the change edits the suite and so may mean it."""
     suite, job = pairing.suite, pairing.suite.runner.job
     reports = (played.outcomes["candidate"].report for played in pairing.warm.seen)
     skipped = [one for report in reports if report for one in report.skipped.values()]

@@ -26,7 +26,7 @@ _BUILT_WITH_THE_PROJECT = re.compile(r"(^|/)(benches|jmh)/")
 
 
 def settle(session: Session, jobs: list[Job], seen: list[tuple[Sighting, Reach]]) -> None:
-    """After the warm-ups. Raises `OtherFiles` if the check is to begin again."""
+    """Choose the suite's files after the warm-ups. Raises `OtherFiles` to begin the check again."""
     states, tried = session.run_state.workloads.values(), session.manifest.suite_files
     failed = {f.side for state in states for f in (*state.failures, *state.failed_benchmarks)}
     can_swap = session.can_begin_again and not any(state.rounds for state in states)
@@ -76,7 +76,7 @@ def _set_aside(session: Session, sighting: Sighting, reach: Reach, files: list[s
 
 
 def _edited(sighting: Sighting, reach: Reach) -> list[str]:
-    """The suite's own files that bear on what is reached, unless they are the code under test."""
+    """Return edited suite files that bear on what is reached and are not the code under test."""
     reached = _reached(sighting, reach)
     if WHOLE in reach.same and not reached:
         return []
@@ -117,7 +117,7 @@ def _bears_on_benchmarks(sighting: Sighting, file: str) -> bool:
 
 
 def _opened_code(sighting: Sighting, edited: list[str]) -> Iterator[str]:
-    """The project's code that the workload may run. Of built code, what its sources name."""
+    """Yield the project's code that the workload may run; for built code, what its sources name."""
     known, origins = sighting.job.conventions, sighting.origins
     root = origins.roots["candidate"]
     if sources := [file for file in edited if file.endswith(known.compiled)]:

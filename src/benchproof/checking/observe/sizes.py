@@ -24,7 +24,7 @@ _Files = dict[str, Path]
 
 
 def sizes(job: Job) -> Iterator[Event]:
-    """Raises `Failed` if the candidate has no such file."""
+    """Compare the sizes of the job's files. Raises `Failed` if the candidate lacks one."""
     figures = []
     for pattern in job.sizes:
         old, new = (_files(job, job.programs[side].cwd, pattern) for side in SIDES)
@@ -70,7 +70,7 @@ def _figure(pattern: str, old: _Files, new: _Files) -> ExactFigure:
 
 
 def _twins(old: Mapping[str, object], new: Mapping[str, object]) -> dict[str, str]:
-    """The baseline's name for each of the candidate's that it has."""
+    """Map each of the candidate's names to the baseline's name for the same thing, if any."""
     gone = {_VARYING.sub("", name): name for name in old if name not in new}
     found = {name: name if name in old else gone.pop(_VARYING.sub("", name), "") for name in new}
     return {name: twin for name, twin in found.items() if twin}
@@ -83,7 +83,7 @@ def _inside(old: Path, new: Path) -> list[Piece]:
 
 
 def _members(archive: Path) -> Counter[str]:
-    """Those of a zip file as they are packed, and those of a tar file as they are unpacked."""
+    """Return the size of each member: packed for a zip file, unpacked for a tar file."""
     with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(archive) as packed:
         return Counter({one.filename: one.compress_size for one in packed.infolist()})
     with suppress(OSError, EOFError, tarfile.TarError), tarfile.open(archive) as bundled:

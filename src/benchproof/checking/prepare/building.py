@@ -58,7 +58,7 @@ class Builder:
         self._recipes = {side: digest(recipe, self._own.get(side)) for side in contents.keys}
 
     def jobs(self) -> list[Job]:
-        """Of the workloads that could be built."""
+        """Build both sides, and return the jobs of the workloads that could be built."""
         contents, checkouts = self._contents, self._checkouts
         stale = [s for s in checkouts if contents.rebuild or not checkouts[s].reuse(self._key(s))]
         self._fill(stale)
@@ -90,7 +90,7 @@ class Builder:
         return digest(self._contents.keys[side], self._recipes[side])
 
     def _fill(self, sides: list[Side]) -> None:
-        """But for the user's packages, which an install may make needless."""
+        """Fill the checkouts, leaving out the user's packages: an install may replace them."""
         contents = self._contents
         files = [path for path in self._copies if path.name not in CONVENTIONS.package_folders]
         for side in sides:
@@ -100,7 +100,7 @@ class Builder:
             copy_into(contents, side, self._checkouts[side].root, files)
 
     def _arrange(self, placed: list[Placement]) -> elsewhere.Searched:
-        """Returns what a side may have read beyond its own files."""
+        """Arrange the sides, and return what they may have read beyond their own files."""
         project = self._contents.project
         named, above = surroundings.neighbours(project, self._sides.roots, self._manifests)
         for path in self._space.stand_beside(project, named | above):

@@ -56,11 +56,11 @@ class Contents:
     """The working tree that commands and folders were written for."""
     sources: dict[Side, Source]
     keys: dict[Side, str]
-    """For each side that gets a checkout. It changes with the side's files."""
+    """Each side that gets a checkout has a key, which changes with its files."""
     fill: Callable[[Side, Checkout, Sequence[Path], str | None], None]
-    """With the arguments of `Checkout.fill`."""
+    """This fills a side's checkout, and takes the arguments of `Checkout.fill`."""
     files: dict[Side, dict[str, bool]]
-    """Each with whether it is a link."""
+    """Each side's files are mapped to whether they are links."""
     included: Sequence[Path] = ()
     rebuild: bool
     changed: list[str]
@@ -136,7 +136,7 @@ def from_repository(
 
 
 def _made_folder(root: Path, file: str) -> str | None:
-    """One that holds packages, a build, or a run of ours that `--out` has put there."""
+    """Return the folder of packages, of a build or of an `--out` run that the file belongs to."""
     folder, _, name = file.rpartition("/")
     if folder and name == layout.MANIFEST:
         with suppress(BenchproofError, OSError):
@@ -162,7 +162,7 @@ def _with_shared_files(
 
 
 def _remarks(snapshots: dict[Side, Snapshot], set_apart: bool) -> Iterator[Note]:
-    """The sides may be `set_apart` by their variables."""
+    """Note empty submodules, and identical sides unless their variables set them apart."""
     if len(snapshots) > len({taken.identity for taken in snapshots.values()}) and not set_apart:
         message = (
             "both sides hold the same files; to measure the last commit, give HEAD~1 as the "
@@ -178,7 +178,7 @@ def _remarks(snapshots: dict[Side, Snapshot], set_apart: bool) -> Iterator[Note]
 
 
 def copy_into(contents: Contents, side: Side, root: Path, copies: Sequence[Path]) -> None:
-    """Of a side that has just been filled."""
+    """Copy the working tree's `copies` into a freshly filled side, and repoint its links."""
     copier = Copier(contents.project, root, contents.files[side])
     for source in copies:
         copier.mirror(source)

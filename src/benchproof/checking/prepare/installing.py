@@ -24,7 +24,7 @@ _MOST_NAMED = 20
 
 
 class Installs:
-    """Workloads that need the same one share it."""
+    """The workloads' installs. Workloads that need the same install share it."""
 
     def __init__(self, session: Session, placed: list[Placement]) -> None:
         self._session, self._placed = session, placed
@@ -33,7 +33,7 @@ class Installs:
         self._read: set[Path] = set()
 
     def replace(self, packages: Path, project: Path) -> bool:
-        """Whether one of them takes the place of this folder of the user's."""
+        """Whether an install takes the place of this package folder of the user's."""
         return any(
             packages.name in one.dependencies.installed
             and packages.is_relative_to(project / one.home)
@@ -41,7 +41,7 @@ class Installs:
         )
 
     def carry_out(self) -> None:
-        """Of one that fails, nothing is left."""
+        """Run the installs, and remove whatever a failed one leaves."""
         for one, places in self.wanted.items():
             self._session.tell(Progress(f"installing each side's {one.runtime.name} dependencies"))
             try:
@@ -54,7 +54,7 @@ class Installs:
 
     @contextmanager
     def watching(self) -> Iterator[None]:
-        """Around the setups, to learn whether they read what a failed install should have."""
+        """Watch the setups, to learn whether they read the inputs of a failed install."""
         inputs = [
             f for one in self.failed for p in self.wanted[one].values() for f in _inputs(one, p)
         ]
@@ -67,7 +67,7 @@ class Installs:
         return (not inputs or not self._read.isdisjoint(inputs)) and _has_packages(one, place)
 
     def report(self) -> None:
-        """After the setups, which may have made up for one that failed."""
+        """Record the installs' outcomes. Call it after the setups, which may mend a failed one."""
         for placed in self._placed:
             name = placed.chosen.name
             for one in placed.installs:

@@ -20,15 +20,13 @@ _KNOWN = {
 
 
 class Offer(NamedTuple):
-    """What is known of a workload beforehand."""
-
     format: str | None
     words: Sequence[str]
     has_sizes: bool
 
 
 def refuse_impossible(metrics: Sequence[str], offers: Mapping[str, Offer]) -> None:
-    """Each metric needs a workload that gives it, and each that runs one of the metrics."""
+    """Require a workload for each metric, and a metric for each workload that runs."""
     lacks = {(name, m): _why_not(m, offer) for name, offer in offers.items() for m in metrics}
     for (name, metric), reason in lacks.items():
         idle = offers[name].format != SIZES and all(lacks[name, other] for other in metrics)

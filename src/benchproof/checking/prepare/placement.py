@@ -45,7 +45,7 @@ class Placement:
         self._arranged: dict[Side, Arrangement] = {}
 
     def arrange(self) -> list[Path]:
-        """Returns the files outside that this rests on."""
+        """Arrange each side for its runtimes, and return the outside files that this rests on."""
         homes = {one.runtime: one.home for one in self.installs}
         for side in self._roots:
             place, self._arranged[side] = self._place(side), Arrangement()
@@ -141,7 +141,7 @@ class Placement:
     def _likely_copies(
         self, origins: Origins, carried: list[Path], program: Program
     ) -> Iterator[Path]:
-        """Installed packages, and the places that the command and its variables name."""
+        """Find changed files' namesakes in packages and where the command or variables point."""
         names = {name.rpartition("/")[2] for name in origins.changed}
         roots, root = list(origins.roots.values()), origins.roots["candidate"]
         folders = (root / path.relative_to(origins.project) for path in carried)

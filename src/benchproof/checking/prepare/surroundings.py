@@ -20,7 +20,7 @@ Manifests = dict[Runtime, list[str]]
 
 
 def carried(project: Path, manifests: Manifests, files: Collection[str]) -> list[Path]:
-    """The ignored files that the runtimes' tools read."""
+    """Return the ignored files that the runtimes' tools read."""
     names = {
         os.path.normpath(Path(manifest).parent / name)
         for runtime, own in manifests.items()
@@ -32,7 +32,7 @@ def carried(project: Path, manifests: Manifests, files: Collection[str]) -> list
 
 
 def _texts(roots: Sequence[Path], names: Sequence[str]) -> Iterator[tuple[str, str]]:
-    """Each side's content of these files, with the name."""
+    """Yield the name and text of each of these files on each side, unless it is too large."""
     for name in names:
         for file in (root / name for root in roots):
             if os.path.isfile(file) and file.stat().st_size < _MOST_BYTES:  # noqa: PTH113
@@ -42,7 +42,7 @@ def _texts(roots: Sequence[Path], names: Sequence[str]) -> Iterator[tuple[str, s
 def neighbours(
     project: Path, roots: Sequence[Path], manifests: Manifests
 ) -> tuple[set[Path], set[Path]]:
-    """The folders beside the project that its manifests name, and what tools find above it."""
+    """Return the outside folders that the manifests name, and what tools find above the project."""
     names = [*chain(*manifests.values())]
     paths = {
         Path(os.path.normpath((project / name).parent / path))
@@ -57,7 +57,7 @@ def neighbours(
 
 
 def named_by_setups(workloads: list[Chosen], sides: Sides, manifests: Manifests) -> Searched:
-    """The places that the setups, their scripts, the manifests or any variable point at."""
+    """Return the places that the setups, their scripts, the manifests or any variable point at."""
     env = {**os.environ, **{name: value for one in workloads for name, value in one.env.items()}}
     words = (one.cwd / word for one in workloads for word in rough_words(one.setup or ""))
     scripts = (os.path.relpath(word, sides.project) for word in words)
@@ -68,7 +68,7 @@ def named_by_setups(workloads: list[Chosen], sides: Sides, manifests: Manifests)
 
 
 def copy_inputs(claimed: Sequence[Path], project: Path, root: Path) -> None:
-    """An ignored path that a build names may be its input. A folder of products is its output."""
+    """Copy the ignored paths that a build names, except folders of products: those are output."""
     for source in claimed:
         target = root / source.relative_to(project)
         if source.parent.is_dir():
