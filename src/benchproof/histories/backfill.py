@@ -16,8 +16,6 @@ _LONGEST_BRIDGE = 10
 
 
 class Measured(list[Result]):
-    """The runs that were made."""
-
     def __init__(self) -> None:
         super().__init__()
         self.left_out: list[str] = []
@@ -29,7 +27,7 @@ class Backfill:
         self._checker, self._listener, self._started = checker, listener, time.monotonic()
         self._names = [entry.name for entry in checker.choice.entries(SIDES)]
         self._done: set[tuple[str | None, str | None, str]] = set()
-        """Two commits and a workload's digest. The next invocation tries again what failed."""
+        """Each entry is two commits and a workload's digest. A new invocation retries failures."""
         self._unfinished: set[object] = set()
         self._failing: dict[tuple[str, str], set[str | None]] = {}
         self._stopped = False
@@ -62,7 +60,7 @@ class Backfill:
         return [name for name in self._names if None not in self._failing.get((commit, name), ())]
 
     def _bridge(self, earlier: list[str], commit: str) -> None:
-        """The nearest first, since a comparison may show that its baseline is broken too."""
+        """Compare with working commits, nearest first, since a baseline may prove broken too."""
         tried: set[str] = set()
         while wanted := [
             (old, name)
@@ -74,7 +72,7 @@ class Backfill:
             self._compare(nearest, commit, [name for old, name in wanted if old == nearest])
 
     def _bases(self, workload: str, earlier: list[str], commit: str) -> Iterator[str]:
-        """The last commit at which it worked, and the same for each benchmark that is back."""
+        """Yield the last commit at which the workload worked, and each benchmark that is back."""
         waiting: set[str | None] | None = None
         for old in reversed(earlier):
             failed = self._failing.get((old, workload), set())

@@ -29,7 +29,7 @@ _MOST_SEARCH_ROUNDS = 30
 
 
 class Stopped(Exception):
-    """By Ctrl-C or the budget."""
+    """Ctrl-C or the budget has stopped the bisection."""
 
 
 class Bisector:
@@ -47,7 +47,7 @@ class Bisector:
         self.skipped: list[str] = []
 
     def ends(self, good: str, bad: str) -> Result:
-        """Every workload, with a full verdict. Its largest regression becomes the subject."""
+        """Judge every workload between the ends, and make the largest regression the subject."""
         done = self._measure(self._plan(good, bad, "verdict"), None)
         rows = list(filter(fails, done.analysis.comparisons))
         row = self.subject = max(rows, key=_size, default=None)
@@ -86,7 +86,7 @@ class Bisector:
         return line.merged_branch(self._checker.repository, merge, parent)
 
     def _absent(self, done: Result) -> str:
-        """What it means that the subject has no row."""
+        """Return the verdict of a step in which the subject has no row."""
         assert self.subject
         return "unchanged" if self.subject.workload in fully_tested(done.analysis) else "skipped"
 

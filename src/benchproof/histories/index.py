@@ -30,7 +30,7 @@ def workload_digests(manifest: Manifest) -> dict[str, str]:
 
 
 def finished_bisections(home: Path) -> dict[str, Bisection]:
-    """By folder, oldest first."""
+    """Return the finished bisections by folder, oldest first."""
     found = {}
     for folder in sorted(layout.shelf(home, layout.BISECTIONS).glob("*")):
         with suppress(BenchproofError, OSError):
