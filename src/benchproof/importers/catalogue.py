@@ -79,7 +79,7 @@ def format_named(name: str) -> Format:
 
 
 def read_results(path: Path, forced: Format | None) -> list[Results]:
-    """One for each file. In a folder, what is no result file at all is passed over."""
+    """Read each file's results. In a folder, what is no result file at all is passed over."""
     if not path.is_dir():
         document = Document(path)
         if chosen := forced or _recognised(document, FORMATS.values()):

@@ -24,7 +24,7 @@ def _read(document: Document, out: Collector) -> None:
 
 
 def _xml(document: Document, out: Collector) -> None:
-    """By its few tags, since a test's own output may stand between them."""
+    """Read the XML by its few tags, since a test's own output may stand between them."""
     path, waiting = list[str](), False
     for found in _TAG.finditer(document.text):
         closes, tag, fields = found[1], found[2], dict(re.findall(r'\b(\w+)="([^"]*)"', found[3]))

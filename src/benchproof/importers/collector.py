@@ -25,7 +25,7 @@ class Collector:
         self._entries = self._characters = 0
 
     def distinct(self, name: str) -> str:
-        """For a tool that lets two benchmarks share a name: the second is `name #2`."""
+        """Number a name that a tool has given twice: the second is `name #2`."""
         self._names[name] += 1
         return name if self._names[name] == 1 else f"{name} #{self._names[name]}"
 
@@ -67,7 +67,7 @@ class Collector:
         self.results.skipped.append(benchmark)
 
     def describe(self, **facts: object) -> None:
-        """The fields of the host record that the file has, spelled as we spell them."""
+        """Set the fields of the host record that the file has, spelled as we spell them."""
         known = {name: spelled(name, str(fact).strip()) for name, fact in facts.items() if fact}
         count = number(known.pop("cpu_count", None))
         host = Host(**known, cpu_count=int(count) if count else None)

@@ -15,10 +15,8 @@ _SPREAD = re.compile(r"std.*|.*dev.*|err(or)?|min|max|mean|median|p\d+|variance|
 def told_apart(
     names: Sequence[tuple[str, ...]], further: Sequence[Mapping[str, str]]
 ) -> tuple[list[str], list[str]]:
-    """What each row's name gains, and the titles that were not used.
-
-    A row's entry in `names` is all that is known to tell it from others.
-    """
+    """Return what each row's name gains, and the titles that were not used. A row's entry in
+    `names` is all that is known to tell it from others."""
     seen: dict[tuple[tuple[str, ...], str], str] = {}
     varying: dict[str, set[tuple[str, ...]]] = {}
     measured, titles = set(), dict[str, None]()

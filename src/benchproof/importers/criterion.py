@@ -179,7 +179,7 @@ _BEFORE_FRACTIONS = re.compile(rb'name = "criterion"\s+version = "0\.[0-3]\.')
 
 
 def _handed_on(words: tuple[str, ...], flags: dict[str, str]) -> tuple[str, ...]:
-    """Unless a target is named, cargo would also hand them to libtest, which refuses them."""
+    """Add flags only if a target is named, or cargo hands them to libtest, which refuses them."""
     if not any(word.partition("=")[0] == "--bench" for word in words):
         return ()
     if words[0].rpartition("/")[2] == "cargo" and "--" not in words:

@@ -24,7 +24,7 @@ _OPENING = re.compile(r'^[ \t]*(\{\s*(?:"|\Z)|\[\s*(?:\{|\Z))', re.MULTILINE)
 
 
 def first_record(value: object) -> dict[str, Any]:
-    """The object that a list starts with, whose fields tell its format. Else an empty one."""
+    """Return the object that a list starts with, whose fields tell its format, or an empty one."""
     return value[0] if isinstance(value, list) and value and isinstance(value[0], dict) else {}
 
 
@@ -51,7 +51,7 @@ class Document:
 
     @cached_property
     def json(self) -> list[Any]:
-        """Every whole value that starts a line, up to the first that is broken."""
+        """Return every whole value that starts a line, up to the first that is broken."""
         if self.text.count("[") + self.text.count("{") > MOST_BRACKETS:
             raise self.error(f"more than the limit of {MOST_BRACKETS:,} opening brackets")
         # Most files are one value of strict JSON, and this is far quicker.

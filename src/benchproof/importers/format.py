@@ -20,18 +20,18 @@ class Format:
     repeat: str = "give several files a side"
     """How to get more values."""
     arguments: tuple[str, ...] = ()
-    """Added to a plain command that does not itself say where the results go."""
+    """These are added to a plain command that does not itself say where the results go."""
     variables: Mapping[str, str] = field(default_factory=dict)
-    """Set unless the user has set them."""
+    """These are set unless the user has set them."""
     pattern: Callable[[list[str]], str] | None = None
     """The harness's filter for the benchmarks with these names."""
     narrowed: Callable[[tuple[str, ...], list[str], list[str]], tuple[str, ...]] | None = None
-    """A plain command, for the wanted benchmarks and without the dropped ones."""
+    """This narrows a plain command to the wanted benchmarks, without the dropped ones."""
     reports_cpu_time: bool = False
     short_arguments: Callable[[tuple[str, ...], Path], tuple[str, ...]] | None = None
-    """To add to a plain command, run in that folder, unless it chooses its repetitions' length."""
+    """This gives flags to shorten repetitions, unless the command or its folder sets a length."""
     profile_arguments: Callable[[tuple[str, ...], Path], tuple[str, ...]] | None = None
-    """To add for a run under a profiler, which should hold little but the benchmark."""
+    """This gives flags for a run under a profiler, which should hold little but the benchmark."""
     short_variables: Mapping[str, str] = field(default_factory=dict)
     own_flags: tuple[str, ...] = ()
     """Further names of the flags in `arguments`. The user's are dropped, with their values."""
@@ -60,7 +60,7 @@ class Format:
 
 
 def unless_given(words: tuple[str, ...], defaults: Mapping[str, str]) -> tuple[str, ...]:
-    """The first name of each key, with its value, unless the command has any of those names."""
+    """Return each key's first name with its value, unless the command has any of its names."""
     given = {word.partition("=")[0] for word in words}
     given |= {word[:2] for word in words if re.match(r"-\w", word)}
     wanted = ((names.split(), value) for names, value in defaults.items())
@@ -69,7 +69,7 @@ def unless_given(words: tuple[str, ...], defaults: Mapping[str, str]) -> tuple[s
 
 
 def literal(text: str) -> str:
-    """Escaped in a way that every dialect of regular expressions takes. POSIX refuses `\\]`."""
+    """Escape text in a way that every dialect of regular expressions takes. POSIX refuses `\\]`."""
     return re.sub(r"[\\.^$|?*+()\[{]", r"\\\g<0>", text)
 
 

@@ -136,7 +136,7 @@ def _quantities(units: tuple[str, ...]) -> list[tuple[str, Quantity]]:
 
 
 def _declared(words: list[str]) -> dict[str, Quantity]:
-    """From `Unit hits/op better=higher`. Our exports add the metric and its unit."""
+    """Parse a line like `Unit hits/op better=higher`. Our exports add the metric and its unit."""
     facts = {key: unquote(value) for key, _, value in (word.partition("=") for word in words[2:])}
     if facts.get("better") not in ("higher", "lower"):
         return {}

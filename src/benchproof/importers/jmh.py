@@ -59,7 +59,7 @@ def _read(document: Document, out: Collector) -> None:
 
 
 def _table(document: Document) -> list[_Benchmark]:
-    """Of `-rf csv` and `-rf scsv`. A secondary metric is a row named `benchmark:metric`."""
+    """Read `-rf csv` and `-rf scsv`. A secondary metric is a row named `benchmark:metric`."""
     if not (header := _HEADER.search(document.text)):
         return []
     before, found = document.text.count("\n", 0, header.start()), list[_Benchmark]()
@@ -142,12 +142,12 @@ def _methods(names: list[str]) -> list[str]:
 
 
 def _narrowed(words: tuple[str, ...], wanted: list[str], _dropped: list[str]) -> tuple[str, ...]:
-    """By leaving out all others, since a further pattern would only add to the user's."""
+    """Exclude all other benchmarks, since a further pattern would only add to the user's."""
     return (*words, "-e", f"^(?!{any_of(_methods(wanted))})")
 
 
 def flags_unless_given(words: tuple[str, ...], flags: dict[str, str]) -> tuple[str, ...]:
-    """Its flags have one dash and several letters."""
+    """Return the flags that the command lacks. JMH's have one dash and several letters."""
     given = {word.partition("=")[0] for word in words}
     return tuple(word for flag in flags.items() if flag[0] not in given for word in flag)
 

@@ -50,7 +50,7 @@ def _failure(metrics: Metrics) -> str | None:
 
 
 def _printed(text: str) -> list[Metrics]:
-    """In the shape of the JSON. A metric that comes again starts another run."""
+    """Read the printed summary into the shape of the JSON. A repeated metric starts a new run."""
     runs: list[Metrics] = [{}]
     for name, rest in _LINE.findall(text):
         fields: dict[str, Any] = {k: _milliseconds(v) for k, v in re.findall(r"(\S+)=(\S+)", rest)}

@@ -30,7 +30,7 @@ class Live:
         self.filters = bool(format.pattern or format.narrowed)
 
     def fitted(self, words: tuple[str, ...], cwd: Path, profiled: bool) -> tuple[str, ...]:
-        """With the flags for short repetitions, or for a run under a profiler."""
+        """Add the flags for short repetitions, or for a run under a profiler."""
         flags = self._format.profile_arguments if profiled else self._format.short_arguments
         return self._format.adding(words, flags(words, cwd)) if flags else words
 
@@ -42,7 +42,7 @@ class Live:
         wanted: list[str] | None,
         dropped: Sequence[str],
     ) -> tuple[_Command, dict[str, str]]:
-        """The command for one process, and the variables to add."""
+        """Return the command for one process, and the variables to add."""
         if wanted and sum(map(len, (*wanted, *dropped))) > _LONGEST_FILTER:
             wanted = None
         pattern = self._format.pattern(wanted) if wanted and self._format.pattern else "."
@@ -70,10 +70,8 @@ class Live:
         return words, variables
 
     def read(self, command: str, results: Path, printed: Path, root: str | None) -> Results:
-        """From the file or folder that it was given, or else from what it printed.
-
-        A name loses the path of its side's `root`.
-        """
+        """Read the file or folder that the harness was given, or else what it printed. A name loses
+        the path of its side's `root`."""
         expected = any(flag in command.split() for flag in self._format.ignoring_flags)
         chosen = replace(self._format, ignores_statuses=expected)
         wrote = any(results.rglob("*.json")) if results.is_dir() else results.exists()

@@ -56,7 +56,7 @@ def _read_json(document: Document, out: Collector) -> None:
 
 
 def _header(document: Document) -> tuple[int, str, list[str]] | None:
-    """How many lines come before the rows, the delimiter, and the titles."""
+    """Return the number of lines before the rows, the delimiter, and the titles."""
     for at, line in enumerate(islice(io.StringIO(document.text[:1_000_000]), _TITLE_LINES)):
         for delimiter in ",;\t|":
             cells = [cell.strip().strip('"').strip().lower() for cell in line.split(delimiter)]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from benchproof.model.metric import METRICS, SMALLEST, Metric
 
 Number = float | str | None
-"""As tools write it. Anything but a finite number is missing."""
+"""A number as tools write it. Anything but a finite number counts as missing."""
 
 _NANOSECONDS = {"ps": 1e-3, "ns": 1, "us": 1e3, "ms": 1e6, "s": 1e9, "min": 6e10, "hr": 3.6e12}
 _NANOSECONDS |= {
@@ -64,7 +64,7 @@ class Quantity(NamedTuple):
 
 
 REQUESTS = Quantity("requests", Metric("count", gates=False, higher_is_better=True))
-"""How many a load tool has made."""
+"""The number of requests that a load tool has made."""
 
 
 def standard(metric: str, scale: float = 1) -> Quantity:
@@ -98,7 +98,7 @@ def quantity(unit: str) -> Quantity:
 
 
 def scale_of(unit: str) -> float:
-    """For a tool that prints `m` for minutes and `h` for hours."""
+    """Return a unit's scale, for a tool that prints `m` for minutes and `h` for hours."""
     return quantity({"m": "min", "h": "hr"}.get(unit, unit)).scale
 
 

@@ -11,7 +11,7 @@ _Record = dict[str, Any]
 
 
 def _result(task: object) -> _Record:
-    """Its fields may also stand beside the name."""
+    """Return a task's result, whose fields may also stand beside the name."""
     inner = task.get("result", task) if isinstance(task, dict) else None
     return inner if isinstance(inner, dict) else {}
 
@@ -31,7 +31,7 @@ def _read(document: Document, out: Collector) -> None:
 
 
 def add_task(name: str, milliseconds: object, margin: object, out: Collector) -> None:
-    """A task's mean time and its margin of error. vitest runs tinybench, and so has them too."""
+    """Add a task's mean time and margin of error. vitest runs tinybench, and so has them too."""
     mean, reach = number(milliseconds), number(margin)
     if mean is None:
         out.fail(name, "it has no time, as when it throws")

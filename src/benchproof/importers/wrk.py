@@ -33,7 +33,7 @@ def _read(document: Document, out: Collector) -> None:
 
 
 def _name(url: str) -> str:
-    """Without the host and the port, which differ from side to side."""
+    """Return the URL without the host and the port, which differ from side to side."""
     path = re.sub(r"^\w+://[^/]*", "", url)
     return path or "/"
 
