@@ -33,10 +33,8 @@ class Anchor(NamedTuple):
 def blame(
     pairs: list[Pair], edits: Edits, anchor: Anchor | None, least: float, sign: int = 1
 ) -> list[FunctionChange]:
-    """Ranked by growth, or with `sign` -1 by its opposite. `least` is a share of the whole time.
-
-    The pairs have been `scaled` by the same anchor.
-    """
+    """Rank functions by growth, or with `sign` -1 by its opposite. `least` is a share of the whole
+    time. The pairs must have been `scaled` by the same anchor."""
     changes = _changes(pairs, edits, edits, anchor, least, sign)
     if edits and not any(one.blamed for one in changes):
         # An innocent edit near the root gathers so much time that its noise may hide the culprit.
@@ -46,7 +44,7 @@ def blame(
 
 
 def merged(profiles: Sequence[Profile]) -> Profile:
-    """The mean of the profiles."""
+    """Return the mean of the profiles."""
     total: Profile = defaultdict(float)
     for profile in profiles:
         for stack, time in profile.items():
@@ -55,7 +53,7 @@ def merged(profiles: Sequence[Profile]) -> Profile:
 
 
 def scaled(rounds: Sequence[Pair], anchor: Anchor | None) -> list[Pair]:
-    """The pairs, rid of the machine's speed. In lockstep both sides felt the same one."""
+    """Scale the machine's speed out of the pairs. In lockstep both sides felt the same one."""
     totals = [(sum(old.values()), sum(new.values())) for old, new in rounds]
     usual = fmean(map(sum, totals))
     factors = [
@@ -138,14 +136,14 @@ def _by_owner(profile: Profile, owners: dict[tuple[Frame, ...], Key]) -> dict[Ke
 
 
 def _places(stacks: list[tuple[Frame, ...]]) -> dict[Key, Frame]:
-    """The last one wins, which is the candidate's."""
+    """Map each key to its last frame, which is the candidate's."""
     return {frame.key: frame for stack in stacks for frame in reversed(stack)}
 
 
 def _callee(
     key: Key, growth: float, old: Profile, new: Profile, owners: dict[tuple[Frame, ...], Key]
 ) -> str | None:
-    """The innermost function below it that still has most of the growth."""
+    """Name the innermost function below this one that still has most of the growth."""
     inclusive: dict[Frame, float] = defaultdict(float)
     depths: dict[Frame, int] = {}
     for stack, owner in owners.items():

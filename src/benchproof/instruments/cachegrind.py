@@ -22,7 +22,7 @@ def counted(launch: Launch, folder: Path) -> Launch:
 
 
 def total(folder: Path) -> int | None:
-    """The instructions of all the processes that wrote to the folder."""
+    """Sum the instructions of all the processes that wrote to the folder."""
     found = [_SUMMARY.search(_end(path)) for path in folder.glob("*.out*")]
     return sum(int(one[1]) for one in found if one) if found and all(found) else None
 

@@ -25,12 +25,12 @@ class _Point:
     occupancy: float = 0
 
     def cost(self, kind: str) -> float:
-        """The time between visits; or by Little's law, the time from arrival to departure."""
+        """Return the time between visits or, by Little's law, from arrival to departure."""
         return (self.duration if kind == "throughput" else self.occupancy) / self.visits
 
 
 def curves(text: str, name: str, workload: str) -> list[CozResult]:
-    """The most promising first."""
+    """Read the curves of a Coz profile, the most promising first."""
     points: dict[tuple[str, str, str], dict[float, _Point]] = defaultdict(
         lambda: defaultdict(_Point)
     )
@@ -92,7 +92,7 @@ def _records(text: str) -> Iterator[tuple[int, str, dict[str, str]]]:
 
 
 def _number(text: str) -> float:
-    """Within bounds that let no product or ratio of them overflow."""
+    """Parse a number, within bounds that let no product or ratio of such numbers overflow."""
     if (value := float(text)) and not 1e-30 <= value < 1e30:
         raise ValueError(f"{text!r:.60}")
     return value

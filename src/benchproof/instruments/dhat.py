@@ -16,7 +16,7 @@ _FRAME = re.compile(r"0x\w+: (.*) \((?:in )?(.*?)(?::(\d+))?\)")
 
 
 class Heap(NamedTuple):
-    """By the innermost function of the side's own, where one is known."""
+    """Allocations, by the innermost function of the side's own where one is known."""
 
     blocks: Counter[str]
     sizes: Counter[str]
@@ -48,7 +48,7 @@ def counted(launch: Launch, folder: Path) -> Launch:
 
 
 def heap(folder: Path, root: Path) -> Heap:
-    """Of all the processes that wrote to the folder."""
+    """Sum the allocations of all the processes that wrote to the folder."""
     found, most = Heap(Counter(), Counter(), {}), Counter[str]()
     for file in folder.glob("*.dhat"):
         output = msgspec.json.decode(file.read_text(errors="replace"), type=_Output)

@@ -25,7 +25,7 @@ def edited_functions(
 
 
 def _definitions(path: Path, syntaxes: Syntaxes) -> dict[str, tuple[int, list[bytes]]]:
-    """By name, each one's line and what it consists of."""
+    """Map each function's name to its first line and its tokens."""
     found: dict[str, tuple[int, list[bytes]]] = {}
     for function in outline(path, syntaxes):
         found.setdefault(function.name, (function.first, []))[1].extend(function.tokens)
@@ -37,7 +37,7 @@ def edited_lines(old: Path, new: Path) -> set[int]:
 
 
 def edit_of(old: Path, new: Path, first: int, syntaxes: Syntaxes) -> list[str]:
-    """The lines that differ within the function which begins at this line of the new file."""
+    """Return the differing lines of the function that begins at this line of the new file."""
     last = max((f.last for f in outline(new, syntaxes) if f.first == first <= f.last), default=None)
     texts = [source_of(path).decode(errors="replace").split("\n") for path in (old, new)]
     return [
@@ -50,7 +50,7 @@ def edit_of(old: Path, new: Path, first: int, syntaxes: Syntaxes) -> list[str]:
 
 
 def _hunks(old: Path, new: Path) -> list[tuple[range, range]]:
-    """Each one's line numbers in the two files."""
+    """Return each hunk's line numbers in the two files."""
     before, after = ([line.strip() for line in source_of(f).split(b"\n")] for f in (old, new))
     return [
         (range(a + 1, b + 1), range(c + 1, d + 1))

@@ -55,7 +55,7 @@ def energy(rerun: Rerun) -> None:
 
 
 def packages(system: Path) -> list[Path]:
-    """Not their sub-zones, nor the platform's, nor the same package again through MMIO."""
+    """List the CPU packages' zones, without sub-zones, the platform or duplicates through MMIO."""
     zones = sorted((system / "class/powercap").glob("intel-rapl:*"))
     return [
         z

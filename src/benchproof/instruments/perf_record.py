@@ -42,9 +42,7 @@ def _permitted(event: str) -> bool:
 
 
 def recorded(repeats: int, waits: bool) -> Wrap:
-    """A short program runs `repeats` times under one perf. With `waits`, sleeps are
-    followed too.
-    """
+    """Run a short program `repeats` times under one perf. With `waits`, follow sleeps too."""
     # By default only root may see the kernel, and asking for its frames is then refused outright.
     only_ours = [] if _permitted("cpu-clock:k") else ["--user-callchains"]
     options = ["-q", "-B", "-N", "--no-bpf-event", *only_ours, "--call-graph=dwarf,4096"]
@@ -60,7 +58,7 @@ def recorded(repeats: int, waits: bool) -> Wrap:
 
 
 def script(rerun: Rerun, folders: dict[Side, Path], *flags: str) -> dict[Side, str]:
-    """The data file holds copies of the stack's memory, so only this text is kept."""
+    """Convert perf's data to text. Only that is kept, since the data holds stack memory."""
     fields = "tid,time,event,ip,sym,dso"
     command: tuple[str, ...]
     command = ("perf", "script", "-i", "data", "-F", fields, "--ns", "--show-switch-events")
@@ -93,7 +91,7 @@ def read_script(text: str, root: Path, repeats: int) -> Profile:
 
 
 def without_waits_for_children(profile: Profile) -> Profile:
-    """Those would count the children's time again."""
+    """Drop the waits for children, which would count the children's time again."""
     return {
         stack: time
         for stack, time in profile.items()
@@ -102,11 +100,9 @@ def without_waits_for_children(profile: Profile) -> Profile:
 
 
 def stitched(profiles: list[Profile], pooled: Profile) -> list[Profile]:
-    """With callers for the stacks that perf could not unwind out of a library.
-
-    That befalls whole processes, depending on their addresses. Such a stack's time is shared among
-    the ways in which the other processes reached the same function.
-    """
+    """Add callers to the stacks that perf could not unwind out of a library. That befalls whole
+    processes, depending on their addresses. Such a stack's time is shared among the ways in which
+    the other processes reached the same function."""
     ways: dict[Key, Profile] = defaultdict(lambda: defaultdict(float))
     for stack, time in pooled.items():
         first_own = next((at for at, frame in enumerate(stack) if frame.own), len(stack))
@@ -160,7 +156,7 @@ def _stack(lines: tuple[str, ...], root: str) -> tuple[Frame, ...]:
 
 
 def _function(symbol: str) -> str:
-    """As the source names it, without namespaces, arguments or the compiler's suffixes."""
+    """Return the name in the source, without namespaces, arguments or the compiler's suffixes."""
     name = _CLONE.sub("", symbol)
     for _ in range(_MOST_BRACKET_LEVELS):
         name, removed = _BRACKETS.subn("", name)

@@ -14,7 +14,7 @@ _HYBRID = re.compile(r"(?:cpu_\w+|armv\w+|apple_\w+)/([^/:]+)(?::\w+)?/\w*")
 
 class EventCount(NamedTuple):
     value: float | None
-    """None if the event is not supported, or was never counted."""
+    """This is None if the event is not supported, or was never counted."""
     running_percent: float
 
 
@@ -31,7 +31,7 @@ def counting(*options: str) -> Wrap:
 
 
 def parse_stat(text: str) -> dict[str, EventCount]:
-    """By event. A hybrid CPU counts an event once for each kind of core, and those are added up."""
+    """Read each event's count. A hybrid CPU has one for each kind of core, and they are added."""
     parts: dict[str, list[EventCount]] = {}
     for line in text.removeprefix("\ufeff").splitlines():
         if (record := json_object(line.encode())) is not None:

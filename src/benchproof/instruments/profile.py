@@ -29,7 +29,7 @@ _SYMBOLS = "a build with debug information (-g) that is not stripped"
 
 
 def profile(rerun: Rerun) -> None:
-    """The runtime's own profiler, or perf where the time or the edits are in native code."""
+    """Profile with the runtime's profiler, or perf where the time or the edits are native code."""
     if rerun.row.metric == "instructions":
         raise Missing("it explains a time, and only instructions were counted")
     if rerun.time is None and not rerun.job.kind.is_its_process:
@@ -49,7 +49,7 @@ def profile(rerun: Rerun) -> None:
 
 
 def _fitting(rerun: Rerun, edited: set[str]) -> Profiler | None:
-    """From one round under all their profilers. One whose language was edited comes first."""
+    """Choose a profiler from one round under all, preferring one whose language was edited."""
     profilers = [one for one in rerun.profilers if not one.claims]
     wraps = [one.probed(rerun) for one in profilers]
     folders = rerun.play(
@@ -73,7 +73,7 @@ def _fitting(rerun: Rerun, edited: set[str]) -> Profiler | None:
 
 
 def _measure(rerun: Rerun, profiler: str, play: Callable[[Rerun, int], Pair]) -> None:
-    """What it has when the budget ends is kept."""
+    """Profile until the growth is explained or time is up, keeping what the budget allowed."""
     assert rerun.time
     started, look = time.monotonic(), FEWEST_ROUNDS
     growth = abs(rerun.time.candidate - rerun.time.baseline)
@@ -198,7 +198,7 @@ def _anchor(rerun: Rerun) -> Anchor:
 
 
 def _round(profiler: Profiler, wrap: Wrap, rerun: Rerun, _number: int) -> Pair:
-    """Without its `own_clock` a profile gives only shares, so the sides need not share a CPU."""
+    """Profile one round. Without `own_clock` it gives only shares, so needs no shared CPU."""
     style = TOGETHER if profiler.claims else rerun.style
     profiles = profiler.read(
         rerun,
@@ -228,7 +228,7 @@ def _perf_round(rerun: Rerun, number: int) -> Pair:
 
 
 def _of_interest(rerun: Rerun, whole: Profile) -> Profile:
-    """For one benchmark of another harness, not the harness's own starting and reporting."""
+    """Drop a foreign harness's own starting and reporting from the profile of one benchmark."""
     if rerun.row.benchmark is None or rerun.took_turns:
         return whole
     return {s: t for s, t in whole.items() if any(f.own and f.name != TOP for f in s)} or whole

@@ -33,7 +33,7 @@ _PATIENCE_SECONDS, _CONVERT_SECONDS = 10, 60
 _MOST_OUTPUT_BYTES = 2048 * MIB
 
 Wrap = Callable[[Launch, Path], Launch]
-"""Puts a process under an instrument that writes to this folder."""
+"""A function that puts a process under an instrument, which writes to the given folder."""
 
 
 class Missing(Exception):
@@ -56,7 +56,7 @@ def require(program: str, remedy: str) -> None:
 
 
 def read_output(path: Path) -> bytes:
-    """What an instrument wrote, which is nothing if it made no file."""
+    """Read what an instrument wrote, which is nothing if it made no file."""
     return read_bounded(path, _MOST_OUTPUT_BYTES, UnreadableResults) if path.is_file() else b""
 
 
@@ -69,11 +69,11 @@ class Profiler(NamedTuple):
     probed: Callable[["Rerun"], Wrap]
     read: Callable[["Rerun", dict[Side, Path]], dict[Side, Profile]]
     claims: Callable[["Rerun"], bool] | None = None
-    """None if it is switched on by variables that mean nothing to any other program."""
+    """This is None if its switches are variables that mean nothing to any other program."""
     own_clock: bool = False
     """It counts a side's own time, where others give only shares."""
     instruments: Mapping[str, Callable[["Rerun"], None]] = {}
-    """Those that only this runtime has, by name."""
+    """The instruments that only this runtime has, by name."""
 
 
 @dataclass(kw_only=True)
@@ -108,7 +108,7 @@ class Rerun:
 
     @cached_property
     def took_turns(self) -> bool:
-        """Its benchmarks are those of our library."""
+        """Whether the benchmarks are those of our library."""
         return any(
             p.took_turns and "results" not in p.wrote for r in self.rounds for p in r.processes
         )
@@ -152,7 +152,7 @@ class Rerun:
     def play(
         self, wrap: Wrap, style: RoundStyle, *, pinned: bool = False, only: Side | None = None
     ) -> dict[Side, Path]:
-        """One round, and each side's folder. Unless `pinned`, lockstep just runs both at once."""
+        """Play a round, and return each side's folder. Unless `pinned`, lockstep shares no CPU."""
         folders = {side: self.scratch / side[0] for side in SIDES}
         for folder in folders.values():
             shutil.rmtree(folder, ignore_errors=True)
@@ -178,7 +178,7 @@ class Rerun:
     def convert(
         self, command: tuple[str, ...], folders: dict[Side, Path], seconds: float = _CONVERT_SECONDS
     ) -> dict[Side, str]:
-        """What a tool prints in each folder. It runs within the budget, like a measured process."""
+        """Return what a tool prints in each folder. It runs within the budget, as a round does."""
         outputs = {side: self.scratch / f"converted-{side[0]}" for side in folders}
         launches = []
         for side, folder in folders.items():
@@ -194,7 +194,7 @@ class Rerun:
         return {side: read_output(file).decode(errors="replace") for side, file in outputs.items()}
 
     def reported(self, side: Side) -> int:
-        """How many rows of a suite the last process wrote."""
+        """Count the rows of a suite that the last process wrote."""
         files = self.scratch.glob(f"own/*{side[0]}/suite.jsonl")
         return sum(file.read_bytes().count(b'"bench_end"') for file in files)
 

@@ -18,7 +18,7 @@ def _digits(profile: Profile) -> int:
 
 
 def folded(profile: Profile) -> bytes:
-    """Each stack with its nanoseconds. Line numbers are left out, so that two files line up."""
+    """Write each stack and its nanoseconds, without line numbers, so that two files line up."""
     totals: dict[str, float] = defaultdict(float)
     for stack, time in profile.items():
         names = (f"{frame.name} ({frame.file})" if frame.file else frame.name for frame in stack)

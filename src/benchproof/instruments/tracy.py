@@ -19,7 +19,7 @@ _MOST_COLUMNS = 100
 _MOST_ZONES = 20
 
 Zones = dict[str, tuple[float, int]]
-"""By name and file, the total nanoseconds and the count."""
+"""The total nanoseconds and the count of each zone, by name and file."""
 
 
 def parse_zones(text: str, name: str) -> Zones:
@@ -68,7 +68,7 @@ def parse_zones(text: str, name: str) -> Zones:
 
 
 def add_zones(rerun: Rerun, texts: list[tuple[str, str]]) -> None:
-    """From the baseline's and the candidate's export, each with its name."""
+    """Add the zones of the baseline's and the candidate's export, each given with its name."""
     old, new = (parse_zones(*text) for text in texts)
     rerun.keep(
         "tracy",

@@ -12,7 +12,7 @@ _ENOUGH = 0.25  # of the command's time, for a runtime's own profiler to have se
 
 
 def where_now(rerun: Rerun) -> tuple[str, Profile]:
-    """The profiler's name, and its stacks. A program that none of the runtimes' see runs twice."""
+    """Return a profiler's name and stacks. A program that no runtime's profiler sees runs twice."""
     profilers = [one for one in rerun.profilers if not one.claims]
     wraps, started = [one.probed(rerun) for one in profilers], time.monotonic()
     folder = rerun.play(
