@@ -20,7 +20,7 @@ FileStates = dict[str, os.stat_result]
 
 
 def collision(job: Job, probe: Played, free_kib: int | None) -> str | None:
-    """What one solo run of each side shows."""
+    """Say why the sides cannot run at once, if one solo run of each shows a reason."""
     first, second = (probe.outcomes[side] for side in SIDES)
     if job.shares_folder and job.has_steps:
         return "a step before or after the command runs in a folder that both sides share"
@@ -38,7 +38,7 @@ def collision(job: Job, probe: Played, free_kib: int | None) -> str | None:
 
 
 def likely_files(job: Job) -> FileStates:
-    """The places where a shared file would be, for writes too brief to be seen by sampling."""
+    """Stat the files that the sides may share, to catch writes too brief for sampling to see."""
     folders = {Path(tempfile.gettempdir()), Path("/dev/shm")}
     named = []
     for program in job.programs.values():
@@ -58,7 +58,7 @@ def likely_files(job: Job) -> FileStates:
 
 
 def rewritten_file(states: list[FileStates], probe: Played) -> str | None:
-    """A file that was there before a solo round, and that the round seems to have written again."""
+    """Say which existing file a solo round seems to have written again, if any."""
     before, after = states
     wrote_to_disk = any(outcome.usage.blocks_written for outcome in probe.outcomes.values())
     for path in sorted(before.keys() & after.keys()):
@@ -70,7 +70,7 @@ def rewritten_file(states: list[FileStates], probe: Played) -> str | None:
 
 
 def _held(path: str) -> bool:
-    """The round's processes are gone, so whoever has it open now is another, such as our log."""
+    """Whether the file is open. The round is over, so the holder is another, such as our log."""
     for link in Path("/proc").glob("[0-9]*/fd/*"):
         with suppress(OSError):
             if str(link.readlink()) == path:

@@ -24,10 +24,8 @@ _SHELL_WORD = re.compile(
 
 
 def from_text(text: str, shell: str | None = None, placeholders: Sequence[str] = ()) -> Command:
-    """`shell` is a command line such as `bash --norc`, or `none` to split the words only.
-
-    The `placeholders` are filled in later, and need no shell.
-    """
+    """Parse a command. `shell` is a command line such as `bash --norc`, or `none` to split the
+    words only. The `placeholders` are filled in later, and need no shell."""
     if not text.strip() or "\0" in text:
         raise UsageError(f"{text!r} is not a command")
     if shell == "none":
@@ -60,7 +58,7 @@ def from_arguments(command: str | Sequence[str]) -> Command:
 
 
 def plain_words(command: Command) -> tuple[dict[str, str], list[str]]:
-    """The variables that it sets, and the rest. No words if it needs a shell."""
+    """Split a command into the variables that it sets and its words: none if it needs a shell."""
     if isinstance(command, str):
         command = tuple(shlex.split(command)) if _SIMPLE.fullmatch(command) else ()
     words, variables = list(command[command[:1] == ("env",) :]), {}
@@ -70,17 +68,17 @@ def plain_words(command: Command) -> tuple[dict[str, str], list[str]]:
 
 
 def parts(command: Command | None) -> tuple[str, ...]:
-    """A script is one."""
+    """Return the command's words, counting a script as one word."""
     return (command,) if isinstance(command, str) else command or ()
 
 
 def rough_words(command: Command) -> list[str]:
-    """Of a script, more than it has: enough to tell which programs and files it may name."""
+    """Split a command roughly, enough to tell which programs and files a script may name."""
     return re.findall(r"""[^\s'"=<>|;&(),]+""", command) if isinstance(command, str) else [*command]
 
 
 def ours(module: str) -> tuple[str, ...]:
-    """Runs the module's `main`, in a Python that the user's variables have no hold on."""
+    """Return a command that runs the module's `main` in a Python that ignores user variables."""
     path = [str(Path(entry).absolute()) for entry in sys.path if entry]
     boot = f"import sys; sys.path[:] = {path!a}; from {module} import main; main()"
     return (sys.executable, "-I", "-S", "-c", boot)

@@ -20,14 +20,14 @@ _BENCHMARK_FILES = (
 
 
 class BuildTool(NamedTuple):
-    """One that knows its inputs, so that its folder can outlive an edit."""
+    """A tool that knows its inputs, so that its build folder can outlive an edit."""
 
     marker: str
-    """The name of a file at the top of that folder."""
+    """The name of a file at the top of the tool's build folder."""
     definitions: tuple[str, ...] | None = None
     """The endings of the files whose change it cannot follow. None if it follows every change."""
     results: Callable[[Path], Iterable[Path]] = lambda _folder: ()
-    """Those that it would leave behind once it no longer builds them."""
+    """This lists the results that the tool would leave behind once it no longer builds them."""
 
 
 class Conventions(NamedTuple):
@@ -39,9 +39,9 @@ class Conventions(NamedTuple):
     intermediates: tuple[str, ...] = ()
     """The endings of other files that only a build makes."""
     bytecode: tuple[tuple[str, str], ...] = ()
-    """The name of a folder whose files stand in for the sources beside it, and those's ending."""
+    """Each pair is a folder whose files stand in for the sources beside it, and their ending."""
     caches: tuple[str, ...] = ()
-    """How the names begin of what tools write beside any suite, and no benchmark reads."""
+    """The name prefixes of what tools write beside any suite, and no benchmark reads."""
     package_folders: tuple[str, ...] = ()
     """The names of folders that hold installed packages."""
     environment_markers: tuple[str, ...] = ()
@@ -51,13 +51,13 @@ class Conventions(NamedTuple):
     search_paths: tuple[str, ...] = ()
     """The variables that say where code is looked for."""
     usual_places: tuple[str, ...] = ()
-    """Where else it is looked for, or installed."""
+    """The places where code is installed or looked for, besides the search paths."""
     interpreters: tuple[str, ...] = ()
-    """Regular expressions for their programs' names."""
+    """Regular expressions for the names of interpreters."""
     tests: tuple[str, ...] = ()
     """Patterns for the names of the files in which a test runner looks for tests."""
     only_tests: tuple[str, ...] = ()
-    """Patterns for those that can be no part of a library."""
+    """Patterns for the test files that can be no part of a library."""
     records: tuple[str, ...] = ()
     """Patterns for the paths that only tools read: their settings, and their notes on a package."""
     hash_seeds: tuple[str, ...] = ()
@@ -70,11 +70,9 @@ class Conventions(NamedTuple):
         return file.is_file() and (named or os.access(file, os.X_OK))
 
     def is_of_a_suite(self, file: str, named: str) -> bool:
-        """It holds tests or benchmarks, or what only those use.
-
-        A library may have a `test` folder or a `benchmark.py` too. So those count only if they are
-        `named`: in the text of the commands and of the benchmarks' names.
-        """
+        """Whether the file holds tests or benchmarks, or what only those use. A library may have a
+        `test` folder or a `benchmark.py` too, so those count only if they occur in `named`, the
+        text of the commands and of the benchmarks' names."""
         *folders, name = file.split("/")
         for depth, folder in enumerate(folders):
             if folder in _NEVER_A_LIBRARYS:
@@ -95,12 +93,12 @@ class Conventions(NamedTuple):
         return any((folder / marker).exists() for marker in self.environment_markers)
 
     def environment_around(self, path: Path, project: Path) -> Path | None:
-        """Within the project."""
+        """Return the environment within the project that contains the path, if any."""
         folders = (folder for folder in (path, *path.parents) if project in folder.parents)
         return next(filter(self.is_environment, folders), None)
 
     def made_folder(self, file: str) -> str | None:
-        """The folder that this path shows to hold installed packages or a build."""
+        """Return the folder that this path shows to hold installed packages or a build, if any."""
         parts, markers = file.split("/"), (*self.environment_markers, *self.build_markers)
         for at, part in enumerate(parts):
             if part in self.package_folders or (at and part in markers):

@@ -17,7 +17,7 @@ _MOST_ENTRIES = 20_000
 
 
 def rounds_at_once(job: Job, last: list[Played], started_ns: int, cores: int) -> int:
-    """From the parts of a watched round, and when that began."""
+    """Decide how many rounds can run at once, from a watched round's parts and its start time."""
     if job.has_steps or cores < 2:  # a step prepares one process
         return 1
     if job.jobs:
@@ -49,7 +49,7 @@ def _is_within(file: Path, roots: set[Path], caches: tuple[str, ...]) -> bool:
 
 
 def _written(folder: str, caches: tuple[str, ...]) -> Iterator[int]:
-    """When each file below it last was."""
+    """Yield the modification time of each file below the folder, except in caches."""
     with suppress(OSError), os.scandir(folder) as entries:
         for entry in (entry for entry in entries if not entry.name.startswith(caches)):
             if entry.is_dir(follow_symlinks=False):

@@ -55,7 +55,7 @@ class Dispatcher:
     waiting: Callable[[], None] = lambda: None
 
     def run(self, requests: list[LaunchGroup]) -> list[list[Ended]]:
-        """At the same time. They all have one timeout."""
+        """Run the requests at the same time, all with the timeout of the first."""
         left, timeout = self.deadline - time.monotonic(), requests[0].timeout or math.inf
         if left <= 0:
             raise OutOfTime
@@ -66,7 +66,7 @@ class Dispatcher:
         return answers
 
     def carry_out(self, *tasks: Task, timeout: float = math.inf) -> None:
-        """At the same time. Raises `Failed` if any fails."""
+        """Run the tasks at the same time. Raises `Failed` if any fails."""
         launches = [
             Launch(command=t.command, cwd=str(t.cwd), env=t.env, output="log") for t in tasks
         ]

@@ -51,12 +51,12 @@ class Suspicion:
 
     @property
     def blind(self) -> bool:
-        """It rests on both sides' total, and not on which is the slower."""
+        """Whether the suspicion rests on both sides' total, and not on which is the slower."""
         return self.reason in (_INTERFERENCE, _LESS_WORK)
 
 
 def runs_in_parallel(usages: Sequence[Usage], threshold: float) -> bool:
-    """From solo runs that were free to use every CPU."""
+    """Judge from solo runs, which must have been free to use every CPU."""
     return any(_is_parallel(usage, threshold) for usage in usages)
 
 
@@ -71,12 +71,12 @@ def _is_parallel(usage: Usage, threshold: float) -> bool:
 
 
 def mostly_waits(usage: Usage) -> bool:
-    """What it waits for, a disk or a server, would be shared as well."""
+    """Whether it mostly waits for something, such as a disk, that the sides would share."""
     return usage.blocked_ns > usage.own_time_ns * _MOSTLY_WAITING
 
 
 def mostly_idle(usage: Usage) -> bool:
-    """It mostly waits even if every ready task has a CPU."""
+    """Whether it would mostly wait even if every ready task had a CPU."""
     return (
         usage.free_time_ns - (usage.busy_ns or usage.cpu_ns) > usage.free_time_ns * _MOSTLY_WAITING
     )
@@ -91,12 +91,12 @@ def one_free_cpu(workload: str) -> Note:
 
 
 def only_computes(usage: Usage) -> bool:
-    """Then a harness's CPU time is its wall time, but for other programs' turns."""
+    """Whether a harness's CPU time is its wall time, but for other programs' turns."""
     return usage.single_task and usage.voluntary_switches <= _IDLE_SWITCHES
 
 
 def seen_as(round: Round, times: tuple[float, float]) -> Round:
-    """The round as if each side had been one benchmark, taking these CPU times."""
+    """Return the round as if each side had been one benchmark, taking these CPU times."""
     usages = {
         side: Usage(
             wall_ns=0, user_ns=int(time * 1000), system_ns=0, max_rss_kib=0, single_task=True
@@ -123,7 +123,7 @@ def waits_unseen(rounds: Sequence[Round], threshold: float) -> bool:
 def disagreement(
     probes: Sequence[Probe], lockstep: Sequence[Round], threshold: float
 ) -> Suspicion | None:
-    """The gravest way in which solo runs contradict the lockstep rounds."""
+    """Return the gravest way in which solo runs contradict the lockstep rounds, if any."""
     probes = probes[-_MOST_VOTES:]
     solos = [probe.solo for probe in probes]
     totals = [_log_total(probe.solo) - _log_total(probe.beside) for probe in probes]
@@ -183,7 +183,7 @@ def _change(round: Round) -> float:
 
 
 def _extra_wait(round: Round, sampled: bool) -> float:
-    """How much longer the candidate waited, as a share of the baseline's time."""
+    """Return how much longer the candidate waited, as a share of the baseline's time."""
     usages = [round.usage(side) for side in SIDES]
     baseline, candidate = (u.blocked_ns if sampled else u.unexplained_ns for u in usages)
     return (candidate - baseline) / (usages[0].own_time_ns or 1)

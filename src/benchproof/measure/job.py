@@ -28,23 +28,23 @@ class Job:
     ignore_failure: bool = False
     same_output_expected: bool = True
     wrap: Callable[[Launch, Side, Path], Launch] | None = None
-    """Puts each process, which has that scratch folder, under an instrument."""
+    """This puts each process under an instrument, given its side and its scratch folder."""
     changed: tuple[str, ...] = ()
     """The files in which the sides differ, from their roots."""
     off_limits: tuple[Path, ...] = ()
     """The working tree's copies of the files in which the sides differ."""
 
     origins: Origins | None = None
-    """For a check whose sides differ."""
+    """This is set only for a check whose sides differ."""
     dilution: str | None = None
     """Why the command's duration is not only the program's, with the remedy."""
     jobs: int | None = None
-    """The rounds to run at the same time, if not as many as are safe."""
+    """How many rounds run at the same time. None means as many as are safe."""
     sizes: tuple[str, ...] = ()
     """Patterns for the files whose size is compared."""
 
     def failure(self, side: Side, problem: str) -> Failure:
-        """One that no exit status has shown."""
+        """Describe a failure that no exit status has shown."""
         return Failure(
             workload=self.name,
             side=side,
@@ -57,7 +57,7 @@ class Job:
 
     @property
     def runs(self) -> bool:
-        """It has more than sizes."""
+        """Whether the job has a command to run, and not only sizes to compare."""
         return bool(self.programs["candidate"].command)
 
     @property

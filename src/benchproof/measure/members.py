@@ -15,12 +15,12 @@ class Member:
     advice: Advice = field(default_factory=Advice)
     sides: set[Side] = field(default_factory=set)
     worth_counting: dict[Side, bool] = field(default_factory=dict)
-    """Fixed at first sight, or a call near the limit would be counted only now and then."""
+    """This is fixed at first sight, or a call near the limit would be counted only at times."""
     first_offers: dict[Side, Begin] = field(default_factory=dict)
 
 
 class Members(dict[str, Member]):
-    """By key."""
+    """The suite's benchmarks, by key."""
 
     def enrol(self, played: Played) -> None:
         reports = {side: outcome.report or Report() for side, outcome in played.outcomes.items()}

@@ -11,7 +11,7 @@ _MOST_OUTPUT = 200
 
 
 def excuse(failures: Iterable[Failure]) -> Iterator[Note]:
-    """Raises `Failed` for a crash, which no neighbour can account for."""
+    """Note failures in company. Raises `Failed` for a crash, which no neighbour can explain."""
     for failure in failures:
         if any(failure.exit_code in (-number, 128 + number) for number in _CRASHES):
             raise Failed(failure)

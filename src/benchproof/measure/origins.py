@@ -14,12 +14,12 @@ class Origins:
     project: Path
     roots: dict[Side, Path]
     files: Collection[str]
-    """Those that git has put into either side."""
+    """The files that git has put into either side."""
     changed: tuple[str, ...]
     compiled: list[str]
     """The changed files that must be built."""
     builds: dict[Side, Build] = field(default_factory=dict)
-    """Empty without a setup."""
+    """There are no builds without a setup."""
     setups: dict[Side, Task] = field(default_factory=dict)
     products: list[str] | None = None
     """What builds and installations made, from the roots. None if that is not known."""

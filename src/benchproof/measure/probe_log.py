@@ -6,7 +6,7 @@ from benchproof.measure import guards
 from benchproof.model.journal import Round
 
 CpuTimes = Callable[[], dict[str, tuple[float, float]]]
-"""Each benchmark's latest CPU times, on the baseline and on the candidate."""
+"""A function that gives each benchmark's latest CPU times, on the baseline and the candidate."""
 
 
 class ProbeLog:

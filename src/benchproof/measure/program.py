@@ -10,7 +10,7 @@ from benchproof.measure.command import Command
 from benchproof.model.manifest import Side
 
 ROOT, REFUSAL = "BENCHPROOF_ROOT", "BENCHPROOF_REFUSAL"
-"""Variables: a side's checkout, and the file in which a guard says why it ended a process."""
+"""These variables name a side's checkout, and the file for a guard's reason to end a process."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,9 +22,9 @@ class Program:
     prepare: Command | None = None
     conclude: Command | None = None
     tracy: Command | None = None
-    """Makes a trace, and prints its zones."""
+    """A command that makes a trace, and prints its zones."""
     load: Command | None = None
-    """Makes requests, if the command is a server."""
+    """A command that makes requests, if the program is a server."""
     typed: Command | None = None
     """The user's own command, if one of ours runs in its place."""
     lent: dict[str, str] = field(default_factory=dict)
@@ -39,13 +39,13 @@ class Program:
         return self.typed or self.command
 
     def sized_by(self, *variables: str) -> "Program":
-        """A runtime sizes its pools by these, or else by the CPUs that it sees at its start."""
+        """Set these variables to all CPUs, or a runtime sizes its pools by those it starts on."""
         own = {name: self.env.get(name, str(host.allowed_cpus())) for name in variables}
         return replace(self, as_on_all_cpus=self.as_on_all_cpus | own)
 
     @property
     def root(self) -> Path:
-        """Its side's checkout, if it has one."""
+        """Return its side's checkout, or else its working folder."""
         return Path(self.env.get(ROOT, self.cwd))
 
 

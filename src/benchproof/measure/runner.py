@@ -69,7 +69,7 @@ class Played:
 
     @property
     def turned_away(self) -> list[str]:
-        """The keys of the benchmarks that did not fit in a side's process."""
+        """Return the keys of the benchmarks that did not fit in a side's process."""
         reports = filter(None, (outcome.report for outcome in self.outcomes.values()))
         return list(dict.fromkeys(key for report in reports for key in report.turned_away))
 
@@ -79,7 +79,7 @@ class Played:
 
     @property
     def exit_codes(self) -> dict[Side, int]:
-        """They can differ from 0 only where failures are ignored."""
+        """Return the exit codes, which can differ from 0 only where failures are ignored."""
         return {side: outcome.exit_code for side, outcome in self.outcomes.items()}
 
     @property
@@ -105,27 +105,27 @@ class Runner:
         self._random = Random(f"{seed}/{job.name}/{played}" if played else f"{seed}/{job.name}")
 
     def folder(self, round: int, side: Side) -> Path:
-        """Where a process writes. Both sides get paths, and so environments, of one length."""
+        """Return a process's folder. Both sides get paths, and so environments, of one length."""
         return self._scratch / f"{round:04}{side[0]}"
 
     def draw_cpu(self) -> int | None:
         return self._random.choice(self.dispatcher.cpus) if self.dispatcher.cpus else None
 
     def draw_cpus(self, count: int) -> list[int | None]:
-        """One for each of so many rounds that run at the same time."""
+        """Draw a CPU for each of `count` rounds that run at the same time."""
         return (
             [*self._random.sample(self.dispatcher.cores, count)] if count > 1 else [self.draw_cpu()]
         )
 
     def play(self, purpose: Purpose, style: RoundStyle, **options: Any) -> Played:
-        """One round, with the fields of a `Slot`. Raises `Failed` if a process fails."""
+        """Play one round, given the fields of a `Slot`. Raises `Failed` if a process fails."""
         [played] = self.play_all(purpose, style, [Slot(**options)])
         if played.failures:
             raise Failed(*played.failures, round=played.round)
         return played
 
     def play_all(self, purpose: Purpose, style: RoundStyle, slots: list[Slot]) -> list[Played]:
-        """Rounds that run at the same time, each with its own draws."""
+        """Play rounds at the same time, each with its own draws."""
         drawn, job = [self._draw(slot, purpose) for slot in slots], self.job
         sides = len(drawn[0].launches)
         size = sides if style.at_once or slots[0].staggered else 1

@@ -35,7 +35,7 @@ _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 
 
 def harness_problem(output: str) -> str | None:
-    """Why a command that printed this must not be timed as a whole."""
+    """Say why a command that printed this must not be timed as a whole, if it must not."""
     text = _COLOURS.sub("", output)
     for pattern, (tool, format) in _PRINTED.items():
         if re.search(pattern, text, re.MULTILINE):
@@ -46,7 +46,7 @@ def harness_problem(output: str) -> str | None:
 
 
 def load_problem(output: str) -> str | None:
-    """Why a command that printed this must not be the load of a server."""
+    """Say why a command that printed this must not be a server's load, if it must not."""
     text = _COLOURS.sub("", output)
     found = (
         t

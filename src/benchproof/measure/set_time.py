@@ -15,7 +15,7 @@ _PROBLEM = (
 
 
 def refuse_a_set_time(runner: Runner, cpu_times: Sequence[float]) -> Iterator[Event]:
-    """Raises `Failed`. The `cpu_times` are the candidate's so far. A sleep needs no less work."""
+    """Raise `Failed` if throttling cuts the candidate's usual `cpu_times`. A sleep cuts none."""
     usual = min(cpu_times, default=0)
     for attempt in range(1, _TRIES + 1 if usual >= _LEAST_CPU_NS else 0):
         slot = Slot(only="candidate", throttled=True)

@@ -25,7 +25,7 @@ _UNSELECTED = "ran benchmarks that BENCH_SELECT leaves out, or ran one twice"
 _SPARE_SHARE, _MOST_SPARE_NS = 0.5, 100_000_000
 
 Rounds = Generator[Event, None, list[Played]]
-"""Yields what happens, and returns a round's parts."""
+"""A generator that yields events, and returns a round's parts."""
 
 
 class SuiteRunner:
@@ -43,9 +43,9 @@ class SuiteRunner:
         self.members = Members()
         self._failed: set[str] = set()
         self._fatal: set[str] = set()
-        """The keys of those that took their process with them."""
+        """The keys of the benchmarks that took their process down with them."""
         self._cut_short = False
-        """One did so before all the others were known."""
+        """A benchmark ended its process before all the others were known."""
         self._remarks: set[str] = set()
         self._can_count = True
         self._timed: set[str] | None = None
@@ -83,14 +83,14 @@ class SuiteRunner:
         return self._reported().keys()
 
     def start_again(self) -> None:
-        """With all but those of one side alone: they are noted, and would skew peak memory."""
+        """Take up all benchmarks again but the one-sided: those are noted, and skew peak memory."""
         self._timed = self.runner.subset = None
         if self.takes_turns:
             both = {member.name for member in self.members.values() if len(member.sides) > 1}
             self._timed = both - self.left_out or None
 
     def keep(self, timed: set[str]) -> None:
-        """Drop the others from later rounds."""
+        """Keep these benchmarks and those that they need, and drop the rest from later rounds."""
         self._timed = timed = self.runner.job.kind.needed(timed, {*self.names})
         self.runner.subset = Subset(sorted(timed), sorted({*self.names} - timed))
 
@@ -111,10 +111,8 @@ class SuiteRunner:
         raise Failed
 
     def attempt(self, purpose: Purpose, style: RoundStyle, slots: list[Slot]) -> Rounds:
-        """Rounds at the same time, and the parts of the last. None if they had to be discarded.
-
-        Nobody is blamed for what went wrong while anything else was running.
-        """
+        """Play rounds at once, and return the last one's parts, or none if they were discarded.
+        Nobody is blamed for what went wrong while anything else was running."""
         known, selections = self.uses_library, self._selections(apart=len(slots) > 1)
         rounds: list[list[Played]] = [[] for _ in slots]
         faults: list[tuple[Side, str, Fault]] = []
@@ -168,7 +166,7 @@ class SuiteRunner:
         return [] if self.trouble else rounds[-1]
 
     def _culprits(self, played: Played, alone: bool) -> list[tuple[Side, str, Fault]]:
-        """The benchmark that each failed process was in. Empty unless all of them are known."""
+        """Return the benchmark that each failed process was in, or none unless all are known."""
         found = []
         for failure in played.failures:
             running = (played.outcomes[failure.side].report or Report()).running
@@ -199,7 +197,7 @@ class SuiteRunner:
         return slot._replace(direction=direction, cpu=None if known and not crowded else slot.cpu)
 
     def _is_parallel(self, key: str) -> bool:
-        """What it waits for, such as a database, another round could be using too."""
+        """Whether it uses many CPUs, or waits for what another round may use, as a database."""
         advice = self.members[key].advice if key in self.members else None
         return bool(advice and (advice.parallel or advice.facts.get(WAITS)))
 

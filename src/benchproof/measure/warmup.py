@@ -123,7 +123,7 @@ def _refusals(job: Job) -> Iterator[None]:
 
 
 def refuse_a_harness(job: Job, parts: list[Played]) -> None:
-    """One whose results are not being read."""
+    """Raise `Failed` if the output comes from a harness whose results are not being read."""
     if any(played.times_itself for played in parts):
         return
     outcomes = [one for played in parts for one in sorted(played.outcomes.items())]

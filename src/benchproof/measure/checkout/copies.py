@@ -29,7 +29,7 @@ class Copier:
         return {str(up) for folder in folders for up in (folder, *folder.parents)}
 
     def mirror(self, source: Path) -> None:
-        """Only what differs from an earlier copy is copied. A link at the top is followed."""
+        """Copy what differs from an earlier copy. A link at the top is followed."""
         target = self._root / source.relative_to(self._project)
         if source not in self._done and source.exists():
             self._done.add(source)
@@ -37,7 +37,7 @@ class Copier:
             self._copy(str(source), str(target), source.stat())
 
     def repoint(self, link: Path) -> None:
-        """One of the side's own."""
+        """Repoint one of the side's own links, so that it cannot lead into the working tree."""
         self._link(self._project / link.relative_to(self._root), link, link.readlink())
 
     def _copy(self, source: str, target: str, status: os.stat_result) -> None:
@@ -61,7 +61,7 @@ class Copier:
             shutil.copy2(source, target)
 
     def _link(self, original: Path, link: Path, text: Path) -> None:
-        """It leads where the original does, but never into the working tree."""
+        """Make the link lead where the original does, but never into the working tree."""
         written = Path(os.path.normpath(original.parent / text))
         leads = written
         if not written.is_relative_to(self._project):

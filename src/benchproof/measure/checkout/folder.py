@@ -46,7 +46,7 @@ class Checkout:
         return stamp.build if (stamp := self._read()) else Build()
 
     def reuse(self, key: str) -> bool:
-        """Whether it holds this build, once whatever earlier runs added to it is removed."""
+        """Return whether it holds this build, and if so remove what earlier runs added to it."""
         if not (stamp := self._read()) or stamp.key != key:
             return False
         found = inventory(self.root)
@@ -78,7 +78,7 @@ class Checkout:
             file.unlink()
 
     def products(self, but: Iterable[str]) -> list[str] | None:
-        """The files that git did not put there, if it is a repository."""
+        """List the files that git did not put there, or return None if it is no repository."""
         left_out = (f"--exclude=/{_literal(name)}" for name in but)
         listed = Git(self.root).maybe("ls-files", "-z", "--others", *left_out)
         return None if listed is None else listed.split("\0")[:-1]
@@ -93,7 +93,7 @@ class Checkout:
 
     @property
     def confirmed_ns(self) -> int:
-        """When its build was last known to be up to date."""
+        """Return when its build was last known to be up to date."""
         return self._stamp.stat().st_mtime_ns
 
     def confirm(self) -> None:
@@ -101,7 +101,7 @@ class Checkout:
             os.utime(self._stamp)
 
     def _build_folders(self, found: Inventory, edited: list[str] | None) -> dict[Path, BuildTool]:
-        """Those that can stay. `edited` is None if files came or went."""
+        """Return the build folders that can stay. `edited` is None if files came or went."""
         endings = tuple(os.fsencode(f"/{marker}") for marker in self._tools)
         markers = _paths(path for path in found if path.endswith(endings))
         return {
@@ -131,12 +131,12 @@ def _paths(names: Iterable[bytes]) -> Iterator[Path]:
 
 
 def _literal(name: str) -> str:
-    """As a pattern of git's."""
+    """Escape the name for use as a git pattern."""
     return re.sub(r"[^\w/]", r"\\\g<0>", name)
 
 
 def _outwait(newest_ns: int, probe: Path) -> None:
-    """Until a file that is written gets a later time than any there is, on a coarse clock too."""
+    """Wait until a new file gets a later time than `newest_ns`, even on a coarse clock."""
     for _ in range(_MOST_WAITS):
         probe.touch()
         later = probe.stat().st_mtime_ns > newest_ns
@@ -147,7 +147,7 @@ def _outwait(newest_ns: int, probe: Path) -> None:
 
 
 def _check_out(snapshot: Snapshot, target: Path, kept: Sequence[Path] = ()) -> None:
-    """A repository of its own that borrows objects, so that the user's lists no worktree."""
+    """Check out into a new repository that borrows objects, so the user's lists no worktree."""
     repository, own = snapshot.repository, target / ".git"
     if not (own / "index").exists() or (own / "index.lock").exists() or (own / "reftable").exists():
         remove(target)

@@ -75,7 +75,7 @@ class Git:
         return self.maybe("rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
 
     def records(self, *arguments: str) -> list[str]:
-        """The output of a command that was given `-z`."""
+        """Run a command that was given `-z`, and split its output."""
         return self(*arguments).split("\0")[:-1]
 
     def given(self, **env: str) -> "Git":

@@ -6,7 +6,7 @@ from benchproof.model.history import Commit
 
 
 def first_parents(repository: Repository, commit: str) -> tuple[list[Commit], list[str]]:
-    """The branch as it grew, with each commit's tree."""
+    """Return the commit's first-parent history, oldest first, and each commit's tree."""
     log = ("log", "--no-show-signature", "--first-parent", "--reverse", "-z")
     records = repository.git.records(*log, "--format=%H %T %cI %s", commit, "--")
     fields = [_readable(record).split(" ", 3) for record in records]
@@ -15,9 +15,7 @@ def first_parents(repository: Repository, commit: str) -> tuple[list[Commit], li
 
 
 def path_between(repository: Repository, good: str, bad: str) -> list[str]:
-    """From `good` to `bad`, each a parent of the next, and a first parent wherever one
-    leads there.
-    """
+    """Return a chain of parents from `good` to `bad`, by first parents wherever they lead there."""
     listing = repository.git("rev-list", "--ancestry-path", "--parents", f"{good}..{bad}")
     parents = {commit: rest for commit, *rest in map(str.split, listing.splitlines())}
     if bad not in parents:
@@ -37,7 +35,7 @@ def path_between(repository: Repository, good: str, bad: str) -> list[str]:
 
 
 def merged_branch(repository: Repository, commit: str, parent: str) -> tuple[str, str] | None:
-    """If the commit merges a branch into `parent`: where that began, and its tip."""
+    """Return the fork point and tip of the branch that the commit merges into `parent`, if any."""
     others = [one for one in repository.git("rev-parse", f"{commit}^@").split() if one != parent]
     fork = repository.git.maybe("merge-base", parent, others[0]) if len(others) == 1 else None
     return (fork, others[0]) if fork and fork != others[0] else None

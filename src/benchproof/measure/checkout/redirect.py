@@ -24,7 +24,7 @@ class Arrangement:
 
     variables: dict[str, str] = field(default_factory=dict)
     first: dict[str, str] = field(default_factory=dict)
-    """By search path, a folder that stays at its head even if the command sets the variable."""
+    """Each folder here stays at the head of its search path, even if the command sets that."""
     moved: dict[str, str] = field(default_factory=dict)
     """Folders that both sides would share, each with the side's own."""
     rests_on: list[Path] = field(default_factory=list)
@@ -93,10 +93,8 @@ class Redirect:
         return env | {ROOT: str(self._roots[side])}
 
     def claim(self, setup: Sequence[str]) -> list[Path]:
-        """The ignored paths of the working tree that a build names. From now on they are moved.
-
-        It may write to any of them, and it would then change the user's files.
-        """
+        """Return the ignored paths that a build names, and move them from now on: it may write to
+        them, and would then change the user's files."""
         inner = (found[1].lstrip("/") for word in setup for found in self._inside.finditer(word))
         paths = [
             path
@@ -108,7 +106,7 @@ class Redirect:
         return paths
 
     def command(self, side: Side, command: Command, cwd: Path) -> Command:
-        """`cwd` is the folder of the working tree that it was written for."""
+        """Rewrite for the side a command that was written for `cwd` in the working tree."""
         if isinstance(command, str):
             # Once a script has changed its folder, nobody knows where a relative path starts.
             here, *later = re.split(r"(?=\b(?:cd|pushd) )", self._text(side, command, built=True))
@@ -134,7 +132,7 @@ class Redirect:
         return self._inside.sub(move, text)
 
     def _beside(self, word: str, cwd: Path) -> str:
-        """A path that leaves the project is the same for both sides."""
+        """Make a path that leaves the project absolute, so that it is the same for both sides."""
         original = Path(os.path.normpath(cwd / word))
         leaves = word.startswith("../") and not original.is_relative_to(self._project)
         return str(original) if leaves and os.path.lexists(original) else word

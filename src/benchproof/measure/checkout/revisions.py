@@ -30,7 +30,7 @@ def working_tree(repository: Repository) -> Source:
 
 
 def fork_point(repository: Repository, candidate: Source, branch: str | None) -> Source:
-    """The merge base of the candidate and `branch`, or else the default branch."""
+    """Return the merge base of the candidate and `branch`, or else of the default branch."""
     if candidate.commit is None:
         raise GitError("there is no commit to compare with yet; make one with `git commit`")
     best: Source | None = None
@@ -56,7 +56,7 @@ def fork_point(repository: Repository, candidate: Source, branch: str | None) ->
 
 
 def trailers(repository: Repository, old: Source, new: Source, key: str) -> list[str]:
-    """Its values in the messages of the commits that the candidate adds."""
+    """Return the trailer's values in the messages of the commits that the candidate adds."""
     if not (old.commit and new.commit):
         return []
     # Not git's own %(trailers): squashing moves them out of the last paragraph, and indents them.
@@ -65,7 +65,7 @@ def trailers(repository: Repository, old: Source, new: Source, key: str) -> list
 
 
 def _default_branches(repository: Repository) -> list[str]:
-    """The local one, and those of `origin`, `upstream` and the remote that this branch follows."""
+    """List the default branches: the local one, `origin`'s, `upstream`'s and the followed one's."""
     git = repository.git
     refs = git("for-each-ref", "--format=%(refname) %(symref)", "refs/heads", "refs/remotes")
     targets = dict(line.split(" ") for line in refs.splitlines())

@@ -15,7 +15,6 @@ _SUBMODULE, _LINK = "160000", "120000"
 _KEPT_WORKING_TREES = 3
 
 MadeFolder = Callable[[str], str | None]
-"""As in `Conventions`."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +25,7 @@ class Snapshot:
     commit: str | None
     tree: str
     submodules: dict[str, "Snapshot | None"]
-    """None for one that the user has not initialised."""
+    """A submodule that the user has not initialised maps to None."""
 
     @property
     def git(self) -> Git:
@@ -43,7 +42,7 @@ class Snapshot:
         return f"{self.tree}({inner})"
 
     def files(self) -> dict[str, bool]:
-        """Each with whether it is a link."""
+        """Map each file, also within submodules, to whether it is a link."""
         records = self.git.records("ls-tree", "-r", "-z", self.tree)
         found = {record.partition("\t")[2]: record.startswith(_LINK) for record in records}
         for path, sub in self.submodules.items():
@@ -54,7 +53,7 @@ class Snapshot:
 def take(
     repository: Repository, commit: str | None, store: Path, made: MadeFolder | None = None
 ) -> Snapshot:
-    """Of the commit; or with `made`, of the working tree."""
+    """Take a snapshot of the commit or, given `made`, of the working tree."""
     objects = store / hashlib.sha256(os.fsencode(repository.root)).hexdigest()[:12]
     git = repository.writing_to(objects)
     if made:
@@ -85,7 +84,7 @@ def take(
 
 
 def taken_before(fresh: Snapshot, identity: str | None) -> Snapshot:
-    """The working tree as an earlier snapshot had it, if our store still holds that."""
+    """Return the working tree as an earlier snapshot had it, if our store still holds that."""
     found = re.fullmatch(r"([0-9a-f]{40,64})\(.*\)", identity or "")
     if found and fresh.git.maybe("cat-file", "-e", found[1]) is not None:
         return replace(fresh, tree=found[1])
@@ -95,7 +94,7 @@ def taken_before(fresh: Snapshot, identity: str | None) -> Snapshot:
 def with_files_of(
     baseline: Snapshot, candidate: Snapshot, paths: Sequence[str], must_exist: bool = True
 ) -> Snapshot:
-    """The first with these paths (git pathspecs from the root) as the second has them."""
+    """Return the baseline with these paths (git pathspecs) as the candidate has them."""
     with baseline.git.scratch_index() as git:
         git("read-tree", candidate.tree)
         for path in paths if must_exist else ():
@@ -110,7 +109,7 @@ def with_files_of(
 
 
 def changed_files(old: Snapshot | None, new: Snapshot | None) -> list[str]:
-    """Every file in which they differ, also within submodules."""
+    """List every file in which the snapshots differ, also within submodules."""
     if not (old and new):
         return [name for one in (old, new) if one for name in one.files()]
     names = new.git.records("diff-tree", "-r", "--name-only", "-z", old.tree, new.tree)
@@ -123,7 +122,7 @@ def changed_files(old: Snapshot | None, new: Snapshot | None) -> list[str]:
 
 
 def _forget_older(objects: Path) -> None:
-    """Git touches each object that it needs again, so the others are older than the taking."""
+    """Delete objects older than the kept snapshots: git touches each one that it needs again."""
     takings = sorted(objects.glob("info/taken-*"), key=lambda one: one.stat().st_mtime_ns)
     oldest_ns = takings[-_KEPT_WORKING_TREES:][0].stat().st_mtime_ns
     for file in (*objects.glob("??/*"), *takings):
@@ -132,7 +131,7 @@ def _forget_older(objects: Path) -> None:
 
 
 def _working_tree(git: Git, repository: Repository, made: MadeFolder) -> str:
-    """Starting from a copy of the user's index, so that only changed files are read."""
+    """Write the working tree as a tree, from a copy of the index so only changed files are read."""
     with git.scratch_index(repository.git_dir / "index") as scratch:
         # Files marked assume-unchanged (a lower-case tag) or skip-worktree may well have changed.
         listing = [(record[0], record[2:]) for record in scratch.records("ls-files", "-v", "-z")]
@@ -161,6 +160,6 @@ def _working_tree(git: Git, repository: Repository, made: MadeFolder) -> str:
 
 
 def _installs_and_builds(others: list[str], tracked: Sequence[str], made: MadeFolder) -> list[str]:
-    """Folders with no tracked file that are no part of the change, though nobody ignored them."""
+    """List untracked installs and builds: they are no part of the change, even if not ignored."""
     folders = {f"{found}/" for name in others if (found := made(name))}
     return sorted(f for f in folders if not any(path.startswith(f) for path in tracked))

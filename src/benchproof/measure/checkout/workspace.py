@@ -24,7 +24,7 @@ from benchproof.model.manifest import Side
 _INCIDENTAL = ("_", "OLDPWD", "PWD", "SHLVL")
 _UNUSED_SECONDS = 30 * 86400
 _SIDES = "_/_/_"
-"""Deep enough for `../../../NAME` to stay within the workspace."""
+"""The sides lie deep enough for `../../../NAME` to stay within the workspace."""
 _OURS = (".gitignore", "repository", "objects", "shared", "_")
 
 
@@ -39,13 +39,13 @@ class Workspace:
 
     @property
     def checkouts(self) -> dict[Side, Checkout]:
-        """Their paths are equally long, because a path's length can change a program's speed."""
+        """Both paths are equally long, because a path's length can change a program's speed."""
         names: dict[Side, str] = {"baseline": "a", "candidate": "b"}
         return {side: Checkout(self.folder / _SIDES / n, self.tools) for side, n in names.items()}
 
     @property
     def scratch(self) -> Path:
-        """For the runtimes' own files."""
+        """Return the folder for the runtimes' own files."""
         return self.folder / "shared"
 
     def stand_beside(self, project: Path, neighbours: Iterable[Path]) -> list[Path]:
@@ -70,7 +70,7 @@ class Workspace:
 def workspace(
     project: Path, tools: Sequence[BuildTool], on_wait: Callable[[], None]
 ) -> Iterator[Workspace]:
-    """Held by one invocation at a time."""
+    """Open the project's workspace, which one invocation holds at a time."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "benchproof").resolve()
     name = os.fsencode(project)
     folder = cache / hashlib.sha256(name).hexdigest()[:16]
@@ -111,7 +111,7 @@ def _prune(cache: Path) -> None:
 
 
 def ignored_files(repository: Repository, patterns: Sequence[tuple[Path, str]]) -> list[Path]:
-    """What `include` names, each pattern from its own folder."""
+    """Return the paths that `include` names, matching each pattern from its own folder."""
     found = []
     for folder, pattern in patterns:
         matches = glob.glob(pattern, root_dir=folder, recursive=True, include_hidden=True)  # noqa: PTH207
@@ -127,14 +127,14 @@ def ignored_files(repository: Repository, patterns: Sequence[tuple[Path, str]]) 
 
 
 def state_of(paths: Iterable[Path]) -> list[object]:
-    """It changes with any file in them."""
+    """Return a value that changes with any file in these paths."""
     return [
         (p, p.stat().st_mtime_ns, p.stat().st_size, sorted(inventory(p).items())) for p in paths
     ]
 
 
 def variables() -> list[tuple[str, str]]:
-    """A build can read any of them."""
+    """Return all but the incidental variables, since a build can read any of them."""
     return sorted(pair for pair in os.environ.items() if pair[0] not in _INCIDENTAL)
 
 

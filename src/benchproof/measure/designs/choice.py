@@ -13,7 +13,7 @@ DESIGNS: tuple[type[Design], ...] = (
     mixed.Mixed,
     lockstep.Lockstep,
 )
-"""The first that applies and has no objection is taken, and else `Serial`."""
+"""The first design that applies and has no objection is taken, and otherwise `Serial`."""
 
 
 class Chooser:
@@ -22,7 +22,7 @@ class Chooser:
         self.design: Design = serial.Serial(pairing)
 
     def warm_up(self, watched: Watched) -> Iterator[Event]:
-        """Run each side alone, then choose."""
+        """Run each side alone, then choose the design."""
         pairing, asked, objection = self.pairing, self.pairing.suite.runner.job.design, None
         pairing.warm = yield from warm_up(pairing.suite, watched)
         pairing.one_cpu = any(
@@ -44,7 +44,7 @@ class Chooser:
         yield from self.design.begin()
 
     def follow(self, step: Iterator[Event]) -> Iterator[Event]:
-        """One of the design's steps."""
+        """Take one of the design's steps, and switch to another design if this one is unfit."""
         try:
             yield from step
         except Unfit as unfit:

@@ -27,11 +27,11 @@ class Pairing:
     judges_solo: bool
     """The run's method can judge the mixed design."""
     needs: Callable[[], Needs | None]
-    """The rounds that an open verdict of the mixed design waits for."""
+    """This returns the rounds that an open verdict of the mixed design waits for."""
     jobs: int = 1
     """How many rounds can run at the same time."""
     one_cpu: bool = False
-    """It has never been seen to use more."""
+    """The workload has never been seen to use more than one CPU."""
 
     def find_jobs(self, watched: list[Played], started_ns: int) -> None:
         runner = self.suite.runner
@@ -46,7 +46,7 @@ class Unfit(Exception):
 
 
 class Design(ABC):
-    """Its steps yield events as they happen, and raise `Failed` if the workload fails."""
+    """A way to run rounds. Its steps yield events, and raise `Failed` if the workload fails."""
 
     style: ClassVar[RoundStyle]
     reason = ""
@@ -65,7 +65,7 @@ class Design(ABC):
         return True
 
     def objection(self) -> str | None:
-        """Why it is not safe, from what the warm-up showed."""
+        """Say why the design is unsafe, if the warm-up showed a reason."""
         return None
 
     def begin(self) -> Iterator[Event]:
@@ -73,7 +73,7 @@ class Design(ABC):
 
     @abstractmethod
     def measure(self, most: int) -> Iterator[Event]:
-        """Up to so many more rounds, and whatever checks are due. Raises `Unfit` to give way."""
+        """Run up to `most` rounds and the checks that are due. Raises `Unfit` to give way."""
 
     def finish(self) -> Iterator[Event]:
         """Settle a doubt that is still open when the rounds are over."""
@@ -81,11 +81,10 @@ class Design(ABC):
 
     @property
     def at_once(self) -> int:
-        """How many rounds run at the same time."""
         return 1
 
     def steps_for(self, rounds: int) -> float:
-        """How many times as long as one round so many take, with their checks."""
+        """Return what so many rounds and their checks take, in multiples of one round's time."""
         return math.ceil(rounds / self.at_once)
 
     def _despite(self, collision: str | None) -> Iterator[Note]:

@@ -68,7 +68,7 @@ class Lockstep(Design):
         return self._pairing.jobs
 
     def measure(self, most: int) -> Iterator[Event]:
-        """A doubt might be due to the other rounds, so it is settled without them."""
+        """Run rounds, but one at a time during a doubt, which the other rounds might cause."""
         cpus = self._runner.draw_cpus(1 if self._doubt else min(self.at_once, most))
         slots = [Slot(cpu, self._watch) for cpu in cpus]
         rounds = self._runner.play_all("measurement", self.style, slots)
@@ -111,7 +111,7 @@ class Lockstep(Design):
 
     @property
     def _rounds_a_probe(self) -> int:
-        """While there is no doubt. With one, every round has a probe."""
+        """Return the rounds between probes. During a doubt, every round has a probe instead."""
         return _STEPS_A_PROBE * self.at_once
 
     def _audit(self) -> Iterator[Event]:
@@ -141,14 +141,14 @@ class Lockstep(Design):
                 yield from self._set_doubt(doubt.format(found.reason) if found else None)
 
     def _last_chance(self, probe: Played) -> bool:
-        """The budget has room for a verdict in serial rounds, but not for another vote first."""
+        """Whether the budget allows a verdict in serial rounds, but not another vote first."""
         seconds = sum(usage.wall_ns for usage in probe.usages) / 1e9
         needed = (self._pairing.rounds_to_decide() - len(self._log.probes) + 1) * seconds
         left = self._runner.dispatcher.deadline - time.monotonic()
         return not self._forced and needed < left < needed * _BUDGET_MARGIN + 2 * seconds
 
     def _wall_clock(self, played: Played) -> str | None:
-        """Why the program's own figures would count the other side's turns."""
+        """Say why the program's own figures would count the other side's turns, if they would."""
         if not self._job.kind.reports_cpu_time:
             return _SELF_TIMED if played.times_itself else None
         if not all(map(guards.only_computes, played.usages)):
@@ -167,7 +167,7 @@ class Lockstep(Design):
         yield from self._set_doubt(f"{reason}; --design serial would measure it")
 
     def _unfit(self, reason: str, blind: bool = True) -> Unfit:
-        """The first probe is the last warm-up, which is no fair round."""
+        """Give up lockstep. The first probe is not counted: as the last warm-up, it is unfair."""
         return Unfit(reason, max(len(self._log.probes) - 1, 0), blind)
 
     def _set_doubt(self, reason: str | None) -> Iterator[Event]:

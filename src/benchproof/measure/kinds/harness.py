@@ -47,7 +47,7 @@ class ForeignHarness(Kind):
         self.reports_cpu_time, self.runs_any_subset = tool.reports_cpu_time, tool.filters
 
     def for_rounds(self, programs: Programs) -> Programs:
-        """With short repetitions, since the rounds supply the repeating."""
+        """Ask for short repetitions, since the rounds supply the repeating."""
         short = self.tool.short_variables
         programs = {side: replace(p, env={**short, **p.env}) for side, p in programs.items()}
         return self._fitted(programs, profiled=False)
@@ -62,7 +62,7 @@ class ForeignHarness(Kind):
         return structs.replace(launch, command=command, env=launch.env | added, output_file=printed)
 
     def raw_files(self, folder: Path) -> dict[str, Path]:
-        """The results as they were written, if that is one file, or else what was printed."""
+        """Keep the results as they were written, if that is one file, or else what was printed."""
         return {"output": folder / ("output" if (folder / "output").is_file() else "printed")}
 
     def read(self, folder: Path, program: Program) -> Results:
@@ -76,11 +76,11 @@ class ForeignHarness(Kind):
         return False
 
     def examined_at_once(self, round: Round) -> bool:
-        """It runs as it was typed, even if a program of ours ran it for the verdict."""
+        """An examined harness runs as typed, even if a program of ours ran it for the verdict."""
         return round.own_clock and not round.processes[0].took_turns
 
     def _fitted(self, programs: Programs, profiled: bool) -> Programs:
-        """Unless any side needs a shell, since all must be treated alike."""
+        """Fit the commands to the tool, unless any side needs a shell: all are treated alike."""
         plain = {}
         for side, program in programs.items():
             command = program.command

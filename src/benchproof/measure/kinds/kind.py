@@ -20,10 +20,10 @@ class Subset(NamedTuple):
 
 
 class Kind(ABC):
-    """Each process has a scratch folder of its own, and its results come back through that."""
+    """A kind of workload. Each process returns its results through its own scratch folder."""
 
     format: str | None = None
-    """Of its results, unless they are in our protocol."""
+    """The format of its results, or None if they are in our protocol."""
     asks_for_turns = True
     """Its benchmarks may talk to the launcher."""
     reports_cpu_time = False
@@ -36,7 +36,7 @@ class Kind(ABC):
     loop_ns = 250
     """The most that its harness's own loop adds to the time of a call."""
     may_run_for_a_set_time = True
-    """Nothing is wrong with that, or the user has said to time it anyway."""
+    """Running for a set time is harmless here, or the user has said to time it anyway."""
     relinks = False
     """Its driver follows the fact `FRESH_LAYOUT`."""
     can_be_traced = True
@@ -45,35 +45,35 @@ class Kind(ABC):
     """The measured code runs in the process that a round starts, and not in a server beside it."""
 
     def for_rounds(self, programs: Programs) -> Programs:
-        """As they are run in paired rounds."""
+        """Return the programs as they are run in paired rounds."""
         return programs
 
     def start(self, workload: str, programs: Programs, dispatcher: Dispatcher) -> None:
-        """Before the first round. What it starts may live until `stop`. Raises `Failed`."""
+        """Start what the rounds need, which may live until `stop`. Raises `Failed`."""
         return None
 
     def equip_watch(self, workload: str, programs: Programs, dispatcher: Dispatcher) -> None:
-        """Before a watched warm-up, whose variables the programs have. Raises `Failed`."""
+        """Prepare a watched warm-up, whose variables the programs have. Raises `Failed`."""
         return None
 
     @abstractmethod
     def launch(self, launch: Launch, folder: Path, subset: Subset | None) -> Launch:
-        """One side's part in a round, told where its results go."""
+        """Return one side's launch for a round, told where its results go."""
 
     def play(self, dispatcher: Dispatcher, requests: list[LaunchGroup]) -> list[list[Ended]]:
-        """Rounds at the same time."""
+        """Run these rounds at the same time."""
         return dispatcher.run(requests)
 
     def stop(self) -> None:
-        """After the last round, however the rounds ended."""
+        """Clean up after the last round, however the rounds ended."""
         return None
 
     @abstractmethod
     def raw_files(self, folder: Path) -> dict[str, Path]:
-        """What a run keeps of a process, by the ending of its name there."""
+        """Return the files that a run keeps of a process, by the ending of their names there."""
 
     def read(self, folder: Path, program: Program) -> Results | None:
-        """The figures of a process, unless its raw files are in our protocol."""
+        """Read a process's figures, or return None if its raw files are in our protocol."""
         return None
 
     def excuses(self, folder: Path, program: Program) -> bool:
@@ -81,18 +81,18 @@ class Kind(ABC):
         return False
 
     def refusal(self, output: str) -> str | None:
-        """Why a process that printed this, and wrote no results, must not be timed."""
+        """Say why a process that printed this and wrote no results must not be timed, if so."""
         return None
 
     def needed(self, wanted: set[str], everything: set[str]) -> set[str]:
-        """The benchmarks that must run for the wanted ones to mean what they did."""
+        """Return the benchmarks that must run for the wanted ones to mean what they did."""
         return wanted
 
     def for_profiles(self, programs: Programs) -> Programs:
         return programs
 
     def examined(self, launch: Launch, folder: Path, key: str | None) -> Launch:
-        """Under an instrument that writes to the folder, and looks at one benchmark."""
+        """Adapt the launch for an instrument that writes to the folder and sees one benchmark."""
         return launch
 
     def examined_at_once(self, round: Round) -> bool:

@@ -47,7 +47,7 @@ class Service(Kind):
 
 
 def driven(program: Program, config: Workload, folders: tuple[Path, Path]) -> Program:
-    """A body's file comes from the first of the folders that has it, for both sides."""
+    """Run the service under our driver. Both sides take a body's file from one folder."""
     order = service.ServicePlan(
         serve=program.command,
         ready=config.ready,

@@ -24,7 +24,6 @@ class DrivenSuite(ForeignHarness):
     loop_ns = 1
 
     def __init__(self, tool: Tool, builds: dict[Side, Command], folder: Path) -> None:
-        """The builds write into the folder."""
         super().__init__(tool)
         self._builds, self._folder = builds, folder
 
@@ -39,7 +38,7 @@ class DrivenSuite(ForeignHarness):
         dispatcher.carry_out(*tasks)
 
     def equip_watch(self, workload: str, programs: Programs, dispatcher: Dispatcher) -> None:
-        """With those variables, a build adds what the watching needs."""
+        """Build again: with the watch's variables, a build adds what the watching needs."""
         self.start(workload, programs, dispatcher)
 
     def stop(self) -> None:

@@ -21,7 +21,7 @@ class Executor(Protocol):
     def run_all(
         self, requests: list[LaunchGroup], waiting: Callable[[], None]
     ) -> list[list[Ended]]:
-        """At the same time. `waiting` is called about once a second until they have ended."""
+        """Run the requests at once, calling `waiting` about once a second until they end."""
 
 
 class Launcher:
@@ -73,10 +73,10 @@ class Launcher:
 
 
 class Launchers(ExitStack):
-    """One for each request that runs at the same time."""
+    """A pool with one launcher for each request that runs at the same time."""
 
     def __init__(self, ready: int) -> None:
-        """So many start now, while there is other work to do."""
+        """Start `ready` launchers now, while there is other work to do."""
         super().__init__()
         self._launchers = [self.enter_context(Launcher()) for _ in range(ready)]
 

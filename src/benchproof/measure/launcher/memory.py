@@ -14,7 +14,7 @@ class MemorySampler:
         self._next_ns = 0
 
     def sample(self, pids: list[int], now_ns: int) -> None:
-        """The kernel itself knows the peak of a single process."""
+        """Sample a tree of processes. The kernel itself knows the peak of a single process."""
         if len(pids) < 2 or now_ns < self._next_ns:
             return
         began = time.thread_time_ns()

@@ -24,7 +24,7 @@ class Launch(Struct, frozen=True, kw_only=True):
     stdin: str | None = None
     output: Output = "drain"
     output_file: str | None = None
-    """Takes the place of `output`."""
+    """If set, this file takes the place of `output`."""
 
     @property
     def words(self) -> tuple[str, ...]:
@@ -44,37 +44,37 @@ class Advice(Struct, kw_only=True):
     steady: bool = False
     """Its first call can count as a sample."""
     facts: dict[str, int] = {}
-    """The greatest value that any process has given for each."""
+    """The greatest value that any process has given for each fact."""
     unlike: set[str] = set()
-    """The facts for which they have given more than one value."""
+    """The facts for which processes have given more than one value."""
 
 
 class OwnLoop(Struct, frozen=True, kw_only=True):
     """How the harness is to run the selected benchmarks by itself."""
 
     share: float
-    """Of the time that it usually gives to each."""
+    """The share of its usual time that the harness gives to each benchmark."""
     in_company: bool = False
-    """With the tests before them, and never at the same time as the other side."""
+    """They run after the tests before them, and never at the same time as the other side."""
     stand_in: bool = False
     """The harness would not await a coroutine, so a long loop of ours takes its place."""
 
 
 class Direction(Struct, frozen=True, kw_only=True):
-    """For the benchmarks inside the processes, which go by their keys."""
+    """Orders for the benchmarks inside the processes, which are named by their keys."""
 
     selection: list[str] | None = None
     left_out: frozenset[str] = frozenset()
     own_loop: OwnLoop | None = None
     counted: frozenset[str] = frozenset()
-    """Those whose allocations are to be counted."""
+    """The benchmarks whose allocations are to be counted."""
     advice: dict[str, Advice] = {}
     survey: bool = False
     """Only find out which benchmarks there are, and what they are like."""
     spare_ns: int = 0
     """So much measuring of each benchmark would add little to the cost of its process."""
     cpu: int | None = None
-    """Where samples are taken. The rest of a process may run anywhere."""
+    """The CPU on which samples are taken. The rest of a process may run anywhere."""
     patience: float = 0
     """The seconds for which one side may keep the other waiting."""
 
@@ -83,7 +83,7 @@ class Begun(NamedTuple):
     name: str
     offer: Begin
     insists: bool = False
-    """On having its allocations counted."""
+    """The benchmark insists on having its allocations counted."""
 
 
 class Fault(NamedTuple):
@@ -97,16 +97,16 @@ class Report(Struct):
 
     begun: dict[str, Begun] = {}
     turned_away: dict[str, str] = {}
-    """The names of those that no longer fitted in the process's file."""
+    """The names of the benchmarks that no longer fitted in the process's file."""
     steady: set[str] = set()
     answers: dict[str, int] = {}
-    """By name."""
+    """The answers are keyed by the benchmark's name."""
     queries: dict[str, Queries] = {}
     failed: dict[str, Fault] = {}
     running: dict[str, str] = {}
-    """The names of those that began, and were never heard to end."""
+    """The names of the benchmarks that began, and were never heard to end."""
     skipped: dict[str, tuple[str, str]] = {}
-    """The name of each, and the reason."""
+    """The name of each skipped benchmark, and the reason."""
     remarks: dict[str, str] = {}
     in_runner: bool = False
     out_of_step: str = ""
@@ -121,28 +121,28 @@ class LaunchGroup(Struct, frozen=True, kw_only=True):
     cpu: int | None = None
     watch: bool = False
     watch_files: bool = False
-    """Even if there are several."""
+    """Watch for written files even if there are several launches."""
     lists_code: bool = False
     """A watch fills in `Ended.code`."""
     samples_memory: bool = False
     """A watch fills in `Usage.total_rss_kib`."""
     cpus: int = 1
-    """How many a program can use when it has the machine to itself."""
+    """How many CPUs a program can use when it has the machine to itself."""
     staggered: bool = False
     """They take no turns. The second starts once the first has ended, or has turned out to run
     only benchmarks and to hold nothing that they could share.
     """
     throttled: bool = False
-    """They stand still for two thirds of the time."""
+    """The processes are stopped for two thirds of the time."""
     keep_children: bool = False
     """Let what they leave running, such as a server started by `setup`, live until we end."""
     direction: Direction | None = None
-    """None for a step that is not measured."""
+    """This is None for a step that is not measured."""
 
 
 class Ended(Struct, frozen=True, kw_only=True):
     exit_code: int
-    """Minus the signal's number if one ended it."""
+    """If a signal ended the process, this is minus the signal's number."""
     timed_out: bool
     usage: Usage
     error_tail: str
@@ -154,7 +154,7 @@ class Ended(Struct, frozen=True, kw_only=True):
     """The programs, libraries and named files that its processes were seen with."""
     output_bytes: int = 0
     output: str = ""
-    """How it begins, if it was piped."""
+    """The beginning of the output, if it was piped."""
     overlapped: bool = False
     """It was staggered, and started before the first had ended."""
     report: Report | None = None

@@ -19,7 +19,7 @@ class SchedulerTimes(NamedTuple):
 
 
 def read(path: str) -> bytes:
-    """A small file's bytes, or none if its task has gone."""
+    """Return a small file's bytes, which are empty if its task has gone."""
     if not LINUX:
         return b""
     try:
@@ -40,7 +40,7 @@ def entries(folder: str) -> list[str]:
 
 
 def stat(task: str) -> list[bytes]:
-    """The fields after the task's name, which may itself hold spaces: the state is first."""
+    """Return the fields after the task's name, which may hold spaces. The state is first."""
     return read(f"{task}/stat").rpartition(b") ")[2].split()
 
 
@@ -49,7 +49,7 @@ def main_task(pid: int) -> str:
 
 
 def minor_faults(pid: int) -> int:
-    """Of the main thread alone."""
+    """Count the minor faults of the main thread alone."""
     return int(stat(main_task(pid))[7])
 
 
@@ -65,13 +65,13 @@ def schedule(pid: int) -> SchedulerTimes | None:
 
 
 def schedules(pid: int) -> dict[int, SchedulerTimes]:
-    """Of each of its threads."""
+    """Return the scheduler's times for each thread of the process."""
     threads = (int(task.rpartition("/")[2]) for task in entries(f"/proc/{pid}/task"))
     return {thread: times for thread in threads if (times := schedule(thread))}
 
 
 def family(pid: int) -> Iterator[tuple[int, list[str]]]:
-    """The process and its descendants, each with the folders of its threads."""
+    """Yield the process and its descendants, each with the folders of its threads."""
     tasks = entries(f"/proc/{pid}/task")
     yield pid, tasks
     for task in tasks:
@@ -80,20 +80,20 @@ def family(pid: int) -> Iterator[tuple[int, list[str]]]:
 
 
 def move(pid: int, cpus: Collection[int]) -> None:
-    """All of its threads, unless no CPU is given."""
+    """Pin all the process's threads to these CPUs, unless none is given."""
     for task in entries(f"/proc/{pid}/task") if cpus else ():
         with suppress(OSError):
             os.sched_setaffinity(int(task.rpartition("/")[2]), cpus)
 
 
 def children(parent: int) -> list[int]:
-    """By asking every process, since not every kernel has the `children` file."""
+    """Find the children by asking every process, since not every kernel has a `children` file."""
     folders = [path for path in entries("/proc") if path[6:].isdigit()]
     return [int(path[6:]) for path in folders if stat(path)[1:2] == [b"%d" % parent]]
 
 
 def cpu_ns(pid: int) -> int:
-    """Of all its threads, by the clock that `clock_getcpuclockid` names."""
+    """Return the CPU time of all its threads, by the clock that `clock_getcpuclockid` names."""
     try:
         return time.clock_gettime_ns((~pid << 3) | 2)
     except OSError:
@@ -101,13 +101,13 @@ def cpu_ns(pid: int) -> int:
 
 
 def kibibytes(path: str) -> dict[bytes, int]:
-    """The sizes in a `status` or an `smaps_rollup`."""
+    """Read the sizes in a `status` or an `smaps_rollup` file."""
     rows = (line.split() for line in read(path).splitlines() if line.endswith(b" kB"))
     return {name.removesuffix(b":"): int(size) for name, size, *_ in rows if size.isdigit()}
 
 
 def code_files(pid: int) -> set[str]:
-    """The program and the libraries that it has mapped, and the files among its arguments."""
+    """Return the process's program, its mapped libraries, and the files among its arguments."""
     try:
         maps, folder = Path(f"/proc/{pid}/maps").read_bytes(), Path(f"/proc/{pid}/cwd").readlink()
     except OSError:

@@ -11,10 +11,8 @@ _STRICT = f"trap '_status=$?; [ $_status = {_SIGPIPE} ] || exit $_status' ERR; "
 
 @cache
 def _shell() -> tuple[str, ...]:
-    """People write for bash. dash takes `&>` for a job in the background, and has no pipefail.
-
-    It reads no start-up file, and its `echo` expands escapes as that of `sh` does.
-    """
+    """Prefer bash, which people write for: dash has no pipefail, and takes `&>` for a background
+    job. Bash reads no start-up file here, and its `echo` expands escapes as that of `sh` does."""
     bash = shutil.which("bash", path="/bin:/usr/bin:/usr/local/bin")
     return (bash, "--norc", "-p", "-O", "xpg_echo", "-o", "pipefail") if bash else ("/bin/sh",)
 

@@ -92,7 +92,7 @@ def park(launch: Launch, streams: list[int]) -> Parked:
 
 
 def _executing(words: tuple[str, ...]) -> list[str]:
-    """Through the shell, which searches the command's own PATH and words the errors."""
+    """Go through the shell, which searches the command's own PATH and words the errors."""
     return [SHELL, "-c", 'exec "$@"', "sh", *words]
 
 

@@ -22,7 +22,7 @@ class Streams:
         self._output: int | None = None
         self._log: int | None = None
         self.pipes: set[int] = set()
-        """Our ends, to be drained when they are readable."""
+        """Our ends of the pipes must be drained when they are readable."""
         stdin = os.open(launch.stdin or os.devnull, os.O_RDONLY)
         if launch.output_file:
             self._log = os.open(launch.output_file, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o666)
@@ -41,7 +41,6 @@ class Streams:
 
     @property
     def head(self) -> str:
-        """The beginning of a piped output."""
         return self._head[:_SHOWN_BYTES].decode(errors="replace")
 
     def _pipe(self) -> tuple[int, int]:
@@ -67,7 +66,7 @@ class Streams:
                 self._tail = (self._tail + data[-_TAIL_BYTES:])[-_TAIL_BYTES:]
 
     def close(self) -> tuple[str, str]:
-        """The digest of the output, and the end of the errors or else of the output."""
+        """Close, and return the output's digest and the end of the errors, or else the output."""
         for pipe in self.pipes:
             self.drain(pipe)
         if self._log is not None:

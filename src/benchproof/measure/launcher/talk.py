@@ -22,15 +22,15 @@ class Begin(_Message):
     call_ns: int
     parallel: bool
     at_once: bool = False
-    """It would rather take each sample at the same time as the other side."""
+    """The benchmark would rather take each sample at the same time as the other side."""
     thread: int = 0
-    """One that cannot move itself to the CPU of the samples."""
+    """The id of a thread that cannot move itself to the CPU of the samples."""
     fingerprint: str = ""
-    """Of the code that it runs, if its warm-up was watched and all of that was seen."""
+    """A digest of the code that it runs, if its warm-up was watched and all of that was seen."""
     closed: bool = False
     """The fingerprint also covers all the data that it reads."""
     files: list[str] | None = None
-    """Those of its side whose code it runs, if that is known."""
+    """The side's files whose code the benchmark runs, if they are known."""
     native: bool = False
     """It is machine code, whose speed depends on its address."""
     facts: dict[str, int] = {}
@@ -48,7 +48,7 @@ class BenchmarkFailed(_Message, tag="failed"):
 
 
 class Returned(_Message):
-    """Of what the benchmark returns, if that is always the same."""
+    """A digest of what the benchmark returns, if that is always the same."""
 
     digest: int
 
@@ -67,7 +67,7 @@ class Running(_Message):
 class Withdrawn(_Message):
     key: str
     name: str = ""
-    """Or that of a group."""
+    """The name may also be that of a group."""
     reason: str = ""
 
 

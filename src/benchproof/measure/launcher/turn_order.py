@@ -50,7 +50,7 @@ class _Pipes:
         return max(os.fstat(end).st_mtime_ns for end in self._ends)
 
     def close(self) -> None:
-        """A side that has opened them is told, and one that has not finds them gone."""
+        """Remove the pipes. A side that has opened them is told, and others find them gone."""
         for path, end in zip(self.paths, self._ends, strict=True):
             Path(path).unlink()
             os.write(end, ALONE)
@@ -70,7 +70,7 @@ class Client:
     """A thread that we have pinned for it, and the CPUs that it had."""
 
     def move(self, cpu: int | None) -> None:
-        """With None, back."""
+        """Pin the asking thread to the CPU or, given None, restore the CPUs that it had."""
         with suppress(OSError):  # it may have ended
             if cpu is None and self.moved:
                 (thread, cpus), self.moved = self.moved, None

@@ -31,10 +31,8 @@ class Watcher:
 
     @property
     def busy_share(self) -> float:
-        """One over the CPUs that its work could use.
-
-        Ready tasks share a CPU evenly, so on one they advance just as they would on many.
-        """
+        """Return one over the CPUs that its work could use. Ready tasks share a CPU evenly, so on
+        one they advance just as they would on many."""
         return self._busy_ns / self._work_ns if self._work_ns else 1
 
     def sample(self, now_ns: int) -> None:

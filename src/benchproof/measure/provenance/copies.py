@@ -10,7 +10,7 @@ _LEAST_BYTES = 16  # less is the same by chance
 
 
 def among(files: Iterable[Path], origins: Origins) -> dict[Path, str]:
-    """Those with the name and with the old or the new content of a changed file, and its name."""
+    """Map each file that has a changed file's name and old or new content to that file's path."""
     changed: dict[str, list[str]] = {}
     for name in origins.changed:
         changed.setdefault(name.rpartition("/")[2], []).append(name)

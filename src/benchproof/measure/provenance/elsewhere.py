@@ -15,11 +15,11 @@ _MOST_ENTRIES = 3000
 _SYSTEM = ("/usr/bin", "/usr/sbin", "/bin", "/sbin")
 
 Searched = dict[str, int]
-"""Each with the levels of folders to look into."""
+"""Each folder is mapped to the number of levels to look into."""
 
 
 def places(texts: Iterable[str], env: dict[str, str], conventions: Conventions) -> Searched:
-    """Where the texts point, and where code is looked for."""
+    """Return the places where the texts point, and where code is looked for."""
     texts = [
         re.sub(r"\$[{(]?(\w+)[})]?", lambda found: env.get(found[1], ""), one) for one in texts
     ]
@@ -34,13 +34,13 @@ def places(texts: Iterable[str], env: dict[str, str], conventions: Conventions) 
 
 
 def changed(where: Searched, busy: Iterable[Path], since_ns: int) -> bool:
-    """`busy` folders change all the time, as do those around them, and are not looked at."""
+    """Whether a file is newer, ignoring `busy` folders and their parents, which always change."""
     passed = {up for one in (*busy, Path(tempfile.gettempdir())) for up in (one, *one.parents)}
     return any(_newer({p: n for p, n in where.items() if Path(p) not in passed}, since_ns + 1))
 
 
 def written(where: Searched, ours: Path, since_ns: int, conventions: Conventions) -> dict[str, str]:
-    """The programs and libraries among them, with their digests."""
+    """Return the digest of each program or library written in these places since then."""
     found = {}
     for file in map(Path.resolve, map(Path, _newer(where, since_ns))):
         if not file.is_relative_to(ours) and conventions.is_code(file):

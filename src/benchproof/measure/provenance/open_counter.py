@@ -20,10 +20,8 @@ _SECONDS_A_READ = 0.05  # the kernel keeps only some thousands of events
 
 
 class OpenCounter:
-    """For the folders and every file in them. Without Linux's inotify it counts none.
-
-    The kernel may refuse more folders at some point, so the important ones come first.
-    """
+    """Counts the openings of the folders and their files, or none without Linux's inotify. The
+    kernel may refuse more folders at some point, so the important ones come first."""
 
     def __init__(self, folders: Iterable[str], bytecode: Mapping[str, str]) -> None:
         self._bytecode, self._wanted = bytecode, list(dict.fromkeys(folders))
@@ -47,7 +45,7 @@ class OpenCounter:
         self._ended.set()
 
     def opened(self) -> Counter[Path]:
-        """Since the last call."""
+        """Count the openings since the last call."""
         found = Counter[Path]()
         if self._descriptor >= 0:
             self._read()
@@ -69,7 +67,7 @@ class OpenCounter:
             self.complete &= watch >= 0 or not Path(folder).is_dir()
 
     def _keep_reading(self) -> None:
-        """It also does the closing, which makes a caller wait for the kernel."""
+        """Read events until the end, then close, which would make a caller wait for the kernel."""
         while not self._ended.wait(_SECONDS_A_READ):
             self._read()
         os.close(self._descriptor)

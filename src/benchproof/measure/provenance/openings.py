@@ -19,7 +19,7 @@ _MOST_SEARCHED_BYTES = 1 << 20
 
 class Openings:
     def __init__(self, job: Job, also: Iterable[Path]) -> None:
-        """It `also` counts these files, outside the sides."""
+        """`also` names files outside the sides whose openings are counted too."""
         self._origins, self._known = job.origins, job.conventions
         self.rounds: list[Counter[Path]] = []
         self._names, self._sees_all = set[str](), False
@@ -54,7 +54,7 @@ class Openings:
 
     @cached_property
     def names(self) -> dict[Side, set[str]]:
-        """From each side's root, and without what the warm-up itself has made."""
+        """Return the files that each side opened, from its root, but not those the warm-up made."""
         found: dict[Side, set[str]] = {side: set() for side in SIDES}
         for side, root in self._origins.roots.items() if self._origins else ():
             inside = (str(file).removeprefix(f"{root}/") for file in self.files)
@@ -63,7 +63,7 @@ class Openings:
 
     @cached_property
     def differing(self) -> set[str] | None:
-        """The files that can have made the sides' runs differ. None if that is not known."""
+        """Return the files that can have made the sides' runs differ, or None if unknown."""
         if not (origins := self._origins) or not self.complete:
             return None
         roots, (old, new) = list(origins.roots.values()), self.names.values()
@@ -83,7 +83,7 @@ class Openings:
         return any(file.exists() and file.stat().st_ctime_ns >= began_ns for file in made)
 
     def _felt_unopened(self, origins: Origins, opened: set[str]) -> Iterator[str]:
-        """A link, a submodule, and a file that the code may ask for or find in a listing."""
+        """Yield changed links, submodules, and files that the code may ask for or list."""
         texts: list[bytes] | None = None
         for name in set(origins.changed) - opened:
             paths = [root / name for root in origins.roots.values()]
@@ -97,10 +97,8 @@ class Openings:
                     yield name
 
     def _is_listed(self, origins: Origins, name: str, opened: set[str]) -> bool:
-        """But for the folders that code is loaded from, and for hidden ones, which hold settings.
-
-        An interpreter lists the first, and a runner that looks for tests lists both.
-        """
+        """Whether its folder was listed. Folders of code do not count, nor hidden ones, which hold
+        settings: an interpreter lists the first, and a runner that looks for tests lists both."""
         roots = origins.roots.values()
         folder = next(up for up in Path(name).parents if all((r / up).is_dir() for r in roots))
         code = (Path(file) for file in opened if file.endswith(self._known.interpreted))
@@ -112,7 +110,7 @@ class Openings:
 
 
 def same_file(roots: list[Path], name: str) -> bool:
-    """But for the path of its own side, which is as long as the other's."""
+    """Whether both sides' copies match, apart from their own roots, which are equally long."""
     old, new = (root / name for root in roots)
     with suppress(OSError):
         if old.stat().st_size == new.stat().st_size:
@@ -128,7 +126,7 @@ def _beginning(file: Path) -> bytes:
 
 @contextmanager
 def _trusted_index(root: Path) -> Iterator[None]:
-    """Git reads each file that is as new as its index, whenever a tool asks it for a version."""
+    """Postdate git's index, or git reads each file as new as it when a tool asks for a version."""
     index, times = root / ".git/index", None
     with suppress(OSError):
         times = (state := index.stat()).st_atime_ns, state.st_mtime_ns

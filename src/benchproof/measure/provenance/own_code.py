@@ -34,7 +34,7 @@ class OwnCodeGuard:
 
     @property
     def suspicious(self) -> bool:
-        """Another round would tell whether it reads the working tree."""
+        """Whether the first round opened the working tree. Another would tell if it was the job."""
         return not self._rounds[0].keys().isdisjoint(self._job.off_limits)
 
     def note(self, parts: list[Played]) -> None:
@@ -120,12 +120,12 @@ class OwnCodeGuard:
         return _shared(*self._from_setups)
 
     def _listening(self) -> list[list[servers.Listening]]:
-        """For each side."""
+        """Return the servers that each side has listening."""
         roots = self._job.origins.roots.values() if self._job.origins else ()
         return [servers.servers(root, self._known) for root in roots] or [[], []]
 
     def _daemon(self, _origins: Origins) -> str | None:
-        """The second side has started none of its own, so it has found the first one's."""
+        """Detect a shared daemon: a second side that starts none has found the first one's."""
         known = {one.addresses for side in self._from_setups for one in side}
         started = (
             [one for one in side if one.addresses not in known] for side in self._listening()
@@ -138,7 +138,7 @@ class OwnCodeGuard:
         return None
 
     def _strayed(self) -> str | None:
-        """A file that both sides opened alike in every round, as an editor hardly would."""
+        """Detect a working-tree file opened by both sides each round, as an editor hardly would."""
         # The first round may have read bytecode from a folder that was too new to be watched.
         first, *later = self._rounds or [Counter[Path]()]
         for file in sorted(first.keys() & set(self._job.off_limits)) if later else ():
@@ -171,7 +171,7 @@ class OwnCodeGuard:
         return None
 
     def _copied(self, origins: Origins) -> str | None:
-        """A program that the user built in the working tree."""
+        """Detect that both sides run a program that the user built in the working tree."""
         if not (origins.compiled and self._unreached):
             return None
         copies = [n for n in origins.included if origins.roots["candidate"] / n in self._opened]
@@ -212,7 +212,7 @@ class OwnCodeGuard:
 
 
 def _shared(old: list[servers.Listening], new: list[servers.Listening]) -> list[servers.Listening]:
-    """All of them, unless each side has its own."""
+    """Return all the servers, unless each side has addresses of its own."""
     places = [{address for server in side for address in server.addresses} for side in (old, new)]
     return [] if all(places) and places[0].isdisjoint(places[1]) else [*old, *new]
 

@@ -20,7 +20,7 @@ class Listening(NamedTuple):
 
 
 def left_running(root: Path) -> list[int]:
-    """Only among our own descendants. The launcher adopts those that leave their parents."""
+    """Find the side's processes among our descendants. The launcher adopts any orphans."""
     mark = b"BENCHPROOF_ROOT=" + os.fsencode(root)
     pids = [pid for pid, _ in procfs.family(os.getpid())]
     return [pid for pid in pids[1:] if mark in procfs.read(f"/proc/{pid}/environ").split(b"\0")]
@@ -46,7 +46,7 @@ def servers(root: Path, conventions: Conventions) -> list[Listening]:
 
 
 def addresses_of(pid: int) -> frozenset[str]:
-    """Where it listens."""
+    """Return the ports and socket paths on which the process listens."""
     sockets = set()
     for link in procfs.entries(f"/proc/{pid}/fd"):
         with suppress(OSError):
