@@ -13,7 +13,7 @@ class Stretch(Struct, frozen=True, kw_only=True):
     title: str = ""
     """The first line of `bad`'s message."""
     commits: int = 1
-    """How many lie after `good`, up to and with `bad`."""
+    """How many commits lie after `good`, up to and including `bad`."""
     purpose: Literal["verdict", "search"] = "verdict"
     verdict: str = ""
     """A verdict; for a search, `good` or `bad`; or `skipped`."""
@@ -30,8 +30,8 @@ class Bisection(Struct, frozen=True, kw_only=True):
     benchmark: str | None = None
     metric: str | None = None
     culprits: list[Stretch] = []
-    """Each proved worse than its parent, oldest first."""
+    """The commits that are proved worse than their parents, oldest first."""
     ranges: list[Stretch] = []
-    """Each proved worse as a whole, with no one commit to blame."""
+    """The stretches that are proved worse as a whole, with no one commit to blame."""
     skipped: list[str] = []
     steps: list[Stretch] = []

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from msgspec import Struct
 
 COUNTED = "counted"
-"""The design of their rows."""
+"""The design of the rows whose figures are counted."""
 SIZES = "sizes"
 """The format of a workload that has nothing to run."""
 _MOST_PIECES = 20
@@ -35,16 +35,16 @@ class Queries(Struct, frozen=True):
     """What one side has sent to databases for one benchmark, request or test."""
 
     counts: list[float] = []
-    """For each call."""
+    """The number of queries in each call."""
     statements: dict[str, float] = {}
-    """Without their values, each with how often a call sends it."""
+    """The statements without their values, each with how often a call sends it."""
     places: dict[str, str] = {}
 
 
 def grown(
     old: Mapping[str, float], new: Mapping[str, float], places: Mapping[str, str] = {}
 ) -> list[Piece]:
-    """What has grown most."""
+    """Return the pieces that have grown most."""
     pieces = [Piece(name, old.get(name, 0), new[name], places.get(name, "")) for name in new]
     return largest([one for one in pieces if one.candidate > one.baseline])
 

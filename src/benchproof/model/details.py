@@ -9,11 +9,11 @@ Values = dict[SeriesName, tuple[list[float], list[float]]]
 
 class Details(Struct, frozen=True, kw_only=True):
     values: Values = {}
-    """The baseline's and the candidate's, in the order of the rounds."""
+    """The baseline's and the candidate's values, in the order of the rounds."""
     samples: dict[tuple[str, str | None, str], list[float]] = {}
-    """For a run of one side, by a measurement's `workload`, `benchmark` and `metric`."""
+    """The samples of a one-sided run, by a measurement's `workload`, `benchmark` and `metric`."""
     latencies: dict[SeriesName, tuple[list[float], list[float]]] = {}
-    """Of a service: each side's percentiles, as the medians over its rounds."""
+    """A service's percentiles on each side, as the medians over its rounds."""
     stacks: dict[int, tuple[bytes, bytes]] = {}
     """Both sides' folded stacks, by the index of their explanation."""
     command: str | None = None

@@ -28,7 +28,7 @@ class FunctionChange(Struct, frozen=True, kw_only=True):
     hottest_line: int | None = None
     """The edited line that took the most time."""
     edited_lines: list[str] = []
-    """Of an edited function: each `+` or `-`, the line's number on that side, and its text."""
+    """The edited lines, each as `+` or `-`, the line's number on that side, and its text."""
 
 
 class Site(Struct, frozen=True, kw_only=True):

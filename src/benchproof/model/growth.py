@@ -14,14 +14,14 @@ _LEAST_RANGE, _LEAST_SIZE = 4, 20
 
 class Growth(NamedTuple):
     name: str
-    """With N for the size."""
+    """The benchmarks' name, with N for the size."""
     sizes: tuple[float, float]
     powers: tuple[float, float]
     """The baseline's and the candidate's time grow as N to these, between the two sizes."""
 
 
 def growths(rows: Iterable[Comparison]) -> Iterator[Growth]:
-    """From the largest size, and the nearest that is well below it. Small ones show fixed costs."""
+    """Fit the largest size and the nearest well below it, since small ones show fixed costs."""
     families: dict[tuple[str, str], dict[float, Comparison]] = {}
     for row in rows:
         if (

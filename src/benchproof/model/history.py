@@ -42,12 +42,12 @@ class Change(Struct, frozen=True, kw_only=True):
     since: str
     commit: str
     percent_change: float | None
-    """None for a rise from zero."""
+    """This is None for a rise from zero."""
     worse: bool
     proved: bool
-    """By paired rounds. Otherwise it is a lead."""
+    """Paired rounds have proved the change. Otherwise it is a lead."""
     commits: int = 1
-    """How many it may lie in."""
+    """How many commits the change may lie in."""
     command: str | None = None
     """What would prove a lead, or find a step's commit."""
     low_percent: float | None = None
@@ -100,7 +100,7 @@ class Hole(Struct, frozen=True, kw_only=True):
     command: str | None = None
     """What would judge it."""
     benchmarks: tuple[str, ...] = ()
-    """The only ones that it concerns, unless it concerns the whole workload."""
+    """The benchmarks that it concerns, or none if it concerns the whole workload."""
     error_output: str = ""
 
     def concerns(self, trend: Trend) -> bool:
@@ -118,7 +118,7 @@ class History(Struct, frozen=True, kw_only=True):
     notes: list[str] = []
     holes: list[Hole] = []
     newer_commits: int = 0
-    """How many the branch has after the last one that was measured."""
+    """How many commits the branch has after the last one that was measured."""
 
 
 class StoredFigure(Struct, frozen=True, gc=False):
@@ -148,7 +148,7 @@ class Lack(Struct, frozen=True, kw_only=True):
     side: str = "candidate"
     detail: str = ""
     still_open: tuple[str, ...] = ()
-    """The benchmarks, unless the whole workload is."""
+    """The benchmarks that are open, or none if the whole workload is."""
     error_output: str = ""
 
 
@@ -178,9 +178,8 @@ class Indexed(Struct, frozen=True, kw_only=True):
     """The workloads of tests that it judged, though they have figures only for what was edited."""
 
     def failures(self) -> dict[tuple[str, str], set[str | None]]:
-        """By commit and workload, the benchmarks that failed, with None for the whole. A side is
-        left out where the other's failure may have kept it from running.
-        """
+        """Map each commit and workload to its failed benchmarks, with None for the whole. A side is
+        left out where the other's failure may have kept it from running."""
         commits = {"baseline": self.run.baseline_commit, "candidate": self.run.commit}
         found: dict[tuple[str, str], set[str | None]] = {}
         for workload in self.plans:

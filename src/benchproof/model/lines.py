@@ -18,7 +18,7 @@ _FILLED = re.compile(rb"[^ \t\r\n].*")
 
 
 def numbered(content: bytes) -> Iterator[tuple[int, bytes]]:
-    """Blank lines are skipped, but count."""
+    """Yield each line with its number. Blank lines are skipped, but count."""
     content, number, at = content.removeprefix(codecs.BOM_UTF8), 1, 0
     for line in _FILLED.finditer(content):
         number, at = number + content.count(b"\n", at, line.start()), line.end()
@@ -26,7 +26,7 @@ def numbered(content: bytes) -> Iterator[tuple[int, bytes]]:
 
 
 def shallow(value: _T) -> _T:
-    """The decoded JSON itself. If it is nested too deeply, the error is a decoder's own."""
+    """Return decoded JSON as it is, but raise as a decoder would if it is nested too deeply."""
     level: list[object] = [value]
     for _ in range(MOST_LEVELS + 1):
         # The members of every list and object, many times quicker than a loop would find them.
@@ -53,7 +53,7 @@ def json_object(content: bytes) -> dict[str, Any] | None:
 
 
 def same_json(one: object, other: object) -> bool:
-    """Equal in value and in type, so that 1, 1.0 and true all differ."""
+    """Whether both are equal in value and in type, so that 1, 1.0 and true all differ."""
     if isinstance(one, dict) and isinstance(other, dict):
         return one.keys() == other.keys() and all(same_json(v, other[k]) for k, v in one.items())
     if isinstance(one, list) and isinstance(other, list):

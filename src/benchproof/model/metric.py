@@ -29,7 +29,7 @@ class Metric(NamedTuple):
 
 
 def is_speed(unit: str) -> bool:
-    """A time, or a rate."""
+    """Whether the unit is that of a time or a rate."""
     return unit == "ns" or unit.endswith("/s")
 
 
@@ -52,7 +52,7 @@ def metrics_of(method: Method) -> dict[str, Metric]:
 
 METRICS = metrics_of(CURRENT)
 CUSTOM = "custom:"
-"""Before the name of a figure of a test's own; in rules, also of another tool's metric."""
+"""This prefixes a test's own figures and, in rules, also another tool's metrics."""
 ALLOCATION_METRICS = ("allocations", "allocated_bytes")
 _RATE = re.compile(r"(?i)(/|per[_ ])s(ec(ond)?)?$|throughput|(^|[_ ])([qrtf]ps|score|accuracy)$")
 
@@ -82,11 +82,11 @@ class Reading(Struct, frozen=True, gc=False):
     """The samples in their order, unrounded, where they were taken in turn with another side."""
     group: str | None = None
     traits: Metric | None = None
-    """From another tool. Ours are in `METRICS`."""
+    """Only another tool's readings have traits. Ours are in `METRICS`."""
     at_once: bool = False
     """Each of the turns ran at the same time as the other side's."""
 
     @property
     def source(self) -> str:
-        """The name of what must run to give this reading."""
+        """Return the name of what must run to give this reading."""
         return self.pipeline or self.benchmark

@@ -25,13 +25,13 @@ class Figure(Struct, frozen=True, omit_defaults=True, gc=False):
     traits: Metric
     value: float
     samples: tuple[float, ...] = ()
-    """From inside that process, sorted."""
+    """The sorted samples from inside that process."""
     span: tuple[float, float] | None = None
     """The tool's own interval around the value."""
     method: str = ""
     """Figures that differ in this are not compared."""
     key: str | None = None
-    """If the name alone does not tell it apart."""
+    """A key is set only if the name alone does not tell the benchmark apart."""
     group: str | None = None
     turns: tuple[float, ...] = ()
     """The repetitions in their order, if they were taken in turn with another side's."""
@@ -61,7 +61,7 @@ class Reported(NamedTuple):
 
 
 class Results(Struct, kw_only=True, omit_defaults=True):
-    """Of one file, or of a folder that a tool writes as a whole."""
+    """The results in one file, or in a folder that a tool writes as a whole."""
 
     format: str = ""
     source: str = ""
@@ -74,12 +74,12 @@ class Results(Struct, kw_only=True, omit_defaults=True):
     skipped: list[str] = []
     warnings: list[str] = []
     environment: str | None = None
-    """Where the tool runs each benchmark in several."""
+    """This is set where the tool runs each benchmark in several environments."""
     advice: str = ""
     """How to get more values from this tool."""
 
     def __post_init__(self) -> None:
-        """Also when a stored file is decoded, which then fails."""
+        """Refuse absurd values, also when a stored file is decoded."""
         for figure in self.figures:
             if figure.value and not _LEAST < figure.value < _MOST:
                 raise ValueError(f"{figure.benchmark} cannot have the value {figure.value}")

@@ -54,7 +54,7 @@ def all_rows(analysis: Analysis) -> list[Comparison]:
 
 
 def written_findings(analysis: Analysis) -> Iterator[Finding]:
-    """Read back from the format's three lists."""
+    """Read the findings back from the format's three lists."""
     for whole in analysis.regressions:
         if "wall" in whole.kind:
             old, new = whole.baseline_wall_ns, whole.candidate_wall_ns
@@ -118,7 +118,6 @@ def _row(
 
 
 def finding_key(row: Comparison) -> str:
-    """The key of the finding that a comparison gives."""
     if row.benchmark is None and row.metric in WHOLE:
         return WHOLE[row.metric][2]
     if is_speed(row.unit) and row.metric not in ("first_call", "p99", "ready"):
@@ -127,7 +126,7 @@ def finding_key(row: Comparison) -> str:
 
 
 def ranked_rows(analysis: Analysis) -> list[tuple[PriorityItem, Comparison | None]]:
-    """Each item of the ranking, with the comparison that it stands for."""
+    """Pair each item of the ranking with the comparison that it stands for."""
     ordered = sorted(all_rows(analysis), key=lambda row: (row.gates, fails(row)))
     rows: dict[tuple[str, str], list[Comparison]] = {}
     for row in reversed(ordered):
