@@ -30,7 +30,7 @@ def command_of(manifest: Manifest) -> str | None:
 
 
 def arguments_for(entry: WorkloadEntry, manifest: Manifest) -> str:
-    """The arguments that make `check` or `bisect` measure one workload of a stored run."""
+    """Return the arguments that make `check` or `bisect` measure one workload of a stored run."""
     if not entry.commands:  # imported
         return shlex.join(["--format", entry.name, "--", "COMMAND"])
     if isinstance(asked := manifest.invocation, Check):

@@ -47,7 +47,7 @@ def _told(alike: list[FailureRow], analysis: Analysis) -> FailureText:
 
 
 def wholly_failed(analysis: Analysis) -> set[str]:
-    """The workloads of which a failure left no figure."""
+    """Return the workloads of which a failure left no figure."""
     failed = {one.workload for one in analysis.failures}
     failed -= {row.workload for row in analysis.comparisons}
     return failed - {row.workload for row in analysis.measurements}

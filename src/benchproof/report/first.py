@@ -11,7 +11,7 @@ from benchproof.units import format_quantity
 
 
 def first_to_fix(analysis: Analysis) -> tuple[PriorityItem, Comparison] | None:
-    """By the ranking. But users feel a time first, and allocations only through time or memory."""
+    """Pick by rank, but times first: users feel allocations only through time or memory."""
     found = [(item, row) for item, row in ranked_rows(analysis) if row and fails(row)]
     slower = {(row.workload, row.key) for _, row in found if row.metric == "time"}
     places = {one.component: one.rank for one in analysis.priority.components}

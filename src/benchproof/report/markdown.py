@@ -137,7 +137,7 @@ def _failures(analysis: Analysis) -> Iterator[str]:
 
 
 def _block(lines: list[str]) -> str:
-    """Indented, so that nothing in it can end it."""
+    """Make a code block by indenting, so that nothing in it can end it."""
     return _within("text", (f"    {plain(line).plain}" for line in lines), len(lines))
 
 

@@ -7,12 +7,12 @@ from benchproof.units import format_quantity
 
 
 def risen(analysis: Analysis) -> list[Comparison]:
-    """The rows whose parts are worth naming."""
+    """Return the regressed rows whose parts are worth naming."""
     return worst_first(r for r in analysis.comparisons if r.pieces and r.verdict == "regressed")
 
 
 def cause(row: Comparison) -> str:
-    """Without a full stop."""
+    """Describe the piece that grew most, in a sentence without a full stop."""
     piece = row.pieces[0]
     old, new = (format_quantity(value, row.unit) for value in (row.baseline, row.candidate))
     if row.metric == "queries":

@@ -78,7 +78,7 @@ class ProgressDisplay:
             self._console.print(status)
 
     def _tell_findings(self, progress: Progress) -> None:
-        """As they are proved, where the rest of the run may take much longer."""
+        """Print findings as they are proved, since the rest of the run may take much longer."""
         moved = (
             r for r in progress.comparisons if r.gates and r.verdict in ("regressed", "improved")
         )

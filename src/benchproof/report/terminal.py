@@ -43,7 +43,7 @@ def _heading(analysis: Analysis) -> Text:
 
 
 def _table(analysis: Analysis, width: int | None, verbose: bool) -> Iterator[Text]:
-    """Of many rows, those that have changed or look so, and one line for the rest."""
+    """Yield the table; of many rows, those that changed or look so, and one line for the rest."""
     rows = every = all_rows(analysis) if verbose else telling_rows(analysis)
     suite = any(row.benchmark for row in rows) and analysis.kind in ("check", "race", "bisect")
     if len(rows) > (_MOST_SUITE_ROWS if suite else _MOST_ROWS) and not verbose:

@@ -16,7 +16,7 @@ _CAUSE_LINES, _LAST_LINES = 4, 12
 
 
 def plain(text: str, style: str = "") -> Text:
-    """Never markup, and never a control character that a terminal would obey."""
+    """Make text with no markup, and no control character that a terminal would obey."""
     shown = (c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
     return Text("".join(shown), style)
 
@@ -32,13 +32,13 @@ def in_words(error: Exception) -> str:
 
 
 def output_lines(output: str) -> list[str]:
-    """What a process printed, without its colours."""
+    """Split what a process printed into lines, without its colours."""
     lines = _COLOURS.sub("", output).expandtabs().strip("\r\n").splitlines()
     return [plain(line).plain for line in lines]
 
 
 def excerpt(output: str) -> list[str]:
-    """Its end, after the first lines that speak of an error: a page of usage may follow those."""
+    """Return the output's first error lines and its end, since a page of usage may lie between."""
     lines = output_lines(output)
     causes = [line for line in lines[:-_LAST_LINES] if _ERROR.search(line)][:_CAUSE_LINES]
     return [*causes, *(["..."] if causes else []), *lines[-_LAST_LINES:]]

@@ -66,13 +66,13 @@ def headline(history: History) -> str:
 
 
 def gravity(trend: Trend) -> float:
-    """How much worse it is now. A time outranks allocations, which users do not feel."""
+    """Return how much worse it is now. A time outranks allocations, which users do not feel."""
     size = worse_by(trend.since_best_percent, trend.higher_is_better) if trend.worse_now else 0
     return size / 100 if trend.metric in ALLOCATION_METRICS else size
 
 
 def standing_sentence(trend: Trend) -> str:
-    """Of one that is worse now."""
+    """Say how far a trend that is worse now lies from its best level."""
     best, percent = (trend.best_commit or trend.worse_now[0].since)[:10], trend.since_best_percent
     size = "up from zero" if percent is None else f"{format_percent(percent)}%"
     return f"{size} since its best level, which was at {best}."

@@ -36,7 +36,7 @@ def visible(text: str) -> str:
 
 
 def anchors(names: Iterable[tuple[str | None, ...]]) -> Iterator[str]:
-    """Made from the name alone, so that a link finds the same row in the next report."""
+    """Make anchors from the names alone, so that a link finds the same row in the next report."""
     seen: Counter[str] = Counter()
     for name in names:
         anchor = f"row-{hashlib.sha256(ascii(name).encode()).hexdigest()[:8]}"
@@ -60,7 +60,7 @@ def _environment() -> Environment:
 
 
 def _verbatim(text: str) -> Markup:
-    """With its lines and tabs, which a command needs to be the same one when it is pasted."""
+    """Escape text but keep its lines and tabs, which a command needs when it is pasted."""
     return escape("".join(c if c in "\n\t" else visible(c) for c in text))
 
 

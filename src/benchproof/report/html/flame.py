@@ -23,7 +23,7 @@ class _Frame:
     name: str
     parent: int
     times: list[float]
-    """The baseline's and the candidate's, with what it calls."""
+    """The baseline's and the candidate's time, including what the frame calls."""
 
 
 def flame(
@@ -66,7 +66,7 @@ def flame(
 
 
 def _frame_of(cause: FunctionChange, frames: list[_Frame]) -> int:
-    """0 if there is none. A native frame has its program in place of its file."""
+    """Return the cause's frame, or 0. A native frame has its program in place of its file."""
     for name in (f"{cause.function} ({cause.file})", f"{cause.function} ("):
         if own := [at for at, frame in enumerate(frames) if f"{frame.name} (".startswith(name)]:
             return max(own, key=lambda at: abs(frames[at].times[1] - frames[at].times[0]))

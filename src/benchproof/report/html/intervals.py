@@ -14,10 +14,10 @@ _TICKS = [digit * 10.0**power for power in range(-2, 3) for digit in (1, 2, 5)]
 
 
 class IntervalBar(NamedTuple):
-    """Places, in percent of the axis's width."""
+    """The positions of a bar's parts, in percent of the axis's width."""
 
     band: tuple[float, float]
-    """Within the threshold."""
+    """The band covers the changes that are within the threshold."""
     ends: tuple[float, float] | None
     estimate: float
     beyond: bool
@@ -25,7 +25,7 @@ class IntervalBar(NamedTuple):
 
 
 class Axis:
-    """Linear near zero and logarithmic beyond, so that one huge change leaves the rest readable."""
+    """An axis, linear near zero and logarithmic beyond, so a huge change hides no others."""
 
     def __init__(self, rows: Sequence[Comparison]) -> None:
         thresholds = [row.threshold_percent for row in rows if row.threshold_percent > 0]

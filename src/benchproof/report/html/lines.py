@@ -26,7 +26,7 @@ _MOST_TESTS = 5
 class Cell(NamedTuple):
     text: str
     value: float
-    """To sort by."""
+    """The table is sorted by this value."""
 
 
 class ComparisonLine(NamedTuple):
@@ -94,7 +94,7 @@ def measurement_lines(analysis: Analysis, details: Details) -> Iterator[Measurem
 
 
 def _worsening(row: Comparison) -> float:
-    """To sort by, so that a rate that has fallen lies with the times that have risen."""
+    """Return a sort key that puts a rate that has fallen with the times that have risen."""
     percent = row.mean_percent_change if row.tail else row.percent_change
     return worse_by(1e9 if percent is None else percent, row.higher_is_better)
 

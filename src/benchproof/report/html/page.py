@@ -26,7 +26,7 @@ _ERROR_LINES = 40
 
 
 def render_page(analysis: Analysis, details: Details) -> str:
-    """One self-contained HTML file, to be written as UTF-8."""
+    """Render one self-contained HTML file, to be written as UTF-8."""
     rows = worst_first(all_rows(analysis))
     axis = Axis(rows)
     comparisons = list(comparison_lines(rows, axis, analysis, details))

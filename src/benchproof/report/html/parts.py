@@ -27,8 +27,6 @@ class Cause(NamedTuple):
 
 
 class Part(NamedTuple):
-    """A chart, a table, or both."""
-
     title: str = ""
     remark: str = ""
     chart: Chart | None = None
@@ -40,7 +38,7 @@ class Part(NamedTuple):
 
     @property
     def columns(self) -> list[int]:
-        """The indexes of the columns that have something in them."""
+        """Return the indexes of the columns that have something in them."""
         return [at for at in range(len(self.header)) if any(row[at] for row in self.rows)]
 
 
@@ -51,7 +49,7 @@ class Section(NamedTuple):
 
 
 def section(anchor: str, title: str, *parts: Part) -> list[Section]:
-    """A list of the one section, or an empty list if no part has anything to show."""
+    """Return a list of the one section, which is empty if no part has anything to show."""
     filled = [part for part in parts if part.rows or part.chart]
     return [Section(anchor, title, filled)] if filled else []
 
@@ -72,7 +70,7 @@ def before_and_after(old: float | None, new: float | None, unit: str) -> str:
 
 
 def scaled(lists: Iterable[Sequence[float]], unit: str) -> tuple[list[list[float | None]], str]:
-    """For an axis: all in the unit in which the largest is written, and that unit's name."""
+    """Convert all values to the unit in which the largest is written, and return its name too."""
 
     def suffix(value: float) -> str:
         return format_quantity(value, unit).partition(" ")[2]

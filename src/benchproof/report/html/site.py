@@ -51,13 +51,13 @@ class _Line(NamedTuple):
     found: str
     facts: str
     standing: str
-    """Empty unless it is worse now."""
+    """This is empty unless the trend is worse now."""
     changes: list[_Told]
     chart: Chart
 
 
 def linked_folders(history: History) -> list[str]:
-    """The run folders whose reports the site would link to, the most wanted first."""
+    """Return the run folders whose reports the site would link to, the most wanted first."""
     changes = [change for trend in history.trends for change in trend.worse_now]
     changes += [change for trend in history.trends for change in reversed(trend.changes)]
     return list(dict.fromkeys(change.folder for change in changes if change.folder))
@@ -68,7 +68,7 @@ def report_name(folder: str) -> str:
 
 
 def render_site(history: History, reports: Container[str] = ()) -> dict[str, str]:
-    """Each file's name and content, to be written as UTF-8. `reports` are the folders with one."""
+    """Return each file's name and UTF-8 content. `reports` are the folders that have a report."""
     trends = [trend for trend in history.trends if trend.points]
     trends.sort(key=lambda trend: (_KINDS.index(_kind(trend, history)), -gravity(trend)))
     commits = {one.commit: one for one in history.commits}
@@ -200,7 +200,7 @@ def _label(change: Change) -> str:
 
 
 def _sparkline(across: Sequence[float], values: Sequence[float | None], gaps: set[int]) -> str:
-    """An SVG path. Each stretch starts with a dot, so that a lone point shows."""
+    """Draw an SVG path. Each stretch starts with a dot, so that a lone point shows."""
     known = [value for value in values if value is not None]
     low, high = min(known, default=0), max(known, default=0)
     span = max(high - low, abs(low) * LEAST_SPAN) or 1
