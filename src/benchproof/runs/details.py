@@ -20,7 +20,7 @@ _MOST_CHARTS, _MOST_VALUES = 2000, 500
 
 
 def details_of(run_state: RunState, folder: Path, analysis: Analysis) -> Details:
-    """`analysis` is the run's own. The command is left to the caller."""
+    """Gather a report's details from the run's own `analysis`; the caller adds the command."""
     series = [one for state in run_state.workloads.values() for one in state.usable()]
     compared = {
         _series_of(row): (row.workload, row.key, row.metric) for row in analysis.comparisons
@@ -54,7 +54,7 @@ def details_of(run_state: RunState, folder: Path, analysis: Analysis) -> Details
 
 
 def _series_of(row: Comparison) -> tuple[str, str | None, str]:
-    """A function's row has the figures of its first test."""
+    """Return the key of the row's series, which for a function is that of its first test."""
     key = row.key
     if key and row.tests:
         key = series_key("" if key == row.tests[0] else key, row.tests[0])
@@ -62,7 +62,7 @@ def _series_of(row: Comparison) -> tuple[str, str | None, str]:
 
 
 def compared_values(baseline: Run, candidate: Run, analysis: Analysis) -> Values:
-    """Of the worst rows of a `compare`, each thinned evenly to what a chart can show."""
+    """Return the values of a `compare`'s worst rows, thinned evenly to what a chart can show."""
     found: Values = {}
     for row in worst_first(analysis.comparisons)[:_MOST_CHARTS]:
         sides = []
@@ -80,7 +80,7 @@ def _typical(rounds: list[Sequence[float]]) -> list[float]:
 
 
 def _stacks(folder: Path, one: Explanation) -> tuple[bytes, bytes] | None:
-    """Those of the profiler that named the functions, where two were tried."""
+    """Read both sides' folded stacks, from the profiler that named the functions."""
     files = {PurePosixPath(name).name: name for capture in one.captures for name in capture.files}
     wanted = [f"{one.profiler}.{side}.folded" for side in SIDES]
     if not all(name in files for name in wanted):

@@ -16,13 +16,11 @@ from benchproof.model.wire.receipt import Domain
 
 DOMAIN = Domain(direct_execution=False, host_profiler=True)
 SUFFIX = " (instructions)"
-"""For the counted twin of a workload that is timed as well."""
+"""This ends the name of the counted twin of a workload that is also timed."""
 
 
 def variants(rules: list[Rule]) -> list[tuple[str, bool]]:
-    """The ways in which a workload runs: for each, what its name gains and whether it is
-    counted.
-    """
+    """Return each way in which a workload runs: its name's suffix, and whether it is counted."""
 
     def gates(metric: str) -> bool:
         series = Series(workload="", benchmark=None, metric=metric, traits=METRICS[metric])
@@ -39,7 +37,7 @@ def variants(rules: list[Rule]) -> list[tuple[str, bool]]:
 
 
 def under_valgrind(job: Job) -> Job:
-    """Counts do not feel the machine's noise, so there is nothing to gain from lockstep."""
+    """Count the job's instructions, serially: counts feel no noise, so lockstep gains nothing."""
 
     def wrap(launch: Launch, _side: Side, folder: Path) -> Launch:
         return cachegrind.counted(launch, folder)

@@ -16,7 +16,7 @@ from benchproof.store.raw_files import RawFiles
 
 
 def take_in(round: Round, runner: Runner, raw: RawFiles, secrets: Secrets) -> Round:
-    """Raises `Failed` if any of it cannot be used. Nothing else ever writes a raw file."""
+    """Store the round's raw files, as nothing else does. Raises `Failed` if one is unusable."""
     job, failures, processes = runner.job, [], []
     for process in round.processes:
         folder, kept = runner.folder(round.number, process.side), {}

@@ -14,7 +14,7 @@ from benchproof.store.writer import RunWriter
 def finish_whole(
     writer: RunWriter, ending: Ending, settings: Settings, shards: list[RunState] | None = None
 ) -> Result:
-    """Once the shards lie in the folder. Unless their states are given, they are verified."""
+    """Seal a run whose shards lie in its folder. They are verified unless `shards` is given."""
     with uninterrupted(deliver=False):
         if shards is None:
             found = shard_manifests(writer.folder, writer.manifest)

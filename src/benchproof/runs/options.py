@@ -39,7 +39,7 @@ class CheckOptions(RunOptions, total=False):
 
 
 def spelled_out(function: Callable[_P, _T]) -> Callable[_P, _T]:
-    """Its `**options` become keywords of their own: `help` lists them, and others are refused."""
+    """Turn a function's `**options` into keywords, so `help` lists them and others are refused."""
     *named, options = inspect.signature(function).parameters.values()
     keywords = [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
@@ -61,7 +61,7 @@ def folder_of(options: RunOptions) -> Path:
 
 
 def asked_for(command: str | Sequence[str] | None, options: RunOptions, root: Path) -> Check:
-    """As a run stores it."""
+    """Return the command and its options in the form that a run stores."""
     here, stdin, config = folder_of(options), options.get("input"), options.get("config")
     return Check(
         directory=os.path.relpath(here, root),

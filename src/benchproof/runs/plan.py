@@ -46,10 +46,10 @@ class Plan:
     shard: Shard | None = None
     suite_files: SuiteFiles | None = None
     can_begin_again: bool = False
-    """With other `suite_files`."""
+    """Whether the run may start again with other `suite_files`."""
 
     def part(self, index: int, count: int) -> "Plan":
-        """One of so many shards."""
+        """Return the plan for one of `count` shards."""
         shard = Shard(index=index, count=count, plan=self._digest)
         return dataclasses.replace(self, workloads=share(self.workloads, shard), shard=shard)
 
@@ -65,7 +65,7 @@ class Plan:
         return Secrets.of(commands, *environments)
 
     def manifest(self) -> Manifest:
-        """Of a new run, which has no folder yet."""
+        """Make the manifest of a new run, which has no folder yet."""
         settings, hidden = self.settings, self.secrets
         workloads = [replace(hidden.record(entry), name=entry.name) for entry in self.workloads]
         return Manifest(
@@ -94,6 +94,6 @@ class Plan:
 
 
 def placed(manifest: Manifest, folder: Path) -> Manifest:
-    """Just before it is written there."""
+    """Stamp the manifest with its folder and the time, just before it is written there."""
     now = datetime.now(UTC).isoformat(timespec="microseconds")
     return replace(manifest, root=str(folder), created=now)

@@ -22,7 +22,7 @@ def waiting(listener: Listener | None) -> Callable[[], None]:
 
 @contextmanager
 def our_turn(here: Path, listener: Listener | None) -> Iterator[dict[str, str]]:
-    """Gives the variable by which a measured command that is benchproof itself does not wait."""
+    """Lock the repository, and yield the variable that lets a nested benchproof skip the lock."""
     found = Git(here).maybe("rev-parse", "--git-common-dir")
     repository = found and (here / found).resolve()
     if not repository or os.environ.get(_HOLDER) == str(repository):

@@ -23,7 +23,7 @@ class Replay:
 
 
 def replay(folder: Path, manifest: Manifest) -> Replay:
-    """Its own journal only, and none of its shards'."""
+    """Replay the run's own journal, without those of its shards."""
     done = Replay(
         RunState(manifest), RawFiles(folder, manifest), list(read_journal(folder, manifest))
     )

@@ -22,7 +22,7 @@ class Result:
 
     @property
     def name(self) -> str:
-        """As a command takes it: the id of a stored run, or else the folder."""
+        """Return what a command calls the run: its id if it is stored, or else its folder."""
         stored = self.folder.parent.parts[-2:] == (layout.STORE, layout.RUNS)
         return shlex.quote(self.folder.name if stored else os.path.relpath(self.folder))
 

@@ -29,10 +29,8 @@ Paths = Place | Sequence[Place]
 
 
 def open_side(places: Paths, here: Path, format: str | None, gating_only: bool = False) -> Run:
-    """A stored run if one has this name, and else result files.
-
-    With `gating_only`, a very large file loses the metrics that only inform.
-    """
+    """Open the stored run of this name, or else result files. With `gating_only`, a very large file
+    loses the metrics that only inform."""
     names = names_of(places)
     if len(names) == 1 and _is_run(names[0], here):
         return open_run(names[0], here)[0]
@@ -61,7 +59,7 @@ def names_of(places: Paths) -> list[str]:
 
 
 def _is_run(name: str, here: Path) -> bool:
-    """True also of a name that means nothing at all, so that the error lists the stored runs."""
+    """Whether the name is a run's. An unknown name counts, so its error lists the stored runs."""
     path = here / name
     if path.is_file() and path.name in (
         layout.MANIFEST,
@@ -82,7 +80,7 @@ def _is_run(name: str, here: Path) -> bool:
 
 
 def _is_foreign(folder: Path) -> bool:
-    """Another tool's results may well be called run.json."""
+    """Whether the folder is another tool's, whose results may well be called run.json too."""
     return not (folder / layout.JOURNAL).exists()
 
 
@@ -116,7 +114,7 @@ def read_files(names: list[str], here: Path, format: str | None) -> list[Results
 
 
 def _named_by_environment(results: Results) -> Results:
-    """Or one environment's slowdown would be pooled with the others' figures."""
+    """Add the environment to each name, so that its slowdown is not pooled with the others."""
     ending = f" [{results.environment}]" if results.environment else ""
     return replace(
         results,

@@ -27,8 +27,6 @@ from benchproof.store.seal import Seal
 
 @dataclass(frozen=True)
 class Verification:
-    """What was checked."""
-
     run_id: str
     folder: Path
     processes: int
@@ -53,7 +51,7 @@ def open_run(name: str | os.PathLike[str], here: Path) -> tuple[Run, Verificatio
 
 
 def verified(folder: Path, manifest: Manifest) -> Verified:
-    """The checks go from the particular to the general, so that an error names the true culprit."""
+    """Check a run from the particular to the general, so that an error names the true culprit."""
     refuse_links_out(folder)
     seal = Seal(folder)
     files = len(seal.unchecked)
