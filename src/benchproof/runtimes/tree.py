@@ -43,6 +43,6 @@ class Tree:
             return file.read(_MOST_CHARACTERS)
 
     def files(self, name: str, content: str = "") -> list[Path]:
-        """Those that match both regular expressions."""
+        """Return the files whose path and content match these regular expressions."""
         named = (path for path in self._files if re.fullmatch(name, path.as_posix()))
         return [path for path in named if not content or re.search(content, self.text(path))]

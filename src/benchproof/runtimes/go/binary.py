@@ -23,18 +23,18 @@ class GoTest(NamedTuple):
     """What the user's `go test` command says."""
 
     folder: str
-    """For this side's binaries."""
+    """The folder for this side's binaries."""
     go: str
     packages: list[str]
     build_flags: list[str]
     test_flags: list[str]
     bench: str
     calls: int
-    """Of a repetition, if the user has chosen them, and else 0."""
+    """The calls in a repetition, or 0 unless the user has chosen them."""
     duration_ns: int
-    """Of a repetition, if the user has chosen it, and else 0."""
+    """The length of a repetition, or 0 unless the user has chosen it."""
     repetitions: int
-    """0 unless the user has chosen their number."""
+    """This is 0 unless the user has chosen a number."""
     both_ways: bool
 
 
@@ -59,7 +59,7 @@ def relinked(order: GoTest, package: Package) -> Package:
 
 @cache
 def _relinked(given: str, package: Package) -> str:
-    """With its functions at other addresses. Both sides of a round draw the same ones."""
+    """Link the test binary with shuffled functions. Both sides of a round draw the same order."""
     from benchproof.runtimes.go.layouts import layout_flags
 
     order, seed = GoTest(*json.loads(given)), len(os.environ["BENCHPROOF_PADDING"]) + 1
@@ -78,7 +78,7 @@ def all_cpus() -> int:
 
 @cache
 def on_one_cpu(folder: str) -> set[str]:
-    """The names that the survey has seen under `-cpu=1`."""
+    """Return the names that the survey has seen under `-cpu=1`."""
     file = Path(folder, _ON_ONE_CPU)
     return set(file.read_text("utf-8").split()) if file.exists() else set()
 
@@ -90,7 +90,7 @@ def note_on_one_cpu(order: GoTest, name: str) -> None:
 
 
 def cpus_of(order: GoTest, name: str) -> int:
-    """Go adds their number to a name, unless it is 1. A name may end in a number of its own."""
+    """Read the CPU count that Go adds to a name unless it is 1. A name's own number is no count."""
     if name in on_one_cpu(order.folder):
         return 1
     lists = [flag.partition("=")[2] for flag in order.test_flags if flag.startswith("-test.cpu=")]

@@ -69,11 +69,9 @@ class Declarations:
     def behind(
         self, benchmark: str, run: Iterable[Declaration]
     ) -> tuple[set[Declaration], set[Declaration]]:
-        """What may run or be read, and beside it the functions that those only name.
-
-        Coverage leaves out the files of tests, so whatever those name is taken to run. A function
-        that is only named can run in a later call, and decides what its caller allocates.
-        """
+        """Return what a benchmark may run or read, and the functions that those only name. Coverage
+        leaves out the files of tests, so whatever those name is taken to run. A function that is
+        only named can run in a later call, and decides what its caller allocates."""
         used, named = set[Declaration](), set[Declaration]()
         pending = [*run, *self._at_start, *self._named.get(benchmark.encode(), ())]
         while pending:

@@ -138,7 +138,7 @@ class _Repetitions:
         os.close(theirs)
 
     def advance(self) -> None:
-        """Until it has written one more result, which is left in the pipe; or else to its end."""
+        """Run until one more result is written, which is left in the pipe, or else to the end."""
         while written := os.read(self._pipe, 65536):
             self._output += written
             if self._held and written.rstrip(b" \t") == self._name.encode():

@@ -28,7 +28,7 @@ def relink(file: Path, program: Program, seed: int, folder: Path) -> dict[str, s
 
 
 def _padded(go: str, cwd: Path, draws: Random, folder: Path) -> Path:
-    """An overlay that adds a function of some length after each of the project's files."""
+    """Write an overlay that adds a function of some length after each of the project's files."""
     module = subprocess.run([go, "list", "-m"], cwd=cwd, capture_output=True, text=True).stdout
     listing = [go, "list", "-e", "-f", _LISTING, *(f"{name}/..." for name in module.split())]
     added: dict[str, str] = {}

@@ -41,7 +41,7 @@ class _Look(NamedTuple):
 
 
 def as_go_does(order: GoTest, package: Package, keys: list[str], turns: Turns) -> None:
-    """Those that only keep the others company come with no facts."""
+    """Run the benchmarks in Go's own loop. Those that only keep others company have no facts."""
     assert turns.own_way
     before: list[str] = []
     for key in keys:
@@ -67,7 +67,7 @@ def as_go_does(order: GoTest, package: Package, keys: list[str], turns: Turns) -
 
 
 def _follow(process: subprocess.Popen[bytes]) -> tuple[str, list[_Look]]:
-    """What it prints, and its threads' times until its last result."""
+    """Return what the process prints, and its threads' times until its last result."""
     assert process.stdout
     printed, looks, last = b"", list[_Look](), 0
     while True:
@@ -86,7 +86,7 @@ def _follow(process: subprocess.Popen[bytes]) -> tuple[str, list[_Look]]:
 
 
 def _last_result(printed: str, looks: list[_Look]) -> str:
-    """Without its company's, and less the time for which others had its CPU."""
+    """Keep only the last result, less the time for which other programs had its CPU."""
     lines = printed.splitlines(keepends=True)
     results = [at for at, line in enumerate(lines) if re.search(r"\d\t\s*[\d.]+ \S", line)]
     if results and (timed := _TIME.search(lines[results[-1]])) and len(looks) > 1:

@@ -30,7 +30,7 @@ def applies(rerun: Rerun) -> bool:
 
 
 def probed(rerun: Rerun) -> Wrap:
-    """Builds each side's test binary. Both make the same number of calls."""
+    """Build each side's test binary for profiling. Both make the same number of calls."""
     order = order_of(rerun.job.programs["candidate"], rerun.scratch)
     named = QUALIFIED.fullmatch(rerun.row.benchmark or "")
     assert order and named and rerun.time
@@ -73,7 +73,7 @@ def parse(text: str, places: Places) -> Profile:
 
 
 def _build(rerun: Rerun, order: GoTest, package: str, side: Side) -> str:
-    """Returns the package's folder."""
+    """Build the side's test binary, and return the package's folder."""
     place = {side: rerun.job.programs[side].cwd}
     flags = [flag for flag in order.build_flags if flag != "-trimpath"]
     listing = (order.go, "list", *flags, "-f", "{{.Name}} {{.Dir}}", package)

@@ -21,11 +21,11 @@ _SETTING = re.compile(rb"(?m)^(?:go |toolchain |godebug ).*|^\s+\w+=\w+$")
 _BLOCK = re.compile(r"(?m)^(.*)/([^/]*):(\d+)\.\d+,\d+\.\d+ \d+ [1-9]\d*$")
 
 Run = Callable[[str, str, str], bool]
-"""Runs a binary's benchmark with one more flag, and says whether that went well."""
+"""A function that runs a binary's benchmark with one more flag, and says whether that went well."""
 
 
 class Fingerprints:
-    """Of one package's benchmarks."""
+    """The fingerprints of one package's benchmarks."""
 
     def __init__(self, go: list[str], package: str, records: Path, root: Path, run: Run) -> None:
         """`go` is the program, and then its build flags. `records` begins our files' paths."""
@@ -49,7 +49,7 @@ class Fingerprints:
         ]
 
     def build(self) -> None:
-        """Before the warm-up, in which the tool's own files would look like the benchmarks'."""
+        """Build before the warm-up, in which the tool's files would look like the benchmarks'."""
         go, *flags = self._go
         flags += ["-cover", f"-coverpkg={','.join(self._folders)}", f"-o={self._covered}"]
         if self._changed:  # if it fails, every benchmark is reached
@@ -58,7 +58,7 @@ class Fingerprints:
             )
 
     def of(self, name: str) -> dict[str, object]:
-        """What to tell the launcher."""
+        """Return what to tell the launcher about the code that the benchmark runs."""
         if not self._changed:
             return {"fingerprint": self._whole}
         profile = self._records.with_suffix(".coverage")

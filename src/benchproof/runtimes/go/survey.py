@@ -44,10 +44,8 @@ class _Timing(NamedTuple):
 
 
 def survey(order: GoTest, package: Package, turns: Turns) -> int:
-    """Counts the benchmarks, and runs the tests.
-
-    One call, and then many, tell the loop from what comes before it.
-    """
+    """Count the benchmarks, and run the tests. One call, and then many, tell the loop from what
+    comes before it."""
     order = _without_fatal(order, package, turns)
     chosen = any(flag.startswith("-test.cpu=") for flag in order.test_flags)
     usual = [] if chosen else [f"-test.cpu={all_cpus()}"]
@@ -93,7 +91,7 @@ def survey(order: GoTest, package: Package, turns: Turns) -> int:
 
 
 def _without_fatal(order: GoTest, package: Package, turns: Turns) -> GoTest:
-    """Those that have hung or crashed. Older releases of Go have no flag that skips one."""
+    """Leave out benchmarks that hung or crashed. Older releases of Go have no flag to skip one."""
     prefix = f"{package.path}."
     fatal = {key.removeprefix(prefix) for key in turns.left_out if key.startswith(prefix)}
     if not fatal:
@@ -124,7 +122,7 @@ class _Progress:
 def _fingerprints(
     order: GoTest, package: Package, names: list[str]
 ) -> dict[str, dict[str, object]]:
-    """If the warm-up is watched. One process runs a benchmark with every number of CPUs."""
+    """Take fingerprints if the warm-up is watched. One process covers every number of CPUs."""
     if WATCH not in os.environ:
         return {}
     found = fingerprints_of(order, package)
@@ -159,7 +157,7 @@ def _timings(
     show: bool,
     hear: Callable[[str], None] = lambda _line: None,
 ) -> dict[str, _Timing]:
-    """Each benchmark's last repetition."""
+    """Run the benchmarks, and return the timing of each one's last repetition."""
     found, lines, name, prints, began = {}, [], "", False, time.perf_counter_ns()
     with start(order, package, bench, length, flags, subprocess.PIPE) as process:
         assert process.stdout

@@ -14,7 +14,7 @@ _OF_THE_BUILD = "META-INF/maven/"
 
 
 def watch(job: Job, program: Program, folder: Path) -> dict[str, str]:
-    """A folder of classes needs none of this, since each is a file that is opened."""
+    """Log the classes loaded from jars. In a folder of classes, each is a file seen opened."""
     products = job.origins and job.origins.products
     if not any(name.endswith(".jar") for name in products or ()) or re.search(
         r"[\s:'\"]", str(folder)

@@ -28,7 +28,7 @@ _CLASS_PATH = ("-cp", "-classpath", "--class-path")
 
 class JmhCommand(NamedTuple):
     java: list[str]
-    """With its options."""
+    """The `java` command, with its options."""
     class_path: str
     arguments: list[str]
 
@@ -44,7 +44,7 @@ def format_of(program: Program) -> str | None:
 
 
 def in_turns(job: Job, scratch: Path) -> Job | None:
-    """None without a `javac` that can make our plug-in for this JMH."""
+    """Make a JMH job take turns, or return None if no `javac` can build our plug-in for it."""
     if type(job.kind) is not ForeignHarness or job.kind.format != "jmh" or job.wrap:
         return None
     folder, programs = Path(tempfile.mkdtemp(dir=scratch)), Programs()

@@ -60,7 +60,7 @@ class _Iteration(NamedTuple):
 
 
 class _Ended(Exception):
-    """The fork has, before its time."""
+    """The fork has ended before its time."""
 
 
 class _Line:
@@ -74,7 +74,7 @@ class _Line:
         self.heard: list[str] = []
 
     def listen(self) -> None:
-        """Nothing is heard once JMH has ended."""
+        """Wait for a message and put it in `heard`, which is empty once JMH has ended."""
         text = b""
         while not text.endswith(b"\n"):
             if select.select([self._up], [], [], _POLL_SECONDS)[0]:
@@ -90,7 +90,7 @@ class _Line:
 
 
 class _Fork:
-    """It is held from its first message on, but while one of these methods runs."""
+    """A JVM that is held from its first message on, except while one of these methods runs."""
 
     def __init__(self, line: _Line) -> None:
         pid, *stages, method, self.mode, threads = line.heard[1:9]
@@ -142,7 +142,7 @@ def own_share(took: float, worked: float, queued: float) -> float:
 def _busiest(
     before: dict[int, procfs.SchedulerTimes], after: dict[int, procfs.SchedulerTimes]
 ) -> tuple[int, int]:
-    """How long the thread that did most has been on a CPU, and how long it waited for one."""
+    """Return how long the busiest thread was on a CPU, and how long it waited for one."""
     since = ((now, before.get(thread, (0, 0))) for thread, now in after.items())
     return max(((now[0] - old[0], now[1] - old[1]) for now, old in since), default=(0, 0))
 
@@ -196,7 +196,7 @@ class _Side:
         return (*start, MAIN, *order.arguments, *ours)
 
     def _figures(self, found: Results) -> Iterator[Figure]:
-        """JMH's own give what its profilers have counted."""
+        """Yield our timings, and from JMH's own results what its profilers have counted."""
         for taken in self._taken.values():
             values = tuple(figure.value for figure in taken)
             yield replace(taken[0], value=median(values), turns=values)
@@ -254,7 +254,7 @@ class _Side:
             taken.append(one.figure if parallel else one.scaled(one.own))
 
     def _warm_up(self, fork: _Fork) -> tuple[_Iteration, _Iteration]:
-        """Returns the ends of its last third."""
+        """Warm the fork up, and return the iterations at both ends of the last third."""
         chosen = "-wi" in self._given or not fork.warm_ups
         ns = fork.warm_ns if "-w" in self._given else _WARM_ITERATION_NS
         seen = [fork.warm(ns)] if fork.warm_ups else [fork.measure(ns)]
@@ -266,7 +266,7 @@ class _Side:
         return seen[len(seen) * 2 // 3 - 1], seen[-1]
 
     def _at_length(self, fork: _Fork) -> Figure:
-        """For the audit. Beside the other side, it is charged its own part of the time."""
+        """Take a long sample for the audit. Beside the other side, only its own time counts."""
         turns, share = self._turns, (self._turns.own_way or {})["share"]
         with turns.own_turn():
             procfs.move(fork.pid, host.usable_cpus())
@@ -276,7 +276,7 @@ class _Side:
 
 
 def _settled(seen: list[_Iteration]) -> bool:
-    """In its last third it has become no faster, and the compilers have had little to do."""
+    """Whether its last third has become no faster, and the compilers have had little to do."""
     third, spent = len(seen) // 3, seen[-1].at_ns - seen[0].at_ns
     if not third or spent < JVM.warm_up:
         return False

@@ -28,7 +28,7 @@ _STARTS = (".init_array", ".fini_array", ".preinit_array", ".tdata", ".init", ".
 
 
 class Unreadable(Exception):
-    """It is of another kind, too large, or there is no objdump."""
+    """The file is of another kind or too large, or there is no objdump."""
 
 
 class _Section(NamedTuple):
@@ -36,7 +36,7 @@ class _Section(NamedTuple):
     end: int
     name: str
     offset: int | None
-    """In the file, if it has content."""
+    """The section's position in the file, if it has content."""
     is_code: bool
 
 
@@ -73,14 +73,14 @@ class Image:
         self.digest = cache(self._digest)
 
     def roots(self, shared: Iterable[str]) -> list[int]:
-        """Where anything outside can begin, given the exported names that matter."""
+        """Return the addresses where outside code can enter, given the exports that matter."""
         starts = (one.start for one in self._sections if one.name in _STARTS)
         entry = [self._entry] if self.is_program else []
         return [*entry, *starts, *(self.exported[name] for name in sorted(shared))]
 
     @cached_property
     def names(self) -> dict[int, set[str]]:
-        """All that each function goes by. Empty if the file is stripped."""
+        """Return all the names of each function, or none if the file is stripped."""
         found: dict[int, set[str]] = {}
         for symbol in _SYMBOL.finditer(self._dump("-t")):
             if (start := int(symbol[1], 16)) in self.functions:
@@ -99,7 +99,7 @@ class Image:
         )
 
     def _digest(self, *roots: int, into_code: bool) -> str:
-        """Of all that they lead to. Without `into_code`, a function stands for its name."""
+        """Digest all that the roots lead to. Without `into_code`, a function counts by its name."""
         numbers, pending, hash = dict[int, int](), list[int](), blake2b()
 
         def place(address: int) -> object:
@@ -167,7 +167,7 @@ class Image:
 
     @cached_property
     def _bounds(self) -> list[int]:
-        """Where pieces of data begin. One without a name ends where something else points."""
+        """Find where pieces of data begin. One without a name ends where something else points."""
         symbols = (
             m for m in _SYMBOL.finditer(self._dump("-t")) if "O" in m[2] and m[3][:2] != ".t"
         )

@@ -32,7 +32,7 @@ def link_again(file: Path, seed: int, folder: Path) -> bool:
 
 
 def _pad(seed: int, folder: Path) -> bool:
-    """`R` keeps a section that nothing uses, but binutils before 2.36 do not know it."""
+    """Assemble padding. `R` keeps an unused section, but binutils before 2.36 do not know it."""
     sizes = [16 * (seed >> 3 * at & 15) + 16 for at in range(len(_SECTIONS))]
     for flags in ("axR", "ax") if shutil.which("as") else ():
         pairs = zip(_SECTIONS, sizes, strict=True)

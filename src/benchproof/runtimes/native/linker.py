@@ -34,7 +34,7 @@ def main() -> None:
 
 
 def link_again(file: Path, folder: Path) -> bool:
-    """Only a file that is just as the linker left it, since a later step would be missed."""
+    """Relink a file, only if it is as the linker left it, since a later step would be missed."""
     if not (record := _record(file, folder)).exists():
         return False
     words, cwd, told = json.loads(record.read_text())

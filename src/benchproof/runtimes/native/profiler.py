@@ -26,7 +26,7 @@ _BODY = re.compile(r"BenchmarkFunction::model<.*")
 
 
 def stretches(script: str) -> list[tuple[str, str]]:
-    """When each benchmark began and ended, in their order."""
+    """Return when each benchmark began and ended, in the order in which they ran."""
     found: dict[str, tuple[str, str]] = {}
     for time, stack in _SAMPLE.findall(script):
         if body := _BODY.search(stack):

@@ -22,7 +22,7 @@ _UNKNOWN_TO_VALGRIND = re.compile(r"%zmm|%k\d")  # so it takes another way than 
 
 
 def alike(built: Built) -> Basis | None:
-    """Nothing that differs can be called."""
+    """Return `moved_code` if nothing that differs between the two builds can be called."""
     with suppress(Unreadable, OSError):
         if _same_behind_roots(*(Image(file, _MOST_CODE) for file in built[:2])):
             return "moved_code"
@@ -30,7 +30,7 @@ def alike(built: Built) -> Basis | None:
 
 
 def executed(builds: Sequence[Built], run: RunUnder) -> Executed | None:
-    """By running both under valgrind. None if that cannot tell."""
+    """Compare the code that both builds run under valgrind. Return None if that cannot tell."""
     try:
         images = [[Image(file, _MOST_CODE_FOR_A_FINDING) for file in one[:2]] for one in builds]
     except (Unreadable, OSError):
@@ -54,13 +54,13 @@ def _same_behind_roots(old: Image, new: Image) -> bool:
 
 
 def _traced(launch: Launch, folder: Path) -> Launch:
-    """Not callgrind, which puts a function down to its caller if the stack was switched."""
+    """Use cachegrind: callgrind puts a function down to its caller if the stack was switched."""
     output = f"--cachegrind-out-file={str(folder).replace('%', '%%')}/%p.out"
     return launch.under("valgrind", *_TRACING.split(), output)
 
 
 def _counts(folder: Path) -> Counter[str]:
-    """Each function's instructions, in all processes."""
+    """Sum each function's instructions over all processes."""
     counts, function = Counter[str](), ""
     for output in folder.glob("*.out"):
         for line in output.read_text(errors="replace").splitlines():
@@ -86,7 +86,7 @@ def _same_where_run(old: Image, new: Image, run: set[str]) -> bool:
 
 
 def _functions(image: Image) -> dict[tuple[str, str], int]:
-    """Where each begins, by its name and by what it does."""
+    """Return where each function begins, keyed by its name and by what it does."""
 
     def target(to: int, start: int) -> object:
         return to - start if image.function_at(to) == start else image.digest(to, into_code=False)

@@ -11,7 +11,7 @@ _SECTION = re.compile(r"(?m)^(\.\S+) +(\d+) +(\d+)$")
 
 
 def pieces(file: Path) -> Counter[str]:
-    """Its symbols, with the sections that are not loaded; of a stripped one, all its sections."""
+    """Return the size of each symbol and unloaded section or, if stripped, of every section."""
     found = Counter[str]()
     constants = 0
     for size, kind, name in _SYMBOL.findall(_ask(file, "nm", "-S", "-C", "-t", "d")):

@@ -22,7 +22,7 @@ class _Map(msgspec.Struct):
 
 
 def pieces(file: Path) -> Counter[str]:
-    """The characters that each source has in it."""
+    """Count the characters that each source has in the bundle, by its source map."""
     with suppress(OSError, ValueError, LookupError, msgspec.DecodeError):
         found = msgspec.json.decode(Path(f"{file}.map").read_bytes(), type=_Map)
         return _shares(found, file.read_text(errors="replace").split("\n"))
@@ -43,7 +43,7 @@ def _shares(found: _Map, lines: list[str]) -> Counter[str]:
 
 
 def _numbers(segment: str) -> Iterator[int]:
-    """In base 64, five bits to a digit and the lowest first. The very lowest is the sign."""
+    """Decode base 64 with five bits to a digit, the lowest first. The very lowest is the sign."""
     value = shift = 0
     for digit in map(_DIGITS.__getitem__, segment):
         value, shift = value | (digit % _MORE) << shift, shift + _BITS

@@ -15,7 +15,7 @@ _HARNESSES = re.compile(rf"\b({'|'.join(_NAMES)})\b".encode())
 
 
 def driven(program: Program) -> Program:
-    """Any other program is returned as it is."""
+    """Preload our driver where a harness may run. Any other program is returned as it is."""
     folders = (program.cwd, *program.cwd.parents)
     texts = [file.read_bytes() for up in folders if (file := up / "package.json").is_file()]
     installed = any((up / "node_modules" / name).exists() for up in folders for name in _NAMES)
@@ -25,7 +25,7 @@ def driven(program: Program) -> Program:
 
 
 def watch(job: Job, program: Program, _folder: Path) -> dict[str, str]:
-    """A harness's processes record what they run anyway."""
+    """Make a plain command record what it runs. A harness's processes do so anyway."""
     edited = any(re.search(r"\.[cm]?[jt]sx?$", name) for name in job.changed)
     plain = not (program.for_suites or job.kind.format)
     return requiring("reach.cjs", program.env) if edited and plain else {}

@@ -29,7 +29,7 @@ class Totals(NamedTuple):
 
 
 def allocations(rerun: Rerun) -> None:
-    """The totals are graded as unpaired runs are. Sites are looked for only if something grew."""
+    """Grade the totals as unpaired runs are graded, and look for sites if something grew."""
     grew = (
         rerun.row.unit != "ns"
         and rerun.row.metric != "instructions"
@@ -72,7 +72,7 @@ def _totals(rerun: Rerun) -> Totals:
 
 
 def _sites(rerun: Rerun) -> list[Site]:
-    """Those that grew most. For peak memory, by what is alive at the peak."""
+    """Return the sites that grew most; for peak memory, by what is alive at the peak."""
     folders = rerun.play(probed(rerun, "sites"), rerun.style)
     if not all(_captures(folder) for folder in folders.values()):
         raise _missing(rerun)
@@ -143,7 +143,7 @@ def _site(rerun: Rerun, side: Side, name: str, file: str, line: int) -> Frame | 
 
 
 def _captures(folder: Path) -> list[tuple[Path, int]]:
-    """Each with the number of calls that it covers."""
+    """Return each capture with the number of calls that it covers."""
     return [(path, int(path.suffixes[-2][1:])) for path in sorted(folder.glob("*.memray"))]
 
 

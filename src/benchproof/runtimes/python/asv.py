@@ -10,7 +10,7 @@ from benchproof.measure.program import Program
 
 
 def driven(program: Program) -> Program:
-    """Any other program is returned as it is."""
+    """Replace `asv run` by our driver. Any other program is returned as it is."""
     variables, words = plain_words(program.command)
     env = program.env | variables
     if words[1:4] == ["-m", "asv", "run"]:
@@ -24,7 +24,7 @@ def driven(program: Program) -> Program:
 
 
 def _python_beside(asv: str, cwd: Path, env: dict[str, str]) -> str:
-    """That of the environment whose asv was named, and else the one on PATH."""
+    """Return the Python of the environment whose asv was named, or else the one on PATH."""
     if "/" in asv and (beside := (cwd / asv).with_name("python")).exists():
         return str(beside)
     return "python" if shutil.which("python", path=env.get("PATH", os.defpath)) else "python3"

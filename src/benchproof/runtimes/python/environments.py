@@ -25,9 +25,9 @@ MARKERS = ("pyvenv.cfg", "conda-meta")
 INSTALLING = r"pip[\d.]*|uv|poetry|pdm|pipenv"
 POINTERS = ("VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT")
 RUNNERS = ("poetry", "pdm", "pipenv")
-"""Their `run` looks for an environment that they have made before."""
+"""The `run` command of these tools looks for an environment that they have made before."""
 OWN = ".benchproof-env"
-"""Holds the dependencies that a side was given, in the folder whose files asked for them."""
+"""This folder holds a side's own dependencies, beside the files that asked for them."""
 
 _QUESTION = """import sys; sys.path = [folder for folder in sys.path if folder]
 import json, sysconfig
@@ -39,7 +39,7 @@ print(json.dumps([sys.executable, sys.prefix, sysconfig.get_path("scripts"), pac
 
 
 class Python(NamedTuple):
-    """What one of the user's says of itself."""
+    """What one of the user's interpreters says of itself."""
 
     program: str
     prefix: str
@@ -85,7 +85,7 @@ def arrange(place: Workplace) -> Arrangement:
 
 
 def python_of(place: Workplace) -> Python:
-    """The one that the commands name, or else that of their environment, or the one on PATH."""
+    """Return the Python that the commands name, or that of their environment, or that on PATH."""
     names = (Path(word).name for word in place.words)
     named = (place.program(name) for name in names if re.fullmatch(r"(python|pypy)[\d.]*", name))
     started = Path(place.program(Path(place.words[0]).name) or "/").with_name("python")
@@ -109,7 +109,7 @@ def create(layer: Path, python: Python) -> None:
 
 
 def share(layer: Path, python: Python) -> None:
-    """Let it see the user's packages after its own, and run the user's scripts."""
+    """Let the layer see the user's packages after its own, and run the user's scripts."""
     for folder in layer.glob("lib/*/site-packages"):
         line = "".join(f"; site.addsitedir({one!a})" for one in python.packages)
         (folder / "zz-shared.pth").write_text(f"import site{line}\n")
@@ -134,7 +134,7 @@ def _starts(head: bytes, home: Path) -> bool:
 
 
 def _in_environments(place: Workplace) -> list[str]:
-    """The Pythons of those that the commands or PATH name, or that lie beside the workload."""
+    """List the Pythons of environments named by the commands or PATH, or beside the workload."""
     folders = [
         *place.words,
         *place.env.get("PATH", "").split(os.pathsep),
@@ -156,7 +156,7 @@ def _number(text: str) -> str:
 
 @lru_cache(maxsize=64)
 def _ask(sides: Sides, program: str) -> Python | None:
-    """Once in an invocation. None if it does not work, which its own use will show."""
+    """Ask a Python about itself, once. Return None if it fails, which its own use will show."""
     with suppress(OSError, ValueError, IndexError):
         done = subprocess.run([program, "-BEc", _QUESTION], cwd=sides.project, capture_output=True)
         return Python(*json.loads(done.stdout.splitlines()[-1]))

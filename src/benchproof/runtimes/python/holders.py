@@ -17,7 +17,7 @@ _LEAST_BYTES, _LEAST_SHARE, _MOST = 4096, 0.1, 5
 
 
 def holders(rerun: Rerun) -> list[Holder]:
-    """Those that hold more on the candidate, when its work is done."""
+    """Return the objects that hold more memory on the candidate, when its work is done."""
     folders = rerun.play(probed(rerun, "holders"), rerun.style)
     old, new = (_read(folders[side], rerun.root(side)) for side in SIDES)
     growths = {key: size - old.get(key, (0, 0))[1] for key, (_, size) in new.items()}
@@ -49,7 +49,7 @@ def _read(folder: Path, root: Path) -> dict[tuple[str, str, str], tuple[int, int
 
 
 def _edit(rerun: Rerun, file: str, name: str) -> str | None:
-    """An edited line that names it, best in a function. Or else an edited function that does."""
+    """Find an edited line that names it, best in a function, or an edited function that does."""
     word = re.compile(rf"\b{re.escape(last_name(name))}\b".encode())
     found: list[tuple[bool, bool, int, str]] = []
     for changed in sorted(

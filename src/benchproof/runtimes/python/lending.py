@@ -14,12 +14,12 @@ _PYTEST_FILES = "pytest.toml .pytest.toml pytest.ini .pytest.ini pyproject.toml 
 _TOX_TABLES = ("testenv", "env_run_base", "tool.tox.env_run_base")
 _PLUGIN = "_benchproof_pytest"
 _LENT = Path(__file__).with_name("lent")
-"""For the end of PYTHONPATH. Nothing in it runs unless it is imported."""
+"""This folder goes at the end of PYTHONPATH. Nothing in it runs unless it is imported."""
 
 
 @cache
 def libraries() -> str:
-    """The folder from which another interpreter can borrow our memray, or "" if we have none."""
+    """Return the folder from which another Python can borrow our memray, or "" if we have none."""
     memray = find_spec("memray")
     return str(Path(memray.origin).parents[1]) if memray and memray.origin else ""
 

@@ -78,10 +78,8 @@ def _stacks(rerun: Rerun, side: Side, folder: Path) -> Profile:
 
 
 def frame_of(rerun: Rerun, side: Side, name: str, file: str, line: int) -> Frame | None:
-    """None for the machinery of imports and of our own, whose time is its caller's.
-
-    A negative `line` is any line of the function, whose name may then be only the last part.
-    """
+    """Return None for the import machinery and our own code, whose time is its caller's. A negative
+    `line` is any line of the function, whose name may then be only the last part."""
     if _OURS.search(file):
         return None
     if line < 0:

@@ -48,7 +48,7 @@ def alone(job: Job, benchmark: str) -> Job | None:
 
 
 def _targets(program: Program) -> list[Executable] | None:
-    """None unless all that have benchmarks are criterion's."""
+    """List cargo's bench executables, or return None unless all with benchmarks are criterion's."""
     if not (words := _words(program.command)):
         return None
     env, at = program.env | plain_words(program.command)[0], words.index("bench") + 1
