@@ -22,7 +22,7 @@ _TOLERANCE = 1e-9
 
 
 def read_analysis(path: str | os.PathLike[str]) -> Analysis | None:
-    """From the file, or the folder that holds it. None if it is absent or is no analysis."""
+    """Read the file, or the one in this folder. Return None if it is absent or no analysis."""
     file = Path(path, layout.ANALYSIS) if Path(path).is_dir() else Path(path)
     record = json_object(_content(file)) if file.is_file() else None
     if record is None or record.get("schema") != SCHEMA:
@@ -31,7 +31,7 @@ def read_analysis(path: str | os.PathLike[str]) -> Analysis | None:
 
 
 def required_analysis(path: Path) -> Analysis:
-    """For a report, which must say why it has nothing to show, or less than the file holds."""
+    """Read an analysis for a report, saying why if it cannot be read or rows are left out."""
     record = required_object(_content(path), RunFolderError, f"{path} is no analysis: ")
     analysis = read_record(Analysis, record) if record.get("schema") == SCHEMA else None
     if analysis is None:

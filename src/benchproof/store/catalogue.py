@@ -15,7 +15,7 @@ _SHORTEST_PREFIX = 4
 
 
 def check_label(label: str | None) -> None:
-    """Refuse one by which `find_run` could never find the run."""
+    """Refuse a label by which `find_run` could never find the run."""
     if label is None:
         return
     if not label.strip() or _LATEST.fullmatch(label) or label.endswith(":baseline"):
@@ -23,9 +23,7 @@ def check_label(label: str | None) -> None:
 
 
 def find_run(name: str, here: Path, commit_of: Callable[[str], str | None]) -> tuple[Path, Side]:
-    """Of several runs with one label or commit, the newest. `NAME:baseline` is a check's other
-    side.
-    """
+    """Find the newest run with this name. `NAME:baseline` is a check's other side."""
     side: Side = "baseline" if name.endswith(":baseline") else "candidate"
     name = name.removesuffix(":baseline")
     path = here / name
@@ -73,9 +71,7 @@ def newest_first(shelf: Path) -> dict[Path, Manifest]:
 
 
 def _by_commit(runs: dict[Path, Manifest], commit: str, side: Side) -> list[Path]:
-    """Runs of the commit as it is come before those with edits on top, and a `run` before a
-    `check`.
-    """
+    """Find a commit's runs: unedited ones first, and then a `run` before a `check`."""
     found = {
         folder: (source.uncommitted, run.kind != "run")
         for folder, run in runs.items()

@@ -29,7 +29,7 @@ def read_evidence(folder: Path) -> Evidence:
 
 
 def add_evidence(folder: Path, staged: Path, evidence: Evidence, analysis: Analysis) -> None:
-    """In place of any earlier evidence. The captures lie under `staged`."""
+    """Replace any earlier evidence of the run. The captures lie under `staged`."""
     kept = seal.without(folder, (layout.ANALYSIS, layout.EVIDENCE, f"{layout.CAPTURES}/"))
     (folder / layout.DIGESTS).unlink()  # killed in between, it is unfinished and not damaged
     shutil.rmtree(folder / layout.CAPTURES, ignore_errors=True)

@@ -25,7 +25,7 @@ def read_bounded(path: str | Path, most_bytes: int, too_large: type[BenchproofEr
 
 
 def decode(path: Path, content: bytes, kind: type[_T]) -> _T:
-    """The JSON that was read from a file of a run folder."""
+    """Decode the JSON that was read from a file of a run folder."""
     try:
         return msgspec.json.decode(content, type=kind)
     except NOT_JSON as error:
@@ -37,7 +37,7 @@ def read_json(path: Path, kind: type[_T]) -> _T:
 
 
 def digest_of(path: str | Path, content: bytes | None = None) -> Digest:
-    """The digest of `content`, or else of what the file holds now."""
+    """Digest `content`, or else what the file holds now."""
     if content is not None:
         return Digest(
             path=str(path), bytes=len(content), sha256=hashlib.sha256(content).hexdigest()
@@ -48,7 +48,7 @@ def digest_of(path: str | Path, content: bytes | None = None) -> Digest:
 
 
 def encode(record: object) -> bytes:
-    """Indented, unless it is too large for anyone to read."""
+    """Encode as JSON, which is indented unless it is too large for anyone to read."""
     compact = msgspec.json.encode(record)
     return (compact if len(compact) > 8 * MIB else msgspec.json.format(compact, indent=1)) + b"\n"
 
@@ -71,7 +71,7 @@ def _regular(path: str | Path) -> Path:
 
 
 def write_file(place: str | os.PathLike[str], content: str | bytes) -> None:
-    """A file of the user's. A failure leaves the old one as it was."""
+    """Write a file of the user's. A failure leaves the old one as it was."""
     raw = content.encode(errors="backslashreplace") if isinstance(content, str) else content
     path = Path(os.path.realpath(place))
     if Path(place).exists() and not (path.is_file() and os.access(path.parent, os.W_OK)):

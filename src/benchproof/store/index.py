@@ -26,7 +26,7 @@ Summarise = Callable[[Path], tuple[Indexed, list[StoredFigure]]]
 
 
 class Index:
-    """Brought up to date with the store, and then read whole."""
+    """The store's index, which is brought up to date and then read whole."""
 
     def __init__(self, home: Path, summarise: Summarise, rebuild: bool = False) -> None:
         self._shelf, self._summarise = layout.shelf(home, layout.RUNS), summarise

@@ -26,7 +26,7 @@ _LETTERS = {"baseline": "a", "candidate": "b"}
 
 
 def store_home(folder: Path) -> Path:
-    """The root of the repository around `folder`, so that a project has one store; or `folder`."""
+    """Return the repository's root, so that a project has one store, or else `folder` itself."""
     return next((path for path in (folder, *folder.parents) if (path / ".git").exists()), folder)
 
 

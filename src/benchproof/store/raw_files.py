@@ -98,7 +98,7 @@ class RawFiles:
         return found
 
     def evidence(self, execution: Execution) -> ProcessFiles:
-        """What `read` found, so that no file is read again for its receipt."""
+        """Return what `read` found, so that no file is read again for its receipt."""
         if execution.spelled != self._spelled(Path(execution.bench_jsonl)):
             return read_evidence(execution)
         return self._evidence[execution.bench_jsonl]
@@ -121,7 +121,7 @@ class RawFiles:
                 yield Batch(layout.receipt_file(workload, side, number), executions)
 
     def _keeps(self, round: Round, process: Process) -> tuple[bool, bool]:
-        """Whether the samples are needed, as they are of a first process, and whether the turns."""
+        """Return whether to keep the samples, as for a first process, and whether the turns."""
         earlier = self._measured.get((self._numbers[round.workload], process.side), {})
         return round.purpose == "measurement" and _group(round) not in earlier, process.took_turns
 

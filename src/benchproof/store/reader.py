@@ -90,13 +90,13 @@ def read_manifest(folder: Path) -> Manifest:
 
 
 def shards_of(folder: Path, manifest: Manifest) -> list[Path]:
-    """The folders of the shards that have arrived."""
+    """Return the folders of the shards that have arrived."""
     folders = (folder / layout.shard_folder(index + 1) for index in range(manifest.shards))
     return [shard for shard in folders if shard.is_dir()]
 
 
 def whole_lines(journal: bytes) -> bytes:
-    """Without the event that a kill or a full disk cut short."""
+    """Drop the last event if a kill or a full disk cut it short."""
     return journal[: journal.rfind(b"\n") + 1]
 
 

@@ -20,7 +20,7 @@ def write(folder: Path, names: Iterable[str], known: dict[str, Digest]) -> None:
 
 
 def without(folder: Path, prefixes: tuple[str, ...]) -> dict[str, Digest]:
-    """A finished run's digests, but for the files that are about to be replaced."""
+    """Return a finished run's digests, except those of the files about to be replaced."""
     return {name: d for name, d in Seal(folder).unchecked.items() if not name.startswith(prefixes)}
 
 

@@ -41,9 +41,7 @@ def open_store(home: Path) -> Path:
 
 
 def claim_folder(out: str | os.PathLike[str] | None, home: Path, shelf: str, name: str) -> Path:
-    """`out`, or else a new folder on a shelf of the store at `home`. Never one that holds
-    anything.
-    """
+    """Claim `out`, or else a new folder in the store at `home`, but only if it is empty."""
     folder = Path(open_store(home) / shelf / name if out is None else out).resolve()
     if folder.exists() and (not folder.is_dir() or any(map(_is_content, folder.iterdir()))):
         advice = "give --out a new or an empty one"
@@ -55,7 +53,7 @@ def claim_folder(out: str | os.PathLike[str] | None, home: Path, shelf: str, nam
 
 
 def _is_content(path: Path) -> bool:
-    """Not what is left of a run that was killed before it had begun."""
+    """Whether it is more than the remains of a run that was killed before it had begun."""
     return path.name != Path(layout.MANIFEST).with_suffix(".partial").name
 
 
@@ -121,7 +119,7 @@ class RunWriter:
             sync(self.folder / layout.JOURNAL)
 
     def discard(self, keep_folder: bool) -> None:
-        """A run that has measured nothing, and that another one takes the place of."""
+        """Delete a run that has measured nothing, and that another one replaces."""
         shutil.rmtree(self.folder / layout.RAW)
         for name in (layout.JOURNAL, layout.MANIFEST):
             (self.folder / name).unlink()

@@ -35,7 +35,6 @@ _COMPLETE_HEAD = _HEAD | {
 
 
 def write_receipt(receipt: Receipt) -> bytes:
-    """The receipt's JSON."""
     head = _COMPLETE_HEAD if isinstance(receipt, Complete) else _HEAD
     content = msgspec.json.encode(head | msgspec.to_builtins(receipt)) + b"\n"
     parse_receipt(content)

@@ -88,9 +88,7 @@ def check_digest(recorded: Digest, actual: Digest) -> None:
 def relocate(
     receipt: Receipt, recorded_root: str | os.PathLike[str], actual_root: str | os.PathLike[str]
 ) -> Receipt:
-    """The receipt of a folder that was moved. The paths that structured rows spell stay as they
-    are.
-    """
+    """Adapt a receipt to its moved folder. Paths that structured rows spell stay as they are."""
 
     def moved(digest: Digest) -> Digest:
         path = PurePath(digest.path)
