@@ -4,7 +4,10 @@ import json
 import os
 import subprocess
 import sys
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from threading import Thread
 
 import pip
 import pytest
@@ -156,6 +159,103 @@ def test_uv_keeps_to_the_index_and_the_markers_of_its_lock(repo, sides, index, t
         if version == "1":
             repo.commit({})
     assert sides(IMPORT)[:2] == ("own 1", "own 2")
+
+
+UV_INDEX = '[[tool.uv.index]]\nname = "own"\nurl = "OWN"\nexplicit = true\n'
+UV_SOURCE = UV_INDEX + '[tool.uv.sources]\ndep = { index = "own" }\n'
+NEEDS_DEP = PROJECT + 'dependencies = ["dep==VERSION"]\n'
+PIPFILE = '[[source]]\nname = "own"\nurl = "OWN"\nverify_ssl = true\n'
+PIPFILE += '[packages]\ndep = "==VERSION"\n'
+WITHOUT_A_LOCK = {
+    "uv source": {"pyproject.toml": NEEDS_DEP + UV_SOURCE},
+    "uv source with an ignored lock": {"pyproject.toml": NEEDS_DEP + UV_SOURCE, "uv.lock": None},
+    "uv source of a listed package": {
+        "pyproject.toml": f'{PROJECT}dependencies = ["dep"]\n{UV_SOURCE}',
+        "requirements.txt": "dep==VERSION",
+    },
+    "uv settings": {"uv.toml": '[[index]]\nurl = "OWN"', "requirements.txt": "dep==VERSION"},
+    "uv settings for pip": {
+        "pyproject.toml": NEEDS_DEP + '[tool.uv.pip]\nextra-index-url = ["OWN"]'
+    },
+    "uv workspace": {
+        "pyproject.toml": f'{UV_SOURCE}[tool.uv.workspace]\nmembers = ["part"]',
+        "part/pyproject.toml": NEEDS_DEP,
+    },
+    "pdm source": {
+        "pyproject.toml": NEEDS_DEP + '[[tool.pdm.source]]\nname = "own"\nurl = "OWN"\n'
+        'include_packages = ["dep"]\n[tool.pdm]\ndistribution = false'
+    },
+    "poetry source": {
+        "pyproject.toml": NEEDS_DEP + "[tool.poetry]\npackage-mode = false\n"
+        '[tool.poetry.dependencies]\ndep = { source = "own" }\n'
+        '[[tool.poetry.source]]\nname = "own"\nurl = "OWN"'
+    },
+}
+
+
+@pytest.fixture
+def two_indexes(repo, index, tmp_path):
+    """Commits files that ask for `dep` 1 and edits them to 2. The default index is a stranger's."""
+    for version in "12":
+        wheel(tmp_path / "own", "dep", version, f"own {version}")
+
+    def write(files, address=None):
+        address = address or (tmp_path / "own").as_uri()
+        repo.write({".gitignore": "*.lock"})
+        for version in "12":
+            texts = {name: text.replace("OWN", address) for name, text in files.items() if text}
+            repo.write({name: text.replace("VERSION", version) for name, text in texts.items()})
+            if version == "1":
+                repo.commit({})
+
+    return write
+
+
+@pytest.fixture
+def served(tmp_path):
+    """The address of the project's own index, since Poetry takes no folder for one."""
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path / "own")
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        Thread(target=server.serve_forever, args=[0.01]).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+@pytest.mark.parametrize("way", WITHOUT_A_LOCK)
+def test_without_a_lock_in_git_the_projects_index_is_asked(
+    two_indexes, served, sides, needs, monkeypatch, way
+):
+    needs(way.split()[0])
+    two_indexes(files := WITHOUT_A_LOCK[way], served)
+    if "uv.lock" in files:
+        run("uv", "lock", "--python", sys.executable)
+    monkeypatch.chdir(Path([*files][-1]).parent)
+    assert sides(IMPORT)[:2] == ("own 1", "own 2")
+
+
+@pytest.mark.parametrize("sign", ["lock", "environment"])
+def test_what_uv_has_left_shows_that_its_settings_count(
+    two_indexes, sides, tmp_path, monkeypatch, sign
+):
+    two_indexes({"pyproject.toml": NEEDS_DEP})
+    monkeypatch.setenv("UV_DEFAULT_INDEX", (tmp_path / "own").as_uri())
+    run("uv", "lock" if sign == "lock" else "venv", "--python", sys.executable)
+    assert sides(IMPORT if sign == "lock" else f".venv/bin/{IMPORT}")[:2] == ("own 1", "own 2")
+
+
+@pytest.mark.parametrize(
+    ("tool", "files"),
+    [
+        ("pipenv", {"Pipfile": PIPFILE, "requirements.txt": "dep==VERSION"}),
+        ("rye", {"pyproject.toml": NEEDS_DEP + '[[tool.rye.sources]]\nurl = "OWN"'}),
+    ],
+)
+def test_pip_never_stands_in_for_a_missing_tool(two_indexes, monkeypatch, tool, files):
+    two_indexes(files)
+    monkeypatch.setattr("benchproof.runtimes.python.installers._tool", lambda *_: f"absent-{tool}")
+    result = check(IMPORT, settings=Settings(rounds=1))
+    failure = result.analysis.failures[0]
+    assert result.exit_status == 3 and tool in failure.command and "--setup" in failure.problem
 
 
 @pytest.mark.parametrize("tool", ["pip", "uv", "pdm"])

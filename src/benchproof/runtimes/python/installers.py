@@ -32,6 +32,17 @@ LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "Pipfile", "Pipfile.lock", "pyloc
 _FOR_TOOLS = re.compile(r"(?<![a-z])(docs?|lint(ing)?|style|typing|types|mypy|release)(?![a-z])")
 _TOOLS = "uv poetry pdm"
 _FIRST_WITH_PYTHON_FLAG = (22, 3)
+# What shows, in the `repr` of a tool's table, that a package may not be the default index's.
+_SOURCES = {
+    "uv": r"'(sources|workspace|find-links|[\w-]*index[\w-]*)':",
+    "poetry": r"'(source|git|url|path)':",
+    "pdm": r"'source': \[",
+    "rye": r"'sources':",
+    "pixi": r"'(pypi-options|index|git|url)':",
+    "hatch": r"'(PIP|UV)_\w*(INDEX|LINKS)",
+}
+_SETTINGS = {"uv": "uv.toml", "pdm": "pdm.toml", "pipenv": "Pipfile"}
+_LOCK = {"uv": "uv.lock", "poetry": "poetry.lock", "pdm": "pdm.lock", "pipenv": "Pipfile.lock"}
 
 _Steps = Callable[[Workplace, Python, Path, Sequence[str]], Iterator[Command]]
 
@@ -83,12 +94,75 @@ def _pdm(place: Workplace, python: Python, home: Path, _: Sequence[str]) -> Iter
 
 
 def _pipenv(place: Workplace, python: Python, home: Path, _: Sequence[str]) -> Iterator[Command]:
-    yield (_tool(place, python, "pipenv"), "sync", "--dev")
+    verb = "sync" if (home / "Pipfile.lock").exists() else "install"
+    yield (_tool(place, python, "pipenv"), verb, "--dev")
+
+
+def _unlocked(
+    place: Workplace, python: Python, home: Path, leading: Sequence[str]
+) -> Iterator[Command]:
+    """pip reads no other tool's sources, and would fetch a stranger's package of the same name."""
+    tool = _tool_in_use(place, python, home)
+    steps = {"pip": _pip, "uv": _uv_pip, "poetry": _poetry, "pdm": _pdm, "pipenv": _pipenv}
+    lists = any(name.endswith(".txt") for name in leading)
+    if tool == "uv" and _is_ignored(place, home / "uv.lock") and not lists:
+        yield from _uv(place, python, home, leading)
+    elif tool in steps:
+        yield from steps[tool](place, python, home, leading)
+    else:
+        yield f"echo 'only {tool} knows the indexes of this project' >&2; exit 1"
+
+
+def _tool_in_use(place: Workplace, python: Python, home: Path) -> str:
+    """Returns the tool that is told where packages come from, or else one that was seen at work."""
+    declared, seen = [], []
+    for tool in _SOURCES | _LOCK:
+        # Only uv also reads the files of the folders above.
+        for folder in (home, *(home.parents if tool == "uv" else ())):
+            if not folder.is_relative_to(place.root):
+                break
+            table = _table(folder / "pyproject.toml").get("tool", {}).get(tool)
+            if tool in _SOURCES and re.search(_SOURCES[tool], repr(table)):
+                declared.append(tool)
+            if tool in _SETTINGS and (folder / _SETTINGS[tool]).exists():
+                declared.append(tool)
+            if tool in _LOCK and (folder / "pyproject.toml").exists():
+                lock = folder / _LOCK[tool]
+                seen += [tool] if lock.exists() or _is_ignored(place, lock) else []
+    seen += filter(place.names, _LOCK)
+    with suppress(OSError):
+        made_by_uv = b"\nuv = " in Path(python.prefix, "pyvenv.cfg").read_bytes()
+        seen += ["uv"] if made_by_uv and python.pip == "0" else []
+    return next(iter([*(tool for tool in seen if tool in declared), *declared, *seen]), "pip")
+
+
+def _is_ignored(place: Workplace, file: Path) -> bool:
+    """Says whether the working tree has this file of a side, although git does not."""
+    name = file.relative_to(place.root)
+    return (place.sides.project / name).exists() and str(name) not in place.sides.files
+
+
+def _uv_pip(
+    place: Workplace, python: Python, home: Path, leading: Sequence[str]
+) -> Iterator[Command]:
+    """uv applies a package's source only where it reads the requirement from `pyproject.toml`."""
+    extras, groups = _in_use(place, python)
+    flags = ["--compile-bytecode", f"--python={OWN}", *(f"--group={name}" for name in groups)]
+    if "project" in _table(home / "pyproject.toml"):
+        flags += ["-r", "pyproject.toml", *(f"--extra={name}" for name in extras)]
+    uv = (_tool(place, python, "uv"), "pip", "install", *flags)
+    return _like_pip(uv, place, python, home, leading)
 
 
 def _pip(place: Workplace, python: Python, home: Path, leading: Sequence[str]) -> Iterator[Command]:
     recent = tuple(map(int, re.findall(r"\d+", python.pip))) >= _FIRST_WITH_PYTHON_FLAG
     pip = (python.program if recent else sys.executable, "-Em", "pip", "--python", OWN, "install")
+    return _like_pip(pip, place, python, home, leading)
+
+
+def _like_pip(
+    pip: Sequence[str], place: Workplace, python: Python, home: Path, leading: Sequence[str]
+) -> Iterator[Command]:
     lists = [name for name in ("requirements.txt", *leading) if name.endswith(".txt")]
     wanted = [
         word
@@ -211,7 +285,7 @@ DEPENDENCIES = Dependencies(
         _installer("pdm", ("pdm.lock",), _pdm),
         _installer("pipenv", ("Pipfile.lock",), _pipenv),
         _installer("uv", ("pylock.toml",), _pylock),
-        _installer("pip", (*_PROJECT, *_LISTS), _pip),
+        _installer("pip", (*_PROJECT, *_LISTS, "Pipfile"), _unlocked),
     ),
     inputs=(*_PROJECT, *_LISTS, *LOCKS, "uv.toml"),
     archives=(*_PROJECT, "*.whl", "*.tar.gz", "*.zip"),
