@@ -39,14 +39,14 @@ def isolated(tmp_path, tmp_path_factory, monkeypatch):
     for role in ("AUTHOR", "COMMITTER"):
         monkeypatch.setenv(f"GIT_{role}_NAME", "test")
         monkeypatch.setenv(f"GIT_{role}_EMAIL", "test@example.invalid")
-    monkeypatch.setattr("benchproof.checking.crosscheck.audit.SECONDS", 0)  # see `audited`
+    monkeypatch.setattr("benchproof.checking.crosscheck.audit.SECONDS", 0.25)
     monkeypatch.chdir(tmp_path)
 
 
 @pytest.fixture
-def audited(monkeypatch):
-    """An audit takes seconds, so a test has one only if it asks for it, or runs the command."""
-    monkeypatch.setattr("benchproof.checking.crosscheck.audit.SECONDS", 0.25)
+def unaudited(monkeypatch):
+    """Leaves the audit out, for a test of our own samples or one that it would make slow."""
+    monkeypatch.setattr("benchproof.checking.crosscheck.audit.Audit.announce", lambda _: iter(()))
 
 
 @pytest.fixture

@@ -7,10 +7,10 @@ import pytest
 from simulation import row
 
 from benchproof import Settings, check, verify
+from benchproof.analysis.workload_state import WorkloadState
 
 FEW = Settings(rounds=1, metrics=("time",))
 NODE_MODULES = Path(__file__).parents[1] / "node/node_modules"
-pytestmark = pytest.mark.usefixtures("audited")
 
 # It stands for anything that only the harness's own loop meets. A count of calls would depend on
 # the machine's speed.
@@ -57,7 +57,18 @@ def test_a_cost_that_only_the_harness_meets(repo, command):
     assert "in a long run" in own_way(result) and times(result)[0] > 60
 
 
-def test_go_a_cost_in_every_1000th_call(repo, needs):
+@pytest.fixture
+def busy_warm_up(monkeypatch):
+    """Trebles the warm-up's figures, as other programs on its CPU would."""
+    note = WorkloadState._note_looks
+
+    def trebled(state, values):
+        note(state, {name: {s: 3 * v for s, v in one.items()} for name, one in values.items()})
+
+    monkeypatch.setattr(WorkloadState, "_note_looks", trebled)
+
+
+def test_go_a_cost_in_every_1000th_call(repo, needs, busy_warm_up):
     needs("go")
     suite = GO + (
         "func BenchmarkPut(b *testing.B) { for i := 1; i <= b.N; i++ {\n"

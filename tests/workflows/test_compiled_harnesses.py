@@ -46,7 +46,7 @@ def times(result):
     return {r.benchmark: r for r in rows if r.benchmark and r.metric == "time"}
 
 
-def test_google_benchmark_needs_no_format_and_each_side_has_its_own_time(google, audited):
+def test_google_benchmark_needs_no_format_and_each_side_has_its_own_time(google):
     google("spin(30000)")
     result = check("./bench", setup=GOOGLE_BUILD, settings=ONCE)
     found = times(result)

@@ -134,6 +134,7 @@ def test_an_interpreter_without_benchproof_borrows_the_library_and_memray(tmp_pa
         assert (counted.baseline, counted.candidate, counted.design) == (1, 1, "lockstep")
 
 
+@pytest.mark.usefixtures("unaudited")
 def test_more_than_256_benchmarks_take_several_processes(repo):
     text = suite("suite.benchmark(lambda n: n, name='f', params={'n': range(300)})")
     result = change(repo, text, text.replace("n: n", "n: -n"))

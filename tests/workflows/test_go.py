@@ -37,6 +37,7 @@ def plain_go(needs, monkeypatch):
     monkeypatch.delenv("GOMAXPROCS", raising=False)
 
 
+@pytest.mark.usefixtures("unaudited")
 def test_the_sides_take_turns_and_no_turn_is_on_the_others_clock(repo):
     repo.commit(FILES)
     repo.write({"a/a.go": "package a\nconst Pause = 30000000\n"})

@@ -25,6 +25,7 @@ def rows(repo, template, old, new):
     return found, " ".join(note.message for note in result.analysis.notes)
 
 
+@pytest.mark.usefixtures("unaudited")
 def test_every_fourth_call_becomes_slow(repo):
     source = (
         "import itertools\ncalls = itertools.count()\n"

@@ -206,6 +206,7 @@ export function unused() { return 7; }
 """
 
 
+@pytest.mark.usefixtures("unaudited")
 def test_node_by_function(repo, needs):
     needs("node")
     tinybench = Path(__file__).parents[1] / "node/node_modules/tinybench"

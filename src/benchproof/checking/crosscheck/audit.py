@@ -53,7 +53,7 @@ class Audit:
     def announce(self) -> Iterator[Event]:
         """After the warm-up."""
         job = self._runner.job
-        if SECONDS and self._suite.takes_turns and job.kind.is_its_process and not job.wrap:
+        if self._suite.takes_turns and job.kind.is_its_process and not job.wrap:
             yield Audited(workload=job.name, benchmarks=[])
 
     def run(self, names: list[str], seconds: float) -> Iterator[Event]:
@@ -69,10 +69,11 @@ class Audit:
         series = [one for one in self._series(names) if one.values["candidate"] and not one.own_way]
         at_length = [found for found in map(self._by_the_audit, series) if found]
         shown = {id(one.series): one.found for one in at_length}
+        # What a run alone has shown would show in company too, and says nothing about the order.
         in_order = [
-            one
+            one._replace(found=unexplained)
             for one in map(self._by_the_warm_up, series)
-            if one and not one.found <= shown.get(id(one.series), set())
+            if one and (unexplained := one.found - shown.get(id(one.series), set()))
         ]
         shorter = max(share * _SHORTER, _LEAST_SHARE)
         yield from self._try(_Way(shorter, in_company=True), in_order, _GROSS, briefly_first=True)
