@@ -14,12 +14,12 @@ _BOOST_FILES = ("cpufreq/boost", "intel_pstate/no_turbo")
 
 
 def usable_cpus() -> list[int]:
-    """The CPUs that a process may be pinned to: none on a system without affinity."""
+    """Return the CPUs that a process may be pinned to: none on a system without affinity."""
     return sorted(os.sched_getaffinity(0)) if LINUX else []
 
 
 def free_cores(root: Path = Path("/")) -> list[int]:
-    """One usable CPU of each physical core, and no more than a container's quota pays for."""
+    """Return one usable CPU of each physical core, and no more than a container's quota allows."""
     siblings = root / "sys/devices/system/cpu"
     cores = {
         _read(siblings / f"cpu{n}/topology/thread_siblings_list") or n: n for n in usable_cpus()
@@ -29,7 +29,7 @@ def free_cores(root: Path = Path("/")) -> list[int]:
 
 
 def allowed_cpus(root: Path = Path("/")) -> int:
-    """How many a runtime should size its pools for, within a container's quota."""
+    """Return how many CPUs a runtime should size its pools for, within a container's quota."""
     return min([len(usable_cpus()) or os.cpu_count() or 1, *map(math.ceil, _quotas(root))])
 
 
@@ -68,7 +68,7 @@ def _cpu_model(cpuinfo: dict[str, str]) -> str | None:
 
 
 def available_memory_kib(root: Path = Path("/")) -> int | None:
-    """What new processes may take, within a container's limit too."""
+    """Return the memory that new processes may take, within a container's limit too."""
     free = _fields(root / "proc/meminfo").get("memavailable")
     amounts = [int(free.split()[0])] if free else []
     for folder in _groups(root, "memory"):
@@ -78,7 +78,7 @@ def available_memory_kib(root: Path = Path("/")) -> int | None:
 
 
 def _groups(root: Path, controller: str) -> Iterator[Path]:
-    """The folders of this process's control group, and of those above it."""
+    """Yield the folders of this process's control group, and of those above it."""
     for line in (_read(root / "proc/self/cgroup") or "").splitlines():
         _, controllers, group = line.split(":", 2)
         if not controllers or controller in controllers.split(","):
@@ -109,7 +109,7 @@ def _frequency_policy(folder: Path, cpus: list[int]) -> str | None:
 
 
 def _fields(path: Path) -> dict[str, str]:
-    """The first value that is not empty of each `key: value` line, by lower-case key."""
+    """Read the first value that is not empty of each `key: value` line, by lower-case key."""
     fields: dict[str, str] = {}
     for line in (_read(path) or "").splitlines():
         key, _, value = line.partition(":")

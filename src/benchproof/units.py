@@ -15,7 +15,7 @@ _MULTIPLES = ((1e9, "G"), (1e6, "M"), (1e3, "k"))
 
 
 def format_quantity(value: float, unit: str) -> str:
-    """At least three significant digits, in the largest unit that keeps a leading digit."""
+    """Write three or more significant digits, in the largest unit that keeps a leading digit."""
     scales = _SCALES.get(unit) or (
         *((scale, f"{prefix} {unit}") for scale, prefix in _MULTIPLES if unit.endswith("/s")),
         (1, unit),
@@ -30,7 +30,7 @@ def format_quantity(value: float, unit: str) -> str:
 
 
 def format_percent(percent: float, decimals: int = 1) -> str:
-    """A signed percentage without the % sign. Zero has no sign."""
+    """Write a signed percentage without the % sign. Zero has no sign."""
     text = f"{percent:+.{decimals}f}"
     return text[1:] if float(text) == 0 else text
 
@@ -63,6 +63,6 @@ def parse_percent(text: str) -> float:
 
 
 def worse_by(percent: float | None, higher_is_better: bool) -> float:
-    """A change as a logarithm that rises as things get worse. A rise from zero counts as double."""
+    """Return a logarithm that rises as things get worse. A rise from zero counts as double."""
     change = math.log(2) if percent is None else math.log1p(max(percent / 100, -0.999999))
     return -change if higher_is_better else change

@@ -18,8 +18,6 @@ _KIND = re.compile(r"(time|timeraw|peakmem|mem|track)_.|(Time|Timeraw|PeakMem|Me
 
 
 class Found(NamedTuple):
-    """One benchmark, with one value for each of its parameters."""
-
     kind: str
     module: str
     name: str

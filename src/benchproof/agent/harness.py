@@ -54,7 +54,6 @@ class Harness:
         return self.selection.get(case.key, self.selection.get(case.name))
 
     def least_ns(self, case: Case) -> int | None:
-        """Return the measuring time that was asked for, if any."""
         if self._least_ns is None and case.min_time is not None:
             return round(case.min_time * 1e9)
         return self._least_ns
@@ -86,7 +85,7 @@ class Harness:
         return row
 
     def _tell_answer(self, work: Work) -> None:
-        """If a later call returns what the first one did."""
+        """Tell the launcher the work's result, if a later call returns the same as the first."""
         first = work.result
         if (answer := digest(first)) is not None:
             if first is not None:

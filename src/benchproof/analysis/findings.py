@@ -19,8 +19,6 @@ _SWAPPED: dict[Verdict, Verdict] = {"regressed": "improved", "improved": "regres
 
 
 class Graded(Struct, frozen=True, kw_only=True, gc=False):
-    """A comparison, with the evidence behind it."""
-
     row: Comparison
     status: str | None
     """The format's timing status, or None if it is not worse by the threshold."""

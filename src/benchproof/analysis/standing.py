@@ -18,8 +18,6 @@ _LEAST_TOLERANCE = 0.01
 
 @dataclass(eq=False)
 class _Debt:
-    """What is left of one change."""
-
     at: int
     size: float
     """The size is a logarithm."""

@@ -39,8 +39,6 @@ def trends(
 
 @dataclass(frozen=True)
 class _Course:
-    """A trend's commits and values."""
-
     model: StoredFigure
     commits: list[str]
     values: list[float]

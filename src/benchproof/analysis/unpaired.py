@@ -27,8 +27,6 @@ Span = tuple[float, float]
 
 
 class Sample(Struct, frozen=True, gc=False):
-    """One side of a series."""
-
     values: list[float]
     processes: int
     reading: Reading | None

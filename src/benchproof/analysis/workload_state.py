@@ -40,8 +40,6 @@ _RoundValues = dict[tuple[str | None, str], dict[Side, float]]
 
 @dataclass
 class WorkloadState:
-    """What is known of one workload."""
-
     entry: WorkloadEntry
     method: Method
     series: dict[tuple[str | None, str], Series] = field(default_factory=dict)

@@ -36,8 +36,6 @@ from benchproof.store.reader import shards_of
 
 @dataclass(frozen=True, repr=False)
 class _Archives:
-    """Both sides' files, and the workloads' inputs by their paths on the client."""
-
     sides: dict[Side, bytes]
     inputs: dict[Path, bytes]
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 def pack(folder: Path) -> bytes:
-    """Without `.git`, which in a checkout only points at this machine's objects."""
+    """Pack the folder without `.git`, which in a checkout only points at this machine's objects."""
 
     def wanted(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
         return None if Path(member.name).name == ".git" else member

@@ -55,10 +55,8 @@ class Pool:
         numbers: Sequence[int],
         arguments: Callable[[int], tuple[object, ...] | None],
     ) -> Iterator[tuple[int, _R]]:
-        """`work(parcel, *arguments(number))` for each number, as the results come.
-
-        The arguments are asked for when a host is free. If they are None, it is not run.
-        """
+        """Yield `work(parcel, *arguments(number))` for each number, as the results come. The
+        arguments are asked for when a host is free. If they are None, it is not run."""
         try:
             yield from self._each(work, parcel, numbers, arguments)
         except Exception as error:  # Dask has many kinds for this, by where it notices
@@ -121,7 +119,7 @@ class Pool:
 
 @contextmanager
 def alone_on_host() -> Iterator[Callable[[], bool]]:
-    """For use inside a task. Gives a function that tells whether its result is still wanted."""
+    """Lock the host for a task, and yield a function that tells if its result is still wanted."""
     from distributed import get_worker
 
     worker: Any = get_worker()

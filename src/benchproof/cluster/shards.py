@@ -27,19 +27,19 @@ def parse_shard(text: str) -> tuple[int, int]:
 
 
 def share(workloads: Sequence[WorkloadEntry], shard: Shard) -> list[WorkloadEntry]:
-    """Dealt in turn, since neighbours in a configuration tend to cost alike."""
+    """Deal the workloads in turn, since neighbours in a configuration tend to cost alike."""
     return list(workloads[shard.index - 1 :: shard.count])
 
 
 def plan_digest(whole: Manifest) -> str:
-    """A digest of the workloads and the confidence, as stored: a threshold of 2 counts as 2.0."""
+    """Digest the workloads and the confidence as stored, so a threshold of 2 counts as 2.0."""
     stored = msgspec.convert(msgspec.to_builtins(whole.workloads), list[WorkloadEntry])
     facts = (stored, float(whole.confidence_percent))
     return hashlib.sha256(msgspec.json.encode(facts)).hexdigest()
 
 
 def in_order(runs: Mapping[Path, Manifest]) -> list[Path]:
-    """The shards' folders by index. Raises unless each shard of one check is there just once."""
+    """Sort the folders by shard. Raises unless each shard of one check is there just once."""
     shards = {folder: run.shard for folder, run in runs.items() if run.shard}
     if others := runs.keys() - shards.keys():
         raise RunFolderError(f"{min(others)} is no shard; measure with `check --shard I/N`")
@@ -63,7 +63,7 @@ def in_order(runs: Mapping[Path, Manifest]) -> list[Path]:
 
 
 def whole_of(shards: Sequence[Manifest]) -> Manifest:
-    """The manifest of the merged run. It has a host only if all shards had the same one."""
+    """Make the merged run's manifest, which has a host only if all shards had the same one."""
     dealt = zip_longest(*(shard.workloads for shard in shards))
     return replace(
         shards[0],

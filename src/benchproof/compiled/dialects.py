@@ -20,7 +20,7 @@ _CATCH_LEAST_NS = 300e6  # its start takes up to a second, and the sides must st
 class Length(NamedTuple):
     ns: float
     call_ns: float
-    """0 while it is not known."""
+    """This is 0 while the time of a call is not known."""
     may_speed_up: bool
 
 
@@ -31,9 +31,9 @@ class Dialect(NamedTuple):
     valued: Collection[str]
     """The flags whose value may be the next word."""
     select: Callable[[Sequence[str]], Words]
-    """From its units, which are the least that it can run, to arguments."""
+    """This turns units, which are the least that the harness can run, into arguments."""
     length: Callable[[Words, Length], tuple[Words, int]]
-    """Arguments for what the typed ones leave open, and the speed of the clock."""
+    """This gives arguments for what the typed ones leave open, and the speed of the clock."""
     unit_of: Callable[[str, Path], str] = lambda name, _results: re.sub(r" #\d+$", "", name)
 
     def select_one(self, name: str) -> Words:
@@ -43,7 +43,7 @@ class Dialect(NamedTuple):
         return self.select([self.unit_of(name, Path())])
 
     def flags(self, words: Words) -> Words:
-        """Without the user's own selection."""
+        """Return the command's flags, without the user's own selection of benchmarks."""
         pairs = zip(("", *words), words, strict=False)
         return tuple(w for before, w in pairs if w.startswith("-") or before in self.valued)
 

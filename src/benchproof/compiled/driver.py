@@ -43,14 +43,14 @@ class _Place(NamedTuple):
     target: int
     unit: str
     name: str
-    """As the harness gives it."""
+    """The benchmark's name as the harness gives it."""
 
 
 class _Ran(NamedTuple):
     results: Results
     places: list[_Place]
     conduct: tuple[int, ...]
-    """As `own_clock.c` reports it. Empty if that was not loaded."""
+    """What `own_clock.c` has reported, which is nothing if it was not loaded."""
 
 
 class _Broken(Exception):
@@ -74,7 +74,7 @@ class _Side:
         self.results = Results(format=order.format)
 
     def survey(self) -> None:
-        """The whole suite in its order, and then each unit alone, to see what it is like."""
+        """Run the whole suite in its order, and then each unit alone, to see what it is like."""
         places: dict[str, _Place] = {}
         for target in range(len(self._order.targets)):
             try:
@@ -149,7 +149,7 @@ class _Side:
         return runs
 
     def _at_length(self, place: _Place, before: list[str]) -> _Ran:
-        """For the audit, with a clock that runs at its true speed."""
+        """Run the benchmark for the audit, with a clock that runs at its true speed."""
         advice, share = self._turns.advice, (self._turns.own_way or {})["share"]
         length = Length(share * _USUAL_NS, advice.get("call_ns", 0), False)
         with self._turns.own_turn() as parallel:

@@ -39,7 +39,7 @@ class CompiledSuite(NamedTuple):
     format: str
     targets: list[Executable]
     folder: str
-    """For what one side's processes tell each other."""
+    """The folder for what one side's processes tell each other."""
     clock: str | None
     """The library made from `own_clock.c`."""
 
@@ -74,7 +74,7 @@ def _itself(program: Program) -> list[Executable] | None:
 def in_turns(
     job: Job, scratch: Path, find: Callable[[Program], list[Executable] | None] = _itself
 ) -> Job | None:
-    """The job as our driver runs it, if it can."""
+    """Return the job as our driver runs it, or None if it cannot."""
     if type(job.kind) is not ForeignHarness or job.wrap:
         return None
     found = {}
@@ -98,7 +98,7 @@ def in_turns(
 def alone(
     job: Job, benchmark: str, find: Callable[[Program], list[Executable] | None] = _itself
 ) -> Job | None:
-    """The job with only this benchmark, and without a build tool around it, for a profiler."""
+    """Narrow the job to this benchmark, without a build tool around it, for a profiler."""
     if type(job.kind) is not ForeignHarness:
         return None
     programs, tool = {}, job.kind.tool

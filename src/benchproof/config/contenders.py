@@ -30,7 +30,7 @@ def expand(
     parameters: Mapping[str, Sequence[object]],
     steps: Mapping[str, StepTexts],
 ) -> list[Contender]:
-    """Every command with every combination of values; the commands vary fastest."""
+    """Combine every command with every combination of values; the commands vary fastest."""
     total = len(commands) * math.prod(map(len, parameters.values()))
     if total < 2:
         raise UsageError("a race needs two or more commands, each in quotes: race 'A' 'B'")
@@ -73,7 +73,7 @@ def expand(
 
 
 def list_values(text: str) -> list[str]:
-    r"""Values separated by commas; `\,` is a comma inside one."""
+    """Split values at commas; `\\,` is a comma inside one."""
     return [value.replace(r"\,", ",") for value in re.split(r"(?<!\\),", text)]
 
 

@@ -9,7 +9,7 @@ from benchproof.model.manifest import Rule
 
 
 def threshold_rules(config: Config, workload: Workload | None, settings: Settings) -> list[Rule]:
-    """From the general to the particular. The command line comes last, and so wins."""
+    """List the rules from general to particular. The command line comes last, and so wins."""
     tables = [config, workload] if workload else [config]
     rules = [rule for table in tables for rule in _rules(table)]
     for pattern, table in workload.benchmarks.items() if workload else ():

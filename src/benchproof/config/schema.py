@@ -16,9 +16,9 @@ _Text = Annotated[str, Meta(pattern=r"^\s*[^\s\x00][^\x00]*$")]
 class Thresholds(Struct, kw_only=True, forbid_unknown_fields=True):
     threshold: _Positive | None = None
     thresholds: dict[str, _Positive | Literal["off"]] = {}
-    """By metric. A number makes the metric gate, and "off" leaves it for information."""
+    """A number makes its metric gate, and "off" leaves the metric for information."""
     floor: str | list[str] = []
-    """As `--floor` takes them."""
+    """The floors are written as `--floor` takes them."""
 
 
 class Inherited(Thresholds, kw_only=True, forbid_unknown_fields=True):
@@ -52,7 +52,7 @@ class Workload(Inherited, kw_only=True, forbid_unknown_fields=True):
     package: str | None = None
     component: str | None = None
     benchmarks: dict[str, Thresholds] = {}
-    """By glob pattern."""
+    """The keys are glob patterns for the benchmarks' names."""
     weight: Annotated[float, Meta(ge=0, le=1e12)] = 1
 
     def __post_init__(self) -> None:

@@ -65,7 +65,7 @@ class Settings:
                 )
 
     def as_flags(self) -> list[str]:
-        """Those that shape the measuring, but for the seed."""
+        """Return the flags for the settings that shape the measuring, except the seed."""
         names = (
             "threshold",
             "confidence",

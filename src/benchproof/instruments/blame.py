@@ -44,7 +44,6 @@ def blame(
 
 
 def merged(profiles: Sequence[Profile]) -> Profile:
-    """Return the mean of the profiles."""
     total: Profile = defaultdict(float)
     for profile in profiles:
         for stack, time in profile.items():

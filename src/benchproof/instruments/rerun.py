@@ -61,8 +61,6 @@ def read_output(path: Path) -> bytes:
 
 
 class Profiler(NamedTuple):
-    """A runtime's own profiler."""
-
     name: str
     endings: Collection[str]
     """The file endings of the sources that it sees."""

@@ -19,7 +19,7 @@ class ProbeLog:
         self._times: dict[int, dict[str, tuple[float, float]]] = {}
 
     def note(self, round: Round) -> None:
-        """Once its results have been recorded. A benchmark that did not run has its old ones."""
+        """Note a recorded round's CPU times, skipping the old ones of benchmarks not run."""
         if self._cpu_times:
             before, self._latest = self._latest, self._cpu_times()
             self._times[round.number] = {

@@ -32,8 +32,6 @@ TOGETHER = RoundStyle("lockstep", at_once=True, clock="own")
 
 
 class Slot(NamedTuple):
-    """What is particular to one round."""
-
     cpu: int | None = None
     watch: bool = False
     watch_files: bool = False

@@ -3,7 +3,6 @@
 from msgspec import Struct
 
 SeriesName = tuple[str, str | None, str]
-"""A comparison's `workload`, `key` and `metric`."""
 Values = dict[SeriesName, tuple[list[float], list[float]]]
 
 

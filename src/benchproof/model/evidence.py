@@ -32,8 +32,6 @@ class FunctionChange(Struct, frozen=True, kw_only=True):
 
 
 class Site(Struct, frozen=True, kw_only=True):
-    """Where memory is allocated."""
-
     function: str
     file: str = ""
     line: int | None = None
@@ -108,7 +106,6 @@ REPEATED_CURVE = "within_run_repeated_curve"
 
 
 OUT_OF_TIME = "the budget ran out"
-"""One reason why an instrument is `Unavailable`."""
 
 
 class Unavailable(Struct, frozen=True, kw_only=True):

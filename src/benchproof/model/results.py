@@ -70,7 +70,6 @@ class Results(Struct, kw_only=True, omit_defaults=True):
     commit: str | None = None
     figures: list[Figure] = []
     failed: dict[str, str] = {}
-    """What went wrong, by benchmark."""
     skipped: list[str] = []
     warnings: list[str] = []
     environment: str | None = None

@@ -11,7 +11,7 @@ from benchproof.stats.methods import CURRENT
 
 
 class Series(Struct, kw_only=True, gc=False):
-    """One value a process. In a paired run, the two sides' values of one round share an index."""
+    """One figure's values, one a process. In a paired run, a round's two values share an index."""
 
     workload: str
     benchmark: str | None
@@ -23,7 +23,7 @@ class Series(Struct, kw_only=True, gc=False):
     obeys: bool = False
     """Any threshold of the user's holds, however fine."""
     may_gate: bool = True
-    """False if no rule can make it mean anything."""
+    """This is False if no rule can make the figure mean anything."""
     values: dict[Side, list[float]] = field(
         default_factory=lambda: {"baseline": [], "candidate": []}
     )
@@ -39,7 +39,7 @@ class Series(Struct, kw_only=True, gc=False):
     means: list[float] = []
     """Each round's change in the mean of a process's samples, where those are known."""
     percentiles: list[tuple[Sequence[float], Sequence[float]]] = []
-    """Both sides' in each round, of a server's latency."""
+    """A server's latency percentiles, for both sides in each round."""
     solo: list[tuple[float, float]] | None = None
     """In the mixed design, both sides' times in the rounds that had every CPU."""
 
@@ -65,7 +65,7 @@ class Series(Struct, kw_only=True, gc=False):
 
     @property
     def origin(self) -> str:
-        """Its source as the journal names it, which has a name for the whole process too."""
+        """Return its source as the journal names it, which has a name for the whole process too."""
         return self.source or WHOLE
 
     @property
@@ -73,12 +73,12 @@ class Series(Struct, kw_only=True, gc=False):
         return self.latest["candidate"].group if "candidate" in self.latest else None
 
     def threshold(self, rules: list[Rule]) -> tuple[float, bool]:
-        """The threshold in percent, and whether it gates."""
+        """Return the threshold in percent, and whether it gates."""
         percent, least, gates = self.asked(rules)
         return max(percent, least), gates
 
     def asked(self, rules: list[Rule]) -> tuple[float, float, bool]:
-        """The user's threshold, the least one that its noise allows, and whether it gates."""
+        """Return the user's threshold, the least one that noise allows, and whether it gates."""
         percent, gates = self.usual_percent, self.traits.gates
         least = self.traits.least_percent
         for rule in rules:
@@ -89,7 +89,7 @@ class Series(Struct, kw_only=True, gc=False):
         return percent, least, gates and self.may_gate
 
     def floor(self, rules: list[Rule], usual: Iterable[tuple[str, float]]) -> float | None:
-        """From the last rule that has one for it, or else from the `usual` ones by unit."""
+        """Return the floor of the last rule that has one for it, or else its unit's `usual` one."""
         for rule in reversed(rules):
             fits = self.is_of(rule) and rule.floor_unit in (None, self.unit)
             if rule.floor is not None and fits and self.named(rule.benchmark):
@@ -97,7 +97,7 @@ class Series(Struct, kw_only=True, gc=False):
         return dict(usual).get(self.unit)
 
     def is_of(self, rule: Rule) -> bool:
-        """Its metric is. Another tool's metric has no prefix, though a rule names it with one."""
+        """Whether the rule covers its metric. Rules prefix other tools' metrics; series do not."""
         return rule.metric in (None, self.metric, CUSTOM + self.metric)
 
     def named(self, pattern: str | None) -> bool:

@@ -29,7 +29,7 @@ class Request(Struct, kw_only=True, forbid_unknown_fields=True):
     body: str | None = None
     body_file: str | None = None
     status: Annotated[int, Meta(ge=200, le=599)] | None = None
-    """By default any from 200 to 299."""
+    """The expected status, by default any from 200 to 299."""
     once: bool = False
     """It is made before the others, and not measured."""
     capture: dict[_Name, str] = {}

@@ -26,18 +26,18 @@ Profile = dict[tuple[Frame, ...], float]
 
 
 class Share(NamedTuple):
-    """Of one profile."""
+    """One function's part of a profile."""
 
     function: str
     file: str
     line: int | None
     own_ns: float
-    """With the libraries that it calls, if it is the project's."""
+    """For a function of the project's, this includes the libraries that it calls."""
     total_ns: float
 
 
 def shares(profile: Profile) -> list[Share]:
-    """The greatest first. Time goes to the project's innermost function on a stack."""
+    """Give each stack's time to the project's innermost function, and list the greatest first."""
     times: dict[Frame, list[float]] = defaultdict(lambda: [0.0, 0.0])
     for stack, time in profile.items():
         frames = [frame._replace(at=None) for frame in stack]

@@ -49,7 +49,6 @@ class Plan:
     """Whether the run may start again with other `suite_files`."""
 
     def part(self, index: int, count: int) -> "Plan":
-        """Return the plan for one of `count` shards."""
         shard = Shard(index=index, count=count, plan=self._digest)
         return dataclasses.replace(self, workloads=share(self.workloads, shard), shard=shard)
 

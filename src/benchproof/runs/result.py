@@ -14,8 +14,6 @@ from benchproof.store.writer import claim_folder, new_id, write_analysis
 
 @dataclass(frozen=True)
 class Result:
-    """What an invocation found, where it is kept, and what the command would exit with."""
-
     analysis: Analysis
     folder: Path
     exit_status: int

@@ -14,8 +14,6 @@ _NOT_OURS = ("target", "vendor", "third_party", "build", "dist", "testdata")
 
 
 class Suggestion(NamedTuple):
-    """A workload for the configuration."""
-
     name: str
     command: str
     setup: str | None = None

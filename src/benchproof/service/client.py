@@ -39,7 +39,7 @@ class Connection:
         return self._line.fileno() if self._line else -1
 
     def ask(self) -> int:
-        """The nanoseconds until the whole answer has come."""
+        """Make the request, and return the nanoseconds until the whole answer has come."""
         self.send()
         while (spent := self.receive()) is None:
             pass
@@ -81,7 +81,7 @@ class Connection:
         return self._answers > 0 and not self._received and bool(watch.poll(_RESET_MILLISECONDS))
 
     def receive(self) -> int | None:
-        """None until the answer is whole."""
+        """Read what has come, and return the time taken, or None until the answer is whole."""
         assert self._line
         try:
             data = self._line.recv(_CHUNK)

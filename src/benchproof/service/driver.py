@@ -117,7 +117,7 @@ class _Side:
         return time.perf_counter_ns() - server.started_ns
 
     def _fail(self, key: str, name: str, broken: Broken) -> None:
-        """Without a name, the whole workload fails."""
+        """Report a failed request or, without a name, the failure of the whole workload."""
         problem, log = map(self._scenario.hidden, (str(broken), self._server.log_end()))
         if self._examined:
             sys.exit(f"{log}\n{name or 'the server'} {problem}")

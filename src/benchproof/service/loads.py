@@ -22,7 +22,7 @@ _REQUESTS_A_CONNECTION = 3
 
 class Turn(NamedTuple):
     time_ns: float
-    """Of a request, on average."""
+    """The mean time of a request."""
     requests: float = 1
     rate: float | None = None
     latencies: tuple[float, ...] = ()
@@ -33,13 +33,13 @@ class Load(Protocol):
     name: str
     concurrent: bool
     digest: int
-    """Of the latest answer."""
+    """A digest of the latest answer."""
 
     def turn(self, size: int) -> Turn:
         """`size` is how many requests would fill a turn, if they were made one after another."""
 
     def close(self) -> None:
-        """A server may take one connection at a time."""
+        """Close the connections, since a server may take only one at a time."""
 
 
 class Requests:

@@ -59,7 +59,7 @@ class Server:
         return [word.replace("{url}", url).replace("{port}", port) for word in words]
 
     def wait_for_port(self, seconds: float) -> None:
-        """It may open another port long before, for metrics or a debugger."""
+        """Wait for the given port. Another may open long before, for metrics or a debugger."""
         deadline = time.monotonic() + seconds
         while not self._listens(places := self._places()):
             now = time.monotonic()
@@ -90,12 +90,12 @@ class Server:
         return self._pids
 
     def cpu_ns(self) -> int:
-        """With that of the workers which have ended, to the kernel's tick."""
+        """Return its CPU time, including that of ended workers to the kernel's tick."""
         ticks = sum(int(n) for pid in self._pids for n in procfs.stat(f"/proc/{pid}")[13:15])
         return self._running_ns() + ticks * 10**9 // os.sysconf("SC_CLK_TCK")
 
     def statements(self) -> list[tuple[str, str]]:
-        """Those that it has sent since it was last asked, with their places, if they are heard."""
+        """Return the statements heard from it since the last call, with their places."""
         lines = self._statements.read().decode().split("\n")[:-1] if self._statements else []
         return [line.partition("\t")[::2] for line in lines]
 
@@ -112,7 +112,7 @@ class Server:
 
     @contextmanager
     def on(self, cpu: int | None) -> Iterator[None]:
-        """With us. It has sized its pools by then."""
+        """Pin the server and ourselves to the CPU. It has sized its pools by then."""
         allowed = os.sched_getaffinity(0) if cpu is not None else None
         self._move(None if cpu is None else {cpu})
         try:
@@ -122,7 +122,7 @@ class Server:
             self._move(allowed)
 
     def stop(self, patience: float) -> bool:
-        """False if SIGTERM was not enough."""
+        """End the server, and return whether SIGTERM was enough."""
         deadline = time.monotonic() + patience
         self._signal(signal.SIGTERM)
         while self.find_processes() and time.monotonic() < deadline:

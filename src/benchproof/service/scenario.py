@@ -26,7 +26,7 @@ class Scenario:
         self.changes = 0
         """A message that was made at another count is out of date."""
         self._cookies: dict[tuple[str, str], str] = {}
-        """By name and path."""
+        """The cookies are keyed by name and path."""
         self._values: dict[str, str] = {}
         self._secrets: dict[str, str] = {}
 
@@ -59,7 +59,7 @@ class Scenario:
             self._hide(value)
 
     def hidden(self, text: str) -> str:
-        """Without what has been sent as a header, a cookie or a value."""
+        """Hide whatever has been sent as a header, a cookie or a value."""
         for secret in sorted(self._secrets, key=len, reverse=True):
             if len(secret) >= _SHORTEST_SECRET:
                 text = text.replace(secret, self._secrets[secret])

@@ -32,7 +32,7 @@ _CPU_TIME = METRICS["cpu_time"]._replace(gates=True)
 class _Taken(NamedTuple):
     turn: Turn
     cpu_ns: int
-    """The server's, until then."""
+    """The server's CPU time up to the end of the turn."""
 
 
 def measure(load: Load, server: Server, turns: Turns, start_seconds: float) -> list[Figure]:
@@ -68,7 +68,7 @@ def examine(load: Load, mark: Path) -> None:
 
 
 def _trial(load: Load, server: Server, turns: Turns) -> tuple[list[_Taken], dict[str, int], bool]:
-    """A few turns alone. Of each fact, both sides later get the greater."""
+    """Take a few turns alone. Of each fact, both sides later get the greater value."""
     if isinstance(load, OwnCommand):
         taken = [_Taken(Turn(1), server.cpu_ns())]
         if turns.advice.get("survey") or not turns.connected:
@@ -102,7 +102,7 @@ def _trial(load: Load, server: Server, turns: Turns) -> tuple[list[_Taken], dict
 
 
 def _statements(server: Server) -> list[tuple[str, str]]:
-    """With those that follow an answer."""
+    """Return the statements that the server has sent, including those that follow an answer."""
     if sent := server.statements():
         server.let_settle()
     return sent + server.statements()

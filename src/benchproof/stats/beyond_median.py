@@ -14,7 +14,7 @@ from benchproof.stats.shortcuts import Shortcuts
 from benchproof.stats.sign import median_interval
 
 _MOVED: dict[int, Verdict] = {1: "regressed", -1: "improved"}
-"""By the sign of a change. The analysis swaps them for a rate."""
+"""The verdict for each sign of a change. The analysis swaps them for a rate."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +26,7 @@ class BeyondMedian(Shortcuts):
     coarse: float
     """What the rounds on all CPUs must rule out for `unchanged`."""
     fewest_solo: int
-    """For a change in the work to count as one in time."""
+    """The fewest solo rounds for a change in the work to count as one in time."""
     knows_rates: bool = False
     """Without this, a mean that rises is taken to be the bad one, even of a throughput."""
 
@@ -59,7 +59,7 @@ class BeyondMedian(Shortcuts):
         return solo and 2 * max(more, solo)  # the two kinds take turns
 
     def at_most(self, changes: Sequence[float], threshold: float, facts: Facts = NO_FACTS) -> Bound:
-        """As sure as `unchanged` is."""
+        """Bound how much worse it can be, as surely as `unchanged` does."""
         if self.pass_bound is None:
             return super().at_most(changes, threshold, facts)
         worse = -1 if facts.higher_is_better else 1
@@ -75,7 +75,7 @@ class BeyondMedian(Shortcuts):
         return Bound(known if known < math.inf else None, known < limit)
 
     def _limit(self, threshold: float) -> float:
-        """What a pass must rule out."""
+        """Return the change that a pass must rule out."""
         return math.log1p(self.pass_bound * math.expm1(threshold)) if self.pass_bound else math.inf
 
     def _with_means(

@@ -36,7 +36,7 @@ class Bootstrap:
         return (generator.below(count, count) for _ in range(self.iterations))
 
     def ranks(self) -> tuple[int, int]:
-        """Of the interval's ends among the sorted replicates."""
+        """Return the ranks of the interval's ends among the sorted replicates."""
         tail = (1000 - self.per_mille) // 2
         low, high = (-(-(self.iterations - 1) * share // 1000) for share in (tail, 1000 - tail))
         return low, high
@@ -59,7 +59,7 @@ class Bootstrap:
 
 
 def change_interval(baseline: Sequence[float], candidate: Sequence[float]) -> tuple[float, float]:
-    """The percent change of the means, each side resampled on its own. Zero counts as a half."""
+    """Bound the percent change of the means, resampling each side apart. Zero counts as a half."""
     plan = Bootstrap(ACROSS_PROCESSES)
     before, after = plan.means(baseline), Bootstrap(ACROSS_PROCESSES + 1).means(candidate)
     empty = before == 0
@@ -86,7 +86,7 @@ def quick_change_interval(
 
 
 def median_interval(ordered: Sequence[float]) -> tuple[float, float]:
-    """Of the samples inside one process."""
+    """Return an interval for the median of the samples inside one process."""
     count = len(ordered)
     if count <= _MOST_RESAMPLED:
         return Bootstrap(INSIDE_A_PROCESS).percentile_interval(ordered, 50)
@@ -105,7 +105,7 @@ def _replicates(values: Sequence[float], seed: int) -> "NDArray[np.float64]":
 
 @lru_cache(maxsize=2 * _MOST_RESAMPLED)
 def _weights(seed: int, count: int) -> "NDArray[np.float64]":
-    """How often each resample holds each value."""
+    """Count how often each resample holds each value."""
     import numpy as np
 
     rows = [np.bincount(row, minlength=count) for row in Bootstrap(seed).resamples(count)]

@@ -18,7 +18,7 @@ class Link(NamedTuple):
     start: int
     end: int
     change: float
-    """`ln(end / start)`."""
+    """The change is `ln(end / start)`."""
     error: float
 
 
@@ -37,7 +37,7 @@ class Chain:
         self._covariance = np.zeros((places, places))
         self._covariance[1:, 1:] = np.linalg.inv(weights[1:, 1:])
         self.levels: list[float] = (self._covariance @ pulls).tolist()
-        """The first is 0."""
+        """The first level is 0."""
 
     def change(self, start: int, end: int) -> float:
         return self.levels[end] - self.levels[start]
@@ -52,9 +52,8 @@ class Chain:
 
 
 def levels_so_far(places: int, links: Sequence[Link]) -> list[float]:
-    """Each place's level from the links that end by then. So a later link moves no earlier place,
-    unless nothing had linked that to the first.
-    """
+    """Return each place's level from the links that end by then. So a later link moves no earlier
+    place, unless nothing had linked that to the first."""
     levels, variances = [0.0] * places, [0.0] * places
     linked = [[at] for at in range(places)]
     age = dict[int, int]()

@@ -44,12 +44,12 @@ class Usage(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def unexplained_ns(self) -> int:
-        """Wall time spent neither computing nor, as far as the main thread shows, in the queue."""
+        """Return the wall time spent neither computing nor, by the main thread, in the queue."""
         return max(self.wall_ns - self.cpu_ns - (self.main_queue_ns or 0), 0)
 
     @property
     def blocked_ns(self) -> int:
-        """Time spent waiting for anything but a CPU: sleeps, disks, locks, servers."""
+        """Return the time spent waiting for anything but a CPU: sleeps, disks, locks, servers."""
         if self.single_task:
             # Exiting is one voluntary switch. With no other, the rest is only our own reaction.
             return self.unexplained_ns if self.voluntary_switches > 1 else 0
@@ -60,10 +60,10 @@ class Usage(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def own_time_ns(self) -> int:
-        """What a user would wait for if the process had one CPU to itself."""
+        """Return how long a user would wait if the process had one CPU to itself."""
         return self.cpu_ns + self.blocked_ns
 
     @property
     def free_time_ns(self) -> int:
-        """What a user would wait for if the process had every CPU to itself."""
+        """Return how long a user would wait if the process had every CPU to itself."""
         return self.own_time_ns if self.busy_ns is None else self.busy_ns + (self.idle_ns or 0)

@@ -18,14 +18,14 @@ from benchproof.stats.sign import Stakes, fewest_rounds, median_interval
 @dataclass(frozen=True, kw_only=True)
 class Shortcuts(Method):
     clear_stakes: Stakes
-    """Those for `unchanged`."""
+    """The stakes for proving `unchanged`."""
     counts: tuple[str, ...]
-    """Metrics, or with a colon their prefixes."""
+    """The metrics that are counts. A name that ends in a colon is a prefix."""
     count_share: float
-    """Of the error rate, for all counts together."""
+    """The share of the error rate for all counts together."""
     count_rounds: int
     count_tolerance: float
-    """In thresholds. Counts that differ by more are judged like any noisy figure."""
+    """Counts that differ by more than so many thresholds are judged like any noisy figure."""
     large_share: float
     luck_odds: float
     """ProcessNoise is taken to pass the margin in one direction at most once in so many rounds."""
@@ -93,7 +93,7 @@ class Shortcuts(Method):
     def _large(
         self, changes: Sequence[float], centre: float, threshold: float, alpha: float, facts: Facts
     ) -> tuple[float, float] | None:
-        """One look, at the first rounds. The interval, if each lies beyond the margin."""
+        """Look once, at the first rounds, and return an interval if each lies beyond the margin."""
         rounds, sign = self._rounds_for_large(alpha, facts), math.copysign(1, centre)
         first = changes[:rounds]
         least = min(sign * change for change in first)

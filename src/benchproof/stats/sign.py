@@ -21,7 +21,7 @@ def log_mean_exp(logs: Sequence[float]) -> float:
 
 
 def log_evidence(wins: int, losses: int, stakes: Stakes) -> float:
-    """The logarithm of the bettor's capital, which itself overflows after a thousand wins."""
+    """Return the logarithm of the bettor's capital, which overflows after a thousand wins."""
     return log_mean_exp([wins * math.log1p(s) + losses * math.log1p(-s) for s in stakes])
 
 
@@ -37,12 +37,12 @@ def interval_rank(rounds: int, alpha: float, stakes: Stakes) -> int:
 def median_interval(
     ordered: Sequence[float], alpha: float, stakes: Stakes
 ) -> tuple[float, float] | None:
-    """Every median that the sorted values do not reject, or None while they are too few."""
+    """Bound the medians that the sorted values do not reject, or return None if too few."""
     rank = interval_rank(len(ordered), alpha, stakes)
     return (ordered[rank - 1], ordered[-rank]) if rank else None
 
 
 @lru_cache(maxsize=64)
 def fewest_rounds(alpha: float, stakes: Stakes) -> int:
-    """The first round count at which the interval is bounded."""
+    """Return the first round count at which the interval is bounded."""
     return next(rounds for rounds in count(1) if interval_rank(rounds, alpha, stakes))

@@ -17,7 +17,7 @@ _CLEAR = 3
 
 
 def change_points(levels: Sequence[float], shortest: int) -> list[int]:
-    """The first index of each stretch but the first. They are leads, with no error rate."""
+    """Return where each later stretch begins. These are leads, with no error rate."""
     from ruptures import KernelCPD
 
     if len(levels) < 2 * shortest + 1:
@@ -28,7 +28,7 @@ def change_points(levels: Sequence[float], shortest: int) -> list[int]:
 
 
 def steps(levels: Sequence[float], least: float) -> list[tuple[int, float]]:
-    """For values that were measured one by one, with outliers and drift. Each has its size."""
+    """Find each step and its size in values measured one by one, with outliers and drift."""
     if len(levels) < 6:
         return []
     # One slow run must not make two steps.

@@ -17,7 +17,7 @@ class Xoshiro:
         self._state = words
 
     def below(self, bound: int, count: int) -> list[int]:
-        """Unbiased draws from `range(bound)`, by Lemire's multiply-and-reject method."""
+        """Draw from `range(bound)` without bias, by Lemire's multiply-and-reject method."""
         a, b, c, d = self._state
         least = 2**64 % bound
         draws: list[int] = []
@@ -37,7 +37,7 @@ class Xoshiro:
         return draws
 
     def shuffled(self, items: list[_T]) -> list[_T]:
-        """Fisher-Yates, from the front."""
+        """Return a copy that is shuffled by Fisher-Yates, from the front."""
         items = list(items)
         for place in range(len(items) - 1):
             other = place + self.below(len(items) - place, 1)[0]

@@ -25,7 +25,6 @@ def read_bounded(path: str | Path, most_bytes: int, too_large: type[BenchproofEr
 
 
 def decode(path: Path, content: bytes, kind: type[_T]) -> _T:
-    """Decode the JSON that was read from a file of a run folder."""
     try:
         return msgspec.json.decode(content, type=kind)
     except NOT_JSON as error:

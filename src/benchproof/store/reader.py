@@ -90,7 +90,6 @@ def read_manifest(folder: Path) -> Manifest:
 
 
 def shards_of(folder: Path, manifest: Manifest) -> list[Path]:
-    """Return the folders of the shards that have arrived."""
     folders = (folder / layout.shard_folder(index + 1) for index in range(manifest.shards))
     return [shard for shard in folders if shard.is_dir()]
 

@@ -55,7 +55,7 @@ def bisect(
 
 
 def _folder(checker: Checker, good: str, bad: str) -> Path:
-    """With `resume`, an earlier one. Its finished steps are then read, and not measured."""
+    """Claim a folder or, with `resume`, find an earlier one, whose finished steps are reused."""
     settings, home = checker.choice.settings, checker.repository.root
     mark = hashlib.sha256(msgspec.json.encode((good, bad, checker.asked))).hexdigest()[:8]
     earlier = [Path(settings.out).resolve()] if settings.out else []

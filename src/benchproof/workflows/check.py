@@ -86,7 +86,7 @@ def _with(source: Source, variables: list[str] | None) -> Source:
 
 
 def _of_a_run(repository: Repository, name: str) -> Source | None:
-    """What a stored run measured as its candidate. A revision of the same name comes first."""
+    """Return what a stored run measured as its candidate, unless a revision has the same name."""
     if repository.git.commit_of(name):
         return None
     try:

@@ -111,7 +111,7 @@ def explain(
 
 
 def _status(analysis: Analysis, settings: Settings) -> int:
-    """That the comparison was once interrupted is no news of this command."""
+    """Return the exit status, ignoring an earlier interruption, which is no news here."""
     outcome = outcome_of(analysis)
     gaps = [gap for gap in outcome.gaps if gap.kind != "finished"]
     return outcome._replace(gaps=gaps).exit_status(bool(settings.strict))
@@ -141,7 +141,7 @@ def _examine(
     settings: Settings,
     listener: Listener | None,
 ) -> str:
-    """In a session of its own, whose folder is thrown away. Returns how that ended."""
+    """Examine the subjects in a session whose folder is thrown away, and return how it ended."""
     remarks = examination.evidence.remarks
 
     def measure(session: Session, jobs: list[Job]) -> None:

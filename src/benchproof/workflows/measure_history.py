@@ -34,7 +34,7 @@ def measure_history(
 
 
 def _range(repository: Repository, commits: str) -> tuple[list[str], int]:
-    """The whole line up to the range's end, and the place of the commit just before the range."""
+    """Return the line up to the range's end, and the place of the commit just before the range."""
     start, dots, end = commits.partition("..")
     if not dots and not (commits.isdecimal() and int(commits)):
         raise UsageError(

@@ -93,7 +93,6 @@ class Checkout:
 
     @property
     def confirmed_ns(self) -> int:
-        """Return when its build was last known to be up to date."""
         return self._stamp.stat().st_mtime_ns
 
     def confirm(self) -> None:

@@ -17,8 +17,6 @@ from benchproof.stats.paired import Needs
 
 @dataclass(kw_only=True)
 class Pairing:
-    """The two sides of a workload, and what is known of them."""
-
     suite: SuiteRunner
     threshold: float
     cpu_times: CpuTimes

@@ -61,7 +61,6 @@ class Kind(ABC):
         """Return one side's launch for a round, told where its results go."""
 
     def play(self, dispatcher: Dispatcher, requests: list[LaunchGroup]) -> list[list[Ended]]:
-        """Run these rounds at the same time."""
         return dispatcher.run(requests)
 
     def stop(self) -> None:

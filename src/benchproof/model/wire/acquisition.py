@@ -10,7 +10,7 @@ INTERLEAVED = {
     "failure_policy": "skip_failed_workload_remaining_positions",
 }
 OWN_METHODS = ("_rounds", "fixed_passes", "random_passes", "imported")
-"""How the names of ours end. Paired rounds go by their design."""
+"""How the names of our own methods end. Paired rounds go by their design."""
 MOST_WORKLOADS = 4096
 
 

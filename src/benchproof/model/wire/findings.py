@@ -155,7 +155,7 @@ class PriorityItem(Struct, frozen=True, kw_only=True):
     unit: str = ""
     causal_max_program_speedup: float | None = None
     cause: str | None = None
-    """A sentence, once `explain` has found one."""
+    """A sentence about the cause, once `explain` has found one."""
 
 
 class PriorityComponent(Struct, frozen=True, kw_only=True):

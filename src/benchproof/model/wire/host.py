@@ -23,5 +23,5 @@ class Host(Struct, frozen=True, kw_only=True):
 
 
 def spelled(field: str, fact: str) -> str:
-    """One spelling for each system and architecture, whoever reports it. Other facts are kept."""
+    """Give each system and architecture one spelling, whoever reports it. Keep other facts."""
     return _SPELLINGS[field].get(fact.lower(), fact.lower()) if field in _SPELLINGS else fact

@@ -42,7 +42,7 @@ class Domain(Struct, frozen=True, kw_only=True):
 
     @classmethod
     def parse(cls, flags: object) -> Self:
-        """From a JSON object, which must have all seven."""
+        """Read the flags from a JSON object, which must have all seven."""
         given = flags if isinstance(flags, Mapping) else {}
         return cls(**{flag: given.get(flag) for flag in cls.__struct_fields__})  # type: ignore[arg-type]
 

@@ -99,13 +99,12 @@ class Row(NamedTuple):
     attribution: Attribution
     allocations: Allocations
     samples: Sequence[int]
-    """Sorted; empty unless asked for, since a run's samples need not fit in memory."""
+    """The sorted samples, kept only if asked for, since a run's need not fit in memory."""
     turns: Sequence[float] = ()
     """The time of one call in each sample, in order; empty unless asked for."""
     group: str | None = None
     at_once: bool = False
     further: Sequence[tuple[str, int]] = ()
-    """Other metrics, each with its figure."""
     own: Sequence[tuple[str, float]] = ()
     """The numbers that its test has recorded, by name."""
 
@@ -165,7 +164,7 @@ def parse_suite(
 
 
 def _decode(line: bytes) -> _BenchEnd | dict[str, Any] | str:
-    """A well-typed row, another event, or what is wrong with a row."""
+    """Return a well-typed row, another event, or what is wrong with a row."""
     try:
         return _decode_row(line)
     except NOT_JSON as error:

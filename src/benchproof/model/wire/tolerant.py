@@ -13,7 +13,7 @@ _S = TypeVar("_S", bound=Struct)
 
 
 def read_record(kind: type[_S], found: object) -> _S | None:
-    """None if it is no object, or lacks a field that has no default."""
+    """Read a record, or return None if it is no object or lacks a required field."""
     if not isinstance(found, dict):
         return None
     values = {}
@@ -48,7 +48,7 @@ def _read(kind: Any, found: object) -> Any:
 
 
 def _whole(record: Struct, found: dict[str, Any]) -> bool:
-    """Two records mean nothing in part, and so are dropped altogether."""
+    """Whether the record is complete. Two kinds mean nothing in part, and so are dropped."""
     if isinstance(record, OrderEffects):
         return len(record.rows) == len(found["rows"]) <= MOST_WORKLOADS
     if isinstance(record, Acquisition) and not record.method.endswith(("blocked", *OWN_METHODS)):

@@ -38,7 +38,6 @@ class Part(NamedTuple):
 
     @property
     def columns(self) -> list[int]:
-        """Return the indexes of the columns that have something in them."""
         return [at for at in range(len(self.header)) if any(row[at] for row in self.rows)]
 
 

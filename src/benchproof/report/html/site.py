@@ -30,8 +30,6 @@ _KINDS = ("worse", "unjudged", "fixed", "removed", "better", "steady")
 
 
 class _Told(NamedTuple):
-    """A change, and where it leads."""
-
     sentence: str
     report: str | None
     purpose: str

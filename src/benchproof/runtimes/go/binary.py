@@ -23,7 +23,6 @@ class GoTest(NamedTuple):
     """What the user's `go test` command says."""
 
     folder: str
-    """The folder for this side's binaries."""
     go: str
     packages: list[str]
     build_flags: list[str]

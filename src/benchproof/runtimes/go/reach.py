@@ -25,8 +25,6 @@ Run = Callable[[str, str, str], bool]
 
 
 class Fingerprints:
-    """The fingerprints of one package's benchmarks."""
-
     def __init__(self, go: list[str], package: str, records: Path, root: Path, run: Run) -> None:
         """`go` is the program, and then its build flags. `records` begins our files' paths."""
         self._go, self._package, self._records, self._run = go, package, records, run

@@ -36,8 +36,6 @@ class Execution:
 
 @dataclass(frozen=True)
 class ProcessFiles:
-    """An execution's files, checked."""
-
     raw: Digest
     structured: Digest
     rows: list[Row]
