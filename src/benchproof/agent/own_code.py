@@ -229,6 +229,8 @@ def install() -> None:
     if probe and "_benchproof_probe" not in sys.modules:
         sys.path.insert(0, probe)
     sys.meta_path.insert(0, finder)
+    if lent and "BENCHPROOF_ORDERS" in os.environ and sys.version_info >= (3, 8):
+        __import__("benchproof.agent.ledger")
     # This file hides the interpreter's own `sitecustomize`, which must still run.
     ours = sys.modules.pop("sitecustomize")
     try:

@@ -15,8 +15,14 @@ ONLY_BENCHMARKS = "BENCHPROOF_ONLY_BENCHMARKS"
 """A variable that has a driver leave out ordinary tests."""
 OWN_WAY = "BENCHPROOF_OWN_WAY"
 """A variable that has a driver leave the timing to the harness. It holds an `OwnLoop`, as JSON."""
-OBSERVATIONS = "BENCHPROOF_OBSERVATIONS"
-"""A variable that names the file in which ordinary tests report what the timers have read."""
+ORDERS, OBSERVATIONS = "BENCHPROOF_ORDERS", "BENCHPROOF_OBSERVATIONS"
+"""These variables name the files of what ordinary tests are told, and of what they report."""
+FAILED, SKIPPED, UNLOADED = "failed", "skipped", "unloaded"
+"""What can be wrong with a test, and with a file of tests."""
+IMPORT, START_UP, FINISHED = "import ", "start-up of the tests", ""
+"""These stand for tests: the import of the package that follows, all else that is outside the
+tests, and the end of a process that has come through them all.
+"""
 SURVEY = "BENCHPROOF_SURVEY"
 """A variable that is set in a process that only finds out what there is."""
 QUERIES, IN_MEMORY = "BENCHPROOF_QUERIES", "-"
@@ -96,5 +102,6 @@ COARSE = Pace(250e3, samples=120, measuring=30e6, most=120)
 WHOLE_PROCESSES = Pace(0, samples=6, measuring=200e6, most=6)
 """A sample is one process of a harness."""
 TESTS = Pace(0, samples=6, measuring=15e6, most=20)
+BRIEF_TESTS = Pace(0, samples=3, measuring=5e6, most=8)
 """A sample is one run of a test."""
 SERVER = Pace(700e3, samples=210, measuring=1.2e9, most=MOST_SAMPLES, warm_up=500e6)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import pytest
 
 
-def collect_only_if_selected(module: object, parent: pytest.Collector, selected: str) -> None:
+def can_be_spared(module: object, parent: pytest.Collector) -> bool:
     typed = any("::" in word for word in parent.config.args)  # which must then be found
-    if selected and not typed and type(module) is pytest.Module and module.nodeid not in selected:
-        vars(module)["collect"] = list
+    return not typed and type(module) is pytest.Module

@@ -17,13 +17,14 @@ import pytest
 from .case import Case
 from .harness import BadSetting, Harness
 from .policy import OBSERVATIONS, ONLY_BENCHMARKS
-from .pytest_collecting import collect_only_if_selected
+from .pytest_collecting import can_be_spared
 from .pytest_fixture import BenchmarkFixture
 from .pytest_own_way import TheirFixture
 from .pytest_stand_in import allow_hooks, stand_in
 
 _NAMES = ("benchmark", "codspeed_benchmark")
 """Of both the fixtures and the markers."""
+_SEEDS = ("randomly_seed", "random_order_seed", "hypothesis_seed")
 _RIVALS = (
     *("benchmark", "pytest_benchmark.plugin", "pytest-benchmark"),
     *("codspeed", "pytest_codspeed.plugin", "codspeed_plugin"),
@@ -53,6 +54,9 @@ def pytest_cmdline_main(config: pytest.Config) -> Iterator[None]:
         # Its workers would disturb each other. A run with no benchmark never gets a selection.
         if os.environ.get("BENCH_SELECT"):
             config.option.numprocesses, config.option.dist = 0, "no"
+    for seed in _SEEDS if OBSERVATIONS in os.environ else ():  # both sides must draw alike
+        if not str(getattr(config.option, seed, 0)).isdigit():
+            setattr(config.option, seed, 1 if seed == "randomly_seed" else "1")
     # A checkout has no saved run to compare with.
     config.option.benchmark_compare = config.option.benchmark_compare_fail = None
     yield
@@ -65,9 +69,9 @@ def pytest_sessionstart(session: pytest.Session) -> Iterator[None]:
     for name in _NAMES:
         config.addinivalue_line("markers", f"{name}: measured by benchproof")
     if OBSERVATIONS in os.environ:
-        from .pytest_tests import OrdinaryTests
+        from . import pytest_tests
 
-        manager.register(OrdinaryTests(config), "benchproof-session")
+        pytest_tests.register(config)
         yield
         return
     try:
@@ -126,7 +130,9 @@ class Benchmarks:
     @pytest.hookimpl(hookwrapper=True)
     def pytest_pycollect_makemodule(self, parent: pytest.Collector) -> Generator[None, Any, None]:
         selected = "" if self._with_tests else "\n".join(self._harness.selection or ())
-        collect_only_if_selected((yield).get_result(), parent, selected)
+        module = (yield).get_result()
+        if selected and can_be_spared(module, parent) and module.nodeid not in selected:
+            vars(module)["collect"] = list
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(

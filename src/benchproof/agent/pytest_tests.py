@@ -1,8 +1,7 @@
-"""Repeats ordinary pytest tests, each time with fresh fixtures of its own."""
+"""Observes ordinary pytest tests. For rounds it repeats them, each time with fresh fixtures."""
 
 from __future__ import annotations
 
-import os
 from collections.abc import Generator, Iterator
 from functools import partial
 from typing import Any
@@ -10,73 +9,119 @@ from typing import Any
 import pytest
 from _pytest.runner import runtestprotocol
 
-from .pytest_collecting import collect_only_if_selected
-from .repeating import FAILS, SKIPPED, Repeater
+from .ledger import ledger
+from .observer import Observer
+from .policy import FAILED, SKIPPED
+from .process_clock import clock
+from .pytest_collecting import can_be_spared
 
 
-class OrdinaryTests:
-    def __init__(self, config: pytest.Config) -> None:
-        self._repeater = Repeater()
-        config.option.maxfail, config.option.continue_on_collection_errors = 0, True
+def register(config: pytest.Config) -> None:
+    observer = Observer()
+    names: dict[pytest.Item, str] = {}
+    config.option.maxfail, config.option.continue_on_collection_errors = 0, True
+    config.pluginmanager.register(_Charging(observer, names), "benchproof-session")
+    running = _Repeating if observer.repeats else _AsUsual
+    config.pluginmanager.register(running(observer, names), "benchproof-running")
+
+
+class _Plugin:
+    def __init__(self, observer: Observer, names: dict[pytest.Item, str]) -> None:
+        self._observer, self._names = observer, names
+        self._reports: list[pytest.TestReport] = []
+
+
+class _Charging(_Plugin):
+    """Chooses the tests, and charges each for its own code and its fixtures', but not pytest's."""
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_pycollect_makemodule(self, parent: pytest.Collector) -> Generator[None, Any, None]:
-        selected = "\n".join(self._repeater.harness.selection or ())
-        collect_only_if_selected((yield).get_result(), parent, selected)
+        module = (yield).get_result()
+        spare = can_be_spared(module, parent)
+        if spare and not self._observer.needs_file(module.nodeid, _path(module)):
+            vars(module)["collect"] = list
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_make_collect_report(self) -> Generator[None, Any, None]:
+        began = clock.now()
+        if (report := (yield).get_result()).failed:
+            ledger.current.time -= clock.now() - began  # describing an error is no start-up
+            self._observer.unloaded(report.nodeid, report.longreprtext)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Iterator[None]:
+        observer, names = self._observer, self._names
+        names.update({item: observer.name(item.nodeid) for item in items})  # xdist adds to them
         yield
+        names.update({item: observer.name(item.nodeid) for item in items if item not in names})
         # Benchmarks have their own check.
         items[:] = [
             item
             for item in items
-            if self._repeater.is_selected(_name(item))
+            if observer.wants(names[item], _path(item))
             and "benchmark" not in getattr(item, "fixturenames", ())
         ]
-        if (order := self._repeater.harness.selection) and self._repeater.repeats:
-            items.sort(key=lambda item: order[_name(item)])
-
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_runtest_protocol(self, item: pytest.Item, nextitem: pytest.Item | None) -> bool:
-        repeats = self._repeater.repeats
-        # With its parent as the next one, only what is its own is torn down.
-        once = partial(_once, item, item.parent if repeats else nextitem, not repeats)
-        self._repeater.observe(_name(item), once, item.user_properties)
-        if repeats:
-            pytest.CallInfo.from_call(
-                lambda: item.session._setupstate.teardown_exact(nextitem), "teardown"
-            )
-        return True
+        if observer.repeats:
+            items.sort(key=lambda item: observer.places[names[item]])
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_call(self) -> Iterator[None]:
-        with self._repeater.queries.during(), self._repeater.on_the_clock():
+        with self._observer.queries.during(), ledger.charging(self._observer.tally):
             yield
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_fixture_setup(self) -> Iterator[None]:
-        with self._repeater.on_the_clock():
+        with ledger.charging(self._observer.tally):
             yield
 
+    pytest_runtest_teardown = pytest_fixture_setup
+
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        self._repeater.finish()
-        if self._repeater.harness.selection is not None:
-            session.exitstatus = pytest.ExitCode.OK
+        codes, config = pytest.ExitCode, session.config
+        ended = session.exitstatus in (codes.OK, codes.TESTS_FAILED, codes.NO_TESTS_COLLECTED)
+        hands_out = config.pluginmanager.has_plugin("dsession")
+        self._observer.finish(not hands_out, ended and not hasattr(config, "workerinput"))
 
 
-def _once(item: Any, following: Any, log: bool) -> str | None:
-    if getattr(item, "_instance", None) is not None and not log:  # a method gets a new object
+class _AsUsual(_Plugin):
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Iterator[None]:
+        with self._observer.once(self._names[item], item.user_properties) as found:
+            self._reports.clear()
+            yield
+            found["problem"] = _problem(self._reports)
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self._reports.append(report)
+
+
+class _Repeating(_Plugin):
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_protocol(self, item: Any, nextitem: pytest.Item | None) -> bool:
+        names = dict(item.dtest.globs) if hasattr(item, "dtest") else None
+        self._observer.repeat(self._names[item], partial(_once, item, names), item.user_properties)
+        pytest.CallInfo.from_call(
+            lambda: item.session._setupstate.teardown_exact(nextitem), "teardown"
+        )
+        return True
+
+
+def _once(item: Any, doctest_names: dict[str, object] | None) -> str | None:
+    if doctest_names is not None:  # doctest empties them
+        item.dtest.globs = dict(doctest_names)
+    if isinstance(item, pytest.Function) and isinstance(item.parent, pytest.Class):
+        vars(item).pop("_instance", None)  # a method gets a new object
         item._obj = None
-        del item._instance
     del item._report_sections[:], item.user_properties[:]
-    reports = runtestprotocol(item, log=log, nextitem=following)
+    # With its parent as the next one, only what is its own is torn down.
+    return _problem(runtestprotocol(item, log=False, nextitem=item.parent))
+
+
+def _problem(reports: list[pytest.TestReport]) -> str | None:
     if any(report.failed for report in reports):
-        return FAILS
+        return FAILED
     return SKIPPED if any(report.skipped for report in reports) else None
 
 
-def _name(item: pytest.Item) -> str:
-    """On one line, and without the path of this side."""
-    name = item.nodeid.replace(os.environ.get("BENCHPROOF_ROOT", "\0") + os.sep, "")
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in name).strip()
+def _path(node: Any) -> str:
+    return str(getattr(node, "path", None) or node.fspath)

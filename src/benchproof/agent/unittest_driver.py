@@ -1,30 +1,42 @@
-"""`python -m unittest`, with each test repeated under the timers."""
+"""`python -m unittest`, with each test observed."""
 
 from __future__ import annotations
 
 import copy
 import sys
 import unittest
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
-from .repeating import FAILS, SKIPPED, Repeater
+from .ledger import Tally, ledger
+from .observer import Observer
+from .policy import FAILED, SKIPPED
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 
-class RepeatingRunner(unittest.TextTestRunner):
+class ObservingRunner(unittest.TextTestRunner):
     def run(self, test: unittest.TestSuite | unittest.TestCase) -> unittest.TextTestResult:
-        """The suite still sets up modules and classes."""
-        repeater = Repeater()
-        cases = [case for case in _cases(test) if repeater.is_selected(case.id())]
-        if (order := repeater.harness.selection) and repeater.repeats:
-            cases.sort(key=lambda case: order[case.id()])
-        for case in cases:
-            once = partial(_once, copy.copy(case), repeater)
-            vars(case)["run"] = partial(_observe, repeater, case.id(), once)
-        try:
-            return super().run(unittest.TestSuite(cases))
-        finally:
-            repeater.finish()
+        """The suite still sets up modules and classes, for which their first test is charged."""
+        observer, cases = Observer(), {}
+        for case in _cases(test):
+            file = getattr(sys.modules.get(type(case).__module__), "__file__", None) or ""
+            if error := getattr(case, "_exception", None):  # the loader's stand-in for a module
+                observer.unloaded(case._testMethodName.replace(".", "/") + ".py", str(error))
+            elif observer.wants(name := observer.name(case.id()), file):
+                cases[name] = case
+                vars(case)["run"] = partial(_observe, observer, name, case, copy.copy(case))
+        names = sorted(cases, key=observer.places.__getitem__) if observer.repeats else cases
+        self.failfast = False
+        ledger.switch(observer.tally)
+        result = super().run(unittest.TestSuite(cases.pop(name) for name in list(names)))
+        for holder, text in result.errors:
+            if holder.id().startswith("setUp"):
+                observer.unloaded(holder.id(), text)
+        observer.finish(ran_tests=True, is_the_last=True)
+        return result
 
 
 def _cases(test: unittest.TestSuite | unittest.TestCase) -> Iterator[unittest.TestCase]:
@@ -35,18 +47,27 @@ def _cases(test: unittest.TestSuite | unittest.TestCase) -> Iterator[unittest.Te
         yield test
 
 
-def _observe(repeater: Repeater, name: str, once: Callable[[], str | None], _: object) -> None:
-    repeater.observe(name, once)
+def _observe(observer: Observer, name: str, case: Any, pristine: Any, result: Any) -> None:
+    def run(action: Any, result: unittest.TestResult) -> str | None:
+        before = _counts(result)
+        with observer.queries.during(), ledger.charging(observer.tally):
+            action(result)
+        failed, skipped = (now > before[at] for at, now in enumerate(_counts(result)))
+        return FAILED if failed else SKIPPED if skipped else None
+
+    ledger.switch(Tally())
+    if observer.repeats:  # Django's cases begin their transaction as they are called
+        observer.repeat(name, lambda: run(copy.copy(pristine), unittest.TestResult()))
+    else:
+        with observer.once(name) as found:
+            found["problem"] = run(partial(type(case).run, case), result)
+    ledger.switch(observer.tally)
 
 
-def _once(pristine: unittest.TestCase, repeater: Repeater) -> str | None:
-    case, result = copy.copy(pristine), unittest.TestResult()
-    with repeater.queries.during(), repeater.on_the_clock():
-        case(result)  # Django's cases begin their transaction there
-    if not (result.wasSuccessful() or repeater.repeats):
-        print(*(text for _, text in (*result.errors, *result.failures)), file=sys.stderr)
-    return SKIPPED if result.skipped else None if result.wasSuccessful() else FAILS
+def _counts(result: unittest.TestResult) -> tuple[int, int]:
+    failed = len(result.errors) + len(result.failures) + len(result.unexpectedSuccesses)
+    return failed, len(result.skipped) + len(result.expectedFailures)
 
 
 if __name__ == "__main__":
-    unittest.main(module=None, testRunner=RepeatingRunner, exit=False)
+    unittest.main(module=None, testRunner=ObservingRunner, exit=False)

@@ -29,10 +29,20 @@ def with_acceptance(analysis: Analysis, patterns: Sequence[str], in_part: bool =
     if not patterns:
         return analysis
     rows = [accepting(row, patterns) for row in analysis.comparisons]
+    edits = [
+        replace(e, accepted=any(_covers(e.edit, p) for p in patterns)) for e in analysis.unaccounted
+    ]
     notes = [
         NoteRow(kind="unknown_accepted", message=f"{pattern!r} is accepted, but names nothing")
         for pattern in patterns
         if rows and not in_part and not any(names(row, pattern) for row in rows)
         if not any(name_matches(one.benchmark, pattern) for one in analysis.unmatched)
+        if not any(_covers(one.edit, pattern) for one in edits)
     ]
-    return replace(analysis, comparisons=rows, notes=analysis.notes + notes)
+    return replace(analysis, comparisons=rows, unaccounted=edits, notes=analysis.notes + notes)
+
+
+def _covers(edit: str, pattern: str) -> bool:
+    """An edit goes by its whole label, by its own name, or by its file's."""
+    own = (edit, edit.partition(" ")[2], edit.partition(":")[0])
+    return any(name_matches(name, pattern) for name in own)

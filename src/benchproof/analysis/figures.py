@@ -34,6 +34,7 @@ def figures(analysis: Analysis, run_id: str) -> Iterator[StoredFigure]:
 def fully_tested(analysis: Analysis) -> list[str]:
     """The workloads of tests that ran to their end. What has no row there runs no edited code."""
     failed = {one.workload for one in analysis.failures}
+    failed |= {one.workload for one in analysis.unaccounted}
     return [
         one.workload
         for one in (analysis.tested if analysis.stopped == "finished" else ())

@@ -1,4 +1,4 @@
-"""From the times of edited functions in ordinary tests, to one row for each function.
+"""From the times of ordinary tests and of the edited functions in them, to one row for each.
 
 Fixes make small functions a little slower all the time. So a function's threshold depends on how
 much of a test it is, and a smaller growth only informs.
@@ -18,17 +18,16 @@ from benchproof.model.series import Series
 from benchproof.stats.paired import InTests
 
 _TESTS_NOISE = 0.03
-_MOSTLY = 0.5
+_MOSTLY, _NEARLY_ALL = 0.5, 0.8
+_JUDGED = ("time", tested.FIRST_RUN, *tested.MEMORY)
 
 
 def by_test(run_state: RunState, state: WorkloadState) -> list[Comparison]:
-    """A row for each function in each test that times it."""
+    """Return a row for each test that grew, and for each function in each test that times it."""
     rule = state.method.in_tests
     assert rule
     measured = (s for s in state.usable() if s.key and s.values["candidate"])
-    rows = [
-        _row(s, run_state, state, rule) for s in measured if s.metric in ("time", *tested.MEMORY)
-    ]
+    rows = [_row(s, run_state, state, rule) for s in measured if s.metric in _JUDGED]
     own = (s for s in state.usable() if s.metric.startswith(CUSTOM) and s.values["candidate"])
     rows += [
         replace(compare(s, state, *run_state.terms(state, s)), tests=(s.benchmark or "",))
@@ -36,19 +35,29 @@ def by_test(run_state: RunState, state: WorkloadState) -> list[Comparison]:
     ]
     regressed = [row for row in rows if row.gates and row.verdict == "regressed"]
     indirect = {row for row in regressed if _may_be_due_to_another(row, state)}
-    if all(row in indirect or row.metric != "time" for row in regressed):
+    of_functions = [row for row in regressed if tested.parts_of(row.key or "")[0]]
+    imports = [r for r in regressed if r.metric == "time" and not tested.is_a_test(r.tests[0])]
+    # Before whole tests had rows, a slower import counted as a cause too.
+    if indirect.issuperset([*of_functions, *([] if rule.test_percent else imports)]):
         # The callers of what only runs more often are at fault, if any of them is edited.
         callers = {row.tests for row in indirect if not _is_called_more(row)}
         indirect = {row for row in indirect if _is_called_more(row) and row.tests in callers}
+    if rule.test_percent and not indirect.issuperset(of_functions):
+        indirect |= {row for row in regressed if _is_explained(row, of_functions, state)}
     return [replace(row, gates=False) if row in indirect else row for row in rows]
 
 
+def subject_of(row: Comparison) -> str:
+    """Return the key of the function that a test's row is of, or else the test."""
+    function, test = tested.parts_of(row.key or "")
+    return function or test
+
+
 def by_function(rows: list[Comparison]) -> list[Comparison]:
-    """Each one's gravest row, with the tests that agree with it."""
+    """Return each subject's gravest row, with the tests that agree with it."""
     groups: dict[tuple[str, str], list[Comparison]] = {}
     for row in rows:
-        function, test = tested.parts_of(row.key or "")
-        groups.setdefault((function or test, row.metric), []).append(row)
+        groups.setdefault((subject_of(row), row.metric), []).append(row)
     found = []
     for (key, _), group in groups.items():
         first, *_ = group = sorted(group, key=_gravity)
@@ -59,14 +68,11 @@ def by_function(rows: list[Comparison]) -> list[Comparison]:
 
 def _row(series: Series, run_state: RunState, state: WorkloadState, rule: InTests) -> Comparison:
     function, test = tested.parts_of(series.key or "")
-    own = replace(series, usual_percent=_usual_percent(series, test, rule))
+    usual, floor = _limits(series, rule)
+    own = replace(series, usual_percent=usual, traits=series.traits._replace(floor=floor))
     percent, terms = own.threshold(state.entry.rules)[0], run_state.terms(state, series)
-    if series.metric != "time" or not function:
-        floors = dict(zip(tested.MEMORY, rule.memory_floors, strict=True))
-        floor = floors.get(
-            series.metric, rule.import_floor_ns if test.startswith(tested.IMPORT) else 0
-        )
-        row = compare(replace(own, traits=own.traits._replace(floor=floor)), state, *terms)
+    if not function:
+        row = compare(own, state, *terms)
         small = row.verdict != "inconclusive" and abs(row.candidate - row.baseline) < floor
         return replace(row, tests=(test,), verdict="unchanged" if small else row.verdict)
     whole, edited, timers, calls = (
@@ -96,10 +102,38 @@ def _row(series: Series, run_state: RunState, state: WorkloadState, rule: InTest
     return row
 
 
-def _usual_percent(series: Series, test: str, rule: InTests) -> float:
-    if series.metric != "time":
-        return rule.memory_percent
-    return rule.import_percent if test.startswith(tested.IMPORT) else rule.percent
+def _limits(series: Series, rule: InTests) -> tuple[float, float]:
+    """Return the usual threshold in percent, and the least growth that counts."""
+    function, test = tested.parts_of(series.key or "")
+    if series.metric in tested.MEMORY:
+        return rule.memory_percent, rule.memory_floors[tested.MEMORY.index(series.metric)]
+    if not tested.is_a_test(test):
+        return rule.import_percent, rule.import_floor_ns
+    if _is_of_a_first_run(series):
+        percent = rule.first_percent if series.metric == tested.FIRST_RUN else rule.test_percent
+        return percent, rule.first_floor_ns
+    return (
+        (rule.percent, rule.function_floor_ns)
+        if function
+        else (rule.test_percent, rule.test_floor_ns)
+    )
+
+
+def _is_of_a_first_run(series: Series) -> bool:
+    return any(reading.method == tested.FIRST_RUN for reading in series.latest.values())
+
+
+def _is_explained(row: Comparison, of_functions: list[Comparison], state: WorkloadState) -> bool:
+    """Whether a whole test has grown by what the functions that have regressed in it have."""
+    if row in of_functions or row.unit != "ns":
+        return False
+    first, due = _is_of_a_first_run(state.series[row.key, row.metric]), 0.0
+    for one in (one for one in of_functions if one.tests == row.tests):
+        own = state.series.get((one.key, tested.OWN_TIME))
+        if first or not _is_of_a_first_run(state.series[one.key, one.metric]):
+            due += _growth(own) if own else one.candidate - one.baseline
+    slack = row.baseline * row.threshold_percent / 200
+    return due > 0 and due + slack >= (row.candidate - row.baseline) * _NEARLY_ALL
 
 
 def _first(series: Series | None) -> float:
@@ -112,7 +146,7 @@ def _growth(series: Series | None) -> float:
 
 
 def _may_be_due_to_another(row: Comparison, state: WorkloadState) -> bool:
-    """It has no time but its test's, or has grown in an edited callee, or only runs more often."""
+    """Whether it has no time of its own, has grown in an edited callee, or only runs more often."""
     if row.metric != "time" or not tested.parts_of(row.key or "")[0]:
         return False
     own = _growth(state.series.get((row.key, tested.OWN_TIME)))

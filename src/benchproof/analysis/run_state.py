@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from benchproof.analysis.process_noise import ProcessNoise
 from benchproof.analysis.workload_state import WorkloadState
 from benchproof.model import tested
-from benchproof.model.analysis import FIXED_ROUNDS, NOT_AUDITED, SET_ASIDE, SHORT_BUDGET, WIDE_OPEN
+from benchproof.model.analysis import SET_ASIDE, UNTIL_A_RESUME
 from benchproof.model.journal import (
     Audited,
     Choice,
@@ -131,8 +131,7 @@ class RunState:
                 self.notes.append(event)
             case Resume():
                 self.end = None
-                outdated = (SHORT_BUDGET, FIXED_ROUNDS, WIDE_OPEN, SET_ASIDE, NOT_AUDITED)
-                self.notes = [note for note in self.notes if note.kind not in outdated]
+                self.notes = [note for note in self.notes if note.kind not in UNTIL_A_RESUME]
                 for state in self.workloads.values():
                     state.forget_unused_warmups()
             case End():

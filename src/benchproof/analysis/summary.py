@@ -34,6 +34,7 @@ from benchproof.model.analysis import (
     NotReached,
     TestedRow,
     Unmatched,
+    Unmeasured,
     WorkloadSummary,
     fails,
 )
@@ -168,7 +169,7 @@ def _caveats(state: WorkloadState) -> Iterator[tuple[str, str]]:
 
 
 def obstacles_to_a_pass(run_state: RunState, needs_a_bound: bool) -> Iterator[Note]:
-    """For a check that has found no regression."""
+    """Yield what keeps a check that has found no regression from passing."""
     rows = [
         r for s in run_state.workloads.values() for r in paired.comparisons(run_state, s) if r.gates
     ]
@@ -176,6 +177,10 @@ def obstacles_to_a_pass(run_state: RunState, needs_a_bound: bool) -> Iterator[No
     if any(fails(accepting(row, run_state.manifest.accepted)) for row in (*rows, *counted)):
         return
     for name, state in run_state.workloads.items():
+        had = {s.benchmark for s in state.series.values() if s.values["candidate"]}
+        if state.tested and (grown := [test for test in state.tested.grown if test not in had]):
+            message = f"these tests look worse, and have had no round: {listed(grown)}"
+            yield Note(workload=name, kind=NOT_MEASURED, message=message)
         if due := unaudited(state):
             message = f"it stopped before the harness itself had run these: {listed(due)}"
             yield Note(workload=name, kind=NOT_AUDITED, message=message)
@@ -214,9 +219,23 @@ def _add_reach(
 def _add_tests(analysis: Analysis, state: WorkloadState, found: Tested) -> None:
     keys = (series.key for series in state.series.values() if series.key)
     timed = {tested.parts_of(key)[1] for key in keys}
-    timed = {test for test in timed if not test.startswith(tested.IMPORT)} or timed
-    counts = {"tests": found.tests, "reaching": found.reaching, "timed": len(timed)}
-    analysis.tested.append(TestedRow(workload=found.workload, left_out=found.left_out, **counts))
+    name, known = found.workload, {one.edit for one in analysis.unaccounted}
+    analysis.tested.append(
+        TestedRow(
+            workload=name,
+            tests=found.tests,
+            reaching=found.reaching,
+            timed=len(set(filter(tested.is_a_test, timed)) or timed),
+            left_out=found.left_out,
+            untimed=found.untimed,
+            unloaded=found.unloaded,
+        )
+    )
+    analysis.unaccounted.extend(
+        Unmeasured(workload=name, edit=edit, reason=reason)
+        for edit, reason in found.unmeasured.items()
+        if edit not in known
+    )
 
 
 def _add_suite_files(analysis: Analysis, suite: SuiteFiles) -> None:

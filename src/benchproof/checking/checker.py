@@ -22,6 +22,8 @@ from benchproof.runs.plan import Plan
 from benchproof.runs.result import Result
 from benchproof.runs.session import OtherFiles
 
+_REPEATS = "each runs twice on each side, and some are repeated many times"
+
 
 @dataclass(frozen=True)
 class Checker:
@@ -44,7 +46,7 @@ class Checker:
         asked = replace(
             asked_for(command, options, repository.root),
             candidate_files=as_list(options.get("candidate_files")),
-            tests=bool(options.get("tests")),
+            tests=options.get("tests"),
             sizes=as_list(options.get("sizes")),
             variables=variables or {},
             files_from_working_tree=files_from_working_tree,
@@ -76,19 +78,20 @@ class Checker:
     def measure(
         self, plan: Plan, listener: Listener | None, measure: Measure = measure_in_rounds
     ) -> Result:
-        """Those of the workloads that the plan holds."""
+        """Measure the workloads that the plan holds."""
         workloads, plan = (
             self.choice.of(plan.workloads),
             dataclasses.replace(plan, can_begin_again=True),
         )
-        if (
-            listener
-            and self.choice.project.file is None
-            and not (self.asked.command or self.asked.serve or self.asked.sizes)
-        ):
-            for one in workloads:
-                what = "tests" if one.config.format == tested.FORMAT else "benchmarks"
-                listener(Progress(f"found {what}: {one.name}"))
+        asked = self.asked
+        found = self.choice.project.file is None and not (
+            asked.command or asked.serve or asked.sizes
+        )
+        for one in workloads:
+            if listener and one.config.format == tested.FORMAT:
+                listener(Progress(f"{'found ' * found}tests: {one.name}; {_REPEATS}"))
+            elif listener and found:
+                listener(Progress(f"found benchmarks: {one.name}"))
         while True:
             try:
                 return measure_in_checkouts(

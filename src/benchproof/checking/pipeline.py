@@ -1,11 +1,10 @@
-"""Giving rounds to the workloads whose verdict is still open."""
+"""The steps of a check, from two prepared sides to the last round."""
 
 import dataclasses
 import math
 import tempfile
-import time
-from collections.abc import Iterator
-from functools import partial
+from collections import Counter
+from collections.abc import Mapping
 from itertools import chain
 from pathlib import Path
 
@@ -14,25 +13,25 @@ from msgspec.structs import replace
 from benchproof.analysis import paired
 from benchproof.analysis.audit import unaudited
 from benchproof.analysis.workload_state import WorkloadState
-from benchproof.checking.crosscheck.audit import Audit
-from benchproof.checking.crosscheck.layouts import Layouts
-from benchproof.checking.observe import same_suite
+from benchproof.change.units import Unit
+from benchproof.checking.choose import Choice
+from benchproof.checking.observe import plain_run, same_suite
 from benchproof.checking.observe.counting import counts
 from benchproof.checking.observe.lapses import lapses
 from benchproof.checking.observe.reach import Sighting, watched
 from benchproof.checking.observe.sizes import sizes
-from benchproof.checking.rounds.by_tests import measure_in_tests
+from benchproof.checking.prepare.suite import Suite
 from benchproof.checking.rounds.effort import Effort, IsOpen, unproved
-from benchproof.measure.designs.choice import Chooser
-from benchproof.measure.designs.design import Pairing
+from benchproof.checking.rounds.of_benchmarks import OfBenchmarks
+from benchproof.checking.rounds.of_tests import OfTests
+from benchproof.evidence.account import Standing, account, failed_slowly
+from benchproof.evidence.cases import Evidence
 from benchproof.measure.job import Job
 from benchproof.measure.kinds.tests import Tests
-from benchproof.measure.warmup import WarmUp
-from benchproof.model import tested
 from benchproof.model.analysis import SHORT_BUDGET
-from benchproof.model.counts import SIZES
-from benchproof.model.journal import Event, Family, Note, Reach
+from benchproof.model.journal import Family, Note, Reach, Tested
 from benchproof.model.progress import Progress
+from benchproof.model.tested import is_a_test
 from benchproof.runs.session import Session
 from benchproof.runtimes import table
 from benchproof.units import format_seconds
@@ -44,25 +43,31 @@ def measure_in_rounds(session: Session, jobs: list[Job], is_open: IsOpen = unpro
     """With an `is_open` of the caller's, the benchmarks that it passes over drop out at once."""
     for job in jobs:
         session.follow(sizes(job))
-    jobs = [job for job in jobs if job.runs]
-    of_tests = [job for job in jobs if isinstance(job.kind, Tests)]
-    _measure_benchmarks(session, [job for job in jobs if job not in of_tests], is_open)
-    states = session.run_state.workloads.values()
-    reaches = [s.reach for s in states if s.entry.format not in (tested.FORMAT, SIZES)]
-    for job in of_tests:
-        # Beside benchmarks, they are for what none of those runs.
-        unrun = [set(reach.unrun) for reach in reaches if reach]
-        only = set.intersection(*unrun) if unrun and all(reaches) else None
-        if not session.run_state.workloads[job.name].failures:
-            measure_in_tests(session, job, only)
+    of_tests = [job for job in jobs if job.runs and isinstance(job.kind, Tests)]
+    others = [job for job in jobs if job.runs and job not in of_tests]
+    benchmarks, sightings = _observe_benchmarks(session, others, is_open)
+    evidence = _observe_tests(session, of_tests, sightings, beside_benchmarks=bool(others))
+    units = dict.fromkeys(unit for suite in evidence for unit in suite.units)
+    standings = account(list(units), list(evidence.values()))
+    efforts: list[Effort] = [*benchmarks]
+    for suite, own in evidence.items():
+        efforts.append(OfTests(Choice(suite, own), _found(suite, own, standings), is_open))
+    if not session.run_state.family:
+        session.record(Family(comparisons=sum(one.state.gating for one in benchmarks)))
+    efforts = [effort for effort in efforts if effort.judge()]
+    _check_budget(session, [one for one in benchmarks if one in efforts])
+    _measure(session, efforts)
 
 
-def _measure_benchmarks(session: Session, jobs: list[Job], is_open: IsOpen) -> None:
+def _observe_benchmarks(
+    session: Session, jobs: list[Job], is_open: IsOpen
+) -> tuple[list[OfBenchmarks], list[Sighting]]:
     efforts = []
     for job in jobs:
         state = session.run_state.workloads[job.name]
         if not (state.failures or _settled_earlier(session, state, is_open)):
-            efforts.append(_effort(session, table.for_rounds(job, session.scratch), state, is_open))
+            ready = table.for_rounds(job, session.scratch)
+            efforts.append(OfBenchmarks(session, state, is_open, ready))
     session.start_clock()
     seen = [found for one in efforts if not one.broken and (found := _warm_up(one))]
     same_suite.settle(session, jobs, seen)
@@ -70,54 +75,63 @@ def _measure_benchmarks(session: Session, jobs: list[Job], is_open: IsOpen) -> N
     for effort in efforts:
         pairing = effort.chooser.pairing
         session.follow(chain(lapses(pairing), counts(session, pairing), effort.audit.announce()))
-    if not session.run_state.family:
-        session.record(Family(comparisons=sum(effort.state.gating for effort in efforts)))
-    efforts = [effort for effort in efforts if _judge(effort)]
+    return efforts, [sighting for sighting, _ in seen]
+
+
+def _observe_tests(
+    session: Session, jobs: list[Job], sightings: list[Sighting], beside_benchmarks: bool
+) -> dict[Suite, Evidence]:
+    def is_measured(unit: Unit) -> bool:
+        return unit.kind == "function" and any(one.runs(unit.file, unit.name) for one in sightings)
+
+    sound = (job for job in jobs if not session.run_state.workloads[job.name].failures)
+    suites, found = [Suite(session, job, is_measured) for job in sound], {}
+    endings = [ending for suite in suites for ending in suite.test_runner.endings]
+    for suite in suites:
+        with session.recording_failures():
+            found[suite] = plain_run.observe(suite, None if beside_benchmarks else endings)
+    return found
+
+
+def _found(suite: Suite, evidence: Evidence, standings: Mapping[Unit, Standing]) -> Tested:
+    """A test that ran in several versions counts once, as usable if any of them is."""
+    tests = {
+        c.name: c for c in sorted(evidence.cases, key=lambda c: not c.why_not) if is_a_test(c.name)
+    }
+    reaching = [case for case in tests.values() if case.timers]
+    unmeasured = {u.label: one.reason for u, one in standings.items() if one.state == "unmeasured"}
+    measured = (unit for unit in suite.units if standings[unit].state == "measured")
+    return Tested(
+        workload=suite.job.name,
+        tests=len(tests),
+        reaching=len(reaching),
+        left_out=dict(Counter(case.why_not for case in reaching if case.why_not)),
+        unrun=[unit.label for unit, one in standings.items() if one.state == "not run"],
+        untimed=[u.label for u in measured if u.kind != "function" or not u.on_both_sides],
+        unmeasured=unmeasured | dict(failed_slowly(evidence)),
+        unloaded=dict(evidence.unloaded),
+    )
+
+
+def _measure(session: Session, efforts: list[Effort]) -> None:
     if efforts:
-        _check_budget(session, efforts)
         session.tell(Progress("measuring", (), _expected(session, efforts), session.elapsed))
     while efforts:
         expected, going_on = _expected(session, efforts), []
         for effort in efforts:
-            effort.layouts.draw()
-            effort.step_seconds = _advance(effort, effort.step())
-            if _judge(effort):
+            before = effort.seconds
+            with effort.on_the_clock():
+                effort.measure()
+            effort.step_seconds = effort.seconds - before
+            if effort.judge():
                 going_on.append(effort)
             expected = _expected(session, efforts) if len(efforts) == 1 else expected
             session.tell(Progress("measuring", tuple(effort.rows), expected, session.elapsed))
         efforts = going_on
 
 
-def _judge(effort: Effort) -> bool:
-    """With the checks that are due. False if there need be no more rounds."""
-    more = effort.look()
-    if not (more or effort.broken or effort.rests_on_evidence) and effort.state.doubt:
-        _advance(effort, effort.chooser.design.finish())
-        more = effort.look()  # the check may have started it again
-    if check := effort.check(ending=not more):
-        _advance(effort, check)
-        more = effort.look(at_once=True)
-    return more
-
-
-def _effort(session: Session, job: Job, state: WorkloadState, is_open: IsOpen) -> Effort:
-    percent, _ = state.series[None, "time"].threshold(state.entry.rules)
-    pairing = Pairing(
-        suite=session.start(job),
-        threshold=math.log1p(percent / 100),
-        cpu_times=state.cpu_times,
-        rounds_to_decide=partial(session.run_state.rounds_to_decide, state),
-        warm=WarmUp(),
-        judges_solo=state.method.judges_solo,
-        needs=lambda: None if session.settings.rounds else state.needs(),
-    )
-    layouts = Layouts(session, state, pairing)
-    chooser = Chooser(pairing, session.settings.rounds)
-    return Effort(session, state, chooser, is_open, layouts, Audit(state, pairing))
-
-
 def _settled_earlier(session: Session, state: WorkloadState, is_open: IsOpen) -> bool:
-    """Before a resume."""
+    """Whether the workload had all its rounds before a resume."""
     if unaudited(state):
         return False
     if session.settings.rounds:
@@ -126,7 +140,7 @@ def _settled_earlier(session: Session, state: WorkloadState, is_open: IsOpen) ->
     return state.rounds > 0 and not state.reach and not any(map(is_open, rows))
 
 
-def _warm_up(effort: Effort) -> tuple[Sighting, Reach] | None:
+def _warm_up(effort: OfBenchmarks) -> tuple[Sighting, Reach] | None:
     session, suite = effort.session, effort.suite
     session.tell(Progress(f"warming up {effort.state.entry.name}"))
     job = suite.runner.job
@@ -138,7 +152,8 @@ def _warm_up(effort: Effort) -> tuple[Sighting, Reach] | None:
             }
             job.kind.equip_watch(job.name, watching, session.dispatcher)
     if not effort.broken:
-        _advance(effort, effort.chooser.warm_up(watch))
+        with effort.on_the_clock():
+            effort.follow(effort.chooser.warm_up(watch))
     if job.origins and not effort.broken:
         with session.recording_failures():
             sighting = Sighting(suite, job.origins, effort.chooser.pairing.warm, watch)
@@ -148,14 +163,7 @@ def _warm_up(effort: Effort) -> tuple[Sighting, Reach] | None:
     return None
 
 
-def _advance(effort: Effort, step: Iterator[Event]) -> float:
-    started = time.monotonic()
-    effort.session.follow(effort.chooser.follow(step))
-    effort.seconds += (seconds := time.monotonic() - started)
-    return seconds
-
-
-def _check_budget(session: Session, efforts: list[Effort]) -> None:
+def _check_budget(session: Session, efforts: list[OfBenchmarks]) -> None:
     budget, run_state = session.settings.budget, session.run_state
     fewest = enough = session.elapsed
     for one in efforts:
@@ -167,7 +175,7 @@ def _check_budget(session: Session, efforts: list[Effort]) -> None:
         least, clear = (design.steps_for(max(rounds - state.rounds, 0)) for rounds in needs)
         fewest += least * one.chooser.pairing.warm.seconds_a_round
         enough += clear * one.chooser.pairing.warm.seconds_a_round
-    if budget and budget < enough and not session.settings.rounds:
+    if efforts and budget and budget < enough and not session.settings.rounds:
         verb = "cannot decide anything" if budget < fewest else "is too short for a small change"
         message = (
             f"a budget of {format_seconds(budget)} {verb}: "
@@ -178,7 +186,7 @@ def _check_budget(session: Session, efforts: list[Effort]) -> None:
 
 
 def _expected(session: Session, efforts: list[Effort]) -> tuple[float, float]:
-    """The measuring time in all: if the answer is clear, and at the most.
+    """Return the measuring time in all: if the answer is clear, and at the most.
 
     Only a budget is a bound. Fixed rounds have one estimate, which stands for both.
     """

@@ -13,7 +13,7 @@ from benchproof.cli import options as o
     candidate_files=o.texts("PATH", "Give both sides the candidate's version of these files."),
     baseline_env=o.texts("NAME=VALUE", "A variable for the baseline alone, and its setup."),
     candidate_env=o.texts("NAME=VALUE", "The same for the candidate."),
-    tests=o.switch("Let the tests time the edits that no benchmark runs.", "--tests"),
+    tests=o.switch("Let the tests cover the edits that no benchmark runs.", "--tests/--no-tests"),
     explain=o.switch("Then profile what regressed, and name the cause.", "--explain"),
     only_reached=o.switch("Time what the change can reach, or everything.", "--only-reached/--all"),
     shard=o.text("I/N", "Measure only this share of the workloads, for `merge`."),
@@ -33,7 +33,7 @@ def check(
     """Compare two git revisions: is the candidate slower or hungrier?
 
     Measures the command after `--`, or else the workloads of benchproof.toml, or else the
-    benchmarks that it finds, or else the edited functions in the project's tests.
+    benchmarks that it finds. Without a command, the project's tests cover the other edits.
 
     \b
     benchproof check -- python bench.py

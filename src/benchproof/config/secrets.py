@@ -108,7 +108,7 @@ class Secrets:
         return tail
 
     def record(self, record: _T) -> _T:
-        return msgspec.convert(_mapped(msgspec.to_builtins(record), self.text), type(record))
+        return msgspec.convert(msgspec.to_builtins(_mapped(record, self.text)), type(record))
 
 
 class _Replacer:
@@ -152,9 +152,12 @@ def restored(record: _T) -> _T:
 
 
 def _mapped(value: Any, change: Callable[[str], str]) -> Any:
-    """Every text in it but the keys."""
+    """Change every text in it, but for the names of a record's fields."""
+    if isinstance(value, msgspec.Struct):
+        fields = msgspec.structs.asdict(value).items()
+        return msgspec.structs.replace(value, **{k: _mapped(v, change) for k, v in fields})
     if isinstance(value, dict):
-        return {key: _mapped(inner, change) for key, inner in value.items()}
+        return {_mapped(key, change): _mapped(inner, change) for key, inner in value.items()}
     if isinstance(value, list) and value and all(isinstance(word, str) for word in value):
         return change("\0".join(value)).split("\0")
     if isinstance(value, list | tuple):

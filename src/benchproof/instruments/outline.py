@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache, partial
 from importlib import import_module
@@ -33,6 +34,8 @@ _HOLDERS = {
     "assignment_expression": "left",
 }
 _CLASSES = ("class", "class_declaration", "abstract_class_declaration", "enum_declaration")
+_VERBATIM = ("string", "regex", "jsx")
+_DIRECTIVE = re.compile(rb"(?s)//go:|// \+build|/[/*].*(#cgo|#include|@vitest-|@jsx)")
 _INNER = ("declarator", "name", "property")
 
 
@@ -45,6 +48,8 @@ class Function(NamedTuple):
     """Its own, without comments and the named functions inside it."""
     bodies: Sequence[Body] = ()
     """Its own, and those of the nameless functions in it. Only a grammar gives them."""
+    pauses: bool = False
+    """It yields or awaits, and so has no time of its own."""
 
 
 class Body(NamedTuple):
@@ -60,6 +65,8 @@ class Syntax(NamedTuple):
     """Outer functions come before inner ones."""
     values: Callable[[bytes], dict[str, Function]]
     """What is given a name outside any function."""
+    essence: Callable[[bytes], object]
+    """All of a source but its comments and its layout, or None if it cannot be read."""
     native: bool = False
     """It is compiled to machine code."""
     keeps_its_file: bool = True
@@ -71,9 +78,8 @@ Syntaxes = Mapping[str, Syntax]
 
 def by_grammar(grammar: str, endings: str, **traits: bool) -> dict[str, Syntax]:
     """`cpp.language` is the function `language` of the package `tree_sitter_cpp`."""
-    return dict.fromkeys(
-        endings.split(), Syntax(partial(_outline, grammar), partial(_values, grammar), **traits)
-    )
+    readers = (partial(read, grammar) for read in (_outline, _values, _essence))
+    return dict.fromkeys(endings.split(), Syntax(*readers, **traits))  # type: ignore[arg-type]
 
 
 def outline(path: Path, syntaxes: Syntaxes) -> list[Function]:
@@ -104,7 +110,19 @@ def _outline(grammar: str, source: bytes) -> list[Function]:
         if "comment" not in node.type:
             owner.tokens.extend([] if node.children else [node.text or b""])
             pending += [(child, owner, prefix) for child in reversed(node.children)]
-    return found
+    return [f._replace(pauses=bool(f.bodies) and f.bodies[0].pauses) for f in found]
+
+
+def _essence(grammar: str, source: bytes) -> list[object] | None:
+    root = parser(grammar).parse(source).root_node
+    found, pending = list[object](), [root]
+    while pending:
+        node = pending.pop()
+        whole = not node.children or any(kind in node.type for kind in _VERBATIM)
+        if "comment" not in node.type or _DIRECTIVE.match(node.text or b""):
+            found.append(node.text if whole else node.type)
+            pending += [] if whole else node.children
+    return None if root.has_error else found
 
 
 def _values(grammar: str, source: bytes) -> dict[str, Function]:

@@ -1,19 +1,17 @@
-"""Putting timers into a checkout's sources, and taking them out again."""
+"""Putting timers, or another version of the tests, into a checkout, and taking them out again."""
 
 import os
+import shutil
+import time
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import NamedTuple
 
 from benchproof.instruments.outline import Body, Function
+from benchproof.model.tested import Timer
 
-
-class Timer(NamedTuple):
-    number: int
-    only_marks: bool
-    """It notes that the function has run, and reads no clock."""
-
+_LONG_AGO = 10**9
 
 Timers = Mapping[str, Timer]
 """Those of one file, by function."""
@@ -39,18 +37,20 @@ def inserted(
 
 
 @contextmanager
-def in_place(files: Mapping[Path, bytes]) -> Iterator[None]:
-    """Each is a new file, since the old one may be a link to the working tree's."""
-    aside, made = {}, [file for file in files if not os.path.lexists(file)]
-    try:
+def in_place(files: Mapping[Path, bytes | None]) -> Iterator[None]:
+    """None removes a file. Each is a new one, since the old may be a link to the working tree's."""
+    with ExitStack() as undo:
         for file, content in files.items():
-            if file not in made:
-                aside[file] = file.rename(file.with_name(f".{file.name}.untimed"))
-            file.parent.mkdir(exist_ok=True)
-            file.write_bytes(content)
+            if os.path.lexists(file):
+                aside = file.rename(file.with_name(f".{file.name}.{time.monotonic_ns()}"))
+                undo.callback(aside.replace, file)
+            if content is not None:
+                for folder in reversed([up for up in file.parents if not up.exists()]):
+                    folder.mkdir()
+                    undo.callback(shutil.rmtree, folder, ignore_errors=True)
+                undo.callback(file.unlink, missing_ok=True)
+                file.write_bytes(content)
+                file.chmod(0o755)
+                # Python tells versions of a source apart by their size and their second.
+                os.utime(file, (_LONG_AGO + zlib.crc32(content) % _LONG_AGO // 4,) * 2)
         yield
-    finally:
-        for file in made:
-            file.unlink(missing_ok=True)
-        for file, original in aside.items():
-            original.replace(file)

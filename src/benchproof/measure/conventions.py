@@ -60,6 +60,8 @@ class Conventions(NamedTuple):
     """Patterns for the test files that can be no part of a library."""
     records: tuple[str, ...] = ()
     """Patterns for the paths that only tools read: their settings, and their notes on a package."""
+    manifests: tuple[str, ...] = ()
+    """Patterns for the names of the files that define builds and dependencies."""
     hash_seeds: tuple[str, ...] = ()
     """The variables that get a seed which is drawn for each round, unless the user sets them."""
     own_code_advice: tuple[str, ...] = ()

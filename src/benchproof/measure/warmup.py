@@ -67,7 +67,7 @@ def warm_up(suite: SuiteRunner, watched: Watched) -> Generator[Event, None, Warm
     apart = serial or job.has_steps or job.shares_folder or job.jobs == 1
     staggered = not apart and job.kind.asks_for_turns and len(suite.runner.dispatcher.cores) > 1
     warm.files = [] if serial else [collisions.likely_files(job)]
-    with guard.openings.counting(), _refusals(job):
+    with guard.openings.counting(), refusals(job):
         for index in range(count):
             # The same hash seed throughout, so that output can be compared from run to run.
             output = "pipe" if index < (_WARMUPS if job.same_output_expected else 1) else job.output
@@ -109,7 +109,7 @@ def counting_queries(watched: Watched) -> Watched:
 
 
 @contextmanager
-def _refusals(job: Job) -> Iterator[None]:
+def refusals(job: Job) -> Iterator[None]:
     """A guard leaves its reason in a file when it ends a process."""
     try:
         yield

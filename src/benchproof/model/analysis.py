@@ -39,6 +39,7 @@ SET_ASIDE = "set_aside"
 NOT_AUDITED = "not_audited"
 NOT_MEASURED = "not_measured"
 FIXED_ROUNDS = "fixed_rounds_cut_short"
+UNTIL_A_RESUME = (SHORT_BUDGET, FIXED_ROUNDS, WIDE_OPEN, SET_ASIDE, NOT_AUDITED, NOT_MEASURED)
 
 
 class Parts(Struct, frozen=True, kw_only=True):
@@ -170,6 +171,17 @@ class TestedRow(Struct, frozen=True, kw_only=True):
     """Those that run edited code."""
     timed: int = 0
     left_out: dict[str, int] = {}
+    untimed: list[str] = []
+    unloaded: dict[str, str] = {}
+
+
+class Unmeasured(Struct, frozen=True, kw_only=True):
+    """An edit that a test may run, and that has no figure."""
+
+    workload: str
+    edit: str
+    reason: str
+    accepted: bool = False
 
 
 class FailureRow(Struct, frozen=True, kw_only=True):
@@ -208,7 +220,8 @@ class Analysis(Struct, frozen=True, kw_only=True):
     fail_on_removed: bool = False
     not_reached: list[NotReached] = []
     unmeasured_edits: list[str] = []
-    """The edited functions that no benchmark runs."""
+    """The edits that no benchmark or test runs."""
+    unaccounted: list[Unmeasured] = []
     tested: list[TestedRow] = []
     workloads: list[WorkloadSummary] = []
     failures: list[FailureRow] = []

@@ -168,7 +168,15 @@ class Tested(_Event, frozen=True, kw_only=True):
     left_out: dict[str, Count] = {}
     """How many of those, for each reason."""
     unrun: list[str] = []
-    """The edits that no usable test runs."""
+    """The edits that no test runs."""
+    untimed: list[str] = []
+    """The edits that have no timer, and that the whole tests stand for."""
+    unmeasured: dict[str, str] = {}
+    """The edits that a test may run and that have no figure, each with the reason."""
+    unloaded: dict[str, str] = {}
+    """The files of tests that do not load, each with its error."""
+    grown: list[str] = []
+    """The tests that look worse, and so must have rounds before anything can pass."""
 
 
 class Counted(_Event, frozen=True, kw_only=True):

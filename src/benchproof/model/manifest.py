@@ -10,8 +10,8 @@ from benchproof.model.wire.host import Host
 from benchproof.model.wire.receipt import DIRECT, Domain
 from benchproof.stats.methods import FIRST
 
-SCHEMA = "benchproof.run/v8"
-READABLE_SCHEMAS = tuple(f"benchproof.run/v{version}" for version in range(1, 9))
+SCHEMA = "benchproof.run/v9"
+READABLE_SCHEMAS = tuple(f"benchproof.run/v{version}" for version in range(1, 10))
 """Each is the one before with further fields, whose defaults keep the earlier meaning."""
 
 Side = Literal["baseline", "candidate"]
@@ -88,8 +88,8 @@ class Check(Struct, frozen=True, kw_only=True, tag="check", tag_field="verb"):
     """The `candidate_files` of both sides are the working tree's."""
     serve: str | None = None
     requests: list[str] = []
-    tests: bool = False
-    """The project's tests cover the edited functions that the workloads do not run."""
+    tests: bool | None = False
+    """Whether the project's tests cover what the workloads do not. None if nobody has said."""
     sizes: list[str] = []
     variables: dict[Side, list[str]] = {}
     """What only one side gets, each as NAME=VALUE."""

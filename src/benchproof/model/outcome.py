@@ -72,8 +72,6 @@ def outcome_of(analysis: Analysis) -> Outcome:
     if count := verdicts.count("inconclusive"):
         reason = f"{count} of {format_count(len(verdicts), 'comparison')} still open"
         return Outcome("open", reason, None, [], [])
-    if analysis.tested and analysis.unmeasured_edits and all(row.design == COUNTED for row in rows):
-        return Outcome("open", "no test could time the edited code", None, [], [])
     if analysis.not_reached and not rows:
         step = "Add --all to measure them."  # only in a run from before v6
         return Outcome("open", "no benchmark runs the edited code", step, [], [])
@@ -102,7 +100,7 @@ def _gaps(analysis: Analysis, rows: list[Comparison]) -> Iterator[Gap]:
     accounted = {
         *failed,
         *(one.workload for one in analysis.workloads if one.design == COUNTED),
-        *(one.workload for one in analysis.tested if not one.timed),
+        *(one.workload for one in analysis.tested if analysis.stopped == "finished"),
         *(one.workload for one in analysis.not_reached if analysis.stopped == "finished"),
     }
     unmeasured = [
@@ -111,6 +109,12 @@ def _gaps(analysis: Analysis, rows: list[Comparison]) -> Iterator[Gap]:
     yield from (Gap("measured", _NOT_ALL, name, "it had no round", more) for name in unmeasured)
     for note in (note for note in analysis.notes if note.kind == NOT_MEASURED):
         yield Gap("measured", _NOT_ALL, note.workload, note.message, more)
+    for one in (one for one in analysis.unaccounted if not one.accepted):
+        name = re.sub(r"^\S+:\d+ ", "", one.edit)
+        step = f"To pass without it, add --accept {shlex.quote(name)}"
+        yield Gap(
+            "measured", "an edit was not measured", one.workload, f"{one.edit}: {one.reason}", step
+        )
     if out_of_time and FIXED_ROUNDS not in notes:
         early = "nothing was compared often enough for a verdict before the budget ran out"
         if any(row.verdict != "inconclusive" for row in rows if is_speed(row.unit)):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from benchproof.model import tested
 from benchproof.model.metric import Metric, Reading
 from benchproof.model.wire.host import Host
 
@@ -98,6 +99,7 @@ class Results(Struct, kw_only=True, omit_defaults=True):
     def of_a_process(self, by_cpu_time: bool) -> Reported:
         """If the sides ran at once and took no turns, only CPU time is a side's own."""
         figures, readings = self.condensed(), []
+        by_cpu_time &= self.format != tested.FORMAT  # tests have a clock of their own
         for (key, metric), figure in figures.items():
             counted = figures.get((key, "cpu_time")) if by_cpu_time and metric == "time" else figure
             if counted:

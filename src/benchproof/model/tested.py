@@ -1,7 +1,10 @@
-"""Ordinary tests as benchmarks: what their processes report, and the names of the series."""
+"""Ordinary tests as cases: what their processes are told and report, and the series' names."""
+
+from typing import NamedTuple
 
 from msgspec import Struct
 
+from benchproof.agent.policy import IMPORT, START_UP
 from benchproof.model.counts import Queries
 
 FORMAT = "tests"
@@ -11,37 +14,85 @@ the timers themselves have cost.
 """
 OWN_TIME, CALLS = "own_time", "calls"
 """Its time without the edited functions that it calls, and how often it is called."""
+FIRST_RUN = "first_call"
+"""The metric of a repeated test's first run, and the method of a `time` that is from one."""
 MEMORY = ("peak_memory", "kept_memory", "garbage")
 """What a test takes at most, what it leaves behind, and what it leaves to the cycle collector."""
-IMPORT = "import "
-"""Before a package's name, it stands for a test that only imports it."""
 BROKEN_BY_THE_CHANGE = "fail on the candidate"
 """One reason to leave tests out."""
-OUTSIDE = ""
-"""Stands for a test, for what runs outside all of them."""
+
+
+class Timer(NamedTuple):
+    number: int
+    only_marks: bool
+    """It notes that the function has run, and reads no clock."""
+
+
+class Orders(Struct, kw_only=True):
+    """What one process of tests is to do. Files are named from the side's root."""
+
+    tests: list[str] | None = None
+    """None stands for all of them."""
+    files: list[str] = []
+    """Their tests run too."""
+    follows: bool = False
+    """It counts each test's work, and notices its effects."""
+    counts_queries: bool = False
+    repeats: bool = False
+    """It takes the tests in the order given, and repeats each in turns with the other side."""
+    briefly: bool = False
+    once: list[str] = []
+    weighed: list[str] = []
+    timers: dict[str, dict[str, Timer]] = {}
+    """They are keyed by file and by function."""
+    packages: list[str] = []
+    """Their imports are cases of their own."""
+    modules: dict[str, list[str]] = {}
+    """What each such case was seen to load."""
+
+
+class Spent(NamedTuple):
+    time: float
+    own: float
+    """Its time without the other timers inside."""
+    calls: int
+
+
+class Run(Struct, kw_only=True):
+    time: float
+    functions: dict[int, Spent] = {}
+    """Those that it has entered, by the numbers of their timers."""
+    edited: float = 0
+    timers_ns: float = 0
 
 
 class Observation(Struct, kw_only=True):
-    """One test in one process. Each list has an entry for every repetition."""
+    """One case in one process."""
 
     test: str
     problem: str | None = None
-    """Why it cannot be used, in words that follow `it`."""
-    times: list[float] = []
-    edited: list[float] = []
-    functions: dict[int, list[float]] = {}
-    """With what they call, by the numbers of their timers."""
-    own: dict[int, list[float]] = {}
-    """Without the other timers inside."""
-    calls: dict[int, int] = {}
-    outermost: list[int] = []
-    """Those that ran while no timer did."""
-    timers_ns: float = 0
-    waits: bool = False
+    error: str = ""
+    runs: list[Run] = []
+    """The first one meets cold caches, and sets up the fixtures that tests share."""
+    work: int = 0
+    """A count that load cannot disturb: of calls, or in Go of allocations."""
+    touched: int = 0
+    """The bytes of memory that its first run has newly used."""
+    starts_a_process: bool = False
+    has_effects: bool = False
+    """It writes outside its checkout, or talks to a server that is not its own."""
+    modules: list[str] = []
     memory: dict[str, float] = {}
     queries: Queries | None = None
     figures: dict[str, float] = {}
     """The numbers that it has recorded."""
+
+    def chosen_runs(self, first: bool) -> list[Run]:
+        return self.runs[:1] if first else self.runs[1:] or self.runs
+
+
+def is_a_test(case: str) -> bool:
+    return not case.startswith((IMPORT, START_UP))
 
 
 def series_key(function: str, test: str) -> str:
@@ -49,6 +100,6 @@ def series_key(function: str, test: str) -> str:
 
 
 def parts_of(key: str) -> tuple[str, str]:
-    """The function, which is empty for a figure of the whole test, and the test."""
+    """Return the function, which is empty for a figure of the whole test, and the test."""
     function, _, test = key.partition("\t")
     return function, test

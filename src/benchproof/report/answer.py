@@ -52,7 +52,7 @@ def answer(analysis: Analysis) -> Answer:
         return Answer("neutral", f"Order seems to matter to {sensitive}", tally)
     if analysis.baseline is None:
         return Answer("neutral", "One run, with nothing to compare it to", tally)
-    if not rows:
+    if not (rows or analysis.tested):
         return Answer("neutral", "This shard had nothing to measure", tally)
     if counts["accepted"]:
         return Answer("good", "No regression but what was accepted", tally)

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
+from benchproof.model import tested
 from benchproof.model.counts import SIZES
 from benchproof.model.manifest import Check, Manifest, Race, WorkloadEntry
 
@@ -21,6 +22,8 @@ def command_of(manifest: Manifest) -> str | None:
     if isinstance(asked, Race):
         return shlex.join(["benchproof", "race", *flags, *_race(asked)])
     flags += _flags(accept=manifest.accepted)
+    if asked.tests is False and all(one.format != tested.FORMAT for one in manifest.workloads):
+        flags += [] if asked.command or asked.serve or asked.selection else ["--no-tests"]
     if shard := manifest.shard:
         flags += ["--shard", f"{shard.index}/{shard.count}"]
     revisions = [s.commit[:12] for s in manifest.sources.values() if s.commit and not s.uncommitted]
@@ -36,7 +39,7 @@ def arguments_for(entry: WorkloadEntry, manifest: Manifest) -> str:
     if isinstance(asked := manifest.invocation, Check):
         typed_size = bool(asked.sizes) and entry.format == SIZES
         if typed_size:
-            asked = replace(asked, command=None, serve=None, requests=[], tests=False)
+            asked = replace(asked, command=None, serve=None, requests=[], tests=None)
         asked = replace(asked, sizes=asked.sizes if typed_size else [])
         named = not (asked.command or asked.serve or typed_size)
         selection = [entry.name.removesuffix(" (instructions)")] if named else []

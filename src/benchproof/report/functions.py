@@ -3,23 +3,25 @@
 from collections.abc import Iterator
 
 from benchproof.model import tested
-from benchproof.model.analysis import Analysis, Comparison, TestedRow
+from benchproof.model.analysis import Analysis, Comparison, TestedRow, fails
 from benchproof.model.metric import CUSTOM
 from benchproof.units import format_count, format_quantity
 
+_MOST = 5
 _MEMORY = {"kept_memory": "leaves {} more memory behind", "peak_memory": "takes {} more memory"}
 
 
 def finding(row: Comparison) -> str:
-    """Without a full stop."""
+    """Return a sentence on a regression, without a full stop."""
     growth = format_quantity(abs(row.candidate - row.baseline), row.unit)
     if row.metric.startswith(CUSTOM):
         way = "fell" if row.higher_is_better else "rose"
         return f"{row.benchmark}: {row.metric} {way} by {growth}"
     if row.unit == "bytes":
         return f"{row.benchmark} {_MEMORY.get(row.metric, 'leaves {} more garbage').format(growth)}"
-    if row.tests[0].startswith(tested.IMPORT):
-        return f"{row.benchmark} is {_size(row)}, by {growth}"
+    if row.key == row.tests[0]:
+        when = " in its first run" * (row.metric == tested.FIRST_RUN)
+        return f"{row.benchmark} is {_size(row)}{when}, by {growth}"
     first, *others = row.tests
     tests = f"{len(row.tests)} tests that run it, such as {first}" if others else first
     often = ""
@@ -39,11 +41,21 @@ def _size(row: Comparison) -> str:
 
 
 def coverage(analysis: Analysis) -> Iterator[str]:
-    """Which tests were taken, and which were not."""
+    """Say which tests were taken, which were not, and what has no figure."""
     for one in analysis.tested:
-        yield (
-            _taken(one) if one.tests else f"No function that `{one.workload}` could time is edited."
+        yield _taken(one) if one.tests else f"Nothing is edited that `{one.workload}` must cover."
+        yield from _some(
+            [f"{f} does not load: {e}" for f, e in one.unloaded.items()], "files do not"
         )
+        failed = (r for r in analysis.comparisons if r.workload == one.workload and fails(r))
+        if one.untimed and any(row.tests and row.key == row.tests[0] for row in failed):
+            more = f" and {len(one.untimed) - _MOST} more" if one.untimed[_MOST:] else ""
+            yield f"The cause may have no timer: {', '.join(one.untimed[:_MOST])}{more}."
+    edits = [
+        f"Not measured{', and accepted' * one.accepted}: {one.edit}, since {one.reason}."
+        for one in analysis.unaccounted
+    ]
+    yield from _some(edits, "edits were not; --json lists them")
     if slight := [
         r
         for r in analysis.comparisons
@@ -54,10 +66,14 @@ def coverage(analysis: Analysis) -> Iterator[str]:
         yield f"{names} in parentheses grew too little to matter, or only through another one."
 
 
+def _some(sentences: list[str], rest: str) -> list[str]:
+    more = [f"{len(sentences) - _MOST} more {rest}."] if sentences[_MOST:] else []
+    return sentences[:_MOST] + more
+
+
 def _taken(one: TestedRow) -> str:
     reasons = ", ".join(f"{count} that {why}" for why, count in one.left_out.items())
     tests = f"{format_count(one.tests, 'test')} in `{one.workload}`"
-    taken = f"Edited code is run by {one.reaching} of {tests}. Timed: {one.timed}."
-    if one.timed and not one.reaching:  # for an edit to data
-        taken = f"Timed: {one.timed} of {tests}."
+    taken = f"Edited code is run by {one.reaching} of {tests}." if one.reaching else f"Ran {tests}."
+    taken += f" Timed in rounds: {one.timed}." if one.timed else " None needed rounds."
     return taken + (f" Left out: {reasons}." if reasons else "")

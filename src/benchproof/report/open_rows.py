@@ -30,7 +30,9 @@ def what_would_settle(rows: list[Comparison], analysis: Analysis) -> str:
         more = format_count(row.more_rounds, "more round")
         return f"{what} needs about {more}{_why(row)}. Try {flag}."
     if at_most(row):
-        what = f"{subject(row, alone=len(analysis.workloads) == 1)} is {verdict_word(row)}"
+        name = subject(row, alone=len(analysis.workloads) == 1)
+        of = "" if row.metric == "time" else f"The {metric_name(row.metric)} of "
+        what = f"{of}{name} is {verdict_word(row)}"
         others = f" {len(rows) - 1} more are open too." if rows[1:] else ""
         return f"{what}. It is too noisy to show less in a few minutes.{others}"
     figures = (f for r in rows for f in (r.low_percent, r.high_percent, r.mean_percent_change))

@@ -34,7 +34,7 @@ class RunOptions(TypedDict, total=False):
 
 class CheckOptions(RunOptions, total=False):
     candidate_files: Sequence[str]
-    tests: bool
+    tests: bool | None
     sizes: Sequence[str]
 
 

@@ -43,8 +43,10 @@ from benchproof.runs.plan import Plan
 from benchproof.runs.replay import Replay
 from benchproof.runs.result import Result, result
 from benchproof.runs.signals import uninterrupted
-from benchproof.store.files import write_file
 from benchproof.store.writer import RunWriter
+
+_NAMING = (Reach, Relayout, Audited, OwnWay, SetAside, Tested, Counted)
+"""These events hold the names of benchmarks, and a name may hold a secret."""
 
 
 class OtherFiles(Exception):
@@ -132,12 +134,7 @@ class Session:
         if isinstance(event, Failure):
             self._writer.check_room()
             event = replace(event, error_output=self.secrets.output(event.error_output))
-        if isinstance(event, Reach):
-            same = {self.secrets.text(name): basis for name, basis in event.same.items()}
-            event = replace(event, same=same)
-        if isinstance(
-            event, Reach | Relayout | Audited | OwnWay | SetAside | Tested | Counted
-        ):  # names hold secrets
+        if isinstance(event, _NAMING):
             event = replace(self.secrets.record(event), workload=event.workload)
         if isinstance(event, Note | Failure | Choice):
             event = replace(self.secrets.record(event), workload=event.workload)
@@ -170,11 +167,6 @@ class Session:
         if round.purpose == "discarded":
             self._writer.check_room()
         return take_in(round, self._runners[round.workload], self._writer.results, self.secrets)
-
-    def leave(self, name: str, text: str) -> str:
-        """A file for the user, in the run's folder but no part of the run. Returns its name."""
-        write_file(self._writer.folder / name, self.secrets.text(text))
-        return name
 
     def set_up(self, tasks: Iterable[Task]) -> bool:
         """Run each distinct task once. A failure counts against all that need it."""

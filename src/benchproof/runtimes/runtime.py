@@ -114,24 +114,21 @@ RunUnder = Callable[[Callable[[Launch, Path], Launch]], list[Path] | None]
 """Runs each side once under an instrument. Gives their folders, unless that was not possible."""
 
 
-class Testing(NamedTuple):
-    """How a language's ordinary tests time its functions."""
+class TestRunner(NamedTuple):
+    """How one runner's ordinary tests are found, and made to follow `Orders`."""
 
     endings: tuple[str, ...]
-    """Of the sources that can have timers."""
+    """The endings of the sources that it runs as they are, and that can have timers."""
     discover: Callable[[Tree], Suggestion | None]
     runs_tests: Callable[[list[str]], bool]
-    """The command of these words runs tests."""
-    has_benchmarks: Callable[[list[str], Tree], bool]
-    """And perhaps benchmarks among them."""
+    """Whether the command of these words is this runner's."""
     drive: Callable[[Program, Sequence[str], Path], Program]
-    """With the edited files, and a folder that lasts as long as the timers stay the same."""
-    timed: Callable[[Program, Mapping[str, Timers]], dict[Path, bytes]]
-    """The files of a side that must be written for these timers."""
-    benchmark_from: Callable[[Program, str], tuple[str, str] | None]
-    """From a test to a file's name and text."""
-    package_of: Callable[[Path, str], str | None] = lambda _root, _file: None
-    """The package whose import is timed."""
+    """It is given the edited files, and a folder that lasts while the sources stay the same."""
+    has_benchmarks: Callable[[list[str], Tree], bool] = lambda _words, _tree: False
+    additions: Callable[[Program, Mapping[str, Timers]], dict[Path, bytes]] = lambda *_: {}
+    """The files that a side must have while it runs with these timers."""
+    packages: Callable[[Path, Sequence[str]], set[str]] = lambda _root, _sources: set()
+    """The packages of these sources, whose imports are cases."""
     relinks: bool = False
 
 
@@ -141,8 +138,6 @@ class Runtime:
     conventions: Conventions
     programs: str = ""
     """A regular expression for the names of its tools, beside its interpreters."""
-    manifests: tuple[str, ...] = ()
-    """Patterns for the names of the files that define its builds."""
     carried: tuple[str, ...] = ()
     """What decides a build although git ignores it: paths from the folder of a manifest."""
     found_above: tuple[str, ...] = ()
@@ -187,7 +182,7 @@ class Runtime:
     own_heap: bool = False
     """Its programs do not allocate through `malloc`."""
 
-    testing: Testing | None = None
+    test_runners: Sequence[TestRunner] = ()
     syntaxes: Mapping[str, Syntax] = field(default_factory=dict)
     """By the ending of a source file."""
     has_profiler: bool = False

@@ -13,7 +13,7 @@ from benchproof.measure.conventions import Conventions
 from benchproof.measure.job import Job
 from benchproof.measure.program import Program
 from benchproof.model.journal import Basis
-from benchproof.runtimes.runtime import Built, Executed, Runtime, RunUnder, Testing
+from benchproof.runtimes.runtime import Built, Executed, Runtime, RunUnder, TestRunner
 from benchproof.runtimes.tree import Suggestion, Tree
 
 RUNTIMES: list[Runtime] = [
@@ -24,6 +24,7 @@ RUNTIMES: list[Runtime] = [
 CONVENTIONS = Conventions(
     *(sum(parts, ()) for parts in zip(*(one.conventions for one in RUNTIMES), strict=True))
 )
+TEST_RUNNERS = [runner for one in RUNTIMES for runner in one.test_runners]
 SYNTAXES = {ending: syntax for one in RUNTIMES for ending, syntax in one.syntaxes.items()}
 
 
@@ -34,7 +35,7 @@ def manifests(files: Iterable[str]) -> dict[Runtime, list[str]]:
         names.setdefault(file.rpartition("/")[2], []).append(file)
     found = {}
     for one in RUNTIMES:
-        pattern = re.compile("|".join(map(translate, one.manifests)) or "$^")
+        pattern = re.compile("|".join(map(translate, one.conventions.manifests)) or "$^")
         own = [file for name in filter(pattern.match, names) for file in names[name]]
         sources = (*one.conventions.compiled, *one.conventions.interpreted)
         if own or any(name.endswith(sources) for name in names):
@@ -61,18 +62,16 @@ def discover(root: Path) -> list[Suggestion]:
 
 def discover_tests(root: Path) -> list[Suggestion]:
     tree = Tree(root, CONVENTIONS)
-    return [found for one in RUNTIMES if one.testing and (found := one.testing.discover(tree))]
+    return [found for one in TEST_RUNNERS if (found := one.discover(tree))]
 
 
-def testing(command: Command) -> Testing | None:
-    """That of the test runner which the command is."""
+def test_runner(command: Command) -> TestRunner | None:
     words = plain_words(command)[1]
-    known = (one.testing for one in RUNTIMES if one.testing)
-    return next((one for one in known if words and one.runs_tests(words)), None)
+    return next((one for one in TEST_RUNNERS if words and one.runs_tests(words)), None)
 
 
 def runs_only_tests(command: Command, cwd: Path) -> bool:
-    found, words = testing(command), plain_words(command)[1]
+    found, words = test_runner(command), plain_words(command)[1]
     return bool(found and not found.has_benchmarks(words, Tree(cwd, CONVENTIONS)))
 
 

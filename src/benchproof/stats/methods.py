@@ -68,23 +68,37 @@ THIRD = BeyondMedian(
 FOURTH = replace(
     THIRD, name="signs/v4", knows_rates=True, pass_bound=5, gross=(math.log(1.25), math.log(1.6))
 )
+_IN_TESTS = InTests(
+    percent=10,
+    own_percent=100,
+    least_percent=2,
+    shortest_test_ns=20_000,
+    import_percent=25,
+    import_floor_ns=5e6,
+    memory_percent=25,
+    memory_floors=(64 << 10, 2 << 10, 16 << 10),
+)
 FIFTH = replace(
     FOURTH,
     name="signs/v5",
     obeyed=("first_call", "total_memory"),
     proves_finer=True,
-    in_tests=InTests(
-        percent=10,
-        own_percent=100,
-        least_percent=2,
-        shortest_test_ns=20_000,
-        import_percent=25,
-        import_floor_ns=5e6,
-        memory_percent=25,
-        memory_floors=(64 << 10, 2 << 10, 16 << 10),
-    ),
+    in_tests=_IN_TESTS,
 )
 SIXTH = replace(FIFTH, name="signs/v6", counts=(*FIFTH.counts, "custom:"), fewest_in_tests=2)
+SEVENTH = replace(
+    SIXTH,
+    name="signs/v7",
+    in_tests=_IN_TESTS._replace(
+        least_percent=0,
+        import_floor_ns=25e6,
+        test_percent=25,
+        test_floor_ns=20e3,
+        function_floor_ns=5e3,
+        first_percent=50,
+        first_floor_ns=1e6,
+    ),
+)
 
-METHODS = {method.name: method for method in (FIRST, SECOND, THIRD, FOURTH, FIFTH, SIXTH)}
+METHODS = {method.name: method for method in (FIRST, SECOND, THIRD, FOURTH, FIFTH, SIXTH, SEVENTH)}
 CURRENT = [*METHODS.values()][-1]

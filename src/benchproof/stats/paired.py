@@ -91,6 +91,13 @@ class InTests(NamedTuple):
     memory_percent: float
     memory_floors: tuple[float, ...]
     """For each of a test's figures of memory."""
+    test_percent: float = 0
+    test_floor_ns: float = 0
+    """These two hold for a test as a whole."""
+    function_floor_ns: float = 0
+    first_percent: float = 0
+    first_floor_ns: float = 0
+    """These two hold for a first run, which is noisier and has costs that come only once."""
 
 
 def spread(changes: Sequence[float]) -> float:

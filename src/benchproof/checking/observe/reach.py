@@ -27,7 +27,6 @@ from benchproof.runtimes import table
 from benchproof.runtimes.runtime import Built, matches
 
 _MOST_SOURCES = 1000
-_MANIFESTS = [pattern for one in table.RUNTIMES for pattern in one.manifests]
 
 
 def watched(suite: SuiteRunner, folder: Path) -> Watched:
@@ -185,7 +184,7 @@ class Sighting:
         return self._differing is not None and all(
             basis == "same_code"
             or name in self.loaded
-            or matches(Path(name).name, _MANIFESTS)
+            or matches(Path(name).name, self.job.conventions.manifests)
             or matches(name, self.job.conventions.records)
             for name, basis in self._differing.items()
         )

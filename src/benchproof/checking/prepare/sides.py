@@ -6,20 +6,17 @@ from dataclasses import replace
 
 from benchproof.checking.prepare.building import Builder
 from benchproof.checking.prepare.contents import Contents, Files, from_repository
-from benchproof.checking.prepare.tested_edits import is_of_the_tests
 from benchproof.checking.prepare.workloads import Chosen
 from benchproof.measure.checkout.git import Repository
 from benchproof.measure.checkout.workspace import Workspace
 from benchproof.measure.dispatcher import Task
 from benchproof.measure.job import Job
 from benchproof.measure.program import Program, input_file
-from benchproof.model import tested
-from benchproof.model.manifest import SuiteFiles
 from benchproof.model.progress import Listener
 from benchproof.runs.invocation import run_session
 from benchproof.runs.plan import Plan
 from benchproof.runs.result import Result
-from benchproof.runs.session import OtherFiles, Session
+from benchproof.runs.session import Session
 
 Measure = Callable[[Session, list[Job]], None]
 
@@ -45,25 +42,12 @@ def measure_in_workspace(
     listener: Listener | None,
 ) -> Result:
     def work(session: Session) -> None:
-        if plan.can_begin_again and not plan.suite_files:
-            _give_both_the_same_tests(contents, workloads)
         session.follow(contents.remarks)
         if not workloads:
             return
         measure(session, Builder(session, space, contents, workloads).jobs())
 
     return run_session(replace(plan, sources=contents.sources), work, listener)
-
-
-def _give_both_the_same_tests(contents: Contents, workloads: list[Chosen]) -> None:
-    """Raises `OtherFiles`. Old tests mostly run on new code, and new ones seldom on old."""
-    workloads = [one for one in workloads if one.command]
-    if all(one.config.format == tested.FORMAT for one in workloads):
-        paths = [
-            f for f in contents.changed if any(is_of_the_tests(f, w.command) for w in workloads)
-        ]
-        if paths:
-            raise OtherFiles(SuiteFiles(taken_from="baseline", paths=paths, cause=paths[0]))
 
 
 def measure_in_place(

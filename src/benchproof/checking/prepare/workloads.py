@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 from msgspec import structs
 
@@ -184,12 +184,19 @@ def choose(here: Path, asked: Check, flags: Settings | None, paired: bool = True
         folder, tables = here, {Secrets.of(table).text(display(_line(table))): table}
     elif asked.sizes and not asked.selection:
         folder, tables = here, {}
-    elif project.file is None and (found := _discovered(here, paired)):
+    elif project.file is None and (found := _discovered(here, paired and asked.tests is not False)):
         folder, tables = here, selection.among(found, asked.selection)
     else:
         folder, tables = project.folder, selection.select(project, asked.selection)
-    if asked.tests and all(table.format != tested.FORMAT for table in tables.values()):
-        tables |= _tables(runtimes.discover_tests(folder)) or _no_tests(folder)
+    is_bare = paired and not (given or asked.selection or asked.sizes)
+    with_tests = is_bare if asked.tests is None else asked.tests
+    if with_tests and not any(_runs_tests(table, folder) for table in tables.values()):
+        found = _tables(runtimes.discover_tests(folder))
+        if asked.tests and not found:
+            raise UsageError(
+                f"--tests found no tests of pytest, unittest, Go or vitest in {folder}"
+            )
+        tables |= {n + " (tests)" * (n in tables): table for n, table in found.items()}
     if asked.sizes:
         place = os.path.relpath(here, folder)
         tables[_SIZE if _SIZE not in tables else "--size"] = _table(size=asked.sizes, cwd=place)
@@ -204,7 +211,7 @@ def choose(here: Path, asked: Check, flags: Settings | None, paired: bool = True
         format = service.FORMAT if table.serve else table.format or runtimes.format_of([line])
         if paired and not format and runtimes.runs_only_tests(line, cwd):
             format = tested.FORMAT
-        if format == tested.FORMAT and not (paired and runtimes.testing(line)):
+        if format == tested.FORMAT and not (paired and runtimes.test_runner(line)):
             raise UsageError(_NO_RUNNER if paired else _NO_EDITS)
         table = structs.replace(table, format=format, setup=table.setup or runtimes.setup_of(line))
         chosen = Chosen(name, table, line, cwd, variables=asked.variables)
@@ -228,8 +235,10 @@ def _tables(found: list[Suggestion]) -> dict[str, Workload]:
     return {s.command: Workload(command=s.command, setup=s.setup, format=s.format) for s in found}
 
 
-def _no_tests(folder: Path) -> NoReturn:
-    raise UsageError(f"--tests found no tests of pytest, unittest, Go or vitest in {folder}")
+def _runs_tests(table: Workload, folder: Path) -> bool:
+    if table.format or table.serve or not table.command:
+        return table.format == tested.FORMAT
+    return runtimes.runs_only_tests(_line(table), folder / table.cwd)
 
 
 def _typed(asked: Check) -> Workload:

@@ -1,13 +1,13 @@
-"""A project's ordinary tests, which report the times of the functions that have timers."""
+"""A project's ordinary tests, which report their own times and those of the timers."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
 import msgspec
 
-from benchproof.agent.policy import OBSERVATIONS
+from benchproof.agent.policy import FINISHED, OBSERVATIONS
 from benchproof.errors import UnreadableResults
 from benchproof.measure.kinds.kind import Kind, Subset
 from benchproof.measure.launcher.messages import Launch
@@ -15,19 +15,22 @@ from benchproof.measure.program import Program
 from benchproof.model import tested
 from benchproof.model.metric import Metric, own_figure
 from benchproof.model.results import Figure, Results
-from benchproof.model.tested import Observation
+from benchproof.model.tested import Observation, Timer
 
 _TIME, _BESIDE = Metric("ns", gates=True), Metric("ns", gates=False)
 
 
 class Subject(NamedTuple):
-    """A function, and the tests that show it."""
+    """What gets a row: a whole case, or one function in it."""
 
-    key: str
-    label: str
-    timer: int | None
-    """None if it is judged by those tests' whole time."""
-    tests: Sequence[str]
+    name: str
+    """What its runner calls the case."""
+    case: str
+    first: bool = False
+    """Its first run is judged, and not the later ones."""
+    function: str = ""
+    label: str = ""
+    timer: Timer | None = None
 
 
 class Tests(Kind):
@@ -47,47 +50,47 @@ class Tests(Kind):
         return {"output": folder / "output"}
 
     def excuses(self, folder: Path, program: Program) -> bool:
-        return any(one.times and not one.problem for one in _observations(folder).values())
+        return FINISHED in _observations(folder)
 
     def read(self, folder: Path, program: Program) -> Results:
         found = self.latest[program.root] = _observations(folder)
-        usable = {test: one for test, one in found.items() if one.times and not one.problem}
-        return Results(format=tested.FORMAT, figures=list(self._figures(usable)))
-
-    def _figures(self, seen: Mapping[str, Observation]) -> Iterator[Figure]:
-        for subject in self.subjects:
-            for one in (seen[test] for test in subject.tests if test in seen):
-                yield from _of_a_function(subject, one)
-        for test in dict.fromkeys(
-            t for subject in self.subjects for t in subject.tests if t in seen
-        ):
-            for metric, size in seen[test].memory.items():
-                traits, key = (
-                    Metric("bytes", gates=metric != "garbage"),
-                    tested.series_key("", test),
-                )
-                yield Figure(test, metric, traits, max(size, 0), key=key)
-            for name, value in seen[test].figures.items():
-                yield Figure(test, *own_figure(name), value, key=tested.series_key("", test))
+        seen = {name: one for name, one in found.items() if one.runs and not one.problem}
+        figures = [f for s in self.subjects if s.name in seen for f in _times(s, seen[s.name])]
+        for name, case in {s.name: s.case for s in self.subjects if s.name in seen}.items():
+            key = tested.series_key("", case)
+            for metric, size in seen[name].memory.items():
+                traits = Metric("bytes", gates=metric != "garbage")
+                figures.append(Figure(case, metric, traits, max(size, 0), key=key))
+            figures += [
+                Figure(case, *own_figure(n), v, key=key) for n, v in seen[name].figures.items()
+            ]
+        return Results(format=tested.FORMAT, figures=figures)
 
 
-def _of_a_function(subject: Subject, one: Observation) -> Iterator[Figure]:
-    key = tested.series_key(subject.key, one.test)
+def _times(subject: Subject, one: Observation) -> Iterator[Figure]:
+    key, runs = tested.series_key(subject.function, subject.case), one.chosen_runs(subject.first)
+    label, method = subject.label or subject.case, tested.FIRST_RUN * (runs[0] is one.runs[0])
 
     def times(metric: str, values: Sequence[float], traits: Metric = _BESIDE) -> Figure:
         turns = tuple(max(value, 1) for value in values)
-        return Figure(subject.label, metric, traits, median(turns), key=key, turns=turns)
+        return Figure(label, metric, traits, median(turns), key=key, turns=turns, method=method)
 
-    if subject.timer is None:
-        yield times("time", one.times, _TIME)
+    if not (timer := subject.timer):
+        metric = tested.FIRST_RUN if subject.first and one.runs[1:] else "time"
+        yield times(metric, [run.time - run.timers_ns for run in runs], _TIME)
         return
-    yield times("time", one.functions.get(subject.timer) or [0], _TIME)
-    yield times(tested.OWN_TIME, one.own.get(subject.timer) or [0])
-    yield times(tested.TESTS_TIME, one.times)
-    yield times(tested.EDITED_TIME, one.edited)
-    yield times(tested.TIMERS_TIME, [one.timers_ns])
-    calls = one.calls.get(subject.timer, 0)
-    yield Figure(subject.label, tested.CALLS, Metric("count", gates=False), calls, key=key)
+    if not all(timer.number in run.functions for run in runs):
+        return
+    if timer.only_marks:
+        yield times("time", [run.time - run.timers_ns for run in runs], _TIME)
+        return
+    spent = [run.functions[timer.number] for run in runs]
+    yield times("time", [one.time for one in spent], _TIME)
+    yield times(tested.OWN_TIME, [one.own for one in spent])
+    yield times(tested.TESTS_TIME, [run.time for run in runs])
+    yield times(tested.EDITED_TIME, [run.edited for run in runs])
+    yield times(tested.TIMERS_TIME, [run.timers_ns for run in runs])
+    yield Figure(label, tested.CALLS, Metric("count", gates=False), spent[-1].calls, key=key)
 
 
 def _observations(folder: Path) -> dict[str, Observation]:

@@ -6,20 +6,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePath
 
-from benchproof.instruments.outline import Body, by_grammar, outline, source_of
-from benchproof.instruments.timers import Timer, Timers, inserted
+from benchproof.instruments.outline import Body, by_grammar, outline, parser, source_of
+from benchproof.instruments.timers import Timers, inserted
 from benchproof.measure.command import ours, plain_words
 from benchproof.measure.program import Program
 from benchproof.model import tested
 from benchproof.runtimes.go.command import is_go_bench, order_from
-from benchproof.runtimes.runtime import Testing
+from benchproof.runtimes.runtime import TestRunner
 from benchproof.runtimes.tree import Suggestion, Tree
 
 SYNTAXES = by_grammar("go.language", ".go", native=True, keeps_its_file=False)
 _PACKAGE = "benchprooftimers"
-_CLAUSE = re.compile(rb"(?m)^package \w+")
-_TEST = re.compile(rb"(?m)^func Test\w*\(([A-Za-z]\w*) \*testing\.T\) \{")
-_PARALLEL = re.compile(rb"(?m)^\s*\w+\.Parallel\(\)$")
+_TEST = re.compile(rb"func (?:Test|Fuzz)\w*\((\w+ |)\*[\w.]*[TF]\)|func (Example\w*)\(\)")
+_ONLY_REPORTS = re.compile(r"--?(cover|json|cover(mode|pkg|profile)=.*)")
+_NOT_BUILT = {"vendor", "testdata"}
 
 
 def _discover(tree: Tree) -> Suggestion | None:
@@ -27,85 +27,85 @@ def _discover(tree: Tree) -> Suggestion | None:
     return Suggestion("tests", "go test ./...", format=tested.FORMAT) if has_tests else None
 
 
-def _runs_tests(words: list[str]) -> bool:
+def _is_go_test(words: Sequence[str]) -> bool:
     test = words[1:2] == ["test"] and PurePath(words[0]).name == "go"
-    return (
-        test and not is_go_bench(tuple(words)) and bool(order_from([*words, "-bench=^$"], Path()))
-    )
+    return test and not is_go_bench(tuple(words))
+
+
+def _for_the_driver(words: Sequence[str]) -> list[str]:
+    return [*(word for word in words if not _ONLY_REPORTS.fullmatch(word)), "-bench=^$"]
+
+
+def uncached(program: Program) -> Program:
+    """A `go test` that is timed as a whole would replay its result, unless it has a count."""
+    variables, words = plain_words(program.command)
+    if not _is_go_test(words):
+        return program
+    command = (*words[:2], "-count=1", *words[2:])
+    return replace(program, command=command, env=program.env | variables, typed=program.shown)
 
 
 def _drive(program: Program, edited: Sequence[str], folder: Path) -> Program:
+    """A source bears only on the packages that import it. Any test may read another file."""
     variables, words = plain_words(program.command)
-    order = order_from([*words, "-bench=^$"], folder)
-    folders = sorted({str((program.root / file).parent) for file in edited})
+    order = order_from(_for_the_driver(words), folder)
+    only_sources = all(file.endswith(".go") for file in edited)
+    folders = sorted({str((program.root / file).parent) for file in edited if only_sources})
     command = (*ours("benchproof.runtimes.go.tests_driver"), json.dumps(order), *folders)
     return replace(program, command=command, env=program.env | variables, typed=program.shown)
 
 
-def _timed(program: Program, timers: Mapping[str, Timers]) -> dict[Path, bytes]:
-    """Only in the module of the command's folder, which gets a package for the timers."""
-    if not (home := _module_around(program.cwd)):
-        return {}
-    named = re.search(r'(?m)^\s*module\s+"?([^\s"]+)', (home / "go.mod").read_text("utf-8-sig"))
-    clause = f'; import {_PACKAGE} "{named and named[1]}/{_PACKAGE}"'.encode()
-    count = max((timer.number for own in timers.values() for timer in own.values()), default=0) + 2
-    library = Path(__file__).with_name("timers.go.txt").read_text().replace("COUNT", str(count))
+def _additions(program: Program, timers: Mapping[str, Timers]) -> dict[Path, bytes]:
+    """Each test gets a first line that reports it, and its module the package for that."""
     texts = {
         path: inserted(source_of(path), outline(path, SYNTAXES), own, _around)
         for path, own in ((program.root / file, own) for file, own in timers.items())
     }
-    for path in home.rglob("*_test.go"):  # tests in parallel would share the timers
-        in_turn = _PARALLEL.sub(b"", source_of(path))
-        texts[path] = _TEST.sub(rb"\g<0> " + _PACKAGE.encode() + rb".Test(\1);", in_turn)
-    return {home / _PACKAGE / "timers.go": library.encode()} | {
-        path: _CLAUSE.sub(lambda found: found[0] + clause, text, count=1)
-        for path, text in texts.items()
-        if f"{_PACKAGE}.".encode() in text and _module_around(path.parent) == home
-    }
+    for path in program.root.rglob("*_test.go"):
+        if _NOT_BUILT.isdisjoint(path.relative_to(program.root).parts):
+            texts[path] = _reporting(source_of(path))
+    count = max((timer.number for own in timers.values() for timer in own.values()), default=0) + 2
+    library = Path(__file__).with_name("timers.go.txt").read_text().replace("COUNT", str(count))
+    found = {}
+    for path, text in texts.items():
+        home = next((up for up in path.parents if (up / "go.mod").is_file()), None)
+        if home and f"{_PACKAGE}.".encode() in text:
+            named = re.search(rb'(?m)^\W*module\s+"?([^\s"]+)', source_of(home / "go.mod"))
+            nodes = parser("go.language").parse(text).root_node.children
+            at = next((one.end_byte for one in nodes if one.type == "package_clause"), 0)
+            line = b'; import "%s/%s"' % (named[1] if named else b"", _PACKAGE.encode())
+            found[path] = text[:at] + line + text[at:]
+            found[home / _PACKAGE / "timers.go"] = library.encode()
+    return found
 
 
-def _module_around(folder: Path) -> Path | None:
-    return next((up for up in (folder, *folder.parents) if (up / "go.mod").is_file()), None)
+def _reporting(source: bytes) -> bytes:
+    for node in reversed(parser("go.language").parse(source).root_node.children):
+        head, body = _TEST.match(source, node.start_byte), node.child_by_field_name("body")
+        if head and body:
+            at, name = (
+                body.start_byte + 1,
+                head[1] if head[1] not in (b"", b"_ ") else b"benchproofT ",
+            )
+            call = b'defer %s.Example("%s")();' if head[2] else b"%s.Test(%s);"
+            source = source[:at] + call % (_PACKAGE.encode(), head[2] or name) + source[at:]
+            source = source if head[2] else source[: head.start(1)] + name + source[head.end(1) :]
+    return source
 
 
-def _around(_body: Body, timer: Timer) -> tuple[str, str]:
+def _around(_body: Body, timer: tested.Timer) -> tuple[str, str]:
     if timer.only_marks:
         return f"{_PACKAGE}.Mark({timer.number});", ""
     return f"defer {_PACKAGE}.Leave({_PACKAGE}.Enter({timer.number}));", ""
 
 
-def _benchmark_from(program: Program, test: str) -> tuple[str, str] | None:
-    name = test.rpartition(".")[2]
-    for path in program.root.rglob("*_test.go"):
-        source = source_of(path)
-        for function in (f for f in outline(path, SYNTAXES) if f.name == name and f.bodies):
-            body = source[function.bodies[0].start : function.bodies[0].end].decode(
-                errors="replace"
-            )
-            body = _PARALLEL.sub(b"", body.encode()).decode()
-            imports = re.findall(
-                r'(?m)^(?:import)?\s*((?:(\w+) )?"(?:.*/)?([\w.-]+)")$',
-                source.decode(errors="replace"),
-            )
-            used = {whole for whole, alias, last in imports if f"{alias or last}." in body}
-            clause = (_CLAUSE.search(source) or [b""])[0].decode()
-            text = (
-                f"// From {name}. Give it an input of the size that matters to you.\n{clause}\n\n"
-                + "".join(f"import {one}\n" for one in sorted({*used, '"testing"'}))
-                + f"\nfunc Benchmark{name.removeprefix('Test')}(t *testing.B) {{\n"
-                + f"for n := 0; n < t.N; n++ {body.replace('*testing.T', '*testing.B')}\n}}\n"
-            )
-            return path.name.replace("_test.go", "_benchmark_test.go"), text
-    return None
-
-
-TESTING = Testing(
+GO_TEST = TestRunner(
     endings=(".go",),
     discover=_discover,
-    runs_tests=_runs_tests,
-    has_benchmarks=lambda _words, _tree: False,
+    runs_tests=lambda words: (
+        _is_go_test(words) and bool(order_from(_for_the_driver(words), Path()))
+    ),
     drive=_drive,
-    timed=_timed,
-    benchmark_from=_benchmark_from,
+    additions=_additions,
     relinks=True,
 )

@@ -1,7 +1,8 @@
-"""Runs one side's ordinary Go tests under the timers. A turn is a process that repeats one test."""
+"""Runs one side's ordinary Go tests. In rounds, a turn is a process that repeats one test."""
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -11,40 +12,40 @@ from pathlib import Path
 from statistics import median_low
 from typing import Any
 
-from benchproof.agent import records
+from benchproof.agent import policy, records
 from benchproof.agent.case import Case
 from benchproof.agent.clock import pinned
-from benchproof.agent.policy import ENOUGH, FRESH_LAYOUT, MORE, OBSERVATIONS, PLENTY, SURVEY
-from benchproof.agent.turns import Turns, selected_keys
-from benchproof.runtimes.go.binary import GoTest, Package, check, relinked, start
+from benchproof.agent.turns import Turns
+from benchproof.runtimes.go.binary import GoTest, Package, all_cpus, check, relinked, start
 
-_REPEATS, _TURNS, _LONG_SECONDS = 4, 5, 0.4
-_Run = dict[str, Any]
+_REPEATS, _TURNS, _LONG_SECONDS = 4, (5, 2), 0.2
+_TESTS = re.compile(r"(?m)^(?:func )?((?:Test|Example|Fuzz)\w*)")
+_Seen = dict[str, Any]
 
 
 def main() -> None:
-    order, edited = GoTest(*json.loads(sys.argv[1])), set(sys.argv[2:])
-    selection, turns = selected_keys(), Turns()
-    listed = {p.path: p for p in _packages(order, edited)}
-    if SURVEY not in os.environ:
-        for key in selection or ():
-            package, _, name = key.rpartition(".")
-            if package in listed:
-                _report([_repeated(order, _built(order, listed[package]), name, turns)])
-        return
-    for one in listed.values():
-        wanted = [
-            key.rpartition(".")[2] for key in selection or () if key.rpartition(".")[0] == one.path
-        ]
-        if wanted or selection is None:
-            runs = _every_test(order, _built(order, one), wanted)
-            _report([_observation(one, run["test"], [run]) for run in runs])
-    if not listed:  # no test can reach the edits
-        _report([{"test": "", "times": [1]}])
+    order, orders = GoTest(*json.loads(sys.argv[1])), json.loads(_text(os.environ[policy.ORDERS]))
+    packages = {one.path: one for one in _packages(order, set(sys.argv[2:]))}
+    if orders["repeats"]:
+        turns = Turns()
+        for key in orders["tests"]:
+            _report(_in_turns(order, packages, key, orders, turns))
+    else:
+        files = [Path(os.environ["BENCHPROOF_ROOT"], file) for file in orders["files"]]
+        for one in packages.values():
+            named = [t.rpartition(".") for t in orders["tests"] or ()]
+            wanted = {name for path, _, name in named if path == one.path}
+            own = (f for f in files if f.parent == Path(one.folder) and f.suffix == ".go")
+            wanted.update(
+                name for file in filter(Path.exists, own) for name in _TESTS.findall(_text(file))
+            )
+            if wanted or orders["tests"] is None:
+                _report(*_once_each(order, one, sorted(wanted)))
+    _report({"test": policy.FINISHED})
 
 
 def _packages(order: GoTest, edited: set[str]) -> list[Package]:
-    """Those whose tests depend on an edited folder, or all if a module's own files are edited."""
+    """Return those whose tests depend on one of the folders, or all of them if none is given."""
     if not (index := Path(order.folder, "packages.json")).exists():
         fields = '{{.ImportPath}}\t{{.Dir}}\t{{.DepOnly}}\t{{join .Deps ","}}'
         command = [order.go, "list", "-e", "-deps", "-test", "-f", fields, *order.build_flags]
@@ -52,87 +53,114 @@ def _packages(order: GoTest, edited: set[str]) -> list[Package]:
         check(listing.returncode)
         rows = [line.split("\t") for line in listing.stdout.splitlines()]
         paths = {path for path, folder, _, _ in rows if folder in edited}
-        everything = any(Path(folder, "go.mod").exists() for folder in edited)
         found = [
             (path.removesuffix(".test"), folder, f"{order.folder}/{number}.test")
             for number, (path, folder, needed, deps) in enumerate(rows)
             if path.endswith(".test") and needed == "false"
-            if everything or not paths.isdisjoint(deps.split(","))
+            if not edited or not paths.isdisjoint(deps.split(","))
         ]
         index.parent.mkdir(parents=True, exist_ok=True)
         index.write_text(json.dumps(found))
     return [Package(*one) for one in json.loads(index.read_text())]
 
 
-def _built(order: GoTest, package: Package) -> Package:
-    if not Path(package.binary).exists():
-        flags = ["-c", "-vet=off", "-o", package.binary, *order.build_flags]
-        check(subprocess.call([order.go, "test", *flags, package.path]))
-    return package
+def _build(order: GoTest, package: Package) -> str | None:
+    """Return the compiler's complaint, if it has one."""
+    if Path(package.binary).exists():
+        return None
+    command = [order.go, "test", "-c", "-vet=off", "-o", package.binary, *order.build_flags]
+    done = subprocess.run([*command, package.path], capture_output=True, errors="replace")
+    lines = (line for line in done.stderr.splitlines() if not line.startswith(("#", "go: down")))
+    return next(lines, "it does not build") if done.returncode else None
 
 
-def _every_test(order: GoTest, package: Package, wanted: list[str]) -> Iterator[_Run]:
-    """A test that ends the process takes no other with it."""
-    runs, status = _run(order, package, [f"-test.run=^({'|'.join(wanted)})$"] if wanted else [])
-    if status <= 1:
-        yield from runs
+def _once_each(order: GoTest, package: Package, wanted: list[str]) -> Iterator[_Seen]:
+    """A test that ends the process takes no other with it. One that had company runs again."""
+    if error := _build(order, package):
+        yield {"test": package.path, "problem": policy.UNLOADED, "error": error}
         return
-    yield from (run | {"failed": run["failed"] or run is runs[-1]} for run in runs)
-    with start(order, package, "^$", "1x", ["-test.list=^Test"], subprocess.PIPE) as process:
-        listed = process.communicate()[0].decode(errors="replace").split()
-    names = [name for name in listed if name.startswith("Test") and (name in wanted or not wanted)]
-    if later := names[names.index(runs[-1]["test"]) + 1 if runs else 1 :]:
-        yield from _every_test(order, package, later)
+    seen, status, output = _run(order, package, wanted)
+    found = {one["test"]: one for one in seen}
+    if status and not found:
+        last = output.strip().rpartition("\n")[2]
+        yield {"test": package.path, "problem": policy.UNLOADED, "error": last}
+        return
+    ended = re.search(r"(?m)^(PASS|FAIL)$", output)
+    names = wanted if ended else wanted or _listed(order, package)
+    for name in dict.fromkeys([*found, *names]):
+        one = found.get(name)
+        if name and (one["overlapped"] if one else not ended):
+            alone, status, _ = _run(order, package, [name])
+            one = alone[-1] if alone[1:] else {"problem": policy.FAILED} if status else None
+        if one and name:
+            yield one | {"test": f"{package.path}.{name}"}
+        elif one:  # any test leads through what comes before the first
+            yield one | {"test": policy.IMPORT + package.path, "modules": [*found][1:2]}
 
 
-def _repeated(order: GoTest, package: Package, name: str, turns: Turns) -> dict[str, object]:
-    turns.announce(Case.named(f"{package.path}.{name}"))
-    if turns.advice.get("facts", {}).get(FRESH_LAYOUT):
+def _listed(order: GoTest, package: Package) -> list[str]:
+    with start(order, package, "^$", "1x", ["-test.list=."], subprocess.PIPE) as process:
+        return _TESTS.findall(process.communicate()[0].decode(errors="replace"))
+
+
+def _in_turns(
+    order: GoTest, packages: dict[str, Package], key: str, orders: Any, turns: Turns
+) -> _Seen:
+    path, _, name = key.rpartition(".")
+    if imports := key.startswith(policy.IMPORT):
+        path, name = key.removeprefix(policy.IMPORT), "".join(orders["modules"][key])
+    if not (package := packages.get(path)) or _build(order, package):
+        return {"test": key, "problem": policy.FAILED}
+    turns.announce(Case.named(key))
+    if turns.advice.get("facts", {}).get(policy.FRESH_LAYOUT):
         package = relinked(order, package)
-    flags, samples = [f"-test.run=^{name}$", f"-test.count={_REPEATS}", "-test.cpu=1"], []
+    count, found = 1 if imports or key in orders["once"] else _REPEATS, _Seen()
     with pinned(turns.begin(1, 0, False)[2]):
-        state, began = MORE, time.monotonic()
+        state, began = policy.MORE, time.monotonic()
         while turns.take(state):
-            runs, status = _run(order, package, flags)
-            if status or len(runs) < _REPEATS:
-                turns.running(None)
-                first_passed = runs and not runs[0]["failed"]
-                problem = "cannot be repeated" if first_passed else "fail on a side"
-                return {"test": f"{package.path}.{name}", "problem": problem}
-            samples.append(sorted(runs[1:], key=lambda run: run["time"])[_REPEATS // 2 - 1])
-            long = time.monotonic() - began > _LONG_SECONDS
-            state = PLENTY if long else ENOUGH if len(samples) >= _TURNS else MORE
-    return _observation(package, name, samples)
+            seen, status, _ = _run(order, package, [name], f"-test.count={count}", "-test.cpu=1")
+            own = seen[:1] if imports else seen[1:]
+            found = found or (own[0] if own else {"problem": policy.FAILED, "runs": []})
+            if status and count > 1:  # perhaps it cannot be repeated
+                found, count = {}, 1
+                continue
+            later = sorted((one["runs"][0] for one in own[1:]), key=lambda run: run["time"])
+            found["runs"] += later[len(later) // 2 :][:1]
+            done = not later or time.monotonic() - began > _LONG_SECONDS
+            enough = (
+                policy.ENOUGH if len(found["runs"]) > _TURNS[orders["briefly"]] else policy.MORE
+            )
+            state = policy.PLENTY if done else enough
+        if key in orders["weighed"] and count > 1:
+            seen = _run(order, package, [name], f"-test.count={count}", weighs=True)[0][2:]
+            sizes = {"peak_memory": "touched", "kept_memory": "kept"} if seen else {}
+            found["memory"] = {k: median_low(one[v] for one in seen) for k, v in sizes.items()}
+    turns.running(None)
+    return found | {"test": key}
 
 
-def _run(order: GoTest, package: Package, flags: list[str]) -> tuple[list[_Run], int]:
-    with tempfile.NamedTemporaryFile() as file:
-        os.environ["BENCHPROOF_GO_RUNS"] = file.name
-        status = start(order, package, "^$", "1x", flags, 1).wait()
-        return [json.loads(line) for line in file], abs(status)
+def _run(
+    order: GoTest, package: Package, names: list[str], *more: str, weighs: bool = False
+) -> tuple[list[_Seen], int, str]:
+    """Return a record of the start-up and of each run of a test, the status, and the output."""
+    flags = [f"-test.run=^({'|'.join(names)})$", *more] if names else []
+    if not any(flag.startswith("-test.parallel") for flag in order.test_flags):
+        flags.append(f"-test.parallel={max(all_cpus(), 2)}")  # on one CPU too: subtests may meet
+    with tempfile.NamedTemporaryFile() as file, tempfile.NamedTemporaryFile() as printed:
+        os.environ.update(BENCHPROOF_GO_RUNS=file.name, BENCHPROOF_GO_WEIGHS="1" * weighs)
+        status = start(order, package, "^$", "1x", flags, printed.fileno()).wait()
+        seen, output = [json.loads(line) for line in file], _text(printed.name)
+    failed = set(re.findall(r"(?m)^--- FAIL: (\S+)", output))
+    return (
+        [one | {"problem": policy.FAILED} if one["test"] in failed else one for one in seen],
+        status,
+        output,
+    )
 
 
-def _observation(package: Package, name: str, runs: list[_Run]) -> dict[str, object]:
-    last, numbers = runs[-1], {number for run in runs for number in run["functions"]}
-    memory = {"peak_memory": "taken", "kept_memory": "kept"}
-    return {
-        "test": f"{package.path}.{name}",
-        "problem": "fail on a side"
-        if last["failed"]
-        else "are skipped"
-        if last["skipped"]
-        else None,
-        "times": [run["time"] for run in runs],
-        "edited": [run["edited"] for run in runs],
-        "functions": {n: [run["functions"].get(n, [0])[0] for run in runs] for n in numbers},
-        "own": {n: [run["functions"].get(n, [0, 0])[1] for run in runs] for n in numbers},
-        "calls": {number: calls for number, (*_, calls, _) in last["functions"].items()},
-        "outermost": [int(number) for number, (*_, alone) in last["functions"].items() if alone],
-        "timers_ns": last["timers"],
-        "waits": all(run["cpu"] < run["time"] / 4 and run["time"] > 1e6 for run in runs),
-        "memory": {ours: median_low(run[own] for run in runs) for ours, own in memory.items()},
-    }
+def _text(path: str | Path) -> str:
+    return Path(path).read_text("utf-8", "replace")
 
 
-def _report(observations: list[dict[str, object]]) -> None:
-    records.append(os.environ[OBSERVATIONS], observations)
+def _report(*observations: _Seen) -> None:
+    records.append(os.environ[policy.OBSERVATIONS], list(observations))

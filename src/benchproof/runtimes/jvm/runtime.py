@@ -36,6 +36,7 @@ def _equip(program: Program) -> Program:
 RUNTIME = Runtime(
     name="jvm",
     conventions=Conventions(
+        manifests=("pom.xml", "*.gradle", "*.gradle.kts"),
         compiled=(".java",),
         libraries=(".jar", ".class"),
         intermediates=(".class",),
@@ -43,7 +44,6 @@ RUNTIME = Runtime(
         interpreters=("java",),
     ),
     programs="javac|mvnw?|gradlew?",
-    manifests=("pom.xml", "*.gradle", "*.gradle.kts"),
     carried=("gradle.properties", "local.properties"),
     discover=_discover,
     equip=_equip,

@@ -31,6 +31,7 @@ def _discover(tree: Tree) -> Iterator[Suggestion]:
 RUNTIME = Runtime(
     name="native",
     conventions=Conventions(
+        manifests=("CMakeLists.txt", "*.cmake", "[Mm]akefile", "*.mk", "meson.build"),
         compiled=(*_SOURCES.split(),),
         libraries=(".so", ".dylib", ".wasm"),
         intermediates=(".o", ".a", ".so", "CMakeCache.txt", "build.ninja"),
@@ -40,7 +41,6 @@ RUNTIME = Runtime(
         usual_places=("/usr/local/lib", "/usr/local/include", "~/.local/lib", "/etc/ld.so.cache"),
     ),
     programs="cc|c\\+\\+|gcc|clang|cmake|meson",
-    manifests=("CMakeLists.txt", "*.cmake", "[Mm]akefile", "*.mk", "meson.build"),
     carried=("CMakeUserPresets.json",),
     discover=_discover,
     usual_builds={"CMakeLists.txt": _CMAKE, "Makefile": "make"},

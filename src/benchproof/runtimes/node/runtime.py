@@ -23,6 +23,7 @@ def _discover(tree: Tree) -> Iterator[Suggestion]:
 RUNTIME = Runtime(
     name="node",
     conventions=Conventions(
+        manifests=("package.json",),
         interpreted=(*tests.SYNTAXES,),
         libraries=(".node",),
         package_folders=("node_modules",),
@@ -31,7 +32,6 @@ RUNTIME = Runtime(
         only_tests=("*.test.*", "*.spec.*", "*.bench.*"),
     ),
     programs="npm|npx|pnpm|yarn|vitest",
-    manifests=("package.json",),
     carried=("node_modules", ".npmrc", ".yarnrc", ".yarnrc.yml"),
     found_above=("node_modules",),
     discover=_discover,
@@ -44,7 +44,7 @@ RUNTIME = Runtime(
     watch=harnesses.watch,
     pieces=bundles.pieces,
     own_heap=True,
-    testing=tests.TESTING,
+    test_runners=(tests.VITEST,),
     syntaxes=tests.SYNTAXES,
     has_profiler=True,
 )

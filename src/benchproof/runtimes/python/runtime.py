@@ -61,6 +61,13 @@ def _arrange(place: Workplace) -> Arrangement:
 RUNTIME = Runtime(
     name="python",
     conventions=Conventions(
+        manifests=(
+            "pyproject.toml",
+            "setup.py",
+            "setup.cfg",
+            "*requirements*.txt",
+            *installers.LOCKS,
+        ),
         compiled=(".pyx", ".pxd"),
         interpreted=(".py",),
         bytecode=(("__pycache__", ".py"),),
@@ -77,7 +84,6 @@ RUNTIME = Runtime(
         ),
     ),
     programs=f"pytest|asv|tox|nox|{environments.INSTALLING}",
-    manifests=("pyproject.toml", "setup.py", "setup.cfg", "*requirements*.txt", *installers.LOCKS),
     carried=("uv.toml", "poetry.toml", "pdm.toml"),
     discover=_discover,
     starters=dict.fromkeys(("uv run", "poetry run", "pipenv run"), "-- .venv/bin/python SCRIPT"),
@@ -85,8 +91,8 @@ RUNTIME = Runtime(
     arrange=_arrange,
     equip=lambda program: lending.lend(program).sized_by("PYTHON_CPU_COUNT"),
     drive=asv.driven,
-    syntaxes={".py": Syntax(source.outline, source.values)},
+    syntaxes={".py": Syntax(source.outline, source.values, source.essence)},
     counts_queries=True,
-    testing=tests.TESTING,
+    test_runners=(tests.PYTHON_TESTS,),
     has_profiler=True,
 )

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from benchproof.instruments.outline import TOP, Function, last_name, source_of
 
+_PAUSES = (ast.Yield, ast.YieldFrom, ast.Await, ast.AsyncFor, ast.AsyncWith)
+
 
 @lru_cache(maxsize=256)
 def outline(source: bytes) -> list[Function]:
@@ -21,11 +23,12 @@ def outline(source: bytes) -> list[Function]:
 
         def define(self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) -> None:
             name, is_class = self._prefix + node.name, isinstance(node, ast.ClassDef)
-            found.append(
-                own := Function(name, node.lineno, 0 if is_class else node.end_lineno or 0, [])
-            )
+            at, last = len(found), 0 if is_class else node.end_lineno or 0
             rest = Scope(f"{name}." if is_class else f"{name}.<locals>.").generic_visit(node)
-            own.tokens.append(ast.dump(rest).encode())
+            pauses = any(isinstance(one, _PAUSES) for one in ast.walk(rest))
+            found.insert(
+                at, Function(name, node.lineno, last, [ast.dump(rest).encode()], (), pauses)
+            )
 
         visit_FunctionDef = visit_AsyncFunctionDef = visit_ClassDef = define
 
@@ -40,14 +43,14 @@ def outline(source: bytes) -> list[Function]:
 
 
 def values(source: bytes) -> dict[str, Function]:
+    """A class's values have its name before theirs."""
     found: dict[str, Function] = {}
-    pending: list[ast.AST] = [parsed(source)]
+    pending: list[tuple[ast.AST, str]] = [(parsed(source), "")]
     while pending:
-        node, names = pending.pop(), list[str]()
+        node, prefix = pending.pop()
         if isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign) and node.value:
             stored = (one for one in ast.walk(node) if isinstance(one, ast.Name))
-            names = [one.id for one in stored if isinstance(one.ctx, ast.Store)]
-            for name in names:
+            for name in (prefix + one.id for one in stored if isinstance(one.ctx, ast.Store)):
                 own = found.setdefault(name, Function(name, node.lineno, 0, []))
                 own.tokens.extend(ast.unparse(node.value).encode().split())
         elif isinstance(node, ast.Import | ast.ImportFrom):
@@ -55,7 +58,8 @@ def values(source: bytes) -> dict[str, Function]:
                 name, origin = alias.asname or alias.name, getattr(node, "module", "")
                 found[name] = Function(name, node.lineno, 0, [f"{origin}:{alias.name}".encode()])
         elif not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.expr):
-            pending += ast.iter_child_nodes(node)
+            prefix += f"{node.name}." if isinstance(node, ast.ClassDef) else ""
+            pending += [(child, prefix) for child in ast.iter_child_nodes(node)]
     return found
 
 
@@ -65,9 +69,17 @@ def function_at(path: Path, line: int) -> tuple[str, int] | None:
     return (around[-1].name, around[-1].first) if around else None
 
 
+def essence(source: bytes) -> str | None:
+    return ast.dump(module) if (module := _module(source)) else None
+
+
 def parsed(source: bytes) -> ast.Module:
+    return _module(source) or ast.parse("")
+
+
+def _module(source: bytes) -> ast.Module | None:
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(source)
     except (SyntaxError, ValueError, RecursionError):  # perhaps of a later Python than ours
-        return ast.parse("")
+        return None

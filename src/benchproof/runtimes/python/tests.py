@@ -1,28 +1,21 @@
-"""pytest's, unittest's and Django's ordinary tests, and the timers that go into Python sources."""
+"""pytest's, unittest's and Django's ordinary tests."""
 
-import ast
 import os
 import re
 import shlex
-from collections.abc import Mapping, Sequence
+import sys
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path, PurePath
-from typing import cast
 
-from benchproof.instruments.outline import source_of
-from benchproof.instruments.timers import Timers
 from benchproof.measure.command import plain_words
 from benchproof.measure.program import Program
 from benchproof.model import tested
-from benchproof.runtimes.python.source import parsed
-from benchproof.runtimes.runtime import Testing
+from benchproof.runtimes.runtime import TestRunner
 from benchproof.runtimes.tree import Suggestion, Tree
 
 FILES = r"(.*/)?(test_[^/]*|[^/]*_test)\.py"
-_NAME = "_benchproof_timers"
-_PAUSES = (ast.Yield, ast.YieldFrom, ast.Await, ast.AsyncFor, ast.AsyncWith)
 _USES_BENCHMARK = r"def \w+\([^)]*\b(codspeed_)?benchmark\b|mark\.(codspeed_)?benchmark"
-_Definition = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 def program_of(tree: Tree, name: str, otherwise: str) -> str:
@@ -83,7 +76,7 @@ def _drive(program: Program, edited: Sequence[str], _folder: Path) -> Program:
     if words[at] == "unittest":
         words[at] = "benchproof.agent.unittest_driver"
     elif words[at] == "test":
-        words[at + 1 : at + 1] = ["--noinput", "--testrunner=benchproof.agent.django_driver.runner"]
+        words[at + 1 : at + 1] = ["--noinput", "--testrunner=benchproof.agent.django_driver.Runner"]
     tops = (_top(program.root, file) for file in edited if file.endswith(".py"))
     homes = dict.fromkeys(
         str(top.parent) for top in tops if top.is_dir() or top.parent.name == "src"
@@ -102,95 +95,18 @@ def _top(root: Path, file: str) -> Path:
     return path
 
 
-def _package_of(root: Path, file: str) -> str | None:
-    top = _top(root, file)
-    is_a_script = top.is_file() and top.stem != root.name and top.parent.name != "src"
-    return top.stem if top.exists() and top.stem.isidentifier() and not is_a_script else None
+def _packages(root: Path, sources: Sequence[str]) -> set[str]:
+    """Return the names under which the sources may be imported, in a namespace package too."""
+    own = [file for file in sources if (root / file).exists()]
+    tops = {name for f in own for name in (f.partition("/")[0], _top(root, f).name)}
+    return {top.removesuffix(".py") for top in tops} - sys.stdlib_module_names
 
 
-def _timed(program: Program, timers: Mapping[str, Timers]) -> dict[Path, bytes]:
-    files = {program.root / file: own for file, own in timers.items()}
-    return {
-        path: _with_timers(source_of(path), own) for path, own in files.items() if path.is_file()
-    }
-
-
-def _with_timers(source: bytes, timers: Timers) -> bytes:
-    """A `with` adds no frame and no variable, which the function might notice."""
-    module = parsed(source)
-    pending: list[tuple[ast.AST, str]] = [(module, "")]
-    while pending:
-        node, prefix = pending.pop()
-        if isinstance(node, _Definition):
-            if timer := timers.get(prefix + node.name):
-                start, own = _start(node), f"{_NAME}[{timer.number}]"
-                if timer.only_marks or _pauses(node):
-                    node.body[start:start] = ast.parse(f"{own}.mark()").body
-                else:
-                    [block] = cast(list[ast.With], ast.parse(f"with {own}: pass").body)
-                    block.body, node.body[start:] = node.body[start:] or block.body, [block]
-            prefix += f"{node.name}.<locals>."
-        elif isinstance(node, ast.ClassDef):
-            prefix += f"{node.name}."
-        pending += [(child, prefix) for child in ast.iter_child_nodes(node)]
-    start = _start(module)
-    module.body[start:start] = ast.parse(
-        f"from benchproof.agent.timers import timers as {_NAME}"
-    ).body
-    return ast.unparse(module).encode() if module.body[1:] else source
-
-
-def _start(node: ast.Module | _Definition) -> int:
-    """After the docstring, and after what is imported from the future."""
-    futures = sum(getattr(one, "module", None) == "__future__" for one in node.body)
-    return (ast.get_docstring(node) is not None) + futures
-
-
-def _pauses(function: _Definition) -> bool:
-    pending: list[ast.AST] = [*function.body]
-    while pending:
-        if isinstance(node := pending.pop(), _PAUSES):
-            return True
-        pending += [] if isinstance(node, _Definition) else ast.iter_child_nodes(node)
-    return False
-
-
-def _benchmark_from(program: Program, test: str) -> tuple[str, str] | None:
-    """The test's file without the other tests. The marker has the whole test measured."""
-    file, *names = (
-        test.partition("[")[0].split("::") if "::" in test else _of_unittest(program, test)
-    )
-    path = next(filter(Path.is_file, (program.cwd / file, program.root / file)), None)
-    if not (path and names and path.suffix == ".py"):
-        return None
-    module = parsed(source_of(path))
-    for node in (one for one in ast.walk(module) if isinstance(one, ast.Module | ast.ClassDef)):
-        definitions = (one for one in node.body if isinstance(one, _Definition))
-        tests = [one for one in definitions if one.name.startswith("test")]
-        for one in tests:
-            one.decorator_list.insert(0, ast.parse("pytest.mark.benchmark", mode="eval").body)
-        node.body = [
-            n for n in node.body if n not in tests or getattr(n, "name", "") == names[-1]
-        ] or [ast.Pass()]
-    module.body.insert(_start(module), ast.Import([ast.alias("pytest")]))
-    head = f"# From {test}. Give it an input of the size that matters to you.\n"
-    return f"{path.stem}_benchmark.py", f"{head}{ast.unparse(module)}\n"
-
-
-def _of_unittest(program: Program, test: str) -> list[str]:
-    *module, case, method = ["", *test.split(".")]
-    stem = "/".join(filter(None, module))
-    found = next(program.cwd.glob(f"**/{stem}.py"), None) if stem else None
-    return [str(found or ""), case, method]
-
-
-TESTING = Testing(
+PYTHON_TESTS = TestRunner(
     endings=(".py",),
     discover=_discover,
     runs_tests=lambda words: _runner(words) is not None,
     has_benchmarks=_has_benchmarks,
     drive=_drive,
-    timed=_timed,
-    benchmark_from=_benchmark_from,
-    package_of=_package_of,
+    packages=_packages,
 )

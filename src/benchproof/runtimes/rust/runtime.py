@@ -66,6 +66,7 @@ def _programs(folder: Path) -> Iterator[Path]:
 RUNTIME = Runtime(
     name="rust",
     conventions=Conventions(
+        manifests=("Cargo.toml",),
         compiled=(".rs",),
         intermediates=(".rlib",),
         build_markers=("CACHEDIR.TAG",),
@@ -73,7 +74,6 @@ RUNTIME = Runtime(
         usual_places=("~/.cargo/config.toml", "~/.rustup/settings.toml", "~/.rustup/toolchains"),
     ),
     programs="cargo|rustc",
-    manifests=("Cargo.toml",),
     carried=("Cargo.lock", ".cargo", "rust-toolchain.toml"),
     found_above=(".cargo", "rust-toolchain.toml"),
     discover=_discover,

@@ -2,7 +2,6 @@
 "use strict";
 
 const OURS = 'globalThis[Symbol.for("benchproof")]?.()';
-const TESTS = 'globalThis[Symbol.for("benchproof.tests")]()';
 const NEW_TASK = "new Task(benchmarkInstance, benchmark.name, benchmarkFn)";
 const EDITS = [
   [
@@ -16,13 +15,6 @@ const EDITS = [
   [
     /\/mitata\/src\/main\.mjs$/,
     (text) => `${text}\n${OURS}.mitataNames(B, () => COLLECTIONS); run = ${OURS}.mitataRun(run);`,
-  ],
-  [
-    /\/@vitest\/runner\/dist\//,
-    (text) => {
-      const repeats = process.env.BENCHPROOF_OBSERVATIONS && text.includes("async function runTest(");
-      return repeats ? `${text}\nrunTest = ${TESTS}.around(runTest, getFn, setFn);` : text;
-    },
   ],
   // Only vitest knows the `describe` around a benchmark.
   [/\/vitest\/dist\//, (text) => text.replace(NEW_TASK, `${OURS}.placed(${NEW_TASK}, benchmark)`)],

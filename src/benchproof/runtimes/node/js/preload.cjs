@@ -17,7 +17,6 @@ if (isVitest && process.argv[2] === "bench" && !process.argv.includes("--run")) 
 if (!servesHooks && !(isMainThread && STARTER.test(process.argv[1] ?? ""))) {
   const harnesses = () => require("./harnesses.cjs");
   globalThis[Symbol.for("benchproof")] = harnesses;
-  globalThis[Symbol.for("benchproof.tests")] = () => require("./tests.cjs");
   if (Module.registerHooks) {
     Module.registerHooks({ load: (url, context, next) => adapted(url, next(url, context)) });
   } else {

@@ -1,123 +1,105 @@
-// Repeats ordinary vitest tests, with their hooks, under the timers that edited functions call.
+// Observes the tests of one file through vitest's own hooks. For rounds, vitest repeats them.
 "use strict";
 
 const fs = require("node:fs");
 const path = require("node:path");
-const { performance } = require("node:perf_hooks");
-const { MORE, ENOUGH, PLENTY, ask, partner } = require("./turns.cjs");
+const { now, tick, cpu } = require("./clock.cjs");
+const { calls, blank, drain, countingCalls } = require("./timers.cjs");
 
-const [FEWEST, MOST, ENOUGH_NS, DROPPED] = [8, 30, 30e6, 2];
-const now = performance.now.bind(performance); // before a test can fake it
-const tick = () => now() * 1e6;
-const thread = Number(path.basename(attempt(() => fs.readlinkSync("/proc/thread-self")) ?? "0"));
-const selection = attempt(() => new Set(fs.readFileSync(process.env.BENCH_SELECT, "utf8").split("\n")));
-const repeats = selection && !process.env.BENCHPROOF_SURVEY;
-const [timers, taken] = [[], new Map()];
-const totals = { depth: 0, entries: 0, spent: 0 };
-const timer = (number) => (timers[number] ??= { depth: 0, calls: 0, before: 0, began: 0, spent: 0, own: 0, outermost: false });
+const { BENCHPROOF_ROOT: root, BENCHPROOF_ORDERS, BENCHPROOF_OBSERVATIONS } = process.env;
+const orders = JSON.parse(fs.readFileSync(BENCHPROOF_ORDERS, "utf8"));
+const [FEWEST, MOST, ENOUGH_NS] = orders.briefly ? [6, 12, 8e6] : [8, 30, 30e6];
+const FOREVER_MS = 2 ** 31 - 1;
+const [output, write] = [fs.openSync(BENCHPROOF_OBSERVATIONS, "a"), fs.writeSync];
+const report = (found) => write(output, `${JSON.stringify(found)}\n`);
+const turns = orders.repeats ? require("./turns.cjs") : null;
+const work = orders.follows ? countingCalls(root) : () => 0;
+const thread = fs.existsSync("/proc/thread-self") ? Number(path.basename(fs.readlinkSync("/proc/thread-self"))) : 0;
+let current = {};
 
-function attempt(action) {
-  try {
-    return action();
-  } catch {
-    return null;
+// Node tells these channels of each child process and each connection.
+const channels = require("node:diagnostics_channel");
+let serves = false;
+channels.subscribe("child_process", () => (current.starts_a_process = true));
+channels.subscribe("net.server.socket", () => ((serves = true), delete current.has_effects));
+channels.subscribe("net.client.socket", () => (current.has_effects ||= !serves));
+
+// Names each test, and skips what is not wanted. Returns whether anything is left to run.
+function choose(task, above, file, names, everything) {
+  if (task.concurrent) task.concurrent = false; // they would share the timers
+  if (task.tasks) {
+    const left = task.tasks.map((one) => choose(one, [...above, one.name], file, names, everything));
+    if (!left.includes(true) && task !== file) task.mode = "skip";
+    return left.includes(true);
   }
+  const plain = above.join(" > ").replace(/[\p{C}\s]+/gu, " ").trim();
+  names.taken.set(plain, (names.taken.get(plain) ?? 0) + 1);
+  const name = names.taken.get(plain) > 1 ? `${plain} #${names.taken.get(plain)}` : plain;
+  names.set(task.id, name);
+  if (!everything && !orders.tests.includes(name)) task.mode = "skip";
+  if (turns) Object.assign(task, { repeats: MOST + 1, retry: 0 });
+  return task.mode !== "skip";
 }
 
-const calls = {
-  mark(number) {
-    timer(number).calls++;
-    timer(number).outermost ||= !totals.depth;
-  },
-  enter(number) {
-    const own = timer(number);
-    own.calls++, totals.entries++;
-    if (own.depth++) return;
-    totals.depth++, (own.before = totals.spent), (totals.spent = 0);
-    own.began = tick();
-  },
-  leave(number) {
-    const own = timer(number);
-    if (--own.depth) return;
-    const spent = tick() - own.began;
-    own.spent += spent;
-    own.own += spent - totals.spent;
-    totals.depth--, (totals.spent = own.before + spent);
-  },
-};
-globalThis.__benchproof = calls;
-
-const COST_NS = (() => {
-  const began = tick();
-  for (let n = 0; n < 200; n++) calls.enter(-1), calls.leave(-1);
-  return (tick() - began) / 200;
-})();
-
-function nameOf(test) {
-  const groups = (task) => (task?.name && task.suite !== task && !task.filepath ? [...groups(task.suite), task.name] : []);
-  const file = path.relative(process.cwd(), test.file.filepath);
-  const name = [file, ...groups(test)].join(" > ").replace(/[\p{C}\s]+/gu, " ").trim();
-  taken.set(name, (taken.get(name) ?? 0) + 1);
-  return taken.get(name) > 1 ? `${name} #${taken.get(name)}` : name;
+function stateOf({ test, runs }, spent) {
+  if (runs.length && orders.once.includes(test)) return turns.PLENTY;
+  if (runs.length >= MOST || (runs.length > 2 && spent > 10 * ENOUGH_NS)) return turns.PLENTY;
+  return runs.length >= FEWEST && spent >= ENOUGH_NS ? turns.ENOUGH : turns.MORE;
 }
 
-async function sample(test, run, clock, found) {
-  totals.entries = totals.spent = 0;
-  timers.forEach((one) => Object.assign(one, { calls: 0, spent: 0, own: 0, outermost: false }));
-  const [began, used] = [tick(), process.cpuUsage()];
-  clock.spent = 0;
-  await run();
-  const [{ user, system }, wall, count] = [process.cpuUsage(used), tick() - began, found.times.length];
-  timers.forEach((one, number) => {
-    if (!one.calls && !found.functions[number]) return;
-    (found.functions[number] ??= Array(count).fill(0)).push(Math.round(one.spent));
-    (found.own[number] ??= Array(count).fill(0)).push(Math.round(one.own));
-    found.calls[number] = one.calls;
+exports.observe = ({ beforeAll, afterAll, beforeEach, afterEach }, globals) => {
+  globals.__benchproof = calls;
+  const [names, outside] = [Object.assign(new Map(), { taken: new Map() }), blank()];
+  let [place, began, used, take, first] = ["", null, cpu(), null, 0];
+  // Outside its tests a file mostly waits for vitest to translate modules, so only its work counts.
+  let workOutside = 0;
+  const leaveOutside = () => ((drain(outside).time += cpu() - used), (workOutside += work()));
+
+  beforeAll(function () {
+    const file = [...arguments].find((one) => one?.tasks);
+    place = path.relative(process.cwd(), file.filepath);
+    const everything = !orders.tests || orders.files.includes(path.relative(root, file.filepath));
+    choose(file, [place], file, names, everything);
   });
-  found.times.push(Math.round(clock.spent));
-  found.edited.push(Math.round(totals.spent));
-  found.outermost = timers.flatMap((one, number) => (one.outermost ? [number] : []));
-  found.timers_ns = Math.round(totals.entries * COST_NS);
-  found.waits = (found.waits ?? true) && wall > 2e6 && (user + system) * 1000 < wall / 4;
-  return test.result?.state === "pass" ? null : test.result?.state === "fail" ? "fail on a side" : "are skipped";
-}
 
-async function repeat(name, once, found, blank) {
-  ask({ say: "next", key: name, name, in_runner: true });
-  const take = partner(ask({ say: "begin", evals: 1, call_ns: 0, parallel: false, thread }) ?? {});
-  const began = tick();
-  const state = (count, spent) => {
-    if (count >= MOST || (count > DROPPED && spent > 20 * ENOUGH_NS)) return PLENTY;
-    return count >= FEWEST && spent >= ENOUGH_NS ? ENOUGH : MORE;
-  };
-  for (let count = 0; !found.problem && take(state(count, tick() - began)); count++) {
-    const problem = await once(count < DROPPED ? blank() : found);
-    found.problem = problem && count ? "cannot be repeated" : problem;
+  function end() {
+    // The second run still meets the compiler.
+    if (current.runs.length > 2) current.runs.splice(1, 1);
+    report(current);
+    turns?.ask({ say: "running" });
+    current.over = true;
   }
-  ask({ say: "running" });
-}
 
-// Stands in for the runner's `runTest`.
-exports.around = (runTest, getFn, setFn) => {
-  let last = Promise.resolve(); // tests that run at once would share the timers
-  const observe = async (test, runner) => {
-    const [name, fn] = [nameOf(test), getFn(test)];
-    if (selection && !selection.has(name)) test.mode = "skip";
-    if (!fn || !["run", "queued"].includes(test.mode)) return runTest(test, runner);
-    const clock = { spent: 0 };
-    setFn(test, async (...given) => {
-      const began = tick();
-      try {
-        return await fn(...given);
-      } finally {
-        clock.spent += tick() - began;
-      }
-    });
-    const blank = () => ({ test: name, times: [], edited: [], functions: {}, own: {}, calls: {} });
-    const [found, once] = [blank(), (into) => sample(test, () => runTest(test, runner), clock, into)];
-    if (repeats) await repeat(name, once, found, blank);
-    else found.problem = await once(found);
-    fs.appendFileSync(process.env.BENCHPROOF_OBSERVATIONS, `${JSON.stringify(found)}\n`);
-  };
-  return (test, runner) => (last = last.catch(() => {}).then(() => observe(test, runner)));
+  beforeEach(({ task, skip }) => {
+    const test = names.get(task.id);
+    if (!turns || current.test !== test) {
+      leaveOutside();
+      current = { test, runs: [] };
+      turns?.ask({ say: "next", key: test, name: test, in_runner: true });
+      take = turns?.partner(turns.ask({ say: "begin", evals: 1, call_ns: 0, parallel: false, thread }) ?? {});
+      first = tick();
+    }
+    if (take && !current.over && !take(stateOf(current, tick() - first))) end();
+    used = cpu();
+    if (current.over) skip(); // which ends the repeats
+    drain(blank());
+    began = now();
+  }, FOREVER_MS);
+
+  afterEach(({ task }) => {
+    if (began === null) return;
+    const run = drain(Object.assign(blank(), { time: now() - began }));
+    const failed = (task.result?.state === "fail") !== Boolean(task.fails);
+    const problem = task.result?.pending || task.result?.state === "skip" ? "skipped" : failed ? "failed" : null;
+    if (!current.runs.length) Object.assign(current, { problem, work: work() });
+    current.runs.push(run);
+    if (problem) current.runs.splice(1); // it cannot be repeated, unless this was its first run
+    if (problem || !turns) end();
+    [began, used] = [null, cpu()];
+  }, FOREVER_MS);
+
+  afterAll(() => {
+    leaveOutside();
+    report({ test: `import ${place}`, runs: [outside], work: workOutside });
+  });
 };

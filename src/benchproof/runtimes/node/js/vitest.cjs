@@ -1,17 +1,57 @@
-// Starts vitest on the files of the selected tests, one file at a time if they are to take turns.
+// Runs a project's own vitest through its public API, with a setup file that observes the tests.
 "use strict";
 
 const fs = require("node:fs");
-const { spawnSync } = require("node:child_process");
+const path = require("node:path");
+const { pathToFileURL } = require("node:url");
 
-const [program, ...start] = JSON.parse(process.argv[2]);
-const { BENCH_SELECT: selection, BENCHPROOF_SURVEY: survey } = process.env;
-const tests = selection ? fs.readFileSync(selection, "utf8").split("\n").filter(Boolean) : [];
-const files = [...new Set(tests.map((test) => test.split(" > ")[0]))];
-// A filter of the user's would add its files to ours.
-const flags = process.argv.slice(3).filter((word, at, all) => !selection || /^-/.test(word) || /^-/.test(all[at - 1]));
-flags.push("--coverage.enabled=false", "--bail=0");
-// Each side would choose its own order of files, so each file gets a vitest of its own.
-const batches = selection && !survey ? files.map((file) => [file, "--no-file-parallelism"]) : [files];
-const statuses = batches.map((own) => spawnSync(program, [...start, "run", ...own, ...flags], { stdio: "inherit" }).status);
-process.exit(selection ? 0 : statuses[0] ?? 1);
+const { BENCHPROOF_ROOT: root, BENCHPROOF_ORDERS, BENCHPROOF_OBSERVATIONS } = process.env;
+const orders = JSON.parse(fs.readFileSync(BENCHPROOF_ORDERS, "utf8"));
+const report = (found) => fs.appendFileSync(BENCHPROOF_OBSERVATIONS, `${JSON.stringify(found)}\n`);
+const [setup, ...words] = process.argv.slice(2);
+
+// Both sides must take the files in one order, to meet at each test.
+class ByName {
+  shard = (files) => files;
+  sort(files) {
+    const name = (file) => file.moduleId ?? file[1] ?? file;
+    return [...files].sort((a, b) => (name(a) < name(b) ? -1 : 1));
+  }
+}
+
+function errorsOf(task) {
+  const own = task.tasks && task.result?.errors?.filter((one) => !/^No test (suite )?found/.test(one.message));
+  return [...(own || []), ...(task.tasks ?? []).flatMap(errorsOf)];
+}
+
+async function main() {
+  const manifest = require.resolve("vitest/package.json", { paths: [process.cwd()] });
+  const api = await import(pathToFileURL(path.join(path.dirname(manifest), "dist/node.js")));
+  const { filter, options } = api.parseCLI(["vitest", "run", ...words]);
+  Object.assign(options, { run: true, watch: false, bail: 0, cache: false, coverage: { enabled: false } });
+  Object.assign(options, { typecheck: { enabled: false }, reporter: ["dot"] });
+  if (orders.repeats) options.fileParallelism = false;
+  Object.assign(process.env, { TEST: "true", VITEST: "true", NODE_ENV: process.env.NODE_ENV ?? "test" });
+  const vitest = await api.createVitest("test", options);
+  for (const { config } of [vitest, ...vitest.projects]) {
+    if (!config.setupFiles.includes(setup)) config.setupFiles.unshift(setup);
+    Object.assign(config.sequence, { seed: 1 }, orders.repeats && { shuffle: false, sequencer: ByName });
+  }
+  const named = orders.tests?.map((test) => path.resolve(test.replace(/^import /, "").split(" > ")[0]));
+  const files = named && [...new Set([...named, ...orders.files.map((file) => path.join(root, file))])];
+  vitest.config.passWithNoTests = true;
+  await vitest.start(files ?? filter).catch((error) => {
+    if (error.code !== "VITEST_FILES_NOT_FOUND") throw error;
+  });
+  for (const file of vitest.state.getFiles()) {
+    const [error] = errorsOf(file);
+    const text = error && `${error.name}: ${error.message}`.split("\n")[0].replaceAll(`${root}/`, "");
+    if (error) report({ test: path.relative(process.cwd(), file.filepath), problem: "unloaded", error: text });
+  }
+  const died = vitest.state.getUnhandledErrors().some((one) => /worker.*(exit|terminat|error)/i.test(one.message));
+  if (!died) report({ test: "" });
+  await vitest.close();
+  process.exit(died ? 1 : 0);
+}
+
+main();

@@ -1,0 +1,160 @@
+"""Charging all that a process of tests does to one case: a test, an import, or the start-up.
+
+It begins as it is imported, which is before the project's first module is.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import threading
+from _lsprof import Profiler
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from . import effects, timers
+from .policy import IMPORT, ORDERS, START_UP
+from .process_clock import clock
+from .timers import totals
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_HERE = os.path.dirname(__file__)
+
+
+class Tally:
+    """One run of one case."""
+
+    def __init__(self, counts_work: bool = False) -> None:
+        self.time = self.edited = self.entries = self.touched = self.work = 0
+        self.functions: dict[int, list[int]] = {}
+        self.marks: set[str] = set()
+        self.modules: list[str] = []
+        self.profiler: Any = Profiler(subcalls=False) if counts_work else None
+
+    def run(self) -> dict[str, object]:
+        own = {"time": self.time, "edited": self.edited, "functions": self.functions}
+        return {**own, "timers_ns": self.entries * _TIMER_NS}
+
+    def facts(self) -> dict[str, object]:
+        own = {"work": self.work + _calls(self.profiler), "touched": self.touched}
+        return {**own, "modules": self.modules, **dict.fromkeys(self.marks, True)}
+
+
+class Ledger:
+    def __init__(self) -> None:
+        with open(os.environ[ORDERS], encoding="utf-8") as file:
+            self.orders: dict[str, Any] = json.load(file)
+        self.root = os.environ.get("BENCHPROOF_ROOT", os.getcwd())
+        self.current = Tally()
+        self.beside = {START_UP: self.current}
+        """The cases that are no tests."""
+        self._packages, self._thread = set(self.orders["packages"]), threading.get_ident()
+        self._since = (clock.now(), clock.touched_bytes(), clock.children_ns())
+        if wanted := self.orders["timers"]:
+            timers.install({os.path.join(self.root, file): one for file, one in wanted.items()})
+        if self.orders["follows"]:
+            effects.watch(self.root, lambda mark: self.current.marks.add(mark))
+        self._follow_threads()
+        self._follow_imports()
+
+    def switch(self, tally: Tally) -> Tally:
+        """Charge this one from now on, and return the one that was charged so far."""
+        now, old = clock.now(), self.current
+        if old.profiler:
+            old.profiler.disable()
+        touched, children = clock.touched_bytes(), clock.children_ns()
+        old.time += now - self._since[0]
+        old.touched += touched - self._since[1]
+        old.marks.update([effects.STARTS_A_PROCESS] if children > self._since[2] else ())
+        old.edited, old.entries = old.edited + totals.edited, old.entries + totals.entries
+        totals.edited = totals.entries = 0
+        while totals.entered:
+            one = totals.entered.pop()
+            spent, own, calls = old.functions.get(one.number, (0, 0, 0))
+            old.functions[one.number] = [spent + one.spent, own + one.own, calls + one.calls]
+            one.spent = one.own = one.calls = 0
+        self.current = tally
+        if tally.profiler:
+            with suppress(ValueError):  # the project's own profiler is running
+                tally.profiler.enable()
+        self._since = (clock.now(), touched, children)
+        return old
+
+    @contextmanager
+    def charging(self, tally: Tally) -> Iterator[None]:
+        before = self.switch(tally)
+        try:
+            yield
+        finally:
+            self.switch(before)
+
+    @contextmanager
+    def importing(self, package: str, module: str) -> Iterator[None]:
+        """The clock is set back afterwards, so that no timer around an import holds its time."""
+        began, inner = clock.now(), totals.inner
+        tally = self.beside.setdefault(IMPORT + package, Tally(self.orders["follows"]))
+        tally.modules.append(module)
+        before = self.switch(tally)
+        try:
+            yield
+        finally:
+            self.switch(before)
+            clock.lost += self._since[0] - began
+            self._since, totals.inner = (began, *self._since[1:]), inner
+
+    def _follow_imports(self) -> None:
+        """A package is charged for its modules, and for those that it imports, whenever that is."""
+        machinery = vars(sys.modules["_frozen_importlib"])
+        usual = machinery["_find_and_load"]
+
+        def find_and_load(name: str, how: object) -> object:
+            importer = str(getattr(sys._getframe().f_back, "f_globals", {}).get("__name__"))
+            tops = (one.partition(".")[0] for one in (importer, name))
+            package = next(filter(self._packages.__contains__, tops), None)
+            if not package or name in sys.modules or threading.get_ident() != self._thread:
+                return usual(name, how)
+            if self.current.modules:  # it is inside another import, which is charged for it
+                return usual(name, how)
+            with self.importing(package, name):
+                return usual(name, how)
+
+        # `warnings` passes over the frames of this file, when it looks for the importer.
+        find_and_load.__code__ = find_and_load.__code__.replace(
+            co_filename=usual.__code__.co_filename
+        )
+        machinery["_find_and_load"] = find_and_load
+
+    def _follow_threads(self) -> None:
+        usual = vars(threading.Thread)["_bootstrap_inner"]
+        # From Python 3.12 on, one profiler sees every thread.
+        counts = self.orders["follows"] and sys.version_info < (3, 12)
+
+        def run(thread: threading.Thread) -> None:
+            tally, profiler = self.current, Tally(counts).profiler
+            clock.thread_begins()
+            if profiler:
+                profiler.enable()
+            try:
+                usual(thread)
+            finally:
+                clock.thread_ends()
+                if profiler:
+                    profiler.disable()
+                    tally.work += _calls(profiler)
+
+        threading.Thread._bootstrap_inner = run  # type: ignore[attr-defined]
+
+
+def _calls(profiler: Any) -> int:
+    stats = profiler.getstats() if profiler else ()
+    return sum(
+        s.callcount for s in stats if not getattr(s.code, "co_filename", "").startswith(_HERE)
+    )
+
+
+_TIMER_NS = timers.cost_ns()
+ledger = Ledger()

@@ -1,0 +1,89 @@
+"""The clock of ordinary tests. It runs while a process works or waits for anything but a CPU."""
+
+from __future__ import annotations
+
+import gc
+import os
+import resource
+import time
+from _thread import get_native_id
+
+# A process that loses its CPU is away for longer than this, so only such gaps are looked into.
+_GAP_NS = 200_000
+# A child's own waits for a CPU are lost with it. So many times its work is put down to them.
+_CHILDRENS_WAIT = 4
+
+
+class ProcessClock:
+    """It also stands still while the cycle collector runs unasked, which may hit any test."""
+
+    def __init__(self) -> None:
+        # Tests replace such functions, also in every module that has imported them.
+        self._tick, self._thread_cpu = time.perf_counter_ns, time.thread_time_ns
+        self._cpu, self._usage = time.process_time_ns, resource.getrusage
+        self._open, self._read, self._close = os.open, os.read, os.close
+        self._threads = {get_native_id()}
+        self._of_ended_threads = self._collection = self.lost = 0
+        self._busy = False
+        self._last, self._before = self._tick(), self._totals()
+        self._settled = self._last
+        gc.callbacks.append(self._on_collection)
+
+    def now(self) -> int:
+        wall = self._tick()
+        if wall - self._last > _GAP_NS and not self._busy:
+            wall = self._settle(wall)
+        self._last = wall
+        return wall - self.lost
+
+    def thread_begins(self) -> None:
+        self._threads.add(get_native_id())
+
+    def thread_ends(self) -> None:
+        self._of_ended_threads += self._queue_ns(get_native_id())
+        self._threads.discard(get_native_id())
+
+    def children_ns(self) -> int:
+        children = self._usage(resource.RUSAGE_CHILDREN)
+        return round((children.ru_utime + children.ru_stime) * 1e9)
+
+    def touched_bytes(self) -> int:
+        """Return how much memory the process and its ended children have touched anew so far."""
+        whose = (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
+        return sum(self._usage(one).ru_minflt for one in whose) * resource.getpagesize()
+
+    def _settle(self, wall: int) -> int:
+        """Take out what the latest gap lost, and the cost of finding that out."""
+        self._busy, began, gap = True, self._thread_cpu(), wall - self._last
+        totals, passed = self._totals(), wall - self._settled
+        cpu, children, queue = (totals[at] - self._before[at] for at in range(3))
+        own = max(cpu + children, passed - queue - _CHILDRENS_WAIT * children)
+        cost = self._thread_cpu() - began
+        self.lost += min(max(passed - own, 0), gap) + cost
+        self._before, self._settled, self._busy = totals, wall, False
+        return wall + cost
+
+    def _totals(self) -> tuple[int, int, int]:
+        queue = self._of_ended_threads + sum(map(self._queue_ns, list(self._threads)))
+        return self._cpu(), self.children_ns(), queue
+
+    def _queue_ns(self, thread: int) -> int:
+        try:
+            file = self._open(f"/proc/self/task/{thread}/schedstat", os.O_RDONLY)
+            try:
+                return int(self._read(file, 80).split()[1])
+            finally:
+                self._close(file)
+        except (OSError, IndexError):
+            return 0
+
+    def _on_collection(self, phase: str, _info: object) -> None:
+        if phase == "start":
+            unasked = gc.isenabled() and gc.get_count()[0] >= gc.get_threshold()[0]
+            self._collection = self.now() if unasked else 0
+        elif self._collection:
+            spent = self.now() - self._collection
+            self.lost += spent
+
+
+clock = ProcessClock()

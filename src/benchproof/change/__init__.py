@@ -1,0 +1,1 @@
+"""A diff, as the units that a check must account for."""

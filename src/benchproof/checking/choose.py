@@ -1,0 +1,224 @@
+"""Choosing the tests that get rounds, after a try in which each is repeated a few times."""
+
+import time
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+
+from benchproof.checking.prepare.suite import Suite, Way, pair_of
+from benchproof.evidence import suspects
+from benchproof.evidence.cases import Case, Evidence, Pair, why_not
+from benchproof.measure.crowding import rounds_at_once
+from benchproof.measure.kinds.tests import Subject
+from benchproof.measure.runner import ALONE, Played
+from benchproof.model import tested
+from benchproof.model.counts import queries_figure
+from benchproof.model.journal import Counted
+from benchproof.model.progress import Progress
+from benchproof.model.tested import Orders
+
+_TRIED, _TIMED = 12, 3  # tests for each function
+_MOST_TRIED, _MOST_TIMED = 120, 45  # for all functions
+_SUSPECTS_A_TRY, _SUSPECTS_AT_ONCE, _LIKELIEST, _MOST_RECOUNTED = 80, 8, 6, 20
+_A_PART_OF_IT = 0.1
+
+
+@dataclass
+class Choice:
+    """The subjects so far, and the suspects that are still to come."""
+
+    suite: Suite
+    evidence: Evidence
+    subjects: dict[Subject, tuple[Case, Way]] = field(default_factory=dict)
+    at_once: int = 1
+    """So many rounds can run at the same time."""
+
+    def __post_init__(self) -> None:
+        self._usable = [case for case in self.evidence.cases if not case.why_not]
+        self.waiting = suspects.grown(self._usable)
+        self._tried: dict[bool, dict[Case, Pair]] = {False: {}, True: {}}
+        """What the tries have shown, without timers and with them."""
+        self._once = {c for c in self._usable if c.has_effects or suspects.is_long(c)}
+        self._weighed: set[Case] = set()
+        self._doubted: set[Case] = set()
+
+    def begin(self) -> None:
+        """Choose the best tests of each function, and the first of the suspects."""
+        suite, usable = self.suite, self._usable
+        tests = {c: c.followed for c in usable if tested.is_a_test(c.name) and not c.disturbed}
+        timers = {t for c in tests for t in c.timers if suite.timed[t].on_both_sides}
+        count = min(max(_MOST_TRIED // (len(timers) or 1), _TIMED), _TRIED)
+        shown = {timer: self._best(timer, tests, True, count) for timer in sorted(timers)}
+        unplaced = any(unit.kind != "function" for unit in suite.units)
+        fewer = [case for case in usable if suspects.more_queries(case.followed) < 0]
+        likely = [*suspects.likeliest(usable, _LIKELIEST, unplaced), *fewer[:_MOST_RECOUNTED]]
+        self.more([case for cases in shown.values() for case in cases], [*likely, *self._earlier()])
+        count = min(max(_MOST_TIMED // (len(timers) or 1), 1), _TIMED)
+        for timer, cases in shown.items():
+            tried = {case: pair for case in cases if (pair := self._tried[True].get(case))}
+            for first in (False, True):  # as where it fills a cache, or a fixture that tests share
+                if chosen := self._best(timer, tried, first, count):
+                    for case in chosen:
+                        self._add(case, first, timer)
+                    break
+
+    def more(self, for_functions: Collection[Case] = (), others: Collection[Case] = ()) -> None:
+        """Try the next suspects. Those that no try can clear come last, since they cost most."""
+        self.suite.session.tell(Progress(f"trying the likeliest tests: {self.suite.job.name}"))
+        grown = [case for case in self.waiting if case not in self._doubted][:_SUSPECTS_A_TRY]
+        if not (batch := [*dict.fromkeys([*grown, *for_functions, *others])]):
+            self._try_in_company()
+            return
+        bare = [case for case in (*grown, *others) if suspects.feels_the_timers(case)]
+        self._try(True, [c for c in batch if not c.disturbed], for_functions)
+        self._try(False, bare, ())
+        self._count_queries(batch)
+        worse = [case for case in batch if self._growths(case) or case in self._weighed]
+        for case in worse[:_SUSPECTS_AT_ONCE]:
+            self._add_a_suspect(case)
+        self._doubted |= {case for case in grown if case not in worse and self._is_doubted(case)}
+        rest = (case for case in self.waiting if case not in batch or case in self._doubted)
+        self.waiting = [*worse[_SUSPECTS_AT_ONCE:], *rest]
+
+    def orders(self, way: Way, cases: Collection[Case]) -> Orders:
+        """The tests keep their order, so that those of one file or class share its fixtures."""
+        ordered = [case for case in self._usable if case in cases]
+        return (
+            Orders()
+            if way.in_company
+            else Orders(
+                tests=[case.name for case in ordered],
+                repeats=True,
+                once=[case.name for case in ordered if case in self._once],
+                weighed=[case.name for case in ordered if case in self._weighed],
+            )
+        )
+
+    def _best(self, timer: int, seen: dict[Case, Pair], first: bool, count: int) -> list[Case]:
+        entered = {case: pair for case, pair in seen.items() if _enters(timer, pair, first)}
+        return suspects.best(timer, not self.suite.timer(timer).only_marks, entered, first, count)
+
+    def _earlier(self) -> Iterator[Case]:
+        """Choose again what had rounds before a resume, and yield its cases."""
+        cases = {case.label: case for case in self._usable}
+        for one in self.suite.state.series.values():
+            function, label = tested.parts_of(one.key or "")
+            timer, case = self.evidence.timers.get(function), cases.get(label)
+            if (
+                case
+                and one.traits.gates
+                and one.unit == "ns"
+                and (timer is not None or not function)
+            ):
+                method = one.latest["candidate"].method if "candidate" in one.latest else ""
+                self._add(case, method == tested.FIRST_RUN, timer)
+                yield case
+
+    def _try(self, timed: bool, cases: Iterable[Case], weighed: Collection[Case]) -> None:
+        """If most tests fail when both sides are up, as over a port, the sides go one at a time."""
+        suite, wanted = self.suite, [case for case in cases if case not in self._tried[timed]]
+        for version in sorted({case.version for case in wanted}):
+            own, way = [case for case in wanted if case.version == version], Way(version, timed)
+            orders, began_ns = self.orders(way, own), time.time_ns()
+            orders.counts_queries = orders.briefly = True
+            orders.weighed = [
+                c.name
+                for c in own
+                if not c.has_effects
+                and (suspects.needs_weighing(c) or (c in weighed and c not in self._once))
+            ]
+            for style in dict.fromkeys([suite.style, ALONE]):
+                before, suite.style = suite.style, style
+                played = suite.play(way, orders, own, watch=True, watch_files=True)
+                pairs = {case: pair_of(suite.seen, case.name) for case in own}
+                passed = {case: pair for case, pair in pairs.items() if not why_not(pair)}
+                if len(passed) >= len(own) / 2:
+                    break
+            else:
+                suite.style = before
+            self._note(timed, passed, played, began_ns)
+
+    def _note(
+        self, timed: bool, passed: dict[Case, Pair], played: list[Played], began_ns: int
+    ) -> None:
+        suite, is_the_first = self.suite, not any(self._tried.values())
+        self._tried[timed] |= passed
+        self._once |= {case for case, pair in passed.items() if not all(o.runs[1:] for o in pair)}
+        self._weighed |= {case for case, pair in passed.items() if suspects.looks_heavier(pair)}
+        cores = len(suite.runner.dispatcher.cores)
+        apart = suite.style is ALONE or any(case.has_effects for case in passed)
+        most = 1 if apart else rounds_at_once(suite.job, played, began_ns, cores)
+        self.at_once = most if is_the_first else min(most, self.at_once)
+
+    def _whole(self, case: Case) -> tuple[Way, Pair | None]:
+        """Return how the case as a whole is measured, and what its try has shown."""
+        timed = not suspects.feels_the_timers(case)
+        return Way(case.version, timed), self._tried[timed].get(case) or self._tried[True].get(case)
+
+    def _growths(self, case: Case) -> list[bool]:
+        found = suspects.looks_slower(case, pair) if (pair := self._whole(case)[1]) else []
+        return [first for first in found if not (first and self._has_moved(case))]
+
+    def _has_moved(self, case: Case) -> bool:
+        repeated = case not in self._once or not tested.is_a_test(case.name)
+        return repeated and suspects.has_moved(case, self._usable)
+
+    def _is_doubted(self, case: Case) -> bool:
+        tried = self._whole(case)[1] is not None
+        return suspects.is_doubted(case, tried) and not self._has_moved(case)
+
+    def _try_in_company(self) -> None:
+        """A test may fail alone, or be slow only after others. Then all the tests make a round."""
+        cases, self.waiting = self.waiting, []
+        for version in sorted({case.version for case in cases}):
+            way = Way(version, timed=False, in_company=True)
+            self.suite.play(way, Orders())
+            for case in (case for case in cases if case.version == version):
+                pair = pair_of(self.suite.seen, case.name)
+                if why_not(pair) or suspects.is_slower(pair):
+                    self.subjects[Subject(case.name, case.label, True)] = case, way
+
+    def _add_a_suspect(self, case: Case) -> None:
+        """Add it with each function that has a part in its growth."""
+        for first in self._growths(case) or [False]:
+            self._add(case, first, None)
+            pair = self._tried[True].get(case)
+            for timer, share in suspects.shares(pair, first).items() if pair else ():
+                if pair and share >= _A_PART_OF_IT and _enters(timer, pair, first):
+                    self._add(case, first, timer)
+
+    def _add(self, case: Case, first: bool, timer: int | None) -> None:
+        subject, way = (
+            Subject(case.name, case.label, first or case in self._once),
+            self._whole(case)[0],
+        )
+        if timer is not None:
+            unit, way = self.suite.timed[timer], Way(case.version, timed=True)
+            subject = subject._replace(
+                function=unit.key, label=unit.label, timer=self.suite.timer(timer)
+            )
+            # One function in one test is one series, and a cost that has only moved is none.
+            if subject._replace(first=not subject.first) in self.subjects or (
+                first and self._has_moved(case)
+            ):
+                return
+        self.subjects.setdefault(subject, (case, way))
+
+    def _count_queries(self, batch: list[Case]) -> None:
+        """A test may have filled a cache for later ones, so what differs counts as it was tried."""
+        pairs = {c: c.followed for c in self._usable if not suspects.more_queries(c.followed)}
+        pairs = {} if self.suite.state.counted else pairs
+        differing = (case for case in batch if suspects.more_queries(case.followed))
+        pairs |= {case: self._whole(case)[1] or case.followed for case in differing}
+        figures = [
+            queries_figure(case.label, case.label, old.queries, new.queries)
+            for case, (old, new) in pairs.items()
+            if (old.queries or new.queries) and not why_not((old, new))
+        ]
+        if figures:
+            self.suite.session.record(Counted(workload=self.suite.job.name, figures=figures))
+
+
+def _enters(timer: int, pair: Pair, first: bool) -> bool:
+    return all(
+        one.runs and all(timer in r.functions for r in one.chosen_runs(first)) for one in pair
+    )

@@ -1,0 +1,168 @@
+"""Running a project's tests as its user would, once each and in their order, on both sides.
+
+A second run has the timers, and counts each test's work. Where the change edits its own tests, the
+baseline's come first, since they were written without it in mind.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+from msgspec.structs import replace
+
+from benchproof.agent.policy import FAILED, FINISHED, UNLOADED
+from benchproof.change.change import is_on_the_sidelines
+from benchproof.change.units import units_of
+from benchproof.checking.prepare.suite import (
+    BASELINES,
+    CANDIDATES,
+    EACH_ITS_OWN,
+    Seen,
+    Suite,
+    Way,
+    pair_of,
+)
+from benchproof.evidence.cases import SKIPPED, Case, Evidence
+from benchproof.instruments.outline import TOP, last_name
+from benchproof.measure.dispatcher import Failed
+from benchproof.measure.provenance.own_code import OwnCodeGuard
+from benchproof.measure.runner import ALONE
+from benchproof.measure.warmup import refusals
+from benchproof.model.journal import Failure
+from benchproof.model.progress import Progress
+from benchproof.model.tested import Orders, is_a_test
+from benchproof.runtimes import table
+
+_MOST_RETRIED = 20
+_SAME_WORK = 0.05
+
+
+def observe(suite: Suite, others_run: Sequence[str] | None) -> Evidence:
+    """Raises `Failed`. `others_run` has the endings of the sources that other tests run. It is None
+    beside benchmarks, which are there for whatever must be built.
+    """
+    if not suite.units:
+        return Evidence()
+    job, passes = suite.job, _Passes(suite)
+    with passes.guard.openings.counting(), refusals(job):
+        passes.run()
+    # Beside benchmarks, what looked like tests may all have been benchmarks.
+    if not any(is_a_test(case.name) for case in passes.cases):
+        problems = [f"cannot load {file}: {error}" for file, error in passes.unloaded.items()]
+        if problems or others_run is not None:
+            raise Failed(job.failure("candidate", next(iter(problems), "has no test that ran")))
+    for note in passes.guard.conclude():
+        suite.session.record(note)
+    origins, openings = job.origins, passes.guard.openings
+    files = {unit.file for unit in suite.units}
+    built = origins.builds if origins else {}
+    compiled = {file for file in files if file.endswith(job.conventions.compiled)}
+    foreign = {
+        f for f in compiled if not f.endswith((*suite.test_runner.endings, *(others_run or ())))
+    }
+    opened = None if built else openings.differing
+    return Evidence(
+        timers={unit.key: number for number, unit in enumerate(suite.timed)},
+        cases=passes.cases,
+        opened=None if opened is None else files & opened,
+        unloaded=passes.unloaded,
+        unbuilt=()
+        if built or others_run is None
+        else [f for f in foreign if not is_on_the_sidelines(f)],
+    )
+
+
+class _Passes:
+    def __init__(self, suite: Suite) -> None:
+        self._suite, self.guard = suite, OwnCodeGuard(suite.job)
+        self.cases: list[Case] = []
+        self.unloaded: dict[str, str] = {}
+        self.failures: tuple[Failure, ...] = ()
+
+    def run(self) -> None:
+        suite = self._suite
+        lacking = self._add(BASELINES, Orders())
+        if suite.test_files:
+            # Any test may need an edited helper. The files that did not load have none to name.
+            wanted = Orders(tests=lacking, files=suite.test_files)
+            lacking = self._add(CANDIDATES, Orders() if self.failures or self.unloaded else wanted)
+            if lacking or self.failures:
+                self._add(EACH_ITS_OWN, Orders() if self.failures else Orders(tests=lacking))
+        if self.failures:
+            raise Failed(*self.failures)
+
+    def _add(self, version: int, orders: Orders) -> list[str]:
+        """Run one version twice, and return the names of the tests that none has compared yet."""
+        suite, way = self._suite, Way(version, timed=False)
+        suite.session.tell(Progress(f"running the tests: {suite.job.name}"))
+        plain = self._pass(way, orders)
+        if version == BASELINES and self._got_in_each_others_way(way, plain):
+            plain = self._pass(way, orders)
+        if self.failures:
+            return []
+        suite.session.tell(
+            Progress(f"looking for the tests that run edited code: {suite.job.name}")
+        )
+        followed = self._pass(
+            way._replace(timed=True), replace(orders, follows=True, counts_queries=True)
+        )
+        self.failures = ()  # timers only add
+        if version != EACH_ITS_OWN or orders.tests is None:
+            self.unloaded = {t: one.error for t, one in plain[1].items() if one.problem == UNLOADED}
+        self.cases += self._new_cases(version, plain, followed)
+        usable = {case.name for case in self.cases if case.why_not in (None, SKIPPED)}
+        own = (case.name for case in self.cases if case.name not in usable and is_a_test(case.name))
+        return list(dict.fromkeys(own))
+
+    def _pass(self, way: Way, orders: Orders) -> Seen:
+        [played] = self._suite.play(way, orders, watch=True, lists_code=True)
+        self.guard.note([played])
+        if any(outcome.timed_out for outcome in played.outcomes.values()) and not way.timed:
+            raise Failed(*played.failures)
+        seen, job = self._suite.seen, self._suite.job
+        sides = (side for side, own in zip(job.programs, seen, strict=True) if FINISHED not in own)
+        self.failures = played.failures or tuple(
+            job.failure(s, "ended before its tests") for s in sides
+        )
+        return seen
+
+    def _got_in_each_others_way(self, way: Way, seen: Seen) -> bool:
+        """If tests fail only while both sides run, as over a port, the sides go one at a time."""
+        suite, style = self._suite, self._suite.style
+        failed = [{t for t, one in side.items() if one.problem == FAILED} for side in seen]
+        some = [*sorted(failed[0] ^ failed[1]), *sorted(failed[0] & failed[1])][:_MOST_RETRIED]
+        if style is ALONE or not (some or self.failures):
+            return False
+        suite.style = ALONE
+        if self.failures:
+            return True
+        suite.play(way, Orders(tests=some))
+        passed = ({t for t, one in side.items() if not one.problem} for side in suite.seen)
+        if all(map(set.isdisjoint, failed, passed)):
+            suite.style = style
+        return suite.style is ALONE
+
+    def _new_cases(self, version: int, plain: Seen, followed: Seen) -> Iterator[Case]:
+        """Yield those that no earlier version has run in the same way."""
+        earlier = {case.name: case for case in self.cases if not case.why_not}
+        edited = self._edited_tests() if version == EACH_ITS_OWN else set()
+        for name in dict.fromkeys(chain(*plain)):
+            if name == FINISHED or any(one.problem == UNLOADED for one in pair_of(plain, name)):
+                continue
+            is_edited = not edited.isdisjoint([*re.findall(r"\w+", name), name.partition(" > ")[0]])
+            label = self._suite.session.secrets.text(name) + " (as edited)" * (name in earlier)
+            pair = pair_of(followed, name)
+            case = Case(label, name, version, pair_of(plain, name), pair, is_edited)
+            if known := earlier.get(name):
+                old, new = known.followed[0].work, pair[0].work
+                if case.why_not or abs(new - old) <= old * _SAME_WORK:
+                    continue
+            yield case
+
+    def _edited_tests(self) -> set[str]:
+        """Return the edited functions' own names, and the files whose nameless ones are edited."""
+        suite = self._suite
+        units = (u for f in suite.test_files for u in units_of(f, suite.roots, table.SYNTAXES))
+        return {
+            u.file if u.name == TOP else last_name(u.name) for u in units if u.kind == "function"
+        }

@@ -1,0 +1,173 @@
+"""A workload of ordinary tests, ready to be run in any version, with timers or without."""
+
+import tempfile
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from benchproof.agent.policy import FRESH_LAYOUT, IN_MEMORY, ORDERS, QUERIES
+from benchproof.change.change import change_of, is_of_the_tests
+from benchproof.change.units import Unit
+from benchproof.change.users import users
+from benchproof.evidence.cases import Case
+from benchproof.instruments.timers import in_place
+from benchproof.measure.command import display
+from benchproof.measure.job import Job
+from benchproof.measure.kinds.tests import Tests
+from benchproof.measure.launcher.messages import Advice, Direction
+from benchproof.measure.program import Programs
+from benchproof.measure.runner import ALONE, TOGETHER, Played, Slot
+from benchproof.model.manifest import SIDES, Check
+from benchproof.model.tested import Observation, Orders, Timer
+from benchproof.runs.session import Session
+from benchproof.runtimes import table
+
+BASELINES, CANDIDATES, EACH_ITS_OWN = range(3)
+"""Whose version of the edited tests the sides have."""
+_MOST_SOURCES = 3000
+
+Seen = tuple[dict[str, Observation], dict[str, Observation]]
+
+
+class Way(NamedTuple):
+    """How one pair of processes runs tests."""
+
+    version: int
+    timed: bool
+    in_company: bool = False
+    """All the tests run, once each and in their order."""
+
+
+class Suite:
+    def __init__(self, session: Session, job: Job, is_measured: Callable[[Unit], bool]) -> None:
+        """The units that the benchmarks measure are left to them."""
+        shown, known = job.programs["candidate"].shown, job.conventions
+        test_runner = table.test_runner(shown)
+        assert test_runner and isinstance(job.kind, Tests)
+        self.session, self.test_runner, self.kind = session, test_runner, job.kind
+        self.state, self.runner = session.run_state.workloads[job.name], session.start(job).runner
+        self.job, self.style = self.runner.job, ALONE if job.design == "serial" else TOGETHER
+        self.roots = roots = [job.programs[side].root for side in SIDES]
+        units, self.test_files = change_of(
+            job.changed, roots, display(shown), known, table.SYNTAXES
+        )
+        self.units = [unit for unit in units if not is_measured(unit)]
+        if isinstance(asked := session.manifest.invocation, Check) and asked.variables:
+            self.units.append(Unit("setting", "the candidate's variables"))
+        files = job.origins.files if job.origins else ()
+        sources = (file for file in files if file.endswith(test_runner.endings))
+        library = [file for file in sources if not is_of_the_tests(file, display(shown), known)]
+        using = users(self.units, roots, library[:_MOST_SOURCES], table.SYNTAXES)
+        functions = {unit.key: unit for unit in (*using, *self.units) if unit.kind == "function"}
+        self.timed = [u for u in functions.values() if u.file.endswith(test_runner.endings)]
+        """The functions that have timers, in the order of those timers' numbers."""
+        self._packages = sorted(
+            set.intersection(*(test_runner.packages(r, library) for r in roots))
+        )
+        self._prepared: dict[tuple[int, bool], tuple[Programs, dict[Path, bytes]]] = {}
+
+    def timer(self, number: int) -> Timer:
+        unit = self.timed[number]
+        return Timer(number, only_marks=unit.pauses or not unit.on_both_sides)
+
+    def play(
+        self,
+        way: Way,
+        orders: Orders,
+        cases: Collection[Case] = (),
+        part: tuple[int, int] | None = None,
+        at_once: int = 1,
+        **options: Any,
+    ) -> list[Played]:
+        """Play and record so many rounds, which count if they are a `part` of so many.
+
+        A failure is returned, and not raised.
+        """
+        job, runner, timers = self.job, self.runner, self._timers() if way.timed else {}
+        orders = msgspec.structs.replace(orders, timers=timers, packages=self._packages)
+        folder, variables = Path(tempfile.mkdtemp(dir=self.session.scratch)), {}
+        for at, side in enumerate(SIDES):
+            if orders.repeats:
+                orders.modules = {c.name: c.plain[at].modules for c in cases if c.plain[at].modules}
+            (folder / side[0]).write_bytes(msgspec.json.encode(orders))
+            variables[side] = {ORDERS: str(folder / side[0])}
+            variables[side] |= {QUERIES: IN_MEMORY} if orders.counts_queries else {}
+        slots = [
+            Slot(
+                cpu=cpu if at_once > 1 else None,
+                direction=self._direction(orders, cpu),
+                variables=variables,
+                **options,
+            )
+            for cpu in runner.draw_cpus(at_once)
+        ]
+        apart = not orders.repeats and (job.has_steps or job.jobs == 1)
+        self.kind.latest.clear()
+        with self._arranged(way):
+            rounds = runner.play_all(
+                "measurement" if part else "warmup", ALONE if apart else self.style, slots
+            )
+        for played in rounds:
+            one = (
+                msgspec.structs.replace(played.round, part=part[0], parts=part[1])
+                if part
+                else played.round
+            )
+            self.session.record(self.session.take_in(one))
+        return rounds
+
+    @property
+    def seen(self) -> Seen:
+        """What the sides have reported in the latest round."""
+        old, new = (self.kind.latest.get(root, {}) for root in self.roots)
+        return old, new
+
+    def _timers(self) -> dict[str, dict[str, Timer]]:
+        found: dict[str, dict[str, Timer]] = {}
+        for number, unit in enumerate(self.timed):
+            found.setdefault(unit.file, {})[unit.name] = self.timer(number)
+        return found
+
+    def _direction(self, orders: Orders, cpu: int | None) -> Direction:
+        if not orders.repeats:
+            return Direction(survey=True)
+        advice = Advice(facts={FRESH_LAYOUT: int(bool(self.state.relaid))})
+        tests = orders.tests or []
+        return Direction(
+            selection=tests, cpu=cpu, patience=self.job.timeout, advice=dict.fromkeys(tests, advice)
+        )
+
+    @contextmanager
+    def _arranged(self, way: Way) -> Iterator[None]:
+        key, programs = (way.version, way.timed and bool(self.timed)), self.job.programs
+        with in_place(self._version(way.version)):
+            if key not in self._prepared:
+                folder, runner = Path(tempfile.mkdtemp(dir=self.session.scratch)), self.test_runner
+                edited = [unit.file for unit in self.units]
+                timers = self._timers() if way.timed else {}
+                added = [runner.additions(program, timers) for program in programs.values()]
+                driven = {s: runner.drive(p, edited, folder / s[0]) for s, p in programs.items()}
+                self._prepared[key] = driven, added[0] | added[1]
+            driven, files = self._prepared[key]
+            self.runner.job = replace(self.job, programs=driven)
+            with in_place(files):
+                yield
+
+    def _version(self, version: int) -> dict[Path, bytes | None]:
+        """Return what the other side must be given, to have this version of the tests."""
+        if version == EACH_ITS_OWN:
+            return {}
+        giver, taker = self.roots if version == BASELINES else self.roots[::-1]
+        files = (f for f in self.test_files if not any((r / f).is_dir() for r in self.roots))
+        return {
+            taker / f: (giver / f).read_bytes() if (giver / f).is_file() else None for f in files
+        }
+
+
+def pair_of(seen: Seen, name: str) -> tuple[Observation, Observation]:
+    old, new = (side.get(name) or Observation(test=name) for side in seen)
+    return old, new

@@ -1,0 +1,142 @@
+"""The rounds of a workload of ordinary tests."""
+
+from collections import Counter
+
+from msgspec.structs import replace
+
+from benchproof.analysis import functions
+from benchproof.analysis.acceptance import accepting
+from benchproof.checking.choose import Choice
+from benchproof.checking.crosscheck.layouts import may_be_luck
+from benchproof.checking.rounds.effort import Effort, IsOpen
+from benchproof.evidence import suspects
+from benchproof.measure.dispatcher import Failed
+from benchproof.measure.kinds.tests import Subject
+from benchproof.measure.runner import TOGETHER
+from benchproof.model import journal, tested
+from benchproof.model.analysis import Comparison
+from benchproof.model.journal import Relayout, Tested
+from benchproof.model.manifest import name_matches
+
+_MOST_BATCHES, _MOST_MISSES = 5, 3
+_IN_TURNS, _APART = "the sides repeat each test in turns", "its tests get in each other's way"
+
+
+class OfTests(Effort):
+    # Their thresholds are coarse, so what a few more rounds do not settle is too noisy.
+    patience_seconds, patience_after_a_regression = 5, 0
+
+    def __init__(self, choice: Choice, found: Tested, is_open: IsOpen) -> None:
+        super().__init__(choice.suite.session, choice.suite.state, is_open)
+        self._choice, self._suite, self._found = choice, choice.suite, found
+        self._due: list[Subject] = []
+        self._misses = Counter[Subject]()
+        self._batches, self._has_a_design = 1, False
+        if choice.evidence.cases:
+            choice.begin()
+        self._record()
+
+    def measure(self) -> None:
+        """A round has a pair of processes for each way in which its tests must run."""
+        choice, suite, fixed = self._choice, self._suite, self.session.settings.rounds
+        had = {subject: self._rounds(subject) for subject in self._due}
+        ways = sorted({choice.subjects[subject][1] for subject in had})
+        # Other rounds would disturb those of all the tests, and leave a round of several in parts.
+        at_once = 1 if ways[1:] or ways[0].in_company else choice.at_once
+        at_once = min(at_once, fixed - min(had.values())) if fixed else at_once
+        with self.session.recording_failures():
+            for part, way in enumerate(ways, 1):
+                own = {s: case for s in had for case, its in [choice.subjects[s]] if its == way}
+                suite.kind.subjects = list(own)
+                orders = choice.orders(way, own.values())
+                try:
+                    rounds = suite.play(way, orders, own.values(), (part, len(ways)), at_once)
+                finally:
+                    suite.kind.subjects = ()
+                if failures := [failure for played in rounds for failure in played.failures]:
+                    raise Failed(*failures[:2])
+        self._misses.update(subject for subject in had if self._rounds(subject) == had[subject])
+
+    def judge(self) -> bool:
+        while not self.state.failures:
+            self._look()
+            if self._due or not self._take_more_suspects():
+                return bool(self._due)
+        return False
+
+    def expected_seconds(self) -> float:
+        fewest = min(map(self._rounds, self._due), default=self.to_clear)
+        return max(self.to_clear - fewest, 1) / self._choice.at_once * self.step_seconds
+
+    def _look(self) -> None:
+        run_state, fixed = self.session.run_state, self.session.settings.rounds
+        rows = self._questioned(
+            functions.by_test(run_state, self.state) if self.state.rounds else []
+        )
+        self.rows = functions.by_function(rows)
+        shown = {(row.key, row.metric) for row in self.rows if row.verdict == "regressed"}
+        named = {replace(row, key=functions.subject_of(row)): row.key for row in rows}
+        still_open = [r for r in named if self.is_open(r) and (r.key, r.metric) not in shown]
+        self.waiting = self.worth_more_rounds(still_open)
+        if self.has_regressed(self.rows) and not self.session.settings.strict:
+            # A failure waits only for the name of a function.
+            has_a_name = any(
+                row.key != row.tests[0] and self.has_regressed([row]) for row in self.rows
+            )
+            self.waiting = [r for r in self.waiting if r.key != r.tests[0] and not has_a_name]
+        keys = {named[row] for row in self.waiting}
+
+        def is_due(subject: Subject) -> bool:
+            rounds, key = self._rounds(subject), tested.series_key(subject.function, subject.case)
+            return rounds < fixed if fixed else key in keys or not rounds
+
+        alive = (s for s in self._choice.subjects if self._misses[s] < _MOST_MISSES)
+        self._due = list(filter(is_due, alive))
+
+    def _questioned(self, rows: list[Comparison]) -> list[Comparison]:
+        """A finding in machine code must hold with that at other addresses."""
+        state = self.state
+        lucky = {r.benchmark or "" for r in rows if may_be_luck(r, state.method)} - state.relaid
+        if not (lucky and self._suite.test_runner.relinks):
+            return rows
+        self.session.record(Relayout(workload=state.entry.name, benchmarks=sorted(lucky)))
+        return functions.by_test(self.session.run_state, state)
+
+    def _take_more_suspects(self) -> bool:
+        """Only a pass needs them all. What is accepted, or is due to that, needs no rounds."""
+        choice, patterns = self._choice, self.session.manifest.accepted
+        if not choice.waiting or self.has_regressed(self.rows):
+            return False
+        keys = (row.key for row in self.rows if accepting(row, patterns).accepted)
+        timers = {choice.evidence.timers.get(key or "", -1) for key in keys}
+        choice.waiting = [
+            case
+            for case in choice.waiting
+            if not any(
+                name_matches(n, p) for n in (case.label, self._found.workload) for p in patterns
+            )
+            and not suspects.is_due_to(case, timers)
+        ]
+        before = len(choice.subjects)
+        if goes_on := self._batches < _MOST_BATCHES:
+            choice.more()
+        self._batches += len(choice.subjects) > before
+        self._record()
+        return goes_on
+
+    def _record(self) -> None:
+        choice, name, style = self._choice, self._found.workload, self._suite.style
+        whole = (s.case for s in choice.subjects if not s.function)
+        grown = [*dict.fromkeys([*whole, *(case.label for case in choice.waiting)])]
+        self.session.record(replace(self._found, grown=grown))
+        if choice.subjects and not self._has_a_design:
+            reason, self._has_a_design = _IN_TURNS if style is TOGETHER else _APART, True
+            self.session.record(journal.Choice(workload=name, design=style.name, reason=reason))
+
+    def _rounds(self, subject: Subject) -> int:
+        key = self.session.secrets.text(tested.series_key(subject.function, subject.case))
+        is_beside = (
+            subject.first and not subject.function and (key, tested.FIRST_RUN) in self.state.series
+        )
+        series = self.state.series.get((key, tested.FIRST_RUN if is_beside else "time"))
+        return len(series.values["candidate"]) if series else 0

@@ -1,0 +1,74 @@
+"""One test, import or start-up, as both sides ran it once each."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from benchproof.agent.policy import FAILED
+from benchproof.change.units import Unit
+from benchproof.model.tested import BROKEN_BY_THE_CHANGE, Observation
+
+Pair = tuple[Observation, Observation]
+"""The baseline's and the candidate's. One that a side has not reported has no runs."""
+SKIPPED, EDITED = "are skipped", "were edited"
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    label: str
+    name: str
+    """What its runner calls it. Two versions of a test share that, and differ in their labels."""
+    version: int
+    plain: Pair
+    followed: Pair
+    """A second run, which had timers and counted the work."""
+    edited: bool = False
+    """Each side ran another text of it."""
+
+    @cached_property
+    def why_not(self) -> str | None:
+        """Why its sides cannot be compared, in words that follow `tests that`."""
+        return why_not(self.plain) or (EDITED if self.edited else None)
+
+    @property
+    def disturbed(self) -> bool:
+        """It passes only without the timers."""
+        return not self.why_not and bool(why_not(self.followed))
+
+    @cached_property
+    def timers(self) -> set[int]:
+        """Those that either side has entered."""
+        return {timer for one in self.followed for run in one.runs for timer in run.functions}
+
+    @property
+    def has_effects(self) -> bool:
+        return any(one.has_effects for one in self.followed)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """All that the plain runs of one workload have shown."""
+
+    timers: Mapping[str, int] = field(default_factory=dict)
+    """The numbers of the timers, by the keys of their functions."""
+    cases: Sequence[Case] = ()
+    opened: Collection[str] | None = ()
+    """The edited files that were opened or built. None if that is not known."""
+    unloaded: Mapping[str, str] = field(default_factory=dict)
+    """The candidate's files of tests that do not load, each with its error."""
+    unbuilt: Collection[str] = ()
+    """The edited sources that must be built, and that nothing builds."""
+
+    def running(self, unit: Unit) -> list[Case]:
+        timer = self.timers.get(unit.key)
+        return [case for case in self.cases if timer in case.timers]
+
+
+def why_not(pair: Pair) -> str | None:
+    old, new = (one.problem == FAILED for one in pair)
+    if old or new:
+        both = "fail on both sides" if new else "fail on the baseline"
+        return both if old else BROKEN_BY_THE_CHANGE
+    if any(one.problem for one in pair):
+        return SKIPPED
+    return None if all(one.runs for one in pair) else "run on one side only"
