@@ -28,13 +28,13 @@ class Install(NamedTuple):
 
     @property
     def dependencies(self) -> Dependencies:
-        assert self.runtime.dependencies
-        return self.runtime.dependencies
+        assert self.runtime.environment.dependencies
+        return self.runtime.environment.dependencies
 
 
 def install_for(runtime: Runtime, place: Workplace, changed: Collection[str]) -> Install | None:
     """For the nearest folder whose dependencies differ. One with a lock file comes first."""
-    if not (wanted := runtime.dependencies):
+    if not (wanted := runtime.environment.dependencies):
         return None
     homes = {
         home: tool for home in place.upwards if (tool := installer_of(wanted, place.root / home))

@@ -1,4 +1,4 @@
-"""What a language provides, and what it is told. Every part but its name may be left out."""
+"""The abilities that a language may offer, and what it is told. Each may be left out."""
 
 import os
 import shutil
@@ -132,59 +132,85 @@ class TestRunner(NamedTuple):
     relinks: bool = False
 
 
+class Environment(NamedTuple):
+    """How a side gets its own code, dependencies and build."""
+
+    carried: tuple[str, ...] = ()
+    """What decides a build although git ignores it: paths from the folder of a manifest."""
+    found_above: tuple[str, ...] = ()
+    """What its tools also look for in the folders above the project."""
+    usual_builds: Mapping[str, str] = {}
+    """Build commands, by the file that suggests each."""
+    starters: Mapping[str, str] = {}
+    """Commands that add their own time to a program's, each with what to run instead."""
+    dependencies: Dependencies | None = None
+    arrange: Callable[[Workplace], Arrangement] = lambda _place: Arrangement()
+    """Makes a side run its own code. It is called again whenever the side was made anew."""
+    equip: Callable[[Program], Program] = lambda program: program
+    """Adds the variables that any plain command gets, since it may start this language."""
+
+
+class Harnesses(NamedTuple):
+    """How its benchmarks are found and driven."""
+
+    discover: Callable[[Tree], Iterable[Suggestion]] = lambda _tree: ()
+    drive: Callable[[Program], Program] = lambda program: program
+    """Has a harness that the command runs report to us, where no format is given."""
+    format_of: Callable[[Command], str | None] = lambda _command: None
+    format_when_built: Callable[[Program], str | None] = lambda _program: None
+    """Gives the format of a harness that only shows once the setup has run."""
+    setup_of: Callable[[Command], str | None] = lambda _command: None
+    """Gives the setup for a command that would itself build."""
+    in_turns: Callable[[Job, Path], Job | None] = lambda _job, _scratch: None
+    """Gives the job as a suite that takes turns, if it can be one."""
+    alone: Callable[[Job, str], Job | None] = lambda _job, _benchmark: None
+    """Gives the job with one of its benchmarks, where its kind cannot select that by itself."""
+
+
+class Recorder(NamedTuple):
+    """How it is known that both sides run the same code."""
+
+    watch: Callable[[Job, Program, Path], dict[str, str]] = lambda _job, _program, _folder: {}
+    """Gives what a warm-up needs, beside `WATCH`, to record in that folder what it runs."""
+    alike: Callable[[Built], Basis | None] = lambda _built: None
+    """Says why a file in which the sides differ still gives them the same code to run."""
+    executed: Callable[[Sequence[Built], RunUnder], Executed | None] = lambda _builds, _run: None
+    """Takes a dearer look at such files, for a finding."""
+
+
+class Linker(NamedTuple):
+    """How its machine code gets other addresses."""
+
+    relink: Callable[[Path, Program, int, Path], dict[str, str]] = lambda *_: {}
+    """From a built file, a seed and a folder, to variables that make a setup lay it out anew."""
+    link_again: Callable[[Path, int, Path], bool] = lambda *_: False
+    """After such a setup, with another seed and the same folder: lays the file out without one."""
+
+
+class Counts(NamedTuple):
+    """What can be counted of its programs."""
+
+    pieces: Callable[[Path], Counter[str]] = lambda _file: Counter()
+    """Gives the sizes of what a built file is made of, if it is one of this language's."""
+    queries: bool = False
+    own_heap: bool = False
+    """Its programs do not allocate through `malloc`."""
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Runtime:
     name: str
     conventions: Conventions
     programs: str = ""
     """A regular expression for the names of its tools, beside its interpreters."""
-    carried: tuple[str, ...] = ()
-    """What decides a build although git ignores it: paths from the folder of a manifest."""
-    found_above: tuple[str, ...] = ()
-    """What its tools also look for in the folders above the project."""
-
-    discover: Callable[[Tree], Iterable[Suggestion]] = lambda _tree: ()
-    usual_builds: Mapping[str, str] = field(default_factory=dict)
-    """By the file that suggests each."""
-    starters: Mapping[str, str] = field(default_factory=dict)
-    """Commands that add their own time to a program's, each with what to run instead."""
-
-    dependencies: Dependencies | None = None
-    arrange: Callable[[Workplace], Arrangement] = lambda _place: Arrangement()
-    """Makes a side run its own code. It is called again whenever the side was made anew."""
-    equip: Callable[[Program], Program] = lambda program: program
-    """Adds the variables that any plain command gets, since it may start this language."""
-    drive: Callable[[Program], Program] = lambda program: program
-    """Has a harness that the command runs report to us, where no format is given."""
-    format_of: Callable[[Command], str | None] = lambda _command: None
-    format_when_built: Callable[[Program], str | None] = lambda _program: None
-    """That of a harness which only shows once the setup has run."""
-    setup_of: Callable[[Command], str | None] = lambda _command: None
-    """For a command that would itself build."""
-    in_turns: Callable[[Job, Path], Job | None] = lambda _job, _scratch: None
-    """The job as a suite that takes turns, if it can be one."""
-    alone: Callable[[Job, str], Job | None] = lambda _job, _benchmark: None
-    """The job with one of its benchmarks, where its kind cannot select that by itself."""
-    watch: Callable[[Job, Program, Path], dict[str, str]] = lambda _job, _program, _folder: {}
-    """What a warm-up needs, beside `WATCH`, to record in that folder what it runs."""
-    alike: Callable[[Built], Basis | None] = lambda _built: None
-    """Why a file in which the sides differ still gives them the same code to run."""
-    executed: Callable[[Sequence[Built], RunUnder], Executed | None] = lambda _builds, _run: None
-    """A dearer look at such files, for a finding."""
-    relink: Callable[[Path, Program, int, Path], dict[str, str]] = lambda *_: {}
-    """From a built file, a seed and a folder, to variables that make a setup lay it out anew."""
-    link_again: Callable[[Path, int, Path], bool] = lambda *_: False
-    """After such a setup, with another seed and the same folder: lays the file out without one."""
-
-    pieces: Callable[[Path], Counter[str]] = lambda _file: Counter()
-    """The sizes of what a built file is made of, if it is one of this language's."""
-    counts_queries: bool = False
-    own_heap: bool = False
-    """Its programs do not allocate through `malloc`."""
-
-    test_runners: Sequence[TestRunner] = ()
     syntaxes: Mapping[str, Syntax] = field(default_factory=dict)
-    """By the ending of a source file."""
+    """The syntaxes are keyed by the ending of a source file."""
+    environment: Environment = field(default_factory=Environment)
+    test_runners: Sequence[TestRunner] = ()
+    harnesses: Harnesses = field(default_factory=Harnesses)
+    recorder: Recorder = field(default_factory=Recorder)
+    linker: Linker = field(default_factory=Linker)
+    counts: Counts = field(default_factory=Counts)
     has_profiler: bool = False
     """Its folder has a `profiler.py` with a `PROFILER`, which is loaded only for `explain`."""
 

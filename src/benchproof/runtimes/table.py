@@ -29,7 +29,7 @@ SYNTAXES = {ending: syntax for one in RUNTIMES for ending, syntax in one.syntaxe
 
 
 def manifests(files: Iterable[str]) -> dict[Runtime, list[str]]:
-    """Of the runtimes that have any file among these."""
+    """Return the manifests of each runtime that has any file among these."""
     names: dict[str, list[str]] = {}
     for file in files:
         names.setdefault(file.rpartition("/")[2], []).append(file)
@@ -44,7 +44,7 @@ def manifests(files: Iterable[str]) -> dict[Runtime, list[str]]:
 
 
 def named_in(words: Sequence[str]) -> list[Runtime]:
-    """Those with a program among the words."""
+    """Return the runtimes with a program among the words."""
     names = {PurePath(word).name for word in words if word}
     return [
         one
@@ -57,7 +57,7 @@ def named_in(words: Sequence[str]) -> list[Runtime]:
 
 def discover(root: Path) -> list[Suggestion]:
     tree = Tree(root, CONVENTIONS)
-    return [found for one in RUNTIMES for found in one.discover(tree)]
+    return [found for one in RUNTIMES for found in one.harnesses.discover(tree)]
 
 
 def discover_tests(root: Path) -> list[Suggestion]:
@@ -76,68 +76,73 @@ def runs_only_tests(command: Command, cwd: Path) -> bool:
 
 
 def format_of(commands: Iterable[Command]) -> str | None:
-    """That of a harness which all the commands are known to be."""
-    found = {next(filter(None, (one.format_of(c) for one in RUNTIMES)), None) for c in commands}
+    """Return the format of a harness which all the commands are known to be."""
+    found = {
+        next(filter(None, (one.harnesses.format_of(c) for one in RUNTIMES)), None) for c in commands
+    }
     return found.pop() if len(found) == 1 else None
 
 
 def format_when_built(programs: Iterable[Program]) -> str | None:
     found = {
-        next(filter(None, (one.format_when_built(p) for one in RUNTIMES)), None) for p in programs
+        next(filter(None, (one.harnesses.format_when_built(p) for one in RUNTIMES)), None)
+        for p in programs
     }
     return found.pop() if len(found) == 1 else None
 
 
 def setup_of(command: Command) -> str | None:
-    return next(filter(None, (one.setup_of(command) for one in RUNTIMES)), None)
+    return next(filter(None, (one.harnesses.setup_of(command) for one in RUNTIMES)), None)
 
 
 def equipped(program: Program, driven: bool) -> Program:
     for one in RUNTIMES:
-        program = one.equip(one.drive(program) if driven else program)
+        program = one.environment.equip(one.harnesses.drive(program) if driven else program)
     return program
 
 
 def for_rounds(job: Job, scratch: Path) -> Job:
-    job = next(filter(None, (one.in_turns(job, scratch) for one in RUNTIMES)), job)
+    job = next(filter(None, (one.harnesses.in_turns(job, scratch) for one in RUNTIMES)), job)
     return replace(job, programs=job.kind.for_rounds(job.programs))
 
 
 def for_profiles(job: Job, benchmark: str | None) -> Job:
-    found = (one.alone(job, benchmark) for one in RUNTIMES) if benchmark else ()
+    found = (one.harnesses.alone(job, benchmark) for one in RUNTIMES) if benchmark else ()
     usual = replace(job, programs=job.kind.for_profiles(job.programs))
     return next(filter(None, found), usual)
 
 
 def watch(job: Job, program: Program, folder: Path) -> dict[str, str]:
-    return {k: v for one in RUNTIMES for k, v in one.watch(job, program, folder).items()}
+    return {k: v for one in RUNTIMES for k, v in one.recorder.watch(job, program, folder).items()}
 
 
 def alike(built: Built) -> Basis | None:
-    return next(filter(None, (one.alike(built) for one in RUNTIMES)), None)
+    return next(filter(None, (one.recorder.alike(built) for one in RUNTIMES)), None)
 
 
 def executed(builds: Sequence[Built], run: RunUnder) -> Executed | None:
-    return next(filter(None, (one.executed(builds, run) for one in RUNTIMES)), None)
+    return next(filter(None, (one.recorder.executed(builds, run) for one in RUNTIMES)), None)
 
 
 def relink(file: Path, program: Program, seed: int, folder: Path) -> dict[str, str]:
-    """Empty for a file that is no machine code."""
-    return next(filter(None, (one.relink(file, program, seed, folder) for one in RUNTIMES)), {})
+    """There are no variables for a file that is no machine code."""
+    return next(
+        filter(None, (one.linker.relink(file, program, seed, folder) for one in RUNTIMES)), {}
+    )
 
 
 def link_again(file: Path, seed: int, folder: Path) -> bool:
-    return any(one.link_again(file, seed, folder) for one in RUNTIMES)
+    return any(one.linker.link_again(file, seed, folder) for one in RUNTIMES)
 
 
 def pieces(file: Path) -> Counter[str]:
-    return next(filter(None, (one.pieces(file) for one in RUNTIMES)), Counter())
+    return next(filter(None, (one.counts.pieces(file) for one in RUNTIMES)), Counter())
 
 
 def own_heap(words: Sequence[str]) -> str | None:
     """Why valgrind would not see the allocations of what these run or build."""
     named = named_in(words)
-    if named and all(one.own_heap for one in named):
+    if named and all(one.counts.own_heap for one in named):
         return f"a program of {named[0].name} has a heap of its own, which valgrind does not see"
     return None
 
@@ -146,7 +151,7 @@ def dilution(command: Command) -> str | None:
     program, *words = plain_words(command)[1] or [""]
     name, starters = (
         PurePath(program).name,
-        {k: v for one in RUNTIMES for k, v in one.starters.items()},
+        {k: v for one in RUNTIMES for k, v in one.environment.starters.items()},
     )
     for starter in filter(starters.__contains__, (name, " ".join([name, *words[:1]]))):
         return (

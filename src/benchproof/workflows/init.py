@@ -36,7 +36,7 @@ def init(
         if command
         else discover(folder) or discover_tests(folder)
     )
-    builds = (pair for one in RUNTIMES for pair in one.usual_builds.items())
+    builds = (pair for one in RUNTIMES for pair in one.environment.usual_builds.items())
     guess = next((build for file, build in builds if (folder / file).exists()), "make")
     # A build that no benchmark is known to need stays a comment.
     text = _HEAD + ("" if setup else "# ")

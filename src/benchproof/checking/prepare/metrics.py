@@ -41,7 +41,7 @@ def _why_not(metric: str, offer: Offer) -> str | None:
     if offer.format == SIZES:
         return "it has only sizes, and runs nothing"
     named = table.named_in(offer.words)
-    if metric == "queries" and named and not any(one.counts_queries for one in named):
+    if metric == "queries" and named and not any(one.counts.queries for one in named):
         return "queries are counted in Python alone"
     if offer.format in _KNOWN:
         what, given = _KNOWN[offer.format]

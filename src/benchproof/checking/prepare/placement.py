@@ -50,7 +50,9 @@ class Placement:
         for side in self._roots:
             place, self._arranged[side] = self._place(side), Arrangement()
             for runtime in self._runtimes:
-                self._arranged[side].add(runtime.arrange(replace(place, home=homes.get(runtime))))
+                self._arranged[side].add(
+                    runtime.environment.arrange(replace(place, home=homes.get(runtime)))
+                )
         return self._arranged["candidate"].rests_on
 
     def places(self, install: Install) -> dict[Side, Workplace]:

@@ -25,7 +25,7 @@ def carried(project: Path, manifests: Manifests, files: Collection[str]) -> list
         os.path.normpath(Path(manifest).parent / name)
         for runtime, own in manifests.items()
         for manifest in (".", *own)
-        for name in runtime.carried
+        for name in runtime.environment.carried
         if not CONVENTIONS.made_folder(manifest)
     }
     return sorted(project / name for name in names.difference(files) if (project / name).exists())
@@ -51,7 +51,12 @@ def neighbours(
     }
     # The folders above both the project and its checkouts are searched in any case.
     above = [one for one in project.parents[:_LEVELS_ABOVE] if not roots[0].is_relative_to(one)]
-    found = {folder / name for one in manifests for name in one.found_above for folder in above}
+    found = {
+        folder / name
+        for one in manifests
+        for name in one.environment.found_above
+        for folder in above
+    }
     outside = {path for path in paths if not path.is_relative_to(project)}
     return set(filter(Path.exists, outside)), set(filter(Path.exists, found))
 

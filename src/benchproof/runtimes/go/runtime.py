@@ -12,7 +12,7 @@ from pathlib import Path
 from benchproof.measure.checkout.redirect import Arrangement
 from benchproof.measure.conventions import Conventions
 from benchproof.runtimes.go import command, layouts, tests
-from benchproof.runtimes.runtime import Runtime, Workplace
+from benchproof.runtimes.runtime import Counts, Environment, Harnesses, Linker, Runtime, Workplace
 from benchproof.runtimes.tree import Suggestion, Tree
 
 _LOCAL = re.compile(r"""(?m)(^\s*(?:use\s+)?|=>\s*)("[./][^"]*"|(?!//)[./]\S*)""")
@@ -58,16 +58,20 @@ RUNTIME = Runtime(
         only_tests=("*_test.go",),
     ),
     programs="go",
-    discover=_discover,
-    usual_builds={"go.mod": "go build ./..."},
-    starters={"go run": "--setup 'go build -o app .' -- ./app"},
-    arrange=_arrange,
-    equip=lambda program: program.sized_by("GOMAXPROCS"),
-    drive=tests.uncached,
-    format_of=lambda line: "go" if command.is_go_bench(line) else None,
-    in_turns=command.in_turns,
-    relink=layouts.relink,
-    own_heap=True,
+    harnesses=Harnesses(
+        discover=_discover,
+        drive=tests.uncached,
+        format_of=lambda line: "go" if command.is_go_bench(line) else None,
+        in_turns=command.in_turns,
+    ),
+    environment=Environment(
+        usual_builds={"go.mod": "go build ./..."},
+        starters={"go run": "--setup 'go build -o app .' -- ./app"},
+        arrange=_arrange,
+        equip=lambda program: program.sized_by("GOMAXPROCS"),
+    ),
+    linker=Linker(relink=layouts.relink),
+    counts=Counts(own_heap=True),
     test_runners=(tests.GO_TEST,),
     syntaxes=tests.SYNTAXES,
     has_profiler=True,

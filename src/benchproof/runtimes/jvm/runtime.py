@@ -11,7 +11,7 @@ from benchproof.measure.command import rough_words
 from benchproof.measure.conventions import Conventions
 from benchproof.measure.program import Program
 from benchproof.runtimes.jvm import classes, jmh
-from benchproof.runtimes.runtime import Runtime
+from benchproof.runtimes.runtime import Counts, Environment, Harnesses, Recorder, Runtime
 from benchproof.runtimes.tree import Suggestion, Tree
 
 
@@ -44,14 +44,10 @@ RUNTIME = Runtime(
         interpreters=("java",),
     ),
     programs="javac|mvnw?|gradlew?",
-    carried=("gradle.properties", "local.properties"),
-    discover=_discover,
-    equip=_equip,
-    format_when_built=jmh.format_of,
-    in_turns=jmh.in_turns,
-    watch=classes.watch,
-    alike=classes.alike,
-    own_heap=True,
+    environment=Environment(carried=("gradle.properties", "local.properties"), equip=_equip),
+    harnesses=Harnesses(discover=_discover, format_when_built=jmh.format_of, in_turns=jmh.in_turns),
+    recorder=Recorder(watch=classes.watch, alike=classes.alike),
+    counts=Counts(own_heap=True),
     syntaxes=by_grammar("java.language", ".java"),
     has_profiler=True,
 )

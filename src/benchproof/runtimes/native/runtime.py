@@ -8,7 +8,7 @@ from benchproof.compiled import harnesses
 from benchproof.instruments.outline import by_grammar
 from benchproof.measure.conventions import BuildTool, Conventions
 from benchproof.runtimes.native import layouts, same_code, symbols
-from benchproof.runtimes.runtime import Runtime
+from benchproof.runtimes.runtime import Counts, Environment, Harnesses, Linker, Recorder, Runtime
 from benchproof.runtimes.tree import Suggestion, Tree
 
 _CMAKE = "cmake -B build -DCMAKE_BUILD_TYPE=Release && cmake --build build"
@@ -41,17 +41,19 @@ RUNTIME = Runtime(
         usual_places=("/usr/local/lib", "/usr/local/include", "~/.local/lib", "/etc/ld.so.cache"),
     ),
     programs="cc|c\\+\\+|gcc|clang|cmake|meson",
-    carried=("CMakeUserPresets.json",),
-    discover=_discover,
-    usual_builds={"CMakeLists.txt": _CMAKE, "Makefile": "make"},
-    format_when_built=harnesses.format_of,
-    in_turns=harnesses.in_turns,
-    alone=harnesses.alone,
+    environment=Environment(
+        carried=("CMakeUserPresets.json",),
+        usual_builds={"CMakeLists.txt": _CMAKE, "Makefile": "make"},
+    ),
+    harnesses=Harnesses(
+        discover=_discover,
+        format_when_built=harnesses.format_of,
+        in_turns=harnesses.in_turns,
+        alone=harnesses.alone,
+    ),
     has_profiler=True,
-    alike=same_code.alike,
-    executed=same_code.executed,
-    relink=layouts.relink,
-    link_again=layouts.link_again,
-    pieces=symbols.pieces,
+    recorder=Recorder(alike=same_code.alike, executed=same_code.executed),
+    linker=Linker(relink=layouts.relink, link_again=layouts.link_again),
+    counts=Counts(pieces=symbols.pieces),
     syntaxes=by_grammar("cpp.language", _SOURCES, native=True, keeps_its_file=False),
 )

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from benchproof.measure.conventions import Conventions
 from benchproof.runtimes.node import bundles, harnesses, installers, tests
-from benchproof.runtimes.runtime import Runtime
+from benchproof.runtimes.runtime import Counts, Environment, Harnesses, Recorder, Runtime
 from benchproof.runtimes.tree import Suggestion, Tree
 
 
@@ -32,18 +32,18 @@ RUNTIME = Runtime(
         only_tests=("*.test.*", "*.spec.*", "*.bench.*"),
     ),
     programs="npm|npx|pnpm|yarn|vitest",
-    carried=("node_modules", ".npmrc", ".yarnrc", ".yarnrc.yml"),
-    found_above=("node_modules",),
-    discover=_discover,
-    starters={
-        "npx": "-- node_modules/.bin/NAME",
-        **dict.fromkeys(("npm run", "npm start", "pnpm run", "yarn run"), "-- node SCRIPT"),
-    },
-    dependencies=installers.DEPENDENCIES,
-    drive=harnesses.driven,
-    watch=harnesses.watch,
-    pieces=bundles.pieces,
-    own_heap=True,
+    environment=Environment(
+        carried=("node_modules", ".npmrc", ".yarnrc", ".yarnrc.yml"),
+        found_above=("node_modules",),
+        starters={
+            "npx": "-- node_modules/.bin/NAME",
+            **dict.fromkeys(("npm run", "npm start", "pnpm run", "yarn run"), "-- node SCRIPT"),
+        },
+        dependencies=installers.DEPENDENCIES,
+    ),
+    harnesses=Harnesses(discover=_discover, drive=harnesses.driven),
+    recorder=Recorder(watch=harnesses.watch),
+    counts=Counts(pieces=bundles.pieces, own_heap=True),
     test_runners=(tests.VITEST,),
     syntaxes=tests.SYNTAXES,
     has_profiler=True,

@@ -17,7 +17,7 @@ from benchproof.runtimes.python import (
     source,
     tests,
 )
-from benchproof.runtimes.runtime import Runtime, Workplace
+from benchproof.runtimes.runtime import Counts, Environment, Harnesses, Runtime, Workplace
 from benchproof.runtimes.tree import Suggestion, Tree
 
 _FIXTURE = r"def test\w*\([^)]*\bbenchmark\b|mark\.benchmark"
@@ -84,15 +84,18 @@ RUNTIME = Runtime(
         ),
     ),
     programs=f"pytest|asv|tox|nox|{environments.INSTALLING}",
-    carried=("uv.toml", "poetry.toml", "pdm.toml"),
-    discover=_discover,
-    starters=dict.fromkeys(("uv run", "poetry run", "pipenv run"), "-- .venv/bin/python SCRIPT"),
-    dependencies=installers.DEPENDENCIES,
-    arrange=_arrange,
-    equip=lambda program: lending.lend(program).sized_by("PYTHON_CPU_COUNT"),
-    drive=asv.driven,
+    environment=Environment(
+        carried=("uv.toml", "poetry.toml", "pdm.toml"),
+        starters=dict.fromkeys(
+            ("uv run", "poetry run", "pipenv run"), "-- .venv/bin/python SCRIPT"
+        ),
+        dependencies=installers.DEPENDENCIES,
+        arrange=_arrange,
+        equip=lambda program: lending.lend(program).sized_by("PYTHON_CPU_COUNT"),
+    ),
+    harnesses=Harnesses(discover=_discover, drive=asv.driven),
     syntaxes={".py": Syntax(source.outline, source.values, source.essence)},
-    counts_queries=True,
+    counts=Counts(queries=True),
     test_runners=(tests.PYTHON_TESTS,),
     has_profiler=True,
 )

@@ -10,7 +10,7 @@ from pathlib import Path
 from benchproof.instruments.outline import by_grammar
 from benchproof.measure.checkout.redirect import Arrangement
 from benchproof.measure.conventions import BuildTool, Conventions
-from benchproof.runtimes.runtime import Runtime, Workplace
+from benchproof.runtimes.runtime import Environment, Harnesses, Runtime, Workplace
 from benchproof.runtimes.rust import benches
 from benchproof.runtimes.tree import Suggestion, Tree
 
@@ -74,16 +74,20 @@ RUNTIME = Runtime(
         usual_places=("~/.cargo/config.toml", "~/.rustup/settings.toml", "~/.rustup/toolchains"),
     ),
     programs="cargo|rustc",
-    carried=("Cargo.lock", ".cargo", "rust-toolchain.toml"),
-    found_above=(".cargo", "rust-toolchain.toml"),
-    discover=_discover,
-    usual_builds={"Cargo.toml": "cargo build --release"},
-    starters={"cargo run": "--setup 'cargo build --release' -- target/release/NAME"},
-    arrange=_arrange,
-    setup_of=benches.setup_of,
-    format_when_built=benches.format_of,
-    in_turns=benches.in_turns,
-    alone=benches.alone,
-    equip=lambda program: program.sized_by("RAYON_NUM_THREADS", "TOKIO_WORKER_THREADS"),
+    environment=Environment(
+        carried=("Cargo.lock", ".cargo", "rust-toolchain.toml"),
+        found_above=(".cargo", "rust-toolchain.toml"),
+        usual_builds={"Cargo.toml": "cargo build --release"},
+        starters={"cargo run": "--setup 'cargo build --release' -- target/release/NAME"},
+        arrange=_arrange,
+        equip=lambda program: program.sized_by("RAYON_NUM_THREADS", "TOKIO_WORKER_THREADS"),
+    ),
+    harnesses=Harnesses(
+        discover=_discover,
+        setup_of=benches.setup_of,
+        format_when_built=benches.format_of,
+        in_turns=benches.in_turns,
+        alone=benches.alone,
+    ),
     syntaxes=by_grammar("rust.language", ".rs", native=True, keeps_its_file=False),
 )
