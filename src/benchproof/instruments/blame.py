@@ -51,10 +51,11 @@ def merged(profiles: Sequence[Profile]) -> Profile:
     return total
 
 
-def scaled(rounds: Sequence[Pair], anchor: Anchor | None) -> list[Pair]:
+def scaled(rounds: Sequence[Pair], anchor: Anchor | None, most: float = math.inf) -> list[Pair]:
     """Scale the machine's speed out of the pairs. In lockstep both sides felt the same one."""
     totals = [(sum(old.values()), sum(new.values())) for old, new in rounds]
-    usual = fmean(map(sum, totals))
+    # The machine may be slower now than for the verdict, so the baseline is held to `most`.
+    usual = fmean(map(sum, totals)) * min(most / fmean(old for old, _ in totals), 1)
     factors = [
         (anchor.baseline / old, anchor.candidate / new) if anchor else (usual / (old + new),) * 2
         for old, new in totals

@@ -39,15 +39,15 @@ def hardware(rerun: Rerun) -> None:
     for number in range(1, _RUNS + 1):
         folders = rerun.play(wrap, ALONE)
         files = [(f"perf-stat.{side}.{number}.csv", folders[side] / "stat") for side in SIDES]
-        rerun.keep("perf stat", "host_profiler", files)
+        rerun.keep("perf stat", files)
         runs.append([parse_stat(read_output(path).decode(errors="replace")) for _, path in files])
-        if all(count.value is None for count in runs[0][0].values()):
+        if not runs[0][0]:
             raise Missing("this machine has no hardware counters, as is usual for a virtual one")
-    for event in runs[0][0]:
-        counts = [[run[at].get(event, EventCount(None, 0)) for run in runs] for at in (0, 1)]
-        old, new = ([c.value for c in side if c.value is not None] for side in counts)
+    for event in dict.fromkeys(event for baseline, _ in runs for event in baseline):
+        counts = [[run[at][event] for run in runs if event in run[at]] for at in (0, 1)]
+        old, new = ([count.value for count in side] for side in counts)
         if old and new:
-            running = min(c.running_percent for side in counts for c in side if c.value is not None)
+            running = min(count.running_percent for side in counts for count in side)
             add_counter(rerun, event, "perf", old, new, running)
 
 
@@ -64,15 +64,12 @@ def instructions(rerun: Rerun) -> None:
     old, new = (cachegrind.total(folders[side]) for side in SIDES)
     if old is None or new is None:
         raise Missing("valgrind counted nothing")
-    rerun.keep(
-        "valgrind",
-        "host_profiler",
-        [
-            (f"callgrind.{side}.{at}.out", path)
-            for side in SIDES
-            for at, path in enumerate(sorted(folders[side].glob("*.out*")), 1)
-        ],
-    )
+    files = [
+        (f"callgrind.{side}.{at}.out", path)
+        for side in SIDES
+        for at, path in enumerate(sorted(folders[side].glob("*.out*")), 1)
+    ]
+    rerun.keep("valgrind", files)
     add_counter(rerun, "instructions", "valgrind", [old], [new])
 
 

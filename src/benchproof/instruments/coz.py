@@ -42,7 +42,7 @@ def coz(rerun: Rerun) -> None:
 
 def add_profile(rerun: Rerun, text: str, name: str) -> None:
     found = curves(text, name, rerun.job.name)
-    rerun.keep("coz", "causal", [("profile.coz", text.encode())])
+    rerun.keep("coz", [("profile.coz", text.encode())], "causal")
     if not found:
         raise Missing("the profile holds no experiment that reached a progress point", _BUILD)
     root = f"{rerun.root('candidate')}/"

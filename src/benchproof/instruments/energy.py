@@ -9,7 +9,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from benchproof.instruments.perf_record import check_perf
-from benchproof.instruments.perf_stat import EventCount, counting, parse_stat
+from benchproof.instruments.perf_stat import counting, parse_stat
 from benchproof.instruments.rerun import Missing, Rerun, read_output
 from benchproof.measure.dispatcher import Failed
 from benchproof.measure.runner import ALONE
@@ -44,11 +44,7 @@ def energy(rerun: Rerun) -> None:
                 _by_powercap(rerun, side, zones) if readable else _by_perf(rerun, side)
             )
     lines = (f"{side},{d.joules},{d.seconds}\n" for side in SIDES for d in draws[side])
-    rerun.keep(
-        "rapl",
-        "host_profiler",
-        [("energy.csv", "".join(["side,joules,seconds\n", *lines]).encode())],
-    )
+    rerun.keep("rapl", [("energy.csv", "".join(["side,joules,seconds\n", *lines]).encode())])
     event = "powercap/package" if readable else _EVENT
     if found := shift(rerun.job.name, event, draws["baseline"], draws["candidate"]):
         rerun.evidence.energy_shifts.append(found)
@@ -118,9 +114,8 @@ def _by_perf(rerun: Rerun, side: Side) -> Draw:
         counts = parse_stat(read_output(path).decode(errors="replace"))
     except Failed:
         counts = {}
-    joules = next(
-        (count.value for event, count in counts.items() if event.startswith(_EVENT)), None
-    )
-    if joules is None or not (duration := counts.get("duration_time", EventCount(None, 0)).value):
+    joules = [count.value for event, count in counts.items() if event.startswith(_EVENT)]
+    duration = counts.get("duration_time")
+    if not (joules and duration and duration.value):
         raise Missing("perf may not read RAPL", "sudo sysctl kernel.perf_event_paranoid=0")
-    return Draw(joules, duration / 1e9)
+    return Draw(joules[0], duration.value / 1e9)

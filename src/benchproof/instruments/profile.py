@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Callable
 from functools import partial, reduce
 from pathlib import Path
-from statistics import fmean
 
 from msgspec.structs import replace
 
@@ -110,10 +109,9 @@ def _judged(
         or (own_clock and (rerun.row.benchmark is None or rerun.took_turns))
     )
     rounds = _mended(taken) if profiler == "perf" else taken
-    rounds = _no_longer_than(rerun.time.baseline, rounds) if absolute else rounds
     sign = -1 if rerun.time.verdict == "improved" else 1
     anchor = None if absolute else _anchor(rerun)
-    rounds = scaled(rounds, anchor)
+    rounds = scaled(rounds, anchor, rerun.time.baseline)
     return rounds, blame(rounds, rerun.edits, anchor, rerun.time.threshold_percent / 200, sign)
 
 
@@ -131,7 +129,7 @@ def _keep(rerun: Rerun, profiler: str, rounds: list[Pair], functions: list[Funct
         found.unavailable.append(Unavailable(instrument="edits", reason=reason, remedy=remedy))
     files = [(f"{profiler}.{side}.folded", stack_files.folded(means[side])) for side in SIDES]
     files.append((f"{profiler}.speedscope.json", stack_files.speedscope(rerun.job.name, means)))
-    rerun.keep(profiler, "host_profiler", files)
+    rerun.keep(profiler, files)
 
 
 def _within_the_verdict(
@@ -171,15 +169,6 @@ def _with_line(rerun: Rerun, function: FunctionChange, candidate: Profile) -> Fu
     )
 
 
-def _no_longer_than(baseline: float, rounds: list[Pair]) -> list[Pair]:
-    """The machine may be slower now than for the verdict; a part must not outgrow its whole."""
-    scale = min(baseline / fmean(sum(old.values()) for old, _ in rounds), 1)
-    return [
-        ({s: t * scale for s, t in a.items()}, {s: t * scale for s, t in b.items()})
-        for a, b in rounds
-    ]
-
-
 def _mended(rounds: list[Pair]) -> list[Pair]:
     old, new = (
         perf_record.stitched(list(side), merged(side)) for side in zip(*rounds, strict=True)
@@ -200,10 +189,8 @@ def _anchor(rerun: Rerun) -> Anchor:
 def _round(profiler: Profiler, wrap: Wrap, rerun: Rerun, _number: int) -> Pair:
     """Profile one round. Without `own_clock` it gives only shares, so needs no shared CPU."""
     style = TOGETHER if profiler.claims else rerun.style
-    profiles = profiler.read(
-        rerun,
-        rerun.play(wrap, style, pinned=profiler.own_clock and style.at_once),
-    )
+    folders = rerun.play(wrap, style, pinned=profiler.own_clock and style.at_once)
+    profiles = profiler.read(rerun, folders)
     old, new = (_of_interest(rerun, profiles[side]) for side in SIDES)
     return old, new
 
@@ -219,7 +206,7 @@ def _perf_round(rerun: Rerun, number: int) -> Pair:
     folders = rerun.play(wrap, rerun.style, pinned=rerun.style.at_once)
     texts = perf_record.script(rerun, folders)
     kept = [(f"perf.{s}.{number}.txt.gz", texts[s].encode()) for s in SIDES]
-    rerun.keep("perf", "host_profiler", kept)
+    rerun.keep("perf", kept)
     old, new = (
         _of_interest(rerun, perf_record.read_script(texts[s], rerun.root(s), repeats))
         for s in SIDES

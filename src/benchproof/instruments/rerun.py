@@ -32,6 +32,7 @@ from benchproof.store.files import MIB, read_bounded
 _PATIENCE_SECONDS, _CONVERT_SECONDS = 10, 60
 _MOST_OUTPUT_BYTES = 2048 * MIB
 
+_Files = Iterable[tuple[str, bytes | Path]]
 Wrap = Callable[[Launch, Path], Launch]
 """A function that puts a process under an instrument, which writes to the given folder."""
 
@@ -196,7 +197,7 @@ class Rerun:
         files = self.scratch.glob(f"own/*{side[0]}/suite.jsonl")
         return sum(file.read_bytes().count(b'"bench_end"') for file in files)
 
-    def keep(self, instrument: str, flag: str, files: Iterable[tuple[str, bytes | Path]]) -> None:
+    def keep(self, instrument: str, files: _Files, flag: str = "host_profiler") -> None:
         """`flag` is the domain flag that says how the processes ran."""
         names = []
         (self.run / self.shelf).mkdir(parents=True, exist_ok=True)

@@ -70,11 +70,8 @@ def parse_zones(text: str, name: str) -> Zones:
 def add_zones(rerun: Rerun, texts: list[tuple[str, str]]) -> None:
     """Add the zones of the baseline's and the candidate's export, each given with its name."""
     old, new = (parse_zones(*text) for text in texts)
-    rerun.keep(
-        "tracy",
-        "tracy",
-        [(f"tracy.{s}.csv", t.encode()) for s, (t, _) in zip(SIDES, texts, strict=True)],
-    )
+    files = [(f"tracy.{s}.csv", t.encode()) for s, (t, _) in zip(SIDES, texts, strict=True)]
+    rerun.keep("tracy", files, "tracy")
     zones = [
         Zone(
             zone=zone,

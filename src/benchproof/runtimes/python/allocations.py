@@ -84,7 +84,7 @@ def _sites(rerun: Rerun) -> list[Site]:
         lines = " ".join(_command_line(path) for path, _ in captures)
         if rerun.secrets.text(lines) == lines:
             named = [(f"memray.{side}.{n}.bin", path) for n, (path, _) in enumerate(captures, 1)]
-            rerun.keep("memray", "allocation_trace", named)
+            rerun.keep("memray", named, "allocation_trace")
         for frame, count, size in _places(rerun, side, captures):
             figures[frame.key][at] += count
             figures[frame.key][2 + at] += size
