@@ -121,7 +121,7 @@ class History(Struct, frozen=True, kw_only=True):
     """How many commits the branch has after the last one that was measured."""
 
 
-class StoredFigure(Struct, frozen=True, gc=False):
+class StoredFigure(Struct, frozen=True, gc=False, array_like=True):
     """What the index keeps of one series in one run. Only a paired one has a baseline."""
 
     run_id: str
