@@ -66,8 +66,7 @@ FORMATS = {
         plain.CSV,
     )
 }
-_ALIASES = {"google": "google-benchmark", "gbench": "google-benchmark", "cargo": "criterion"}
-_ALIASES |= {"iai": "iai-callgrind", "gungraun": "iai-callgrind"}
+_ALIASES = {"gungraun": "iai-callgrind"}
 _NOT_RESULTS = (".html", ".svg", ".png", ".md", ".css", ".js", ".zip", ".cbor", ".r")
 
 

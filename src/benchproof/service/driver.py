@@ -41,14 +41,14 @@ class _Side:
         self._server = Server(order.serve, self._env | mark)
 
     def run(self, output: Path) -> None:
-        figures, patience = [], _BRIEF_STOP_SECONDS
+        figures = []
         try:
             figures = self._figures()
         except Broken as broken:
             self._fail(service.SERVER, "", broken)
         finally:
             survey = self._turns.advice.get("survey")
-            patience = _EXAMINED_STOP_SECONDS if self._examined else patience
+            patience = _EXAMINED_STOP_SECONDS if self._examined else _BRIEF_STOP_SECONDS
             if not self._server.stop(_STOP_SECONDS if survey else patience) and survey:
                 message = (
                     f"the server was still running {_STOP_SECONDS} s after SIGTERM, so it is killed"

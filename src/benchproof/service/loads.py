@@ -6,7 +6,7 @@ import tempfile
 import time
 from pathlib import Path
 from statistics import fmean
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from benchproof.errors import UnreadableResults
 from benchproof.measure.command import Command
@@ -29,30 +29,20 @@ class Turn(NamedTuple):
     size: int | None = None
 
 
-class Load(Protocol):
-    name: str
-    concurrent: bool
-    digest: int
-    """A digest of the latest answer."""
-
-    def turn(self, size: int) -> Turn:
-        """`size` is how many requests would fill a turn, if they were made one after another."""
-
-    def close(self) -> None:
-        """Close the connections, since a server may take only one at a time."""
-
-
 class Requests:
     def __init__(
         self, request: Request, order: ServicePlan, server: Server, scenario: Scenario
     ) -> None:
-        self.name, self.concurrent, self.digest = request.label, order.connections > 1, 0
+        self.name, self.concurrent = request.label, order.connections > 1
+        self.digest = 0
+        """A digest of the latest answer."""
         self._timeout = order.timeout
         self._lines = [
             Connection(request, server, order.timeout, scenario) for _ in range(order.connections)
         ]
 
     def turn(self, size: int) -> Turn:
+        """`size` is how many requests would fill a turn, if they were made one after another."""
         line, began = self._lines[0], time.perf_counter_ns()
         count = max(size, len(self._lines) * _REQUESTS_A_CONNECTION)
         times = self._at_once(count) if self.concurrent else [line.ask()]
@@ -61,6 +51,7 @@ class Requests:
         return Turn(fmean(times), len(times), rate, tuple(times), line.size)
 
     def close(self) -> None:
+        """Close the connections, since a server may take only one at a time."""
         for line in self._lines:
             line.close()
 
@@ -90,7 +81,7 @@ class Requests:
 class OwnCommand:
     """A turn is one run. Unless it prints a load tool's results, it is timed as one request."""
 
-    name, concurrent, digest = "load", True, 0
+    name = "load"
 
     def __init__(self, command: Command, server: Server, env: dict[str, str]) -> None:
         self._words = server.words(command)
@@ -115,6 +106,9 @@ class OwnCommand:
 
     def close(self) -> None:
         pass
+
+
+Load = Requests | OwnCommand
 
 
 def _reported(output: bytes) -> Turn | None:

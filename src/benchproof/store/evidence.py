@@ -30,7 +30,9 @@ def read_evidence(folder: Path) -> Evidence:
 
 def add_evidence(folder: Path, staged: Path, evidence: Evidence, analysis: Analysis) -> None:
     """Replace any earlier evidence of the run. The captures lie under `staged`."""
-    kept = seal.without(folder, (layout.ANALYSIS, layout.EVIDENCE, f"{layout.CAPTURES}/"))
+    replaced = (layout.ANALYSIS, layout.EVIDENCE, f"{layout.CAPTURES}/")
+    digests = seal.Seal(folder).unchecked
+    kept = {name: digest for name, digest in digests.items() if not name.startswith(replaced)}
     (folder / layout.DIGESTS).unlink()  # killed in between, it is unfinished and not damaged
     shutil.rmtree(folder / layout.CAPTURES, ignore_errors=True)
     if (staged / layout.CAPTURES).exists():

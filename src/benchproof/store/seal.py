@@ -19,11 +19,6 @@ def write(folder: Path, names: Iterable[str], known: dict[str, Digest]) -> None:
     )
 
 
-def without(folder: Path, prefixes: tuple[str, ...]) -> dict[str, Digest]:
-    """Return a finished run's digests, except those of the files about to be replaced."""
-    return {name: d for name, d in Seal(folder).unchecked.items() if not name.startswith(prefixes)}
-
-
 class Seal:
     """Only files that the caller names are opened, never a path that the seal itself gives."""
 

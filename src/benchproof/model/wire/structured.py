@@ -1,7 +1,7 @@
 """Structured rows: each line of a raw file, wrapped with where it came from."""
 
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 from msgspec import UNSET, Raw, Struct
@@ -23,13 +23,6 @@ class _Wrapper(Struct, kw_only=True):
     schema: Any = UNSET
     source: _Source
     row: Raw = msgspec.field(default_factory=Raw)
-
-
-class _Wrapped(NamedTuple):
-    number: int
-    path: str
-    line: int
-    row: bytes
 
 
 _decode = msgspec.json.Decoder(_Wrapper).decode
@@ -62,7 +55,7 @@ def check_wrappers(
         if problem:
             raise errors.StructuredBenchmarkMismatch(f"{name}:{number}: {problem}")
         previous = line
-    if missing := set(required) - {wrapper.line for wrapper in wrappers}:
+    if missing := set(required) - {line for _, _, line, _ in wrappers}:
         raise errors.StructuredBenchmarkMismatch(
             f"{name}: line {min(missing)} of {path} has no wrapper"
         )
@@ -73,7 +66,8 @@ def _same_row(one: bytes, other: bytes) -> bool:
     return (record := json_object(one)) is not None and same_json(record, json_object(other))
 
 
-def _wrappers(content: bytes, name: str, kind: str) -> list[_Wrapped]:
+def _wrappers(content: bytes, name: str, kind: str) -> list[tuple[int, str, int, bytes]]:
+    """List each wrapper's own line, the path and the line that it names, and its row."""
     found = []
     for number, text in numbered(content):
         try:
@@ -89,5 +83,5 @@ def _wrappers(content: bytes, name: str, kind: str) -> list[_Wrapped]:
             raise errors.InvalidStructuredBenchmarkRows(
                 f"{name}:{number}: a wrapper needs `source.path`, `source.line` and `row`"
             )
-        found.append(_Wrapped(number, source.path, source.line, row))
+        found.append((number, source.path, source.line, row))
     return found

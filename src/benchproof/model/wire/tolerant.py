@@ -10,6 +10,7 @@ from benchproof.model.wire.acquisition import INTERLEAVED, MOST_WORKLOADS, OWN_M
 from benchproof.model.wire.findings import OrderEffects
 
 _S = TypeVar("_S", bound=Struct)
+_fields = cache(msgspec.structs.fields)
 
 
 def read_record(kind: type[_S], found: object) -> _S | None:
@@ -25,11 +26,6 @@ def read_record(kind: type[_S], found: object) -> _S | None:
             return None
     record = kind(**values)
     return record if _whole(record, found) else None
-
-
-@cache
-def _fields(kind: type[Struct]) -> tuple[msgspec.structs.FieldInfo, ...]:
-    return msgspec.structs.fields(kind)
 
 
 def _read(kind: Any, found: object) -> Any:
