@@ -26,9 +26,7 @@ def change(kind, since, by):
 
 def index(*trends, title="a title", **more):
     commits = [Commit(commit=one, date="2026-01-02T03:04", title=title) for one in HASHES]
-    [(name, html)] = render_site(History(commits=commits, trends=list(trends), **more)).items()
-    assert name == "index.html"
-    return html
+    return render_site(History(commits=commits, trends=list(trends), **more))
 
 
 def test_a_linked_trend_marks_its_changes_and_leaves_gaps_open(show):

@@ -29,7 +29,6 @@ def settings_from(flags: dict[str, Any]) -> Settings:
         given[name] = None if (text := given[name]) is None else parse_percent(text)
     for name in ("metrics", "accept", "floors"):
         given[name] = tuple(given[name] or ()) or None
-    given["design"] = given["design"] and str(given["design"])
     return Settings(**given)
 
 
@@ -74,9 +73,9 @@ def terminal_width() -> int | None:
 def present(result: Result, flags: dict[str, Any]) -> int:
     """The files come first, since the terminal may be gone."""
     if paths := outputs(flags):
-        from benchproof.workflows.report import Outputs, write_outputs
+        from benchproof.workflows.report import write_outputs
 
-        write_outputs(result, Outputs(**paths), bool(flags.get("strict")))
+        write_outputs(result, paths, bool(flags.get("strict")))
     show(result.analysis, flags, result.name if flags.get("out") else "")
     place = min(str(result.folder), os.path.relpath(result.folder), key=len)
     console(stderr=True).print(plain(f"Kept in {place}", "dim"))

@@ -2,17 +2,10 @@
 
 import inspect
 from collections.abc import Callable
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from typer import Option
-
-
-class DesignFlag(StrEnum):
-    auto = "auto"
-    lockstep = "lockstep"
-    serial = "serial"
 
 
 def _workload_names(incomplete: str) -> list[str]:
@@ -80,7 +73,7 @@ _SHARED = {
     "rounds": count("Exactly N rounds, with no early stop.", "--rounds", "--runs", "-r"),
     "warmup": count("Unmeasured runs of each side. [default: 2; a suite: 1]", "--warmup", "-w"),
     "design": Annotated[
-        DesignFlag | None,
+        Literal["auto", "lockstep", "serial"] | None,
         Option(
             help="Run the sides at once on one CPU, or one after the other. [default: auto]",
             case_sensitive=False,

@@ -1,7 +1,6 @@
 """`benchproof race`."""
 
-from enum import StrEnum
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Context, Option
 
@@ -11,12 +10,6 @@ from benchproof.errors import UsageError
 # Typer cannot declare a repeatable flag of several words, so `join_words` makes them one.
 _SEVERAL_WORDS = {"-L": 2, "--parameter-list": 2, "-P": 3, "--parameter-scan": 3}
 _JOIN = "\0"
-
-
-class OutputFlag(StrEnum):
-    null = "null"
-    pipe = "pipe"
-    inherit = "inherit"
 
 
 def join_words(arguments: list[str]) -> list[str]:
@@ -39,7 +32,10 @@ def join_words(arguments: list[str]) -> list[str]:
     prepare=o.texts("COMMAND", "Runs before every process.", "--prepare", "-p"),
     conclude=o.texts("COMMAND", "Runs after every process.", "--conclude", "-C"),
     cleanup=o.texts("COMMAND", "Runs once, last.", "--cleanup", "-c"),
-    output=Annotated[OutputFlag | None, Option(help="Where their output goes. [default: pipe]")],
+    output=Annotated[
+        Literal["null", "pipe", "inherit"] | None,
+        Option(help="Where their output goes. [default: pipe]"),
+    ],
     show_output=o.switch("The same as --output inherit.", "--show-output"),
     shell=o.text("SHELL", "Such as bash, or none. [default: sh, if needed]", "--shell", "-S"),
     no_shell=o.switch("The same as --shell none.", "-N"),
@@ -67,7 +63,7 @@ def race(
     ]
     if len(dict(parameters)) < len(parameters):
         raise UsageError("a parameter is given twice")
-    output = "inherit" if flags["show_output"] else str(flags["output"] or "pipe")
+    output = "inherit" if flags["show_output"] else flags["output"] or "pipe"
     shell = "none" if flags["no_shell"] else flags["shell"]
     lines = [*(commands or ()), *(context.obj or ())]
     return measure(race, flags, lines, parameters=dict(parameters), output=output, shell=shell)

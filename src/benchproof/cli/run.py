@@ -1,22 +1,16 @@
 """`benchproof run`."""
 
-from enum import StrEnum
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Context, Option
 
 from benchproof.cli import options as o
 
 
-class ScheduleFlag(StrEnum):
-    random = "random"
-    blocked = "blocked"
-
-
 @o.takes(
     f"label {o.WORKLOAD} rebuild budget seed timeout resume out json verbose",
     schedule=Annotated[
-        ScheduleFlag | None,
+        Literal["random", "blocked"] | None,
         Option(help="Shuffle the turns, or finish each workload first. [default: random]"),
     ],
     rounds=o.count("Processes of each workload. [default: 10]", "--rounds", "--runs", "-r"),

@@ -93,10 +93,8 @@ class ProgressDisplay:
     def _status(self, progress: Progress, rows: list[Comparison]) -> Text:
         parts = [progress.activity]
         if rows:
-            settled = sum(row.verdict != "inconclusive" for row in rows)
-            parts.append(
-                f"round {max(row.rounds for row in rows)}, {settled} of {len(rows)} settled"
-            )
+            rounds = max(row.rounds for row in rows)
+            parts.append(f"round {rounds}, {self._settled} of {len(rows)} settled")
         so_far = f"{format_seconds(progress.elapsed_seconds)} so far"
         least, most = progress.expected_seconds or (0, math.inf)
         ahead = []

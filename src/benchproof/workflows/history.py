@@ -98,8 +98,7 @@ def _write_site(found: History, home: Path, site: Path) -> None:
             reports.add(folder)
         except BenchproofError as error:
             found.notes.append(f"No report: {error}")
-    for name, content in render_site(found, reports).items():
-        write_file(site / name, content)
+    write_file(site / "index.html", render_site(found, reports))
 
 
 def _line(here: Path, branch: str | None, runs: list[Indexed]) -> tuple[list[Commit], list[str]]:

@@ -1,7 +1,6 @@
 """`report`: draw a stored run, or any producer's analysis, without measuring."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -28,13 +27,6 @@ from benchproof.store.values import read_values
 _UNFINISHED = "this run was never finished; the same command goes on with --resume"
 
 
-@dataclass(frozen=True)
-class Outputs:
-    html: Place | None = None
-    markdown: Place | None = None
-    junit: Place | None = None
-
-
 def write_report(
     run: Place = "latest",
     *,
@@ -57,31 +49,32 @@ def write_report(
     else:
         run_state, analysis = _read_run(path, read_manifest(path))
     done = result(analysis, path if path.is_dir() else path.parent, settings)
-    places = (place and here / place for place in (html, markdown, junit))
-    _write(done, Outputs(*places), bool(settings.strict), run_state)
+    asked = {"html": html, "markdown": markdown, "junit": junit}
+    paths = {kind: here / place for kind, place in asked.items() if place}
+    _write(done, paths, bool(settings.strict), run_state)
     return done
 
 
-def write_outputs(done: Result, outputs: Outputs, strict: bool) -> None:
+def write_outputs(done: Result, paths: dict[str, Path], strict: bool) -> None:
     """Of an invocation that has just ended."""
     run_state = None
-    if (outputs.html or outputs.markdown) and not _is_bare(done.folder):
+    if ("html" in paths or "markdown" in paths) and not _is_bare(done.folder):
         manifest = read_manifest(done.folder)
-        run_state = _replayed(done.folder, manifest) if outputs.html else RunState(manifest)
-    _write(done, outputs, strict, run_state)
+        run_state = _replayed(done.folder, manifest) if "html" in paths else RunState(manifest)
+    _write(done, paths, strict, run_state)
 
 
-def _write(done: Result, outputs: Outputs, strict: bool, run_state: RunState | None) -> None:
+def _write(done: Result, paths: dict[str, Path], strict: bool, run_state: RunState | None) -> None:
     analysis, command = done.analysis, command_of(run_state.manifest) if run_state else None
-    if outputs.markdown:
+    if "markdown" in paths:
         from benchproof.report import markdown
 
-        write_file(outputs.markdown, markdown.render(analysis, command, done.name))
-    if outputs.junit:
+        write_file(paths["markdown"], markdown.render(analysis, command, done.name))
+    if "junit" in paths:
         from benchproof.report import junit
 
-        write_file(outputs.junit, junit.render(analysis, strict))
-    if outputs.html:
+        write_file(paths["junit"], junit.render(analysis, strict))
+    if "html" in paths:
         from benchproof.report.html.page import render_page
         from benchproof.runs.details import details_of
 
@@ -89,7 +82,7 @@ def _write(done: Result, outputs: Outputs, strict: bool, run_state: RunState | N
         if run_state:
             details = details_of(run_state, done.folder, analysis)
         write_file(
-            outputs.html, render_page(analysis, replace(details, command=command, run=done.name))
+            paths["html"], render_page(analysis, replace(details, command=command, run=done.name))
         )
 
 

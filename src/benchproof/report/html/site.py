@@ -65,17 +65,11 @@ def report_name(folder: str) -> str:
     return f"report-{hashlib.sha256(ascii(folder).encode()).hexdigest()[:12]}.html"
 
 
-def render_site(history: History, reports: Container[str] = ()) -> dict[str, str]:
-    """Return each file's name and UTF-8 content. `reports` are the folders that have a report."""
+def render_site(history: History, reports: Container[str] = ()) -> str:
+    """Render the index page. `reports` are the folders that have a report."""
     trends = [trend for trend in history.trends if trend.points]
     trends.sort(key=lambda trend: (_KINDS.index(_kind(trend, history)), -gravity(trend)))
     commits = {one.commit: one for one in history.commits}
-    for trend in trends:
-        named = [point.commit for point in trend.points]
-        named += [commit for change in trend.changes for commit in (change.since, change.commit)]
-        for commit in named:
-            if commit not in commits:
-                commits[commit] = Commit(commit=commit, date="", title="")
     places = {commit: at for at, commit in enumerate(commits)}
     names = anchors((t.workload, t.benchmark, t.metric, t.evidence, t.host) for t in trends)
     lines = [
@@ -83,7 +77,7 @@ def render_site(history: History, reports: Container[str] = ()) -> dict[str, str
         for name, trend in zip(names, trends, strict=True)
     ]
     kinds = Counter(line.kind for line in lines)
-    index = document(
+    return document(
         "site.html",
         ("site.js",),
         answer=_answer(history, kinds),
@@ -102,7 +96,6 @@ def render_site(history: History, reports: Container[str] = ()) -> dict[str, str
         ],
         sections=section("runs", "Stored runs", _runs(history)),
     )
-    return {"index.html": index}
 
 
 def _kind(trend: Trend, history: History) -> str:
