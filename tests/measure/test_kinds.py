@@ -1,4 +1,4 @@
-"""A kind starts its pair once, plays every round, and is always stopped."""
+"""A kind starts its pair once, launches its rounds, and is always stopped."""
 
 import pytest
 from simulation import Cost, simulate
@@ -18,11 +18,11 @@ class Lasting(PlainCommand):
             facts = {"command": "", "exit_code": 1, "problem": "never came up", "error_output": ""}
             raise Failed(Failure(workload=workload, side="baseline", step="setup", **facts))
 
-    def play(self, dispatcher, requests):
-        self.calls.append("play")
+    def launch(self, launch, folder, subset):
+        self.calls.append("launch")
         if self.trouble == "interrupt" and len(self.calls) > 6:
             raise KeyboardInterrupt
-        return super().play(dispatcher, requests)
+        return super().launch(launch, folder, subset)
 
     def stop(self):
         self.calls.append("stop")
@@ -31,8 +31,7 @@ class Lasting(PlainCommand):
 @pytest.mark.parametrize(("trouble", "status"), [(None, 0), ("interrupt", 130), ("start", 3)])
 def test_a_pair_can_outlive_its_rounds(trouble, status):
     kind = Lasting(trouble)
-    result, machine = simulate({"w": (Cost(), Cost())}, kind=kind)
+    result, _ = simulate({"w": (Cost(), Cost())}, kind=kind)
     first, *rounds, last = kind.calls
     assert (first, last, result.exit_status) == ("start", "stop", status)
-    assert rounds == ["play"] * (len(machine.batches) + (trouble == "interrupt"))
-    assert bool(rounds) == (trouble != "start")
+    assert set(rounds) == (set() if trouble == "start" else {"launch"})

@@ -16,12 +16,13 @@ linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's /proc"
 
 @pytest.fixture
 def run(tmp_path):
-    with client.Launcher() as launcher:
+    with client.Launchers(1) as launchers:
 
         def call(*commands, env=(), output="null", timeout=60, **request):
             options = {"cwd": str(tmp_path), "env": {**os.environ, **dict(env)}, "output": output}
             launches = [Launch(command=command, **options) for command in commands]
-            outcomes = launcher.run(LaunchGroup(launches=launches, timeout=timeout, **request))
+            group = LaunchGroup(launches=launches, timeout=timeout, **request)
+            [outcomes] = launchers.run_all([group], lambda: None)
             return outcomes if len(outcomes) > 1 else outcomes[0]
 
         yield call
@@ -123,13 +124,13 @@ def test_without_parking_as_on_macos(monkeypatch, tmp_path):
     monkeypatch.setattr(
         client, "ours", lambda _: (*python, boot.replace("from benchproof", unparked))
     )
-    with client.Launcher() as launcher:
+    with client.Launchers(1) as launchers:
         launch = Launch(
             command=("sh", "-c", "sleep 0.1; pwd > here; exit 4"),
             cwd=str(tmp_path),
             env=dict(os.environ),
         )
-        [outcome] = launcher.run(LaunchGroup(launches=[launch], timeout=60))
+        [[outcome]] = launchers.run_all([LaunchGroup(launches=[launch], timeout=60)], lambda: None)
     assert (outcome.exit_code, outcome.usage.main_queue_ns) == (4, None)
     assert outcome.usage.wall_ns > 1e8
     assert Path("here").read_text().strip() == str(tmp_path)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+from benchproof import host
 from benchproof.measure.command import display
 from benchproof.measure.job import Job
 from benchproof.measure.launcher.messages import NETWORK
@@ -19,7 +20,7 @@ _MOST_ENTRIES = 5000
 FileStates = dict[str, os.stat_result]
 
 
-def collision(job: Job, probe: Played, free_kib: int | None) -> str | None:
+def collision(job: Job, probe: Played, states: list[FileStates]) -> str | None:
     """Say why the sides cannot run at once, if one solo run of each shows a reason."""
     first, second = (probe.outcomes[side] for side in SIDES)
     if job.shares_folder and job.has_steps:
@@ -32,9 +33,10 @@ def collision(job: Job, probe: Played, free_kib: int | None) -> str | None:
     if job.shares_folder and wrote and not (first.report or probe.times_itself):
         return "files are written in a folder that both sides share"
     peak_kib = first.usage.max_rss_kib + second.usage.max_rss_kib
+    free_kib = host.available_memory_kib()
     if free_kib is not None and peak_kib > free_kib * _MEMORY_HEADROOM:
         return "there is too little memory for both sides at once"
-    return None
+    return _rewritten_file(states, probe)
 
 
 def likely_files(job: Job) -> FileStates:
@@ -57,7 +59,7 @@ def likely_files(job: Job) -> FileStates:
     return states
 
 
-def rewritten_file(states: list[FileStates], probe: Played) -> str | None:
+def _rewritten_file(states: list[FileStates], probe: Played) -> str | None:
     """Say which existing file a solo round seems to have written again, if any."""
     before, after = states
     wrote_to_disk = any(outcome.usage.blocks_written for outcome in probe.outcomes.values())

@@ -146,7 +146,7 @@ class Runner:
                 )
                 for slot, one, group in zip(slots, drawn, groups, strict=True)
             ]
-            answers = job.kind.play(self.dispatcher, requests)
+            answers = self.dispatcher.run(requests)
             for one, group, answer in zip(drawn, groups, answers, strict=True):
                 one.outcomes.update(zip(group, answer, strict=True))
             self._steps(groups[0], "conclude")

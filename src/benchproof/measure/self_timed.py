@@ -36,21 +36,19 @@ _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 
 def harness_problem(output: str) -> str | None:
     """Say why a command that printed this must not be timed as a whole, if it must not."""
-    text = _COLOURS.sub("", output)
-    for pattern, (tool, format) in _PRINTED.items():
-        if re.search(pattern, text, re.MULTILINE):
-            remedy = f"Add --format {format}" if format else _NO_READER
-            remedy = "Start each side's server with --serve" if format in _LOADS else remedy
-            return f"{_SET_TIME.format(tool)}. {remedy}; or --format none to time it as a whole"
+    for tool, format in _recognised(output):
+        remedy = f"Add --format {format}" if format else _NO_READER
+        remedy = "Start each side's server with --serve" if format in _LOADS else remedy
+        return f"{_SET_TIME.format(tool)}. {remedy}; or --format none to time it as a whole"
     return None
 
 
 def load_problem(output: str) -> str | None:
     """Say why a command that printed this must not be a server's load, if it must not."""
-    text = _COLOURS.sub("", output)
-    found = (
-        t
-        for p, (t, format) in _PRINTED.items()
-        if format not in _LOADS and re.search(p, text, re.M)
-    )
+    found = (tool for tool, format in _recognised(output) if format not in _LOADS)
     return next((f"{_SET_TIME.format(tool)}. Use wrk, k6 or `requests`" for tool in found), None)
+
+
+def _recognised(output: str) -> list[tuple[str, str | None]]:
+    text = _COLOURS.sub("", output)
+    return [tool for pattern, tool in _PRINTED.items() if re.search(pattern, text, re.MULTILINE)]

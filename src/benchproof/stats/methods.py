@@ -54,7 +54,6 @@ _REVISED = replace(
     name="signs/v3",
     tail_share=0.08,
     attempt_shares=(0.9, 0.09, 0.01),
-    judges_solo=True,
     floors=(("ns", 0.25), ("bytes", 0.5), ("count", 0.01)),
 )
 THIRD = BeyondMedian(

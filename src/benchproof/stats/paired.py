@@ -137,8 +137,6 @@ class Method:
     in_tests: "InTests | None" = None
     fewest_in_tests: float = 0
     """The further queries that count in an ordinary test. One more is everyday work."""
-    judges_solo: bool = False
-    """It can judge the mixed design."""
 
     def is_count(self, metric: str) -> bool:
         """Whether it is judged apart from the noisy metrics, as in `Facts.counted`."""

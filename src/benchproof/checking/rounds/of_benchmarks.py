@@ -34,7 +34,6 @@ class OfBenchmarks(Effort):
             cpu_times=state.cpu_times,
             rounds_to_decide=partial(session.run_state.rounds_to_decide, state),
             warm=WarmUp(),
-            judges_solo=state.method.judges_solo,
             needs=lambda: None if session.settings.rounds else state.needs(),
         )
         self.layouts, self.audit = Layouts(session, state, pairing), Audit(state, pairing)

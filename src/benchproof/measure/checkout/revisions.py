@@ -7,6 +7,7 @@ from benchproof.measure.checkout.git import Repository
 from benchproof.model.manifest import Source
 
 _USUAL_BRANCHES = ("main", "master", "trunk", "develop")
+_FETCH_EVERYTHING = "git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'"
 
 
 def named(repository: Repository, revision: str, configured: bool = False) -> Source:
@@ -17,7 +18,7 @@ def named(repository: Repository, revision: str, configured: bool = False) -> So
     elif ".." in revision:
         advice = "give the baseline and the candidate as two arguments"
     elif _shallow(repository):
-        advice = f"this clone is shallow, so try: {_fetch_everything()}"
+        advice = f"this clone is shallow, so try: {_FETCH_EVERYTHING}"
     elif configured:
         advice = "it is the `base` of the configuration"
     else:
@@ -47,7 +48,7 @@ def fork_point(repository: Repository, candidate: Source, branch: str | None) ->
     if _shallow(repository):
         raise GitError(
             "this clone is too shallow to show where it left the default branch. "
-            f"Run: {_fetch_everything()}"
+            f"Run: {_FETCH_EVERYTHING}"
         )
     raise GitError(
         "cannot tell where this work left the default branch. Name the baseline, as in "
@@ -94,7 +95,3 @@ def _descends(repository: Repository, commit: str, other: str | None) -> bool:
 
 def _shallow(repository: Repository) -> bool:
     return (repository.common_dir / "shallow").exists()
-
-
-def _fetch_everything() -> str:
-    return "git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'"

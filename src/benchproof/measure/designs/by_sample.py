@@ -4,7 +4,6 @@ import time
 from collections.abc import Iterator
 from functools import cached_property
 
-from benchproof import host
 from benchproof.measure import collisions
 from benchproof.measure.designs.design import Design, Unfit
 from benchproof.measure.dispatcher import Failed
@@ -37,11 +36,8 @@ class BySample(Design):
 
     @cached_property
     def _collision(self) -> str | None:
-        job, warm, free_kib = self._job, self._pairing.warm, host.available_memory_kib()
-        reasons = (
-            collisions.collision(job, part, free_kib) or collisions.rewritten_file(warm.files, part)
-            for part in warm.last
-        )
+        warm = self._pairing.warm
+        reasons = (collisions.collision(self._job, part, warm.files) for part in warm.last)
         return next(filter(None, reasons), None)
 
     @property

@@ -22,8 +22,6 @@ class Pairing:
     cpu_times: CpuTimes
     rounds_to_decide: Callable[[], int]
     warm: WarmUp
-    judges_solo: bool
-    """The run's method can judge the mixed design."""
     needs: Callable[[], Needs | None]
     """This returns the rounds that an open verdict of the mixed design waits for."""
     jobs: int = 1

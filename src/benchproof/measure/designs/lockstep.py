@@ -4,7 +4,6 @@ import time
 from collections.abc import Iterator
 from functools import cached_property
 
-from benchproof import host
 from benchproof.errors import UsageError
 from benchproof.measure import collisions, guards
 from benchproof.measure.designs.design import Design, Pairing, Unfit
@@ -46,8 +45,7 @@ class Lockstep(Design):
     @cached_property
     def _collision(self) -> str | None:
         warm, solo = self._pairing.warm, self._solo
-        found = collisions.collision(self._job, solo, host.available_memory_kib())
-        found = found or collisions.rewritten_file(warm.files, solo)
+        found = collisions.collision(self._job, solo, warm.files)
         waits = all(any(map(guards.mostly_waits, played.usages)) for played in warm.seen)
         if waits and not (found or self._blind_spot(solo)):
             return "it mostly waits, for something that the sides could share"

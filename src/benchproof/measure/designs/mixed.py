@@ -5,7 +5,6 @@ import time
 from collections.abc import Iterator
 from statistics import median
 
-from benchproof import host
 from benchproof.measure import collisions, guards
 from benchproof.measure.designs.design import Design, Pairing, Unfit
 from benchproof.measure.mishaps import excuse
@@ -33,11 +32,10 @@ class Mixed(Design):
         pairing, dispatcher = self._pairing, self._runner.dispatcher
         able = dispatcher.cpus and self._warm.round.usage("baseline").main_queue_ns is not None
         several = dispatcher.allowed_cpus > 1 and not pairing.one_cpu
-        return bool(pairing.judges_solo and several and able and not self._warm.times_itself)
+        return bool(several and able and not self._warm.times_itself)
 
     def objection(self) -> str | None:
-        found = collisions.collision(self._job, self._warm, host.available_memory_kib())
-        found = found or collisions.rewritten_file(self._pairing.warm.files, self._warm)
+        found = collisions.collision(self._job, self._warm, self._pairing.warm.files)
         if not found and any(map(guards.mostly_idle, self._warm.usages)):
             return "it mostly waits, for something that the sides could share"
         return found

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchproof.measure.dispatcher import Dispatcher
-from benchproof.measure.launcher.messages import Ended, Launch, LaunchGroup
+from benchproof.measure.launcher.messages import Launch
 from benchproof.measure.program import Program, Programs
 from benchproof.model.journal import Round
 from benchproof.model.results import Results
@@ -59,9 +59,6 @@ class Kind(ABC):
     @abstractmethod
     def launch(self, launch: Launch, folder: Path, subset: Subset | None) -> Launch:
         """Return one side's launch for a round, told where its results go."""
-
-    def play(self, dispatcher: Dispatcher, requests: list[LaunchGroup]) -> list[list[Ended]]:
-        return dispatcher.run(requests)
 
     def stop(self) -> None:
         """Clean up after the last round, however the rounds ended."""

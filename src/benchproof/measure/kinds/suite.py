@@ -17,18 +17,24 @@ from benchproof.model.results import Results
 RESULTS = "BENCHPROOF_RESULTS"
 
 
-class DrivenSuite(ForeignHarness):
+class _Driven(ForeignHarness):
     asks_for_turns = True
+    loop_ns = 1
+
+    def for_rounds(self, programs: Programs) -> Programs:
+        return programs
+
+    def excuses(self, folder: Path, program: Program) -> bool:
+        return False  # our program ends well if only benchmarks have failed
+
+
+class DrivenSuite(_Driven):
     builds_in_checkout = False
     relinks = True
-    loop_ns = 1
 
     def __init__(self, tool: Tool, builds: dict[Side, Command], folder: Path) -> None:
         super().__init__(tool)
         self._builds, self._folder = builds, folder
-
-    def for_rounds(self, programs: Programs) -> Programs:
-        return programs
 
     def start(self, workload: str, programs: Programs, dispatcher: Dispatcher) -> None:
         tasks = (
@@ -44,23 +50,15 @@ class DrivenSuite(ForeignHarness):
     def stop(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)
 
-    def excuses(self, folder: Path, program: Program) -> bool:
-        return False  # our program ends well if only benchmarks have failed
 
-
-class ReportingDriver(ForeignHarness):
+class ReportingDriver(_Driven):
     """The setup has built the harness. Our program runs it, and writes `Results` to `RESULTS`."""
 
-    asks_for_turns = True
     can_be_traced = False
-    loop_ns = 1
 
     def __init__(self, tool: Tool) -> None:
         super().__init__(tool)
         self.runs_any_subset, self.reports_cpu_time = True, False
-
-    def for_rounds(self, programs: Programs) -> Programs:
-        return programs
 
     def launch(self, launch: Launch, folder: Path, subset: Subset | None) -> Launch:
         env = launch.env | {RESULTS: str(folder / "output")}
@@ -68,6 +66,3 @@ class ReportingDriver(ForeignHarness):
 
     def read(self, folder: Path, program: Program) -> Results:
         return msgspec.json.decode((folder / "output").read_bytes(), type=Results)
-
-    def excuses(self, folder: Path, program: Program) -> bool:
-        return False

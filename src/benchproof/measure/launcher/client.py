@@ -40,10 +40,6 @@ class Launcher:
         self._busy = False
         return self
 
-    def run(self, request: LaunchGroup) -> list[Ended]:
-        self.send(request)
-        return self.receive(lambda: None)
-
     def send(self, request: LaunchGroup) -> None:
         if self._busy:  # interrupted in the middle of the last request
             self.__exit__()

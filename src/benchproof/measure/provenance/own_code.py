@@ -76,10 +76,6 @@ class OwnCodeGuard:
         return any(self._from_setups)
 
     @property
-    def _opened(self) -> set[Path]:
-        return self.openings.files
-
-    @property
     def _unreached(self) -> bool:
         """It is sure to have opened nothing in which the sides differ."""
         return self._job.kind.builds_in_checkout and self.openings.differing == set()
@@ -87,7 +83,7 @@ class OwnCodeGuard:
     def _other_copy(self, origins: Origins) -> str | None:
         own = set[str]().union(*self.openings.names.values())
         running = [Path(file) for files in self._ran.values() for file in files]
-        used = {file: name for file, name in origins.copies.items() if file in self._opened}
+        used = {file: name for file, name in origins.copies.items() if file in self.openings.files}
         for file, name in sorted((used | copies.among(running, origins)).items()):
             if name not in own and self.openings.complete:
                 return copies.problem(file, name)
@@ -151,7 +147,7 @@ class OwnCodeGuard:
         if not origins.builds:
             return None
         last = max(origins.builds.values(), key=lambda build: build.ended_ns)
-        used = {*map(str, self._opened), *set.intersection(*self._ran.values())}
+        used = {*map(str, self.openings.files), *set.intersection(*self._ran.values())}
         for file in sorted(used):
             if any(map(Path(file).is_relative_to, origins.roots.values())):
                 continue
@@ -174,7 +170,9 @@ class OwnCodeGuard:
         """Detect that both sides run a program that the user built in the working tree."""
         if not (origins.compiled and self._unreached):
             return None
-        copies = [n for n in origins.included if origins.roots["candidate"] / n in self._opened]
+        copies = [
+            n for n in origins.included if origins.roots["candidate"] / n in self.openings.files
+        ]
         theirs = map(Path, set.intersection(*self._ran.values()))
         files = [origins.project / name for name in copies] + [
             file
