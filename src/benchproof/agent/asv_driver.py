@@ -212,12 +212,7 @@ class _Run:
         self.harness.summaries.append(records.value(case, kind, unit, float(value)))
 
 
-def main() -> int:
-    with tempfile.TemporaryDirectory(prefix="benchproof-") as scratch:
-        return _main(scratch)
-
-
-def _main(scratch: str) -> int:
+def main(scratch: str) -> int:
     parser = argparse.ArgumentParser(prog="asv run", allow_abbrev=False)
     parser.add_argument("--bench", "-b", action="append", default=[], type=_pattern)
     parser.add_argument("--attribute", "-a", action="append", default=[])
@@ -280,4 +275,5 @@ def _literal(text: str) -> Any:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    with tempfile.TemporaryDirectory(prefix="benchproof-") as folder:
+        sys.exit(main(folder))

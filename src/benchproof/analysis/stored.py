@@ -54,7 +54,8 @@ def compare_runs(
 ) -> Analysis:
     imported = baseline.imported or candidate.imported
     if imported and len(baseline.workloads) == len(candidate.workloads) == 1:
-        baseline = baseline.under(*candidate.workloads)
+        [name], [state] = candidate.workloads, baseline.workloads.values()
+        baseline = baseline.with_workloads({name: state})
     analysis = opening("compare", baseline, candidate, allow_mismatch)
     support = analysis.comparison_support
     if support and not support.usable:

@@ -40,11 +40,6 @@ class Run:
             (self.manifest.host, mode)
         ]
 
-    def under(self, workload: str) -> "Run":
-        """Return a copy of a run of one workload, in which that workload has another name."""
-        [state] = self.workloads.values()
-        return self.with_workloads({workload: state})
-
     def with_workloads(self, workloads: dict[str, WorkloadState]) -> "Run":
         run_state = copy(self.run_state)
         run_state.workloads = workloads

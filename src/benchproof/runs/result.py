@@ -32,4 +32,4 @@ def result(analysis: Analysis, folder: Path, settings: Settings) -> Result:
 def keep(analysis: Analysis, here: Path, settings: Settings) -> Result:
     folder = claim_folder(settings.out, layout.store_home(here), layout.COMPARISONS, new_id())
     write_analysis(folder, analysis)
-    return Result(analysis, folder, outcome_of(analysis).exit_status(bool(settings.strict)))
+    return result(analysis, folder, settings)

@@ -24,6 +24,7 @@ from benchproof.version import __version__
 
 # Rows for more would take the analysis past its limit of 64 MiB.
 _MOST_WITH_ALL_METRICS = 120_000
+_WRITTEN_BY_A_RUN = (layout.JOURNAL, layout.ANALYSIS, layout.DIGESTS)
 
 Paths = Place | Sequence[Place]
 
@@ -61,27 +62,16 @@ def names_of(places: Paths) -> list[str]:
 def _is_run(name: str, here: Path) -> bool:
     """Whether the name is a run's. An unknown name counts, so its error lists the stored runs."""
     path = here / name
-    if path.is_file() and path.name in (
-        layout.MANIFEST,
-        layout.JOURNAL,
-        layout.ANALYSIS,
-        layout.DIGESTS,
-    ):
-        return (path.parent / layout.MANIFEST).is_file() and not _is_foreign(path.parent)
+    if path.is_file() and path.name in (layout.MANIFEST, *_WRITTEN_BY_A_RUN):
+        # Another tool's results may well be called run.json too.
+        return (path.parent / layout.MANIFEST).is_file() and (path.parent / layout.JOURNAL).exists()
     try:
         folder, _ = find_run(name, here, Git(here).commit_of)
     except RunFolderError:
         return not (name and _matches(name, here)) and not Path(name).suffix[1:].isalpha()
     if path.is_file() and folder == path.parent.resolve():
         return False
-    return any(
-        (folder / file).exists() for file in (layout.JOURNAL, layout.ANALYSIS, layout.DIGESTS)
-    )
-
-
-def _is_foreign(folder: Path) -> bool:
-    """Whether the folder is another tool's, whose results may well be called run.json too."""
-    return not (folder / layout.JOURNAL).exists()
+    return any((folder / file).exists() for file in _WRITTEN_BY_A_RUN)
 
 
 def _matches(name: str, here: Path) -> list[Path]:
