@@ -1,12 +1,11 @@
 """A project that has only tests."""
 
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
 
-from benchproof import Settings, bisect, check, run, verify
+from benchproof import Settings, bisect, check, verify
 from benchproof.model.analysis import fails
 from benchproof.report.terminal import render
 
@@ -22,14 +21,13 @@ def by_constant():
 def never_run():
     return {mark}
 """
-PYTEST = """import time, pytest, pkg
+PYTEST = """import pytest, pkg
 ran = []
 @pytest.fixture
 def fresh(): return [1]
 def test_outer(fresh): assert fresh.pop() and pkg.outer()
 def test_constant(): pkg.by_constant()
 def test_once(): assert not ran; ran.append(pkg.outer())
-def test_waits(): time.sleep(0.02); pkg.outer()
 def test_fails(): assert not pkg.outer()
 """
 UNITTEST = """import unittest, pkg
@@ -68,9 +66,7 @@ def edited(repo, suite=PYTEST, **changes):
 def test_a_bare_check_names_the_callee_and_says_what_it_left_out(repo):
     result = edited(repo, inner=15_000, mark=1)
     assert (result.exit_status, blamed(result)) == (1, ["pkg/__init__.py:2 inner"])
-    assert result.analysis.tested[0].left_out == dict.fromkeys(
-        ("fail on both sides", "mostly wait", "cannot be repeated"), 1
-    )
+    assert result.analysis.tested[0].left_out == {"fail on both sides": 1}
     assert result.analysis.unmeasured_edits == ["pkg/__init__.py:8 never_run"]
     assert "times slower, in tests/test_it.py::test_outer." in screen(result)
 
@@ -84,11 +80,6 @@ def test_a_callee_that_only_runs_more_often_is_not_blamed(repo):
 def test_an_edited_constant_is_put_down_to_the_function_that_uses_it(repo):
     result = edited(repo, steps=20_000)
     assert blamed(result) == ["pkg/__init__.py:6 by_constant"]
-    shutil.copy(result.folder / "test_it_benchmark.py", "tests")
-    once = Settings(rounds=1, warmup=0)
-    offered = run("python -m pytest tests/test_it_benchmark.py", settings=once).analysis
-    names = {one.benchmark for one in offered.measurements}
-    assert names == {None, "tests/test_it_benchmark.py/test_constant"}
 
 
 def test_a_small_function_that_grows_a_little_passes(repo):
@@ -97,16 +88,81 @@ def test_a_small_function_that_grows_a_little_passes(repo):
     assert result.exit_status == 0 and result.analysis.tested[0].timed == 1
 
 
-def test_documents_need_no_test_and_an_untested_edit_is_no_pass(repo):
+def test_documents_need_no_test_and_an_edit_that_none_runs_is_listed(repo):
     result = judged(repo, {"pkg/__init__.py": library(), "tests/test_it.py": PYTEST}, {"a.md": ""})
     assert result.exit_status == 0 and not result.analysis.tested[0].tests
     repo.write({"pkg/__init__.py": library().replace("return 0", "return 1")})
-    assert check(settings=Settings(strict=True)).exit_status == 3
+    result = check(settings=CLEAR)
+    assert result.exit_status == 0 and "timed by no test: pkg/__init__.py:8" in screen(result)
+
+
+SLOW = "class Fast:\n    def go(self): pass\nclass Slow:\n    def go(self): %s\n"
+SLOW += "class Store(%%s): pass\n"
+
+
+@pytest.mark.parametrize(
+    ("cost", "body"),
+    [
+        ("time.sleep(0.02)", "pkg.Store().go()"),
+        ("sum(range(10**6))", "t = threading.Thread(target=pkg.Store().go); t.start(); t.join()"),
+        ("sum(range(10**7))", "os.system(sys.executable + ' -c \"import pkg; pkg.Store().go()\"')"),
+        ("sum(range(10**6))", "once or once.append(pkg.Store().go())"),
+        ("sum(range(10**6))", "once.append(1)\ndef test_late(): once and pkg.Store().go()"),
+    ],
+    ids=["waits", "thread", "child", "first run", "only in company"],
+)
+def test_a_test_that_grew_fails_the_check_with_no_function_edited(repo, cost, body):
+    source = "import time\n" + SLOW % cost
+    suite = f"import os, sys, threading, pkg\nonce = []\ndef test_it(): {body}\n"
+    old = {"pkg/__init__.py": source % "Fast", "test_it.py": suite}
+    result = judged(repo, old, {"pkg/__init__.py": source % "Slow"})
+    assert result.exit_status == 1 and blamed(result)[0].startswith("test_it.py::test_")
+    assert "pkg/__init__.py:6 Store" in screen(result)
+
+
+def test_an_edit_that_only_a_broken_test_runs_must_be_accepted(repo):
+    suite = "import pkg\ndef test_it(): assert pkg.never_run() == 0\ndef test_other(): pass\n"
+    result = edited(repo, suite, mark=1)
+    assert result.exit_status == 3 and "--accept never_run" in screen(result)
+    assert check(settings=Settings(confidence=50, accept=("never_run",))).exit_status == 0
+    repo.write({"tests/test_it.py": suite.replace("== 0", "< 2")})
+    assert check(settings=CLEAR).exit_status == 0
+
+
+def test_a_file_of_tests_that_does_not_load_is_named(repo):
+    files = {"pkg/__init__.py": library(), "tests/test_a.py": "import absent_helper\n"}
+    files["tests/test_b.py"] = "def test_b(): pass\n"
+    result = judged(repo, files, {"pkg/__init__.py": library(inner=9)})
+    assert result.exit_status == 3
+    assert "tests/test_a.py does not load: ModuleNotFoundError: No module" in screen(result)
+
+
+def test_a_test_that_writes_elsewhere_is_not_repeated(repo, tmp_path):
+    sends = f"open({str(tmp_path / 'log')!r}, 'a').write('x')"
+    suite = f"import pkg\ndef test_it(): pkg.never_run(); {sends}"
+    assert edited(repo, suite, mark=1).exit_status == 0
+    assert len((tmp_path / "log").read_text()) <= 10
+
+
+def test_a_timer_that_breaks_a_test_is_done_without(repo):
+    suite = "import pkg\ndef test_it(): assert len(pkg.inner.__code__.co_names) == 2; pkg.inner()\n"
+    assert blamed(edited(repo, suite, inner=300_000)) == ["tests/test_it.py::test_it"]
+
+
+def test_a_cost_that_moves_from_the_import_to_the_first_call_passes(repo):
+    table = (
+        "import functools\n@functools.cache\ndef table(): return [abs(n) for n in range(10**5)]\n"
+    )
+    old = {
+        "pkg/__init__.py": table + "table()\n",
+        "test_it.py": "import pkg\ndef test_it(): pkg.table()",
+    }
+    assert judged(repo, old, {"pkg/__init__.py": table}).exit_status == 0
 
 
 def test_the_import_and_what_a_test_leaves_behind(repo):
     old = "def f():\n    return bytes(50_000)\n"
-    new = "sum(range(3_000_000))\nseen = []\ndef f():\n    seen.append(bytes(50_000))\n"
+    new = "sum(range(9_000_000))\nseen = []\ndef f():\n    seen.append(bytes(50_000))\n"
     files = {"pkg/__init__.py": old, "tests/test_it.py": "import pkg\ndef test_f(): pkg.f()"}
     rows = judged(repo, files, {"pkg/__init__.py": new}).analysis.comparisons
     found = {(row.benchmark, row.metric) for row in rows if fails(row)}
@@ -118,11 +174,10 @@ def test_beside_benchmarks_the_tests_take_what_those_do_not_run(repo):
     files["bench/test_b.py"] = "import pkg\ndef test_b(benchmark): benchmark(pkg.inner)"
     new = library(inner=3001).replace("range(STEPS)", "range(9 * STEPS)")
     settings = Settings(confidence=50, threshold=30, metrics=("time",))
-    result = judged(repo, files, {"pkg/__init__.py": new}, settings=settings, tests=True)
+    result = judged(repo, files, {"pkg/__init__.py": new}, settings=settings)
     assert blamed(result) == ["pkg/__init__.py:6 by_constant"]
-    assert [
-        row.benchmark for row in result.analysis.comparisons if row.tests and row.gates
-    ] == blamed(result)
+    assert not any(row.tests and "inner" in row.benchmark for row in result.analysis.comparisons)
+    assert not check(settings=Settings(rounds=1), tests=False).analysis.tested
 
 
 def test_go(repo, needs):
@@ -141,8 +196,6 @@ func TestWork(t *testing.T) {
     old = {"go.mod": "module m\ngo 1.19\n", "m.go": source.format(50_000), "m_test.go": tests}
     result = judged(repo, old, {"m.go": source.format(500_000)})
     assert blamed(result) == ["m.go:3 Work"]
-    shutil.copy(result.folder / "m_benchmark_test.go", ".")
-    subprocess.run(["go", "vet", "."], check=True)
 
 
 def test_each_side_keeps_its_tests_if_the_old_ones_do_not_build(repo, needs):

@@ -18,7 +18,7 @@ from .pytest_collecting import can_be_spared
 
 def register(config: pytest.Config) -> None:
     observer = Observer()
-    names: dict[pytest.Item, str] = {}
+    names: dict[int, str] = {}
     config.option.maxfail, config.option.continue_on_collection_errors = 0, True
     config.pluginmanager.register(_Charging(observer, names), "benchproof-session")
     running = _Repeating if observer.repeats else _AsUsual
@@ -26,7 +26,7 @@ def register(config: pytest.Config) -> None:
 
 
 class _Plugin:
-    def __init__(self, observer: Observer, names: dict[pytest.Item, str]) -> None:
+    def __init__(self, observer: Observer, names: dict[int, str]) -> None:
         self._observer, self._names = observer, names
         self._reports: list[pytest.TestReport] = []
 
@@ -51,18 +51,19 @@ class _Charging(_Plugin):
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Iterator[None]:
         observer, names = self._observer, self._names
-        names.update({item: observer.name(item.nodeid) for item in items})  # xdist adds to them
+        # xdist adds to an item's name, which is also its hash.
+        names.update({id(item): observer.name(item.nodeid) for item in items})
         yield
-        names.update({item: observer.name(item.nodeid) for item in items if item not in names})
+        names.update({id(i): observer.name(i.nodeid) for i in items if id(i) not in names})
         # Benchmarks have their own check.
         items[:] = [
             item
             for item in items
-            if observer.wants(names[item], _path(item))
+            if observer.wants(names[id(item)], _path(item))
             and "benchmark" not in getattr(item, "fixturenames", ())
         ]
         if observer.repeats:
-            items.sort(key=lambda item: observer.places[names[item]])
+            items.sort(key=lambda item: observer.places[names[id(item)]])
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_call(self) -> Iterator[None]:
@@ -86,7 +87,7 @@ class _Charging(_Plugin):
 class _AsUsual(_Plugin):
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Iterator[None]:
-        with self._observer.once(self._names[item], item.user_properties) as found:
+        with self._observer.once(self._names[id(item)], item.user_properties) as found:
             self._reports.clear()
             yield
             found["problem"] = _problem(self._reports)
@@ -99,7 +100,9 @@ class _Repeating(_Plugin):
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_protocol(self, item: Any, nextitem: pytest.Item | None) -> bool:
         names = dict(item.dtest.globs) if hasattr(item, "dtest") else None
-        self._observer.repeat(self._names[item], partial(_once, item, names), item.user_properties)
+        self._observer.repeat(
+            self._names[id(item)], partial(_once, item, names), item.user_properties
+        )
         pytest.CallInfo.from_call(
             lambda: item.session._setupstate.teardown_exact(nextitem), "teardown"
         )

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from benchproof.model.analysis import Analysis, Comparison, NoteRow
 from benchproof.model.manifest import name_matches
+from benchproof.model.tested import AS_EDITED, IN_COMPANY
 
 
 def names(row: Comparison, pattern: str) -> bool:
@@ -15,6 +16,7 @@ def names(row: Comparison, pattern: str) -> bool:
         subjects += [row.benchmark, f"{row.workload}: {row.benchmark}"]
     if row.tests and row.benchmark:  # a function, without its place
         subjects.append(row.benchmark.partition(" ")[2])
+        subjects.append(row.benchmark.removesuffix(IN_COMPANY).removesuffix(AS_EDITED))
     subjects += [f"{subject}: {row.metric}" for subject in subjects]
     return any(name_matches(subject, pattern) for subject in subjects)
 

@@ -35,11 +35,12 @@ class Choice:
     def __post_init__(self) -> None:
         self._usable = [case for case in self.evidence.cases if not case.why_not]
         self.waiting = suspects.grown(self._usable)
+        self.doubted: list[Case] = []
+        """The suspects that nothing but rounds of all the tests can clear."""
         self._tried: dict[bool, dict[Case, Pair]] = {False: {}, True: {}}
         """What the tries have shown, without timers and with them."""
         self._once = {c for c in self._usable if c.has_effects or suspects.is_long(c)}
         self._weighed: set[Case] = set()
-        self._doubted: set[Case] = set()
 
     def begin(self) -> None:
         """Choose the best tests of each function, and the first of the suspects."""
@@ -64,7 +65,7 @@ class Choice:
     def more(self, for_functions: Collection[Case] = (), others: Collection[Case] = ()) -> None:
         """Try the next suspects. Those that no try can clear come last, since they cost most."""
         self.suite.session.tell(Progress(f"trying the likeliest tests: {self.suite.job.name}"))
-        grown = [case for case in self.waiting if case not in self._doubted][:_SUSPECTS_A_TRY]
+        grown = self.waiting[:_SUSPECTS_A_TRY]
         if not (batch := [*dict.fromkeys([*grown, *for_functions, *others])]):
             self._try_in_company()
             return
@@ -75,8 +76,10 @@ class Choice:
         worse = [case for case in batch if self._growths(case) or case in self._weighed]
         for case in worse[:_SUSPECTS_AT_ONCE]:
             self._add_a_suspect(case)
-        self._doubted |= {case for case in grown if case not in worse and self._is_doubted(case)}
-        rest = (case for case in self.waiting if case not in batch or case in self._doubted)
+        self.doubted += [
+            case for case in grown if case not in self.doubted and self._is_doubted(case)
+        ]
+        rest = (case for case in self.waiting if case not in batch)
         self.waiting = [*worse[_SUSPECTS_AT_ONCE:], *rest]
 
     def orders(self, way: Way, cases: Collection[Case]) -> Orders:
@@ -168,14 +171,17 @@ class Choice:
 
     def _try_in_company(self) -> None:
         """A test may fail alone, or be slow only after others. Then all the tests make a round."""
-        cases, self.waiting = self.waiting, []
+        cases, self.doubted = self.doubted, []
         for version in sorted({case.version for case in cases}):
             way = Way(version, timed=False, in_company=True)
             self.suite.play(way, Orders())
             for case in (case for case in cases if case.version == version):
                 pair = pair_of(self.suite.seen, case.name)
                 if why_not(pair) or suspects.is_slower(pair):
-                    self.subjects[Subject(case.name, case.label, True)] = case, way
+                    self.subjects[Subject(case.name, case.label + tested.IN_COMPANY, True)] = (
+                        case,
+                        way,
+                    )
 
     def _add_a_suspect(self, case: Case) -> None:
         """Add it with each function that has a part in its growth."""

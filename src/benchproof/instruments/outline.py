@@ -120,7 +120,7 @@ def _essence(grammar: str, source: bytes) -> list[object] | None:
         node = pending.pop()
         whole = not node.children or any(kind in node.type for kind in _VERBATIM)
         if "comment" not in node.type or _DIRECTIVE.match(node.text or b""):
-            found.append(node.text if whole else node.type)
+            found.append((node.text or b"").replace(b"\r", b"") if whole else node.type)
             pending += [] if whole else node.children
     return None if root.has_error else found
 

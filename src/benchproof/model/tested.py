@@ -18,6 +18,8 @@ FIRST_RUN = "first_call"
 """The metric of a repeated test's first run, and the method of a `time` that is from one."""
 MEMORY = ("peak_memory", "kept_memory", "garbage")
 """What a test takes at most, what it leaves behind, and what it leaves to the cycle collector."""
+AS_EDITED, IN_COMPANY = " (as edited)", " (among all tests)"
+"""These follow a test's name, if it has been measured in another way too."""
 BROKEN_BY_THE_CHANGE = "fail on the candidate"
 """One reason to leave tests out."""
 

@@ -30,7 +30,7 @@ from benchproof.measure.runner import ALONE
 from benchproof.measure.warmup import refusals
 from benchproof.model.journal import Failure
 from benchproof.model.progress import Progress
-from benchproof.model.tested import Orders, is_a_test
+from benchproof.model.tested import AS_EDITED, Orders, is_a_test
 from benchproof.runtimes import table
 
 _MOST_RETRIED = 20
@@ -150,7 +150,7 @@ class _Passes:
             if name == FINISHED or any(one.problem == UNLOADED for one in pair_of(plain, name)):
                 continue
             is_edited = not edited.isdisjoint([*re.findall(r"\w+", name), name.partition(" > ")[0]])
-            label = self._suite.session.secrets.text(name) + " (as edited)" * (name in earlier)
+            label = self._suite.session.secrets.text(name) + AS_EDITED * (name in earlier)
             pair = pair_of(followed, name)
             case = Case(label, name, version, pair_of(plain, name), pair, is_edited)
             if known := earlier.get(name):

@@ -1,6 +1,7 @@
 """The rounds of a workload of ordinary tests."""
 
 from collections import Counter
+from itertools import filterfalse
 
 from msgspec.structs import replace
 
@@ -10,6 +11,7 @@ from benchproof.checking.choose import Choice
 from benchproof.checking.crosscheck.layouts import may_be_luck
 from benchproof.checking.rounds.effort import Effort, IsOpen
 from benchproof.evidence import suspects
+from benchproof.evidence.cases import Case
 from benchproof.measure.dispatcher import Failed
 from benchproof.measure.kinds.tests import Subject
 from benchproof.measure.runner import TOGETHER
@@ -78,12 +80,12 @@ class OfTests(Effort):
         named = {replace(row, key=functions.subject_of(row)): row.key for row in rows}
         still_open = [r for r in named if self.is_open(r) and (r.key, r.metric) not in shown]
         self.waiting = self.worth_more_rounds(still_open)
-        if self.has_regressed(self.rows) and not self.session.settings.strict:
-            # A failure waits only for the name of a function.
-            has_a_name = any(
-                row.key != row.tests[0] and self.has_regressed([row]) for row in self.rows
-            )
-            self.waiting = [r for r in self.waiting if r.key != r.tests[0] and not has_a_name]
+        failed = {_sort(row) for row in self.rows if self.has_regressed([row])}
+        if failed and not self.session.settings.strict:
+            # A failure waits only for news: the name of a function, or another sort of finding.
+            failed |= {"time"} if "function" in failed else set()
+            worse = (r for r in self.waiting if (r.percent_change or 0) >= r.threshold_percent)
+            self.waiting = [row for row in worse if _sort(row) not in failed]
         keys = {named[row] for row in self.waiting}
 
         def is_due(subject: Subject) -> bool:
@@ -105,18 +107,19 @@ class OfTests(Effort):
     def _take_more_suspects(self) -> bool:
         """Only a pass needs them all. What is accepted, or is due to that, needs no rounds."""
         choice, patterns = self._choice, self.session.manifest.accepted
-        if not choice.waiting or self.has_regressed(self.rows):
+        if not (choice.waiting or choice.doubted) or self.has_regressed(self.rows):
             return False
-        keys = (row.key for row in self.rows if accepting(row, patterns).accepted)
-        timers = {choice.evidence.timers.get(key or "", -1) for key in keys}
-        choice.waiting = [
-            case
-            for case in choice.waiting
-            if not any(
-                name_matches(n, p) for n in (case.label, self._found.workload) for p in patterns
-            )
-            and not suspects.is_due_to(case, timers)
-        ]
+        proved = {row.key or "" for row in self.rows if row.verdict == "regressed"}
+        keys = (row.key or "" for row in self.rows if accepting(row, patterns).accepted)
+        timers = {choice.evidence.timers.get(key, -1) for key in keys}
+
+        def is_settled(case: Case) -> bool:
+            names = (case.label, case.name, self._found.workload)
+            accepted = any(name_matches(name, pattern) for name in names for pattern in patterns)
+            return accepted or case.label in proved or suspects.is_due_to(case, timers)
+
+        choice.waiting = list(filterfalse(is_settled, choice.waiting))
+        choice.doubted = list(filterfalse(is_settled, choice.doubted))
         before = len(choice.subjects)
         if goes_on := self._batches < _MOST_BATCHES:
             choice.more()
@@ -127,7 +130,9 @@ class OfTests(Effort):
     def _record(self) -> None:
         choice, name, style = self._choice, self._found.workload, self._suite.style
         whole = (s.case for s in choice.subjects if not s.function)
-        grown = [*dict.fromkeys([*whole, *(case.label for case in choice.waiting)])]
+        later = [case.label for case in choice.waiting]
+        later += [case.label + tested.IN_COMPANY for case in choice.doubted]
+        grown = [*dict.fromkeys([*whole, *later])]
         self.session.record(replace(self._found, grown=grown))
         if choice.subjects and not self._has_a_design:
             reason, self._has_a_design = _IN_TURNS if style is TOGETHER else _APART, True
@@ -140,3 +145,9 @@ class OfTests(Effort):
         )
         series = self.state.series.get((key, tested.FIRST_RUN if is_beside else "time"))
         return len(series.values["candidate"]) if series else 0
+
+
+def _sort(row: Comparison) -> str:
+    if row.key != row.tests[0]:
+        return "function"
+    return "import" if not tested.is_a_test(row.key) else "time" if row.unit == "ns" else row.metric

@@ -1,0 +1,44 @@
+"""The rule for giving up an open verdict."""
+
+from types import SimpleNamespace
+
+from benchproof import Settings
+from benchproof.checking.rounds.effort import Effort, unproved
+from benchproof.model.analysis import Comparison
+
+
+class Given(Effort):
+    to_decide, to_clear, benchmarks = 10, 6, 1
+    measure = judge = expected_seconds = None
+
+
+def row(name, rounds=12, change=0.0, **more):
+    more = {"verdict": "inconclusive", "threshold_percent": 2, "more_rounds": 20} | more
+    sizes = {"percent_change": change, "mean_percent_change": change, "unit": "ns"}
+    return Comparison(workload="w", benchmark=name, metric="time", rounds=rounds, **sizes, **more)
+
+
+def kept(seconds, *rows, accepted=(), **settings):
+    state = SimpleNamespace(rounds=12, judged={}, counted={}, failed_benchmarks=[], failures=[])
+    session = SimpleNamespace(
+        settings=Settings(**settings),
+        manifest=SimpleNamespace(kind="check", accepted=accepted),
+        run_state=SimpleNamespace(workloads={"w": state}),
+    )
+    effort = Given(session, state, unproved)
+    effort.seconds, effort.rows, effort._cleared_seconds = seconds, list(rows), 1
+    return sorted({one.benchmark for one in effort.worth_more_rounds([*filter(unproved, rows)])})
+
+
+def test_past_its_patience_only_what_looks_changed_or_stops_a_pass_goes_on():
+    rows = [row("calm"), row("changed", change=5), row("wide", wide_open=True)]
+    assert kept(5, *rows) == ["calm", "changed", "wide"]
+    assert kept(60, *rows) == ["changed", "wide"]
+    assert kept(600, *rows, row("tired", rounds=20, change=5)) == ["changed"]
+    assert kept(600, *rows, budget=1000) == ["calm", "changed", "wide"]
+
+
+def test_a_failure_ends_the_wait_for_a_bound_unless_it_is_accepted():
+    rows = [row("bad", change=50, verdict="regressed"), row("wide", wide_open=True)]
+    assert kept(60, *rows) == []
+    assert kept(60, *rows, accepted=["bad"]) == ["wide"]

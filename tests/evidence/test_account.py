@@ -1,0 +1,66 @@
+import pytest
+from observed import case
+
+from benchproof.change.units import Unit
+from benchproof.evidence.account import account, failed_slowly
+from benchproof.evidence.cases import Evidence
+
+WORK, BASE, DATA = (
+    Unit("function", "m.py", "work", 3),
+    Unit("class", "m.py", "C"),
+    Unit("file", "a"),
+)
+TIMERS, UNLOADED = {WORK.key: 0}, {"test_x.py": "ImportError: no y"}
+BROKEN = (None, "failed")
+
+
+def state(unit, *cases, **more):
+    return account([unit], [Evidence(TIMERS, cases, **more)])[unit].state
+
+
+@pytest.mark.parametrize(
+    ("problems", "expected"),
+    [
+        ((None, None), "measured"),
+        (BROKEN, "unmeasured"),
+        (("failed", None), "unmeasured"),
+        (("failed", "failed"), "unmeasured"),
+        (("skipped", "skipped"), "not run"),
+    ],
+)
+def test_a_function_has_the_state_of_the_tests_that_enter_it(problems, expected):
+    assert state(WORK, case("other"), case("its", timer=0, problems=problems)) == expected
+
+
+def test_one_usable_test_is_enough_in_any_workload():
+    lost, good = case("a", timer=0, problems=BROKEN), case("b", timer=0)
+    both = account([WORK], [Evidence(TIMERS, [lost]), Evidence(TIMERS, [good]), Evidence()])
+    assert both[WORK].state == "measured"
+    assert "such as a" in account([WORK], [Evidence(TIMERS, [lost]), Evidence()])[WORK].reason
+
+
+def test_a_file_of_tests_that_does_not_load_may_run_whatever_no_other_does():
+    assert state(WORK, case("a")) == "not run"
+    assert state(WORK, case("a"), unloaded=UNLOADED) == "unmeasured"
+    assert state(DATA, case("a"), unloaded=UNLOADED) == "unmeasured"
+    assert state(WORK, case("a", timer=0), unloaded=UNLOADED) == "measured"
+    assert state(Unit("file", "docs/a.png"), case("a"), unloaded=UNLOADED) == "no effect"
+
+
+def test_what_cannot_be_placed_is_run_by_every_test_if_its_file_may_have_been_opened():
+    assert (state(BASE, case("a")), state(DATA, case("a"))) == ("not run", "no effect")
+    assert state(BASE, case("a"), opened={"m.py"}) == "measured"
+    assert state(DATA, case("a"), opened=None) == "measured"
+    assert state(Unit("dependency", "go.mod"), case("a")) == "measured"
+    assert state(BASE, case("a", problems=BROKEN), case("import m"), opened=None) == "unmeasured"
+
+
+def test_a_source_that_nothing_builds_is_unmeasured_though_it_is_opened():
+    unit = Unit("function", "fast.c", "work")
+    assert state(unit, case("a"), opened=None, unbuilt=["fast.c"]) == "unmeasured"
+
+
+def test_a_test_that_fails_after_a_long_time_may_have_timed_out():
+    cases = [case("slow", 100, 5000, problems=BROKEN), case("wrong", 1, 30, problems=BROKEN)]
+    assert [name for name, _ in failed_slowly(Evidence(cases=cases))] == ["slow"]
+    assert not list(failed_slowly(Evidence(cases=[*cases, case("slow")])))
