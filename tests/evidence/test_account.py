@@ -3,7 +3,7 @@ from observed import case
 
 from benchproof.change.units import Unit
 from benchproof.evidence.account import account, failed_slowly
-from benchproof.evidence.cases import Evidence
+from benchproof.evidence.cases import Observed
 
 WORK, BASE, DATA = (
     Unit("function", "m.py", "work", 3),
@@ -15,7 +15,7 @@ BROKEN = (None, "failed")
 
 
 def state(unit, *cases, **more):
-    return account([unit], [Evidence(TIMERS, cases, **more)])[unit].state
+    return account([unit], [Observed(TIMERS, cases, **more)])[unit].state
 
 
 @pytest.mark.parametrize(
@@ -34,9 +34,9 @@ def test_a_function_has_the_state_of_the_tests_that_enter_it(problems, expected)
 
 def test_one_usable_test_is_enough_in_any_workload():
     lost, good = case("a", timer=0, problems=BROKEN), case("b", timer=0)
-    both = account([WORK], [Evidence(TIMERS, [lost]), Evidence(TIMERS, [good]), Evidence()])
+    both = account([WORK], [Observed(TIMERS, [lost]), Observed(TIMERS, [good]), Observed()])
     assert both[WORK].state == "measured"
-    assert "such as a" in account([WORK], [Evidence(TIMERS, [lost]), Evidence()])[WORK].reason
+    assert "such as a" in account([WORK], [Observed(TIMERS, [lost]), Observed()])[WORK].reason
 
 
 def test_a_file_of_tests_that_does_not_load_may_run_whatever_no_other_does():
@@ -62,5 +62,5 @@ def test_a_source_that_nothing_builds_is_unmeasured_though_it_is_opened():
 
 def test_a_test_that_fails_after_a_long_time_may_have_timed_out():
     cases = [case("slow", 100, 5000, problems=BROKEN), case("wrong", 1, 30, problems=BROKEN)]
-    assert [name for name, _ in failed_slowly(Evidence(cases=cases))] == ["slow"]
-    assert not list(failed_slowly(Evidence(cases=[*cases, case("slow")])))
+    assert [name for name, _ in failed_slowly(Observed(cases=cases))] == ["slow"]
+    assert not list(failed_slowly(Observed(cases=[*cases, case("slow")])))

@@ -129,6 +129,15 @@ def test_an_edit_that_only_a_broken_test_runs_must_be_accepted(repo):
     assert check(settings=CLEAR).exit_status == 0
 
 
+def test_accepting_a_function_accepts_its_tests_and_no_others(repo):
+    source = "def known(): sum(range({0}))\ndef rows(): yield sum(range({0}))\n"
+    suite = "import pkg\ndef test_known(): pkg.known()\ndef test_rows(): list(pkg.rows())\n"
+    old = {"pkg/__init__.py": source.format(10**4), "test_it.py": suite}
+    settings = Settings(confidence=50, accept=("known",), rounds=9)
+    result = judged(repo, old, {"pkg/__init__.py": source.format(10**5)}, settings=settings)
+    assert blamed(result) == ["pkg/__init__.py:2 rows"]
+
+
 def test_a_file_of_tests_that_does_not_load_is_named(repo):
     files = {"pkg/__init__.py": library(), "tests/test_a.py": "import absent_helper\n"}
     files["tests/test_b.py"] = "def test_b(): pass\n"

@@ -54,7 +54,7 @@ def raw(result, round, side):
 def test_a_sleep_and_one_new_allocation_are_regressions_and_what_is_settled_drops_out(
     repo, monkeypatch
 ):
-    monkeypatch.setattr("benchproof.checking.rounds.effort._PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("benchproof.checking.rounds.effort.Effort.patience_seconds", 0)
     # The last one differs one way and the other by turns, and so stays open.
     coin = "FLIP = int(os.environ['BENCH_JSONL'].split('/')[-2][:-1]) % 2"
     old = suite(coin, waits="None", allocates="None", flips="time.sleep(0.002 * FLIP)")

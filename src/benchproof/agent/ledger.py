@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 _HERE = os.path.dirname(__file__)
 
 
-class Tally:
+class Charges:
     """One run of one case."""
 
     def __init__(self, counts_work: bool = False) -> None:
@@ -49,7 +49,7 @@ class Ledger:
         with open(os.environ[ORDERS], encoding="utf-8") as file:
             self.orders: dict[str, Any] = json.load(file)
         self.root = os.environ.get("BENCHPROOF_ROOT", os.getcwd())
-        self.current = Tally()
+        self.current = Charges()
         self.beside = {START_UP: self.current}
         """The cases that are no tests."""
         self._packages, self._thread = set(self.orders["packages"]), threading.get_ident()
@@ -61,7 +61,7 @@ class Ledger:
         self._follow_threads()
         self._follow_imports()
 
-    def switch(self, tally: Tally) -> Tally:
+    def switch(self, charges: Charges) -> Charges:
         """Charge this one from now on, and return the one that was charged so far."""
         now, old = clock.now(), self.current
         if old.profiler:
@@ -77,16 +77,16 @@ class Ledger:
             spent, own, calls = old.functions.get(one.number, (0, 0, 0))
             old.functions[one.number] = [spent + one.spent, own + one.own, calls + one.calls]
             one.spent = one.own = one.calls = 0
-        self.current = tally
-        if tally.profiler:
+        self.current = charges
+        if charges.profiler:
             with suppress(ValueError):  # the project's own profiler is running
-                tally.profiler.enable()
+                charges.profiler.enable()
         self._since = (clock.now(), touched, children)
         return old
 
     @contextmanager
-    def charging(self, tally: Tally) -> Iterator[None]:
-        before = self.switch(tally)
+    def charging(self, charges: Charges) -> Iterator[None]:
+        before = self.switch(charges)
         try:
             yield
         finally:
@@ -96,9 +96,9 @@ class Ledger:
     def importing(self, package: str, module: str) -> Iterator[None]:
         """The clock is set back afterwards, so that no timer around an import holds its time."""
         began, inner = clock.now(), totals.inner
-        tally = self.beside.setdefault(IMPORT + package, Tally(self.orders["follows"]))
-        tally.modules.append(module)
-        before = self.switch(tally)
+        charges = self.beside.setdefault(IMPORT + package, Charges(self.orders["follows"]))
+        charges.modules.append(module)
+        before = self.switch(charges)
         try:
             yield
         finally:
@@ -134,7 +134,7 @@ class Ledger:
         counts = self.orders["follows"] and sys.version_info < (3, 12)
 
         def run(thread: threading.Thread) -> None:
-            tally, profiler = self.current, Tally(counts).profiler
+            charges, profiler = self.current, Charges(counts).profiler
             clock.thread_begins()
             if profiler:
                 profiler.enable()
@@ -144,7 +144,7 @@ class Ledger:
                 clock.thread_ends()
                 if profiler:
                     profiler.disable()
-                    tally.work += _calls(profiler)
+                    charges.work += _calls(profiler)
 
         threading.Thread._bootstrap_inner = run  # type: ignore[attr-defined]
 

@@ -16,7 +16,7 @@ from time import perf_counter_ns
 from .case import Case
 from .clock import pinned
 from .harness import Harness
-from .ledger import Tally, ledger
+from .ledger import Charges, ledger
 from .policy import (
     BRIEF_TESTS,
     ENOUGH,
@@ -52,7 +52,7 @@ class Observer:
         self._files = {os.path.join(ledger.root, file) for file in self._orders["files"]}
         self.repeats: bool = self._orders["repeats"]
         self.places: dict[str, int] = {t: at for at, t in enumerate(self._orders["tests"] or ())}
-        self.tally = self._blank()
+        self.charges = self._blank()
         """That of the test which is running, or of the next one."""
         self.queries = QueryCount()
 
@@ -88,7 +88,9 @@ class Observer:
 
     def repeat(self, test: str, once: Once, recorded: Sequence[tuple[str, object]] = ()) -> None:
         if ledger.current is ledger.beside[START_UP]:
-            ledger.switch(Tally())  # what follows between the tests is mostly the other side's turn
+            ledger.switch(
+                Charges()
+            )  # what follows between the tests is mostly the other side's turn
         turns = self._harness.turns
         with self.once(test, recorded) as found:
             turns.announce(Case.named(test))
@@ -108,20 +110,20 @@ class Observer:
             for module in modules:  # in the plain run, a test that has not run here imported it
                 with ledger.importing(case[len(IMPORT) :], module), suppress(Exception):
                     import_module(module)
-        ledger.switch(Tally())
-        for case, tally in ledger.beside.items() if ran_tests else ():
-            self._report({"test": case, "runs": [tally.run()], **tally.facts()})
+        ledger.switch(Charges())
+        for case, charges in ledger.beside.items() if ran_tests else ():
+            self._report({"test": case, "runs": [charges.run()], **charges.facts()})
         if is_the_last:
             self._report({"test": FINISHED})
         self._harness.turns.close()
 
-    def _blank(self) -> Tally:
-        return Tally(counts_work=self._orders["follows"])
+    def _blank(self) -> Charges:
+        return Charges(counts_work=self._orders["follows"])
 
     def _take(self, found: dict[str, Any]) -> None:
-        tally, self.tally = self.tally, self._blank()
-        found.update({} if found["runs"] else tally.facts())
-        found["runs"].append(tally.run())
+        charges, self.charges = self.charges, self._blank()
+        found.update({} if found["runs"] else charges.facts())
+        found["runs"].append(charges.run())
 
     def _take_turns(self, test: str, once: Once, found: dict[str, Any]) -> None:
         turns, runs, state, began = self._harness.turns, found["runs"], MORE, 0
@@ -140,7 +142,7 @@ class Observer:
             state = _state(pace, len(runs) - 1, perf_counter_ns() - began)
             state = PLENTY if test in self._orders["once"] else state
         if test in self._orders["weighed"]:
-            found["memory"], self.tally = _weigh(once, test), self._blank()
+            found["memory"], self.charges = _weigh(once, test), self._blank()
 
     def _report(self, found: dict[str, Any]) -> None:
         if os.getpid() == self._pid:  # a test may fork, and return in both processes

@@ -67,12 +67,12 @@ class _Charging(_Plugin):
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_call(self) -> Iterator[None]:
-        with self._observer.queries.during(), ledger.charging(self._observer.tally):
+        with self._observer.queries.during(), ledger.charging(self._observer.charges):
             yield
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_fixture_setup(self) -> Iterator[None]:
-        with ledger.charging(self._observer.tally):
+        with ledger.charging(self._observer.charges):
             yield
 
     pytest_runtest_teardown = pytest_fixture_setup

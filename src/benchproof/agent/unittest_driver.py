@@ -8,7 +8,7 @@ import unittest
 from collections.abc import Iterator
 from functools import partial
 
-from .ledger import Tally, ledger
+from .ledger import Charges, ledger
 from .observer import Observer
 from .policy import FAILED, SKIPPED
 
@@ -30,7 +30,7 @@ class ObservingRunner(unittest.TextTestRunner):
                 vars(case)["run"] = partial(_observe, observer, name, case, copy.copy(case))
         names = sorted(cases, key=observer.places.__getitem__) if observer.repeats else cases
         self.failfast = False
-        ledger.switch(observer.tally)
+        ledger.switch(observer.charges)
         result = super().run(unittest.TestSuite(cases.pop(name) for name in list(names)))
         for holder, text in result.errors:
             if holder.id().startswith("setUp"):
@@ -50,18 +50,18 @@ def _cases(test: unittest.TestSuite | unittest.TestCase) -> Iterator[unittest.Te
 def _observe(observer: Observer, name: str, case: Any, pristine: Any, result: Any) -> None:
     def run(action: Any, result: unittest.TestResult) -> str | None:
         before = _counts(result)
-        with observer.queries.during(), ledger.charging(observer.tally):
+        with observer.queries.during(), ledger.charging(observer.charges):
             action(result)
         failed, skipped = (now > before[at] for at, now in enumerate(_counts(result)))
         return FAILED if failed else SKIPPED if skipped else None
 
-    ledger.switch(Tally())
+    ledger.switch(Charges())
     if observer.repeats:  # Django's cases begin their transaction as they are called
         observer.repeat(name, lambda: run(copy.copy(pristine), unittest.TestResult()))
     else:
         with observer.once(name) as found:
             found["problem"] = run(partial(type(case).run, case), result)
-    ledger.switch(observer.tally)
+    ledger.switch(observer.charges)
 
 
 def _counts(result: unittest.TestResult) -> tuple[int, int]:

@@ -34,16 +34,7 @@ def by_test(run_state: RunState, state: WorkloadState) -> list[Comparison]:
         for s in own
     ]
     regressed = [row for row in rows if row.gates and row.verdict == "regressed"]
-    indirect = {row for row in regressed if _may_be_due_to_another(row, state)}
-    of_functions = [row for row in regressed if tested.parts_of(row.key or "")[0]]
-    imports = [r for r in regressed if r.metric == "time" and not tested.is_a_test(r.tests[0])]
-    # Before whole tests had rows, a slower import counted as a cause too.
-    if indirect.issuperset([*of_functions, *([] if rule.test_percent else imports)]):
-        # The callers of what only runs more often are at fault, if any of them is edited.
-        callers = {row.tests for row in indirect if not _is_called_more(row)}
-        indirect = {row for row in indirect if _is_called_more(row) and row.tests in callers}
-    if rule.test_percent and not indirect.issuperset(of_functions):
-        indirect |= {row for row in regressed if _is_explained(row, of_functions, state)}
+    indirect = _only_through_another(regressed, state, rule)
     return [replace(row, gates=False) if row in indirect else row for row in rows]
 
 
@@ -125,7 +116,7 @@ def _is_of_a_first_run(series: Series) -> bool:
 
 def _is_explained(row: Comparison, of_functions: list[Comparison], state: WorkloadState) -> bool:
     """Whether a whole test has grown by what the functions that have regressed in it have."""
-    if row in of_functions or row.unit != "ns":
+    if row.unit != "ns":
         return False
     first, due = _is_of_a_first_run(state.series[row.key, row.metric]), 0.0
     for one in (one for one in of_functions if one.tests == row.tests):
@@ -145,10 +136,29 @@ def _growth(series: Series | None) -> float:
     return float(median([new - old for old, new in pairs] or [0]))
 
 
+def _only_through_another(
+    regressed: list[Comparison], state: WorkloadState, rule: InTests
+) -> set[Comparison]:
+    """Return the regressions that only inform, since another row names their cause."""
+    of_functions = [row for row in regressed if tested.parts_of(row.key or "")[0]]
+    indirect = {row for row in of_functions if _may_be_due_to_another(row, state)}
+    causes = [row for row in of_functions if row not in indirect]
+    if rule.test_percent:  # a function without a time of its own may be the only cause in its test
+        shown = {row.tests for row in causes}
+        indirect = {r for r in indirect if r.calls_percent is not None or r.tests in shown}
+    else:
+        causes += [r for r in regressed if r.metric == "time" and not tested.is_a_test(r.tests[0])]
+    if not causes:
+        # The callers of what only runs more often are at fault, if any of them is edited.
+        callers = {row.tests for row in indirect if not _is_called_more(row)}
+        indirect = {row for row in indirect if _is_called_more(row) and row.tests in callers}
+    named = {row.tests for row in of_functions if row not in indirect and rule.test_percent}
+    whole = (row for row in regressed if row.tests in named and row not in of_functions)
+    return indirect | {row for row in whole if _is_explained(row, of_functions, state)}
+
+
 def _may_be_due_to_another(row: Comparison, state: WorkloadState) -> bool:
     """Whether it has no time of its own, has grown in an edited callee, or only runs more often."""
-    if row.metric != "time" or not tested.parts_of(row.key or "")[0]:
-        return False
     own = _growth(state.series.get((row.key, tested.OWN_TIME)))
     return own < (row.candidate - row.baseline) * _MOSTLY or _is_called_more(row)
 

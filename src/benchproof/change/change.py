@@ -13,7 +13,7 @@ _LOCKS = ("*.lock", "*-lock.*", "go.sum")
 _SIDELINES = ("doc", "docs", "examples", "example")
 
 
-class Change(NamedTuple):
+class SortedDiff(NamedTuple):
     units: list[Unit]
     test_files: list[str]
     """The edited files of tests. They are no units, since both sides run one version of them."""
@@ -25,7 +25,7 @@ def change_of(
     command: str,
     known: Conventions,
     syntaxes: Syntaxes,
-) -> Change:
+) -> SortedDiff:
     tests = [file for file in changed if is_of_the_tests(file, command, known)]
     units = []
     for file in (file for file in changed if file not in tests and not _is_only_read(file)):
@@ -33,7 +33,7 @@ def change_of(
             units.append(Unit("dependency", file))
         else:
             units += units_of(file, roots, syntaxes)
-    return Change(units, tests)
+    return SortedDiff(units, tests)
 
 
 def is_of_the_tests(file: str, command: str, known: Conventions) -> bool:

@@ -4,9 +4,9 @@ import time
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from benchproof.checking.prepare.suite import Suite, Way, pair_of
+from benchproof.checking.prepare.suite import Testing, Way, pair_of
 from benchproof.evidence import suspects
-from benchproof.evidence.cases import Case, Evidence, Pair, why_not
+from benchproof.evidence.cases import Observed, Pair, SeenCase, why_not
 from benchproof.measure.crowding import rounds_at_once
 from benchproof.measure.kinds.tests import Subject
 from benchproof.measure.runner import ALONE, Played
@@ -23,24 +23,24 @@ _A_PART_OF_IT = 0.1
 
 
 @dataclass
-class Choice:
+class Shortlist:
     """The subjects so far, and the suspects that are still to come."""
 
-    suite: Suite
-    evidence: Evidence
-    subjects: dict[Subject, tuple[Case, Way]] = field(default_factory=dict)
+    suite: Testing
+    evidence: Observed
+    subjects: dict[Subject, tuple[SeenCase, Way]] = field(default_factory=dict)
     at_once: int = 1
     """So many rounds can run at the same time."""
 
     def __post_init__(self) -> None:
         self._usable = [case for case in self.evidence.cases if not case.why_not]
         self.waiting = suspects.grown(self._usable)
-        self.doubted: list[Case] = []
+        self.doubted: list[SeenCase] = []
         """The suspects that nothing but rounds of all the tests can clear."""
-        self._tried: dict[bool, dict[Case, Pair]] = {False: {}, True: {}}
+        self._tried: dict[bool, dict[SeenCase, Pair]] = {False: {}, True: {}}
         """What the tries have shown, without timers and with them."""
         self._once = {c for c in self._usable if c.has_effects or suspects.is_long(c)}
-        self._weighed: set[Case] = set()
+        self._weighed: set[SeenCase] = set()
 
     def begin(self) -> None:
         """Choose the best tests of each function, and the first of the suspects."""
@@ -62,7 +62,9 @@ class Choice:
                         self._add(case, first, timer)
                     break
 
-    def more(self, for_functions: Collection[Case] = (), others: Collection[Case] = ()) -> None:
+    def more(
+        self, for_functions: Collection[SeenCase] = (), others: Collection[SeenCase] = ()
+    ) -> None:
         """Try the next suspects. Those that no try can clear come last, since they cost most."""
         self.suite.session.tell(Progress(f"trying the likeliest tests: {self.suite.job.name}"))
         grown = self.waiting[:_SUSPECTS_A_TRY]
@@ -82,7 +84,7 @@ class Choice:
         rest = (case for case in self.waiting if case not in batch)
         self.waiting = [*worse[_SUSPECTS_AT_ONCE:], *rest]
 
-    def orders(self, way: Way, cases: Collection[Case]) -> Orders:
+    def orders(self, way: Way, cases: Collection[SeenCase]) -> Orders:
         """The tests keep their order, so that those of one file or class share its fixtures."""
         ordered = [case for case in self._usable if case in cases]
         return (
@@ -96,11 +98,13 @@ class Choice:
             )
         )
 
-    def _best(self, timer: int, seen: dict[Case, Pair], first: bool, count: int) -> list[Case]:
+    def _best(
+        self, timer: int, seen: dict[SeenCase, Pair], first: bool, count: int
+    ) -> list[SeenCase]:
         entered = {case: pair for case, pair in seen.items() if _enters(timer, pair, first)}
         return suspects.best(timer, not self.suite.timer(timer).only_marks, entered, first, count)
 
-    def _earlier(self) -> Iterator[Case]:
+    def _earlier(self) -> Iterator[SeenCase]:
         """Choose again what had rounds before a resume, and yield its cases."""
         cases = {case.label: case for case in self._usable}
         for one in self.suite.state.series.values():
@@ -116,7 +120,7 @@ class Choice:
                 self._add(case, method == tested.FIRST_RUN, timer)
                 yield case
 
-    def _try(self, timed: bool, cases: Iterable[Case], weighed: Collection[Case]) -> None:
+    def _try(self, timed: bool, cases: Iterable[SeenCase], weighed: Collection[SeenCase]) -> None:
         """If most tests fail when both sides are up, as over a port, the sides go one at a time."""
         suite, wanted = self.suite, [case for case in cases if case not in self._tried[timed]]
         for version in sorted({case.version for case in wanted}):
@@ -141,7 +145,7 @@ class Choice:
             self._note(timed, passed, played, began_ns)
 
     def _note(
-        self, timed: bool, passed: dict[Case, Pair], played: list[Played], began_ns: int
+        self, timed: bool, passed: dict[SeenCase, Pair], played: list[Played], began_ns: int
     ) -> None:
         suite, is_the_first = self.suite, not any(self._tried.values())
         self._tried[timed] |= passed
@@ -152,20 +156,20 @@ class Choice:
         most = 1 if apart else rounds_at_once(suite.job, played, began_ns, cores)
         self.at_once = most if is_the_first else min(most, self.at_once)
 
-    def _whole(self, case: Case) -> tuple[Way, Pair | None]:
+    def _whole(self, case: SeenCase) -> tuple[Way, Pair | None]:
         """Return how the case as a whole is measured, and what its try has shown."""
         timed = not suspects.feels_the_timers(case)
         return Way(case.version, timed), self._tried[timed].get(case) or self._tried[True].get(case)
 
-    def _growths(self, case: Case) -> list[bool]:
+    def _growths(self, case: SeenCase) -> list[bool]:
         found = suspects.looks_slower(case, pair) if (pair := self._whole(case)[1]) else []
         return [first for first in found if not (first and self._has_moved(case))]
 
-    def _has_moved(self, case: Case) -> bool:
+    def _has_moved(self, case: SeenCase) -> bool:
         repeated = case not in self._once or not tested.is_a_test(case.name)
         return repeated and suspects.has_moved(case, self._usable)
 
-    def _is_doubted(self, case: Case) -> bool:
+    def _is_doubted(self, case: SeenCase) -> bool:
         tried = self._whole(case)[1] is not None
         return suspects.is_doubted(case, tried) and not self._has_moved(case)
 
@@ -183,7 +187,7 @@ class Choice:
                         way,
                     )
 
-    def _add_a_suspect(self, case: Case) -> None:
+    def _add_a_suspect(self, case: SeenCase) -> None:
         """Add it with each function that has a part in its growth."""
         for first in self._growths(case) or [False]:
             self._add(case, first, None)
@@ -192,7 +196,7 @@ class Choice:
                 if pair and share >= _A_PART_OF_IT and _enters(timer, pair, first):
                     self._add(case, first, timer)
 
-    def _add(self, case: Case, first: bool, timer: int | None) -> None:
+    def _add(self, case: SeenCase, first: bool, timer: int | None) -> None:
         subject, way = (
             Subject(case.name, case.label, first or case in self._once),
             self._whole(case)[0],
@@ -209,7 +213,7 @@ class Choice:
                 return
         self.subjects.setdefault(subject, (case, way))
 
-    def _count_queries(self, batch: list[Case]) -> None:
+    def _count_queries(self, batch: list[SeenCase]) -> None:
         """A test may have filled a cache for later ones, so what differs counts as it was tried."""
         pairs = {c: c.followed for c in self._usable if not suspects.more_queries(c.followed)}
         pairs = {} if self.suite.state.counted else pairs

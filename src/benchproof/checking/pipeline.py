@@ -14,18 +14,18 @@ from benchproof.analysis import paired
 from benchproof.analysis.audit import unaudited
 from benchproof.analysis.workload_state import WorkloadState
 from benchproof.change.units import Unit
-from benchproof.checking.choose import Choice
+from benchproof.checking.choose import Shortlist
 from benchproof.checking.observe import plain_run, same_suite
 from benchproof.checking.observe.counting import counts
 from benchproof.checking.observe.lapses import lapses
 from benchproof.checking.observe.reach import Sighting, watched
 from benchproof.checking.observe.sizes import sizes
-from benchproof.checking.prepare.suite import Suite
+from benchproof.checking.prepare.suite import Testing
 from benchproof.checking.rounds.effort import Effort, IsOpen, unproved
 from benchproof.checking.rounds.of_benchmarks import OfBenchmarks
 from benchproof.checking.rounds.of_tests import OfTests
 from benchproof.evidence.account import Standing, account, failed_slowly
-from benchproof.evidence.cases import Evidence
+from benchproof.evidence.cases import Observed
 from benchproof.measure.job import Job
 from benchproof.measure.kinds.tests import Tests
 from benchproof.model.analysis import SHORT_BUDGET
@@ -51,7 +51,7 @@ def measure_in_rounds(session: Session, jobs: list[Job], is_open: IsOpen = unpro
     standings = account(list(units), list(evidence.values()))
     efforts: list[Effort] = [*benchmarks]
     for suite, own in evidence.items():
-        efforts.append(OfTests(Choice(suite, own), _found(suite, own, standings), is_open))
+        efforts.append(OfTests(Shortlist(suite, own), _found(suite, own, standings), is_open))
     if not session.run_state.family:
         session.record(Family(comparisons=sum(one.state.gating for one in benchmarks)))
     efforts = [effort for effort in efforts if effort.judge()]
@@ -80,12 +80,12 @@ def _observe_benchmarks(
 
 def _observe_tests(
     session: Session, jobs: list[Job], sightings: list[Sighting], beside_benchmarks: bool
-) -> dict[Suite, Evidence]:
+) -> dict[Testing, Observed]:
     def is_measured(unit: Unit) -> bool:
         return unit.kind == "function" and any(one.runs(unit.file, unit.name) for one in sightings)
 
     sound = (job for job in jobs if not session.run_state.workloads[job.name].failures)
-    suites, found = [Suite(session, job, is_measured) for job in sound], {}
+    suites, found = [Testing(session, job, is_measured) for job in sound], {}
     endings = [ending for suite in suites for ending in suite.test_runner.endings]
     for suite in suites:
         with session.recording_failures():
@@ -93,7 +93,7 @@ def _observe_tests(
     return found
 
 
-def _found(suite: Suite, evidence: Evidence, standings: Mapping[Unit, Standing]) -> Tested:
+def _found(suite: Testing, evidence: Observed, standings: Mapping[Unit, Standing]) -> Tested:
     """A test that ran in several versions counts once, as usable if any of them is."""
     tests = {
         c.name: c for c in sorted(evidence.cases, key=lambda c: not c.why_not) if is_a_test(c.name)

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, get_args
 
 from benchproof.change.change import is_on_the_sidelines
 from benchproof.change.units import Unit
-from benchproof.evidence.cases import SKIPPED, Evidence
+from benchproof.evidence.cases import SKIPPED, Observed
 from benchproof.model.tested import BROKEN_BY_THE_CHANGE, is_a_test
 
 State = Literal["measured", "unmeasured", "not run", "no effect"]
@@ -21,7 +21,7 @@ class Standing(NamedTuple):
     """Why it is unmeasured, and the remedy."""
 
 
-def account(units: Sequence[Unit], evidence: Sequence[Evidence]) -> dict[Unit, Standing]:
+def account(units: Sequence[Unit], evidence: Sequence[Observed]) -> dict[Unit, Standing]:
     order = get_args(State)
     return {
         unit: min((_standing(unit, one) for one in evidence), key=lambda s: order.index(s.state))
@@ -29,7 +29,7 @@ def account(units: Sequence[Unit], evidence: Sequence[Evidence]) -> dict[Unit, S
     }
 
 
-def failed_slowly(evidence: Evidence) -> Iterator[tuple[str, str]]:
+def failed_slowly(evidence: Observed) -> Iterator[tuple[str, str]]:
     """Yield each test that a slowdown may have broken, with the reason why it is unmeasured."""
     mended = {case.name for case in evidence.cases if not case.why_not}
     for case in evidence.cases:
@@ -42,7 +42,7 @@ def failed_slowly(evidence: Evidence) -> Iterator[tuple[str, str]]:
             )
 
 
-def _standing(unit: Unit, evidence: Evidence) -> Standing:
+def _standing(unit: Unit, evidence: Observed) -> Standing:
     if unit.file in evidence.unbuilt:
         return Standing("unmeasured", "it is not built. Give the command for that as --setup")
     cases = evidence.running(unit)

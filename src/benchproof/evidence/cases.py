@@ -14,7 +14,7 @@ SKIPPED, EDITED = "are skipped", "were edited"
 
 
 @dataclass(frozen=True, eq=False)
-class Case:
+class SeenCase:
     label: str
     name: str
     """What its runner calls it. Two versions of a test share that, and differ in their labels."""
@@ -46,12 +46,12 @@ class Case:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Observed:
     """All that the plain runs of one workload have shown."""
 
     timers: Mapping[str, int] = field(default_factory=dict)
     """The numbers of the timers, by the keys of their functions."""
-    cases: Sequence[Case] = ()
+    cases: Sequence[SeenCase] = ()
     opened: Collection[str] | None = ()
     """The edited files that were opened or built. None if that is not known."""
     unloaded: Mapping[str, str] = field(default_factory=dict)
@@ -59,7 +59,7 @@ class Evidence:
     unbuilt: Collection[str] = ()
     """The edited sources that must be built, and that nothing builds."""
 
-    def running(self, unit: Unit) -> list[Case]:
+    def running(self, unit: Unit) -> list[SeenCase]:
         timer = self.timers.get(unit.key)
         return [case for case in self.cases if timer in case.timers]
 

@@ -8,13 +8,13 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from statistics import median
 from typing import NamedTuple
 
-from benchproof.evidence.cases import Case, Pair
-from benchproof.model.tested import Observation, Run, is_a_test
+from benchproof.evidence.cases import Pair, SeenCase
+from benchproof.model.tested import Observation, OneRun, is_a_test
 
 Figures = tuple[float, float]
 
 
-class Growth(NamedTuple):
+class Rise(NamedTuple):
     """A figure has grown if it has done so by both of these."""
 
     times: float
@@ -26,12 +26,12 @@ class Growth(NamedTuple):
 
 
 # One run is noisy, so these let much through. A try then costs a few milliseconds.
-_TIME, _CLEAR, _IMPORT = Growth(1.4, 250e3), Growth(1.3, 700e3), Growth(1.15, 15e6)
-_WORK, _SOME_WORK, _TOUCHED = Growth(1.4, 50), Growth(1.1, 20), Growth(1.5, 1 << 20)
+_TIME, _CLEAR, _IMPORT = Rise(1.4, 250e3), Rise(1.3, 700e3), Rise(1.15, 15e6)
+_WORK, _SOME_WORK, _TOUCHED = Rise(1.4, 50), Rise(1.1, 20), Rise(1.5, 1 << 20)
 # These are for a try, and lie below the thresholds of the verdict.
-_LATER, _FIRST = Growth(1.15, 10e3), Growth(1.3, 700e3)
-_WEIGHTS = {"peak_memory": Growth(1.15, 48 << 10), "kept_memory": Growth(1.15, 1 << 10)}
-_BEYOND_DOUBT = Growth(1.7, 1e6)
+_LATER, _FIRST = Rise(1.15, 10e3), Rise(1.3, 700e3)
+_WEIGHTS = {"peak_memory": Rise(1.15, 48 << 10), "kept_memory": Rise(1.15, 1 << 10)}
+_BEYOND_DOUBT = Rise(1.7, 1e6)
 _PASSES, _NEIGHBOURS = ("plain", "followed"), 8
 _LONG_NS = 100e6
 _MOSTLY = 0.7
@@ -40,7 +40,7 @@ _MOSTLY = 0.7
 def times(pair: Pair, first: bool = True, timer: int | None = None) -> Figures:
     """Return both sides' times, of the whole case less the timers' cost, or of one function."""
 
-    def of(run: Run) -> float:
+    def of(run: OneRun) -> float:
         if timer is None:
             return max(run.time - run.timers_ns, 1)
         return run.functions[timer].time if timer in run.functions else 0
@@ -49,7 +49,7 @@ def times(pair: Pair, first: bool = True, timer: int | None = None) -> Figures:
     return old, new
 
 
-def grown(cases: Sequence[Case]) -> list[Case]:
+def grown(cases: Sequence[SeenCase]) -> list[SeenCase]:
     """Return the cases that may have regressed, the likeliest first. They come as they ran."""
     plain, followed = (_beside_neighbours([times(getattr(c, p)) for c in cases]) for p in _PASSES)
     found = (
@@ -63,21 +63,23 @@ def grown(cases: Sequence[Case]) -> list[Case]:
     return sorted(found, key=_suspicion, reverse=True)
 
 
-def likeliest(cases: Iterable[Case], count: int, by_time: bool) -> list[Case]:
+def likeliest(cases: Iterable[SeenCase], count: int, by_time: bool) -> list[SeenCase]:
     """Return those that have grown most, if only a little. Only work shows that for sure."""
     tests = (case for case in cases if is_a_test(case.name) and not case.has_effects)
     chosen = (case for case in tests if by_time or _SOME_WORK.holds(_work(case.followed)))
     return sorted(chosen, key=_suspicion, reverse=True)[:count]
 
 
-def best(timer: int, own_time: bool, seen: dict[Case, Pair], first: bool, count: int) -> list[Case]:
+def best(
+    timer: int, own_time: bool, seen: dict[SeenCase, Pair], first: bool, count: int
+) -> list[SeenCase]:
     """Take in turn where a function has grown most, by three measures, and where it is most."""
     whole = {case: times(pair, first) for case, pair in seen.items()}
     own = {c: times(p, first, timer) for c, p in seen.items()} if own_time else whole
     # A long test, or one with effects, is dear. It is worth that only if it shows something.
     cheap = [c for c in seen if not (c.has_effects or is_long(c)) or _LATER.holds(own[c])]
     cheap = cheap or sorted((c for c in seen if not c.has_effects), key=whole.__getitem__)[:1]
-    scores: list[Callable[[Case], float]] = [
+    scores: list[Callable[[SeenCase], float]] = [
         lambda case: (own[case][1] - own[case][0]) / whole[case][0],
         lambda case: min(own[case]) / max(whole[case]),
         lambda case: _ratio(own[case], 5e3),
@@ -87,17 +89,16 @@ def best(timer: int, own_time: bool, seen: dict[Case, Pair], first: bool, count:
     return list(dict.fromkeys(case for row in zip(*orders, strict=True) for case in row))[:count]
 
 
-def is_long(case: Case) -> bool:
-    old, new = times(case.plain)
-    return old > _LONG_NS or new > 10 * _LONG_NS
+def is_long(case: SeenCase) -> bool:
+    return max(times(case.plain)) > _LONG_NS
 
 
-def feels_the_timers(case: Case) -> bool:
+def feels_the_timers(case: SeenCase) -> bool:
     cost = max((run.timers_ns for one in case.followed for run in one.runs), default=0)
     return case.disturbed or cost > min(times(case.plain)) / 10
 
 
-def needs_weighing(case: Case) -> bool:
+def needs_weighing(case: SeenCase) -> bool:
     old, new = (one.touched for one in case.plain)
     return _TOUCHED.holds((old, new))
 
@@ -107,13 +108,13 @@ def more_queries(pair: Pair) -> float:
     return new - old
 
 
-def looks_slower(case: Case, tried: Pair) -> list[bool]:
+def looks_slower(case: SeenCase, tried: Pair) -> list[bool]:
     """Say in which runs a try shows a growth: True for the first, and False for the later ones."""
     first, later = times(tried), times(tried, first=False)
     if not is_a_test(case.name):
         return [True] * _IMPORT.holds(first)
     if not all(one.runs[1:] for one in tried):
-        return [True] * Growth(_LATER.times, _FIRST.more).holds(first)
+        return [True] * Rise(_LATER.times, _FIRST.more).holds(first)
     # A first run is noisy, so a plain run must have shown that growth too.
     of_its_own = first[1] - first[0] > 2 * (later[1] - later[0]) or not _LATER.holds(later)
     seen_before = any(_TIME.holds(times(pair)) for pair in (case.plain, case.followed))
@@ -132,14 +133,14 @@ def is_slower(plain: Pair) -> bool:
     return _TIME.holds(times(plain))
 
 
-def is_doubted(case: Case, tried: bool) -> bool:
+def is_doubted(case: SeenCase, tried: bool) -> bool:
     """Whether both plain runs say so clearly that it has grown, that no try can clear it."""
     (old, new), growth = times(case.followed), _BEYOND_DOUBT if tried else _TIME
-    agrees = case.disturbed or Growth(_LATER.times, growth.more).holds((old, new))
+    agrees = case.disturbed or Rise(_LATER.times, growth.more).holds((old, new))
     return is_a_test(case.name) and agrees and growth.holds(times(case.plain))
 
 
-def has_moved(case: Case, cases: Iterable[Case]) -> bool:
+def has_moved(case: SeenCase, cases: Iterable[SeenCase]) -> bool:
     """Whether another case has lost the work that it has gained, as when a cache fills later."""
     gained = case.followed[1].work - case.followed[0].work
     lost = (other.followed[0].work - other.followed[1].work for other in cases)
@@ -151,14 +152,14 @@ def shares(pair: Pair, first: bool) -> dict[int, float]:
     old, new = times(pair, first)
     runs = [one.chosen_runs(first) for one in pair]
 
-    def own(timer: int, runs: Sequence[Run]) -> float:
+    def own(timer: int, runs: Sequence[OneRun]) -> float:
         return median([r.functions[timer].own if timer in r.functions else 0 for r in runs] or [0])
 
     timers = {timer for side in runs for run in side for timer in run.functions}
     return {t: (own(t, runs[1]) - own(t, runs[0])) / (new - old) for t in timers if new > old}
 
 
-def is_due_to(case: Case, timers: Collection[int]) -> bool:
+def is_due_to(case: SeenCase, timers: Collection[int]) -> bool:
     return sum(share for t, share in shares(case.followed, True).items() if t in timers) >= _MOSTLY
 
 
@@ -170,7 +171,7 @@ def _beside_neighbours(figures: list[Figures]) -> Iterator[Figures]:
         yield old, new / max(median(around), 1) if len(around) > _NEIGHBOURS else new
 
 
-def _has_grown_otherwise(case: Case) -> bool:
+def _has_grown_otherwise(case: SeenCase) -> bool:
     """Whether it has done so in both runs, like its neighbours or not, or in more than its time."""
     plain, followed = times(case.plain), times(case.plain if case.disturbed else case.followed)
     if not is_a_test(case.name):  # the very first import also compiles
@@ -181,7 +182,7 @@ def _has_grown_otherwise(case: Case) -> bool:
     return slower or busier or needs_weighing(case) or more_queries(case.followed) > 0
 
 
-def _suspicion(case: Case) -> float:
+def _suspicion(case: SeenCase) -> float:
     by_time = min(_ratio(times(pair), 50e3) for pair in (case.plain, case.followed))
     return by_time + 2 * _ratio(_work(case.followed), 100) + more_queries(case.followed)
 

@@ -60,7 +60,7 @@ class Spent(NamedTuple):
     calls: int
 
 
-class Run(Struct, kw_only=True):
+class OneRun(Struct, kw_only=True):
     time: float
     functions: dict[int, Spent] = {}
     """Those that it has entered, by the numbers of their timers."""
@@ -74,7 +74,7 @@ class Observation(Struct, kw_only=True):
     test: str
     problem: str | None = None
     error: str = ""
-    runs: list[Run] = []
+    runs: list[OneRun] = []
     """The first one meets cold caches, and sets up the fixtures that tests share."""
     work: int = 0
     """A count that load cannot disturb: of calls, or in Go of allocations."""
@@ -89,7 +89,7 @@ class Observation(Struct, kw_only=True):
     figures: dict[str, float] = {}
     """The numbers that it has recorded."""
 
-    def chosen_runs(self, first: bool) -> list[Run]:
+    def chosen_runs(self, first: bool) -> list[OneRun]:
         return self.runs[:1] if first else self.runs[1:] or self.runs
 
 

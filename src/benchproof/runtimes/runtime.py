@@ -167,7 +167,7 @@ class Harnesses(NamedTuple):
     """Gives the job with one of its benchmarks, where its kind cannot select that by itself."""
 
 
-class Recorder(NamedTuple):
+class Recording(NamedTuple):
     """How it is known that both sides run the same code."""
 
     watch: Callable[[Job, Program, Path], dict[str, str]] = lambda _job, _program, _folder: {}
@@ -208,7 +208,7 @@ class Runtime:
     environment: Environment = field(default_factory=Environment)
     test_runners: Sequence[TestRunner] = ()
     harnesses: Harnesses = field(default_factory=Harnesses)
-    recorder: Recorder = field(default_factory=Recorder)
+    recorder: Recording = field(default_factory=Recording)
     linker: Linker = field(default_factory=Linker)
     counts: Counts = field(default_factory=Counts)
     has_profiler: bool = False

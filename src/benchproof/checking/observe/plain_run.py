@@ -18,11 +18,11 @@ from benchproof.checking.prepare.suite import (
     CANDIDATES,
     EACH_ITS_OWN,
     Seen,
-    Suite,
+    Testing,
     Way,
     pair_of,
 )
-from benchproof.evidence.cases import SKIPPED, Case, Evidence
+from benchproof.evidence.cases import SKIPPED, Observed, SeenCase
 from benchproof.instruments.outline import TOP, last_name
 from benchproof.measure.dispatcher import Failed
 from benchproof.measure.provenance.own_code import OwnCodeGuard
@@ -37,12 +37,12 @@ _MOST_RETRIED = 20
 _SAME_WORK = 0.05
 
 
-def observe(suite: Suite, others_run: Sequence[str] | None) -> Evidence:
+def observe(suite: Testing, others_run: Sequence[str] | None) -> Observed:
     """Raises `Failed`. `others_run` has the endings of the sources that other tests run. It is None
     beside benchmarks, which are there for whatever must be built.
     """
     if not suite.units:
-        return Evidence()
+        return Observed()
     job, passes = suite.job, _Passes(suite)
     with passes.guard.openings.counting(), refusals(job):
         passes.run()
@@ -61,7 +61,7 @@ def observe(suite: Suite, others_run: Sequence[str] | None) -> Evidence:
         f for f in compiled if not f.endswith((*suite.test_runner.endings, *(others_run or ())))
     }
     opened = None if built else openings.differing
-    return Evidence(
+    return Observed(
         timers={unit.key: number for number, unit in enumerate(suite.timed)},
         cases=passes.cases,
         opened=None if opened is None else files & opened,
@@ -73,9 +73,9 @@ def observe(suite: Suite, others_run: Sequence[str] | None) -> Evidence:
 
 
 class _Passes:
-    def __init__(self, suite: Suite) -> None:
+    def __init__(self, suite: Testing) -> None:
         self._suite, self.guard = suite, OwnCodeGuard(suite.job)
-        self.cases: list[Case] = []
+        self.cases: list[SeenCase] = []
         self.unloaded: dict[str, str] = {}
         self.failures: tuple[Failure, ...] = ()
 
@@ -142,7 +142,7 @@ class _Passes:
             suite.style = style
         return suite.style is ALONE
 
-    def _new_cases(self, version: int, plain: Seen, followed: Seen) -> Iterator[Case]:
+    def _new_cases(self, version: int, plain: Seen, followed: Seen) -> Iterator[SeenCase]:
         """Yield those that no earlier version has run in the same way."""
         earlier = {case.name: case for case in self.cases if not case.why_not}
         edited = self._edited_tests() if version == EACH_ITS_OWN else set()
@@ -152,7 +152,7 @@ class _Passes:
             is_edited = not edited.isdisjoint([*re.findall(r"\w+", name), name.partition(" > ")[0]])
             label = self._suite.session.secrets.text(name) + AS_EDITED * (name in earlier)
             pair = pair_of(followed, name)
-            case = Case(label, name, version, pair_of(plain, name), pair, is_edited)
+            case = SeenCase(label, name, version, pair_of(plain, name), pair, is_edited)
             if known := earlier.get(name):
                 old, new = known.followed[0].work, pair[0].work
                 if case.why_not or abs(new - old) <= old * _SAME_WORK:

@@ -13,7 +13,7 @@ from benchproof.agent.policy import FRESH_LAYOUT, IN_MEMORY, ORDERS, QUERIES
 from benchproof.change.change import change_of, is_of_the_tests
 from benchproof.change.units import Unit
 from benchproof.change.users import users
-from benchproof.evidence.cases import Case
+from benchproof.evidence.cases import SeenCase
 from benchproof.instruments.timers import in_place
 from benchproof.measure.command import display
 from benchproof.measure.job import Job
@@ -42,7 +42,7 @@ class Way(NamedTuple):
     """All the tests run, once each and in their order."""
 
 
-class Suite:
+class Testing:
     def __init__(self, session: Session, job: Job, is_measured: Callable[[Unit], bool]) -> None:
         """The units that the benchmarks measure are left to them."""
         shown, known = job.programs["candidate"].shown, job.conventions
@@ -78,7 +78,7 @@ class Suite:
         self,
         way: Way,
         orders: Orders,
-        cases: Collection[Case] = (),
+        cases: Collection[SeenCase] = (),
         part: tuple[int, int] | None = None,
         at_once: int = 1,
         **options: Any,

@@ -7,17 +7,17 @@ from msgspec.structs import replace
 
 from benchproof.analysis import functions
 from benchproof.analysis.acceptance import accepting
-from benchproof.checking.choose import Choice
+from benchproof.checking.choose import Shortlist
 from benchproof.checking.crosscheck.layouts import may_be_luck
 from benchproof.checking.rounds.effort import Effort, IsOpen
 from benchproof.evidence import suspects
-from benchproof.evidence.cases import Case
+from benchproof.evidence.cases import SeenCase
 from benchproof.measure.dispatcher import Failed
 from benchproof.measure.kinds.tests import Subject
 from benchproof.measure.runner import TOGETHER
-from benchproof.model import journal, tested
+from benchproof.model import tested
 from benchproof.model.analysis import Comparison
-from benchproof.model.journal import Relayout, Tested
+from benchproof.model.journal import Choice, Relayout, Tested
 from benchproof.model.manifest import name_matches
 
 _MOST_BATCHES, _MOST_MISSES = 5, 3
@@ -28,7 +28,7 @@ class OfTests(Effort):
     # Their thresholds are coarse, so what a few more rounds do not settle is too noisy.
     patience_seconds, patience_after_a_regression = 5, 0
 
-    def __init__(self, choice: Choice, found: Tested, is_open: IsOpen) -> None:
+    def __init__(self, choice: Shortlist, found: Tested, is_open: IsOpen) -> None:
         super().__init__(choice.suite.session, choice.suite.state, is_open)
         self._choice, self._suite, self._found = choice, choice.suite, found
         self._due: list[Subject] = []
@@ -87,10 +87,12 @@ class OfTests(Effort):
             worse = (r for r in self.waiting if (r.percent_change or 0) >= r.threshold_percent)
             self.waiting = [row for row in worse if _sort(row) not in failed]
         keys = {named[row] for row in self.waiting}
+        beside_times = {row.tests[0] for row in self.waiting if row.unit != "ns"}
 
         def is_due(subject: Subject) -> bool:
             rounds, key = self._rounds(subject), tested.series_key(subject.function, subject.case)
-            return rounds < fixed if fixed else key in keys or not rounds
+            is_open = key in keys or subject.case in beside_times
+            return rounds < fixed if fixed else is_open or not rounds
 
         alive = (s for s in self._choice.subjects if self._misses[s] < _MOST_MISSES)
         self._due = list(filter(is_due, alive))
@@ -113,7 +115,7 @@ class OfTests(Effort):
         keys = (row.key or "" for row in self.rows if accepting(row, patterns).accepted)
         timers = {choice.evidence.timers.get(key, -1) for key in keys}
 
-        def is_settled(case: Case) -> bool:
+        def is_settled(case: SeenCase) -> bool:
             names = (case.label, case.name, self._found.workload)
             accepted = any(name_matches(name, pattern) for name in names for pattern in patterns)
             return accepted or case.label in proved or suspects.is_due_to(case, timers)
@@ -136,7 +138,7 @@ class OfTests(Effort):
         self.session.record(replace(self._found, grown=grown))
         if choice.subjects and not self._has_a_design:
             reason, self._has_a_design = _IN_TURNS if style is TOGETHER else _APART, True
-            self.session.record(journal.Choice(workload=name, design=style.name, reason=reason))
+            self.session.record(Choice(workload=name, design=style.name, reason=reason))
 
     def _rounds(self, subject: Subject) -> int:
         key = self.session.secrets.text(tested.series_key(subject.function, subject.case))

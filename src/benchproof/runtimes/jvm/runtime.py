@@ -11,7 +11,7 @@ from benchproof.measure.command import rough_words
 from benchproof.measure.conventions import Conventions
 from benchproof.measure.program import Program
 from benchproof.runtimes.jvm import classes, jmh
-from benchproof.runtimes.runtime import Counts, Environment, Harnesses, Recorder, Runtime
+from benchproof.runtimes.runtime import Counts, Environment, Harnesses, Recording, Runtime
 from benchproof.runtimes.tree import Suggestion, Tree
 
 
@@ -46,7 +46,7 @@ RUNTIME = Runtime(
     programs="javac|mvnw?|gradlew?",
     environment=Environment(carried=("gradle.properties", "local.properties"), equip=_equip),
     harnesses=Harnesses(discover=_discover, format_when_built=jmh.format_of, in_turns=jmh.in_turns),
-    recorder=Recorder(watch=classes.watch, alike=classes.alike),
+    recorder=Recording(watch=classes.watch, alike=classes.alike),
     counts=Counts(own_heap=True),
     syntaxes=by_grammar("java.language", ".java"),
     has_profiler=True,

@@ -8,7 +8,7 @@ from benchproof.compiled import harnesses
 from benchproof.instruments.outline import by_grammar
 from benchproof.measure.conventions import BuildTool, Conventions
 from benchproof.runtimes.native import layouts, same_code, symbols
-from benchproof.runtimes.runtime import Counts, Environment, Harnesses, Linker, Recorder, Runtime
+from benchproof.runtimes.runtime import Counts, Environment, Harnesses, Linker, Recording, Runtime
 from benchproof.runtimes.tree import Suggestion, Tree
 
 _CMAKE = "cmake -B build -DCMAKE_BUILD_TYPE=Release && cmake --build build"
@@ -52,7 +52,7 @@ RUNTIME = Runtime(
         alone=harnesses.alone,
     ),
     has_profiler=True,
-    recorder=Recorder(alike=same_code.alike, executed=same_code.executed),
+    recorder=Recording(alike=same_code.alike, executed=same_code.executed),
     linker=Linker(relink=layouts.relink, link_again=layouts.link_again),
     counts=Counts(pieces=symbols.pieces),
     syntaxes=by_grammar("cpp.language", _SOURCES, native=True, keeps_its_file=False),

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from benchproof.measure.conventions import Conventions
 from benchproof.runtimes.node import bundles, harnesses, installers, tests
-from benchproof.runtimes.runtime import Counts, Environment, Harnesses, Recorder, Runtime
+from benchproof.runtimes.runtime import Counts, Environment, Harnesses, Recording, Runtime
 from benchproof.runtimes.tree import Suggestion, Tree
 
 
@@ -42,7 +42,7 @@ RUNTIME = Runtime(
         dependencies=installers.DEPENDENCIES,
     ),
     harnesses=Harnesses(discover=_discover, drive=harnesses.driven),
-    recorder=Recorder(watch=harnesses.watch),
+    recorder=Recording(watch=harnesses.watch),
     counts=Counts(pieces=bundles.pieces, own_heap=True),
     test_runners=(tests.VITEST,),
     syntaxes=tests.SYNTAXES,
