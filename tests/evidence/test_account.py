@@ -1,5 +1,7 @@
+from dataclasses import replace
+
 import pytest
-from observed import case
+from observed import case, seen
 
 from benchproof.change.units import Unit
 from benchproof.evidence.account import account, failed_slowly
@@ -25,11 +27,31 @@ def state(unit, *cases, **more):
         (BROKEN, "unmeasured"),
         (("failed", None), "unmeasured"),
         (("failed", "failed"), "unmeasured"),
+        ((None, "skipped"), "unmeasured"),
         (("skipped", "skipped"), "not run"),
     ],
 )
 def test_a_function_has_the_state_of_the_tests_that_enter_it(problems, expected):
     assert state(WORK, case("other"), case("its", timer=0, problems=problems)) == expected
+
+
+def test_a_failing_test_of_which_the_timers_told_nothing_may_run_it():
+    fails = case("a", problems=BROKEN)
+    assert state(WORK, fails) == "not run"
+    assert state(WORK, replace(fails, followed=(seen(), seen()))) == "unmeasured"
+
+
+def test_a_new_function_needs_a_figure_only_if_it_replaces_one_that_said_something_else():
+    def states(*texts):
+        sides = zip(("baseline", "candidate"), texts, strict=True)
+        units = [Unit("function", "m.py", side, 1, side, text=text) for side, text in sides if text]
+        cases = [case(unit.name, timer=at, problems=BROKEN) for at, unit in enumerate(units)]
+        timers = {unit.key: at for at, unit in enumerate(units)}
+        return [one.state for one in account(units, [Observed(timers, cases)]).values()]
+
+    assert states(b"fast", b"slow") == ["no effect", "unmeasured"]
+    assert states(b"same", b"same") == ["no effect", "no effect"]
+    assert states(b"gone", None) == states(None, b"new") == ["no effect"]
 
 
 def test_one_usable_test_is_enough_in_any_workload():

@@ -138,6 +138,13 @@ def test_accepting_a_function_accepts_its_tests_and_no_others(repo):
     assert blamed(result) == ["pkg/__init__.py:2 rows"]
 
 
+def test_a_function_that_calls_itself_is_named_and_has_no_timer_in_its_figure(repo):
+    source = "def fib(n): return n if n < %d else fib(n - 1) + fib(n - 2)\n"
+    old = {"m.py": source % 17, "test_it.py": "import m\ndef test_it(): m.fib(20)\n"}
+    result = judged(repo, old, {"m.py": source % 2})
+    assert blamed(result) == ["m.py:1 fib"] and "the whole test's time" in screen(result)
+
+
 def test_a_file_of_tests_that_does_not_load_is_named(repo):
     files = {"pkg/__init__.py": library(), "tests/test_a.py": "import absent_helper\n"}
     files["tests/test_b.py"] = "def test_b(): pass\n"

@@ -101,8 +101,10 @@ class Observer:
     def unloaded(self, name: str, error: str) -> None:
         lines = [line for line in error.splitlines() if line.strip()] or [""]
         named = [line for line in lines if "Error" in line.partition(":")[0]] or lines
-        last = named[-1].replace(ledger.root + os.sep, "")
-        self._report({"test": name, "problem": UNLOADED, "error": last[last[:2] == "E " :].strip()})
+        places = [line for line in lines if "File " in line and "SyntaxError" in named[-1]]
+        told = (line[line[:2] == "E " :].strip() for line in (named[-1], *places[-1:]))
+        error = "; ".join(told).replace(ledger.root + os.sep, "")
+        self._report({"test": name, "problem": UNLOADED, "error": error})
 
     def finish(self, ran_tests: bool, is_the_last: bool) -> None:
         """A process that only hands out tests to workers reports nothing of its own."""

@@ -10,8 +10,6 @@ from _thread import get_native_id
 
 # A process that loses its CPU is away for longer than this, so only such gaps are looked into.
 _GAP_NS = 200_000
-# A child's own waits for a CPU are lost with it. So many times its work is put down to them.
-_CHILDRENS_WAIT = 4
 
 
 class ProcessClock:
@@ -57,7 +55,8 @@ class ProcessClock:
         self._busy, began, gap = True, self._thread_cpu(), wall - self._last
         totals, passed = self._totals(), wall - self._settled
         cpu, children, queue = (totals[at] - self._before[at] for at in range(3))
-        own = max(cpu + children, passed - queue - _CHILDRENS_WAIT * children)
+        # A child's waits for a CPU are lost with it. They are taken to be as long as its work.
+        own = max(cpu + children, passed - queue - children)
         cost = self._thread_cpu() - began
         self.lost += min(max(passed - own, 0), gap) + cost
         self._before, self._settled, self._busy = totals, wall, False

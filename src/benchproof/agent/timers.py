@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 _NAME = "_benchproof_timers"
+_READING = 2
+"""Reading the clock costs as much as so many further entries."""
 
 
 class _Totals:
@@ -49,6 +51,7 @@ class Stopwatch:
         self.depth += 1
         totals.entries += 1
         if self.depth == 1:
+            totals.entries += _READING
             totals.entered.add(self)
             totals.depth += 1
             self.before, totals.inner = totals.inner, 0
@@ -67,14 +70,14 @@ class Stopwatch:
 
 
 def cost_ns() -> int:
-    """Return what one use of a timer adds to the code around it."""
+    """Return what one entry into a timer adds to the code around it."""
     timer, times = Stopwatch(-1), []
     for _ in range(9):
         began = clock.now()
         for _ in range(20):
             with timer:
                 pass
-        times.append((clock.now() - began) // 20)
+        times.append((clock.now() - began) // (20 * (1 + _READING)))
     totals.entered.discard(timer)
     totals.entries = totals.edited = 0
     return sorted(times)[4]

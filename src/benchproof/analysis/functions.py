@@ -19,6 +19,7 @@ from benchproof.stats.paired import InTests
 
 _TESTS_NOISE = 0.03
 _MOSTLY, _NEARLY_ALL = 0.5, 0.8
+_OF_A_FIRST_RUN = 0.1  # the same work takes longer there
 _JUDGED = ("time", tested.FIRST_RUN, *tested.MEMORY)
 
 
@@ -121,10 +122,13 @@ def _is_explained(row: Comparison, of_functions: list[Comparison], state: Worklo
     first, due = _is_of_a_first_run(state.series[row.key, row.metric]), 0.0
     for one in (one for one in of_functions if one.tests == row.tests):
         own = state.series.get((one.key, tested.OWN_TIME))
-        if first or not _is_of_a_first_run(state.series[one.key, one.metric]):
-            due += _growth(own) if own else one.candidate - one.baseline
+        grown = _growth(own) if own else one.candidate - one.baseline
+        # A cost that comes only once explains no later run, unless those have grown as much.
+        is_alike = first or not _is_of_a_first_run(state.series[one.key, one.metric])
+        due += grown if is_alike or grown * _MOSTLY <= row.candidate - row.baseline else 0
     slack = row.baseline * row.threshold_percent / 200
-    return due > 0 and due + slack >= (row.candidate - row.baseline) * _NEARLY_ALL
+    share = _OF_A_FIRST_RUN if row.metric == tested.FIRST_RUN else _NEARLY_ALL
+    return due > 0 and due + slack >= (row.candidate - row.baseline) * share
 
 
 def _first(series: Series | None) -> float:

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from benchproof.instruments.outline import TOP, Function, Syntax, Syntaxes, source_of
+from benchproof.instruments.outline import TOP, Function, Syntax, Syntaxes, last_name, source_of
+from benchproof.model.manifest import Side
 
 Kind = Literal[
     "function", "class", "value", "statement", "file", "unreadable", "dependency", "setting"
@@ -16,9 +17,11 @@ class Unit(NamedTuple):
     file: str
     name: str = ""
     line: int = 0
-    on_both_sides: bool = True
+    only_on: Side | None = None
     pauses: bool = False
     """It is a function that yields or awaits, and so has no time of its own."""
+    text: bytes = b""
+    """What a function of one side alone says, but for its name."""
 
     @property
     def key(self) -> str:
@@ -72,7 +75,11 @@ def _functions(file: str, old: bytes, new: bytes, syntax: Syntax) -> Iterator[Un
         before, after = (side.get(name, []) for side in sides)
         if [one.tokens for one in before] != [one.tokens for one in after]:
             pauses = name != TOP and any(one.pauses for one in (*before, *after))
-            yield Unit("function", file, name, first.first, bool(before and after), pauses)
+            unit = Unit("function", file, name, first.first, pauses=pauses)
+            if not (before and after):
+                text = b" ".join(first.tokens).replace(last_name(name).encode(), b"")
+                unit = unit._replace(only_on="baseline" if before else "candidate", text=text)
+            yield unit
 
 
 def _values(file: str, old: bytes, new: bytes, syntax: Syntax) -> Iterator[Unit]:

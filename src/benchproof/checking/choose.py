@@ -46,7 +46,7 @@ class Shortlist:
         """Choose the best tests of each function, and the first of the suspects."""
         suite, usable = self.suite, self._usable
         tests = {c: c.followed for c in usable if tested.is_a_test(c.name) and not c.disturbed}
-        timers = {t for c in tests for t in c.timers if suite.timed[t].on_both_sides}
+        timers = {t for c in tests for t in c.timers if not suite.timed[t].only_on}
         count = min(max(_MOST_TRIED // (len(timers) or 1), _TIMED), _TRIED)
         shown = {timer: self._best(timer, tests, True, count) for timer in sorted(timers)}
         unplaced = any(unit.kind != "function" for unit in suite.units)
@@ -86,16 +86,14 @@ class Shortlist:
 
     def orders(self, way: Way, cases: Collection[SeenCase]) -> Orders:
         """The tests keep their order, so that those of one file or class share its fixtures."""
+        if way.in_company:
+            return Orders()
         ordered = [case for case in self._usable if case in cases]
-        return (
-            Orders()
-            if way.in_company
-            else Orders(
-                tests=[case.name for case in ordered],
-                repeats=True,
-                once=[case.name for case in ordered if case in self._once],
-                weighed=[case.name for case in ordered if case in self._weighed],
-            )
+        return Orders(
+            tests=[case.name for case in ordered],
+            repeats=True,
+            once=[case.name for case in ordered if case in self._once],
+            weighed=[case.name for case in ordered if case in self._weighed],
         )
 
     def _best(
@@ -110,12 +108,8 @@ class Shortlist:
         for one in self.suite.state.series.values():
             function, label = tested.parts_of(one.key or "")
             timer, case = self.evidence.timers.get(function), cases.get(label)
-            if (
-                case
-                and one.traits.gates
-                and one.unit == "ns"
-                and (timer is not None or not function)
-            ):
+            is_a_time = one.traits.gates and one.unit == "ns"
+            if case and is_a_time and (timer is not None or not function):
                 method = one.latest["candidate"].method if "candidate" in one.latest else ""
                 self._add(case, method == tested.FIRST_RUN, timer)
                 yield case
@@ -182,35 +176,38 @@ class Shortlist:
             for case in (case for case in cases if case.version == version):
                 pair = pair_of(self.suite.seen, case.name)
                 if why_not(pair) or suspects.is_slower(pair):
-                    self.subjects[Subject(case.name, case.label + tested.IN_COMPANY, True)] = (
-                        case,
-                        way,
-                    )
+                    subject = Subject(case.name, case.label + tested.IN_COMPANY, first=True)
+                    self.subjects[subject] = case, way
 
     def _add_a_suspect(self, case: SeenCase) -> None:
         """Add it with each function that has a part in its growth."""
         for first in self._growths(case) or [False]:
             self._add(case, first, None)
-            pair = self._tried[True].get(case)
-            for timer, share in suspects.shares(pair, first).items() if pair else ():
-                if pair and share >= _A_PART_OF_IT and _enters(timer, pair, first):
-                    self._add(case, first, timer)
+            if not (pair := self._tried[True].get(case)):
+                continue
+            timers = [
+                t for t, part in suspects.shares(pair, first).items() if part >= _A_PART_OF_IT
+            ]
+            by_its_test = len(timers) == 1 and suspects.is_distorted(pair, first)
+            for timer in timers:  # a baseline with a cache enters it only at first
+                for runs in (runs for runs in (first, True) if _enters(timer, pair, runs)):
+                    self._add(case, runs, timer, by_its_test)
 
-    def _add(self, case: SeenCase, first: bool, timer: int | None) -> None:
-        subject, way = (
-            Subject(case.name, case.label, first or case in self._once),
-            self._whole(case)[0],
-        )
+    def _add(
+        self, case: SeenCase, first: bool, timer: int | None, by_its_test: bool = False
+    ) -> None:
+        """A function whose timer would distort it is judged `by_its_test`, without timers."""
+        subject = Subject(case.name, case.label, first or case in self._once)
+        way = self._whole(case)[0]
         if timer is not None:
-            unit, way = self.suite.timed[timer], Way(case.version, timed=True)
-            subject = subject._replace(
-                function=unit.key, label=unit.label, timer=self.suite.timer(timer)
-            )
+            unit = self.suite.timed[timer]
             # One function in one test is one series, and a cost that has only moved is none.
-            if subject._replace(first=not subject.first) in self.subjects or (
-                first and self._has_moved(case)
-            ):
+            is_known = any((s.case, s.function) == (case.label, unit.key) for s in self.subjects)
+            if is_known or (first and self._has_moved(case)):
                 return
+            own = None if by_its_test else self.suite.timer(timer)
+            subject = subject._replace(function=unit.key, label=unit.label, timer=own)
+            way = Way(case.version, timed=not by_its_test)
         self.subjects.setdefault(subject, (case, way))
 
     def _count_queries(self, batch: list[SeenCase]) -> None:

@@ -24,7 +24,7 @@ from benchproof.checking.prepare.suite import Testing
 from benchproof.checking.rounds.effort import Effort, IsOpen, unproved
 from benchproof.checking.rounds.of_benchmarks import OfBenchmarks
 from benchproof.checking.rounds.of_tests import OfTests
-from benchproof.evidence.account import Standing, account, failed_slowly
+from benchproof.evidence.account import Standing, account, failed_slowly, untimed
 from benchproof.evidence.cases import Observed
 from benchproof.measure.job import Job
 from benchproof.measure.kinds.tests import Tests
@@ -100,14 +100,13 @@ def _found(suite: Testing, evidence: Observed, standings: Mapping[Unit, Standing
     }
     reaching = [case for case in tests.values() if case.timers]
     unmeasured = {u.label: one.reason for u, one in standings.items() if one.state == "unmeasured"}
-    measured = (unit for unit in suite.units if standings[unit].state == "measured")
     return Tested(
         workload=suite.job.name,
         tests=len(tests),
         reaching=len(reaching),
         left_out=dict(Counter(case.why_not for case in reaching if case.why_not)),
         unrun=[unit.label for unit, one in standings.items() if one.state == "not run"],
-        untimed=[u.label for u in measured if u.kind != "function" or not u.on_both_sides],
+        untimed=[unit.label for unit in untimed(suite.units, standings, evidence)],
         unmeasured=unmeasured | dict(failed_slowly(evidence)),
         unloaded=dict(evidence.unloaded),
     )

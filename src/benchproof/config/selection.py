@@ -21,7 +21,7 @@ def select(project: Project, patterns: Sequence[str]) -> dict[str, Workload]:
     workloads = project.config.workloads
     if project.file is None:
         raise UsageError(
-            f"found no benchmarks and no tests: give a command after `--`, or write "
+            f"found no benchmarks, nor tests to use: give a command after `--`, or write "
             f"{FILE_NAME} with `benchproof init -- COMMAND`"
         )
     if not workloads:

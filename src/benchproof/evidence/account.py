@@ -1,11 +1,12 @@
 """The state of each unit of a change. A pass needs each to be measured, or shown not to run."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple, get_args
 
 from benchproof.change.change import is_on_the_sidelines
 from benchproof.change.units import Unit
 from benchproof.evidence.cases import SKIPPED, Observed
+from benchproof.model.manifest import SIDES
 from benchproof.model.tested import BROKEN_BY_THE_CHANGE, is_a_test
 
 State = Literal["measured", "unmeasured", "not run", "no effect"]
@@ -22,11 +23,30 @@ class Standing(NamedTuple):
 
 
 def account(units: Sequence[Unit], evidence: Sequence[Observed]) -> dict[Unit, Standing]:
-    order = get_args(State)
-    return {
-        unit: min((_standing(unit, one) for one in evidence), key=lambda s: order.index(s.state))
-        for unit in units
-    }
+    def best(unit: Unit) -> Standing:
+        standings = (_standing(unit, one) for one in evidence)
+        return min(standings, key=lambda one: get_args(State).index(one.state))
+
+    found = {unit: best(unit) for unit in units}
+    # A function of one side alone has nothing to be compared with, unless it replaces another.
+    lost = [unit for unit in units if unit.only_on and found[unit].state == "unmeasured"]
+    old, new = ({unit.text for unit in lost if unit.only_on == side} for side in SIDES)
+    for unit in (unit for unit in units if unit.only_on and found[unit].state != "measured"):
+        if not (unit.only_on == "candidate" and unit.text in new - old and old - new):
+            found[unit] = Standing("no effect")
+    return found
+
+
+def untimed(
+    units: Sequence[Unit], standings: Mapping[Unit, Standing], evidence: Observed
+) -> Iterator[Unit]:
+    """Yield the units that may slow a test down and have no row, the most telling first."""
+    hides = any(case.disturbed or case.followed[1].starts_a_process for case in evidence.cases)
+    for unit in sorted(units, key=lambda unit: unit.kind == "statement"):
+        has_no_row = unit.kind != "function" or unit.only_on == "candidate"
+        state = standings[unit].state
+        if (state == "measured" and has_no_row) or (state == "not run" and hides):
+            yield unit
 
 
 def failed_slowly(evidence: Observed) -> Iterator[tuple[str, str]]:
@@ -52,12 +72,12 @@ def _standing(unit: Unit, evidence: Observed) -> Standing:
         cases = [case for case in evidence.cases if is_a_test(case.name)]  # any of them may run it
     if any(not case.why_not for case in cases):
         return Standing("measured")
-    if not unit.on_both_sides:  # it has nothing to be compared with, and its callers stand for it
-        return Standing("no effect")
-    if lost := next((case for case in cases if case.why_not != SKIPPED), None):
-        reason = f"only tests that {lost.why_not} run it, such as {lost.label}"
-        return Standing("unmeasured", f"{reason}. Give it a test that passes on both sides")
-    if evidence.unloaded and not is_on_the_sidelines(unit.file):
+    lost = [case for case in cases if case.why_not != SKIPPED]
+    is_new = unit.only_on and not lost
+    if evidence.unloaded and not (is_new or is_on_the_sidelines(unit.file)):
         file, error = next(iter(evidence.unloaded.items()))
         return Standing("unmeasured", f"{file} may run it, but does not load ({error}). Mend that")
+    if lost:
+        reason = f"only tests that {lost[-1].why_not} run it, such as {lost[-1].label}"
+        return Standing("unmeasured", f"{reason}. Give it a test that passes on both sides")
     return Standing("no effect" if unit.kind == "file" else "not run")

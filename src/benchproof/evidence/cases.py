@@ -10,7 +10,7 @@ from benchproof.model.tested import BROKEN_BY_THE_CHANGE, Observation
 
 Pair = tuple[Observation, Observation]
 """The baseline's and the candidate's. One that a side has not reported has no runs."""
-SKIPPED, EDITED = "are skipped", "were edited"
+SKIPPED, EDITED, ALWAYS_FAIL = "are skipped", "were edited", "fail on both sides"
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,15 +60,17 @@ class Observed:
     """The edited sources that must be built, and that nothing builds."""
 
     def running(self, unit: Unit) -> list[SeenCase]:
-        timer = self.timers.get(unit.key)
-        return [case for case in self.cases if timer in case.timers]
+        """A test that fails, and of which the timers could tell nothing, may run any function."""
+        if (timer := self.timers.get(unit.key)) is None:
+            return []
+        unknown = [c for c in self.cases if c.why_not and not any(one.runs for one in c.followed)]
+        return [case for case in self.cases if timer in case.timers] + unknown
 
 
 def why_not(pair: Pair) -> str | None:
     old, new = (one.problem == FAILED for one in pair)
     if old or new:
-        both = "fail on both sides" if new else "fail on the baseline"
+        both = ALWAYS_FAIL if new else "fail on the baseline"
         return both if old else BROKEN_BY_THE_CHANGE
-    if any(one.problem for one in pair):
-        return SKIPPED
-    return None if all(one.runs for one in pair) else "run on one side only"
+    ran = [bool(one.runs) and not one.problem for one in pair]
+    return None if all(ran) else "run on one side only" if any(ran) else SKIPPED

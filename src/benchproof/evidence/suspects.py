@@ -42,7 +42,7 @@ def times(pair: Pair, first: bool = True, timer: int | None = None) -> Figures:
 
     def of(run: OneRun) -> float:
         if timer is None:
-            return max(run.time - run.timers_ns, 1)
+            return run.untimed
         return run.functions[timer].time if timer in run.functions else 0
 
     old, new = (median(map(of, one.chosen_runs(first))) if one.runs else 0 for one in pair)
@@ -96,6 +96,13 @@ def is_long(case: SeenCase) -> bool:
 def feels_the_timers(case: SeenCase) -> bool:
     cost = max((run.timers_ns for one in case.followed for run in one.runs), default=0)
     return case.disturbed or cost > min(times(case.plain)) / 10
+
+
+def is_distorted(tried: Pair, first: bool) -> bool:
+    """Whether the timers are much of a growth, as where a small function calls itself."""
+    costs = [median(run.timers_ns for run in one.chosen_runs(first)) for one in tried]
+    old, new = times(tried, first)
+    return costs[1] - costs[0] > (new - old) / 10
 
 
 def needs_weighing(case: SeenCase) -> bool:

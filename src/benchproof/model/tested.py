@@ -67,6 +67,11 @@ class OneRun(Struct, kw_only=True):
     edited: float = 0
     timers_ns: float = 0
 
+    @property
+    def untimed(self) -> float:
+        """Its time without the timers. Their cost is an estimate, which must not hide a growth."""
+        return max(self.time - self.timers_ns, self.time / 2, 1)
+
 
 class Observation(Struct, kw_only=True):
     """One case in one process."""

@@ -94,6 +94,8 @@ def effort(analysis: Analysis) -> str:
         parts = [rounds + in_design(designs)]
     elif any(row.design == COUNTED for row in analysis.comparisons):
         parts = ["counted, with no rounds"]
+    elif any(one.tests for one in analysis.tested):
+        parts = ["plain runs of the tests"]
     elif analysis.not_reached:
         parts = ["one look"]
     elif analysis.kind and not analysis.order_effects:

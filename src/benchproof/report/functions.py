@@ -8,6 +8,7 @@ from benchproof.model.metric import CUSTOM
 from benchproof.units import format_count, format_quantity
 
 _MOST = 5
+_SINGULAR = {"are": "is", "were": "was", "mostly": "mostly", "cannot": "cannot"}
 _MEMORY = {"kept_memory": "leaves {} more memory behind", "peak_memory": "takes {} more memory"}
 
 
@@ -72,8 +73,15 @@ def _some(sentences: list[str], rest: str) -> list[str]:
 
 
 def _taken(one: TestedRow) -> str:
-    reasons = ", ".join(f"{count} that {why}" for why, count in one.left_out.items())
+    reasons = ", ".join(
+        f"{count} that {_of_one(why) if count == 1 else why}" for why, count in one.left_out.items()
+    )
     tests = f"{format_count(one.tests, 'test')} in `{one.workload}`"
     taken = f"Edited code is run by {one.reaching} of {tests}." if one.reaching else f"Ran {tests}."
-    taken += f" Timed in rounds: {one.timed}." if one.timed else " None needed rounds."
+    taken += f" Timed in rounds: {one.timed}." if one.timed else " None had rounds."
     return taken + (f" Left out: {reasons}." if reasons else "")
+
+
+def _of_one(reason: str) -> str:
+    verb, _, rest = reason.partition(" ")
+    return f"{_SINGULAR.get(verb, verb + 's')} {rest}"

@@ -86,6 +86,10 @@ def verdict_word(row: Comparison) -> str:
     return f"{word}, accepted" if row.accepted else word
 
 
+def _of_tests(rows: Sequence[Comparison]) -> str:
+    return " or ".join(sorted({"test" if row.key in row.tests else "edit" for row in rows}))
+
+
 def comparison_table(
     rows: Sequence[Comparison], confidence: float | None, width: int | None, alone: bool = False
 ) -> list[Text]:
@@ -93,7 +97,7 @@ def comparison_table(
     short = alone and any(row.benchmark for row in rows)
     change = f"change ({confidence:g}%)" if confidence else "change"
     header = [
-        "edit" if all(row.tests for row in rows) else "benchmark" if short else "workload",
+        _of_tests(rows) if all(row.tests for row in rows) else "benchmark" if short else "workload",
         "metric",
         "baseline",
         "candidate",

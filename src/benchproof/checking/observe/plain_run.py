@@ -22,7 +22,7 @@ from benchproof.checking.prepare.suite import (
     Way,
     pair_of,
 )
-from benchproof.evidence.cases import SKIPPED, Observed, SeenCase
+from benchproof.evidence.cases import ALWAYS_FAIL, SKIPPED, Observed, SeenCase
 from benchproof.instruments.outline import TOP, last_name
 from benchproof.measure.dispatcher import Failed
 from benchproof.measure.provenance.own_code import OwnCodeGuard
@@ -56,19 +56,16 @@ def observe(suite: Testing, others_run: Sequence[str] | None) -> Observed:
     origins, openings = job.origins, passes.guard.openings
     files = {unit.file for unit in suite.units}
     built = origins.builds if origins else {}
-    compiled = {file for file in files if file.endswith(job.conventions.compiled)}
-    foreign = {
-        f for f in compiled if not f.endswith((*suite.test_runner.endings, *(others_run or ())))
-    }
+    run_as_they_are = (*suite.test_runner.endings, *(others_run or ()))
+    compiled = (file for file in files if file.endswith(job.conventions.compiled))
+    foreign = [f for f in compiled if not (f.endswith(run_as_they_are) or is_on_the_sidelines(f))]
     opened = None if built else openings.differing
     return Observed(
         timers={unit.key: number for number, unit in enumerate(suite.timed)},
         cases=passes.cases,
         opened=None if opened is None else files & opened,
         unloaded=passes.unloaded,
-        unbuilt=()
-        if built or others_run is None
-        else [f for f in foreign if not is_on_the_sidelines(f)],
+        unbuilt=() if built or others_run is None else foreign,
     )
 
 
@@ -86,8 +83,11 @@ class _Passes:
             # Any test may need an edited helper. The files that did not load have none to name.
             wanted = Orders(tests=lacking, files=suite.test_files)
             lacking = self._add(CANDIDATES, Orders() if self.failures or self.unloaded else wanted)
-            if lacking or self.failures:
-                self._add(EACH_ITS_OWN, Orders() if self.failures else Orders(tests=lacking))
+            old = {
+                c.name for c in self.cases if c.version == BASELINES and c.why_not != ALWAYS_FAIL
+            }
+            if (kept := [name for name in lacking if name in old]) or self.failures:
+                self._add(EACH_ITS_OWN, Orders() if self.failures else Orders(tests=kept))
         if self.failures:
             raise Failed(*self.failures)
 
@@ -100,12 +100,9 @@ class _Passes:
             plain = self._pass(way, orders)
         if self.failures:
             return []
-        suite.session.tell(
-            Progress(f"looking for the tests that run edited code: {suite.job.name}")
-        )
-        followed = self._pass(
-            way._replace(timed=True), replace(orders, follows=True, counts_queries=True)
-        )
+        suite.session.tell(Progress(f"counting the tests' work: {suite.job.name}"))
+        counting = replace(orders, follows=True, counts_queries=True)
+        followed = self._pass(way._replace(timed=True), counting)
         self.failures = ()  # timers only add
         if version != EACH_ITS_OWN or orders.tests is None:
             self.unloaded = {t: one.error for t, one in plain[1].items() if one.problem == UNLOADED}

@@ -72,7 +72,7 @@ class Testing:
 
     def timer(self, number: int) -> Timer:
         unit = self.timed[number]
-        return Timer(number, only_marks=unit.pauses or not unit.on_both_sides)
+        return Timer(number, only_marks=unit.pauses or bool(unit.only_on))
 
     def play(
         self,

@@ -76,13 +76,14 @@ def _times(subject: Subject, one: Observation) -> Iterator[Figure]:
         return Figure(label, metric, traits, median(turns), key=key, turns=turns, method=method)
 
     if not (timer := subject.timer):
-        metric = tested.FIRST_RUN if subject.first and one.runs[1:] else "time"
-        yield times(metric, [run.time - run.timers_ns for run in runs], _TIME)
+        is_beside = subject.first and one.runs[1:] and not subject.function
+        metric = tested.FIRST_RUN if is_beside else "time"
+        yield times(metric, [run.untimed for run in runs], _TIME)
         return
     if not all(timer.number in run.functions for run in runs):
         return
     if timer.only_marks:
-        yield times("time", [run.time - run.timers_ns for run in runs], _TIME)
+        yield times("time", [run.untimed for run in runs], _TIME)
         return
     spent = [run.functions[timer.number] for run in runs]
     yield times("time", [one.time for one in spent], _TIME)

@@ -3,6 +3,7 @@
 
 const { now } = require("./clock.cjs");
 
+const READING = 9; // reading the clock costs as much as so many further entries
 const timers = [];
 const totals = { depth: 0, entries: 0, inner: 0, edited: 0 };
 const timer = (number) => (timers[number] ??= { depth: 0, calls: 0, before: 0, began: 0, spent: 0, own: 0 });
@@ -15,6 +16,7 @@ const calls = {
     const own = timer(number);
     own.calls++, totals.entries++;
     if (own.depth++) return;
+    totals.entries += READING;
     totals.depth++, (own.before = totals.inner), (totals.inner = 0);
     own.began = now();
   },
@@ -30,10 +32,13 @@ const calls = {
 };
 
 const COST_NS = (() => {
-  const began = now();
-  for (let n = 0; n < 200; n++) calls.enter(-1), calls.leave(-1);
-  totals.entries = totals.edited = 0;
-  return (now() - began) / 200;
+  const times = Array.from({ length: 20 }, () => {
+    const began = now();
+    for (let n = 0; n < 100; n++) calls.enter(0), calls.leave(0);
+    return (now() - began) / (100 * (1 + READING));
+  });
+  totals.entries = totals.edited = timers.length = 0;
+  return Math.min(...times);
 })();
 
 const blank = () => ({ time: 0, edited: 0, timers_ns: 0, functions: {} });
