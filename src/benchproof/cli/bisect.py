@@ -7,7 +7,7 @@ from typer import Argument, Context
 from benchproof.cli import options as o
 
 
-@o.takes(o.WORKLOAD, "sizes candidate_files", o.MEASURING, "accept resume", o.OUTPUT)
+@o.takes(o.WORKLOAD, "sizes tests candidate_files", o.MEASURING, "accept resume", o.OUTPUT)
 def bisect(
     context: Context,
     good: Annotated[str, Argument(help="A commit from before the slowdown.")],

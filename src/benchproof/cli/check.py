@@ -9,11 +9,11 @@ from benchproof.cli import options as o
 
 
 @o.takes(
-    f"{o.WORKLOAD} sizes rebuild {o.MEASURING} strict fail_on_removed accept resume {o.OUTPUT}",
+    f"{o.WORKLOAD} sizes tests rebuild {o.MEASURING} strict fail_on_removed accept resume",
+    o.OUTPUT,
     candidate_files=o.texts("PATH", "Give both sides the candidate's version of these files."),
     baseline_env=o.texts("NAME=VALUE", "A variable for the baseline alone, and its setup."),
     candidate_env=o.texts("NAME=VALUE", "The same for the candidate."),
-    tests=o.switch("Let the tests cover the edits that no benchmark runs.", "--tests/--no-tests"),
     explain=o.switch("Then profile what regressed, and name the cause.", "--explain"),
     only_reached=o.switch("Time what the change can reach, or everything.", "--only-reached/--all"),
     shard=o.text("I/N", "Measure only this share of the workloads, for `merge`."),

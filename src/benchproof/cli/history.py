@@ -11,7 +11,7 @@ _MOST_NAMED = 5
 
 
 @o.takes(
-    f"{o.WORKLOAD} sizes candidate_files {o.MEASURING} json verbose",
+    f"{o.WORKLOAD} sizes tests candidate_files {o.MEASURING} json verbose",
     html=o.path("DIR", "Write a static site."),
     last=o.count("Only the newest N measured commits. [default: 500]"),
     reindex=o.switch("Read every run folder anew.", "--reindex"),

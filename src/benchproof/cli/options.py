@@ -61,6 +61,7 @@ _SHARED = {
     "prepare": text("COMMAND", "Runs before every process.", "--prepare", "-p"),
     "input": path("FILE", "Standard input, opened anew for every process."),
     "include": texts("PATH", "Copy these ignored files into the checkouts."),
+    "tests": switch("Let the tests cover the edits that no benchmark runs.", "--tests/--no-tests"),
     "candidate_files": texts("PATH", "Give every commit the working tree's version of these."),
     "sizes": texts("PATH", "Compare the size of these built files; may be a glob.", "--size"),
     "rebuild": switch("Do not reuse earlier builds.", "--rebuild"),
