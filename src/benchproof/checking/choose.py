@@ -18,7 +18,7 @@ from benchproof.model.tested import Orders
 
 _TRIED, _TIMED = 12, 3  # tests for each function
 _MOST_TRIED, _MOST_TIMED = 120, 45  # for all functions
-_SUSPECTS_A_TRY, _SUSPECTS_AT_ONCE, _LIKELIEST, _MOST_RECOUNTED = 80, 8, 6, 20
+_SUSPECTS_A_TRY, _FIRST_SUSPECTS, _LIKELIEST, _MOST_RECOUNTED = 80, 8, 6, 20
 _A_PART_OF_IT = 0.1
 
 
@@ -41,6 +41,7 @@ class Shortlist:
         """What the tries have shown, without timers and with them."""
         self._once = {c for c in self._usable if c.has_effects or suspects.is_long(c)}
         self._weighed: set[SeenCase] = set()
+        self._next_count = _FIRST_SUSPECTS
 
     def begin(self) -> None:
         """Choose the best tests of each function, and the first of the suspects."""
@@ -76,13 +77,15 @@ class Shortlist:
         self._try(False, bare, ())
         self._count_queries(batch)
         worse = [case for case in batch if self._growths(case) or case in self._weighed]
-        for case in worse[:_SUSPECTS_AT_ONCE]:
+        # A real slowdown is among the first few. A noisy machine leaves many more to be cleared.
+        count, self._next_count = self._next_count, 2 * self._next_count
+        for case in worse[:count]:
             self._add_a_suspect(case)
         self.doubted += [
             case for case in grown if case not in self.doubted and self._is_doubted(case)
         ]
         rest = (case for case in self.waiting if case not in batch)
-        self.waiting = [*worse[_SUSPECTS_AT_ONCE:], *rest]
+        self.waiting = [*worse[count:], *rest]
 
     def orders(self, way: Way, cases: Collection[SeenCase]) -> Orders:
         """The tests keep their order, so that those of one file or class share its fixtures."""

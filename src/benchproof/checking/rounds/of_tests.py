@@ -123,7 +123,7 @@ class OfTests(Effort):
         choice.waiting = list(filterfalse(is_settled, choice.waiting))
         choice.doubted = list(filterfalse(is_settled, choice.doubted))
         before = len(choice.subjects)
-        if goes_on := self._batches < _MOST_BATCHES:
+        if goes_on := self._batches < _MOST_BATCHES or not choice.waiting:
             choice.more()
         self._batches += len(choice.subjects) > before
         self._record()
