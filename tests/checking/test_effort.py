@@ -18,7 +18,7 @@ def row(name, rounds=12, change=0.0, **more):
     return Comparison(workload="w", benchmark=name, metric="time", rounds=rounds, **sizes, **more)
 
 
-def kept(seconds, *rows, accepted=(), **settings):
+def kept(seconds, *rows, accepted=(), cleared=1, looks=(), **settings):
     state = SimpleNamespace(rounds=12, judged={}, counted={}, failed_benchmarks=[], failures=[])
     session = SimpleNamespace(
         settings=Settings(**settings),
@@ -26,7 +26,10 @@ def kept(seconds, *rows, accepted=(), **settings):
         run_state=SimpleNamespace(workloads={"w": state}),
     )
     effort = Given(session, state, unproved)
-    effort.seconds, effort.rows, effort._cleared_seconds = seconds, list(rows), 1
+    effort._cleared_seconds = cleared
+    for effort.seconds, still_open in looks:
+        effort.worth_more_rounds(still_open)
+    effort.seconds, effort.rows = seconds, list(rows)
     return sorted({one.benchmark for one in effort.worth_more_rounds([*filter(unproved, rows)])})
 
 
@@ -36,6 +39,10 @@ def test_past_its_patience_only_what_looks_changed_or_stops_a_pass_goes_on():
     assert kept(60, *rows) == ["changed", "wide"]
     assert kept(600, *rows, row("tired", rounds=20, change=5)) == ["changed"]
     assert kept(600, *rows, budget=1000) == ["calm", "changed", "wide"]
+
+
+def test_a_look_before_the_first_round_does_not_make_the_patience_endless():
+    assert kept(60, row("calm"), cleared=None, looks=[(0, []), (10, [row("calm")])]) == []
 
 
 def test_a_failure_ends_the_wait_for_a_bound_unless_it_is_accepted():

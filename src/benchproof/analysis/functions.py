@@ -74,9 +74,8 @@ def _row(series: Series, run_state: RunState, state: WorkloadState, rule: InTest
     # From the first round, so that the threshold stays the same for every look.
     in_test = max(_first(whole or series) - _first(timers), _first(series), rule.shortest_test_ns)
     times = in_test / (_first(series) or 1)
-    limit = max(
-        min(percent * times, rule.own_percent), min(rule.least_percent, percent) * times, percent
-    )
+    least = min(min(rule.least_percent, percent) * times, rule.any_share_percent)
+    limit = max(min(percent * times, rule.own_percent), least, percent)
     row = replace(compare(own, state, *terms, limit), tests=(test,))
     if calls and all(counts := [median(values) for values in calls.values.values()]):
         row = replace(row, calls_percent=100 * (counts[1] / counts[0] - 1))

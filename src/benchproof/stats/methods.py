@@ -89,7 +89,8 @@ SEVENTH = replace(
     SIXTH,
     name="signs/v7",
     in_tests=_IN_TESTS._replace(
-        least_percent=0,
+        own_percent=50,
+        any_share_percent=100,
         import_floor_ns=25e6,
         test_percent=25,
         test_floor_ns=20e3,

@@ -91,6 +91,8 @@ class InTests(NamedTuple):
     memory_percent: float
     memory_floors: tuple[float, ...]
     """For each of a test's figures of memory."""
+    any_share_percent: float = math.inf
+    """So much of a function's own time counts however little of a test that is."""
     test_percent: float = 0
     test_floor_ns: float = 0
     """These two hold for a test as a whole."""

@@ -112,7 +112,8 @@ class Effort(ABC):
         rounds = to_decide * _PATIENCE_ROUNDS
         if self.cannot_settle:
             return still_open if self.state.rounds < rounds else []
-        if self._cleared_seconds is None and all(row.rounds >= to_clear for row in still_open):
+        fewest = min((row.rounds for row in still_open), default=0)
+        if self._cleared_seconds is None and fewest >= to_clear:
             self._cleared_seconds = self.seconds
         if settings.budget:
             return still_open
