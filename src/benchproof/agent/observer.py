@@ -88,9 +88,8 @@ class Observer:
 
     def repeat(self, test: str, once: Once, recorded: Sequence[tuple[str, object]] = ()) -> None:
         if ledger.current is ledger.beside[START_UP]:
-            ledger.switch(
-                Charges()
-            )  # what follows between the tests is mostly the other side's turn
+            # What follows between the tests is mostly the other side's turn.
+            ledger.switch(Charges())
         turns = self._harness.turns
         with self.once(test, recorded) as found:
             turns.announce(Case.named(test))

@@ -23,8 +23,6 @@ IMPORT, START_UP, FINISHED = "import ", "start-up of the tests", ""
 """These stand for tests: the import of the package that follows, all else that is outside the
 tests, and the end of a process that has come through them all.
 """
-SURVEY = "BENCHPROOF_SURVEY"
-"""A variable that is set in a process that only finds out what there is."""
 QUERIES, IN_MEMORY = "BENCHPROOF_QUERIES", "-"
 """A variable that has Python's statements counted; and its value, unless that is a log's path."""
 LEFT_OUT = "BENCHPROOF_LEFT_OUT"

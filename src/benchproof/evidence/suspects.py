@@ -32,7 +32,7 @@ _WORK, _SOME_WORK, _TOUCHED = Rise(1.4, 50), Rise(1.1, 20), Rise(1.5, 1 << 20)
 _LATER, _FIRST = Rise(1.15, 10e3), Rise(1.3, 700e3)
 _WEIGHTS = {"peak_memory": Rise(1.15, 48 << 10), "kept_memory": Rise(1.15, 1 << 10)}
 _BEYOND_DOUBT = Rise(1.7, 1e6)
-_PASSES, _NEIGHBOURS = ("plain", "followed"), 8
+_NEIGHBOURS = 8
 _LONG_NS = 100e6
 _MOSTLY = 0.7
 
@@ -51,7 +51,8 @@ def times(pair: Pair, first: bool = True, timer: int | None = None) -> Figures:
 
 def grown(cases: Sequence[SeenCase]) -> list[SeenCase]:
     """Return the cases that may have regressed, the likeliest first. They come as they ran."""
-    plain, followed = (_beside_neighbours([times(getattr(c, p)) for c in cases]) for p in _PASSES)
+    plain = _beside_neighbours([times(case.plain) for case in cases])
+    followed = _beside_neighbours([times(case.followed) for case in cases])
     found = (
         case
         for case, first, second in zip(cases, plain, followed, strict=True)

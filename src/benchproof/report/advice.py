@@ -26,7 +26,7 @@ from benchproof.report.table import (
     subject,
     verdict_word,
 )
-from benchproof.report.text import plain
+from benchproof.report.text import plain, some_of
 from benchproof.units import format_count, format_percent
 
 _MOST_SENTENCES, _MOST_EDITS = 8, 5
@@ -71,21 +71,15 @@ def reach(analysis: Analysis, verbose: bool) -> Iterator[Text]:
     for change in ("added", "removed"):
         alone = len(analysis.workloads) <= 1
         if names := [subject(row, alone) for row in analysis.unmatched if row.change == change]:
-            listed = _some_of(names, _MOST_SENTENCES, verbose)
+            listed = some_of(names, _MOST_SENTENCES, verbose)
             yield plain(f"{change.capitalize()}, and so not compared: {listed}.")
     yield from map(plain, functions.coverage(analysis))
     if edits := analysis.unmeasured_edits:
         what = "test" if analysis.tested else "benchmark"
         advice = "" if analysis.tested else " --tests lets the project's tests time them."
         yield plain(
-            f"Edited, but timed by no {what}: {_some_of(edits, _MOST_EDITS, verbose)}.{advice}"
+            f"Edited, but timed by no {what}: {some_of(edits, _MOST_EDITS, verbose)}.{advice}"
         )
-
-
-def _some_of(names: list[str], most: int, verbose: bool) -> str:
-    shown = names if verbose else names[:most]
-    more = f" and {len(names) - len(shown)} more" if len(shown) < len(names) else ""
-    return ", ".join(shown) + more
 
 
 def overall(analysis: Analysis, verbose: bool = False) -> Iterator[Text]:

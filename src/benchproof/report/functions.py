@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from benchproof.model import tested
 from benchproof.model.analysis import Analysis, Comparison, TestedRow, fails
 from benchproof.model.metric import CUSTOM
+from benchproof.report.text import some_of
 from benchproof.units import format_count, format_quantity
 
 _MOST = 5
@@ -50,8 +51,7 @@ def coverage(analysis: Analysis) -> Iterator[str]:
         )
         failed = (r for r in analysis.comparisons if r.workload == one.workload and fails(r))
         if one.untimed and any(row.tests and row.key == row.tests[0] for row in failed):
-            more = f" and {len(one.untimed) - _MOST} more" if one.untimed[_MOST:] else ""
-            yield f"The cause may have no timer: {', '.join(one.untimed[:_MOST])}{more}."
+            yield f"The cause may have no timer: {some_of(one.untimed, _MOST)}."
     edits = [
         f"Not measured{', and accepted' * one.accepted}: {one.edit}, since {one.reason}."
         for one in analysis.unaccounted

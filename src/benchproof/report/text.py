@@ -62,3 +62,9 @@ class _Console(Console):
 
 def console(stderr: bool = False) -> Console:
     return _Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+def some_of(names: list[str], most: int, verbose: bool = False) -> str:
+    shown = names if verbose else names[:most]
+    more = f" and {len(names) - len(shown)} more" if len(shown) < len(names) else ""
+    return ", ".join(shown) + more

@@ -107,7 +107,7 @@ class Testing:
         ]
         apart = not orders.repeats and (job.has_steps or job.jobs == 1)
         self.kind.latest.clear()
-        with self._arranged(way):
+        with self._arranged(way.version, timers):
             rounds = runner.play_all(
                 "measurement" if part else "warmup", ALONE if apart else self.style, slots
             )
@@ -142,13 +142,12 @@ class Testing:
         )
 
     @contextmanager
-    def _arranged(self, way: Way) -> Iterator[None]:
-        key, programs = (way.version, way.timed and bool(self.timed)), self.job.programs
-        with in_place(self._version(way.version)):
+    def _arranged(self, version: int, timers: dict[str, dict[str, Timer]]) -> Iterator[None]:
+        key, programs = (version, bool(timers)), self.job.programs
+        with in_place(self._version(version)):
             if key not in self._prepared:
                 folder, runner = Path(tempfile.mkdtemp(dir=self.session.scratch)), self.test_runner
                 edited = [unit.file for unit in self.units]
-                timers = self._timers() if way.timed else {}
                 added = [runner.additions(program, timers) for program in programs.values()]
                 driven = {s: runner.drive(p, edited, folder / s[0]) for s, p in programs.items()}
                 self._prepared[key] = driven, added[0] | added[1]

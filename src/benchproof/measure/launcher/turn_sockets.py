@@ -11,7 +11,7 @@ from pathlib import Path
 
 import msgspec
 
-from benchproof.agent.policy import LEFT_OUT, OWN_WAY, SURVEY
+from benchproof.agent.policy import LEFT_OUT, OWN_WAY
 from benchproof.agent.turns import VARIABLE
 from benchproof.measure.launcher.messages import Direction, Launch, LaunchGroup
 from benchproof.measure.launcher.talk import Message
@@ -50,8 +50,6 @@ class TurnSockets:
             path = self._folder / "selection"
             path.write_text("".join(f"{key}\n" for key in direction.selection), "utf-8")
             shared["BENCH_SELECT"] = str(path)
-        if direction.survey:
-            shared[SURVEY] = "1"
         if direction.left_out:
             shared[LEFT_OUT] = msgspec.json.encode(direction.left_out).decode()
         if direction.own_loop:
