@@ -79,7 +79,8 @@ def test_what_cannot_be_placed_is_run_by_every_test_if_its_file_may_have_been_op
 
 def test_a_source_that_nothing_builds_is_unmeasured_though_it_is_opened():
     unit = Unit("function", "fast.c", "work")
-    assert state(unit, case("a"), opened=None, unbuilt=["fast.c"]) == "unmeasured"
+    for one in (unit, unit._replace(only_on="candidate"), unit._replace(only_on="baseline")):
+        assert state(one, case("a"), opened=None, unbuilt=["fast.c"]) == "unmeasured"
 
 
 def test_a_test_that_fails_after_a_long_time_may_have_timed_out():

@@ -31,8 +31,10 @@ def account(units: Sequence[Unit], evidence: Sequence[Observed]) -> dict[Unit, S
     # A function of one side alone has nothing to be compared with, unless it replaces another.
     lost = [unit for unit in units if unit.only_on and found[unit].state == "unmeasured"]
     old, new = ({unit.text for unit in lost if unit.only_on == side} for side in SIDES)
+    unbuilt = {file for one in evidence for file in one.unbuilt}
     for unit in (unit for unit in units if unit.only_on and found[unit].state != "measured"):
-        if not (unit.only_on == "candidate" and unit.text in new - old and old - new):
+        replaces = unit.only_on == "candidate" and unit.text in new - old and old - new
+        if not (replaces or unit.file in unbuilt):
             found[unit] = Standing("no effect")
     return found
 
