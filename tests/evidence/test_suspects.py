@@ -1,6 +1,7 @@
 from observed import case, seen
 
 from benchproof.evidence import suspects
+from benchproof.model.tested import Spent
 
 QUIET = [case(f"quiet{n}") for n in range(20)]
 
@@ -66,3 +67,10 @@ def test_a_growth_is_due_to_the_functions_that_hold_most_of_it():
     assert suspects.is_due_to(case("a", 1, 5, timer=0, share=0.9), {0})
     assert not suspects.is_due_to(case("a", 1, 5, timer=0, share=0.4), {0})
     assert not suspects.is_due_to(case("a", 1, 5, timer=1), {0})
+
+
+def test_the_test_that_calls_a_function_most_is_tried_however_noisy_the_times_are():
+    noisy = [case(f"noisy {n}", 1, 3, timer=0, work=(900, 1000)) for n in range(20)]
+    busy = case("busy", 1, 1, timer=0, share=0.1, work=(900, 900))
+    busy.followed[0].runs[0].functions[0] = Spent(1e5, 1e5, 30)
+    assert busy in suspects.best(0, True, {c: c.followed for c in (*noisy, busy)}, True, 4)

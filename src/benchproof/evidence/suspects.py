@@ -74,7 +74,10 @@ def likeliest(cases: Iterable[SeenCase], count: int, by_time: bool) -> list[Seen
 def best(
     timer: int, own_time: bool, seen: dict[SeenCase, Pair], first: bool, count: int
 ) -> list[SeenCase]:
-    """Take in turn where a function has grown most, by three measures, and where it is most."""
+    """Take in turn where a function has grown most, and where it is the most of a test.
+
+    Each is measured by counts too, since a busy machine spoils the times of a single run.
+    """
     whole = {case: times(pair, first) for case, pair in seen.items()}
     own = {c: times(p, first, timer) for c, p in seen.items()} if own_time else whole
     # A long test, or one with effects, is dear. It is worth that only if it shows something.
@@ -85,6 +88,7 @@ def best(
         lambda case: min(own[case]) / max(whole[case]),
         lambda case: _ratio(own[case], 5e3),
         lambda case: _ratio(_work(case.followed), 100),
+        lambda case: _calls(case.followed, timer) / (_work(case.followed)[0] or whole[case][0]),
     ]
     orders = (sorted(cheap, key=score, reverse=True) for score in scores)
     return list(dict.fromkeys(case for row in zip(*orders, strict=True) for case in row))[:count]
@@ -193,6 +197,10 @@ def _has_grown_otherwise(case: SeenCase) -> bool:
 def _suspicion(case: SeenCase) -> float:
     by_time = min(_ratio(times(pair), 50e3) for pair in (case.plain, case.followed))
     return by_time + 2 * _ratio(_work(case.followed), 100) + more_queries(case.followed)
+
+
+def _calls(pair: Pair, timer: int) -> int:
+    return sum(run.functions[timer].calls for run in pair[0].runs if timer in run.functions)
 
 
 def _work(pair: Sequence[Observation]) -> Figures:
