@@ -31,7 +31,13 @@ def differing(tmp_path, both, old, new, cwd=""):
             (root / name).write_text(text, newline="")
     files, project = [*(both | old | new)], tmp_path / "project"
     sides = Sides(
-        project=project, spellings=[], roots=roots, files=files, compiled=[], scratch=tmp_path
+        project=project,
+        spellings=[],
+        roots=roots,
+        files=files,
+        compiled=[],
+        scratch=tmp_path,
+        spare=tmp_path,
     )
     site = Workplace(
         sides=sides, root=roots[1], cwd=project / cwd, env={}, words=["x"], builds=False

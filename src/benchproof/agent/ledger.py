@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from . import effects, timers
-from .policy import IMPORT, ORDERS, START_UP
+from .policy import IMPORT, NATIVE_TIMERS, ORDERS, START_UP
 from .process_clock import clock
 from .timers import totals
 
@@ -44,6 +44,26 @@ class Charges:
         return {**own, "modules": self.modules, **dict.fromkeys(self.marks, True)}
 
 
+class NativeTimers:
+    """Those in the functions of an extension, which finds them once they are loaded."""
+
+    def __init__(self) -> None:
+        import ctypes
+
+        library = ctypes.PyDLL(os.environ[NATIVE_TIMERS], ctypes.RTLD_GLOBAL)
+        self._count = ctypes.c_int.in_dll(library, "benchproof_count").value
+        self._take, self._figures = library.benchproof_take, (ctypes.c_long * 3)()
+
+    def charge(self, charges: Charges) -> None:
+        for number in range(self._count + 1):
+            self._take(number, self._figures)
+            if number == self._count:
+                charges.edited += self._figures[0]
+            elif self._figures[2]:
+                before = charges.functions.get(number, (0, 0, 0))
+                charges.functions[number] = [sum(pair) for pair in zip(before, self._figures)]
+
+
 class Ledger:
     def __init__(self) -> None:
         with open(os.environ[ORDERS], encoding="utf-8") as file:
@@ -54,6 +74,7 @@ class Ledger:
         """The cases that are no tests."""
         self._packages, self._thread = set(self.orders["packages"]), threading.get_ident()
         self._since = (clock.now(), clock.touched_bytes(), clock.children_ns())
+        self._native = NativeTimers() if NATIVE_TIMERS in os.environ else None
         if wanted := self.orders["timers"]:
             timers.install({os.path.join(self.root, file): one for file, one in wanted.items()})
         if self.orders["follows"]:
@@ -70,6 +91,8 @@ class Ledger:
         old.time += now - self._since[0]
         old.touched += touched - self._since[1]
         old.marks.update([effects.STARTS_A_PROCESS] if children > self._since[2] else ())
+        if self._native:
+            self._native.charge(old)
         old.edited, old.entries = old.edited + totals.edited, old.entries + totals.entries
         totals.edited = totals.entries = 0
         while totals.entered:

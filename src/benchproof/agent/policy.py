@@ -19,6 +19,7 @@ ORDERS, OBSERVATIONS = "BENCHPROOF_ORDERS", "BENCHPROOF_OBSERVATIONS"
 """These variables name the files of what ordinary tests are told, and of what they report."""
 FAILED, SKIPPED, UNLOADED = "failed", "skipped", "unloaded"
 """What can be wrong with a test, and with a file of tests."""
+NATIVE_TIMERS = "BENCHPROOF_NATIVE_TIMERS"
 IMPORT, START_UP, FINISHED = "import ", "start-up of the tests", ""
 """These stand for tests: the import of the package that follows, all else that is outside the
 tests, and the end of a process that has come through them all.

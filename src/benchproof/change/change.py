@@ -28,7 +28,7 @@ def change_of(
 ) -> SortedDiff:
     tests = [file for file in changed if is_of_the_tests(file, command, known)]
     units = []
-    for file in (file for file in changed if file not in tests and not _is_only_read(file)):
+    for file in (file for file in changed if file not in tests and not is_only_read(file)):
         if any(map(PurePath(file).match, (*known.manifests, *_LOCKS))):
             units.append(Unit("dependency", file))
         else:
@@ -49,7 +49,7 @@ def is_on_the_sidelines(file: str) -> bool:
     return file.partition("/")[0] in _SIDELINES or file.startswith(".")
 
 
-def _is_only_read(file: str) -> bool:
+def is_only_read(file: str) -> bool:
     """Prose inside a package may well be its data."""
     is_a_document = file.endswith(PROSE) and ("/" not in file or is_on_the_sidelines(file))
     return is_a_document or file.startswith(".github/")

@@ -4,7 +4,15 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from benchproof.instruments.outline import TOP, Function, Syntax, Syntaxes, last_name, source_of
+from benchproof.instruments.outline import (
+    TOP,
+    Function,
+    Role,
+    Syntax,
+    Syntaxes,
+    last_name,
+    source_of,
+)
 from benchproof.model.manifest import Side
 
 Kind = Literal[
@@ -22,6 +30,7 @@ class Unit(NamedTuple):
     """It is a function that yields or awaits, and so has no time of its own."""
     text: bytes = b""
     """What a function of one side alone says, but for its name."""
+    role: Role = ""
 
     @property
     def key(self) -> str:
@@ -75,7 +84,8 @@ def _functions(file: str, old: bytes, new: bytes, syntax: Syntax) -> Iterator[Un
         before, after = (side.get(name, []) for side in sides)
         if [one.tokens for one in before] != [one.tokens for one in after]:
             pauses = name != TOP and any(one.pauses for one in (*before, *after))
-            unit = Unit("function", file, name, first.first, pauses=pauses)
+            role = max(one.role for one in (*before, *after))
+            unit = Unit("function", file, name, first.first, pauses=pauses, role=role)
             if not (before and after):
                 text = b" ".join(first.tokens).replace(last_name(name).encode(), b"")
                 unit = unit._replace(only_on="baseline" if before else "candidate", text=text)

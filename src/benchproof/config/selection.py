@@ -5,10 +5,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from benchproof.config.load import FILE_NAME, Project, suggestion
+from benchproof.config.load import Project, suggestion
 from benchproof.config.schema import Workload
 from benchproof.config.settings import Settings
-from benchproof.errors import NoMatchingWorkload, UsageError
+from benchproof.errors import NoMatchingWorkload
 from benchproof.model.manifest import Check, name_matches
 
 
@@ -19,11 +19,6 @@ def as_list(texts: Sequence[str] | None) -> list[str]:
 
 def select(project: Project, patterns: Sequence[str]) -> dict[str, Workload]:
     workloads = project.config.workloads
-    if project.file is None:
-        raise UsageError(
-            f"found no benchmarks, nor tests to use: give a command after `--`, or write "
-            f"{FILE_NAME} with `benchproof init -- COMMAND`"
-        )
     if not workloads:
         raise NoMatchingWorkload(f"{project.file} has no workloads; add a [workloads.NAME] table")
     return among(workloads, patterns)

@@ -45,7 +45,8 @@ def untimed(
     """Yield the units that may slow a test down and have no row, the most telling first."""
     hides = any(case.disturbed or case.followed[1].starts_a_process for case in evidence.cases)
     for unit in sorted(units, key=lambda unit: unit.kind == "statement"):
-        has_no_row = unit.kind != "function" or unit.only_on == "candidate"
+        has_no_timer = unit.kind != "function" or unit.key not in evidence.timers
+        has_no_row = has_no_timer or unit.only_on == "candidate"
         state = standings[unit].state
         if (state == "measured" and has_no_row) or (state == "not run" and hides):
             yield unit
@@ -65,6 +66,8 @@ def failed_slowly(evidence: Observed) -> Iterator[tuple[str, str]]:
 
 
 def _standing(unit: Unit, evidence: Observed) -> Standing:
+    if unit.file in evidence.foreign:
+        return Standing("no effect")
     if unit.file in evidence.unbuilt:
         return Standing("unmeasured", "it is not built. Give the command for that as --setup")
     cases = evidence.running(unit)

@@ -58,6 +58,8 @@ class Observed:
     """The candidate's files of tests that do not load, each with its error."""
     unbuilt: Collection[str] = ()
     """The edited sources that must be built, and that nothing builds."""
+    foreign: Collection[str] = ()
+    """The edited files that are for other workloads to cover."""
 
     def running(self, unit: Unit) -> list[SeenCase]:
         """A test that fails, and of which the timers could tell nothing, may run any function."""

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache, partial
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import TYPE_CHECKING, Literal, NamedTuple, cast
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
@@ -37,6 +37,12 @@ _CLASSES = ("class", "class_declaration", "abstract_class_declaration", "enum_de
 _VERBATIM = ("string", "regex", "jsx")
 _DIRECTIVE = re.compile(rb"(?s)//go:|// \+build|/[/*].*(#cgo|#include|@vitest-|@jsx)")
 _INNER = ("declarator", "name", "property")
+_CONSTANT = re.compile(rb"\b(const(\s+(unsafe|extern|\"\w*\"))*\s+fn|constexpr|consteval)\b")
+_CALLS_ANOTHER = re.compile(rb"(super|this)\s*\(")
+_TEST_ATTRIBUTE = re.compile(rb"#\[(\w+::)*(rs)?test\b")
+
+Role = Literal["", "test", "constant"]
+"""A `test` lies among the sources, as in Rust. The compiler may run what is `constant`."""
 
 
 class Function(NamedTuple):
@@ -50,6 +56,7 @@ class Function(NamedTuple):
     """Its own, and those of the nameless functions in it. Only a grammar gives them."""
     pauses: bool = False
     """It yields or awaits, and so has no time of its own."""
+    role: Role = ""
 
 
 class Body(NamedTuple):
@@ -99,18 +106,37 @@ def _outline(grammar: str, source: bytes) -> list[Function]:
         node, owner, prefix = pending.pop()
         if own := _function_name(node):
             lines = next(_parts(node), node).start_point.row + 1, node.end_point.row + 1
-            found.append(owner := Function((_receiver(node) or prefix) + own, *lines, [], []))
+            name = (_receiver(node) or prefix) + own
+            found.append(owner := Function(name, *lines, [], [], role=_role(node, source)))
             prefix = ""
         elif node.type in _CLASSES and (named := node.child_by_field_name("name")):
             prefix = f"{_text(named)}."
         if node.type in _CALLABLE and (body := node.child_by_field_name("body")):
-            pauses = any(child.type in ("async", "*") for child in node.children)
-            own_body = Body(body.start_byte, body.end_byte, "block" in body.type, pauses)
-            cast(list[Body], owner.bodies).append(own_body)
+            cast(list[Body], owner.bodies).append(_body(node, body, source))
         if "comment" not in node.type:
             owner.tokens.extend([] if node.children else [node.text or b""])
             pending += [(child, owner, prefix) for child in reversed(node.children)]
     return [f._replace(pauses=bool(f.bodies) and f.bodies[0].pauses) for f in found]
+
+
+def _body(function: Node, body: Node, source: bytes) -> Body:
+    """Nothing may come before a constructor's call of another, so its body begins there."""
+    modifiers = (one for one in function.children if one.type == "function_modifiers")
+    words = (*function.children, *(word for one in modifiers for word in one.children))
+    calls = (one for one in body.children if _CALLS_ANOTHER.match(source, one.start_byte))
+    start = next((one.end_byte - 1 for one in calls), body.start_byte)
+    is_block = source.startswith(b"{", body.start_byte)
+    return Body(start, body.end_byte, is_block, any(one.type in ("async", "*") for one in words))
+
+
+def _role(function: Node, source: bytes) -> Role:
+    before = function.prev_named_sibling
+    while before and (before.type == "attribute_item" or "comment" in before.type):
+        if _TEST_ATTRIBUTE.match(before.text or b""):
+            return "test"
+        before = before.prev_named_sibling
+    name = next(_parts(function), function)
+    return "constant" if _CONSTANT.search(source, function.start_byte, name.start_byte) else ""
 
 
 def _essence(grammar: str, source: bytes) -> list[object] | None:

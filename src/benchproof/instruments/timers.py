@@ -8,21 +8,17 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from benchproof.instruments.outline import Body, Function
+from benchproof.instruments.outline import Body, Function, Syntaxes, outline, source_of
 from benchproof.model.tested import Timer
 
 _LONG_AGO = 10**9
 
 Timers = Mapping[str, Timer]
 """Those of one file, by function."""
+Around = Callable[[Body, Timer], tuple[str, str]]
 
 
-def inserted(
-    source: bytes,
-    functions: Iterable[Function],
-    timers: Timers,
-    around: Callable[[Body, Timer], tuple[str, str]],
-) -> bytes:
+def inserted(source: bytes, functions: Iterable[Function], timers: Timers, around: Around) -> bytes:
     """For a language with braces. `around` gives what goes just inside a body's two ends."""
     insertions = []
     for function in (one for one in functions if one.name in timers):
@@ -34,6 +30,22 @@ def inserted(
     for at, _, text in sorted(insertions, reverse=True):
         source = source[:at] + text.encode() + source[at:]
     return source
+
+
+def with_timers(
+    root: Path, timers: Mapping[str, Timers], syntaxes: Syntaxes, around: Around
+) -> dict[Path, bytes]:
+    """Return the texts, with their timers, of the files that have one of these syntaxes."""
+    files = ((root / file, own) for file, own in timers.items())
+    return {
+        path: inserted(source_of(path), outline(path, syntaxes), own, around)
+        for path, own in files
+        if path.is_file() and path.suffix in syntaxes
+    }
+
+
+def count_of(timers: Mapping[str, Timers]) -> int:
+    return max((timer.number for own in timers.values() for timer in own.values()), default=0) + 1
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 import re
 import shlex
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import reduce
 from pathlib import Path
 
@@ -65,6 +65,11 @@ def plain_words(command: Command) -> tuple[dict[str, str], list[str]]:
     while words and re.match(r"\w+=", words[0]):
         name, _, variables[name] = words.pop(0).partition("=")
     return variables, words
+
+
+def with_variables(variables: Mapping[str, str], words: Sequence[str]) -> list[str]:
+    given = [f"{name}={value}" for name, value in variables.items()]
+    return [*(["env", *given] if given else []), *words]
 
 
 def parts(command: Command | None) -> tuple[str, ...]:

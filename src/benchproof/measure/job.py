@@ -1,6 +1,6 @@
 """A workload that is ready to be measured."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -29,6 +29,8 @@ class Job:
     same_output_expected: bool = True
     wrap: Callable[[Launch, Side, Path], Launch] | None = None
     """This puts each process under an instrument, given its side and its scratch folder."""
+    foreign: Collection[str] = ()
+    """The changed files that are for other workloads to cover."""
     changed: tuple[str, ...] = ()
     """The files in which the sides differ, from their roots."""
     off_limits: tuple[Path, ...] = ()

@@ -18,6 +18,8 @@ class Origins:
     changed: tuple[str, ...]
     compiled: list[str]
     """The changed files that must be built."""
+    spare: Path
+    """What lies in this folder can be moved into the checkouts at no cost."""
     builds: dict[Side, Build] = field(default_factory=dict)
     """There are no builds without a setup."""
     setups: dict[Side, Task] = field(default_factory=dict)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchproof import host
 from benchproof.errors import UsageError
-from benchproof.measure.command import Command
+from benchproof.measure.command import Command, plain_words
 from benchproof.model.manifest import Side
 
 ROOT, REFUSAL = "BENCHPROOF_ROOT", "BENCHPROOF_REFUSAL"
@@ -37,6 +37,11 @@ class Program:
     @property
     def shown(self) -> Command:
         return self.typed or self.command
+
+    def driven_by(self, *command: str) -> "Program":
+        """Return it with a command of ours in place of the user's, whose variables it keeps."""
+        env = self.env | plain_words(self.command)[0]
+        return replace(self, command=command, env=env, for_suites={}, typed=self.shown)
 
     def sized_by(self, *variables: str) -> "Program":
         """Set these variables to all CPUs, or a runtime sizes its pools by those it starts on."""

@@ -33,6 +33,7 @@ class Sides:
     compiled: Sequence[str]
     """The changed files that must be built."""
     scratch: Path
+    spare: Path
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -114,19 +115,41 @@ RunUnder = Callable[[Callable[[Launch, Path], Launch]], list[Path] | None]
 """Runs each side once under an instrument. Gives their folders, unless that was not possible."""
 
 
+class Stage(NamedTuple):
+    """One side, with one version of the tests, and with timers or without."""
+
+    edited: Sequence[str]
+    timers: Mapping[str, Timers]
+    """They are keyed by file."""
+    folder: Path
+    """It lasts while the sources stay the same."""
+    lasting: Path
+    """This folder serves all the stages of the side."""
+
+
 class TestRunner(NamedTuple):
     """How one runner's ordinary tests are found, and made to follow `Orders`."""
 
+    name: str
     endings: tuple[str, ...]
-    """The endings of the sources that it runs as they are, and that can have timers."""
-    discover: Callable[[Tree], Suggestion | None]
+    """The endings of the sources that it runs, and that can have timers."""
     runs_tests: Callable[[list[str]], bool]
     """Whether the command of these words is this runner's."""
-    drive: Callable[[Program, Sequence[str], Path], Program]
-    """It is given the edited files, and a folder that lasts while the sources stay the same."""
+    drive: Callable[[Program, Stage], Program]
+    discover: Callable[[Tree], Iterable[Suggestion]] = lambda _tree: ()
+    behind: Callable[[list[str], Tree], Iterable[Suggestion]] = lambda _words, _tree: ()
+    """Gives the tests that a command such as `npm test` runs."""
+    setup_of: Callable[[list[str]], str | None] = lambda _words: None
+    """Gives the build that a command needs."""
+    build_for: Callable[[list[str], Path, Sequence[str]], str | None] = lambda *_: None
+    """Gives the build that these edited files need, for a command and its folder."""
     has_benchmarks: Callable[[list[str], Tree], bool] = lambda _words, _tree: False
-    additions: Callable[[Program, Mapping[str, Timers]], dict[Path, bytes]] = lambda *_: {}
-    """The files that a side must have while it runs with these timers."""
+    additions: Callable[[Program, Stage], dict[Path, bytes]] = lambda *_: {}
+    """The files that a side must have at this stage."""
+    extensions: tuple[str, ...] = ()
+    """The endings of other sources that can have timers, if a setup builds them."""
+    rebuilds: tuple[str, ...] = ("",)
+    """The setup runs again for a stage that changes a file with one of these endings."""
     packages: Callable[[Path, Sequence[str]], set[str]] = lambda _root, _sources: set()
     """The packages of these sources, whose imports are cases."""
     relinks: bool = False
@@ -137,6 +160,8 @@ class Environment(NamedTuple):
 
     carried: tuple[str, ...] = ()
     """What decides a build although git ignores it: paths from the folder of a manifest."""
+    generated: Callable[[str, Collection[str]], bool] = lambda _name, _files: False
+    """Whether an ignored file, among these tracked ones, is one that its sources need."""
     found_above: tuple[str, ...] = ()
     """What its tools also look for in the folders above the project."""
     usual_builds: Mapping[str, str] = {}

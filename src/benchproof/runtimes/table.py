@@ -1,6 +1,7 @@
 """Every runtime, and the questions that are put to them all."""
 
 import re
+import shlex
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -8,11 +9,13 @@ from fnmatch import translate
 from importlib import import_module
 from pathlib import Path, PurePath
 
-from benchproof.measure.command import Command, plain_words
+from benchproof.measure.command import Command, plain_words, with_variables
 from benchproof.measure.conventions import Conventions
 from benchproof.measure.job import Job
 from benchproof.measure.program import Program
+from benchproof.model import tested
 from benchproof.model.journal import Basis
+from benchproof.runtimes import junit
 from benchproof.runtimes.runtime import Built, Executed, Runtime, RunUnder, TestRunner
 from benchproof.runtimes.tree import Suggestion, Tree
 
@@ -24,7 +27,7 @@ RUNTIMES: list[Runtime] = [
 CONVENTIONS = Conventions(
     *(sum(parts, ()) for parts in zip(*(one.conventions for one in RUNTIMES), strict=True))
 )
-TEST_RUNNERS = [runner for one in RUNTIMES for runner in one.test_runners]
+TEST_RUNNERS = [*(runner for one in RUNTIMES for runner in one.test_runners), junit.ANY_RUNNER]
 SYNTAXES = {ending: syntax for one in RUNTIMES for ending, syntax in one.syntaxes.items()}
 
 
@@ -62,7 +65,13 @@ def discover(root: Path) -> list[Suggestion]:
 
 def discover_tests(root: Path) -> list[Suggestion]:
     tree = Tree(root, CONVENTIONS)
-    return [found for one in TEST_RUNNERS if (found := one.discover(tree))]
+    return [s._replace(format=tested.FORMAT) for one in TEST_RUNNERS for s in one.discover(tree)]
+
+
+def tests_behind(command: Command, cwd: Path) -> list[Suggestion]:
+    words, tree = plain_words(command)[1], Tree(cwd, CONVENTIONS)
+    found = (s for one in TEST_RUNNERS if words for s in one.behind(words, tree))
+    return [s._replace(format=tested.FORMAT) for s in found]
 
 
 def test_runner(command: Command) -> TestRunner | None:
@@ -93,6 +102,12 @@ def format_when_built(programs: Iterable[Program]) -> str | None:
 
 def setup_of(command: Command) -> str | None:
     return next(filter(None, (one.harnesses.setup_of(command) for one in RUNTIMES)), None)
+
+
+def setup_of_tests(command: Command) -> str | None:
+    (variables, words), runner = plain_words(command), test_runner(command)
+    found = runner.setup_of(words) if runner else None
+    return f"{shlex.join(with_variables(variables, ()))} {found}".strip() if found else None
 
 
 def equipped(program: Program, driven: bool) -> Program:

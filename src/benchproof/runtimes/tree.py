@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from benchproof.measure.conventions import Conventions
 
 _MOST_FILES, _MOST_CHARACTERS = 100_000, 200_000
 _NOT_OURS = ("target", "vendor", "third_party", "build", "dist", "testdata")
+_ASIDE = re.compile(r"(?i)_*(docs?|examples?|samples?|demos?|fixtures?|templates?|tests?|fuzz)_*")
 
 
 class Suggestion(NamedTuple):
@@ -20,12 +22,22 @@ class Suggestion(NamedTuple):
     format: str | None = None
     is_a_guess: bool = False
     """Only its name suggests that it is a benchmark."""
+    cwd: str = "."
+    covers: tuple[str, ...] = (".",)
+    """These are the folders whose sources its tests may run."""
+
+    @property
+    def label(self) -> str:
+        return self.command if self.cwd == "." else f"{self.command} in {self.cwd}"
 
 
 class Tree:
     def __init__(self, root: Path, conventions: Conventions) -> None:
         self.root, self._known = root, conventions
-        self._files = sorted(islice(self._walk(), _MOST_FILES))
+
+    @cached_property
+    def _files(self) -> list[Path]:
+        return sorted(islice(self._walk(), _MOST_FILES))
 
     def _walk(self) -> Iterator[Path]:
         for folder, folders, names in os.walk(self.root):
@@ -44,3 +56,14 @@ class Tree:
         """Return the files whose path and content match these regular expressions."""
         named = (path for path in self._files if re.fullmatch(name, path.as_posix()))
         return [path for path in named if not content or re.search(content, self.text(path))]
+
+    def projects(self, manifest: str, tests: Sequence[Path]) -> list[str]:
+        """Return the outermost folders that have this manifest, and one of the tests inside."""
+        homes = {path.parent for path in self._files if path.match(manifest)}
+        own = (home for home in homes if homes.isdisjoint(home.parents) and is_a_part(home))
+        return sorted(str(home) for home in own if any(home in test.parents for test in tests))
+
+
+def is_a_part(folder: Path) -> bool:
+    """Whether a project in this folder belongs to the product, and is no sample or fixture."""
+    return not any(_ASIDE.fullmatch(part) for part in folder.parts)

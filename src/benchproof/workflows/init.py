@@ -46,6 +46,7 @@ def init(
         taken[name := re.sub(r"\W", "_", one.name)] += 1
         name += f"_{taken[name]}" if taken[name] > 1 else ""
         keys = {"command": one.command, "setup": not setup and one.setup, "format": one.format}
+        keys["cwd"] = one.cwd != "." and one.cwd
         text += f"\n[workloads.{name if name.isascii() else _quoted(name)}]\n"
         text += "".join(f"{key} = {_quoted(value)}\n" for key, value in keys.items() if value)
     write_file(path, text if found else text + '\n# [workloads.main]\n# command = "./bench"\n')

@@ -42,7 +42,7 @@ def observe(suite: Testing, others_run: Sequence[str] | None) -> Observed:
     beside benchmarks, which are there for whatever must be built.
     """
     if not suite.units:
-        return Observed()
+        return Observed(foreign=suite.job.changed)
     job, passes = suite.job, _Passes(suite)
     with passes.guard.openings.counting(), refusals(job):
         passes.run()
@@ -60,11 +60,14 @@ def observe(suite: Testing, others_run: Sequence[str] | None) -> Observed:
     compiled = (file for file in files if file.endswith(job.conventions.compiled))
     foreign = [f for f in compiled if not (f.endswith(run_as_they_are) or is_on_the_sidelines(f))]
     opened = None if built else openings.differing
+    if not any(case.followed[1].runs for case in passes.cases):
+        suite.timed.clear()  # the timers did not work, so any test may run any function
     return Observed(
         timers={unit.key: number for number, unit in enumerate(suite.timed)},
         cases=passes.cases,
         opened=None if opened is None else files & opened,
         unloaded=passes.unloaded,
+        foreign=job.foreign,
         unbuilt=() if built or others_run is None else foreign,
     )
 
@@ -112,7 +115,11 @@ class _Passes:
         return list(dict.fromkeys(own))
 
     def _pass(self, way: Way, orders: Orders) -> Seen:
-        [played] = self._suite.play(way, orders, watch=True, lists_code=True)
+        try:
+            [played] = self._suite.play(way, orders, watch=True, lists_code=True)
+        except Failed as unbuilt:
+            self.failures = unbuilt.failures
+            return {}, {}
         self.guard.note([played])
         if any(outcome.timed_out for outcome in played.outcomes.values()) and not way.timed:
             raise Failed(*played.failures)
@@ -123,12 +130,16 @@ class _Passes:
         )
         return seen
 
+    @property
+    def _is_unbuilt(self) -> bool:
+        return any(failure.step == "setup" for failure in self.failures)
+
     def _got_in_each_others_way(self, way: Way, seen: Seen) -> bool:
         """If tests fail only while both sides run, as over a port, the sides go one at a time."""
         suite, style = self._suite, self._suite.style
         failed = [{t for t, one in side.items() if one.problem == FAILED} for side in seen]
         some = [*sorted(failed[0] ^ failed[1]), *sorted(failed[0] & failed[1])][:_MOST_RETRIED]
-        if style is ALONE or not (some or self.failures):
+        if style is ALONE or not (some or self.failures) or self._is_unbuilt:
             return False
         suite.style = ALONE
         if self.failures:
@@ -142,7 +153,9 @@ class _Passes:
     def _new_cases(self, version: int, plain: Seen, followed: Seen) -> Iterator[SeenCase]:
         """Yield those that no earlier version has run in the same way."""
         earlier = {case.name: case for case in self.cases if not case.why_not}
-        edited = self._edited_tests() if version == EACH_ITS_OWN else set()
+        edited = self._suite.edited_tests | (
+            self._edited_tests() if version == EACH_ITS_OWN else set()
+        )
         for name in dict.fromkeys(chain(*plain)):
             if name == FINISHED or any(one.problem == UNLOADED for one in pair_of(plain, name)):
                 continue

@@ -47,9 +47,11 @@ class Builder:
             files=dict.fromkeys(name for names in contents.files.values() for name in names).keys(),
             compiled=[name for name in contents.changed if name.endswith(CONVENTIONS.compiled)],
             scratch=space.scratch,
+            spare=space.spare,
         )
         self._manifests = table.manifests(self._sides.files)
         self._carried = surroundings.carried(project, self._manifests, self._sides.files)
+        self._carried += surroundings.generated(self._sides, self._manifests, contents.changed)
         self._copies = [*contents.included, *self._carried]
         self._claimed = self._redirect.claim([part for w in workloads for part in parts(w.setup)])
         self._setups = list({repr((w.setup, w.cwd, w.env)): None for w in workloads if w.setup})

@@ -79,6 +79,7 @@ class Placement:
         return self.chosen.job(
             programs,
             changed=changed,
+            foreign=self.chosen.foreign,
             off_limits=tuple(file for file in in_project if file != programs["candidate"].stdin),
             origins=self._origins(checkouts, carried, programs["candidate"]) if differ else None,
         )
@@ -129,6 +130,7 @@ class Placement:
             files=self._sides.files,
             changed=tuple(self._contents.changed),
             compiled=list(self._sides.compiled),
+            spare=self._sides.spare,
             builds={side: one.build for side, one in checkouts.items()}
             if self.chosen.setup
             else {},

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from dataclasses import replace
 
+from benchproof.checking.prepare.bearing import for_the_change
 from benchproof.checking.prepare.building import Builder
 from benchproof.checking.prepare.contents import Contents, Files, from_repository
 from benchproof.checking.prepare.workloads import Chosen
@@ -45,7 +46,9 @@ def measure_in_workspace(
         session.follow(contents.remarks)
         if not workloads:
             return
-        measure(session, Builder(session, space, contents, workloads).jobs())
+        measure(
+            session, Builder(session, space, contents, for_the_change(workloads, contents)).jobs()
+        )
 
     return run_session(replace(plan, sources=contents.sources), work, listener)
 

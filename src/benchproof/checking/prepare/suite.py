@@ -13,7 +13,9 @@ from benchproof.agent.policy import FRESH_LAYOUT, IN_MEMORY, ORDERS, QUERIES
 from benchproof.change.change import change_of, is_of_the_tests
 from benchproof.change.units import Unit
 from benchproof.change.users import users
+from benchproof.checking.prepare.other_builds import OtherBuilds
 from benchproof.evidence.cases import SeenCase
+from benchproof.instruments.outline import last_name
 from benchproof.instruments.timers import in_place
 from benchproof.measure.command import display
 from benchproof.measure.job import Job
@@ -25,6 +27,8 @@ from benchproof.model.manifest import SIDES, Check
 from benchproof.model.tested import Observation, Orders, Timer
 from benchproof.runs.session import Session
 from benchproof.runtimes import table
+from benchproof.runtimes.junit import ANY_RUNNER
+from benchproof.runtimes.runtime import Stage
 
 BASELINES, CANDIDATES, EACH_ITS_OWN = range(3)
 """Whose version of the edited tests the sides have."""
@@ -46,16 +50,17 @@ class Testing:
     def __init__(self, session: Session, job: Job, is_measured: Callable[[Unit], bool]) -> None:
         """The units that the benchmarks measure are left to them."""
         shown, known = job.programs["candidate"].shown, job.conventions
-        test_runner = table.test_runner(shown)
-        assert test_runner and isinstance(job.kind, Tests)
+        test_runner = table.test_runner(shown) or ANY_RUNNER
+        assert isinstance(job.kind, Tests)
         self.session, self.test_runner, self.kind = session, test_runner, job.kind
         self.state, self.runner = session.run_state.workloads[job.name], session.start(job).runner
         self.job, self.style = self.runner.job, ALONE if job.design == "serial" else TOGETHER
         self.roots = roots = [job.programs[side].root for side in SIDES]
-        units, self.test_files = change_of(
-            job.changed, roots, display(shown), known, table.SYNTAXES
-        )
-        self.units = [unit for unit in units if not is_measured(unit)]
+        changed = [file for file in job.changed if file not in job.foreign]
+        units, self.test_files = change_of(changed, roots, display(shown), known, table.SYNTAXES)
+        self.edited_tests = {last_name(unit.name) for unit in units if unit.role == "test"}
+        """These lie among the sources, so each side can only run its own."""
+        self.units = [unit for unit in units if unit.role != "test" and not is_measured(unit)]
         if isinstance(asked := session.manifest.invocation, Check) and asked.variables:
             self.units.append(Unit("setting", "the candidate's variables"))
         files = job.origins.files if job.origins else ()
@@ -63,11 +68,15 @@ class Testing:
         library = [file for file in sources if not is_of_the_tests(file, display(shown), known)]
         using = users(self.units, roots, library[:_MOST_SOURCES], table.SYNTAXES)
         functions = {unit.key: unit for unit in (*using, *self.units) if unit.kind == "function"}
-        self.timed = [u for u in functions.values() if u.file.endswith(test_runner.endings)]
+        built = test_runner.extensions if job.origins and job.origins.setups else ()
+        placed = (u for u in functions.values() if u.file.endswith((*test_runner.endings, *built)))
+        self.timed = [unit for unit in placed if not unit.role]
         """The functions that have timers, in the order of those timers' numbers."""
         self._packages = sorted(
             set.intersection(*(test_runner.packages(r, library) for r in roots))
         )
+        self._folder = Path(tempfile.mkdtemp(dir=session.scratch))
+        self._builds = OtherBuilds(job, session.dispatcher)
         self._prepared: dict[tuple[int, bool], tuple[Programs, dict[Path, bytes]]] = {}
 
     def timer(self, number: int) -> Timer:
@@ -85,7 +94,7 @@ class Testing:
     ) -> list[Played]:
         """Play and record so many rounds, which count if they are a `part` of so many.
 
-        A failure is returned, and not raised.
+        A failure of the tests' command is returned. Raises `Failed` if this way does not build.
         """
         job, runner, timers = self.job, self.runner, self._timers() if way.timed else {}
         orders = msgspec.structs.replace(orders, timers=timers, packages=self._packages)
@@ -144,16 +153,21 @@ class Testing:
     @contextmanager
     def _arranged(self, version: int, timers: dict[str, dict[str, Timer]]) -> Iterator[None]:
         key, programs = (version, bool(timers)), self.job.programs
-        with in_place(self._version(version)):
+        with in_place(other := self._version(version)):
             if key not in self._prepared:
-                folder, runner = Path(tempfile.mkdtemp(dir=self.session.scratch)), self.test_runner
-                edited = [unit.file for unit in self.units]
-                added = [runner.additions(program, timers) for program in programs.values()]
-                driven = {s: runner.drive(p, edited, folder / s[0]) for s, p in programs.items()}
-                self._prepared[key] = driven, added[0] | added[1]
-            driven, files = self._prepared[key]
+                driven, added = Programs(), dict[Path, bytes]()
+                for side, program in programs.items():
+                    lasting = self._folder / side[0]
+                    (folder := lasting / f"{version}{bool(timers):d}").mkdir(parents=True)
+                    stage = Stage([unit.file for unit in self.units], timers, folder, lasting)
+                    added |= self.test_runner.additions(program, stage)
+                    driven[side] = self.test_runner.drive(program, stage)
+                self._prepared[key] = driven, added
+            driven, added = self._prepared[key]
             self.runner.job = replace(self.job, programs=driven)
-            with in_place(files):
+            timed = [root / file for root in self.roots for file in timers]
+            sources = [f for f in (*other, *timed) if f.name.endswith(self.test_runner.rebuilds)]
+            with in_place(added), self._builds.of(key, sources, driven):
                 yield
 
     def _version(self, version: int) -> dict[Path, bytes | None]:

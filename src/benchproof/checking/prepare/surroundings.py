@@ -3,18 +3,20 @@
 import os
 import re
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
 from benchproof.checking.prepare.workloads import Chosen
 from benchproof.measure.checkout.copies import Copier
+from benchproof.measure.checkout.git import Git
 from benchproof.measure.command import parts, rough_words
 from benchproof.measure.provenance.elsewhere import Searched, places
 from benchproof.runtimes.runtime import Runtime, Sides
 from benchproof.runtimes.table import CONVENTIONS
 
 _UPWARDS = re.compile(r"(?<![\w./-])(?:\.\./)+[\w@+-][\w.@+-]*")
-_MOST_BYTES, _LEVELS_ABOVE = 16 << 20, 3
+_MOST_BYTES, _HEAD_BYTES, _LEVELS_ABOVE = 16 << 20, 1000, 3
 
 Manifests = dict[Runtime, list[str]]
 
@@ -29,6 +31,29 @@ def carried(project: Path, manifests: Manifests, files: Collection[str]) -> list
         if not CONVENTIONS.made_folder(manifest)
     }
     return sorted(project / name for name in names.difference(files) if (project / name).exists())
+
+
+def generated(sides: Sides, manifests: Manifests, changed: Sequence[str]) -> list[Path]:
+    """Return the ignored files that the sources need. What an edit outdates must be built."""
+    listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    names = (Git(sides.project).maybe(*listing) or "").split("\0")[:-1]
+    is_stale = any(not CONVENTIONS.is_of_a_suite(file, "") for file in sides.compiled)
+    found = []
+    for name in (name for name in names if not name.endswith("/")):
+        if any(one.environment.generated(name, sides.files) for one in manifests):
+            path, is_built = sides.project / name, name.endswith(CONVENTIONS.libraries)
+            sources = (Path(f) for f in changed if not f.endswith(CONVENTIONS.interpreted))
+            is_made = any(_is_made_from(path, source) for source in sources)
+            found += [] if (is_built and is_stale) or is_made or not path.is_file() else [path]
+    return found
+
+
+def _is_made_from(product: Path, source: Path) -> bool:
+    """A generator names its product after the source, or names the source at the top of it."""
+    with suppress(OSError), product.open("rb") as content:
+        named = os.fsencode(source.name) in content.read(_HEAD_BYTES)
+        return named or bool(re.match(rf"_*{re.escape(source.stem)}[._]", product.name))
+    return False
 
 
 def _texts(roots: Sequence[Path], names: Sequence[str]) -> Iterator[tuple[str, str]]:

@@ -34,7 +34,6 @@ from benchproof.runs import instructions
 from benchproof.runtimes import table as runtimes
 from benchproof.runtimes.tree import Suggestion
 
-_NO_RUNNER = "the format `tests` needs a plain command of pytest, unittest, `go test` or vitest"
 _NO_EDITS = "tests only time what is edited between two revisions, and so need a plain `check`"
 _SIZE = "size"
 
@@ -51,6 +50,10 @@ class Chosen:
     """By its instructions, and not timed."""
     variables: dict[Side, list[str]] = field(default_factory=dict)
     """What only one side gets."""
+    covers: tuple[Path, ...] = ()
+    """If these tests were found and not asked for: the folders whose sources they may run."""
+    foreign: tuple[str, ...] = ()
+    """The changed files that are for other workloads to cover."""
 
     def env_of(self, side: Side) -> dict[str, str]:
         return self.env | dict(text.split("=", 1) for text in self.variables.get(side, ()))
@@ -179,24 +182,32 @@ def choose(here: Path, asked: Check, flags: Settings | None, paired: bool = True
         flags = replace(flags, only_reached=False)
     if given and asked.selection:
         raise UsageError("give either a command or workloads' names, not both")
+    found: list[Suggestion] = []
     if given:
         table = _typed(asked)
-        folder, tables = here, {Secrets.of(table).text(display(_line(table))): table}
+        if paired and not (table.serve or asked.format not in (None, tested.FORMAT)):
+            found = runtimes.tests_behind(_line(table), here)
+        folder, tables = (
+            here,
+            _tables(found) or {Secrets.of(table).text(display(_line(table))): table},
+        )
     elif asked.sizes and not asked.selection:
         folder, tables = here, {}
-    elif project.file is None and (found := _discovered(here, paired and asked.tests is not False)):
-        folder, tables = here, selection.among(found, asked.selection)
+    elif project.file is None:
+        found = _discovered(here, paired and asked.tests is not False)
+        folder, tables = here, selection.among(_tables(found), asked.selection)
     else:
         folder, tables = project.folder, selection.select(project, asked.selection)
     is_bare = paired and not (given or asked.selection or asked.sizes)
     with_tests = is_bare if asked.tests is None else asked.tests
     if with_tests and not any(_runs_tests(table, folder) for table in tables.values()):
-        found = _tables(runtimes.discover_tests(folder))
+        found = runtimes.discover_tests(folder)
         if asked.tests and not found:
-            raise UsageError(
-                f"--tests found no tests of pytest, unittest, Go or vitest in {folder}"
-            )
-        tables |= {n + " (tests)" * (n in tables): table for n, table in found.items()}
+            raise UsageError(_nothing_found(f"--tests found no tests in {folder}"))
+        tables |= {n + " (tests)" * (n in tables): table for n, table in _tables(found).items()}
+    covers = {
+        s.label: tuple(folder / one for one in s.covers) for s in found if s.format == tested.FORMAT
+    }
     if asked.sizes:
         place = os.path.relpath(here, folder)
         tables[_SIZE if _SIZE not in tables else "--size"] = _table(size=asked.sizes, cwd=place)
@@ -211,10 +222,13 @@ def choose(here: Path, asked: Check, flags: Settings | None, paired: bool = True
         format = service.FORMAT if table.serve else table.format or runtimes.format_of([line])
         if paired and not format and runtimes.runs_only_tests(line, cwd):
             format = tested.FORMAT
-        if format == tested.FORMAT and not (paired and runtimes.test_runner(line)):
-            raise UsageError(_NO_RUNNER if paired else _NO_EDITS)
-        table = structs.replace(table, format=format, setup=table.setup or runtimes.setup_of(line))
-        chosen = Chosen(name, table, line, cwd, variables=asked.variables)
+        if format == tested.FORMAT and not paired:
+            raise UsageError(_NO_EDITS)
+        usual = runtimes.setup_of_tests if format == tested.FORMAT else runtimes.setup_of
+        table = structs.replace(table, format=format, setup=table.setup or usual(line))
+        chosen = Chosen(
+            name, table, line, cwd, variables=asked.variables, covers=covers.get(name, ())
+        )
         rules = threshold_rules(project.config, table, flags)
         timed_only = format in (service.FORMAT, tested.FORMAT)
         for suffix, counted in [("", False)] if timed_only else instructions.variants(rules):
@@ -225,14 +239,29 @@ def choose(here: Path, asked: Check, flags: Settings | None, paired: bool = True
     return Selection(project, selection.configured(project, flags), workloads)
 
 
-def _discovered(here: Path, or_tests: bool) -> dict[str, Workload]:
+def _discovered(here: Path, or_tests: bool) -> list[Suggestion]:
     """Nobody has asked for these, so no script is run on a guess."""
     benchmarks = [one for one in runtimes.discover(here) if not one.is_a_guess]
-    return _tables(benchmarks or (runtimes.discover_tests(here) if or_tests else []))
+    if not (found := benchmarks or (runtimes.discover_tests(here) if or_tests else [])):
+        if or_tests:
+            raise UsageError(_nothing_found(f"found no benchmarks or tests in {here}"))
+        raise UsageError(f"found no benchmarks in {here}: give a command after `--`")
+    return found
+
+
+def _nothing_found(what: str) -> str:
+    names = ", ".join(one.name for one in runtimes.TEST_RUNNERS[:-1])
+    return (
+        f"{what}. It looked for tests of {names}. Any other runner serves if it writes JUnit XML "
+        "into the project: benchproof check --format tests -- COMMAND"
+    )
 
 
 def _tables(found: list[Suggestion]) -> dict[str, Workload]:
-    return {s.command: Workload(command=s.command, setup=s.setup, format=s.format) for s in found}
+    return {
+        s.label: Workload(command=s.command, setup=s.setup, format=s.format, cwd=s.cwd)
+        for s in found
+    }
 
 
 def _runs_tests(table: Workload, folder: Path) -> bool:

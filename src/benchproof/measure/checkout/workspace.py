@@ -48,6 +48,11 @@ class Workspace:
         """Return the folder for the runtimes' own files."""
         return self.folder / "shared"
 
+    @property
+    def spare(self) -> Path:
+        """Return the folder for what only this invocation needs."""
+        return self.folder / "spare"
+
     def stand_beside(self, project: Path, neighbours: Iterable[Path]) -> list[Path]:
         """Let `../NAME` lead from the checkouts where it leads from the project. Returns those
         for which it cannot.
@@ -97,7 +102,11 @@ def workspace(
             remove(entry)
         (space := Workspace(folder, tools)).scratch.mkdir(parents=True, exist_ok=True)
         (folder / _SIDES).mkdir(parents=True, exist_ok=True)
-        yield space
+        space.spare.mkdir()
+        try:
+            yield space
+        finally:
+            remove(space.spare)
 
 
 def _prune(cache: Path) -> None:

@@ -1,19 +1,20 @@
 """Go's ordinary tests, and the timers that go into Go sources."""
 
 import json
+import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePath
 
-from benchproof.instruments.outline import Body, by_grammar, outline, parser, source_of
-from benchproof.instruments.timers import Timers, inserted
+from benchproof.instruments.outline import Body, by_grammar, parser, source_of
+from benchproof.instruments.timers import count_of, with_timers
 from benchproof.measure.command import ours, plain_words
 from benchproof.measure.program import Program
 from benchproof.model import tested
 from benchproof.runtimes.go.command import is_go_bench, order_from
-from benchproof.runtimes.runtime import TestRunner
-from benchproof.runtimes.tree import Suggestion, Tree
+from benchproof.runtimes.runtime import Stage, TestRunner
+from benchproof.runtimes.tree import Suggestion, Tree, is_a_part
 
 SYNTAXES = by_grammar("go.language", ".go", native=True, keeps_its_file=False)
 _PACKAGE = "benchprooftimers"
@@ -22,9 +23,17 @@ _ONLY_REPORTS = re.compile(r"--?(cover|json|cover(mode|pkg|profile)=.*)")
 _NOT_BUILT = {"vendor", "testdata"}
 
 
-def _discover(tree: Tree) -> Suggestion | None:
-    has_tests = tree.text("go.mod") and tree.files(r".*_test\.go", r"func Test")
-    return Suggestion("tests", "go test ./...", format=tested.FORMAT) if has_tests else None
+def _discover(tree: Tree) -> Iterator[Suggestion]:
+    """`./...` does not reach into another module, so each one has a command of its own."""
+    homes = {path.parent for path in tree.files(r"(.*/)?go\.mod")}
+    tests = tree.files(r".*_test\.go", r"func Test")
+    owners = {next(filter(homes.__contains__, test.parents), None) for test in tests}
+    for home in sorted(str(one) for one in owners if one and is_a_part(one)):
+        paths = re.findall(r"=>\s*(\.\S*)", tree.text(f"{home}/go.mod"))
+        covers = (home, *(os.path.normpath(f"{home}/{path}") for path in paths))
+        yield Suggestion(
+            "tests", "go test ./...", cwd=home, covers=(".",) if tree.text("go.work") else covers
+        )
 
 
 def _is_go_test(words: Sequence[str]) -> bool:
@@ -45,26 +54,24 @@ def uncached(program: Program) -> Program:
     return replace(program, command=command, env=program.env | variables, typed=program.shown)
 
 
-def _drive(program: Program, edited: Sequence[str], folder: Path) -> Program:
+def _drive(program: Program, stage: Stage) -> Program:
     """A source bears only on the packages that import it. Any test may read another file."""
-    variables, words = plain_words(program.command)
-    order = order_from(_for_the_driver(words), folder)
+    words = plain_words(program.command)[1]
+    order, edited = order_from(_for_the_driver(words), stage.folder), stage.edited
     only_sources = all(file.endswith(".go") for file in edited)
     folders = sorted({str((program.root / file).parent) for file in edited if only_sources})
-    command = (*ours("benchproof.runtimes.go.tests_driver"), json.dumps(order), *folders)
-    return replace(program, command=command, env=program.env | variables, typed=program.shown)
+    return program.driven_by(
+        *ours("benchproof.runtimes.go.tests_driver"), json.dumps(order), *folders
+    )
 
 
-def _additions(program: Program, timers: Mapping[str, Timers]) -> dict[Path, bytes]:
+def _additions(program: Program, stage: Stage) -> dict[Path, bytes]:
     """Each test gets a first line that reports it, and its module the package for that."""
-    texts = {
-        path: inserted(source_of(path), outline(path, SYNTAXES), own, _around)
-        for path, own in ((program.root / file, own) for file, own in timers.items())
-    }
+    texts = with_timers(program.root, stage.timers, SYNTAXES, _around)
     for path in program.root.rglob("*_test.go"):
         if _NOT_BUILT.isdisjoint(path.relative_to(program.root).parts):
             texts[path] = _reporting(source_of(path))
-    count = max((timer.number for own in timers.values() for timer in own.values()), default=0) + 2
+    count = count_of(stage.timers) + 1
     library = Path(__file__).with_name("timers.go.txt").read_text().replace("COUNT", str(count))
     found = {}
     for path, text in texts.items():
@@ -100,7 +107,9 @@ def _around(_body: Body, timer: tested.Timer) -> tuple[str, str]:
 
 
 GO_TEST = TestRunner(
+    name="go test",
     endings=(".go",),
+    rebuilds=(),
     discover=_discover,
     runs_tests=lambda words: (
         _is_go_test(words) and bool(order_from(_for_the_driver(words), Path()))

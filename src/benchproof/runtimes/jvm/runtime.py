@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePath
 
-from benchproof.instruments.outline import by_grammar
 from benchproof.measure.command import rough_words
 from benchproof.measure.conventions import Conventions
 from benchproof.measure.program import Program
-from benchproof.runtimes.jvm import classes, jmh
+from benchproof.runtimes.jvm import classes, jmh, tests
 from benchproof.runtimes.runtime import Counts, Environment, Harnesses, Recording, Runtime
 from benchproof.runtimes.tree import Suggestion, Tree
 
@@ -48,6 +47,10 @@ RUNTIME = Runtime(
     harnesses=Harnesses(discover=_discover, format_when_built=jmh.format_of, in_turns=jmh.in_turns),
     recorder=Recording(watch=classes.watch, alike=classes.alike),
     counts=Counts(own_heap=True),
-    syntaxes=by_grammar("java.language", ".java"),
+    syntaxes=tests.SYNTAXES,
+    test_runners=(
+        tests.MAVEN,
+        tests.GRADLE,
+    ),
     has_profiler=True,
 )

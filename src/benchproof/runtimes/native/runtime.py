@@ -5,14 +5,13 @@ import shlex
 from collections.abc import Iterator
 
 from benchproof.compiled import harnesses
-from benchproof.instruments.outline import by_grammar
 from benchproof.measure.conventions import BuildTool, Conventions
-from benchproof.runtimes.native import layouts, same_code, symbols
+from benchproof.runtimes.native import layouts, same_code, symbols, tests
+from benchproof.runtimes.native_timers import SYNTAXES
 from benchproof.runtimes.runtime import Counts, Environment, Harnesses, Linker, Recording, Runtime
 from benchproof.runtimes.tree import Suggestion, Tree
 
 _CMAKE = "cmake -B build -DCMAKE_BUILD_TYPE=Release && cmake --build build"
-_SOURCES = ".c .h .cc .cpp .cxx .hh .hpp .hxx .zig"
 # CMake remembers options, and leaves behind the programs that it no longer builds. A plain Makefile
 # often misses a header or a flag, so what that made is never kept.
 _DEFINITIONS = ("CMakeLists.txt", ".cmake", "CMakePresets.json")
@@ -32,7 +31,7 @@ RUNTIME = Runtime(
     name="native",
     conventions=Conventions(
         manifests=("CMakeLists.txt", "*.cmake", "[Mm]akefile", "*.mk", "meson.build"),
-        compiled=(*_SOURCES.split(),),
+        compiled=(*SYNTAXES,),
         libraries=(".so", ".dylib", ".wasm"),
         intermediates=(".o", ".a", ".so", "CMakeCache.txt", "build.ninja"),
         build_markers=("CMakeCache.txt",),
@@ -55,5 +54,6 @@ RUNTIME = Runtime(
     recorder=Recording(alike=same_code.alike, executed=same_code.executed),
     linker=Linker(relink=layouts.relink, link_again=layouts.link_again),
     counts=Counts(pieces=symbols.pieces),
-    syntaxes=by_grammar("cpp.language", _SOURCES, native=True, keeps_its_file=False),
+    syntaxes=SYNTAXES,
+    test_runners=(tests.CTEST,),
 )

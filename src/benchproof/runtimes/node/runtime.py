@@ -44,7 +44,7 @@ RUNTIME = Runtime(
     harnesses=Harnesses(discover=_discover, drive=harnesses.driven),
     recorder=Recording(watch=harnesses.watch),
     counts=Counts(pieces=bundles.pieces, own_heap=True),
-    test_runners=(tests.VITEST,),
+    test_runners=(tests.NODE_TESTS,),
     syntaxes=tests.SYNTAXES,
     has_profiler=True,
 )

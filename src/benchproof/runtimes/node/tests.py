@@ -1,82 +1,69 @@
-"""vitest's ordinary tests, and the timers that go into JavaScript and TypeScript sources."""
+"""The tests of vitest, jest, mocha and node:test, and the timers for JavaScript and TypeScript."""
 
 import json
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from pathlib import Path, PurePath
+from functools import partial
+from pathlib import Path
 
-from benchproof.instruments.outline import Body, by_grammar, outline, source_of
-from benchproof.instruments.timers import Timers, inserted
+from benchproof.instruments.outline import Body, by_grammar
+from benchproof.instruments.timers import with_timers
 from benchproof.measure.command import plain_words
 from benchproof.measure.program import Program
-from benchproof.model import tested
+from benchproof.model.tested import Timer
+from benchproof.runtimes.node import scripts
 from benchproof.runtimes.node.harnesses import SCRIPTS
-from benchproof.runtimes.runtime import TestRunner
-from benchproof.runtimes.tree import Suggestion, Tree
+from benchproof.runtimes.runtime import Stage, TestRunner
 
-SYNTAXES = {
+_TSX = "typescript.language_tsx"
+_TYPED = {
     **by_grammar("typescript.language_typescript", ".ts .mts .cts", keeps_its_file=False),
-    **by_grammar("typescript.language_tsx", ".js .mjs .cjs .jsx .tsx", keeps_its_file=False),
+    **by_grammar(_TSX, ".tsx", keeps_its_file=False),
 }
-_TIMERS = "globalThis.__benchproof?."
-_SETUP = ".benchproof-setup.mjs"
-_WRAPPERS = ("npx", "pnpm", "yarn", "exec", "--no-install")
+_PLAIN = by_grammar(_TSX, ".js .mjs .cjs .jsx", keeps_its_file=False)
+SYNTAXES = _TYPED | _PLAIN
+_ADAPTERS, _SETUP = SCRIPTS / "tests", ".benchproof-setup.mjs"
 
 
-def _discover(tree: Tree) -> Suggestion | None:
-    has_tests = '"vitest"' in tree.text("package.json") and tree.files(
-        r".*\.(test|spec)\.[cm]?[jt]sx?"
+def _drive(program: Program, stage: Stage) -> Program:
+    words = scripts.unwrapped(plain_words(program.command)[1])
+    if scripts.runner_of(words) != "vitest":
+        return program.driven_by("node", str(_ADAPTERS / "run.cjs"), str(stage.lasting), *words)
+    flags = [word for word in words[1:] if word not in ("run", "--run", "watch")]
+    setup = str(program.cwd / _SETUP)
+    return program.driven_by("node", str(_ADAPTERS / "vitest.cjs"), setup, *flags)
+
+
+def _additions(program: Program, stage: Stage) -> dict[Path, bytes]:
+    """vitest's setup file lies in the checkout, from where it finds the project's own vitest."""
+    found = dict[Path, bytes]()
+    for syntaxes, holder in ((_TYPED, "(globalThis as any)"), (_PLAIN, "globalThis")):
+        around = partial(_around, f"{holder}.__benchproof")
+        found |= with_timers(program.root, stage.timers, syntaxes, around)
+    if scripts.runner_of(plain_words(program.command)[1]) == "vitest":
+        found[program.cwd / _SETUP] = (
+            'import * as hooks from "vitest";\nimport { createRequire } from "node:module";\n'
+            f"const observer = {json.dumps(str(_ADAPTERS / 'vitest_hooks.cjs'))};\n"
+            "createRequire(observer)(observer).observe(hooks, globalThis);\n"
+        ).encode()
+    return found
+
+
+def _around(timers: str, body: Body, timer: Timer) -> tuple[str, str]:
+    """The project's own compiler must accept these, however old or strict it is."""
+    mark, enter, leave = (
+        f"{timers} && {timers}.{verb}({timer.number})" for verb in ("mark", "enter", "leave")
     )
-    return Suggestion("tests", "npx vitest run", format=tested.FORMAT) if has_tests else None
-
-
-def _runner(words: Sequence[str]) -> int | None:
-    at = next((at for at, word in enumerate(words) if word not in _WRAPPERS), 0)
-    return at if PurePath(words[at]).name == "vitest" and "bench" not in words[at:] else None
-
-
-def _drive(program: Program, _edited: Sequence[str], _folder: Path) -> Program:
-    variables, words = plain_words(program.command)
-    flags = [w for w in words[(_runner(words) or 0) + 1 :] if w not in ("run", "--run")]
-    command = ("node", str(SCRIPTS / "vitest.cjs"), str(program.cwd / _SETUP), *flags)
-    env = program.env | variables
-    return replace(program, command=command, env=env, for_suites={}, typed=program.shown)
-
-
-def _additions(program: Program, timers: Mapping[str, Timers]) -> dict[Path, bytes]:
-    """The setup file lies in the checkout, from where it finds the project's own vitest."""
-    setup = (
-        'import * as hooks from "vitest";\nimport { createRequire } from "node:module";\n'
-        f"const observer = {json.dumps(str(SCRIPTS / 'tests.cjs'))};\n"
-        "createRequire(observer)(observer).observe(hooks, globalThis);\n"
-    )
-    files = ((program.root / file, own) for file, own in timers.items())
-    return {program.cwd / _SETUP: setup.encode()} | {
-        path: inserted(source_of(path), outline(path, SYNTAXES), own, _around)
-        for path, own in files
-        if path.is_file()
-    }
-
-
-def _around(body: Body, timer: tested.Timer) -> tuple[str, str]:
-    number = timer.number
     if timer.only_marks or body.pauses:
-        return (
-            (f"{_TIMERS}mark({number});", "")
-            if body.is_block
-            else (f"({_TIMERS}mark({number}), ", ")")
-        )
-    before, after = (
-        f"{_TIMERS}enter({number}); try {{",
-        f"}} finally {{ {_TIMERS}leave({number}); }}",
-    )
-    return (before, after) if body.is_block else (f"{{ {before} return (", f"); {after} }}")
+        return (f";{mark};", "") if body.is_block else (f"({mark}, ", ")")
+    before, after = f"{enter}; try {{", f"}} finally {{ {leave}; }}"
+    return (f";{before}", after) if body.is_block else (f"{{ {before} return (", f"); {after} }}")
 
 
-VITEST = TestRunner(
+NODE_TESTS = TestRunner(
+    name="vitest, jest, mocha, node:test",
     endings=(*SYNTAXES,),
-    discover=_discover,
-    runs_tests=lambda words: _runner(words) is not None,
+    runs_tests=lambda words: scripts.runner_of(words) is not None,
     drive=_drive,
+    discover=scripts.discover,
+    behind=scripts.behind,
     additions=_additions,
 )

@@ -2,8 +2,8 @@
 
 import re
 import shlex
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Collection, Iterator
+from pathlib import Path, PurePath
 
 from benchproof.instruments.outline import Syntax
 from benchproof.measure.checkout.redirect import Arrangement
@@ -33,7 +33,7 @@ def _discover(tree: Tree) -> Iterator[Suggestion]:
             path if any(m.is_relative_to(path.parent) for m in {*mixed, Path()}) else path.parent
             for path in suites
         )
-        yield Suggestion("pytest", shlex.join([python, "-m", "pytest", *map(str, places)]))
+        yield from tests.pytest_runs(tree, places)
     asv = tree.files(r"([^/]*/)?asv\.conf\.jsonc?")
     for config in asv[:1]:
         where = [] if config.parent == Path() else ["--config", str(config)]
@@ -51,6 +51,17 @@ def _discover(tree: Tree) -> Iterator[Suggestion]:
             yield Suggestion(script.stem, command, format=format, is_a_guess=guess)
         elif not only_defines and script not in suites:
             yield Suggestion(script.stem, shlex.join([python, "-m", "pytest", str(script)]))
+
+
+def _is_generated(name: str, files: Collection[str]) -> bool:
+    """A module that is compiled from one of the Python sources would hide the edits to that."""
+    path = PurePath(name)
+    in_a_package = str(path.with_name("__init__.py")) in files
+    is_a_module = path.suffix == ".py" and (
+        in_a_package or "version" in path.name or path.parent.name == "src"
+    )
+    hides = str(path.with_name(f"{path.name.partition('.')[0]}.py")) in files
+    return is_a_module or (path.suffix == ".so" and not hides)
 
 
 def _arrange(place: Workplace) -> Arrangement:
@@ -86,6 +97,7 @@ RUNTIME = Runtime(
     programs=f"pytest|asv|tox|nox|{environments.INSTALLING}",
     environment=Environment(
         carried=("uv.toml", "poetry.toml", "pdm.toml"),
+        generated=_is_generated,
         starters=dict.fromkeys(
             ("uv run", "poetry run", "pipenv run"), "-- .venv/bin/python SCRIPT"
         ),

@@ -4,17 +4,20 @@ import os
 import re
 import shlex
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePath
 
+from benchproof.agent.policy import NATIVE_TIMERS
 from benchproof.measure.command import plain_words
 from benchproof.measure.program import Program
-from benchproof.model import tested
-from benchproof.runtimes.runtime import TestRunner
-from benchproof.runtimes.tree import Suggestion, Tree
+from benchproof.runtimes import native_timers
+from benchproof.runtimes.python import extensions
+from benchproof.runtimes.runtime import Stage, TestRunner
+from benchproof.runtimes.tree import Suggestion, Tree, is_a_part
 
 FILES = r"(.*/)?(test_[^/]*|[^/]*_test)\.py"
+_IN_C = (*native_timers.SYNTAXES,)
 _USES_BENCHMARK = r"def \w+\([^)]*\b(codspeed_)?benchmark\b|mark\.(codspeed_)?benchmark"
 
 
@@ -24,18 +27,46 @@ def program_of(tree: Tree, name: str, otherwise: str) -> str:
     return next((path for path in own if (tree.root / path).exists()), otherwise)
 
 
-def _discover(tree: Tree) -> Suggestion | None:
+def _discover(tree: Tree) -> Iterator[Suggestion]:
     python, files = program_of(tree, "python", "python3"), r"(.*/)?(test[^/]*|[^/]*_test)\.py"
-    words = ["pytest"]
-    if not (tree.files(files, r"(?m)^def test|^class Test\w*(\(object\))?:|\bpytest\b")):
-        if not (cases := tree.files(r"(.*/)?test[^/]*\.py", r"\bdef test")):
-            return None
-        if tree.files(r"manage\.py", r"\bdjango\b"):
-            return Suggestion("tests", f"{python} manage.py test", format=tested.FORMAT)
+    needs_pytest = r"(?m)^(async )?def test|^class Test\w*(\(object\))?:|^\s*(import|from) pytest\b"
+    configured = tree.files(r"(.*/)?conftest\.py|pytest\.(ini|toml)")
+    if tree.files(files, needs_pytest) or (configured and tree.files(files)):
+        yield from pytest_runs(tree, tree.files(files, r"def test"), whole=True)
+    elif not (cases := tree.files(r"(.*/)?test[^/]*\.py", r"\bdef test")):
+        return
+    elif tree.files(r"manage\.py", r"\bdjango\b"):
+        yield Suggestion("tests", f"{python} manage.py test")
+    else:
         top = Path(cases[0].parts[0])
         apart = cases[0] != top and not (tree.root / top / "__init__.py").exists()
         words = ["unittest", "discover", *(["-s", str(top)] if apart else [])]
-    return Suggestion("tests", shlex.join([python, "-m", *words]), format=tested.FORMAT)
+        yield Suggestion("tests", shlex.join([python, "-m", *words]))
+
+
+def pytest_runs(tree: Tree, places: Collection[Path], whole: bool = False) -> Iterator[Suggestion]:
+    """Yield a command for each project that has some of the places, or for its `whole` tests.
+
+    Two projects' tests may have the same names, and other settings, so no command has both.
+    """
+    described = tree.files(r".*/(pyproject\.toml|setup\.py)")
+    homes = {Path(), *(file.parent for file in described if is_a_part(file.parent))}
+    owners = {one: next(filter(homes.__contains__, (one, *one.parents))) for one in places}
+    for home in (own := sorted(set(owners.values()))):
+        python = program_of(tree, "python", "python3")
+        python = os.path.relpath(python, home) if "/" in python else python
+        words = [str(one.relative_to(home)) for one, owner in owners.items() if owner == home]
+        others = [f"--ignore={one.relative_to(home)}" for one in own if home in one.parents]
+        command = shlex.join([python, "-m", "pytest", *(others if whole else words)])
+        covers = (".",) if _needs_another(tree, home, homes) else (str(home),)
+        yield Suggestion("tests" if whole else "pytest", command, cwd=str(home), covers=covers)
+
+
+def _needs_another(tree: Tree, home: Path, homes: set[Path]) -> bool:
+    """Whether a project's requirements name another one of the repository."""
+    texts = {one: tree.text(one / "pyproject.toml") + tree.text(one / "setup.py") for one in homes}
+    names = (re.search(r"""\bname\s*=\s*["']([\w.-]+)""", texts[one]) for one in homes - {home})
+    return any(re.search(rf"""["']{re.escape(n[1])}(?![\w-])""", texts[home]) for n in names if n)
 
 
 def _runner(words: Sequence[str]) -> int | None:
@@ -69,7 +100,7 @@ def _has_benchmarks(words: list[str], tree: Tree) -> bool:
     return any(f.name == "conftest.py" or any(map(f.is_relative_to, named)) for f in ours)
 
 
-def _drive(program: Program, edited: Sequence[str], _folder: Path) -> Program:
+def _drive(program: Program, stage: Stage) -> Program:
     """The edited packages come first on the path, in case an older copy is installed."""
     variables, words = plain_words(program.command)
     at = _runner(words) or 0
@@ -77,12 +108,14 @@ def _drive(program: Program, edited: Sequence[str], _folder: Path) -> Program:
         words[at] = "benchproof.agent.unittest_driver"
     elif words[at] == "test":
         words[at + 1 : at + 1] = ["--noinput", "--testrunner=benchproof.agent.django_driver.Runner"]
-    tops = (_top(program.root, file) for file in edited if file.endswith(".py"))
+    tops = (_top(program.root, file) for file in stage.edited if file.endswith(".py"))
     homes = dict.fromkeys(
         str(top.parent) for top in tops if top.is_dir() or top.parent.name == "src"
     )
     first, _, rest = program.lent["PYTHONPATH"].partition(os.pathsep)
     lent = program.lent | {"PYTHONPATH": os.pathsep.join(filter(None, [first, *homes, rest]))}
+    if any(file.endswith(_IN_C) for file in stage.timers) and (own := native_timers.library(stage)):
+        lent[NATIVE_TIMERS] = str(own)
     env = {k: v for k, v in (program.env | variables).items() if k != "PYTHONDONTWRITEBYTECODE"}
     return replace(program, command=tuple(words), env=env, lent=lent, typed=program.shown)
 
@@ -102,11 +135,30 @@ def _packages(root: Path, sources: Sequence[str]) -> set[str]:
     return {top.removesuffix(".py") for top in tops} - sys.stdlib_module_names
 
 
+def _build_for(words: list[str], cwd: Path, edited: Sequence[str]) -> str | None:
+    """Each project that holds an edited source of an extension is built."""
+    sources = (cwd / file for file in edited if file.endswith(extensions.SOURCES))
+    homes = {extensions.home_of(Path(os.path.normpath(file))) for file in sources} - {None}
+    program = PurePath(words[0])
+    python = words[0] if program.name.startswith("python") else str(program.with_name("python"))
+    folders = sorted(os.path.relpath(home, cwd) for home in homes if home)
+    return (
+        shlex.join([sys.executable, "-m", extensions.__name__, python, *folders])
+        if folders
+        else None
+    )
+
+
 PYTHON_TESTS = TestRunner(
+    name="pytest, unittest, Django",
     endings=(".py",),
+    extensions=_IN_C,
+    rebuilds=_IN_C,
+    additions=native_timers.additions,
     discover=_discover,
     runs_tests=lambda words: _runner(words) is not None,
     has_benchmarks=_has_benchmarks,
     drive=_drive,
+    build_for=_build_for,
     packages=_packages,
 )

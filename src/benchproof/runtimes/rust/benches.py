@@ -1,38 +1,23 @@
-"""What `cargo bench` would run. Cargo itself says so, to a runner that only takes notes."""
+"""What `cargo bench` would run."""
 
-import json
 import re
 import shlex
 import subprocess
-import sys
-from pathlib import Path, PurePath
+from pathlib import Path
 
 from benchproof.compiled import harnesses
 from benchproof.compiled.harnesses import Executable
-from benchproof.measure.command import Command, plain_words
+from benchproof.measure.command import Command, plain_words, with_variables
 from benchproof.measure.job import Job
 from benchproof.measure.program import Program
-
-_MARK = "benchproof-target "
-_NOTE = (
-    "import json, os, sys; "
-    f"print({_MARK!r} + json.dumps([sys.argv[1:], os.getcwd(), dict(os.environ)]))"
-)
-_SECONDS = 600
-
-
-def _words(command: Command) -> list[str]:
-    words = plain_words(command)[1]
-    rest = [word for word in words[1:] if not word.startswith("+")]
-    return words if rest[:1] == ["bench"] and PurePath(words[0]).name == "cargo" else []
+from benchproof.runtimes.rust import cargo
 
 
 def setup_of(command: Command) -> str | None:
-    if not (words := _words(command)) or "--no-run" in words:
+    variables, words = plain_words(command)
+    if not cargo.has_verb(words, "bench") or "--no-run" in words:
         return None
-    variables = [f"{name}={value}" for name, value in plain_words(command)[0].items()]
-    own = words[: words.index("--")] if "--" in words else words
-    return shlex.join([*(["env", *variables] if variables else []), *own, "--no-run"])
+    return shlex.join(with_variables(variables, cargo.only_building(words)))
 
 
 def format_of(program: Program) -> str | None:
@@ -49,22 +34,17 @@ def alone(job: Job, benchmark: str) -> Job | None:
 
 def _targets(program: Program) -> list[Executable] | None:
     """List cargo's bench executables, or return None unless all with benchmarks are criterion's."""
-    if not (words := _words(program.command)):
+    variables, words = plain_words(program.command)
+    if not cargo.has_verb(words, "bench"):
         return None
-    env, at = program.env | plain_words(program.command)[0], words.index("bench") + 1
-    runner = json.dumps([sys.executable, "-I", "-S", "-c", _NOTE])
-    asking = [*words[:at], "--config", f'target."cfg(all())".runner={runner}', *words[at:]]
     try:
-        done = subprocess.run(
-            asking, cwd=program.cwd, env=env, capture_output=True, text=True, timeout=_SECONDS
-        )
-    except (OSError, subprocess.TimeoutExpired):
+        runs = cargo.would_run(words, program.cwd, program.env | variables)
+    except (OSError, subprocess.SubprocessError):
         return None
     targets = []
-    for line in () if done.returncode else re.findall(f"(?m)^{_MARK}(.*)", done.stdout):
-        (file, *arguments), cwd, seen = json.loads(line)
+    for (file, *arguments), cwd, seen in runs:
         added = {name: value for name, value in seen.items() if program.env.get(name) != value}
-        if harnesses.dialect_of(file := str(Path(cwd, file))):
+        if harnesses.dialect_of(file):
             targets.append(Executable((file, *arguments), cwd, added))
         elif not _has_only_tests(file, cwd, seen):
             return None

@@ -7,11 +7,10 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchproof.instruments.outline import by_grammar
 from benchproof.measure.checkout.redirect import Arrangement
 from benchproof.measure.conventions import BuildTool, Conventions
 from benchproof.runtimes.runtime import Environment, Harnesses, Runtime, Workplace
-from benchproof.runtimes.rust import benches
+from benchproof.runtimes.rust import benches, tests
 from benchproof.runtimes.tree import Suggestion, Tree
 
 _LINES = "CARGO_PROFILE_RELEASE_DEBUG"
@@ -89,5 +88,6 @@ RUNTIME = Runtime(
         in_turns=benches.in_turns,
         alone=benches.alone,
     ),
-    syntaxes=by_grammar("rust.language", ".rs", native=True, keeps_its_file=False),
+    syntaxes=tests.SYNTAXES,
+    test_runners=(tests.CARGO_TEST,),
 )

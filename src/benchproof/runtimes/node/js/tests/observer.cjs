@@ -1,18 +1,14 @@
-// Observes the tests of one file through vitest's own hooks. For rounds, vitest repeats them.
+// Observes the tests of one process. Each runner's adapter says when one begins and ends.
 "use strict";
 
 const fs = require("node:fs");
 const path = require("node:path");
-const { now, tick, cpu } = require("./clock.cjs");
+const { now, cpu } = require("./clock.cjs");
+const { root, orders, report, placeOf } = require("./orders.cjs");
 const { calls, blank, drain, countingCalls } = require("./timers.cjs");
 
-const { BENCHPROOF_ROOT: root, BENCHPROOF_ORDERS, BENCHPROOF_OBSERVATIONS } = process.env;
-const orders = JSON.parse(fs.readFileSync(BENCHPROOF_ORDERS, "utf8"));
 const [FEWEST, MOST, ENOUGH_NS] = orders.briefly ? [6, 12, 8e6] : [8, 30, 30e6];
-const FOREVER_MS = 2 ** 31 - 1;
-const [output, write] = [fs.openSync(BENCHPROOF_OBSERVATIONS, "a"), fs.writeSync];
-const report = (found) => write(output, `${JSON.stringify(found)}\n`);
-const turns = orders.repeats ? require("./turns.cjs") : null;
+const [MORE, ENOUGH, PLENTY] = [0, 1, 2];
 const work = orders.follows ? countingCalls(root) : () => 0;
 const thread = fs.existsSync("/proc/thread-self") ? Number(path.basename(fs.readlinkSync("/proc/thread-self"))) : 0;
 let current = {};
@@ -24,82 +20,96 @@ channels.subscribe("child_process", () => (current.starts_a_process = true));
 channels.subscribe("net.server.socket", () => ((serves = true), delete current.has_effects));
 channels.subscribe("net.client.socket", () => (current.has_effects ||= !serves));
 
-// Names each test, and skips what is not wanted. Returns whether anything is left to run.
-function choose(task, above, file, names, everything) {
-  if (task.concurrent) task.concurrent = false; // they would share the timers
-  if (task.tasks) {
-    const left = task.tasks.map((one) => choose(one, [...above, one.name], file, names, everything));
-    if (!left.includes(true) && task !== file) task.mode = "skip";
-    return left.includes(true);
-  }
-  const plain = above.join(" > ").replace(/[\p{C}\s]+/gu, " ").trim();
-  names.taken.set(plain, (names.taken.get(plain) ?? 0) + 1);
-  const name = names.taken.get(plain) > 1 ? `${plain} #${names.taken.get(plain)}` : plain;
-  names.set(task.id, name);
-  if (!everything && !orders.tests.includes(name)) task.mode = "skip";
-  if (turns) Object.assign(task, { repeats: MOST + 1, retry: 0 });
-  return task.mode !== "skip";
+function stateOf({ test, runs }) {
+  const spent = runs.reduce((sum, run) => sum + run.time, 0);
+  if (runs.length && orders.once.includes(test)) return PLENTY;
+  if (runs.length >= MOST || (runs.length > 2 && spent > 10 * ENOUGH_NS)) return PLENTY;
+  return runs.length >= FEWEST && spent >= ENOUGH_NS ? ENOUGH : MORE;
 }
 
-function stateOf({ test, runs }, spent) {
-  if (runs.length && orders.once.includes(test)) return turns.PLENTY;
-  if (runs.length >= MOST || (runs.length > 2 && spent > 10 * ENOUGH_NS)) return turns.PLENTY;
-  return runs.length >= FEWEST && spent >= ENOUGH_NS ? turns.ENOUGH : turns.MORE;
-}
+// The sides can take turns only where both are sure to meet the tests in one order.
+module.exports = class Observer {
+  #turns;
+  #take = (state) => state !== PLENTY;
+  #seen = new Map();
+  #taken = new Map();
+  #began = null;
+  // Outside its tests a file mostly waits for modules to be translated, so only its work counts.
+  #outside = { runs: [blank()], work: 0 };
+  #used = cpu();
 
-exports.observe = ({ beforeAll, afterAll, beforeEach, afterEach }, globals) => {
-  globals.__benchproof = calls;
-  const [names, outside] = [Object.assign(new Map(), { taken: new Map() }), blank()];
-  let [place, began, used, take, first] = ["", null, cpu(), null, 0];
-  // Outside its tests a file mostly waits for vitest to translate modules, so only its work counts.
-  let workOutside = 0;
-  const leaveOutside = () => ((drain(outside).time += cpu() - used), (workOutside += work()));
-
-  beforeAll(function () {
-    const file = [...arguments].find((one) => one?.tasks);
-    place = path.relative(process.cwd(), file.filepath);
-    const everything = !orders.tests || orders.files.includes(path.relative(root, file.filepath));
-    choose(file, [place], file, names, everything);
-  });
-
-  function end() {
-    // The second run still meets the compiler.
-    if (current.runs.length > 2) current.runs.splice(1, 1);
-    report(current);
-    turns?.ask({ say: "running" });
-    current.over = true;
+  constructor(globals, { inTurns }) {
+    globals.__benchproof = calls;
+    this.#turns = inTurns && orders.repeats ? require("../turns.cjs") : null;
   }
 
-  beforeEach(({ task, skip }) => {
-    const test = names.get(task.id);
-    if (!turns || current.test !== test) {
-      leaveOutside();
-      current = { test, runs: [] };
-      turns?.ask({ say: "next", key: test, name: test, in_runner: true });
-      take = turns?.partner(turns.ask({ say: "begin", evals: 1, call_ns: 0, parallel: false, thread }) ?? {});
-      first = tick();
+  // Returns a test's name, from its suites' titles and its own, and how often it may have to run.
+  plan(file, titles) {
+    const plain = [placeOf(file), ...titles].join(" > ").replace(/[\p{C}\s]+/gu, " ").trim();
+    this.#taken.set(plain, (this.#taken.get(plain) ?? 0) + 1);
+    const test = this.#taken.get(plain) > 1 ? `${plain} #${this.#taken.get(plain)}` : plain;
+    const wanted = !orders.tests || orders.tests.includes(test) || orders.files.includes(path.relative(root, file));
+    return { test, times: wanted ? this.timesOf(test) : 0 };
+  }
+
+  timesOf(test) {
+    return !orders.repeats || orders.once.includes(test) ? 1 : this.#turns ? MOST : FEWEST + 2;
+  }
+
+  forgetNames() {
+    this.#taken.clear();
+  }
+
+  // Returns whether the test is to run.
+  begin(test) {
+    if (!this.#seen.has(test)) {
+      this.#leaveOutside();
+      if (this.#turns && current.test) this.#finish();
+      this.#seen.set(test, { test, runs: [] });
+      this.#meet(test);
     }
-    if (take && !current.over && !take(stateOf(current, tick() - first))) end();
-    used = cpu();
-    if (current.over) skip(); // which ends the repeats
+    current = this.#seen.get(test);
+    if (!current.over && !this.#take(stateOf(current))) this.#finish();
+    this.#used = cpu();
+    if (current.over) return false;
     drain(blank());
-    began = now();
-  }, FOREVER_MS);
+    this.#began = now();
+    return true;
+  }
 
-  afterEach(({ task }) => {
-    if (began === null) return;
-    const run = drain(Object.assign(blank(), { time: now() - began }));
-    const failed = (task.result?.state === "fail") !== Boolean(task.fails);
-    const problem = task.result?.pending || task.result?.state === "skip" ? "skipped" : failed ? "failed" : null;
+  end(problem) {
+    if (this.#began === null) return;
+    const run = drain(Object.assign(blank(), { time: now() - this.#began }));
     if (!current.runs.length) Object.assign(current, { problem, work: work() });
     current.runs.push(run);
     if (problem) current.runs.splice(1); // it cannot be repeated, unless this was its first run
-    if (problem || !turns) end();
-    [began, used] = [null, cpu()];
-  }, FOREVER_MS);
+    if (problem || !orders.repeats) this.#finish();
+    [this.#began, this.#used] = [null, cpu()];
+  }
 
-  afterAll(() => {
-    leaveOutside();
-    report({ test: `import ${place}`, runs: [outside], work: workOutside });
-  });
+  // All that was no test is reported under this name.
+  close(test) {
+    this.#leaveOutside();
+    for (current of this.#seen.values()) this.#finish();
+    report({ test, ...this.#outside });
+  }
+
+  #meet(test) {
+    if (!this.#turns) return;
+    this.#turns.ask({ say: "next", key: test, name: test, in_runner: true });
+    this.#take = this.#turns.partner(this.#turns.ask({ say: "begin", evals: 1, call_ns: 0, parallel: false, thread }) ?? {});
+  }
+
+  #finish() {
+    if (current.over) return;
+    if (current.runs.length > 2) current.runs.splice(1, 1); // the second run still meets the compiler
+    report(current);
+    this.#turns?.ask({ say: "running" });
+    current.over = true;
+  }
+
+  #leaveOutside() {
+    drain(this.#outside.runs[0]).time += cpu() - this.#used;
+    this.#outside.work += work();
+  }
 };

@@ -1,13 +1,10 @@
 // Runs a project's own vitest through its public API, with a setup file that observes the tests.
 "use strict";
 
-const fs = require("node:fs");
 const path = require("node:path");
 const { pathToFileURL } = require("node:url");
+const { orders, report, reportUnloaded, filesOf } = require("./orders.cjs");
 
-const { BENCHPROOF_ROOT: root, BENCHPROOF_ORDERS, BENCHPROOF_OBSERVATIONS } = process.env;
-const orders = JSON.parse(fs.readFileSync(BENCHPROOF_ORDERS, "utf8"));
-const report = (found) => fs.appendFileSync(BENCHPROOF_OBSERVATIONS, `${JSON.stringify(found)}\n`);
 const [setup, ...words] = process.argv.slice(2);
 
 // Both sides must take the files in one order, to meet at each test.
@@ -37,16 +34,13 @@ async function main() {
     if (!config.setupFiles.includes(setup)) config.setupFiles.unshift(setup);
     Object.assign(config.sequence, { seed: 1 }, orders.repeats && { shuffle: false, sequencer: ByName });
   }
-  const named = orders.tests?.map((test) => path.resolve(test.replace(/^import /, "").split(" > ")[0]));
-  const files = named && [...new Set([...named, ...orders.files.map((file) => path.join(root, file))])];
   vitest.config.passWithNoTests = true;
-  await vitest.start(files ?? filter).catch((error) => {
+  await vitest.start(filesOf() ?? filter).catch((error) => {
     if (error.code !== "VITEST_FILES_NOT_FOUND") throw error;
   });
   for (const file of vitest.state.getFiles()) {
     const [error] = errorsOf(file);
-    const text = error && `${error.name}: ${error.message}`.split("\n")[0].replaceAll(`${root}/`, "");
-    if (error) report({ test: path.relative(process.cwd(), file.filepath), problem: "unloaded", error: text });
+    if (error) reportUnloaded(file.filepath, error);
   }
   const died = vitest.state.getUnhandledErrors().some((one) => /worker.*(exit|terminat|error)/i.test(one.message));
   if (!died) report({ test: "" });

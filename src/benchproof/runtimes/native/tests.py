@@ -1,0 +1,91 @@
+"""The tests of CMake projects."""
+
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+from collections.abc import Iterator
+from functools import partial
+from pathlib import PurePath
+from typing import Any
+
+from benchproof.agent import policy
+from benchproof.measure.command import ours, plain_words
+from benchproof.measure.program import Program
+from benchproof.runtimes import native_timers, processes
+from benchproof.runtimes.processes import ProcessOfATest
+from benchproof.runtimes.runtime import Stage, TestRunner
+from benchproof.runtimes.tree import Suggestion, Tree
+
+# Unoptimised code makes a harmless abstraction look slow, and a release build drops the tests'
+# `assert`s. Aligned functions are as fast wherever an edit moves them.
+_FLAGS = "-O2 -falign-functions=64"
+_ADDS_TESTS = r"(?i)\b(add_test|\w+_discover_tests|gtest_add_tests)\s*\("
+_SWITCH = r"(?i)\boption\s*\(\s*((?:\w+_)?(?:BUILD_?|ENABLE_|WITH_)?(?:UNIT_?)?TEST(?:S|ING)?)\s"
+
+
+def _discover(tree: Tree) -> Iterator[Suggestion]:
+    """Many projects build their tests only if an option says so."""
+    rules = tree.files(r"(.*/)?CMakeLists\.txt|.*\.cmake", _ADDS_TESTS)
+    for home in tree.projects("CMakeLists.txt", rules):
+        options = re.findall(_SWITCH, tree.text(f"{home}/CMakeLists.txt"))
+        plain = [one for one in options if one.count("_") == min(o.count("_") for o in options)]
+        setup = _building("build", [f"-D{name}=ON" for name in dict.fromkeys(plain)])
+        yield Suggestion("tests", "ctest --test-dir build", setup, cwd=home, covers=(home,))
+
+
+def _building(folder: str, options: list[str]) -> str:
+    flags = [f"-DCMAKE_{language}_FLAGS={_FLAGS}" for language in ("C", "CXX")]
+    jobs = f"-j{os.cpu_count()}"
+    steps = (["cmake", "-B", folder, *flags, *options], ["cmake", "--build", folder, jobs])
+    return " && ".join(map(shlex.join, steps))
+
+
+def _setup_of(words: list[str]) -> str | None:
+    given = "--test-dir" in words[:-1]
+    return _building(words[words.index("--test-dir") + 1], []) if given else None
+
+
+def _drive(program: Program, stage: Stage) -> Program:
+    words, library = plain_words(program.command)[1], native_timers.library(stage)
+    return program.driven_by(*ours(__name__), str(library or ""), *words)
+
+
+def main() -> None:
+    """ctest says how it would run each test. Its own start would hide a short one."""
+    library, *words = sys.argv[1:]
+    listed = subprocess.run([*words, "--show-only=json-v1"], stdout=subprocess.PIPE)
+    if listed.returncode:
+        sys.exit(listed.returncode)
+    found = {}
+    for test in json.loads(listed.stdout)["tests"]:
+        own = {one["name"]: one["value"] for one in test.get("properties", ())}
+        env = os.environ | dict(text.partition("=")[::2] for text in own.get("ENVIRONMENT", ()))
+        env |= {"LD_PRELOAD": f"{env.get('LD_PRELOAD', '')} {library}"} if library else {}
+        if not own.get("DISABLED"):
+            command, cwd = test.get("command", ["false"]), own.get("WORKING_DIRECTORY", ".")
+            found[test["name"]] = ProcessOfATest(command, cwd, env, partial(_problem, own))
+    processes.follow(found)
+
+
+def _problem(own: dict[str, Any], status: int, output: str) -> str | None:
+    def says(kind: str) -> bool:
+        return any(re.search(one, output) for one in own.get(f"{kind}_REGULAR_EXPRESSION", ()))
+
+    if says("SKIP") or status == own.get("SKIP_RETURN_CODE"):
+        return "skipped"
+    passed = (says("PASS") if "PASS_REGULAR_EXPRESSION" in own else not status) and not says("FAIL")
+    return policy.FAILED if passed == bool(own.get("WILL_FAIL")) else None
+
+
+CTEST = TestRunner(
+    name="ctest",
+    endings=(*native_timers.SYNTAXES,),
+    runs_tests=lambda words: PurePath(words[0]).name == "ctest",
+    drive=_drive,
+    discover=_discover,
+    setup_of=_setup_of,
+    additions=native_timers.additions,
+)

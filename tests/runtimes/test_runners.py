@@ -1,0 +1,160 @@
+"""One contract for every runner of tests, with the real tools. `install-runners` gets them."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+from benchproof import Settings, check, verify
+from benchproof.model.analysis import fails
+
+RUNNERS = Path(sys.prefix, "runners")
+IGNORED = "node_modules\ntarget\nbuild\ndist\n.gradle\nCargo.lock\n*.xml\n!pom.xml\n"
+
+# In each library, `spin` is tested and becomes twenty times slower, and nothing runs `unused`.
+JS = """function spin() {
+  let sum = 0;
+  for (let n = 0; n < STEPS; n++) sum += Math.sqrt(n);
+  return sum;
+}
+const unused = () => STEPS;
+"""
+JS_TESTS = """describe("a suite", () => {
+  it("spins (once)", () => { if (!spin()) throw new Error(); });
+  it("fails", () => { spin(); throw new Error(); });
+});
+"""
+RUST = """#![forbid(unsafe_code)]
+pub fn spin() -> u64 { (0..STEPS).map(std::hint::black_box).sum() }
+pub fn unused() -> u64 { STEPS }
+#[test] fn spins() { assert!(spin() > 0); }
+#[test] fn fails() { assert!(spin() == 0); }
+"""
+C = """long spin(void) { volatile long s = 0; for (int n = 0; n < STEPS; n++) s += n; return s; }
+long unused(void) { return STEPS; }
+"""
+CMAKE = """cmake_minimum_required(VERSION 3.16)
+project(lib C)
+option(LIB_BUILD_TESTS "" OFF)
+add_library(lib SHARED lib.c)
+if(LIB_BUILD_TESTS)
+  enable_testing()
+  add_executable(unit tests/unit.c)
+  target_link_libraries(unit lib)
+  add_test(NAME spins COMMAND unit)
+  add_test(NAME fails COMMAND unit wrongly)
+endif()
+"""
+JAVA = """package lib;
+public class Lib {
+  public static double spin() { double sum = 0; for (int n = 0; n < STEPS; n++) sum += Math.sqrt(n); return sum; }
+  public static int unused() { return STEPS; }
+}
+"""  # noqa: E501
+JAVA_TESTS = """package lib;
+public class LibTest {
+  @TEST public void spins() { if (Lib.spin() == 0) throw new AssertionError(); }
+  @TEST public void fails() { if (Lib.spin() != 0) throw new AssertionError(); }
+}
+"""
+POM = """<project><modelVersion>4.0.0</modelVersion>
+<groupId>a</groupId><artifactId>lib</artifactId><version>1</version>
+<properties><maven.compiler.source>8</maven.compiler.source>
+<maven.compiler.target>8</maven.compiler.target></properties>
+<dependencies><dependency><groupId>junit</groupId><artifactId>junit</artifactId>
+<version>4.13.2</version><scope>test</scope></dependency></dependencies></project>
+"""
+GRADLE = """plugins { id 'java' }
+repositories { mavenCentral() }
+dependencies {
+  testImplementation 'org.junit.jupiter:junit-jupiter:5.10.2'
+  testRuntimeOnly 'org.junit.platform:junit-platform-launcher:1.10.2'
+}
+test { useJUnitPlatform() }
+"""
+
+
+def commonjs(script, head="", **scripts):
+    folder = "dist" if scripts else "src"
+    return {
+        "package.json": json.dumps({"scripts": {"test": script, **scripts}}),
+        "src/lib.js": f"{JS}module.exports = {{ spin, unused }};\n",
+        "test/lib.test.js": f'{head}const {{ spin }} = require("../{folder}/lib.js");\n{JS_TESTS}',
+    }
+
+
+def java(annotation, **build):
+    return build | {
+        "src/main/java/lib/Lib.java": JAVA,
+        "src/test/java/lib/LibTest.java": JAVA_TESTS.replace("TEST", annotation),
+    }
+
+
+VITEST = {
+    "package.json": '{"type": "module", "scripts": {"test": "vitest"}}',
+    "lib.ts": f"{JS}export {{ spin, unused }};\n",
+    "lib.test.ts": f'import {{ describe, it }} from "vitest";\nimport {{ spin }} from "./lib";\n'
+    f"{JS_TESTS}",
+}
+PROJECTS = {
+    "jest@24": ("node", commonjs("jest --env=node")),
+    "jest@30": ("node", commonjs("eslint . && jest --coverage")),
+    "mocha@11": ("node", commonjs("nyc mocha", build="mkdir -p dist && cp src/lib.js dist")),
+    "node:test": (
+        "node",
+        commonjs("node --test test/*.js", 'const { describe, it } = require("node:test");\n'),
+    ),
+    **{f"vitest@{version}": ("node", VITEST) for version in range(1, 6)},
+    "cargo": (
+        "cargo",
+        {"Cargo.toml": '[package]\nname = "lib"\nversion = "0.1.0"\n', "src/lib.rs": RUST},
+    ),
+    "ctest": (
+        "ctest",
+        {
+            "CMakeLists.txt": CMAKE,
+            "lib.c": C,
+            "tests/unit.c": "long spin(void);\n"
+            "int main(int count, char **words) { return !spin() || count > 1; }\n",
+        },
+    ),
+    "maven": ("mvn", java("org.junit.Test", **{"pom.xml": POM})),
+    "gradle": ("gradle", java("org.junit.jupiter.api.Test", **{"build.gradle": GRADLE})),
+}
+
+
+def slowed(repo, files, command=None, **options):
+    repo.commit({n: text.replace("STEPS", "100000") for n, text in files.items()})
+    repo.write({n: text.replace("STEPS", "2000000") for n, text in files.items()})
+    result = check(command, settings=Settings(confidence=50), **options)
+    assert verify(result.folder) and not result.analysis.failures
+    return result, [row.benchmark for row in result.analysis.comparisons if fails(row)]
+
+
+@pytest.mark.parametrize("runner", PROJECTS)
+def test_a_bare_check_names_the_function(repo, needs, monkeypatch, runner):
+    program, files = PROJECTS[runner]
+    own = [RUNNERS / "gradle/bin", *[RUNNERS / "node/bin"] * (runner == "vitest@5")]
+    monkeypatch.setenv("PATH", os.pathsep.join([*map(str, own), os.environ["PATH"]]))
+    needs(program)
+    if "@" in runner:
+        packages = RUNNERS / runner.replace("@", "-") / "node_modules"
+        needs(str(packages / ".bin" / runner.partition("@")[0]))
+        (repo.path / "node_modules").symlink_to(packages)
+    result, blamed = slowed(repo, files | {".gitignore": IGNORED})
+    assert result.exit_status == 1 and [name[-4:] for name in blamed] == ["spin"]
+    assert result.analysis.tested[0].left_out == {"fail on both sides": 1}
+    assert [name[-6:] for name in result.analysis.unmeasured_edits] == ["unused"]
+
+
+def test_any_command_that_writes_junit_xml_gives_a_verdict_by_test(repo):
+    files = {
+        "lib.py": "def spin(): return sum(range(STEPS * 5))\n",
+        "test_it.py": "import lib\ndef test_spins(): lib.spin()\ndef test_idles(): pass\n",
+        "run-tests": "python -m pytest -q --junitxml=out/report.xml\n",
+        ".gitignore": "out\n__pycache__\n",
+    }
+    result, blamed = slowed(repo, files, "sh run-tests", format="tests")
+    assert (result.exit_status, blamed) == (1, ["test_it > test_spins"])
