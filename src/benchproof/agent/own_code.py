@@ -60,7 +60,21 @@ class OwnCode:
         own = self.moved(places[0])
         if "-packages" in own and not own.startswith(self._root + os.sep):
             own = self._own_file(own) or (path is None and self._own_package(name)) or own
-        return spec if own == places[0] else self._spec_at(name, own)
+        if own == places[0]:
+            return spec
+        is_installed = "-packages" in places[0]
+        if is_installed and not os.path.exists(own) and self._is_only_in_a_wheel(own):
+            return spec
+        moved = self._spec_at(name, own)
+        if is_installed and moved and isinstance(moved.submodule_search_locations, list):
+            moved.submodule_search_locations += spec.submodule_search_locations or ()
+        return moved
+
+    def _is_only_in_a_wheel(self, file: str) -> bool:
+        """What a build has made serves both sides, unless a source that is built was edited."""
+        if file.endswith(".so"):
+            return not _listed("compiled")
+        return os.path.relpath(file, self._root) not in _listed("sources")
 
     def _own_file(self, file: str) -> "str | None":
         """The side's source of an installed file, if the metadata says that it is the project's."""
