@@ -141,7 +141,7 @@ class TestRunner(NamedTuple):
     """Gives the tests that a command such as `npm test` runs."""
     setup_of: Callable[[list[str]], str | None] = lambda _words: None
     """Gives the build that a command needs."""
-    build_for: Callable[[list[str], Path, Sequence[str]], str | None] = lambda *_: None
+    build_for: Callable[[list[str], Path, Sequence[Path]], str | None] = lambda *_: None
     """Gives the build that these edited files need, for a command and its folder."""
     has_benchmarks: Callable[[list[str], Tree], bool] = lambda _words, _tree: False
     additions: Callable[[Program, Stage], dict[Path, bytes]] = lambda *_: {}

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import replace
+from pathlib import Path
 
 from msgspec import structs
 
@@ -17,7 +18,7 @@ from benchproof.runtimes.table import CONVENTIONS
 def for_the_change(workloads: list[Chosen], contents: Contents) -> list[Chosen]:
     """A file is left to the suites that claim it. One that none claims is for all of them."""
     claims = {
-        file: [one.name for one in workloads if _claims(one, contents, file)]
+        file: [one.name for one in workloads if _claims(one, contents.project / file)]
         for file in contents.changed
     }
     return [_adapted(one, contents, claims) for one in workloads]
@@ -32,16 +33,16 @@ def _adapted(one: Chosen, contents: Contents, claims: dict[str, list[str]]) -> C
     if one.config.format == tested.FORMAT and not (edits or one.variables):
         setup = None
     elif runner and not setup:
-        paths = [os.path.relpath(contents.project / file, one.cwd) for file in edits]
+        paths = [contents.project / file for file in edits]
         setup = runner.build_for(plain_words(one.command)[1], one.cwd, paths)
     return replace(one, config=structs.replace(one.config, setup=setup), foreign=tuple(foreign))
 
 
-def _claims(one: Chosen, contents: Contents, file: str) -> bool:
-    """Whether it is a source that the tests may run. Any language may call compiled code."""
-    runner, path = table.test_runner(one.command), contents.project / file
+def _claims(one: Chosen, path: Path) -> bool:
+    """Whether it is a source or a manifest of the tests' language, or must be built for them."""
+    runner = table.test_runner(one.command)
     if not runner or not any(path.is_relative_to(os.path.normpath(up)) for up in one.covers):
         return False
-    [known] = [r.conventions for r in table.RUNTIMES if runner in r.test_runners] or [CONVENTIONS]
-    is_a_source = file.endswith((*runner.endings, *CONVENTIONS.compiled))
-    return is_a_source or any(map(path.match, known.manifests))
+    known = (r.conventions.manifests for r in table.RUNTIMES if runner in r.test_runners)
+    is_own = path.name.endswith(runner.endings) or any(map(path.match, next(known, ())))
+    return is_own or bool(runner.build_for(plain_words(one.command)[1], one.cwd, [path]))

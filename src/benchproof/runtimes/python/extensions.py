@@ -11,7 +11,8 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-SOURCES = (".c", ".h", ".cc", ".cpp", ".cxx", ".hpp", ".pyx", ".pxd", ".rs")
+_RULES = ("Cargo.toml", "Cargo.lock", "CMakeLists.txt", "meson.build")
+SOURCES = (".c", ".h", ".cc", ".cpp", ".cxx", ".hpp", ".pyx", ".pxd", ".rs", *_RULES)
 _BUILDS = re.compile(
     rb"ext_modules|ext-modules|Extension|[cC]ython|cffi|maturin|mesonpy|scikit.build"
 )

@@ -135,10 +135,9 @@ def _packages(root: Path, sources: Sequence[str]) -> set[str]:
     return {top.removesuffix(".py") for top in tops} - sys.stdlib_module_names
 
 
-def _build_for(words: list[str], cwd: Path, edited: Sequence[str]) -> str | None:
+def _build_for(words: list[str], cwd: Path, edited: Sequence[Path]) -> str | None:
     """Each project that holds an edited source of an extension is built."""
-    sources = (cwd / file for file in edited if file.endswith(extensions.SOURCES))
-    homes = {extensions.home_of(Path(os.path.normpath(file))) for file in sources} - {None}
+    homes = {extensions.home_of(file) for file in edited if file.name.endswith(extensions.SOURCES)}
     program = PurePath(words[0])
     python = words[0] if program.name.startswith("python") else str(program.with_name("python"))
     folders = sorted(os.path.relpath(home, cwd) for home in homes if home)
