@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
-from benchproof.model.analysis import Analysis, Comparison, looks_unchanged
+from benchproof.model.analysis import Analysis, Comparison, fails, looks_unchanged
 from benchproof.model.rows import all_rows
 from benchproof.report import advice, stored
 from benchproof.report.answer import effort, sides
@@ -45,6 +45,8 @@ def _heading(analysis: Analysis) -> Text:
 def _table(analysis: Analysis, width: int | None, verbose: bool) -> Iterator[Text]:
     """Yield the table; of many rows, those that changed or look so, and one line for the rest."""
     rows = every = all_rows(analysis) if verbose else telling_rows(analysis)
+    if any(map(fails, rows)) and not verbose:  # a failure does not wait for the other tests
+        rows = [row for row in rows if not (row.tests and row.verdict == "inconclusive")]
     suite = any(row.benchmark for row in rows) and analysis.kind in ("check", "race", "bisect")
     if len(rows) > (_MOST_SUITE_ROWS if suite else _MOST_ROWS) and not verbose:
         moved = (
