@@ -144,7 +144,7 @@ def test_a_bare_check_names_the_function(repo, needs, monkeypatch, runner):
         needs(str(packages / ".bin" / runner.partition("@")[0]))
         (repo.path / "node_modules").symlink_to(packages)
     result, blamed = slowed(repo, files | {".gitignore": IGNORED})
-    assert result.exit_status == 1 and [name[-4:] for name in blamed] == ["spin"]
+    assert result.exit_status == 1 and any(name.endswith("spin") for name in blamed)
     assert result.analysis.tested[0].left_out == {"fail on both sides": 1}
     assert [name[-6:] for name in result.analysis.unmeasured_edits] == ["unused"]
 

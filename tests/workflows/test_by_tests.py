@@ -252,3 +252,52 @@ def test_bisect_follows_a_function_past_a_readme_and_to_another_line(repo):
     bad = repo.commit({"pkg/__init__.py": library(inner=30_000)})
     repo.commit({"pkg/__init__.py": "\n\n" + library(inner=30_000)})
     assert bisect("HEAD~3", settings=CLEAR).analysis.first_bad == bad
+
+
+EXTENSION = """#include <Python.h>
+static PyObject *work(PyObject *m, PyObject *a) {
+  for (volatile int n = 0; n < STEPS; n++);
+  Py_RETURN_NONE;
+}
+static PyMethodDef all[] = {{"work", work, METH_NOARGS, 0}, {0}};
+static PyModuleDef module = {PyModuleDef_HEAD_INIT, "_fast", 0, -1, all};
+PyMODINIT_FUNC PyInit__fast(void) { return PyModule_Create(&module); }
+"""
+
+
+def test_an_edited_extension_is_built_and_its_function_named(repo, needs):
+    needs("cc")
+    old = {
+        "setup.py": "from setuptools import Extension, setup\n"
+        "setup(name='pkg', packages=['pkg'], ext_modules=[Extension('pkg._fast', ['fast.c'])])",
+        "fast.c": EXTENSION.replace("STEPS", "50000"),
+        "pkg/__init__.py": "from ._fast import work",
+        "tests/test_it.py": "import pkg\ndef test_it(): pkg.work()\n",
+    }
+    result = judged(repo, old, {"fast.c": EXTENSION.replace("STEPS", "1000000")})
+    assert "fast.c:2 work" in blamed(result)
+
+
+@pytest.mark.parametrize(("source", "status"), [("notes.txt", 1), ("table.proto", 3)])
+def test_a_generated_module_serves_both_sides_unless_its_source_is_edited(repo, source, status):
+    head = "from . import table_pb2\n"
+    old = {
+        "pkg/__init__.py": head + library(),
+        "pkg/.gitignore": "*_pb2.py",
+        "pkg/table_pb2.py": "",
+        source: "old",
+        "tests/test_it.py": "import pkg\ndef test_it(): pkg.inner()\n",
+    }
+    result = judged(repo, old, {"pkg/__init__.py": head + library(inner=30_000), source: "new"})
+    assert result.exit_status == status and ("table_pb2" in screen(result)) == (status == 3)
+
+
+def test_a_suite_that_the_change_does_not_bear_on_is_neither_built_nor_run(repo):
+    old = {
+        "pkg/__init__.py": library(),
+        "tests/test_it.py": "import pkg\ndef test_it(): pkg.inner()\n",
+        "tool/Cargo.toml": "cargo would fail on this",
+        "tool/src/lib.rs": "#[test] fn one() {}",
+    }
+    result = judged(repo, old, {"pkg/__init__.py": library(inner=30_000)})
+    assert "pkg/__init__.py:2 inner" in blamed(result) and not result.analysis.failures
