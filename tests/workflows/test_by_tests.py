@@ -301,3 +301,14 @@ def test_a_suite_that_the_change_does_not_bear_on_is_neither_built_nor_run(repo)
     }
     result = judged(repo, old, {"pkg/__init__.py": library(inner=30_000)})
     assert "pkg/__init__.py:2 inner" in blamed(result) and not result.analysis.failures
+
+
+def test_benchmarks_that_addopts_deselects_are_run(repo, unaudited):
+    old = {
+        "pkg/__init__.py": library(),
+        "pytest.ini": "[pytest]\naddopts = -m 'not benchmark'",
+        "tests/test_it.py": "import pkg, pytest\n@pytest.mark.benchmark\n"
+        "def test_it(benchmark): benchmark(pkg.inner)\n",
+    }
+    result = judged(repo, old, {"pkg/__init__.py": library(inner=30_000)}, tests=False)
+    assert "tests/test_it.py/test_it" in blamed(result)

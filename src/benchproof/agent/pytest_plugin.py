@@ -138,9 +138,14 @@ class Benchmarks:
     def pytest_collection_modifyitems(
         self, config: pytest.Config, items: list[pytest.Item]
     ) -> Iterator[None]:
+        found = [item for item in items if _has_fixture(item) or _has_marker(item)]
         yield
         if self._skipped or self._disabled:
             return
+        typed = config.invocation_params.args
+        chooses = any(str(word).startswith(("-m", "-k", "--deselect")) for word in typed)
+        if not chooses and set(found).isdisjoint(items):  # `addopts` has deselected them all
+            items += found
         cases = {item: _case(item) for item in items}
         self.cases.update({i: c for i, c in cases.items() if _has_fixture(i) or _has_marker(i)})
         self._harness.turns.only_benchmarks = len(self.cases) == len(items)
