@@ -38,14 +38,15 @@ def generated(sides: Sides, manifests: Manifests, changed: Sequence[str]) -> lis
     listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
     names = (Git(sides.project).maybe(*listing) or "").split("\0")[:-1]
     is_stale = any(not CONVENTIONS.is_of_a_suite(file, "") for file in sides.compiled)
-    found = []
-    for name in (name for name in names if not name.endswith("/")):
-        if any(one.environment.generated(name, sides.files) for one in manifests):
-            path, is_built = sides.project / name, name.endswith(CONVENTIONS.libraries)
-            sources = (Path(f) for f in changed if not f.endswith(CONVENTIONS.interpreted))
-            is_made = any(_is_made_from(path, source) for source in sources)
-            found += [] if (is_built and is_stale) or is_made or not path.is_file() else [path]
-    return found
+    sources = [Path(file) for file in changed if not file.endswith(CONVENTIONS.interpreted)]
+    needed = (n for n in names if any(r.environment.generated(n, sides.files) for r in manifests))
+    return [
+        path
+        for path in (sides.project / name for name in needed)
+        if path.is_file() and not CONVENTIONS.environment_around(path, sides.project)
+        if not (is_stale and path.name.endswith(CONVENTIONS.libraries))
+        if not any(_is_made_from(path, source) for source in sources)
+    ]
 
 
 def _is_made_from(product: Path, source: Path) -> bool:
