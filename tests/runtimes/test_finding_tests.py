@@ -25,6 +25,7 @@ def found(repo, files):
         ({"test": "cross-env A=1 yarn unit --ci", "unit": "jest"}, "env A=1 npx jest --ci"),
         ({"test": "TZ=UTC jest zones && jest | tee log"}, "npx jest"),
         ({"test": "run-s test:*", "test:a": "tsc --noEmit", "test:b": "vitest"}, "npx vitest"),
+        ({"test": "vitest run --config a.js && vitest run a"}, "npx vitest run --config a.js"),
         ({"test": "npm test", "test:unit": "node --test"}, "node --test"),
     ],
 )
@@ -42,7 +43,9 @@ def test_only_the_builds_before_the_runner_are_taken(repo):
     }
     files = {"package.json": "\ufeff" + package(scripts=scripts)}
     assert found(repo, files) == {"npx mocha": "npm run build:code"}
-    assert [one.command for one in table.tests_behind("pnpm test", repo.path)] == ["npx mocha"]
+    assert table.tests_behind("A=1 pnpm test", repo.path)[0].command == "env A=1 npx mocha"
+    files = {"package.json": package(scripts={"test": "make build && mocha"})}
+    assert found(repo, files) == {"npx mocha": "npm exec -c 'make build'"}
 
 
 def test_a_workspace_has_a_command_for_each_package_and_builds_what_that_imports(repo):

@@ -69,9 +69,14 @@ def discover_tests(root: Path) -> list[Suggestion]:
 
 
 def tests_behind(command: Command, cwd: Path) -> list[Suggestion]:
-    words, tree = plain_words(command)[1], Tree(cwd, CONVENTIONS)
+    (variables, words), tree = plain_words(command), Tree(cwd, CONVENTIONS)
     found = (s for one in TEST_RUNNERS if words for s in one.behind(words, tree))
-    return [s._replace(format=tested.FORMAT) for s in found]
+    return [s._replace(command=_given(variables, s.command), format=tested.FORMAT) for s in found]
+
+
+def _given(variables: dict[str, str], line: str) -> str:
+    own = line.removeprefix("env ") if variables else line
+    return f"{shlex.join(with_variables(variables, ()))} {own}".strip()
 
 
 def test_runner(command: Command) -> TestRunner | None:
@@ -107,7 +112,7 @@ def setup_of(command: Command) -> str | None:
 def setup_of_tests(command: Command) -> str | None:
     (variables, words), runner = plain_words(command), test_runner(command)
     found = runner.setup_of(words) if runner else None
-    return f"{shlex.join(with_variables(variables, ()))} {found}".strip() if found else None
+    return _given(variables, found) if found else None
 
 
 def equipped(program: Program, driven: bool) -> Program:

@@ -176,38 +176,12 @@ def kind_of(format: str | None, counted: bool = False) -> Kind:
 def choose(here: Path, asked: Check, flags: Settings | None, paired: bool = True) -> Selection:
     """Only `paired` runs have edits, and so can time those in tests."""
     project = find_project(here, None if asked.config is None else Path(asked.config))
-    given = asked.command is not None or bool(asked.serve or asked.requests)
     flags = flags or Settings()
     if asked.variables:  # the same code may well run otherwise
         flags = replace(flags, only_reached=False)
-    if given and asked.selection:
-        raise UsageError("give either a command or workloads' names, not both")
-    found: list[Suggestion] = []
-    if given:
-        table = _typed(asked)
-        if paired and not (table.serve or asked.format not in (None, tested.FORMAT)):
-            found = runtimes.tests_behind(_line(table), here)
-        folder, tables = (
-            here,
-            _tables(found) or {Secrets.of(table).text(display(_line(table))): table},
-        )
-    elif asked.sizes and not asked.selection:
-        folder, tables = here, {}
-    elif project.file is None:
-        found = _discovered(here, paired and asked.tests is not False)
-        folder, tables = here, selection.among(_tables(found), asked.selection)
-    else:
-        folder, tables = project.folder, selection.select(project, asked.selection)
-    is_bare = paired and not (given or asked.selection or asked.sizes)
-    with_tests = is_bare if asked.tests is None else asked.tests
-    if with_tests and not any(_runs_tests(table, folder) for table in tables.values()):
-        found = runtimes.discover_tests(folder)
-        if asked.tests and not found:
-            raise UsageError(_nothing_found(f"--tests found no tests in {folder}"))
-        tables |= {n + " (tests)" * (n in tables): table for n, table in _tables(found).items()}
-    covers = {
-        s.label: tuple(folder / one for one in s.covers) for s in found if s.format == tested.FORMAT
-    }
+    folder, tables, found = _gathered(project, here, asked, paired)
+    tests = (one for one in found if one.format == tested.FORMAT)
+    covers = {one.label: tuple(folder / name for name in one.covers) for one in tests}
     if asked.sizes:
         place = os.path.relpath(here, folder)
         tables[_SIZE if _SIZE not in tables else "--size"] = _table(size=asked.sizes, cwd=place)
@@ -237,6 +211,36 @@ def choose(here: Path, asked: Check, flags: Settings | None, paired: bool = True
         raise UsageError("sizes are compared by `check`, and there is nothing else to measure")
     metrics.refuse_impossible(flags.metrics or (), {w.name: w.offer for w in workloads})
     return Selection(project, selection.configured(project, flags), workloads)
+
+
+def _gathered(
+    project: Project, here: Path, asked: Check, paired: bool
+) -> tuple[Path, dict[str, Workload], list[Suggestion]]:
+    """Return the workloads' folder, their tables, and the suggestions that some are made from."""
+    given = asked.command is not None or bool(asked.serve or asked.requests)
+    if given and asked.selection:
+        raise UsageError("give either a command or workloads' names, not both")
+    folder, tables, found = here, dict[str, Workload](), list[Suggestion]()
+    if given:
+        table = _typed(asked)
+        if paired and not table.serve and asked.format in (None, tested.FORMAT):
+            found = runtimes.tests_behind(_line(table), here)
+        named = _tables(found) or {display(_line(table)): table}
+        tables = {Secrets.of(one).text(name): one for name, one in named.items()}
+    elif asked.selection or not asked.sizes:
+        if project.file:
+            folder, tables = project.folder, selection.select(project, asked.selection)
+        else:
+            found = _discovered(here, paired and asked.tests is not False)
+            tables = selection.among(_tables(found), asked.selection)
+    is_bare = paired and not (given or asked.selection or asked.sizes)
+    with_tests = is_bare if asked.tests is None else asked.tests
+    if with_tests and not any(_runs_tests(table, folder) for table in tables.values()):
+        found = runtimes.discover_tests(folder)
+        if asked.tests and not found:
+            raise UsageError(_nothing_found(f"--tests found no tests in {folder}"))
+        tables |= {n + " (tests)" * (n in tables): table for n, table in _tables(found).items()}
+    return folder, tables, found
 
 
 def _discovered(here: Path, or_tests: bool) -> list[Suggestion]:

@@ -5,7 +5,7 @@ import re
 import shlex
 from contextlib import suppress
 from fnmatch import fnmatchcase
-from itertools import groupby, takewhile
+from itertools import groupby, pairwise, takewhile
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
@@ -85,16 +85,12 @@ def _packages(tree: Tree) -> dict[Path, _Package]:
 
 
 def _of_a_package(tree: Tree, packages: dict[Path, _Package], home: Path) -> list[Suggestion]:
+    """With no script that we understand, a runner that it depends on is run as it comes."""
     package = packages[home]
     starts = [["npm", "run", name] for name in ("test", "test:unit", "unit")]
-    # With no script that we understand, a runner that it depends on is run as it comes.
-    if _test_files(tree, home) and not (
-        home == Path()
-        and any(p.scripts.get("test") for h, p in packages.items() if h != home and is_a_part(h))
-    ):
-        starts += [
-            [name, *["run"] * (name == "vitest")] for name in _RUNNERS if name in package.needs
-        ]
+    inner = (p for other, p in packages.items() if home in other.parents and is_a_part(other))
+    if _test_files(tree, home) and not any("test" in one.scripts for one in inner):
+        starts += [[name] for name in _RUNNERS if name in package.needs]
     found = (_suggestions(tree, packages, home, _steps(package, _Step({}, w))) for w in starts)
     return next(filter(None, found), [])
 
@@ -125,10 +121,9 @@ def _scripts_named(package: _Package, words: list[str]) -> tuple[list[str], list
     own = [*takewhile("--".__ne__, rest)]
     named = [word for word in own if word not in ("run", "run-script", "-s", "--silent")][:1]
     elsewhere = any(re.match(r"-[rw]|--(workspace|recursive|filter|prefix)", word) for word in own)
-    known = program in _MANAGERS and named and named[0] in package.scripts and not elsewhere
-    return (
-        (named, [w for w in rest[rest.index(named[0]) + 1 :] if w != "--"]) if known else ([], [])
-    )
+    if program not in _MANAGERS or elsewhere or package.scripts.keys().isdisjoint(named):
+        return [], []
+    return named, [word for word in rest[rest.index(named[0]) + 1 :] if word != "--"]
 
 
 def _commands(script: object) -> list[list[str]]:
@@ -148,34 +143,36 @@ def _suggestions(
     if not (tests := [step for step in every if runner_of(step.words)]):
         return []
     # A run of all the tests makes needless those of some, as in another time zone.
-    whole = [s for s in tests if all(w[0] == "-" or w == "run" for w in unwrapped(s.words)[1:])]
-    kept = [
-        s
-        for s in tests
-        if s in whole or runner_of(s.words) not in (runner_of(w.words) for w in whole)
-    ]
-    first = [step for step in every[: every.index(tests[0])] if _BUILDS.match(" ".join(step.words))]
+    whole = {runner_of(step.words) for step in tests if not _is_filtered(step.words)}
+    kept = (s for s in tests if not (_is_filtered(s.words) and runner_of(s.words) in whole))
     used = _used(packages, home, {})
-    built = [
-        one
-        for one in used
-        if _is_needed_built(tree, packages, one, home) and not (first and one == home)
-    ]
-    builds = [
-        shlex.join(
-            ["npm", "run", "build", *["--prefix", os.path.relpath(one, home)] * (one != home)]
-        )
-        for one in built
-    ]
-    setup = " && ".join([*builds, *map(_line, first)]) or None
-    commands = dict.fromkeys(_line(s._replace(words=unwrapped(s.words))) for s in kept)
-    covers = tuple(map(str, used))
+    own = [_build(s) for s in every[: every.index(tests[0])] if _BUILDS.match(" ".join(s.words))]
+    builds = []
+    for one in (one for one in used if _is_needed_built(tree, packages, one, home)):
+        if one != home:
+            builds.append(f"npm run build --prefix {shlex.quote(os.path.relpath(one, home))}")
+        own = own or ["npm run build"] * (one == home)
+    setup, covers = " && ".join([*builds, *own]) or None, tuple(map(str, used))
+    commands = dict.fromkeys(map(_command, kept))
     return [Suggestion("tests", one, setup, cwd=str(home), covers=covers) for one in commands]
 
 
-def _line(step: _Step) -> str:
-    is_a_package = step.words[0] not in ("node", *_MANAGERS, "npx") and "/" not in step.words[0]
-    return shlex.join(with_variables(step.variables, [*["npx"] * is_a_package, *step.words]))
+def _is_filtered(words: list[str]) -> bool:
+    """Whether it names some of the files that the runner would find by itself."""
+    pairs = pairwise(word for word in unwrapped(words) if word != "run")
+    named = any(word[0:1] != "-" and (last[:1] != "-" or "=" in last) for last, word in pairs)
+    return named and runner_of(words) in ("jest", "vitest")
+
+
+def _command(step: _Step) -> str:
+    words = unwrapped(step.words)
+    return shlex.join(with_variables(step.variables, ["npx"] * (words[0] in _RUNNERS) + words))
+
+
+def _build(step: _Step) -> str:
+    """`npm exec -c` finds programs as a script does. Unlike `npx`, it never fetches one."""
+    line = shlex.join(with_variables(step.variables, step.words))
+    return line if step.words[0] in _MANAGERS else shlex.join(["npm", "exec", "-c", line])
 
 
 def _used(packages: dict[Path, _Package], home: Path, seen: dict[Path, None]) -> list[Path]:
