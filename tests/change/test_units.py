@@ -1,10 +1,11 @@
+from functools import partial
 from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchproof.change.change import change_of
+from benchproof.change.change import change_of, is_of_the_tests
 from benchproof.change.units import units_between, units_of
 from benchproof.change.users import users
 from benchproof.runtimes.table import CONVENTIONS, SYNTAXES
@@ -106,7 +107,8 @@ def test_only_documents_and_tests_are_no_units():
         ".env",
     ]
     files += ["pyproject.toml", "pnpm-lock.yaml"]
-    change = change_of(files, [Path("a"), Path("b")], "pytest", CONVENTIONS, SYNTAXES)
+    of_tests = partial(is_of_the_tests, command="pytest", known=CONVENTIONS)
+    change = change_of(files, [Path("a"), Path("b")], of_tests, CONVENTIONS, SYNTAXES)
     assert change.test_files == ["tests/test_a.py"]
     assert [(unit.file, unit.kind) for unit in change.units] == [
         ("pkg/prompt.md", "file"),
@@ -114,3 +116,16 @@ def test_only_documents_and_tests_are_no_units():
         ("pyproject.toml", "dependency"),
         ("pnpm-lock.yaml", "dependency"),
     ]
+
+
+def test_each_languages_files_of_tests_are_told_from_its_sources():
+    tests = ["a/src/test/java/A.java", "xmltest.cpp", "lib/a_test.cc", "web/test/helper.js"]
+    sources = ["a/src/main/java/A.java", "latest.c", "lib/gtest.cc", "web/lib/test/a.js"]
+    told = [file for file in tests + sources if is_of_the_tests(file, "", CONVENTIONS, "web")]
+    assert told == tests
+
+
+def test_a_test_among_the_sources_and_what_the_compiler_may_run_are_marked():
+    source = b"pub const fn a() { N }\nfn b(c: *const u8) { N }\n#[test]\n#[ignore]\nfn c() { N }"
+    units = units_between("a.rs", source, source.replace(b"N", b"M"), SYNTAXES[".rs"])
+    assert {unit.name: unit.role for unit in units} == {"a": "constant", "b": "", "c": "test"}

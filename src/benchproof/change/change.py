@@ -1,6 +1,6 @@
 """A whole diff, sorted by what a project's tests can make of each file."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
@@ -22,11 +22,11 @@ class SortedDiff(NamedTuple):
 def change_of(
     changed: Sequence[str],
     roots: Sequence[Path],
-    command: str,
+    belongs_to_the_tests: Callable[[str], bool],
     known: Conventions,
     syntaxes: Syntaxes,
 ) -> SortedDiff:
-    tests = [file for file in changed if is_of_the_tests(file, command, known)]
+    tests = [file for file in changed if belongs_to_the_tests(file)]
     units = []
     for file in (file for file in changed if file not in tests and not is_only_read(file)):
         if any(map(PurePath(file).match, (*known.manifests, *_LOCKS))):
@@ -36,7 +36,9 @@ def change_of(
     return SortedDiff(units, tests)
 
 
-def is_of_the_tests(file: str, command: str, known: Conventions) -> bool:
+def is_of_the_tests(file: str, command: str, known: Conventions, home: str = ".") -> bool:
+    """`home` is the command's folder, from the root."""
+    file = file.removeprefix(f"{home}/")
     in_a_test_folder = not {"test", "tests"}.isdisjoint(file.split("/")[:-1])
     is_a_test = any(map(PurePath(file).match, known.tests))
     return known.is_of_a_suite(file, command) or (

@@ -77,7 +77,7 @@ class Conventions(NamedTuple):
         text of the commands and of the benchmarks' names."""
         *folders, name = file.split("/")
         for depth, folder in enumerate(folders):
-            if folder in _NEVER_A_LIBRARYS:
+            if folder in _NEVER_A_LIBRARYS or folders[depth : depth + 2] == ["src", "test"]:
                 return True
             as_a_folder = rf"/{folder}(?![\w.-])|(?<![\w.-]){folder}/"
             if _SUITE_FOLDER.fullmatch(folder) and (depth == 0 or re.search(as_a_folder, named)):

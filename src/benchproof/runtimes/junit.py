@@ -94,6 +94,8 @@ def _drive(program: Program, _stage: Stage) -> Program:
 ANY_RUNNER = TestRunner(
     name="JUnit XML",
     endings=(),
-    runs_tests=lambda words: any(re.search(r"(?i)^--.*junit|^junit$", word) for word in words[1:]),
+    runs_tests=lambda words: any(
+        re.search(r"(?i)^--[\w-]*junit|^(--[\w-]+=)?junit$", word) for word in words[1:]
+    ),
     drive=_drive,
 )

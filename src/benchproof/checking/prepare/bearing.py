@@ -28,7 +28,8 @@ def _adapted(one: Chosen, contents: Contents, claims: dict[str, list[str]]) -> C
     """Tests that have nothing to cover are not built."""
     foreign = [f for f, names in claims.items() if one.covers and names and one.name not in names]
     own = (file for file in claims if file not in foreign and not is_only_read(file))
-    edits = [file for file in own if not is_of_the_tests(file, display(one.command), CONVENTIONS)]
+    home, command = os.path.relpath(one.cwd, contents.project), display(one.command)
+    edits = [file for file in own if not is_of_the_tests(file, command, CONVENTIONS, home)]
     setup, runner = one.config.setup, table.test_runner(one.command)
     if one.config.format == tested.FORMAT and not (edits or one.variables):
         setup = None

@@ -1,9 +1,11 @@
 """A workload of ordinary tests, ready to be run in any version, with timers or without."""
 
+import os
 import tempfile
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -57,7 +59,9 @@ class Testing:
         self.job, self.style = self.runner.job, ALONE if job.design == "serial" else TOGETHER
         self.roots = roots = [job.programs[side].root for side in SIDES]
         changed = [file for file in job.changed if file not in job.foreign]
-        units, self.test_files = change_of(changed, roots, display(shown), known, table.SYNTAXES)
+        home = os.path.relpath(job.programs["candidate"].cwd, roots[1])
+        of_tests = partial(is_of_the_tests, command=display(shown), known=known, home=home)
+        units, self.test_files = change_of(changed, roots, of_tests, known, table.SYNTAXES)
         self.edited_tests = {last_name(unit.name) for unit in units if unit.role == "test"}
         """These lie among the sources, so each side can only run its own."""
         self.units = [unit for unit in units if unit.role != "test" and not is_measured(unit)]
@@ -65,7 +69,7 @@ class Testing:
             self.units.append(Unit("setting", "the candidate's variables"))
         files = job.origins.files if job.origins else ()
         sources = (file for file in files if file.endswith(test_runner.endings))
-        library = [file for file in sources if not is_of_the_tests(file, display(shown), known)]
+        library = [file for file in sources if not of_tests(file)]
         using = users(self.units, roots, library[:_MOST_SOURCES], table.SYNTAXES)
         functions = {unit.key: unit for unit in (*using, *self.units) if unit.kind == "function"}
         built = test_runner.extensions if job.origins and job.origins.setups else ()

@@ -15,6 +15,7 @@ _CMAKE = "cmake -B build -DCMAKE_BUILD_TYPE=Release && cmake --build build"
 # CMake remembers options, and leaves behind the programs that it no longer builds. A plain Makefile
 # often misses a header or a flag, so what that made is never kept.
 _DEFINITIONS = ("CMakeLists.txt", ".cmake", "CMakePresets.json")
+_TESTS = ("test", "*[!a]test", "*tests", "test_*")
 
 
 def _discover(tree: Tree) -> Iterator[Suggestion]:
@@ -36,6 +37,8 @@ RUNTIME = Runtime(
         intermediates=(".o", ".a", ".so", "CMakeCache.txt", "build.ninja"),
         build_markers=("CMakeCache.txt",),
         build_tools=(BuildTool("CMakeCache.txt", _DEFINITIONS),),
+        tests=(*(f"{name}.{end}" for name in _TESTS for end in ("c", "cc", "cpp")),),
+        only_tests=("*_test.c", "*_test.cc", "*_test.cpp", "*_unittest.cc"),
         search_paths=("LD_LIBRARY_PATH",),
         usual_places=("/usr/local/lib", "/usr/local/include", "~/.local/lib", "/etc/ld.so.cache"),
     ),

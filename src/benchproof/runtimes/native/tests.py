@@ -22,6 +22,7 @@ from benchproof.runtimes.tree import Suggestion, Tree
 # Unoptimised code makes a harmless abstraction look slow, and a release build drops the tests'
 # `assert`s. Aligned functions are as fast wherever an edit moves them.
 _FLAGS = "-O2 -falign-functions=64"
+_FOLDER = "build-tests"
 _ADDS_TESTS = r"(?i)\b(add_test|\w+_discover_tests|gtest_add_tests)\s*\("
 _SWITCH = r"(?i)\boption\s*\(\s*((?:\w+_)?(?:BUILD_?|ENABLE_|WITH_)?(?:UNIT_?)?TEST(?:S|ING)?)\s"
 
@@ -32,8 +33,8 @@ def _discover(tree: Tree) -> Iterator[Suggestion]:
     for home in tree.projects("CMakeLists.txt", rules):
         options = re.findall(_SWITCH, tree.text(f"{home}/CMakeLists.txt"))
         plain = [one for one in options if one.count("_") == min(o.count("_") for o in options)]
-        setup = _building("build", [f"-D{name}=ON" for name in dict.fromkeys(plain)])
-        yield Suggestion("tests", "ctest --test-dir build", setup, cwd=home, covers=(home,))
+        setup = _building(_FOLDER, [f"-D{name}=ON" for name in dict.fromkeys(plain)])
+        yield Suggestion("tests", f"ctest --test-dir {_FOLDER}", setup, cwd=home, covers=(home,))
 
 
 def _building(folder: str, options: list[str]) -> str:
