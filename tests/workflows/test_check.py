@@ -1,6 +1,7 @@
 """Real git and real processes. Each command logs what it saw, so no test depends on a clock."""
 
 import os
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -13,6 +14,7 @@ from benchproof.errors import GitError, NoMatchingWorkload, UsageError
 
 ONCE = Settings(rounds=1, design="serial", warmup=0)
 TWICE = Settings(rounds=1, design="serial")
+GIT_FOLDER = Path(shutil.which("git")).parent
 
 
 @pytest.fixture
@@ -66,7 +68,14 @@ def test_paths_are_equally_long_and_the_subfolder_is_kept(repo, seen):
     assert baseline.endswith("/sub")
 
 
-def test_builds_are_reused_until_something_changes(repo, seen, tmp_path):
+def test_builds_are_reused_until_something_changes(repo, seen, tmp_path, monkeypatch):
+    # A build is outdated by any place that a variable names, and other tests write to some.
+    for name, value in os.environ.items():
+        if "/" in value and not value.startswith(str(tmp_path.parent)):
+            monkeypatch.delenv(name)
+    monkeypatch.delenv("GOCACHE", raising=False)
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("PATH", f"{os.defpath}{os.pathsep}{GIT_FOLDER}")
     repo.commit({"a": "1"})
     setup = 'test ! -e built && cp a built && echo >> "$LOG"'
 
