@@ -352,3 +352,37 @@ def test_no_row_of_jmhs_table_is_dropped_for_its_mode(tmp_path):
     file.write_text(f"{header}a,avgt,1,3,5,1,s/op\nb,avg,1,3,5,1,s/op\n")
     with pytest.raises(UnreadableResults, match=r"a\.csv:3: 'avg' is no mode"):
         read_results(file, None)
+
+
+def test_jmhs_printed_table():
+    table = (TOOLS / "jmh.txt").read_text()
+    for text in (table, "".join(f"[INFO] {line}\n" for line in table.splitlines())):
+        found = {(f.benchmark, f.metric): f.value for f in read(text).figures if f.traits.gates}
+        assert found == {
+            ("Copy.run size=64 text=a b", "throughput"): 21876284.804,
+            ("Copy.run size=64 text=a b", "allocated_bytes"): 80.065,
+            ("Copy.run size=4096 text=a b", "throughput"): 1176678.913,
+            ("Copy.run size=4096 text=a b", "allocated_bytes"): 4114.821,
+            ("Copy.plain mode=sample", "time"): 294.601,
+            ("Copy.plain mode=sample", "allocated_bytes"): 48.169,
+        }
+    tiny = "Copy.tiny   N/A     N/A    avgt     3        \N{ALMOST EQUAL TO} 10⁻⁹       s/op\n"
+    assert "Copy.tiny" in read(table + tiny).failed
+    with pytest.raises(UnreadableResults, match=r":5: this is no whole row"):
+        read(table[: table.index("1176678") + 4])
+
+
+def test_the_reports_of_vitest_5_and_pytest_codspeed():
+    found = read((TOOLS / "vitest-5.json").read_text())
+    assert {f.benchmark: round(f.value) for f in found.figures} == {
+        "a.bench.js/lists > sort > sort": 150,
+        "a.bench.js/lists > joins > join": 91,
+        "a.bench.js/lists > joins > concat": 91,
+    }
+    assert found.failed == {"a.bench.js/lists > bad": "it failed: Error: no"}
+    text = (TOOLS / "pytest-codspeed.json").read_text()
+    [figure], [given] = read(text).figures, json.loads(text)["benchmarks"]
+    assert (figure.benchmark, figure.value) == (
+        "test_it.py::test_work",
+        given["stats"]["median_ns"],
+    )

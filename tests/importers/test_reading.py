@@ -127,7 +127,7 @@ def test_criterion_s_own_text_with_a_long_name_and_a_change():
 @pytest.mark.parametrize("file", FIXTURES, ids=lambda file: file.name)
 def test_the_real_tools_files_are_recognised(file):
     results = read(file.read_bytes())
-    assert results.format == re.sub("-(events|failed|panic)$", "", file.stem)
+    assert results.format == re.sub("-(events|failed|panic|5)$", "", file.stem)
     assert min(f.value for f in results.figures if f.metric == "time") > 0
 
 

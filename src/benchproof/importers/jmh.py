@@ -1,8 +1,8 @@
-"""JMH's JSON and CSV."""
+"""JMH's JSON, its CSV, and the table that it prints."""
 
 import csv
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import chain
 from statistics import fmean
 
@@ -16,6 +16,11 @@ from benchproof.model.metric import Metric
 
 _FAILURE = re.compile(r"<(?:failure>\s+|(?=forked VM failed))(.*)")
 _HEADER = re.compile(r'(?mi)^"?Benchmark"?([,;])"?Mode"?\1"?Threads"?\1"?Samples"?\1"?Score')
+_PRINTED = re.compile(r"(?m)^(.*?)Benchmark((?: +\(\S+\))*) +Mode +Cnt +Score +Error +Units *$")
+_ROW = re.compile(
+    r" (thrpt|avgt|sample|ss) +(?:\d+ +)?(\d+[.,]\d+|NaN|\S 0|\S 10\S+)"
+    r"(?: +\S{1,3} +(\d+[.,]\d+))? +(\S+) *$"
+)
 _PERCENTILE = re.compile(r"p\d\.\d+$")
 _SHORT = {"-f": "1", "-wi": "3", "-w": "200ms", "-i": "3", "-r": "200ms"}
 _PROFILED = {"-f": "1", "-wi": "1", "-w": "300ms", "-i": "1", "-r": "1s"}
@@ -47,7 +52,7 @@ def _lists(document: Document) -> list[object]:
 
 def _read(document: Document, out: Collector) -> None:
     found = (one for listed in _lists(document) for one in document.typed(listed, list[_Benchmark]))
-    for one in chain(found, _table(document)):
+    for one in chain(found, _table(document), _printed(document)):
         name = name_of(one.benchmark, one.params, one.mode, one.threads)
         _add(name, quantity(one.primary_metric.score_unit), one.primary_metric, out)
         for label, metric in one.secondary_metrics.items():
@@ -56,10 +61,13 @@ def _read(document: Document, out: Collector) -> None:
                 # It rises with faster code as well as with more garbage.
                 what = what._replace(traits=Metric("bytes per second", gates=False))
             _add(name, what if label == "gc.alloc.rate.norm" else what.named(label), metric, out)
+    # A printed table leaves out what has failed, and the lines above it have the whole names.
+    for name, problem in _failures(document.text).items():
+        out.fail(name, problem)
 
 
 def _table(document: Document) -> list[_Benchmark]:
-    """Read `-rf csv` and `-rf scsv`. A secondary metric is a row named `benchmark:metric`."""
+    """Read `-rf csv` and `-rf scsv`."""
     if not (header := _HEADER.search(document.text)):
         return []
     before, found = document.text.count("\n", 0, header.start()), list[_Benchmark]()
@@ -73,10 +81,7 @@ def _table(document: Document) -> list[_Benchmark]:
                 continue  # a blank line, or one of a log
             if len(cells) != len(titles):
                 raise ValueError(f"it has {len(cells)} cells, and the header {len(titles)}")
-            (name, _, secondary), (mode, threads, _, *figures, unit) = (
-                cells[0].partition(":"),
-                cells[1:7],
-            )
+            name, mode, threads, _, *figures, unit = cells[:7]
             # They are written in the user's locale, and never grouped.
             score, error = (float(figure.replace(",", ".")) for figure in figures)
             metric = _Metric(score, unit, (score - error, score + error))
@@ -85,13 +90,50 @@ def _table(document: Document) -> list[_Benchmark]:
                 for title, cell in zip(titles, cells, strict=True)
                 if cell and title.lower().startswith("param:")
             }
-            if not secondary:
-                found.append(_Benchmark(name, mode.lower(), metric, int(threads), {**params}, {}))
-            elif found and not _PERCENTILE.search(secondary):
-                found[-1].secondary_metrics[secondary] = metric
+            _add_row(_Benchmark(name, mode.lower(), metric, int(threads), {**params}), found)
     except (csv.Error, ValueError) as problem:
         raise document.error(str(problem), before + reader.line_num) from None
     return found
+
+
+def _add_row(row: _Benchmark, found: list[_Benchmark]) -> None:
+    """A secondary metric is a row named `benchmark:metric`."""
+    if not (secondary := row.benchmark.partition(":")[2]):
+        found.append(row)
+    elif found and not _PERCENTILE.search(secondary):
+        found[-1].secondary_metrics[secondary] = row.primary_metric
+
+
+def _printed(document: Document) -> Iterator[_Benchmark]:
+    """A parameter may hold a space, but two stand between the columns."""
+    for header in _PRINTED.finditer(document.text) if " Error " in document.text else ():
+        titles, found = re.findall(r"\((\S+)\)", header[2]), list[_Benchmark]()
+        first = document.text.count("\n", 0, header.end()) + 2
+        for at, line in enumerate(document.text[header.end() + 1 :].split("\n"), first):
+            if _PRINTED.match(line):
+                break
+            if not re.search(" (thrpt|avgt|sample|ss) ", line):
+                continue
+            row = _ROW.search(line)
+            left = line[len(header[1]) : row.start()].strip() if row else ""
+            name, *cells = re.split(r" +" if len(left.split()) <= len(titles) + 1 else "  +", left)
+            if not row or len(cells) != len(titles):
+                raise document.error("this is no whole row of JMH's table", at)
+            # What is too small for three decimals is printed as about 0, or a power of ten.
+            score = 0 if " " in row[2] else float(row[2].replace(",", "."))
+            error = float((row[3] or "nan").replace(",", "."))
+            metric = _Metric(score, row[4], (score - error, score + error))
+            params: dict[str, object] = {
+                k: v for k, v in zip(titles, cells, strict=True) if v != "N/A"
+            }
+            _add_row(_Benchmark(name, row[1], metric, 1, params), found)
+        yield from found
+
+
+def _recognises(document: Document) -> object:
+    text = document.text
+    printed = " Error " in text and _PRINTED.search(text)
+    return _lists(document) or _HEADER.search(text[:1_000_000]) or printed
 
 
 def name_of(benchmark: str, params: Mapping[str, object], mode: str, threads: int) -> str:
@@ -154,7 +196,7 @@ def flags_unless_given(words: tuple[str, ...], flags: dict[str, str]) -> tuple[s
 
 FORMAT = Format(
     name="jmh",
-    recognises=lambda document: _lists(document) or _HEADER.search(document.text[:1_000_000]),
+    recognises=_recognises,
     read=_read,
     repeat="use more forks",
     arguments=("-rf", "json", "-rff", "{results}"),

@@ -1,4 +1,4 @@
-"""What `vitest bench --outputJson` writes. Its times are in milliseconds."""
+"""What `vitest bench` writes with `--outputJson`, or from version 5 on with `--reporter=json`."""
 
 from pathlib import PurePath
 
@@ -27,6 +27,29 @@ class _File(Struct):
     groups: list[_Group]
 
 
+class _Task(Struct):
+    name: str
+    latency: dict[str, Number] = {}
+
+
+class _Comparison(Struct):
+    tasks: list[_Task]
+
+
+class _Test(Struct, rename="camel"):
+    title: str
+    status: str
+    ancestor_titles: list[str] = []
+    failure_messages: list[str] | None = None
+    benchmarks: list[_Comparison] = []
+
+
+class _TestFile(Struct, rename="camel"):
+    name: str
+    assertion_results: list[_Test]
+    message: str = ""
+
+
 def _reports(document: Document) -> list[object]:
     lists = (one["files"] for one in document.objects("files"))
     return [files for files in lists if "groups" in first_record(files)]
@@ -41,11 +64,38 @@ def _read(document: Document, out: Collector) -> None:
                 place = path or PurePath(file.filepath).name
                 name = out.distinct(f"{place}/{' > '.join([*groups, one.name])}")
                 add_task(name, one.mean, one.moe, out)
+    for report in _of_tests(document):
+        files = document.typed(report["testResults"], list[_TestFile])
+        paths = [PurePath(own.name) for own in files]
+        for own in files:
+            # The path is absolute here too, so it keeps only the folders that tell files apart.
+            alike = [path for path in paths if path.name == PurePath(own.name).name]
+            shared = next(
+                (up for up in alike[0].parents if all(up in p.parents for p in alike)), ""
+            )
+            _read_tests(own.name.removeprefix(f"{shared}/"), own, out)
+
+
+def _of_tests(document: Document) -> list[dict[str, object]]:
+    return document.objects("testResults") if '"benchmarks"' in document.text else []
+
+
+def _read_tests(place: str, file: _TestFile, out: Collector) -> None:
+    if file.message and not file.assertion_results:
+        out.fail(place, f"it failed: {file.message.splitlines()[0][:200]}")
+    for test in file.assertion_results:
+        name = f"{place}/{' > '.join([*test.ancestor_titles, test.title])}"
+        if test.status == "failed":
+            error = "".join(test.failure_messages or ()).partition("\n")[0]
+            out.fail(name, f"it failed: {error[:200]}")
+        for task in (task for one in test.benchmarks for task in one.tasks):
+            mean, margin = (task.latency.get(key) for key in ("mean", "moe"))
+            add_task(out.distinct(f"{name} > {task.name}"), mean, margin, out)
 
 
 FORMAT = Format(
     name="vitest",
-    recognises=_reports,
+    recognises=lambda document: _reports(document) or _of_tests(document),
     read=_read,
     arguments=("--run", "--outputJson={results}"),
 )
