@@ -17,7 +17,34 @@ def test_cookies_are_kept_replaced_scoped_and_dropped():
     gone = ("c=3", "c=; Max-Age=0", "d=4", "d=; expires=Thu, 01 Jan 1970 00:00:00 GMT")
     scenario = after("a=0", "a=1; Secure; HttpOnly", "b=2; Path=/admin", *gone)
     assert b"cookie: a=1\r\n" in scenario.message(Request(path="/x"), "host")
-    assert b"cookie: a=1; b=2\r\n" in scenario.message(Request(path="/admin/x"), "host")
+    assert b"cookie: b=2; a=1\r\n" in scenario.message(Request(path="/admin/x"), "host")
+    assert b"cookie: a=1\r\n" in scenario.message(Request(path="/administer"), "host")
+
+
+def test_a_cookie_without_a_path_stays_in_the_folder_that_set_it():
+    scenario, cookie = Scenario(), "id=1; Domain=example.test"
+    scenario.hear(Request(path="/admin/login?to=/a/b"), [("set-cookie", cookie)], b"")
+    assert b"cookie: id=1" in scenario.message(Request(path="/admin/users"), "host")
+    assert b"cookie" not in scenario.message(Request(path="/shop"), "host")
+
+
+@pytest.mark.parametrize(
+    ("location", "asked"),
+    [
+        ("/items/a%20b?view=full", "/items/a%20b?view=full"),
+        ("http://127.0.0.1:8123/items/7#top", "/items/7"),
+        ("7", "/shop/7"),
+        ("?page=2", "/shop/new?page=2"),
+    ],
+)
+def test_a_captured_location_is_followed_as_a_link(location, asked):
+    scenario = Scenario()
+    request = Request(path="/shop/new", once=True, capture={"next": "header:Location"})
+    scenario.hear(request, [("location", location)], b"")
+    assert scenario.message(Request(path="{next}"), "host").startswith(f"GET {asked} ".encode())
+    assert asked not in scenario.hidden(f"GET {asked} failed")
+    with pytest.raises(Broken, match="no earlier request captures"):
+        scenario.message(Request(path="{other}"), "host")
 
 
 def test_a_value_is_spelled_for_its_place_and_other_braces_stay():

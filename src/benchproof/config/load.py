@@ -138,7 +138,7 @@ class _Reader:
             self._fail((*keys, "floor"), str(error))
         except msgspec.ValidationError as error:
             problem, _, place = str(error).partition(" - at ")
-            problem = re.sub(r"matching regex '\^/.*", "that starts with a slash", problem)
+            problem = re.sub(r"matching regex '\^\(/.*", "that starts with a slash", problem)
             problem = re.sub(r"matching regex .*(\\Z)'", "of one line, without odd signs", problem)
             problem = re.sub(r"matching regex .*", "that is not blank", problem)
             problem = problem.replace(" | null", "").replace("Object missing", "missing")

@@ -15,7 +15,7 @@ RESULTS, ONLY, EXAMINED = f"{ORDER}_RESULTS", f"{ORDER}_ONLY", f"{ORDER}_EXAMINE
 UNPROBED = f"{ORDER}_UNPROBED"
 """The variables that an instrument has set, as they were, for a command that makes requests."""
 
-Path = Annotated[str, Meta(pattern=r"^/[^\x00-\x1f\x7f]*\Z")]
+Path = Annotated[str, Meta(pattern=r"^(/|\{\w+\})[^\x00-\x1f\x7f]*\Z")]
 _Token = Annotated[str, Meta(pattern=r"^[A-Za-z0-9!#$%&'*+.^_`|~-]+\Z")]
 _Name = Annotated[str, Meta(pattern=r"^\w+\Z")]
 _Line = Annotated[str, Meta(pattern=r"^[^\x00\r\n]*\Z")]

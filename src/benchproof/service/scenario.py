@@ -1,14 +1,20 @@
 """What one side's client remembers from request to request, and the messages that it makes."""
 
+import io
 import json
 import mimetypes
 import os
 import re
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from email.message import Message
+from http.client import HTTPResponse
+from http.cookiejar import Cookie, CookieJar, DefaultCookiePolicy
 from pathlib import Path
-from urllib.parse import quote, quote_plus
+from typing import cast
+from urllib import request as urllib
+from urllib.parse import quote, quote_plus, urljoin, urlsplit
+from urllib.response import addinfourl
 
 from benchproof.model.service import Request
 from benchproof.service.process import Broken
@@ -17,21 +23,36 @@ _UNRESERVED = "!#$%&'()*+,/:;=?@[]~"
 _PLACEHOLDER = re.compile(r"(\$?)\{(\w+)\}")
 _FORM, _IS_A_FORM = "application/x-www-form-urlencoded", re.compile(r"[\w%.\[\]-]+=\S*")
 _SHORTEST_SECRET = 4
+_ORIGIN = "http://localhost"
 
 Headers = Sequence[tuple[str, str]]
+
+
+class _OneHost(DefaultCookiePolicy):
+    """There is one host, and it is local, so `Domain` and `Secure` restrict nothing."""
+
+    def set_ok(self, cookie: Cookie, request: urllib.Request) -> bool:
+        return True
+
+    def domain_return_ok(self, domain: str, request: urllib.Request) -> bool:
+        return True
+
+    def return_ok(self, cookie: Cookie, request: urllib.Request) -> bool:
+        return not cookie.is_expired()
 
 
 class Scenario:
     def __init__(self) -> None:
         self.changes = 0
         """A message that was made at another count is out of date."""
-        self._cookies: dict[tuple[str, str], str] = {}
-        """The cookies are keyed by name and path."""
+        self._jar = CookieJar(_OneHost())
         self._values: dict[str, str] = {}
+        self._captured_at: dict[str, str] = {}
+        """For each value, the address whose answer gave it."""
         self._secrets: dict[str, str] = {}
 
     def message(self, request: Request, authority: str) -> bytes:
-        path = quote(self._filled(request.path, lambda value: quote(value, "/")), _UNRESERVED)
+        asked = self._address(request)
         own = {
             name.lower(): self._filled(os.path.expandvars(value), str)
             for name, value in request.headers.items()
@@ -41,20 +62,22 @@ class Scenario:
         body, kind = self._body(request, own.get("content-type"))
         headers = {"host": authority, "accept": "*/*", **({"content-type": kind} if kind else {})}
         headers |= own
-        if cookies := [f"{n}={v}" for (n, at), v in self._cookies.items() if path.startswith(at)]:
-            headers["cookie"] = "; ".join(filter(None, [own.get("cookie"), *cookies]))
+        self._jar.add_cookie_header(asked)
+        if cookies := asked.get_header("Cookie"):
+            headers["cookie"] = "; ".join(filter(None, [own.get("cookie"), cookies]))
         if body or request.method.upper() not in ("GET", "HEAD"):
             headers["content-length"] = str(len(body))
-        lines = [f"{request.method.upper()} {path} HTTP/1.1"]
+        lines = [f"{request.method.upper()} {asked.full_url.removeprefix(_ORIGIN)} HTTP/1.1"]
         lines += [f"{name}: {' '.join(value.splitlines())}" for name, value in headers.items()]
         return "\r\n".join([*lines, "", ""]).encode() + body
 
     def hear(self, request: Request, headers: Headers, body: bytes) -> None:
-        for text in (value for name, value in headers if name == "set-cookie"):
-            self._set_cookie(text)
+        if cookies := [value for name, value in headers if name == "set-cookie"]:
+            self._set_cookies(cookies, self._address(request))
         for name, source in request.capture.items():
             if (value := next(self._found(source, headers, body), None)) is None:
                 raise Broken(f"got an answer without {source}, which is to give {{{name}}}")
+            self._captured_at[name] = self._address(request).full_url
             self._values[name], self.changes = value, self.changes + 1
             self._hide(value)
 
@@ -71,6 +94,19 @@ class Scenario:
     def _hide(self, value: str) -> None:
         spellings = (value, quote(value, "/"), quote_plus(value), _in_json(value))
         self._secrets |= dict.fromkeys(spellings, "[secret]")
+
+    def _address(self, request: Request) -> urllib.Request:
+        """A path that begins with a captured value follows that as a link, on the same server."""
+        start, rest = "", request.path
+        if link := _PLACEHOLDER.match(rest):
+            if link[2] not in self._values:
+                raise Broken(f"needs {link[0]}, which no earlier request captures")
+            found = urlsplit(urljoin(self._captured_at[link[2]], self._values[link[2]]))
+            start = (found.path or "/") + f"?{found.query}" * bool(found.query)
+            rest = rest[link.end() :]
+            self._hide(start)
+        path = start + self._filled(rest, lambda value: quote(value, "/"))
+        return urllib.Request(_ORIGIN + quote(path, _UNRESERVED))
 
     def _body(self, request: Request, kind: str | None) -> tuple[bytes, str | None]:
         if request.body_file:
@@ -96,23 +132,22 @@ class Scenario:
 
         return _PLACEHOLDER.sub(value, text)
 
-    def _set_cookie(self, text: str) -> None:
-        """There is one host, and it is local, so `Domain` and `Secure` restrict nothing."""
-        (name, _, value), *rest = (part.strip().partition("=") for part in text.split(";"))
-        attributes = {key.lower(): given for key, _, given in rest}
-        place, kept = (name, attributes.get("path", "/")), _lasts(attributes)
-        if self._cookies.get(place) != (value if kept else None):
+    def _set_cookies(self, texts: list[str], asked: urllib.Request) -> None:
+        before = {(one.name, one.path, one.value) for one in self._jar}
+        for text in texts:  # one at a time, since the jar would delete before it sets
+            (headers := Message())["Set-Cookie"] = text
+            answer = cast(HTTPResponse, addinfourl(io.BytesIO(), headers, ""))
+            self._jar.extract_cookies(answer, asked)
+        for _, _, value in before ^ {(one.name, one.path, one.value) for one in self._jar}:
             self.changes += 1
-            self._hide(value)
-            self._cookies.pop(place, None)
-            self._cookies |= {place: value} if kept else {}
+            self._hide(value or "")
 
     def _found(self, source: str, headers: Headers, body: bytes) -> Iterator[str]:
         kind, _, what = source.partition(":")
         if kind == "header":
             yield from (value for name, value in headers if name == what.lower())
         elif kind == "cookie":
-            yield from (value for (name, _), value in self._cookies.items() if name == what)
+            yield from (cookie.value or "" for cookie in self._jar if cookie.name == what)
         elif kind == "regex" and (found := re.search(what, body.decode(errors="replace"))):
             yield found[min(len(found.groups()), 1)] or ""
         elif kind == "json":
@@ -125,14 +160,3 @@ class Scenario:
 
 def _in_json(text: str) -> str:
     return json.dumps(text)[1:-1]
-
-
-def _lasts(attributes: dict[str, str]) -> bool:
-    with suppress(KeyError, ValueError):
-        return int(attributes["max-age"]) > 0
-    with suppress(KeyError, ValueError):
-        date = attributes["expires"]
-        from email.utils import parsedate_to_datetime
-
-        return parsedate_to_datetime(date).timestamp() > time.time()
-    return True
