@@ -2,7 +2,6 @@ import sqlite3
 import tracemalloc
 
 import pytest
-import sqlalchemy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -105,7 +104,6 @@ def test_a_long_statement_is_not_cut_within_a_name_which_may_be_a_secret():
 
 def test_only_objects_that_are_known_are_read():
     assert text_of(["a value"]) == text_of(sqlite3.Error("a value")) == "?"
-    assert text_of(sqlalchemy.text("SELECT a").compile()) == "SELECT a"
 
 
 @pytest.mark.parametrize("driver", ["psycopg", "psycopg2"])

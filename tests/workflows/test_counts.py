@@ -93,3 +93,23 @@ def test_what_no_edit_reaches_is_still_timed_under_other_variables(repo):
     assert not any(b"hush" in f.read_bytes() for f in result.folder.rglob("*") if f.is_file())
     with pytest.raises(errors.UsageError, match="takes NAME=VALUE"):
         check("true", baseline_env=["CC"])
+
+
+def test_each_statement_of_one_execution_by_sqlalchemy_counts(repo):
+    source = """from sqlalchemy import create_engine, insert, orm
+class Base(orm.DeclarativeBase): pass
+class Item(Base):
+    __tablename__ = "item"
+    id: orm.Mapped[int] = orm.mapped_column(primary_key=True)
+    size: orm.Mapped[int]
+Base.metadata.create_all(engine := create_engine("sqlite://"))
+def work():
+    with orm.Session(engine) as session:
+        %s
+        session.flush()
+"""
+    at_once = "session.execute(insert(Item), [{'size': n} for n in range(20)])"
+    repo.commit({"lib.py": source % at_once, "test_a.py": "import lib\ndef test_a(): lib.work()"})
+    repo.write({"lib.py": source % "session.add_all([Item(size=n) for n in range(20)])"})
+    rows = check("python -m pytest", settings=Settings(rounds=1)).analysis.comparisons
+    assert [(r.baseline, r.candidate) for r in rows if r.metric == "queries"] == [(1, 20)]

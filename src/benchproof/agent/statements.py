@@ -70,12 +70,12 @@ class Listener:
             loader.exec_module = exec_module
 
     def wrap(self, owner: type, method: str, at: int, word: str, passes_on: bool = False) -> None:
-        """The statement is the argument with this place or name."""
+        """The statement is the argument with this place or name. Without a name, there is none."""
         if (original := getattr(owner, method, None)) is None:
             return
 
         def heard(*given: "Any", **named: "Any") -> "Any":
-            if passes_on or not self._inside:
+            if word and (passes_on or not self._inside):
                 self.hear(given[at] if len(given) > at else named.get(word, ""))
             self._inside += passes_on
             try:
@@ -116,8 +116,6 @@ def text_of(statement: "Any") -> str:
         text = statement
     elif isinstance(statement, bytes):
         text = statement[: 4 * _MOST_READ + 1].decode(errors="replace")
-    elif "sqlalchemy.Compiled" in kinds:
-        text = str(statement)
     elif "psycopg.SQL" in kinds:
         text = statement.as_string(None)
     elif "psycopg.Identifier" in kinds:
@@ -256,7 +254,10 @@ def _django(listener: Listener, module: "Any") -> None:
 
 
 def _sqlalchemy(listener: Listener, module: "Any") -> None:
-    listener.wrap(module.Connection, "_execute_context", 3, "statement", passes_on=True)
+    """One execution may send many statements, and only this event tells of each."""
+    engines = module.engine
+    listener.wrap(engines.Connection, "_execute_context", 0, "", passes_on=True)
+    module.event.listen(engines.Engine, "before_cursor_execute", lambda *of: listener.hear(of[2]))
 
 
 _MODULES = {
@@ -264,5 +265,5 @@ _MODULES = {
     "psycopg2": _psycopg2,
     "psycopg": _psycopg,
     "django.db.backends.utils": _django,
-    "sqlalchemy.engine.base": _sqlalchemy,
+    "sqlalchemy": _sqlalchemy,
 }
