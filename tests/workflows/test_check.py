@@ -260,3 +260,12 @@ def test_a_fork_that_lags_is_not_blamed_for_its_upstream(repo, tmp_path, seen, r
         repo.git("-C", tmp_path / "mine", *words)
     (tmp_path / "mine/a").write_text("mine")
     assert seen("cat a", directory=tmp_path / "mine") == ("upstream", "mine")
+
+
+def test_our_own_reports_are_no_part_of_the_change(repo, seen, cli):
+    repo.commit({"a": ""})
+    reports = ("--html", "page", "--markdown", "summary", "--junit", "cases")
+    cli("check", "--rounds", 1, *reports, "--", "true")
+    repo.write({"notes": "### Notes"})
+    assert {"page", "summary", "cases"} < {file.name for file in repo.path.iterdir()}
+    assert seen("echo *") == ("a", "a notes")

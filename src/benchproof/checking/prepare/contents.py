@@ -1,6 +1,7 @@
 """What goes into each side's checkout."""
 
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -31,6 +32,9 @@ from benchproof.runs.queueing import our_turn, waiting
 from benchproof.runtimes.table import CONVENTIONS
 from benchproof.store import layout
 from benchproof.store.reader import read_manifest
+
+# How our own page, JUnit file and Markdown begin.
+_REPORT = re.compile(r'(?s)<.*(· benchproof</title>|<testsuites name="benchproof")|### [❌⚠✅📊]')
 
 
 @dataclass(frozen=True)
@@ -136,8 +140,13 @@ def from_repository(
 
 
 def _made_folder(root: Path, file: str) -> str | None:
-    """Return the folder of packages, of a build or of an `--out` run that the file belongs to."""
+    """Return the file's folder of packages, of a build or of a run. A report stands for itself."""
     folder, _, name = file.rpartition("/")
+    with suppress(OSError):
+        if (root / file).is_file():
+            with (root / file).open(encoding="utf-8", errors="replace") as content:
+                if _REPORT.match(content.read(2000)):
+                    return file
     if folder and name == layout.MANIFEST:
         with suppress(BenchproofError, OSError):
             read_manifest(root / folder)

@@ -160,6 +160,6 @@ def _working_tree(git: Git, repository: Repository, made: MadeFolder) -> str:
 
 
 def _installs_and_builds(others: list[str], tracked: Sequence[str], made: MadeFolder) -> list[str]:
-    """List untracked installs and builds: they are no part of the change, even if not ignored."""
-    folders = {f"{found}/" for name in others if (found := made(name))}
-    return sorted(f for f in folders if not any(path.startswith(f) for path in tracked))
+    """List untracked installs, builds and reports, which are no part of the change."""
+    folders = {found if found == name else f"{found}/" for name in others if (found := made(name))}
+    return sorted(f for f in folders if f[-1] != "/" or not any(p.startswith(f) for p in tracked))
