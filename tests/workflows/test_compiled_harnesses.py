@@ -2,6 +2,8 @@
 
 import os
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -26,6 +28,14 @@ void Edited(benchmark::State& s) { for (auto _ : s) edited(); }
 BENCHMARK(Steady)->Name("a (b+c)");
 BENCHMARK(Edited);
 BENCHMARK_MAIN();
+"""
+WAITS_FOR_A_DEADLINE = """#include <time.h>
+void wait() {
+  timespec end;
+  clock_gettime(CLOCK_MONOTONIC, &end);
+  end.tv_nsec += 5000000, end.tv_sec += end.tv_nsec / 1000000000, end.tv_nsec %= 1000000000;
+  clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &end, 0);
+}
 """
 GOOGLE_BUILD = "c++ -o bench b.cc work.cc -lbenchmark -lpthread"
 
@@ -78,29 +88,37 @@ def test_a_crash_is_a_failure(google):
     assert "exited with status 9" in failure.error_output
 
 
+def test_a_wait_for_a_deadline_takes_its_time_on_a_busy_cpu(google, cli, needs):
+    needs("taskset")
+    google("void wait(); wait()")
+    Path("work.cc").write_text(Path("work.cc").read_text() + WAITS_FOR_A_DEADLINE)
+    one_cpu = ("taskset", "-c", str(min(os.sched_getaffinity(0))))
+    command = ("./bench", "--benchmark_filter=Edited", "--benchmark_min_time=0.0002")
+    with subprocess.Popen([*one_cpu, sys.executable, "-c", "while True: pass"]) as busy:
+        try:
+            flags = ("--json", "-r1", "--setup", GOOGLE_BUILD)
+            done = cli("check", *flags, "--", *command, before=one_cpu)
+        finally:
+            busy.kill()
+    [time] = (r for r in done.json["comparisons"] if r["benchmark"] and r["metric"] == "time")
+    assert time["candidate"] >= 5e6
+
+
 @pytest.mark.parametrize(
-    ("dialect", "typed", "added", "speed"),
+    ("dialect", "typed", "added"),
     [
-        (GOOGLE, "", "--benchmark_min_time=0.050000", 1),
-        (GOOGLE, "--benchmark_min_time=3", "", 1),
-        (
-            CRITERION,
-            "-n --nresamples 5",
-            "--warm-up-time=1 --measurement-time=1 --sample-size=10",
-            20,
-        ),
+        (GOOGLE, "", "--benchmark_min_time=0.050000"),
+        (GOOGLE, "--benchmark_min_time=3", ""),
         (
             CRITERION,
             "-n --nresamples=5 --measurement-time 9",
-            "--warm-up-time=1 --sample-size=10",
-            1,
+            "--warm-up-time=0.050000 --sample-size=10",
         ),
-        (CATCH2, "--benchmark-samples 9 --benchmark-resamples 9", "--benchmark-warmup-time=20", 1),
+        (CATCH2, "--benchmark-samples 9 --benchmark-resamples 9", "--benchmark-warmup-time=20"),
     ],
 )
-def test_typed_lengths_win(dialect, typed, added, speed):
-    flags = dialect.length(tuple(typed.split()), Length(50e6, 1000, may_speed_up=True))
-    assert flags == (tuple(added.split()), speed)
+def test_typed_lengths_win(dialect, typed, added):
+    assert dialect.length(tuple(typed.split()), Length(50e6, 1000)) == tuple(added.split())
 
 
 def test_a_selection_gives_way_and_a_flags_value_does_not():

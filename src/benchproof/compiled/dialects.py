@@ -11,8 +11,6 @@ from benchproof.importers.format import any_of, unless_given
 
 Words = tuple[str, ...]
 
-# Before 0.4, criterion takes only whole seconds. So its clock is made to run faster.
-_CRITERION_SECONDS = 1
 _CATCH_SAMPLE_NS, _MOST_CATCH_SAMPLES = 40e3, 5000
 _CATCH_LEAST_NS = 300e6  # its start takes up to a second, and the sides must still meet
 
@@ -21,7 +19,8 @@ class Length(NamedTuple):
     ns: float
     call_ns: float
     """This is 0 while the time of a call is not known."""
-    may_speed_up: bool
+    in_whole_seconds: bool = False
+    """Old versions of criterion take no fractions."""
 
 
 class Dialect(NamedTuple):
@@ -32,8 +31,8 @@ class Dialect(NamedTuple):
     """The flags whose value may be the next word."""
     select: Callable[[Sequence[str]], Words]
     """This turns units, which are the least that the harness can run, into arguments."""
-    length: Callable[[Words, Length], tuple[Words, int]]
-    """This gives arguments for what the typed ones leave open, and the speed of the clock."""
+    length: Callable[[Words, Length], Words]
+    """This gives arguments for what the typed ones leave open."""
     unit_of: Callable[[str, Path], str] = lambda name, _results: re.sub(r" #\d+$", "", name)
 
     def select_one(self, name: str) -> Words:
@@ -48,21 +47,19 @@ class Dialect(NamedTuple):
         return tuple(w for before, w in pairs if w.startswith("-") or before in self.valued)
 
 
-def _google_length(words: Words, length: Length) -> tuple[Words, int]:
+def _google_length(words: Words, length: Length) -> Words:
     # Old versions refuse a unit here, and new ones only warn without one.
-    return unless_given(words, {"--benchmark_min_time": f"{length.ns / 1e9:f}"}), 1
+    return unless_given(words, {"--benchmark_min_time": f"{length.ns / 1e9:f}"})
 
 
-def _criterion_length(words: Words, length: Length) -> tuple[Words, int]:
+def _criterion_length(words: Words, length: Length) -> Words:
     stages = ("--warm-up-time --quick", "--measurement-time --quick")
-    times = unless_given(words, dict.fromkeys(stages, str(_CRITERION_SECONDS)))
+    seconds = "1" if length.in_whole_seconds else f"{length.ns / 1e9:f}"
     rest = {"--sample-size --quick": "10", "--nresamples": "1001", "--noplot -n": ""}
-    faster = length.may_speed_up and len(times) == len(stages)
-    speed = max(round(_CRITERION_SECONDS * 1e9 / length.ns), 1) if faster else 1
-    return (*times, *unless_given(words, rest)), speed
+    return unless_given(words, dict.fromkeys(stages, seconds) | rest)
 
 
-def _catch_length(words: Words, length: Length) -> tuple[Words, int]:
+def _catch_length(words: Words, length: Length) -> Words:
     each = max(length.call_ns, _CATCH_SAMPLE_NS)
     count = math.ceil(max(length.ns, _CATCH_LEAST_NS) / each) if length.call_ns else 5
     flags = {
@@ -70,7 +67,7 @@ def _catch_length(words: Words, length: Length) -> tuple[Words, int]:
         "--benchmark-warmup-time": "20",
         "--benchmark-no-analysis --benchmark-resamples": "",
     }
-    return unless_given(words, flags), 1
+    return unless_given(words, flags)
 
 
 def _catch_case(name: str, results: Path) -> str:

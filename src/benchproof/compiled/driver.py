@@ -22,7 +22,7 @@ from benchproof.agent.case import Case
 from benchproof.agent.clock import pinned
 from benchproof.agent.policy import MORE, PLENTY, WAITS, WHOLE_PROCESSES
 from benchproof.agent.turns import Turns, selected_keys
-from benchproof.compiled.dialects import DIALECTS, Length
+from benchproof.compiled.dialects import CRITERION, DIALECTS, Length
 from benchproof.compiled.harnesses import CompiledSuite
 from benchproof.errors import UnreadableResults
 from benchproof.importers.catalogue import format_named
@@ -32,10 +32,8 @@ from benchproof.measure.program import ROOT
 from benchproof.model.results import Figure, Results
 
 _SURVEY_NS, _AT_ONCE_NS, _USUAL_NS = 20e6, 60e6, 1e9
-# A harness reads the clock a few times a sample. Far more, and the benchmark does so itself.
-_MOST_READINGS = 500
 _COMPUTES, _THREADS = 0.8, 0.2
-_READS_THE_CLOCK, _PROCESS_NS = "reads_the_clock", "process_ns"
+_PROCESS_NS = "process_ns"
 _TAIL = 2000
 
 
@@ -71,6 +69,7 @@ class _Side:
         self._order, self._turns, self._dialect = order, turns, DIALECTS[order.format]
         self._format = format_named(order.format)
         self._index = Path(order.folder, "places.json")
+        self._takes_no_fractions = Path(order.folder, "whole seconds")
         self.results = Results(format=order.format)
 
     def survey(self) -> None:
@@ -78,7 +77,7 @@ class _Side:
         places: dict[str, _Place] = {}
         for target in range(len(self._order.targets)):
             try:
-                whole = self._run(target, None, Length(_SURVEY_NS, 0, True))
+                whole = self._all_of(target)
             except _Broken as broken:
                 sys.exit("{1}\nthe harness {0}".format(*broken.args))
             self.results.failed |= whole.results.failed
@@ -101,15 +100,24 @@ class _Side:
         if not (places or self.results.failed):
             sys.exit("no benchmark ran. To time the command as a whole, give --format none")
 
+    def _all_of(self, target: int) -> _Ran:
+        try:
+            return self._run(target, None, Length(_SURVEY_NS, 0))
+        except _Broken:
+            if self._dialect is not CRITERION or self._takes_no_fractions.exists():
+                raise
+            self._takes_no_fractions.touch()
+            return self._all_of(target)
+
     def _traits(self, place: _Place) -> tuple[dict[str, int], bool]:
         began = time.perf_counter_ns()
-        ran = self._run(place.target, [place.unit], Length(_SURVEY_NS, 0, True))
+        ran = self._run(place.target, [place.unit], Length(_SURVEY_NS, 0))
         facts = {_PROCESS_NS: time.perf_counter_ns() - began}
         if not ran.conduct:
             return facts | {WAITS: 1}, True
-        readings, own, main_thread, all_threads = ran.conduct
+        own, main_thread, all_threads = ran.conduct
         waits = main_thread < own * _COMPUTES or "/manual_time" in place.name
-        facts |= {WAITS: int(waits), _READS_THE_CLOCK: int(readings > _MOST_READINGS)}
+        facts |= {WAITS: int(waits)}
         return facts, all_threads - main_thread > all_threads * _THREADS
 
     def measure(self, keys: list[str]) -> None:
@@ -138,22 +146,22 @@ class _Side:
         turns, facts = self._turns, self._turns.advice["facts"]
         call_ns, parallel = turns.advice["call_ns"], turns.advice["parallel"]
         computes = not (facts[WAITS] or parallel)
-        faster = computes and not facts.get(_READS_THE_CLOCK)
         with pinned(turns.begin(1, call_ns, parallel, at_once=computes)[2]):
-            length = Length(_AT_ONCE_NS if turns.at_once else _SURVEY_NS, call_ns, faster)
+            length = Length(_AT_ONCE_NS if turns.at_once else _SURVEY_NS, call_ns)
             runs = []
             for _ in range(1 if turns.at_once else WHOLE_PROCESSES.planned(facts[_PROCESS_NS])):
                 turns.take(MORE)
-                runs.append(self._run(place.target, [place.unit], length, not parallel))
+                runs.append(self._run(place.target, [place.unit], length, computes))
             turns.take(PLENTY)
         return runs
 
     def _at_length(self, place: _Place, before: list[str]) -> _Ran:
-        """Run the benchmark for the audit, with a clock that runs at its true speed."""
+        """Run the benchmark for the audit. After others, which may wait, it has the true time."""
         advice, share = self._turns.advice, (self._turns.own_way or {})["share"]
-        length = Length(share * _USUAL_NS, advice.get("call_ns", 0), False)
+        length = Length(share * _USUAL_NS, advice.get("call_ns", 0))
         with self._turns.own_turn() as parallel:
-            return self._run(place.target, [*before, place.unit], length, not parallel)
+            computes = not (before or parallel or advice.get("facts", {}).get(WAITS, 1))
+            return self._run(place.target, [*before, place.unit], length, computes)
 
     def _keep(self, ran: _Ran, key: str, place: _Place) -> list[Figure]:
         own = [replace(f, benchmark=key) for f in ran.results.figures if f.benchmark == place.name]
@@ -161,14 +169,13 @@ class _Side:
         return own
 
     def _run(
-        self, at: int, units: Sequence[str] | None, length: Length, own_clock: bool = True
+        self, at: int, units: Sequence[str] | None, length: Length, computes: bool = False
     ) -> _Ran:
         target, dialect = self._order.targets[at], self._dialect
-        clock = self._order.clock if own_clock else None
+        clock = self._order.clock
         given = self._format.without_outputs(target.words[1:])
-        flags, speed = dialect.length(
-            given, length if clock else length._replace(may_speed_up=False)
-        )
+        length = length._replace(in_whole_seconds=self._takes_no_fractions.exists())
+        flags = dialect.length(given, length)
         chosen = given if units is None else (*dialect.flags(given), *dialect.select(units))
         live, env = Live(self._format, 1), os.environ | target.variables
         with tempfile.TemporaryDirectory(dir=self._order.folder) as folder:
@@ -176,7 +183,7 @@ class _Side:
             words, added = live.direct((target.words[0], *chosen, *flags), env, output, None, ())
             if clock:
                 added["LD_PRELOAD"] = f"{clock} {env.get('LD_PRELOAD', '')}"
-                added["BENCHPROOF_CLOCK"] = f"{speed} {conduct}"
+                added["BENCHPROOF_CLOCK"] = f"{computes:d} {os.getpid()} {conduct}"
             with printed.open("wb") as file:
                 status = subprocess.call(
                     words, cwd=target.cwd, env=env | added, stdout=file, stderr=file
@@ -194,12 +201,5 @@ class _Side:
             names = dict.fromkeys(figure.benchmark for figure in found.figures)
             places = [_Place(at, dialect.unit_of(name, output), name) for name in names]
             seen = tuple(map(int, conduct.read_text().split())) if conduct.exists() else ()
-        found.figures = [_at_true_speed(figure, speed if seen else 1) for figure in found.figures]
+        found.figures = [replace(figure, span=None) for figure in found.figures]
         return _Ran(found, places, seen)
-
-
-def _at_true_speed(figure: Figure, speed: int) -> Figure:
-    rate = figure.traits.higher_is_better
-    factor = (speed if rate else 1 / speed) if figure.traits.is_speed else 1
-    samples = tuple(sample * factor for sample in figure.samples)
-    return replace(figure, value=figure.value * factor, samples=samples, span=None)

@@ -1,8 +1,10 @@
 /* Preloaded into a harness, so that its clock counts only its own time: not that for which its
- * main thread waits for a CPU. The clock may also run faster, which shortens the harness's stages.
+ * main thread waits for a CPU. That clock falls behind the kernel's, which would cut short a wait
+ * for a deadline. So it tells the true time, unless the benchmark is known only to compute.
  *
- * BENCHPROOF_CLOCK is "SPEED FILE". At the end, the file gets the number of readings, and the
- * nanoseconds from the first to the last: its own, its main thread's CPU, and all threads' CPU.
+ * BENCHPROOF_CLOCK is "COMPUTES PARENT FILE". Only a child of that parent obeys it, also after it
+ * has started itself anew. At the end, the file gets the nanoseconds from the first reading to the
+ * last: its own, its main thread's CPU, and all threads' CPU.
  */
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -21,7 +23,7 @@ static int (*real)(clockid_t, struct timespec *);
 static int schedule = -1;
 static char *report;
 static pthread_t owner;
-static long long speed, origin, seen, readings, queued;
+static long long active, computes, seen, readings, queued;
 static long long first[3], last[3];
 
 static long long now(clockid_t clock) {
@@ -36,25 +38,24 @@ static long long queue_ns(void) {
     return second ? atoll(second) : queued;
 }
 
-static void stop(void) { speed = 0; }
+static void stop(void) { active = 0; }
 
 __attribute__((constructor)) static void start(void) {
     if (real) return;
     real = dlsym(RTLD_NEXT, "clock_gettime");
     char *order = getenv("BENCHPROOF_CLOCK"), *rest;
-    if (!order || (schedule = open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC)) < 0) return;
+    if (!order) return;
+    computes = strtoll(order, &rest, 10);
+    if (strtoll(rest, &rest, 10) != getppid()) return;
+    active = (schedule = open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC)) >= 0;
     owner = pthread_self();
-    origin = now(CLOCK_MONOTONIC) - queue_ns();
-    speed = strtoll(order, &rest, 10);
     report = strdup(rest + 1);
-    unsetenv("BENCHPROOF_CLOCK"); /* its children keep the true time */
     pthread_atfork(NULL, NULL, stop);
 }
 
 __attribute__((destructor)) static void finish(void) {
-    FILE *file = speed && readings ? fopen(report, "w") : NULL;
+    FILE *file = active && readings ? fopen(report, "w") : NULL;
     if (!file) return;
-    fprintf(file, "%lld", readings);
     for (int i = 0; i < 3; i++) fprintf(file, " %lld", last[i] - first[i]);
     fclose(file);
 }
@@ -62,7 +63,7 @@ __attribute__((destructor)) static void finish(void) {
 int clock_gettime(clockid_t clock, struct timespec *time) {
     start();
     int steady = clock == CLOCK_MONOTONIC || clock == CLOCK_MONOTONIC_RAW;
-    if (!speed || !(steady || clock == CLOCK_REALTIME)) return real(clock, time);
+    if (!active || !(steady || clock == CLOCK_REALTIME)) return real(clock, time);
     long long at = now(CLOCK_MONOTONIC);
     if (pthread_equal(pthread_self(), owner)) {
         while (at - seen > BRIEF_NS) { /* again if we were set aside just now */
@@ -80,9 +81,10 @@ int clock_gettime(clockid_t clock, struct timespec *time) {
     } else {
         at -= __atomic_load_n(&queued, __ATOMIC_RELAXED);
     }
+    if (!computes) return real(clock, time);
     static long long to_calendar;
     if (!steady && !to_calendar) to_calendar = now(CLOCK_REALTIME) - now(CLOCK_MONOTONIC);
-    at = steady ? origin + (at - origin) * speed : at + to_calendar;
+    at += steady ? 0 : to_calendar;
     *time = (struct timespec){at / 1000000000, at % 1000000000};
     return 0;
 }
