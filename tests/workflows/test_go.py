@@ -1,6 +1,7 @@
 """`go test -bench`, as Go users type it."""
 
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -129,3 +130,10 @@ func BenchmarkPool(b *testing.B) {
     result = check("go test -vet=off -bench=.", settings=Settings(rounds=1, timeout=30))
     on_one = row(result, benchmark=f"m.BenchmarkPool/workers-{cpus}")
     assert (on_one.baseline, on_one.threshold_percent, on_one.rounds) == (2, 2, 1)
+
+
+def test_flags_for_tests_are_taken_from_goflags_too(repo, monkeypatch):
+    monkeypatch.setenv("GOFLAGS", "-benchmem -benchtime=5x -mod=mod")
+    program = Program(command="go test -bench=. -benchtime=7x", cwd=Path(), env=dict(os.environ))
+    order = go.order_of(program, Path("built"))
+    assert (order.test_flags, order.calls) == (["-test.benchmem"], 7)

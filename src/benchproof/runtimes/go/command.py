@@ -1,8 +1,11 @@
 """Taking a `go test -bench` command apart, for `driver.py`."""
 
 import json
+import os
 import re
+import subprocess
 import time
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path, PurePath
 
@@ -55,13 +58,25 @@ def in_turns(job: Job, scratch: Path) -> Job | None:
 
 def order_of(program: Program, folder: Path) -> GoTest | None:
     """None for another command, or a flag that only `go test` itself can carry out."""
-    variables, words = plain_words(program.command)
-    if not is_go_bench(program.command) or not (order := order_from(words, folder)):
+    if not is_go_bench(program.command):
+        return None
+    variables, words = plain_words(program.command)[0], with_goflags(program)
+    if not (order := order_from(words, folder)):
         return None
     chosen = "GOMAXPROCS" in program.env | variables or any(
         re.match(r"--?(test\.)?cpu(=|$)", w) for w in words
     )
     return order._replace(both_ways=not chosen and host.allowed_cpus() != 1)
+
+
+def with_goflags(program: Program) -> list[str]:
+    """Return the command's words, with the flags for tests that `go test` takes from GOFLAGS."""
+    (variables, words), flags = plain_words(program.command), []
+    with suppress(OSError):
+        asking, env = [words[0], "env", "GOFLAGS"], program.env | variables
+        flags = subprocess.run(asking, cwd=program.cwd, env=env, capture_output=True).stdout.split()
+    known = re.compile(rf"--?({'|'.join(f'{_TEST} {_TEST_SWITCHES} {_OURS}'.split())})(=|$)")
+    return [*words[:2], *filter(known.match, map(os.fsdecode, flags)), *words[2:]]
 
 
 def order_from(words: list[str], folder: Path) -> GoTest | None:

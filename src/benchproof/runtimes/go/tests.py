@@ -12,7 +12,7 @@ from benchproof.instruments.timers import count_of, with_timers
 from benchproof.measure.command import ours, plain_words
 from benchproof.measure.program import Program
 from benchproof.model import tested
-from benchproof.runtimes.go.command import is_go_bench, order_from
+from benchproof.runtimes.go.command import is_go_bench, order_from, with_goflags
 from benchproof.runtimes.runtime import Stage, TestRunner
 from benchproof.runtimes.tree import Suggestion, Tree, is_a_part
 
@@ -56,8 +56,7 @@ def uncached(program: Program) -> Program:
 
 def _drive(program: Program, stage: Stage) -> Program:
     """A source bears only on the packages that import it. Any test may read another file."""
-    words = plain_words(program.command)[1]
-    order, edited = order_from(_for_the_driver(words), stage.folder), stage.edited
+    order, edited = order_from(_for_the_driver(with_goflags(program)), stage.folder), stage.edited
     only_sources = all(file.endswith(".go") for file in edited)
     folders = sorted({str((program.root / file).parent) for file in edited if only_sources})
     return program.driven_by(
