@@ -18,7 +18,7 @@ def row(name, rounds=12, change=0.0, **more):
     return Comparison(workload="w", benchmark=name, metric="time", rounds=rounds, **sizes, **more)
 
 
-def kept(seconds, *rows, accepted=(), cleared=1, looks=(), **settings):
+def kept(seconds, *rows, accepted=(), cleared=1, looks=(), elsewhere=(), **settings):
     state = SimpleNamespace(rounds=12, judged={}, counted={}, failed_benchmarks=[], failures=[])
     session = SimpleNamespace(
         settings=Settings(**settings),
@@ -26,7 +26,8 @@ def kept(seconds, *rows, accepted=(), cleared=1, looks=(), **settings):
         run_state=SimpleNamespace(workloads={"w": state}),
     )
     effort = Given(session, state, unproved)
-    effort._cleared_seconds = cleared
+    effort.peers = (effort, Given(session, state, unproved))
+    effort._cleared_seconds, effort.peers[1].rows = cleared, list(elsewhere)
     for effort.seconds, still_open in looks:
         effort.worth_more_rounds(still_open)
     effort.seconds, effort.rows = seconds, list(rows)
@@ -49,3 +50,21 @@ def test_a_failure_ends_the_wait_for_a_bound_unless_it_is_accepted():
     rows = [row("bad", change=50, verdict="regressed"), row("wide", wide_open=True)]
     assert kept(60, *rows) == []
     assert kept(60, *rows, accepted=["bad"]) == ["wide"]
+
+
+def test_another_workloads_failure_ends_the_wait_too():
+    rows, bad = [row("calm"), row("wide", wide_open=True)], row("b", change=50, verdict="regressed")
+    assert kept(15, *rows) == ["calm", "wide"]
+    assert kept(15, *rows, elsewhere=[bad]) == []
+    assert kept(15, *rows, elsewhere=[bad], strict=True) == ["calm", "wide"]
+
+
+def test_only_a_young_and_large_slowdown_comes_first():
+    def looks_worse(*rows):
+        effort = Given(None, None, unproved)
+        effort.waiting = list(rows)
+        return effort.looks_worse
+
+    assert looks_worse(row("calm"), row("bad", rounds=2, change=30))
+    assert not looks_worse(row("gain", change=-30), row("small", change=3))
+    assert not looks_worse(row("once", rounds=1, change=30), row("old", rounds=20, change=30))

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from statistics import median
 from typing import Literal
 
+from benchproof.analysis.unreached import by_evidence
 from benchproof.analysis.workload_state import WorkloadState
 from benchproof.model.manifest import SIDES, Side
 from benchproof.model.metric import CUSTOM, is_speed
@@ -32,11 +33,15 @@ def auditable(series: Series) -> bool:
 
 
 def unaudited(state: WorkloadState) -> list[str]:
-    """List the benchmarks that have had rounds but no audit, in the suite's order."""
+    """List the benchmarks that have had rounds but no audit, in the suite's order.
+
+    One that runs the same code on both sides, and looks so, does not rest on our samples.
+    """
     if state.audited is None or state.failures:
         return []
     timed = (s for s in state.deciding() if s.values["candidate"] and auditable(s))
-    return [name for name in dict.fromkeys(s.origin for s in timed) if name not in state.audited]
+    names = (s.origin for s in timed if s.origin not in state.audited and not by_evidence(s, state))
+    return list(dict.fromkeys(names))
 
 
 def discrepancies(

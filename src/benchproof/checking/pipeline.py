@@ -54,6 +54,8 @@ def measure_in_rounds(session: Session, jobs: list[Job], is_open: IsOpen = unpro
         efforts.append(OfTests(Shortlist(suite, own), _found(suite, own, standings), is_open))
     if not session.run_state.family:
         session.record(Family(comparisons=sum(one.state.gating for one in benchmarks)))
+    for effort in efforts:
+        effort.peers = efforts
     efforts = [effort for effort in efforts if effort.judge()]
     _check_budget(session, [one for one in benchmarks if one in efforts])
     _measure(session, efforts)
@@ -116,14 +118,15 @@ def _measure(session: Session, efforts: list[Effort]) -> None:
     if efforts:
         session.tell(Progress("measuring", (), _expected(session, efforts), session.elapsed))
     while efforts:
-        expected, going_on = _expected(session, efforts), []
-        for effort in efforts:
+        expected, going_on = _expected(session, efforts), list(efforts)
+        # Bad news comes first, and once the check has failed the others need much less.
+        for effort in [effort for effort in efforts if effort.looks_worse] or efforts:
             before = effort.seconds
             with effort.on_the_clock():
                 effort.measure()
             effort.step_seconds = effort.seconds - before
-            if effort.judge():
-                going_on.append(effort)
+            if not effort.judge():
+                going_on.remove(effort)
             expected = _expected(session, efforts) if len(efforts) == 1 else expected
             session.tell(Progress("measuring", tuple(effort.rows), expected, session.elapsed))
         efforts = going_on

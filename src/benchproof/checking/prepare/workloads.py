@@ -10,6 +10,7 @@ from typing import Any
 from msgspec import structs
 
 from benchproof import host
+from benchproof.agent.policy import ONLY_BENCHMARKS
 from benchproof.checking.prepare import metrics
 from benchproof.config import selection
 from benchproof.config.load import Project, find_project
@@ -262,8 +263,15 @@ def _nothing_found(what: str) -> str:
 
 
 def _tables(found: list[Suggestion]) -> dict[str, Workload]:
+    """Tests are workloads of their own, so the benchmarks that were found do not run them."""
     return {
-        s.label: Workload(command=s.command, setup=s.setup, format=s.format, cwd=s.cwd)
+        s.label: Workload(
+            command=s.command,
+            setup=s.setup,
+            format=s.format,
+            cwd=s.cwd,
+            env={} if s.format == tested.FORMAT else {ONLY_BENCHMARKS: "1"},
+        )
         for s in found
     }
 

@@ -3,12 +3,13 @@
 import math
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 
 from benchproof.analysis import exact
 from benchproof.analysis.acceptance import accepting
+from benchproof.analysis.findings import worsening
 from benchproof.analysis.workload_state import WorkloadState
 from benchproof.model.analysis import Comparison, fails, looks_unchanged
 from benchproof.model.metric import is_speed
@@ -44,6 +45,8 @@ class Effort(ABC):
         self.rows: list[Comparison] = []
         self.waiting: list[Comparison] = []
         """The comparisons that are worth more rounds."""
+        self.peers: Sequence[Effort] = (self,)
+        """Those of all the check's workloads."""
         self._cleared_seconds: float | None = None
 
     @abstractmethod
@@ -75,6 +78,16 @@ class Effort(ABC):
     def to_clear(self) -> int:
         return self.state.method.rounds_to_clear(*self.session.run_state.terms(self.state))
 
+    @property
+    def check_has_failed(self) -> bool:
+        return any(peer.has_regressed(peer.rows) for peer in self.peers)
+
+    @property
+    def looks_worse(self) -> bool:
+        """Whether a few more rounds will probably prove a regression."""
+        young = (row for row in self.waiting if row.rounds < 2 * self.to_decide)
+        return any(stands_out(row) and (worsening(row) or 0) > 0 for row in young)
+
     @contextmanager
     def on_the_clock(self) -> Iterator[None]:
         started = time.monotonic()
@@ -101,11 +114,9 @@ class Effort(ABC):
 
     def _must_reach_a_bound(self) -> bool:
         """Whether a pass is still possible, which a verdict that is wide open would stop."""
-        states = self.session.run_state.workloads.values()
-        judged = (row for one in states for _, row in one.judged.values())
         in_time = self.seconds < self.patience(0) + _MORE_SECONDS_FOR_A_BOUND
         possible = in_time and not self.cannot_settle and self.session.manifest.kind == "check"
-        return possible and not self.has_regressed(chain(self.rows, judged))
+        return possible and not self.check_has_failed
 
     def _within_patience(self, still_open: list[Comparison]) -> list[Comparison]:
         settings, to_decide, to_clear = self.session.settings, self.to_decide, self.to_clear
@@ -121,7 +132,10 @@ class Effort(ABC):
             r for r in still_open if self.is_dear(r) and (r.more_rounds or math.inf) > to_decide
         }
         still_open = [r for r in still_open if r not in dear or r.rounds < 2 * to_decide]
-        regressed = self.has_regressed(row for row in self.rows if row.benchmark)
+        others = (peer for peer in self.peers if peer is not self)
+        regressed = self.has_regressed(row for row in self.rows if row.benchmark) or any(
+            peer.has_regressed(peer.rows) for peer in others
+        )
         if regressed and not settings.strict and self.seconds >= self.patience_after_a_regression:
             still_open = [r for r in still_open if r.rounds < to_clear or not _is_harmless(r)]
         if self.benchmarks is None:

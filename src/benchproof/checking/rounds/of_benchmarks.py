@@ -99,7 +99,7 @@ class OfBenchmarks(Effort):
             return None
         if due := self.audit.due:
             found = [r for r in self.rows if r.gates and r.verdict in ("regressed", "improved")]
-            if self.has_regressed(self.rows) and not session.settings.strict:
+            if self.check_has_failed and not session.settings.strict:
                 due = [name for name in due if name in self._origins(found)]
             return self.audit.run(due, (budget - session.elapsed) / 8) if due else None
         job, whole = self.suite.runner.job, [r for r in self.rows if r.gates and not r.benchmark]

@@ -109,7 +109,7 @@ class OfTests(Effort):
     def _take_more_suspects(self) -> bool:
         """Only a pass needs them all. What is accepted, or is due to that, needs no rounds."""
         choice, patterns = self._choice, self.session.manifest.accepted
-        if not (choice.waiting or choice.doubted) or self.has_regressed(self.rows):
+        if not (choice.waiting or choice.doubted) or self.check_has_failed:
             return False
         proved = {row.key or "" for row in self.rows if row.verdict == "regressed"}
         keys = (row.key or "" for row in self.rows if accepting(row, patterns).accepted)
