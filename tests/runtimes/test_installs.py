@@ -357,3 +357,53 @@ def test_nodes_tools_install_each_side(repo, sides, node, needs, tool):
     old, new, note, *_ = sides(f"yarn {REQUIRE}" if tool == "yarn" else REQUIRE)
     assert (old, new) == ("1", "2") and "dependencies: dep " in note
     assert Path("node_modules").exists() == (tool in ("npm", "pnpm"))
+
+
+def test_a_folder_that_was_installed_by_itself_keeps_its_packages(repo, sides, node):
+    repo.write({".gitignore": "node_modules", "bench/node_modules/.package-lock.json": "{}"})
+    repo.write({"bench/node_modules/own/index.js": ""})
+    for version in "12":
+        wanted = {"dep": f"file:{tarball(repo.path, version).name}"}
+        repo.write(
+            {"package.json": json.dumps({"dependencies": wanted}), "bench/package.json": "{}"}
+        )
+        if version == "1":
+            repo.commit({})
+    assert sides(f"cd bench && node -e 'require(\"own\")' && {REQUIRE}")[:2] == ("1", "2")
+
+
+CONFLICTS = '[tool.uv]\nconflicts = [[{ extra = "a" }, { extra = "b" }]]\n'
+PART = PROJECT.replace('"p"', '"part"') + 'dependencies = ["dep==VERSION"]\n'
+HARD_TO_CHOOSE = {
+    "member": {
+        "pyproject.toml": PROJECT + '[tool.uv.workspace]\nmembers = ["part"]\n',
+        "part/pyproject.toml": PART,
+    },
+    "conflict": {
+        "pyproject.toml": f"{PROJECT}[project.optional-dependencies]\n"
+        f'a = ["dep==VERSION"]\nb = ["dep==VERSION"]\n{CONFLICTS}'
+    },
+    "left out": {
+        "pyproject.toml": f"{PROJECT}[tool.uv.workspace]\nmembers = ['part']\n",
+        "part/pyproject.toml": PART.replace("dependencies", "optional-dependencies.fast"),
+    },
+}
+
+
+@pytest.mark.parametrize("kind", HARD_TO_CHOOSE)
+def test_the_users_package_never_fills_a_gap(repo, sides, index, kind):
+    run(sys.executable, "-m", "venv", "--without-pip", ".venv")
+    run(sys.executable, "-m", "pip", "--python", ".venv", "install", "dep==2")
+    for version in "12":
+        repo.write(
+            {n: text.replace("VERSION", version) for n, text in HARD_TO_CHOOSE[kind].items()}
+        )
+        run("uv", "lock", "--python", sys.executable)
+        if version == "1":
+            repo.commit({".gitignore": ".venv"})
+    if kind == "left out":
+        result = check(f".venv/bin/{IMPORT}", settings=Settings(rounds=1))
+        assert result.exit_status == 3
+        assert "has left out dep," in result.analysis.failures[0].error_output
+    else:
+        assert sides(f".venv/bin/{IMPORT}")[:2] == ("1", "2")

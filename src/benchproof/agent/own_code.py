@@ -178,7 +178,8 @@ def _put_ahead(environment: str, root: str) -> None:
     """The side's own dependencies, unless this Python has nothing that both sides share."""
     import site
 
-    folder = "{}/lib/python{}.{}/site-packages".format(environment, *sys.version_info)
+    # As the standard library's is: `python3.14t` if it is free-threaded, or `pypy3.11`.
+    folder = os.path.join(environment, "lib", os.__file__.split(os.sep)[-2], "site-packages")
     shared = [p for p in sys.path if p.endswith("-packages") and not p.startswith(root + os.sep)]
     if shared and folder not in sys.path:
         sys.path.insert(sys.path.index(shared[0]), folder)

@@ -93,6 +93,8 @@ class Dependencies(NamedTuple):
     remedy: str
     variables: Callable[[Workplace], dict[str, str]] = lambda _place: {}
     """For its installers."""
+    records: tuple[str, ...] = ()
+    """What a tool leaves in the outermost folder of packages that it installs."""
 
 
 class Built(NamedTuple):
@@ -153,6 +155,8 @@ class TestRunner(NamedTuple):
     packages: Callable[[Path, Sequence[str]], set[str]] = lambda _root, _sources: set()
     """The packages of these sources, whose imports are cases."""
     relinks: bool = False
+    runs_by_file: bool = False
+    """It can run only the tests of some files."""
 
 
 class Environment(NamedTuple):

@@ -33,10 +33,17 @@ class Installs:
         self._read: set[Path] = set()
 
     def replace(self, packages: Path, project: Path) -> bool:
-        """Whether an install takes the place of this package folder of the user's."""
+        """Whether an install takes the place of this package folder of the user's.
+
+        It does not make one further down that was installed by itself.
+        """
         return any(
             packages.name in one.dependencies.installed
             and packages.is_relative_to(project / one.home)
+            and (
+                packages.parent == project / one.home
+                or not any((packages / name).exists() for name in one.dependencies.records)
+            )
             for one in self.wanted
         )
 

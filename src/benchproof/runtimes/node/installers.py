@@ -69,4 +69,5 @@ DEPENDENCIES = Dependencies(
     installed=("node_modules", _PLUG_AND_PLAY),
     packages=_packages,
     remedy="--setup 'npm install'",
+    records=(".package-lock.json", ".modules.yaml", ".yarn-integrity", ".yarn-state.yml"),
 )

@@ -12,6 +12,7 @@ from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any
 
 from benchproof.measure.command import Command
+from benchproof.runtimes.python import locks
 from benchproof.runtimes.python.environments import (
     OWN,
     POINTERS,
@@ -28,7 +29,8 @@ if TYPE_CHECKING:
 
 _PROJECT = ("pyproject.toml", "setup.py", "setup.cfg")
 _LISTS = ("*requirements*.txt", "*constraints*.txt", "requirements/*.txt")
-LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "Pipfile", "Pipfile.lock", "pylock.toml")
+LOCKS = (*locks.LOCKS, "Pipfile")
+_IN_ANY_ENVIRONMENT = {"pip", "setuptools", "wheel"}
 _FOR_TOOLS = re.compile(r"(?<![a-z])(docs?|lint(ing)?|style|typing|types|mypy|release)(?![a-z])")
 _TOOLS = "uv poetry pdm"
 _FIRST_WITH_PYTHON_FLAG = (22, 3)
@@ -54,6 +56,9 @@ def _installer(name: str, markers: tuple[str, ...], own_steps: _Steps) -> Instal
         create(home / OWN, python)
         yield from own_steps(place, python, home, leading)
         share(home / OWN, python)
+        if gaps := _gaps(place, python, home):
+            problem = f"the install has left out {', '.join(gaps)}, and yours would be measured"
+            yield f"echo {shlex.quote(problem)} >&2; exit 1"
 
     def keeps_it_elsewhere(place: Workplace, home: PurePath) -> bool:
         """`poetry run` finds its environment by the project's path, which a side does not have."""
@@ -61,6 +66,21 @@ def _installer(name: str, markers: tuple[str, ...], own_steps: _Steps) -> Instal
         return name in RUNNERS and place.names(name) and not in_project
 
     return Installer(name, markers, steps, keeps_it_elsewhere)
+
+
+def _gaps(place: Workplace, python: Python, home: Path) -> list[str]:
+    """List the packages that the sides lock differently, and that this one has from the user."""
+    own = {_name(one.name or "") for one in _installed(home)} | _IN_ANY_ENVIRONMENT
+    with suppress(ValueError, LookupError):  # the tool has said what is wrong with the lock
+        moved = locks.moved(home, (root / (place.home or "") for root in place.sides.roots))
+        return sorted(_had(python).intersection(map(_name, moved)) - own)
+    return []
+
+
+def _with_most(install: Sequence[str], flags: Sequence[str]) -> str:
+    """Extras may conflict, or not be locked. Then fewer are tried, and `_gaps` checks that."""
+    choices = dict.fromkeys([(*flags,), *((flag,) for flag in flags), ()])
+    return " || ".join(shlex.join([*install, *some]) for some in choices)
 
 
 def _tool(place: Workplace, python: Python, name: str) -> str:
@@ -73,8 +93,8 @@ def _tool(place: Workplace, python: Python, name: str) -> str:
 def _uv(place: Workplace, python: Python, home: Path, _: Sequence[str]) -> Iterator[Command]:
     extras, groups = _in_use(place, python)
     flags = [*(f"--extra={name}" for name in extras), *(f"--group={name}" for name in groups)]
-    flags += [] if place.names("uv") else [f"--python={python.program}"]
-    yield (_tool(place, python, "uv"), "sync", "--compile-bytecode", *flags)
+    sync = [_tool(place, python, "uv"), "sync", "--compile-bytecode", "--all-packages"]
+    yield _with_most(sync + [f"--python={python.program}"] * (not place.names("uv")), flags)
 
 
 def _pylock(place: Workplace, python: Python, home: Path, _: Sequence[str]) -> Iterator[Command]:
@@ -83,14 +103,18 @@ def _pylock(place: Workplace, python: Python, home: Path, _: Sequence[str]) -> I
 
 def _poetry(place: Workplace, python: Python, home: Path, _: Sequence[str]) -> Iterator[Command]:
     install = (_tool(place, python, "poetry"), "install", "--no-interaction", "--compile")
-    yield (*install, "--no-root", *(f"--extras={name}" for name in _in_use(place, python)[0]))
+    groups = _table(home / "pyproject.toml").get("tool", {}).get("poetry", {}).get("group", {})
+    names = {name: list(group.get("dependencies", ())) for name, group in groups.items()}
+    flags = [f"--extras={name}" for name in _in_use(place, python)[0]]
+    flags += [f"--with={name}" for name in (*_used(names, {}, python), *_in_use(place, python)[1])]
+    yield _with_most((*install, "--no-root"), flags)
     yield f"{shlex.join(install)} --only-root || :"  # an application has no package of its own
 
 
 def _pdm(place: Workplace, python: Python, home: Path, _: Sequence[str]) -> Iterator[Command]:
     (home / ".pdm-python").write_bytes(bytes(home / OWN / "bin/python"))
-    groups = (f"--group={name}" for name in _in_use(place, python)[0])
-    yield ("env", "-u", "PDM_PYTHON", _tool(place, python, "pdm"), "install", *groups)
+    groups = [f"--group={name}" for name in _in_use(place, python)[0]]
+    yield _with_most(("env", "-u", "PDM_PYTHON", _tool(place, python, "pdm"), "install"), groups)
 
 
 def _pipenv(place: Workplace, python: Python, home: Path, _: Sequence[str]) -> Iterator[Command]:
@@ -170,7 +194,11 @@ def _like_pip(
         if (home / name).exists()
         for word in ("-c" if "constraints" in name else "-r", name)
     ]
-    if "-r" not in wanted or any(name in _PROJECT for name in leading):
+    is_whole = "-r" in wanted and not any(name in _PROJECT for name in leading)
+    if "-r" in wanted and any(b"--hash" in (home / name).read_bytes() for name in wanted[1::2]):
+        yield (*pip, *wanted)  # beside hashes, nothing else is allowed
+        wanted = []
+    if not is_whole:
         table, (extras, groups) = _table(home / "pyproject.toml"), _in_use(place, python)
         wanted += [one for name in groups for one in _sets(table)[1][name]]
         if "build-system" in table or (home / "setup.py").exists():
@@ -200,13 +228,17 @@ def _in_use(place: Workplace, python: Python) -> list[list[str]]:
 
 def _used(sets: _Sets, theirs: _Sets, python: Python) -> list[str]:
     """Those whose packages are all installed, or that differ in one which is."""
-    had = {_name(one.name or "") for one in _distributions(python.packages)}
+    had = _had(python)
     return [
         name
         for name, wanted in sets.items()
         if had >= ({_name(one) for one in wanted if ";" not in one} or {""})
         or had & set(map(_name, {*wanted} ^ {*theirs.get(name, wanted)}))
     ]
+
+
+def _had(python: Python) -> set[str]:
+    return {_name(one.name or "") for one in _distributions(python.packages)}
 
 
 def _sets(table: Mapping[str, Any]) -> list[_Sets]:
