@@ -312,3 +312,16 @@ def test_benchmarks_that_addopts_deselects_are_run(repo, unaudited):
     }
     result = judged(repo, old, {"pkg/__init__.py": library(inner=30_000)}, tests=False)
     assert "tests/test_it.py/test_it" in blamed(result)
+
+
+@pytest.mark.parametrize(("slow", "status"), [("inner", 1), ("by_constant", 1), ("nothing", 0)])
+def test_a_large_suite_ends_early_only_if_its_likeliest_tests_fail_it(
+    repo, tmp_path, monkeypatch, slow, status
+):
+    monkeypatch.setattr("benchproof.checking.rounds.first_look.LARGE_BYTES", 0)
+    other = f"import pkg\ndef test_b(): open('{tmp_path}/ran', 'w').close(), pkg.by_constant()"
+    tests = {"test_pkg.py": "import pkg\ndef test_a(): pkg.inner()", "test_other.py": other}
+    edit = {"inner": {"inner": 300_000}, "by_constant": {"steps": 300_000}}.get(slow, {"mark": 1})
+    result = judged(repo, tests | {"pkg.py": library()}, {"pkg.py": library(**edit)})
+    assert (result.exit_status, (tmp_path / "ran").exists()) == (status, slow != "inner")
+    assert bool(result.analysis.unaccounted) == (slow == "inner")

@@ -6,6 +6,9 @@ import gc
 import json
 import os
 import random
+import signal
+import sys
+import threading
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -79,8 +82,11 @@ class Observer:
             os.environ.pop(variable, None)
         found: dict[str, Any] = {"test": test, "runs": []}
         self.queries = QueryCount()
+        if test in self._orders["uncounted"]:
+            self.charges.profiler = None
         random.seed(test)
-        yield found
+        with _cut_short(self._orders["briefly"] and not self.repeats):
+            yield found
         if not found["runs"]:
             self._take(found)
         found.update(queries=self.queries.told(), figures=self._harness.numbers(recorded))
@@ -148,6 +154,17 @@ class Observer:
     def _report(self, found: dict[str, Any]) -> None:
         if os.getpid() == self._pid:  # a test may fork, and return in both processes
             self._write(self._file, json.dumps(found).encode() + b"\n")
+
+
+@contextmanager
+def _cut_short(wanted: bool) -> Iterator[None]:
+    """Fail a test once it has used a second of CPU time."""
+    if wanted := wanted and threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGVTALRM, lambda *_: sys.exit("it is too long for a first look"))
+        signal.setitimer(signal.ITIMER_VIRTUAL, 1)
+    yield
+    if wanted:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
 
 
 def _weigh(once: Once, seed: str) -> dict[str, int]:

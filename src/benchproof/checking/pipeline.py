@@ -22,6 +22,7 @@ from benchproof.checking.observe.reach import Sighting, watched
 from benchproof.checking.observe.sizes import sizes
 from benchproof.checking.prepare.suite import Testing
 from benchproof.checking.rounds.effort import Effort, IsOpen, unproved
+from benchproof.checking.rounds.first_look import finds_a_regression
 from benchproof.checking.rounds.of_benchmarks import OfBenchmarks
 from benchproof.checking.rounds.of_tests import OfTests
 from benchproof.evidence.account import Standing, account, failed_slowly, untimed
@@ -30,6 +31,7 @@ from benchproof.measure.job import Job
 from benchproof.measure.kinds.tests import Tests
 from benchproof.model.analysis import SHORT_BUDGET
 from benchproof.model.journal import Family, Note, Reach, Tested
+from benchproof.model.manifest import Check
 from benchproof.model.progress import Progress
 from benchproof.model.tested import is_a_test
 from benchproof.runs.session import Session
@@ -46,14 +48,18 @@ def measure_in_rounds(session: Session, jobs: list[Job], is_open: IsOpen = unpro
     of_tests = [job for job in jobs if job.runs and isinstance(job.kind, Tests)]
     others = [job for job in jobs if job.runs and job not in of_tests]
     benchmarks, sightings = _observe_benchmarks(session, others, is_open)
-    evidence = _observe_tests(session, of_tests, sightings, beside_benchmarks=bool(others))
+    if not session.run_state.family:
+        session.record(Family(comparisons=sum(one.state.gating for one in benchmarks)))
+    suites = _suites(session, of_tests, sightings)
+    with session.recording_failures():
+        if _may_end_early(session) and any(finds_a_regression(s, is_open) for s in suites):
+            return
+    evidence = _observe_tests(session, suites, beside_benchmarks=bool(others))
     units = dict.fromkeys(unit for suite in evidence for unit in suite.units)
     standings = account(list(units), list(evidence.values()))
     efforts: list[Effort] = [*benchmarks]
     for suite, own in evidence.items():
         efforts.append(OfTests(Shortlist(suite, own), _found(suite, own, standings), is_open))
-    if not session.run_state.family:
-        session.record(Family(comparisons=sum(one.state.gating for one in benchmarks)))
     for effort in efforts:
         effort.peers = efforts
     efforts = [effort for effort in efforts if effort.judge()]
@@ -80,16 +86,27 @@ def _observe_benchmarks(
     return efforts, [sighting for sighting, _ in seen]
 
 
-def _observe_tests(
-    session: Session, jobs: list[Job], sightings: list[Sighting], beside_benchmarks: bool
-) -> dict[Testing, Observed]:
+def _suites(session: Session, jobs: list[Job], sightings: list[Sighting]) -> list[Testing]:
     def is_measured(unit: Unit) -> bool:
         return unit.kind == "function" and any(one.runs(unit.file, unit.name) for one in sightings)
 
     sound = (job for job in jobs if not session.run_state.workloads[job.name].failures)
-    suites, found = [Testing(session, job, is_measured) for job in sound], {}
+    return [Testing(session, job, is_measured) for job in sound]
+
+
+def _may_end_early(session: Session) -> bool:
+    """Only `check` itself may. A history and a bisection need every figure."""
+    asked, settings = session.manifest.invocation, session.settings
+    is_a_check = isinstance(asked, Check) and not asked.files_from_working_tree
+    return is_a_check and not (settings.strict or settings.rounds)
+
+
+def _observe_tests(
+    session: Session, suites: list[Testing], beside_benchmarks: bool
+) -> dict[Testing, Observed]:
+    found = {}
     endings = [ending for suite in suites for ending in suite.test_runner.endings]
-    for suite in suites:
+    for suite in (suite for suite in suites if not suite.state.failures):
         with session.recording_failures():
             found[suite] = plain_run.observe(suite, None if beside_benchmarks else endings)
     return found

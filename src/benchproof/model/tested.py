@@ -39,10 +39,13 @@ class Orders(Struct, kw_only=True):
     """Their tests run too."""
     follows: bool = False
     """It counts each test's work, and notices its effects."""
+    uncounted: list[str] = []
+    """These are so long that their time says enough, and counting would treble it."""
     counts_queries: bool = False
     repeats: bool = False
     """It takes the tests in the order given, and repeats each in turns with the other side."""
     briefly: bool = False
+    """It repeats each only a few times. If it does not repeat, it may cut a long test short."""
     once: list[str] = []
     weighed: list[str] = []
     timers: dict[str, dict[str, Timer]] = {}

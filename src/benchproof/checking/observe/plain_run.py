@@ -22,7 +22,7 @@ from benchproof.checking.prepare.suite import (
     Way,
     pair_of,
 )
-from benchproof.evidence.cases import ALWAYS_FAIL, SKIPPED, Observed, SeenCase
+from benchproof.evidence.cases import ALWAYS_FAIL, SKIPPED, Observed, SeenCase, why_not
 from benchproof.instruments.outline import TOP, last_name
 from benchproof.measure.dispatcher import Failed
 from benchproof.measure.provenance.own_code import OwnCodeGuard
@@ -35,6 +35,7 @@ from benchproof.runtimes import table
 
 _MOST_RETRIED = 20
 _SAME_WORK = 0.05
+_LONG_NS = 1e9
 
 
 def observe(suite: Testing, others_run: Sequence[str] | None) -> Observed:
@@ -72,6 +73,15 @@ def observe(suite: Testing, others_run: Sequence[str] | None) -> Observed:
     )
 
 
+def observe_some(suite: Testing, files: list[str]) -> Observed:
+    """Observe only the quick tests of these files. Raises `Failed`."""
+    passes = _Passes(suite)
+    with refusals(suite.job):
+        passes.add(BASELINES, Orders(tests=[], files=files, briefly=True))
+    cases = [case for case in passes.cases if not case.disturbed]
+    return Observed({unit.key: number for number, unit in enumerate(suite.timed)}, cases)
+
+
 class _Passes:
     def __init__(self, suite: Testing) -> None:
         self._suite, self.guard = suite, OwnCodeGuard(suite.job)
@@ -81,30 +91,35 @@ class _Passes:
 
     def run(self) -> None:
         suite = self._suite
-        lacking = self._add(BASELINES, Orders())
+        lacking = self.add(BASELINES, Orders())
         if suite.test_files:
             # Any test may need an edited helper. The files that did not load have none to name.
             wanted = Orders(tests=lacking, files=suite.test_files)
-            lacking = self._add(CANDIDATES, Orders() if self.failures or self.unloaded else wanted)
+            lacking = self.add(CANDIDATES, Orders() if self.failures or self.unloaded else wanted)
             old = {
                 c.name for c in self.cases if c.version == BASELINES and c.why_not != ALWAYS_FAIL
             }
             if (kept := [name for name in lacking if name in old]) or self.failures:
-                self._add(EACH_ITS_OWN, Orders() if self.failures else Orders(tests=kept))
+                self.add(EACH_ITS_OWN, Orders() if self.failures else Orders(tests=kept))
         if self.failures:
             raise Failed(*self.failures)
 
-    def _add(self, version: int, orders: Orders) -> list[str]:
+    def add(self, version: int, orders: Orders) -> list[str]:
         """Run one version twice, and return the names of the tests that none has compared yet."""
         suite, way = self._suite, Way(version, timed=False)
         suite.session.tell(Progress(f"running the tests: {suite.job.name}"))
         plain = self._pass(way, orders)
-        if version == BASELINES and self._got_in_each_others_way(way, plain):
+        if version == BASELINES and not orders.briefly and self._got_in_each_others_way(way, plain):
             plain = self._pass(way, orders)
         if self.failures:
             return []
         suite.session.tell(Progress(f"counting the tests' work: {suite.job.name}"))
-        counting = replace(orders, follows=True, counts_queries=True)
+        long = [name for name, one in plain[0].items() if one.runs and one.runs[0].time > _LONG_NS]
+        counting = replace(orders, follows=True, counts_queries=True, uncounted=long)
+        if orders.briefly:
+            passed = (name for name in plain[0] if not why_not(pair_of(plain, name)))
+            quick = [name for name in passed if name not in long and is_a_test(name)]
+            counting = replace(counting, tests=quick, files=[], briefly=False)
         followed = self._pass(way._replace(timed=True), counting)
         self.failures = ()  # timers only add
         if version != EACH_ITS_OWN or orders.tests is None:

@@ -68,8 +68,9 @@ class Testing:
         if isinstance(asked := session.manifest.invocation, Check) and asked.variables:
             self.units.append(Unit("setting", "the candidate's variables"))
         files = job.origins.files if job.origins else ()
-        sources = (file for file in files if file.endswith(test_runner.endings))
-        library = [file for file in sources if not of_tests(file)]
+        sources = [file for file in files if file.endswith(test_runner.endings)]
+        self.files_of_tests = set(filter(of_tests, sources))
+        library = [file for file in sources if file not in self.files_of_tests]
         using = users(self.units, roots, library[:_MOST_SOURCES], table.SYNTAXES)
         functions = {unit.key: unit for unit in (*using, *self.units) if unit.kind == "function"}
         built = test_runner.extensions if job.origins and job.origins.setups else ()

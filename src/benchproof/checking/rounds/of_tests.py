@@ -28,7 +28,9 @@ class OfTests(Effort):
     # Their thresholds are coarse, so what a few more rounds do not settle is too noisy.
     patience_seconds, patience_after_a_regression = 5, 0
 
-    def __init__(self, choice: Shortlist, found: Tested, is_open: IsOpen) -> None:
+    def __init__(
+        self, choice: Shortlist, found: Tested, is_open: IsOpen, is_a_first_look: bool = False
+    ) -> None:
         super().__init__(choice.suite.session, choice.suite.state, is_open)
         self._choice, self._suite, self._found = choice, choice.suite, found
         self._due: list[Subject] = []
@@ -36,7 +38,13 @@ class OfTests(Effort):
         self._batches, self._has_a_design = 1, False
         if choice.evidence.cases:
             choice.begin()
+        if is_a_first_look:
+            choice.waiting, choice.doubted = [], []
         self._record()
+
+    @property
+    def looks_worse(self) -> bool:
+        return bool(self._worse())
 
     def measure(self) -> None:
         """A round has a pair of processes for each way in which its tests must run."""
@@ -86,8 +94,10 @@ class OfTests(Effort):
             failed |= {"time"} if "function" in failed else set()
             worse = (r for r in self.waiting if (r.percent_change or 0) >= r.threshold_percent)
             self.waiting = [row for row in worse if _sort(row) not in failed]
-        keys = {named[row] for row in self.waiting}
-        beside_times = {row.tests[0] for row in self.waiting if row.unit != "ns"}
+        # A function that looks slower is proved first, since the rest may then be needless.
+        urgent = [row for row in self._worse() if _sort(row) == "function" and row.rounds >= 2]
+        keys = {named[row] for row in urgent or self.waiting}
+        beside_times = {row.tests[0] for row in urgent or self.waiting if row.unit != "ns"}
 
         def is_due(subject: Subject) -> bool:
             rounds, key = self._rounds(subject), tested.series_key(subject.function, subject.case)
@@ -96,6 +106,10 @@ class OfTests(Effort):
 
         alive = (s for s in self._choice.subjects if self._misses[s] < _MOST_MISSES)
         self._due = list(filter(is_due, alive))
+
+    def _worse(self) -> list[Comparison]:
+        young = (row for row in self.waiting if row.rounds < 2 * self.to_decide)
+        return [row for row in young if (row.percent_change or 0) >= row.threshold_percent]
 
     def _questioned(self, rows: list[Comparison]) -> list[Comparison]:
         """A finding in machine code must hold with that at other addresses."""

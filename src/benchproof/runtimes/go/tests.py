@@ -116,4 +116,5 @@ GO_TEST = TestRunner(
     drive=_drive,
     additions=_additions,
     relinks=True,
+    runs_by_file=True,
 )

@@ -66,4 +66,5 @@ NODE_TESTS = TestRunner(
     discover=scripts.discover,
     behind=scripts.behind,
     additions=_additions,
+    runs_by_file=True,
 )

@@ -160,4 +160,5 @@ PYTHON_TESTS = TestRunner(
     drive=_drive,
     build_for=_build_for,
     packages=_packages,
+    runs_by_file=True,
 )

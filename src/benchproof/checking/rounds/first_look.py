@@ -1,0 +1,44 @@
+"""In a large suite, the tests that are named after the edited files go first.
+
+If they prove a regression, the others need not run. They never make a check pass.
+"""
+
+from pathlib import PurePath
+
+from benchproof.checking.choose import Shortlist
+from benchproof.checking.observe import plain_run
+from benchproof.checking.prepare.suite import Testing
+from benchproof.checking.rounds.effort import IsOpen
+from benchproof.checking.rounds.of_tests import OfTests
+from benchproof.model.journal import Tested
+from benchproof.model.tested import is_a_test
+
+LARGE_BYTES, _SHARE = 1 << 20, 0.1
+_OTHERS = {"the other tests": "those that are named after the edits came first"}
+
+
+def finds_a_regression(suite: Testing, is_open: IsOpen) -> bool:
+    if not (files := _likeliest(suite)):
+        return False
+    evidence = plain_run.observe_some(suite, files)
+    tests = [case for case in evidence.cases if is_a_test(case.name)]
+    reaching = sum(bool(case.timers) for case in tests)
+    found = Tested(workload=suite.job.name, tests=len(tests), reaching=reaching, unmeasured=_OTHERS)
+    effort = OfTests(Shortlist(suite, evidence), found, is_open, is_a_first_look=True)
+    while effort.judge() and (effort.looks_worse or not effort.seconds):
+        with effort.on_the_clock():
+            effort.measure()
+    return effort.check_has_failed
+
+
+def _likeliest(suite: Testing) -> list[str]:
+    paths = {file: suite.roots[0] / file for file in suite.files_of_tests}
+    sizes = {file: path.stat().st_size for file, path in paths.items() if path.is_file()}
+    if (total := sum(sizes.values())) < LARGE_BYTES or not suite.test_runner.runs_by_file:
+        return []
+    stems = {PurePath(unit.file).stem for unit in suite.units}
+    named = (file for file in sizes if any(stem in PurePath(file).stem for stem in stems))
+    found = sorted(named, key=sizes.__getitem__)
+    while found[1:] and sum(map(sizes.__getitem__, found)) > total * _SHARE:
+        found.pop()
+    return found
