@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import inspect
 import json
 import os
 import pickle
@@ -13,21 +12,21 @@ import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from time import perf_counter_ns
+from time import perf_counter, perf_counter_ns
 from typing import Any
 
 from . import asv_values, records
-from .asv_discovery import Found, discover, hooks, setting
+from .asv_discovery import Found, discover
 from .case import Case
+from .clock import Clock
 from .harness import BadSetting, Harness
 from .policy import PLENTY
-from .sampling import Sampler
-from .work import Work, on_a_roomy_stack
+from .work import Work
 
 # A set-up longer than both of these is made once a process, and else before every call. The audit
-# holds that against asv's own way: a set-up before each sample of `number` calls, or of 10 ms.
+# holds that against asv's own runner.
 _CHEAP_SET_UP_NS, _CHEAP_SET_UP_CALLS = 2_000_000, 5
-_USUAL_NS = 400e6
+_USUAL_SECONDS = 0.4
 _COMMENT = re.compile(r'"(?:\\.|[^"\\])*"|//[^\n]*|/\*.*?\*/', re.DOTALL)
 _LAST_COMMA = re.compile(r'"(?:\\.|[^"\\])*"|,(?=\s*[}\]])')
 
@@ -41,41 +40,26 @@ class _Caches:
 
     def __init__(self, folder: str) -> None:
         self._folder = folder
-        self._made: dict[object, tuple[str, bytes]] = {}
+        self._made: dict[str | None, tuple[str, bytes]] = {}
 
-    def enter(self, make: Any, module_setups: list[Callable[..., Any]]) -> Any:
-        shared = getattr(make, "__func__", make)
-        if shared not in self._made:
+    def enter(self, theirs: Any) -> None:
+        if (key := theirs.setup_cache_key) not in self._made:
             os.makedirs(own := os.path.join(self._folder, str(len(self._made))), exist_ok=True)
             os.chdir(own)
-            for hook in filter(_needs_no_argument, module_setups if make else ()):
-                _skipping(hook)
-            self._made[shared] = own, pickle.dumps(_skipping(make) if make else None)
-        own, pickled = self._made[shared]
+            try:
+                self._made[key] = own, pickle.dumps(theirs.do_setup_cache())
+            except NotImplementedError as error:
+                raise _Skipped(str(error)) from None
+        own, pickled = self._made[key]
         os.chdir(own)
-        return pickle.loads(pickled)
-
-
-def _needs_no_argument(hook: Callable[..., Any]) -> bool:
-    with suppress(TypeError):
-        return bool(inspect.signature(hook).bind())
-    return False
+        theirs.set_cache(pickle.loads(pickled))
 
 
 class _Benchmark:
-    def __init__(self, found: Found, attributes: object, caches: _Caches) -> None:
-        self.sources: list[Any] = [attributes, *found.sources()]
-        self.function, self.arguments = self.sources[1], found.values
+    def __init__(self, theirs: Any) -> None:
+        self.theirs, self.has_hooks = theirs, bool(theirs._setups or theirs._teardowns)
         self.set_up_ns, self._ready, self._used = 0, False, False
-        self._setups = hooks(self.sources, "setup")[::-1]
-        self._teardowns = hooks(self.sources, "teardown")
-        make = setting(self.sources, "setup_cache")
-        if (cache := caches.enter(make, hooks(self.sources[-1:], "setup"))) is not None:
-            self.arguments = (cache, *found.values)
-
-    @property
-    def has_hooks(self) -> bool:
-        return bool(self._setups or self._teardowns)
+        self._arguments = theirs._build_params()
 
     def prepare(self, anew: bool = False) -> tuple[tuple[Any, ...], dict[str, Any]]:
         """With `anew`, what an earlier sample has used is set up again."""
@@ -83,33 +67,30 @@ class _Benchmark:
             self.tear_down()
         if not self._ready:
             started = perf_counter_ns()
-            for hook in self._setups:
-                _skipping(partial(hook, *self.arguments))
+            if self.theirs.do_setup():
+                raise _Skipped("its setup or a mark says so")
             self._ready, self.set_up_ns = True, perf_counter_ns() - started
         self._used = anew
-        return self.arguments, {}
+        return self._arguments, {}
+
+    def run(self) -> Any:
+        self.prepare()
+        return self.theirs.do_run()
 
     def tear_down(self) -> None:
-        ready, self._ready = self._ready, False
-        for hook in self._teardowns if ready else ():
-            hook(*self.arguments)
+        if self._ready:
+            self._ready = False
+            self.theirs.do_teardown()
 
 
 def _raise(error: Exception) -> None:
     raise error
 
 
-def _skipping(step: Callable[[], Any]) -> Any:
-    try:
-        return step()
-    except NotImplementedError as error:
-        raise _Skipped(str(error)) from None
-
-
 class _Run:
     def __init__(self, attributes: dict[str, Any], scratch: str) -> None:
         self.harness = Harness()
-        self._attributes = argparse.Namespace(**attributes)
+        self._attributes = attributes
         self._caches = _Caches(scratch)
 
     def cases(self, folder: str, patterns: list[re.Pattern[str]]) -> dict[Case, Found]:
@@ -146,7 +127,12 @@ class _Run:
 
     def _unless_skipped(self, case: Case, found: Found, count: bool | None) -> None:
         try:
-            benchmark = _Benchmark(found, self._attributes, self._caches)
+            attributes = self._attributes
+            if own := self.harness.turns.own_way:
+                lengths = {"warmup_time": 0, "repeat": (1, 10**9, own["share"] * _USUAL_SECONDS)}
+                attributes = {**attributes, **lengths}
+            self._caches.enter(theirs := found.anew(attributes))
+            benchmark = _Benchmark(theirs)
             try:
                 if found.kind == "time" and self.harness.turns.own_way:
                     row = asv_values.in_a_copy(partial(self._as_asv_does, case, benchmark))
@@ -163,53 +149,50 @@ class _Run:
             self.harness.withdraw(case, str(error))
 
     def _as_asv_does(self, case: Case, benchmark: _Benchmark) -> object:
-        work = Work(benchmark.function, partial(benchmark.prepare, True), None, collect=False)
-        number = setting(benchmark.sources, "number")
-        sampler = Sampler(
-            lambda evals, clock: work.sample(number or evals, clock), self.harness.turns
-        )
-        length_ns = (self.harness.turns.own_way or {})["share"] * _USUAL_NS
-        try:
-            on_a_roomy_stack(lambda: sampler.at_length(0, length_ns, repeatable=not number))
-        finally:
-            benchmark.tear_down()
-        return records.bench_end(case, sampler.evals * (number or 1), sampler.totals)
+        with self.harness.turns.own_turn(alone=benchmark.has_hooks) as parallel:
+            (clock := Clock(wall_only=parallel)).open()
+            began, found = clock.tick(), benchmark.run()
+            share = clock.close(began, ended := clock.tick()) / (ended - began)
+        benchmark.tear_down()
+        share = share if benchmark.theirs.timer is perf_counter else 1
+        calls, total = len(found["samples"]), sum(found["samples"]) * share * 1e9
+        return records.bench_end(case, calls * found["number"], [round(total * found["number"])])
 
     def _time(self, case: Case, benchmark: _Benchmark, count: bool | None, raw: bool) -> None:
         turns, (arguments, _) = self.harness.turns, benchmark.prepare()
         known = turns.advice.get("facts", {}).get("set_up_ns", 0)
         cheap = known <= max(_CHEAP_SET_UP_NS, _CHEAP_SET_UP_CALLS * turns.advice.get("call_ns", 0))
-        single = bool(setting(benchmark.sources, "number"))
+        single = bool(benchmark.theirs.number)
         anew = benchmark.has_hooks and (cheap or single)
         case.prepare = benchmark.prepare if anew else None
         if raw:
-            function = asv_values.in_new_interpreter(benchmark.function(*arguments))
+            function = asv_values.in_new_interpreter(benchmark.theirs.func(*arguments))
             work = Work(function, lambda: ((), {}), None, collect=False)
         else:
-            work = Work(benchmark.function, partial(benchmark.prepare, anew), None, collect=False)
+            work = Work(
+                benchmark.theirs.func, partial(benchmark.prepare, anew), None, collect=False
+            )
         self.harness.measure(
             case, work, None if raw else work, count, set_up_ns=benchmark.set_up_ns
         )
         self.harness.count_allocations()
 
     def _value(self, case: Case, benchmark: _Benchmark, kind: str) -> None:
-        def call() -> Any:
-            return benchmark.function(*benchmark.prepare()[0])
+        def peak() -> object:
+            size = benchmark.run()
+            benchmark.tear_down()
+            return size
 
-        turns = self.harness.turns
-        turns.begin(1, 0, False)
-        turns.take(PLENTY)
-        if kind == "peakmem":
-            value, unit = asv_values.peak_memory(call, benchmark.tear_down), "bytes"
-        elif kind == "mem":
-            value, unit = asv_values.size_of(call()), "bytes"
-        else:
-            value, unit = call(), str(setting(benchmark.sources, "unit", "unit"))
+        self.harness.turns.begin(1, 0, False)
+        self.harness.turns.take(PLENTY)
+        value = asv_values.in_a_copy(peak) if kind == "peakmem" else benchmark.run()
         if value is None or value != value:  # NaN, which asv shows as skipped
             raise _Skipped("it gave no figure")
         if value < 0:
             raise ValueError(f"it gave {value}, and only figures of 0 or more can be compared")
-        self.harness.summaries.append(records.value(case, kind, unit, float(value)))
+        self.harness.summaries.append(
+            records.value(case, kind, str(benchmark.theirs.unit), float(value))
+        )
 
 
 def main(scratch: str) -> int:
@@ -258,7 +241,7 @@ def _benchmark_folder(given: str | None) -> str:
     project, built = str(settings.get("project", "")), root or home
     os.environ.update(ASV="true", ASV_PROJECT=project, ASV_CONF_DIR=home, ASV_BUILD_DIR=built)
     os.environ.update(ASV_ENV_NAME="existing", ASV_ENV_TYPE="existing", ASV_ENV_DIR=sys.prefix)
-    return str(folder)
+    return os.path.normpath(folder)
 
 
 def _pattern(text: str) -> re.Pattern[str]:
