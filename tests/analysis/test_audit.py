@@ -43,3 +43,15 @@ def test_a_rate_is_judged_as_a_cost_and_a_count_of_zero_is_a_figure():
 def test_neither_the_harnesss_loop_nor_the_machines_speed_is_one(old, new, loop, speed):
     theirs = [(time + loop) * speed for time in (old, new)]
     assert not against((old, new), theirs, loop_ns=250)
+
+
+def test_noisy_rounds_allow_a_noisy_audit():
+    def found(*candidate):
+        values = {"baseline": [100] * 5, "candidate": list(candidate)}
+        series = Series(
+            workload="w", benchmark="b", metric="time", traits=METRICS["time"], values=values
+        )
+        return discrepancies(series, {"baseline": 100, "candidate": 135}, 0)
+
+    assert found(99, 100, 100, 101, 102) == {("change", "above")}
+    assert found(80, 90, 100, 112, 125) == set()

@@ -13,11 +13,12 @@ from benchproof.analysis.workload_state import WorkloadState
 from benchproof.model.manifest import SIDES, Side
 from benchproof.model.metric import CUSTOM, is_speed
 from benchproof.model.series import Series
+from benchproof.stats.paired import spread
 
 # Factors. Our samples start with colder caches and share a core with other rounds, which can
 # double both sides' times and hide nothing.
 _ABOVE, _BELOW, _APART = 1.4, 2.5, 1.2
-_SHARE_OF_A_CHANGE = 0.25
+_SHARE_OF_A_CHANGE, _SPREADS = 0.25, 2
 _SLACK = {"count": 1, "bytes": 64}
 
 Discrepancy = tuple[Literal["level", "change"], Literal["above", "below"]]
@@ -65,6 +66,7 @@ def discrepancies(
     low, high = sorted(median(math.log((b + n) / (a + n)) for a, b in pairs) for n in (0, slack))
     change = math.log(cost(theirs["candidate"]) / cost(theirs["baseline"]))
     room = math.log(_APART * leeway) + _SHARE_OF_A_CHANGE * max(-low, high)
+    room += _SPREADS * spread([math.log(b / a) for a, b in pairs])  # its one run is as noisy
     if not low - room <= change <= high + room:
         found.add(("change", "above" if change > high else "below"))
     elif min(low, change) > math.log(_APART):
