@@ -84,7 +84,9 @@ def reach(analysis: Analysis, verbose: bool) -> Iterator[Text]:
 
 def overall(analysis: Analysis, verbose: bool = False) -> Iterator[Text]:
     yield from map(plain, growth.sentences(analysis, verbose))
-    for one in analysis.overall:
+    for one in (
+        o for o in analysis.overall if o.low_percent is not None or analysis.kind != "check"
+    ):
         name = f" for {one.workload}" if len(analysis.workloads) > 1 else ""
         interval = interval_text(one.low_percent, one.high_percent)
         yield plain(
@@ -176,7 +178,8 @@ def notes(analysis: Analysis, verbose: bool) -> Iterator[Text]:
         yield plain(
             f"A change in {what} is too small in absolute terms to count; see --floor.", "dim"
         )
-    for note in (note for note in analysis.notes if note.kind not in (ONE_SUITE, UNMEASURED_EDITS)):
+    told = [ONE_SUITE, UNMEASURED_EDITS] + [SHORT_BUDGET] * bool(outcome_of(analysis).regressions)
+    for note in (note for note in analysis.notes if note.kind not in told):
         if verbose or note.kind not in ("output_varies", "shim_bypassed", SHORT_BUDGET):
             name = f"{note.workload}: " if note.workload and several else ""
             yield Text.assemble(("Note: ", "yellow"), plain(f"{name}{note.message}"))

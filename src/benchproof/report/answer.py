@@ -17,6 +17,8 @@ from benchproof.units import format_count, format_seconds
 
 _STOPS = {"budget": "; the budget ran out", "interrupted": "; interrupted"}
 _LONGEST_NAME = 56
+# A test goes by its own name, without that of its file or its Go package.
+_PLACE = re.compile(r"^\S*?\.((py|[cm]?[jt]sx?)(/|::)|(?=(Benchmark|Test)\w*($|[/-])))")
 
 
 class Answer(NamedTuple):
@@ -65,8 +67,7 @@ def answer(analysis: Analysis) -> Answer:
 
 
 def _change(row: Comparison, rows: list[Comparison]) -> str:
-    """A test goes by its own name, without its file's."""
-    name = re.sub(r"^\S*?\.\w+(/|::)", "", row.benchmark) if row.benchmark else row.workload
+    name = _PLACE.sub("", row.benchmark) if row.benchmark else row.workload
     if len(name) > _LONGEST_NAME:
         name = f"{name[: _LONGEST_NAME // 2]}...{name[-_LONGEST_NAME // 2 :]}"
     if row.benchmark and any(other.workload != row.workload for other in rows):

@@ -2,7 +2,7 @@
 
 from benchproof.model.analysis import Analysis, Comparison, fails
 from benchproof.model.counts import COUNTED
-from benchproof.model.metric import ALLOCATION_METRICS, is_speed
+from benchproof.model.metric import ALLOCATION_METRICS
 from benchproof.model.rows import ranked_rows
 from benchproof.model.wire.findings import PriorityItem
 from benchproof.report import pieces
@@ -30,7 +30,7 @@ def what_to_fix(analysis: Analysis, item: PriorityItem, row: Comparison, run: st
     size = format_quantity(item.absolute_change or 0, item.unit)
     what = row.benchmark or row.workload
     sentence = f"{what}: {metric_name(row.metric)} grew by {size}"
-    if row.metric in ("time", "throughput") and is_speed(row.unit):
+    if row.metric in ("time", "throughput") and row.unit in ("ns", "ops/s"):
         sentence = f"{what} is {size} slower"
     elif row.metric == "peak_memory":
         sentence = f"{what} needs {size} more memory"
