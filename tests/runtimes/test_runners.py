@@ -38,6 +38,7 @@ long unused(void) { return STEPS; }
 CMAKE = """cmake_minimum_required(VERSION 3.16)
 project(lib C)
 option(LIB_BUILD_TESTS "" OFF)
+add_compile_options(-pedantic -Wall -Wextra -Wunused-macros -Werror)
 add_library(lib SHARED lib.c)
 if(LIB_BUILD_TESTS)
   enable_testing()
@@ -117,7 +118,7 @@ PROJECTS = {
             "CMakeLists.txt": CMAKE,
             "lib.c": C,
             "tests/unit.c": "long spin(void);\n"
-            "int main(int count, char **words) { return !spin() || count > 1; }\n",
+            "int main(int count, char **words) { return !spin() || count > 1 || !words; }\n",
         },
     ),
     "maven": ("mvn", java("org.junit.Test", **{"pom.xml": POM})),

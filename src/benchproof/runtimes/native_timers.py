@@ -13,8 +13,12 @@ from benchproof.runtimes.runtime import Stage
 SYNTAXES = by_grammar(
     "cpp.language", ".c .h .cc .cpp .cxx .hh .hpp .hxx .zig", native=True, keeps_its_file=False
 )
+# Many projects make an error of every warning, such as that of a macro which is never used.
 _DECLARATIONS = b"""#ifndef BENCHPROOF_TIMERS
 #define BENCHPROOF_TIMERS
+#if defined(BENCHPROOF_TIMERS) && defined(__clang__)
+#pragma clang diagnostic ignored "-Weverything"
+#endif
 #pragma GCC visibility push(default)
 __attribute__((weak)) int benchproof_enter(int) __asm__("benchproof_enter");
 __attribute__((weak)) void benchproof_leave(int) __asm__("benchproof_leave");
