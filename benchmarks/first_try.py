@@ -21,11 +21,14 @@ def check(clone, *revisions):
     started = time.monotonic()
     words = [sys.executable, "-m", "benchproof", "check", *revisions, "--json"]
     done = subprocess.run(words, cwd=clone, capture_output=True, text=True, check=False)
-    rows = json.loads(done.stdout or "{}").get("comparisons", ())
+    found = json.loads(done.stdout or "{}")
+    rows, notes = found.get("comparisons", ()), found.get("notes", ())
     blamed = [row for row in rows if row["gates"] and row["verdict"] == "regressed"]
     if done.returncode > 1:
         print(done.stderr[-1000:], file=sys.stderr)
-    return done.returncode, time.monotonic() - started, blamed
+    names = [row["benchmark"] or "" for row in blamed]
+    names += [note["message"] for note in notes if note["kind"] == "edits_run"]
+    return done.returncode, time.monotonic() - started, blamed, names
 
 
 def tell(clone, what, right, status, seconds, blamed):
@@ -42,14 +45,14 @@ def main():
     parser.add_argument("--function", required=True)
     flags = parser.parse_args()
     clone, patch = flags.clone.resolve(), flags.patch.resolve()
-    status, seconds, blamed = check(clone, f"{flags.commit}~1", flags.commit)
+    status, seconds, blamed, _ = check(clone, f"{flags.commit}~1", flags.commit)
     passes = tell(clone, flags.commit, status == 0, status, seconds, blamed)
     call("git", "apply", patch, cwd=clone)
     try:
-        status, seconds, blamed = check(clone)
+        status, seconds, blamed, names = check(clone)
     finally:
         call("git", "apply", "--reverse", patch, cwd=clone)
-    named = any(flags.function in (row["benchmark"] or "") for row in blamed)
+    named = any(flags.function in name for name in names)
     found = tell(clone, flags.function, status == 1 and named, status, seconds, blamed)
     sys.exit(not (passes and found))
 

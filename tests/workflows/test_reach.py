@@ -50,7 +50,8 @@ def test_only_what_is_reached_gets_rounds(repo, cli):
     assert (other.verdict, other.rests_on, other.percent_change) == ("unchanged", "same_code", 0)
     assert other.rounds < slow.rounds and other.baseline > 0
     assert [one.benchmark for one in result.analysis.not_reached] == ["s/other"]
-    assert "Not reached: s/other." in cli("report").stdout
+    shown = cli("report").stdout
+    assert "Not reached: s/other." in shown and "that it runs are: library.py:2 slow\n" in shown
 
 
 def test_all_times_everything(repo, cli):

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from benchproof.analysis import paired
 from benchproof.analysis.audit import unaudited
+from benchproof.analysis.matching import listed
 from benchproof.analysis.workload_state import WorkloadState
 from benchproof.change.units import Unit
 from benchproof.checking.choose import Shortlist
@@ -65,6 +66,11 @@ def measure_in_rounds(session: Session, jobs: list[Job], is_open: IsOpen = unpro
     efforts = [effort for effort in efforts if effort.judge()]
     _check_budget(session, [one for one in benchmarks if one in efforts])
     _measure(session, efforts)
+    for sighting in sightings:
+        failed = (one.state.entry.name for one in benchmarks if one.has_regressed(one.rows))
+        if sighting.job.name in failed and (edits := list(sighting.edits_run())):
+            message = f"the edited functions that it runs are: {listed(edits)}"
+            session.record(Note(workload=sighting.job.name, kind="edits_run", message=message))
 
 
 def _observe_benchmarks(

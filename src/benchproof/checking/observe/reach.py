@@ -115,6 +115,11 @@ class Sighting:
         name = last_name(function)
         return any((f, name) in ran for ran in self._ran.values() for f in (file, "*"))
 
+    def edits_run(self) -> Iterator[str]:
+        for (file, function), line in self.edits.items():
+            if function != TOP and self.runs(file, function) and not self.is_of_the_suite(file):
+                yield f"{file}:{line} {function.rpartition('<locals>.')[2]}"
+
     @cached_property
     def opened(self) -> set[str]:
         inside = (file for file in self.loaded if not file.startswith("/"))
