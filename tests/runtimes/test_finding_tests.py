@@ -46,6 +46,8 @@ def test_only_the_builds_before_the_runner_are_taken(repo):
     assert table.tests_behind("A=1 pnpm test", repo.path)[0].command == "env A=1 npx mocha"
     files = {"package.json": package(scripts={"test": "make build && mocha"})}
     assert found(repo, files) == {"npx mocha": "npm exec -c 'make build'"}
+    files = {"package.json": package(scripts={"test": "jest && tsup && mocha"})}
+    assert found(repo, files)["npx mocha"] == "npm exec -c tsup"
 
 
 def test_a_workspace_has_a_command_for_each_package_and_builds_what_that_imports(repo):

@@ -144,9 +144,9 @@ def _suggestions(
         return []
     # A run of all the tests makes needless those of some, as in another time zone.
     whole = {runner_of(step.words) for step in tests if not _is_filtered(step.words)}
-    kept = (s for s in tests if not (_is_filtered(s.words) and runner_of(s.words) in whole))
+    kept = [s for s in tests if not (_is_filtered(s.words) and runner_of(s.words) in whole)]
     used = _used(packages, home, {})
-    own = [_build(s) for s in every[: every.index(tests[0])] if _BUILDS.match(" ".join(s.words))]
+    own = [_build(s) for s in every[: every.index(kept[-1])] if _BUILDS.match(" ".join(s.words))]
     builds = []
     for one in (one for one in used if _is_needed_built(tree, packages, one, home)):
         if one != home:
