@@ -325,3 +325,13 @@ def test_a_large_suite_ends_early_only_if_its_likeliest_tests_fail_it(
     result = judged(repo, tests | {"pkg.py": library()}, {"pkg.py": library(**edit)})
     assert (result.exit_status, (tmp_path / "ran").exists()) == (status, slow != "inner")
     assert bool(result.analysis.unaccounted) == (slow == "inner")
+
+
+@pytest.mark.parametrize(("inner", "status"), [(3001, 0), (300_000, 1)])
+def test_the_tests_stand_in_for_found_benchmarks_that_run_on_neither_side(repo, inner, status):
+    files = {"bench.py": "import benchproof, missing", "test_a.py": PYTEST, "pkg.py": library()}
+    result = judged(repo, files, {"pkg.py": library(inner=inner)}, settings=Settings())
+    [note] = (note for note in result.analysis.notes if note.kind == "benchmarks_do_not_run")
+    assert result.exit_status == status and "bench.py" in note.message
+    assert check(settings=Settings(strict=True, rounds=1)).analysis.failures
+    assert check(tests=False).exit_status == 3

@@ -15,12 +15,13 @@ from benchproof.config.selection import as_list
 from benchproof.config.settings import Settings
 from benchproof.measure.checkout.git import Repository
 from benchproof.model import tested
+from benchproof.model.journal import Failure, Note
 from benchproof.model.manifest import SIDES, Check, Side, Source
 from benchproof.model.progress import Listener, Progress
 from benchproof.runs.options import CheckOptions, asked_for, folder_of
 from benchproof.runs.plan import Plan
 from benchproof.runs.result import Result
-from benchproof.runs.session import OtherFiles
+from benchproof.runs.session import CannotRun, OtherFiles
 
 _REPEATS = "each runs twice on each side, and some are repeated many times"
 
@@ -79,10 +80,7 @@ class Checker:
         self, plan: Plan, listener: Listener | None, measure: Measure = measure_in_rounds
     ) -> Result:
         """Measure the workloads that the plan holds."""
-        workloads, plan = (
-            self.choice.of(plan.workloads),
-            dataclasses.replace(plan, can_begin_again=True),
-        )
+        workloads = self.choice.of(plan.workloads)
         asked = self.asked
         found = self.choice.project.file is None and not (
             asked.command or asked.serve or asked.sizes
@@ -92,13 +90,42 @@ class Checker:
                 listener(Progress(f"{'found ' * found}tests: {one.name}; {_REPEATS}"))
             elif listener and found:
                 listener(Progress(f"found benchmarks: {one.name}"))
+        unasked = [one.name for one in workloads if one.config.format != tested.FORMAT]
+        may_spare = found and len(unasked) < len(workloads) and not plan.shard
+        may_spare &= not (asked.selection or asked.files_from_working_tree)
+        may_spare &= not (plan.settings.strict or plan.settings.metrics)
+        plan = dataclasses.replace(plan, can_begin_again=True, unasked=(*unasked,) * may_spare)
         while True:
             try:
                 return measure_in_checkouts(
-                    self.repository, plan, workloads, self.files, measure, listener
+                    self.repository,
+                    plan,
+                    self.choice.of(plan.workloads),
+                    self.files,
+                    measure,
+                    listener,
                 )
+            except CannotRun as broken:
+                plan = _without(plan, broken.failures)
             except OtherFiles as other:
                 plan = dataclasses.replace(plan, suite_files=other.files)
                 if listener and other.files:
                     whose = f"the {side}" if (side := other.files.taken_from) else "each side"
                     listener(Progress(f"beginning again, with {whose}'s {other.files.cause}"))
+
+
+def _without(plan: Plan, failures: list[Failure]) -> Plan:
+    names, remarks = {one.workload for one in failures}, list(plan.remarks)
+    for one in failures:
+        message = (
+            f"the tests take the place of `{one.workload}`, which on both sides {one.problem}. "
+            "To see its output, add --no-tests"
+        )
+        remarks.append(Note(workload=None, kind="benchmarks_do_not_run", message=message))
+    return dataclasses.replace(
+        plan,
+        workloads=[entry for entry in plan.workloads if entry.name not in names],
+        unasked=tuple(name for name in plan.unasked if name not in names),
+        remarks=tuple(remarks),
+        suite_files=None,
+    )

@@ -32,10 +32,10 @@ from benchproof.measure.job import Job
 from benchproof.measure.kinds.tests import Tests
 from benchproof.model.analysis import SHORT_BUDGET
 from benchproof.model.journal import Family, Note, Reach, Tested
-from benchproof.model.manifest import Check
+from benchproof.model.manifest import SIDES, Check
 from benchproof.model.progress import Progress
 from benchproof.model.tested import is_a_test
-from benchproof.runs.session import Session
+from benchproof.runs.session import CannotRun, Session
 from benchproof.runtimes import table
 from benchproof.units import format_seconds
 
@@ -49,6 +49,9 @@ def measure_in_rounds(session: Session, jobs: list[Job], is_open: IsOpen = unpro
     of_tests = [job for job in jobs if job.runs and isinstance(job.kind, Tests)]
     others = [job for job in jobs if job.runs and job not in of_tests]
     benchmarks, sightings = _observe_benchmarks(session, others, is_open)
+    unasked = (session.run_state.workloads[name].failures for name in session.unasked)
+    if broken := [own[-1] for own in unasked if {one.side for one in own} == set(SIDES)]:
+        raise CannotRun(broken)
     if not session.run_state.family:
         session.record(Family(comparisons=sum(one.state.gating for one in benchmarks)))
     suites = _suites(session, of_tests, sightings)

@@ -11,7 +11,7 @@ from benchproof.model.progress import Listener, Progress
 from benchproof.runs.plan import Plan
 from benchproof.runs.result import Result
 from benchproof.runs.resume import earlier_folder, finished_result, writing
-from benchproof.runs.session import OtherFiles, Session
+from benchproof.runs.session import CannotRun, OtherFiles, Session
 from benchproof.store.reader import read_manifest
 
 
@@ -43,7 +43,7 @@ def run_session(
             try:
                 with session.keeping_results():
                     work(session)
-            except OtherFiles:
+            except (OtherFiles, CannotRun):
                 writer.discard(keep_folder=settings.out is not None)
                 raise
         return session.finish()

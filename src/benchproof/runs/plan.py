@@ -14,6 +14,7 @@ from benchproof.cluster.shards import plan_digest, share
 from benchproof.config.schema import Config
 from benchproof.config.secrets import Secrets
 from benchproof.config.settings import DEFAULT_CONFIDENCE, Settings
+from benchproof.model.journal import Note
 from benchproof.model.manifest import (
     Check,
     Manifest,
@@ -47,6 +48,9 @@ class Plan:
     suite_files: SuiteFiles | None = None
     can_begin_again: bool = False
     """Whether the run may start again with other `suite_files`."""
+    unasked: tuple[str, ...] = ()
+    """These benchmarks were only found. Where they do not run, the tests can take their place."""
+    remarks: tuple[Note, ...] = ()
 
     def part(self, index: int, count: int) -> "Plan":
         shard = Shard(index=index, count=count, plan=self._digest)

@@ -56,6 +56,13 @@ class OtherFiles(Exception):
         self.files = files
 
 
+class CannotRun(Exception):
+    """The check must begin again, without the workloads of these failures."""
+
+    def __init__(self, failures: list[Failure]) -> None:
+        self.failures = failures
+
+
 class Session:
     def __init__(
         self,
@@ -67,6 +74,7 @@ class Session:
         scratch: Path,
     ) -> None:
         self.scratch, self.can_begin_again = scratch, plan.can_begin_again
+        self.unasked = plan.unasked
         self.settings, self.manifest, self.run_state = (
             plan.settings,
             writer.manifest,

@@ -43,7 +43,7 @@ def measure_in_workspace(
     listener: Listener | None,
 ) -> Result:
     def work(session: Session) -> None:
-        session.follow(contents.remarks)
+        session.follow([*contents.remarks, *plan.remarks])
         if not workloads:
             return
         measure(
