@@ -38,12 +38,12 @@ def stretches(script: str) -> list[tuple[str, str]]:
 def _probed(rerun: Rerun) -> Wrap:
     perf_record.check_perf()
     assert rerun.time
-    length, recorded = Length(0, rerun.time.baseline, False), perf_record.recorded(1, False)
+    length, recorded = Length(0, rerun.time.baseline), perf_record.recorded(1, False)
 
     def wrap(launch: Launch, folder: Path) -> Launch:
         typed = tuple((line := display(launch.command)).split())
         brief = unless_given(typed, _BRIEF)
-        flags = (*brief, *CATCH2.length((*typed, *brief), length)[0])
+        flags = (*brief, *CATCH2.length((*typed, *brief), length))
         return recorded(replace(launch, command=" ".join((line, *flags))), folder)
 
     return wrap
