@@ -71,6 +71,16 @@ def needs():
 
 
 @pytest.fixture
+def installed():
+    def folder(name):
+        if not (found := Path(__file__).parents[1] / ".venv/runners" / name).is_dir():
+            _absent(f"needs {name}, from tests/runtimes/install-runners")
+        return found
+
+    return folder
+
+
+@pytest.fixture
 def shared():
     if not SHARED.is_dir():
         pytest.skip("needs the folder of other producers' sample files beside the checkout")

@@ -130,17 +130,11 @@ def test_a_selection_gives_way_and_a_flags_value_does_not():
     assert CATCH2.select(["a, [b]", "c"]) == (r"a\, \[b\],c",)
 
 
-def given(variable):
-    """These take minutes to build, or are in no package of Debian's."""
-    if not (value := os.environ.get(variable)):
-        pytest.skip(f"needs {variable}, as CONTRIBUTING.md says")
-    return value
-
-
-def test_catch2_gives_a_row_to_each_benchmark_of_a_case(repo):
-    main = shlex.quote(given("CATCH2_MAIN"))
-    source = """#define CATCH_CONFIG_ENABLE_BENCHMARKING
-#include <catch2/catch.hpp>
+def test_catch2_gives_a_row_to_each_benchmark_of_a_case(repo, installed):
+    home = shlex.quote(str(installed("catch2")))
+    main = f"-std=c++17 -I{home}/include -L{home}/lib -Wl,-rpath,{home}/lib -lCatch2Main -lCatch2"
+    source = """#include <catch2/benchmark/catch_benchmark.hpp>
+#include <catch2/catch_test_macros.hpp>
 void steady(), edited();
 TEST_CASE("plain") { CHECK(true); }
 TEST_CASE("a, b") { BENCHMARK("steady") { steady(); }; BENCHMARK("edited") { edited(); }; }
@@ -155,8 +149,8 @@ TEST_CASE("a, b") { BENCHMARK("steady") { steady(); }; BENCHMARK("edited") { edi
     )
 
 
-def test_jmh_tears_down_and_names_what_throws(repo, tmp_path):
-    jar = given("JMH_JAR")
+def test_jmh_tears_down_and_names_what_throws(repo, tmp_path, installed):
+    jar = f"{installed('jmh')}/*"
     source = """package p;
 import org.openjdk.jmh.annotations.*;
 @State(Scope.Benchmark) @BenchmarkMode(Mode.AverageTime) public class B {
