@@ -35,6 +35,20 @@ def test_a_function_has_the_state_of_the_tests_that_enter_it(problems, expected)
     assert state(WORK, case("other"), case("its", timer=0, problems=problems)) == expected
 
 
+def test_a_value_whose_users_only_failing_tests_enter_is_unmeasured():
+    value, lost = Unit("value", "m.py", "N"), case("its", timer=0, problems=("failed", "failed"))
+    assert state(value, case("other"), lost, users=[0]) == "unmeasured"
+    assert state(value, case("other", timer=0), lost, users=[0]) == "measured"
+    assert state(value, case("other"), lost) == "measured"
+
+
+@pytest.mark.parametrize("unit", [BASE, DATA, Unit("dependency", "uv.lock")])
+def test_a_test_that_the_change_breaks_leaves_an_edit_without_a_timer_unmeasured(unit):
+    cases = (case("other"), case("its", problems=BROKEN))
+    assert state(unit, *cases, opened=None, broken=cases[1:]) == "unmeasured"
+    assert state(unit, *cases, opened=None) == "measured"
+
+
 def test_a_failing_test_of_which_the_timers_told_nothing_may_run_it():
     fails = case("a", problems=BROKEN)
     assert state(WORK, fails) == "not run"

@@ -335,3 +335,12 @@ def test_the_tests_stand_in_for_found_benchmarks_that_run_on_neither_side(repo, 
     assert result.exit_status == status and "bench.py" in note.message
     assert check(settings=Settings(strict=True, rounds=1)).analysis.failures
     assert check(tests=False).exit_status == 3
+
+
+@pytest.mark.parametrize("edit", [{"pkg.py": "N = 20"}, {"n.txt": "20"}])
+def test_a_value_or_data_that_breaks_its_only_test_is_no_pass(repo, edit):
+    work = "\ndef work(): return N * int(open('n.txt').read())"
+    tests = "import pkg\ndef test_other(): pass\ndef test_work(): assert pkg.work() == 4"
+    files = {"pkg.py": "N = 2" + work, "n.txt": "2", "test_a.py": tests}
+    result = judged(repo, files, {n: text + work * (n == "pkg.py") for n, text in edit.items()})
+    assert result.exit_status == 3 and "test_work" in result.analysis.unaccounted[0].reason

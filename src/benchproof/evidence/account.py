@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, get_args
 
 from benchproof.change.change import is_on_the_sidelines
 from benchproof.change.units import Unit
-from benchproof.evidence.cases import SKIPPED, Observed
+from benchproof.evidence.cases import SKIPPED, Observed, SeenCase
 from benchproof.model.manifest import SIDES
 from benchproof.model.tested import BROKEN_BY_THE_CHANGE, is_a_test
 
@@ -74,7 +74,7 @@ def _standing(unit: Unit, evidence: Observed) -> Standing:
     is_placed = unit.kind == "function" and unit.key in evidence.timers
     opened = evidence.opened is None or unit.file in evidence.opened
     if not is_placed and (opened or unit.kind in ("dependency", "setting")):
-        cases = [case for case in evidence.cases if is_a_test(case.name)]  # any of them may run it
+        cases = _standing_for(unit, evidence)
     if any(not case.why_not for case in cases):
         return Standing("measured")
     lost = [case for case in cases if case.why_not != SKIPPED]
@@ -83,6 +83,20 @@ def _standing(unit: Unit, evidence: Observed) -> Standing:
         file, error = next(iter(evidence.unloaded.items()))
         return Standing("unmeasured", f"{file} may run it, but does not load ({error}). Mend that")
     if lost:
-        reason = f"only tests that {lost[-1].why_not} run it, such as {lost[-1].label}"
+        verb = "run" if is_placed else "are known to run"
+        reason = f"only tests that {lost[-1].why_not} {verb} it, such as {lost[-1].label}"
         return Standing("unmeasured", f"{reason}. Give it a test that passes on both sides")
     return Standing("no effect" if unit.kind == "file" else "not run")
+
+
+def _standing_for(unit: Unit, evidence: Observed) -> Sequence[SeenCase]:
+    """Any test may run an edit that has no timer, unless those that are seen to run it all fail.
+
+    A test that the change breaks is seen to run some edit, and perhaps no other test runs that one.
+    """
+    using = [c for c in evidence.cases if unit.kind == "value" and c.timers & {*evidence.users}]
+    if using and all(case.why_not for case in using):
+        return using
+    if evidence.broken and not using:
+        return evidence.broken
+    return [case for case in evidence.cases if is_a_test(case.name)]

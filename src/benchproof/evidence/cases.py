@@ -60,6 +60,10 @@ class Observed:
     """The edited sources that must be built, and that nothing builds."""
     foreign: Collection[str] = ()
     """The edited files that are for other workloads to cover."""
+    users: Collection[int] = ()
+    """The timers of the functions that are not edited, but use an edited value."""
+    broken: Sequence[SeenCase] = ()
+    """The tests that pass on the baseline, and fail on the candidate as it stands."""
 
     def running(self, unit: Unit) -> list[SeenCase]:
         """A test that fails, and of which the timers could tell nothing, may run any function."""

@@ -30,7 +30,7 @@ from benchproof.measure.runner import ALONE
 from benchproof.measure.warmup import refusals
 from benchproof.model.journal import Failure
 from benchproof.model.progress import Progress
-from benchproof.model.tested import AS_EDITED, Orders, is_a_test
+from benchproof.model.tested import AS_EDITED, BROKEN_BY_THE_CHANGE, Orders, is_a_test
 from benchproof.runtimes import table
 
 _MOST_RETRIED = 20
@@ -69,6 +69,13 @@ def observe(suite: Testing, others_run: Sequence[str] | None) -> Observed:
         opened=None if opened is None else files & opened,
         unloaded=passes.unloaded,
         foreign=job.foreign,
+        users=[number for number, unit in enumerate(suite.timed) if unit not in suite.units],
+        broken=[
+            case
+            for case in passes.cases
+            if case.version == EACH_ITS_OWN or not suite.test_files
+            if case.why_not == BROKEN_BY_THE_CHANGE and why_not(case.followed)
+        ],
         unbuilt=() if built or others_run is None else foreign,
     )
 
