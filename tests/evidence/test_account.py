@@ -37,9 +37,9 @@ def test_a_function_has_the_state_of_the_tests_that_enter_it(problems, expected)
 
 def test_a_value_whose_users_only_failing_tests_enter_is_unmeasured():
     value, lost = Unit("value", "m.py", "N"), case("its", timer=0, problems=("failed", "failed"))
-    assert state(value, case("other"), lost, users=[0]) == "unmeasured"
-    assert state(value, case("other", timer=0), lost, users=[0]) == "measured"
-    assert state(value, case("other"), lost) == "measured"
+    assert state(value, case("other"), lost, users=[0], opened=None) == "unmeasured"
+    assert state(value, case("other", timer=0), lost, users=[0], opened=None) == "measured"
+    assert state(value, case("other"), lost, opened=None) == "measured"
 
 
 @pytest.mark.parametrize("unit", [BASE, DATA, Unit("dependency", "uv.lock")])

@@ -89,7 +89,7 @@ def _standing(unit: Unit, evidence: Observed) -> Standing:
     return Standing("no effect" if unit.kind == "file" else "not run")
 
 
-def _standing_for(unit: Unit, evidence: Observed) -> Sequence[SeenCase]:
+def _standing_for(unit: Unit, evidence: Observed) -> list[SeenCase]:
     """Any test may run an edit that has no timer, unless those that are seen to run it all fail.
 
     A test that the change breaks is seen to run some edit, and perhaps no other test runs that one.
@@ -98,5 +98,5 @@ def _standing_for(unit: Unit, evidence: Observed) -> Sequence[SeenCase]:
     if using and all(case.why_not for case in using):
         return using
     if evidence.broken and not using:
-        return evidence.broken
+        return list(evidence.broken)
     return [case for case in evidence.cases if is_a_test(case.name)]

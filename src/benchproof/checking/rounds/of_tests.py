@@ -35,7 +35,8 @@ class OfTests(Effort):
         self._choice, self._suite, self._found = choice, choice.suite, found
         self._due: list[Subject] = []
         self._misses = Counter[Subject]()
-        self._batches, self._has_a_design = 1, False
+        self._batches, known = 1, self.state.choice
+        self._has_a_design = bool(known and known.design == self._suite.style.name)
         if choice.evidence.cases:
             choice.begin()
         if is_a_first_look:
