@@ -155,3 +155,11 @@ class %s:
     repo.commit({"asv.conf.json": "{}", "benchmarks/__init__.py": "", "benchmarks/b.py": suite})
     result = check("asv run", settings=Settings(rounds=1))
     assert [row.candidate for row in result.analysis.comparisons if row.benchmark] == [9, 9]
+
+
+def test_a_parameters_name_has_no_address_wherever_that_stands(repo):
+    suite = "def track_a(pair): return 1\ntrack_a.params = [[(1, object()), (1, object())]]"
+    repo.commit({"asv.conf.json": "{}", "benchmarks/__init__.py": "", "benchmarks/b.py": suite})
+    rows = check("asv run", settings=Settings(rounds=1)).analysis.comparisons
+    names = [f"b/track_a((1, <object object>) ({at}))" for at in range(2)]
+    assert [row.benchmark for row in rows if row.benchmark] == names

@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import os
 import pkgutil
+import re
 import sys
 from collections.abc import Callable, Iterator
 from importlib.machinery import PathFinder
@@ -43,16 +44,26 @@ def discover(
     folder: str, wanted: Callable[[str], bool], broken: dict[str, Exception]
 ) -> Iterator[Found]:
     """Only `wanted` modules are imported. Those that cannot be are added to `broken`."""
-    runner, root = _runner(), os.environ.get("BENCHPROOF_ROOT", "\0") + os.sep
+    runner = _runner()
     sys.path.insert(0, os.path.dirname(folder))
     runner.disc_modules = lambda package, **_: _modules(package, wanted, broken)
     for one in runner.disc_benchmarks(folder):
         module = one._attr_sources[-1].__name__.partition(".")[2]
         module = one.name.rpartition(".")[0] if hasattr(one.func, "benchmark_name") else module
         kind = type(one).__name__.lower().replace("benchmark", "")
-        for place, labels in enumerate(product(*one.params)):
-            name = one.name + f"({', '.join(labels)})".replace(root, "") * bool(labels)
+        for place, labels in enumerate(product(*map(_labels, one._params))):
+            name = one.name + f"({', '.join(labels)})" * bool(labels)
             yield Found(name, module, folder, one.name, place, kind)
+
+
+def _labels(values: list[Any]) -> list[str]:
+    """Every process must agree on them, and asv's own keep an address that lies inside a value."""
+    root = os.environ.get("BENCHPROOF_ROOT", "\0") + os.sep
+    labels = [re.sub(r" at 0x[0-9a-fA-F]+", "", repr(v)).replace(root, "") for v in values]
+    return [
+        f"{label} ({labels[:at].count(label)})" if labels.count(label) > 1 else label
+        for at, label in enumerate(labels)
+    ]
 
 
 def _modules(
