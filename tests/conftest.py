@@ -73,7 +73,7 @@ def needs():
 @pytest.fixture
 def installed():
     def folder(name):
-        if not (found := Path(__file__).parents[1] / ".venv/runners" / name).is_dir():
+        if not (found := Path(sys.prefix, "runners", name)).is_dir():
             _absent(f"needs {name}, from tests/runtimes/install-runners")
         return found
 

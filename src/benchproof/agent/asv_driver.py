@@ -152,7 +152,7 @@ class _Run:
         with self.harness.turns.own_turn(alone=benchmark.has_hooks) as parallel:
             (clock := Clock(wall_only=parallel)).open()
             began, found = clock.tick(), benchmark.run()
-            share = clock.close(began, ended := clock.tick()) / (ended - began)
+            share = clock.own_share(began)
         benchmark.tear_down()
         share = share if benchmark.theirs.timer is perf_counter else 1
         calls, total = len(found["samples"]), sum(found["samples"]) * share * 1e9

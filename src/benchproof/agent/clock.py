@@ -50,6 +50,10 @@ class Clock:
         # The wait may have fallen just outside the ticks, so the CPU time is a floor.
         return max(wall - (_queue_ns() - self._waited), min(cpu, wall))
 
+    def own_share(self, began: int) -> float:
+        """Close the stretch, and return the share of it that this thread had to itself."""
+        return self.close(began, ended := self.tick()) / (ended - began)
+
 
 def _queue_ns() -> int:
     descriptor = _schedule(get_native_id())

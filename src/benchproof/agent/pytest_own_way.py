@@ -48,7 +48,7 @@ class TheirFixture:
                 (clock := Clock(wall_only=parallel)).open()
                 began = clock.tick()
                 result = getattr(theirs, method)(fixture, *args, **kwargs)
-                share = clock.close(began, ended := clock.tick()) / (ended - began)
+                share = clock.own_share(began)
             if found := fixture.stats:
                 calls = found.iterations * found.stats.rounds
                 by_the_wall = getattr(fixture, "_timer", None) not in (process_time, thread_time)

@@ -69,8 +69,14 @@ def measure_in_rounds(session: Session, jobs: list[Job], is_open: IsOpen = unpro
     efforts = [effort for effort in efforts if effort.judge()]
     _check_budget(session, [one for one in benchmarks if one in efforts])
     _measure(session, efforts)
+    _name_the_edits(session, benchmarks, sightings)
+
+
+def _name_the_edits(
+    session: Session, benchmarks: list[OfBenchmarks], sightings: list[Sighting]
+) -> None:
+    failed = {one.state.entry.name for one in benchmarks if one.has_regressed(one.rows)}
     for sighting in sightings:
-        failed = (one.state.entry.name for one in benchmarks if one.has_regressed(one.rows))
         if sighting.job.name in failed and (edits := list(sighting.edits_run())):
             message = f"the edited functions that it runs are: {listed(edits)}"
             session.record(Note(workload=sighting.job.name, kind="edits_run", message=message))

@@ -164,7 +164,8 @@ class _Side:
             return self._run(place.target, [*before, place.unit], length, computes)
 
     def _keep(self, ran: _Ran, key: str, place: _Place) -> list[Figure]:
-        own = [replace(f, benchmark=key) for f in ran.results.figures if f.benchmark == place.name]
+        its = (figure for figure in ran.results.figures if figure.benchmark == place.name)
+        own = [replace(figure, benchmark=key, span=None) for figure in its]
         self.results.figures += own
         return own
 
@@ -201,5 +202,4 @@ class _Side:
             names = dict.fromkeys(figure.benchmark for figure in found.figures)
             places = [_Place(at, dialect.unit_of(name, output), name) for name in names]
             seen = tuple(map(int, conduct.read_text().split())) if conduct.exists() else ()
-        found.figures = [replace(figure, span=None) for figure in found.figures]
         return _Ran(found, places, seen)

@@ -94,7 +94,8 @@ def _standing_for(unit: Unit, evidence: Observed) -> list[SeenCase]:
 
     A test that the change breaks is seen to run some edit, and perhaps no other test runs that one.
     """
-    using = [c for c in evidence.cases if unit.kind == "value" and c.timers & {*evidence.users}]
+    users = evidence.users if unit.kind == "value" else ()
+    using = [case for case in evidence.cases if not case.timers.isdisjoint(users)]
     if using and all(case.why_not for case in using):
         return using
     if evidence.broken and not using:

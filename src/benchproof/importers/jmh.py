@@ -104,9 +104,14 @@ def _add_row(row: _Benchmark, found: list[_Benchmark]) -> None:
         found[-1].secondary_metrics[secondary] = row.primary_metric
 
 
+def _printed_headers(document: Document) -> Iterator[re.Match[str]]:
+    if " Error " in document.text:  # which is far quicker to look for
+        yield from _PRINTED.finditer(document.text)
+
+
 def _printed(document: Document) -> Iterator[_Benchmark]:
     """A parameter may hold a space, but two stand between the columns."""
-    for header in _PRINTED.finditer(document.text) if " Error " in document.text else ():
+    for header in _printed_headers(document):
         titles, found = re.findall(r"\((\S+)\)", header[2]), list[_Benchmark]()
         first = document.text.count("\n", 0, header.end()) + 2
         for at, line in enumerate(document.text[header.end() + 1 :].split("\n"), first):
@@ -131,9 +136,8 @@ def _printed(document: Document) -> Iterator[_Benchmark]:
 
 
 def _recognises(document: Document) -> object:
-    text = document.text
-    printed = " Error " in text and _PRINTED.search(text)
-    return _lists(document) or _HEADER.search(text[:1_000_000]) or printed
+    is_data = _lists(document) or _HEADER.search(document.text[:1_000_000])
+    return is_data or any(_printed_headers(document))
 
 
 def name_of(benchmark: str, params: Mapping[str, object], mode: str, threads: int) -> str:

@@ -64,7 +64,7 @@ def observe(suite: Testing, others_run: Sequence[str] | None) -> Observed:
     if not any(case.followed[1].runs for case in passes.cases):
         suite.timed.clear()  # the timers did not work, so any test may run any function
     return Observed(
-        timers={unit.key: number for number, unit in enumerate(suite.timed)},
+        timers=suite.timer_numbers,
         cases=passes.cases,
         opened=None if opened is None else files & opened,
         unloaded=passes.unloaded,
@@ -86,7 +86,7 @@ def observe_some(suite: Testing, files: list[str]) -> Observed:
     with refusals(suite.job):
         passes.add(BASELINES, Orders(tests=[], files=files, briefly=True))
     cases = [case for case in passes.cases if not case.disturbed]
-    return Observed({unit.key: number for number, unit in enumerate(suite.timed)}, cases)
+    return Observed(suite.timer_numbers, cases)
 
 
 class _Passes:

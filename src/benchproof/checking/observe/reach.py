@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from benchproof.agent.reach import WATCH
+from benchproof.change.units import Unit
 from benchproof.instruments.edits import edited_functions
 from benchproof.instruments.outline import TOP, last_name, outline
 from benchproof.measure.command import display
@@ -118,7 +119,7 @@ class Sighting:
     def edits_run(self) -> Iterator[str]:
         for (file, function), line in self.edits.items():
             if function != TOP and self.runs(file, function) and not self.is_of_the_suite(file):
-                yield f"{file}:{line} {function.rpartition('<locals>.')[2]}"
+                yield Unit("function", file, function, line).label
 
     @cached_property
     def opened(self) -> set[str]:
@@ -205,7 +206,7 @@ class Sighting:
             there = any(f.name == function and f.last for f in outline(new / file, table.SYNTAXES))
             measurable = there and function != TOP and not self.is_of_the_suite(file)
             if sure and measurable and not self.runs(file, function):
-                yield f"{file}:{line} {function.rpartition('<locals>.')[2]}"
+                yield Unit("function", file, function, line).label
 
 
 def _differs(member: Member) -> bool:

@@ -84,6 +84,11 @@ class Testing:
         self._builds = OtherBuilds(job, session.dispatcher)
         self._prepared: dict[tuple[int, bool], tuple[Programs, dict[Path, bytes]]] = {}
 
+    @property
+    def timer_numbers(self) -> dict[str, int]:
+        """They are keyed by their functions' keys."""
+        return {unit.key: number for number, unit in enumerate(self.timed)}
+
     def timer(self, number: int) -> Timer:
         unit = self.timed[number]
         return Timer(number, only_marks=unit.pauses or bool(unit.only_on))

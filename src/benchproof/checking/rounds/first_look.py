@@ -32,9 +32,11 @@ def finds_a_regression(suite: Testing, is_open: IsOpen) -> bool:
 
 
 def _likeliest(suite: Testing) -> list[str]:
+    if not suite.test_runner.runs_by_file:
+        return []
     paths = {file: suite.roots[0] / file for file in suite.files_of_tests}
     sizes = {file: path.stat().st_size for file, path in paths.items() if path.is_file()}
-    if (total := sum(sizes.values())) < LARGE_BYTES or not suite.test_runner.runs_by_file:
+    if (total := sum(sizes.values())) < LARGE_BYTES:
         return []
     stems = {PurePath(unit.file).stem for unit in suite.units}
     named = (file for file in sizes if any(stem in PurePath(file).stem for stem in stems))

@@ -93,7 +93,7 @@ class OfTests(Effort):
         if failed and not self.session.settings.strict:
             # A failure waits only for news: the name of a function, or another sort of finding.
             failed |= {"time"} if "function" in failed else set()
-            worse = (r for r in self.waiting if (r.percent_change or 0) >= r.threshold_percent)
+            worse = filter(_is_past_its_threshold, self.waiting)
             self.waiting = [row for row in worse if _sort(row) not in failed]
         # A function that looks slower is proved first, since the rest may then be needless.
         urgent = [row for row in self._worse() if _sort(row) == "function" and row.rounds >= 2]
@@ -110,7 +110,7 @@ class OfTests(Effort):
 
     def _worse(self) -> list[Comparison]:
         young = (row for row in self.waiting if row.rounds < 2 * self.to_decide)
-        return [row for row in young if (row.percent_change or 0) >= row.threshold_percent]
+        return list(filter(_is_past_its_threshold, young))
 
     def _questioned(self, rows: list[Comparison]) -> list[Comparison]:
         """A finding in machine code must hold with that at other addresses."""
@@ -162,6 +162,10 @@ class OfTests(Effort):
         )
         series = self.state.series.get((key, tested.FIRST_RUN if is_beside else "time"))
         return len(series.values["candidate"]) if series else 0
+
+
+def _is_past_its_threshold(row: Comparison) -> bool:
+    return (row.percent_change or 0) >= row.threshold_percent
 
 
 def _sort(row: Comparison) -> str:

@@ -103,10 +103,11 @@ def _pylock(place: Workplace, python: Python, home: Path, _: Sequence[str]) -> I
 
 def _poetry(place: Workplace, python: Python, home: Path, _: Sequence[str]) -> Iterator[Command]:
     install = (_tool(place, python, "poetry"), "install", "--no-interaction", "--compile")
-    groups = _table(home / "pyproject.toml").get("tool", {}).get("poetry", {}).get("group", {})
-    names = {name: list(group.get("dependencies", ())) for name, group in groups.items()}
-    flags = [f"--extras={name}" for name in _in_use(place, python)[0]]
-    flags += [f"--with={name}" for name in (*_used(names, {}, python), *_in_use(place, python)[1])]
+    own = _table(home / "pyproject.toml").get("tool", {}).get("poetry", {}).get("group", {})
+    names = {name: list(group.get("dependencies", ())) for name, group in own.items()}
+    extras, groups = _in_use(place, python)
+    flags = [f"--extras={name}" for name in extras]
+    flags += [f"--with={name}" for name in (*_used(names, {}, python), *groups)]
     yield _with_most((*install, "--no-root"), flags)
     yield f"{shlex.join(install)} --only-root || :"  # an application has no package of its own
 
