@@ -174,3 +174,9 @@ def test_every_public_name_exists_and_is_documented():
         for name in module.__all__:
             assert getattr(module, name)
             assert f"`{name}" in manual
+
+
+def test_a_project_may_be_a_library_that_we_use(repo, cli):
+    shadows = {f"{name}/__init__.py": "raise SystemExit(9)" for name in ("typer", "msgspec")}
+    repo.commit(shadows)
+    assert cli("race", "true", "true", "--json", *ONCE).json["comparisons"]

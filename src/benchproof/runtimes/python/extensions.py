@@ -1,6 +1,6 @@
 """Builds a project's extension modules by its own backend, and puts them beside its sources.
 
-python -m benchproof.runtimes.python.extensions PYTHON FOLDER...
+python -Pm benchproof.runtimes.python.extensions PYTHON FOLDER...
 """
 
 import re
@@ -29,7 +29,7 @@ def _build(python: str, home: Path, wheels: str) -> None:
     in_place = [python, "setup.py", "build_ext", "--inplace"]
     if (home / "setup.py").exists() and not subprocess.call(in_place, cwd=home):
         return
-    pip = [sys.executable, "-m", "pip", "--python", python, "wheel", "--no-deps", "-w", wheels]
+    pip = [sys.executable, "-Pm", "pip", "--python", python, "wheel", "--no-deps", "-w", wheels]
     if all(subprocess.call([*pip, *more, home]) for more in (["--no-build-isolation"], [])):
         sys.exit(f"cannot build {home}. Give the command that does as --setup")
     with zipfile.ZipFile(next(Path(wheels).glob("*.whl"))) as wheel:
@@ -44,10 +44,7 @@ def _build(python: str, home: Path, wheels: str) -> None:
 
 
 if __name__ == "__main__":
+    interpreter = Path(shutil.which(sys.argv[1]) or sys.argv[1]).absolute()
     for folder in sys.argv[2:]:
         with tempfile.TemporaryDirectory() as scratch:
-            _build(
-                str(Path(shutil.which(sys.argv[1]) or sys.argv[1]).absolute()),
-                Path(folder).absolute(),
-                scratch,
-            )
+            _build(str(interpreter), Path(folder).absolute(), scratch)

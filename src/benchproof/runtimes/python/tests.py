@@ -141,11 +141,8 @@ def _build_for(words: list[str], cwd: Path, edited: Sequence[Path]) -> str | Non
     program = PurePath(words[0])
     python = words[0] if program.name.startswith("python") else str(program.with_name("python"))
     folders = sorted(os.path.relpath(home, cwd) for home in homes if home)
-    return (
-        shlex.join([sys.executable, "-m", extensions.__name__, python, *folders])
-        if folders
-        else None
-    )
+    building = [sys.executable, "-Pm", extensions.__name__, python, *folders]
+    return shlex.join(building) if folders else None
 
 
 PYTHON_TESTS = TestRunner(
