@@ -159,3 +159,13 @@ def test_any_command_that_writes_junit_xml_gives_a_verdict_by_test(repo):
     }
     result, blamed = slowed(repo, files, "sh run-tests", format="tests")
     assert (result.exit_status, blamed) == (1, ["test_it > test_spins"])
+
+
+def test_sources_that_refuse_timers_are_compared_by_test_and_that_is_said(repo, needs):
+    needs("ctest")
+    files = PROJECTS["ctest"][1] | {".gitignore": IGNORED}
+    files["CMakeLists.txt"] = CMAKE.replace("-Werror", "-Werror -D__inline__=refused")
+    result, blamed = slowed(repo, files)
+    assert (result.exit_status, blamed) == (1, ["spins"])
+    [note] = (note for note in result.analysis.notes if note.kind == "no_timers")
+    assert "with timers: lib.c:" in note.message

@@ -25,7 +25,7 @@ from .work import Work
 
 # A set-up longer than both of these is made once a process, and else before every call. The audit
 # holds that against asv's own runner.
-_CHEAP_SET_UP_NS, _CHEAP_SET_UP_CALLS = 2_000_000, 5
+_CHEAP_SET_UP_NS, _CHEAP_SET_UP_CALLS = 50_000_000, 5
 _USUAL_SECONDS = 0.4
 _COMMENT = re.compile(r'"(?:\\.|[^"\\])*"|//[^\n]*|/\*.*?\*/', re.DOTALL)
 _LAST_COMMA = re.compile(r'"(?:\\.|[^"\\])*"|,(?=\s*[}\]])')

@@ -50,7 +50,7 @@ class Shortlist:
         timers = {t for c in tests for t in c.timers if not suite.timed[t].only_on}
         count = min(max(_MOST_TRIED // (len(timers) or 1), _TIMED), _TRIED)
         shown = {timer: self._best(timer, tests, True, count) for timer in sorted(timers)}
-        unplaced = any(unit.kind != "function" for unit in suite.units)
+        unplaced = any(unit not in suite.timed for unit in suite.units)
         fewer = [case for case in usable if suspects.more_queries(case.followed) < 0]
         likely = [*suspects.likeliest(usable, _LIKELIEST, unplaced), *fewer[:_MOST_RECOUNTED]]
         self.more([case for cases in shown.values() for case in cases], [*likely, *self._earlier()])

@@ -45,13 +45,14 @@ def _size(row: Comparison) -> str:
 def coverage(analysis: Analysis) -> Iterator[str]:
     """Say which tests were taken, which were not, and what has no figure."""
     for one in analysis.tested:
-        yield _taken(one) if one.tests else f"Nothing is edited that `{one.workload}` must cover."
+        yield _taken(one) if one.tests else f"This change did not need `{one.workload}`."
         yield from _some(
             [f"{f} does not load: {e}" for f, e in one.unloaded.items()], "files do not"
         )
         failed = (r for r in analysis.comparisons if r.workload == one.workload and fails(r))
         if one.untimed and any(row.tests and row.key == row.tests[0] for row in failed):
-            yield f"The cause may have no timer: {some_of(one.untimed, _MOST)}."
+            edited = some_of(one.untimed, _MOST)
+            yield f"The cause may be an edit that has no time of its own: {edited}."
     edits = [
         f"Not measured{', and accepted' * one.accepted}: {one.edit}, since {one.reason}."
         for one in analysis.unaccounted
@@ -78,7 +79,7 @@ def _taken(one: TestedRow) -> str:
     )
     tests = f"{format_count(one.tests, 'test')} in `{one.workload}`"
     taken = f"Edited code is run by {one.reaching} of {tests}." if one.reaching else f"Ran {tests}."
-    taken += f" Timed in rounds: {one.timed}." if one.timed else " None had rounds."
+    taken += f" Repeated and timed: {one.timed}." if one.timed else " None needed repeating."
     return taken + (f" Left out: {reasons}." if reasons else "")
 
 

@@ -7,6 +7,7 @@ baseline's come first, since they were written without it in mind.
 import re
 from collections.abc import Iterator, Sequence
 from itertools import chain
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -28,7 +29,7 @@ from benchproof.measure.dispatcher import Failed
 from benchproof.measure.provenance.own_code import OwnCodeGuard
 from benchproof.measure.runner import ALONE
 from benchproof.measure.warmup import refusals
-from benchproof.model.journal import Failure
+from benchproof.model.journal import Failure, Note
 from benchproof.model.progress import Progress
 from benchproof.model.tested import AS_EDITED, BROKEN_BY_THE_CHANGE, Orders, is_a_test
 from benchproof.runtimes import table
@@ -89,6 +90,15 @@ def observe_some(suite: Testing, files: list[str]) -> Observed:
     return Observed(suite.timer_numbers, cases)
 
 
+def _without_timers(failure: Failure, roots: Sequence[Path]) -> Note:
+    errors = re.findall(r"(?im)^.*\berror\b.*", failure.error_output)
+    cause = errors[0].strip() if errors else f"`{failure.command}` {failure.problem}"
+    for root in roots:
+        cause = cause.replace(f"{root}/", "")
+    message = f"no function can be named, since the tests do not work with timers: {cause}"
+    return Note(workload=failure.workload, kind="no_timers", message=message)
+
+
 class _Passes:
     def __init__(self, suite: Testing) -> None:
         self._suite, self.guard = suite, OwnCodeGuard(suite.job)
@@ -128,6 +138,8 @@ class _Passes:
             quick = [name for name in passed if name not in long and is_a_test(name)]
             counting = replace(counting, tests=quick, files=[], briefly=False)
         followed = self._pass(way._replace(timed=True), counting)
+        if self.failures and suite.timed:
+            suite.session.record(_without_timers(self.failures[0], suite.roots))
         self.failures = ()  # timers only add
         if version != EACH_ITS_OWN or orders.tests is None:
             self.unloaded = {t: one.error for t, one in plain[1].items() if one.problem == UNLOADED}
