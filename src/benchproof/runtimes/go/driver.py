@@ -43,6 +43,9 @@ _LONGEST_REPETITION_NS = 1e9
 # What a benchmark does before its loop is on its clock. It may take this share of a repetition.
 _SET_UP_SHARE = 0.1
 _MOST_PROCESSES = 10
+# Go collects before each repetition. Some processes then hand their heap back to the system while
+# they stand still, and take twice as long for fetching it again. A long run never does that.
+_KEEP_PAGES = "madvdontneed=0"
 
 
 def main() -> None:
@@ -57,6 +60,8 @@ def main() -> None:
         index.write_text(json.dumps(list(_build(order))))
         return
     packages, turns = [Package(*one) for one in json.loads(index.read_text())], Turns()
+    if not turns.own_way:
+        os.environ["GODEBUG"] = f"{_KEEP_PAGES},{os.environ.get('GODEBUG', '')}"
     if (keys := selected_keys()) is not None:
         for package in packages:
             own = [key for key in keys if key.startswith(f"{package.path}.Benchmark")]
