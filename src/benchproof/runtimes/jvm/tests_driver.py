@@ -17,7 +17,7 @@ from typing import IO
 import msgspec
 
 from benchproof.agent import policy
-from benchproof.model.tested import Observation
+from benchproof.model.tested import Observation, Orders
 from benchproof.runtimes import driving, junit
 
 JAVA = Path(__file__).with_name("java") / "benchproof"
@@ -25,7 +25,9 @@ _OPTIONS = "JAVA_TOOL_OPTIONS"
 _NOT_PASSED_ON = re.compile(r"--(module-path|patch-module|add-modules|add-reads)|.*notes\.jar")
 # The first compiler is done within a few runs. The second would be at work throughout.
 _STEADY = "-XX:TieredStopAtLevel=1"
+_OF_TESTS = re.compile(r"Test\w*|\w*(Tests?|TestCase)")
 
+_Seen = dict[str, Observation]
 _Notes = dict[str, list[str]]
 """What `Notes.java` has written of one JVM, by the letter of each kind."""
 
@@ -34,22 +36,25 @@ def main() -> None:
     lasting, stage, timers, *words = sys.argv[1:]
     orders, folder, jvms = driving.read_orders(), Path(lasting), list[_Jvm]()
     latest, is_known = folder / "tests.json", Path(stage, "has run").exists()
+    classes = _classes(orders)
 
     def run(name: str) -> Observation:
         jvms[:] = jvms or [_Jvm(file, timers) for file in sorted(folder.glob("*.jvm"))]
         own = (jvm for jvm in jvms if name.partition("#")[0] in jvm.classes)
         return jvm.run(name) if (jvm := next(own, None)) else _failed(name)
 
-    def listed(afresh: bool) -> dict[str, Observation]:
+    def listed(afresh: bool) -> _Seen:
+        known = msgspec.json.decode(latest.read_bytes(), type=_Seen) if latest.exists() else {}
         if afresh:
-            latest.write_bytes(msgspec.json.encode(_by_the_build_tool(words, folder)))
+            known |= _by_the_build_tool([*words, *_only(classes, words)], folder)
+            latest.write_bytes(msgspec.json.encode(known))
             Path(stage, "has run").touch()
-        return msgspec.json.decode(latest.read_bytes(), type=dict[str, Observation])
+        return known
 
     if orders.repeats:
         return driving.follow(orders, orders.tests or (), run)
     theirs = listed(afresh=not (is_known or orders.follows))
-    names = driving.wanted(orders, theirs)
+    names = [n for n in driving.wanted(orders, theirs) if not classes or _class(n) in classes]
     left_out = ("skipped",) if orders.follows else ("skipped", policy.FAILED)
     ours = {name: run(name) for name in names if theirs[name].problem not in left_out}
     # What passes only under the build tool has that one's time, which is much coarser.
@@ -59,7 +64,25 @@ def main() -> None:
     return driving.report(ours.get(name) or theirs.get(name) or _failed(name) for name in names)
 
 
-def _by_the_build_tool(words: list[str], folder: Path) -> dict[str, Observation]:
+def _classes(orders: Orders) -> set[str]:
+    """Return the classes to which the ordered tests belong, or none if any test may be wanted."""
+    edited = {Path(file).stem for file in orders.files}
+    if orders.tests is None or not all(map(_OF_TESTS.fullmatch, edited)):
+        return set()
+    return edited | set(map(_class, orders.tests))
+
+
+def _class(case: str) -> str:
+    return re.split(r"[#$]", case)[0].rpartition(".")[2]
+
+
+def _only(classes: set[str], words: list[str]) -> list[str]:
+    """Unlike `-Dtest`, this leaves what the project excludes excluded."""
+    patterns = ",".join(f"**/{name}.*" for name in sorted(classes))
+    return [f"-Dsurefire.includes={patterns}"] if classes and "mvn" in words[0] else []
+
+
+def _by_the_build_tool(words: list[str], folder: Path) -> _Seen:
     agent = folder / "notes.jar"
     if not agent.exists() and _compile(shutil.which("java") or "", folder, "", "Notes"):
         with zipfile.ZipFile(agent, "w") as jar:
