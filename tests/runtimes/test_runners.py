@@ -67,6 +67,8 @@ POM = """<project><modelVersion>4.0.0</modelVersion>
 <dependencies><dependency><groupId>junit</groupId><artifactId>junit</artifactId>
 <version>4.13.2</version><scope>test</scope></dependency></dependencies></project>
 """
+SUREFIRE = """<build><plugins><plugin><artifactId>maven-surefire-plugin</artifactId>
+<version>3.5.6</version></plugin></plugins></build>"""
 GRADLE = """plugins { id 'java' }
 repositories { mavenCentral() }
 dependencies {
@@ -169,3 +171,29 @@ def test_sources_that_refuse_timers_are_compared_by_test_and_that_is_said(repo, 
     assert (result.exit_status, blamed) == (1, ["spins"])
     [note] = (note for note in result.analysis.notes if note.kind == "no_timers")
     assert "with timers: lib.c:" in note.message
+
+
+def test_a_new_junit_test_is_run_without_the_old_ones(repo, needs, tmp_path):
+    needs("mvn")
+    files, log = PROJECTS["maven"][1] | {".gitignore": IGNORED}, tmp_path / "log"
+    test = "package lib; public class %s { @org.junit.Test public void it() throws Exception {%s} }"
+    notes = f'new java.io.FileOutputStream("{log}", true).write(1);'
+    files["src/test/java/lib/OldTest.java"] = test % ("OldTest", notes)
+    files["pom.xml"] = POM.replace("</project>", f"{SUREFIRE}</project>")
+    repo.commit({name: text.replace("STEPS", "9") for name, text in files.items()})
+    slower = "return (int) java.util.stream.LongStream.range(0, 999_999).sum()"
+    source = JAVA.replace("return STEPS", slower).replace("STEPS", "9")
+    repo.write({"src/main/java/lib/Lib.java": source})
+    repo.write({"src/test/java/lib/NewTest.java": test % ("NewTest", "Lib.unused();")})
+    rows = check(settings=Settings(confidence=50)).analysis.comparisons
+    assert any(fails(row) and row.benchmark.endswith("unused") for row in rows)
+    assert log.stat().st_size == 2 * 3  # on each side: by Maven, plainly, and with timers
+
+
+def test_very_many_of_cargos_tests_run_by_module(repo, needs):
+    needs("cargo")
+    many = "".join(f"#[test] fn t{n}() {{}}\n" for n in range(1000))
+    source = f"{RUST}mod idle {{ {many} }}\nmod busy {{ #[test] fn it() {{ crate::spin(); }} }}\n"
+    files = PROJECTS["cargo"][1] | {"src/lib.rs": source, ".gitignore": IGNORED}
+    result, blamed = slowed(repo, files)
+    assert result.analysis.tested[0].tests == 3 and blamed == ["src/lib.rs:2 spin"]

@@ -24,6 +24,7 @@ from benchproof.runtimes.tree import Suggestion, Tree
 
 SYNTAXES = by_grammar("rust.language", ".rs", native=True, keeps_its_file=False)
 _TARGETS = re.compile(r"--(lib|bins?|tests?|examples?|benches|bench|all-targets|doc)(=.*)?")
+_MOST_PROCESSES = 1000  # for one program's tests
 # Aligned functions are as fast wherever an edit moves them.
 _FLAGS = ("--cap-lints=allow", "-Cllvm-args=-align-all-functions=6")
 
@@ -91,13 +92,21 @@ def _listed(words: list[str]) -> Iterator[tuple[str, tuple[list[str], str, dict[
         listed = subprocess.run([file, *filters, "--list"], cwd=cwd, env=env, capture_output=True)
         names = re.findall(r"(?m)^(.+): test$", text := listed.stdout.decode(errors="replace"))
         ignored = [word for word in filters if word in ("--ignored", "--include-ignored")]
-        for name in names:
-            yield (
-                f"{target}::{name}",
-                ([file, "--exact", name, "--test-threads=1", *ignored], cwd, own),
-            )
+        for case, some in _cases(names).items():
+            chosen = filters if names[1:] and some == names else ["--exact", *some, *ignored]
+            threads = ["--test-threads=1"] * ("--test-threads" not in " ".join(chosen))
+            yield f"{target}::{case}", ([file, *chosen, *threads], cwd, own)
         if not (names or re.search(r"(?m)^0 tests", text)):
             yield target, ([file, *filters], cwd, own)
+
+
+def _cases(names: list[str]) -> dict[str, list[str]]:
+    """So many tests are generated ones, which each process makes anew. A module is then a case."""
+    found: dict[str, list[str]] = {}
+    for name in names:
+        module = "".join(name.rpartition("::")[:2])
+        found.setdefault(f"{module}*" if names[_MOST_PROCESSES:] else name, []).append(name)
+    return found
 
 
 def _problem(status: int, output: str) -> str | None:
