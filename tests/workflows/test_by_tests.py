@@ -344,3 +344,15 @@ def test_a_value_or_data_that_breaks_its_only_test_is_no_pass(repo, edit):
     files = {"pkg.py": "N = 2" + work, "n.txt": "2", "test_a.py": tests}
     result = judged(repo, files, {n: text + work * (n == "pkg.py") for n, text in edit.items()})
     assert result.exit_status == 3 and "test_work" in result.analysis.unaccounted[0].reason
+
+
+@pytest.mark.parametrize(("short", "runs"), [("pkg.inner()", 1), ("pass", 2)])
+def test_a_long_test_runs_again_only_if_no_short_one_shows_the_edit(repo, monkeypatch, short, runs):
+    monkeypatch.setattr("benchproof.evidence.suspects._DEAR_NS", 0)
+    suite = f"import pkg, time\ndef test_short(): {short}\n"
+    suite += "def test_long(): pkg.inner(); time.sleep(0.4)\n"
+    result = edited(repo, suite, inner=300_000)
+    assert blamed(result) == ["pkg/__init__.py:2 inner"]
+    assert result.analysis.tested[0].reaching == 1
+    outputs = sorted(result.folder.glob("raw/*-a.output"))[:3]
+    assert sum("test_long" in file.read_text() for file in outputs) == runs

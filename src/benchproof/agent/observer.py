@@ -68,7 +68,8 @@ class Observer:
         return name if self._names[name] == 1 else f"{name} #{self._names[name]}"
 
     def wants(self, test: str, file: str) -> bool:
-        return self._orders["tests"] is None or test in self.places or file in self._files
+        is_ordered = self._orders["tests"] is None or test in self.places or file in self._files
+        return is_ordered and test not in self._orders["spared"]
 
     def needs_file(self, name: str, file: str) -> bool:
         """Whether a file must be loaded, given the beginning of its tests' names."""

@@ -23,7 +23,7 @@ from benchproof.runs.plan import Plan
 from benchproof.runs.result import Result
 from benchproof.runs.session import CannotRun, OtherFiles
 
-_REPEATS = "each runs twice on each side, and some are repeated many times"
+_REPEATS = "most run twice on each side, and some many times"
 
 
 @dataclass(frozen=True)

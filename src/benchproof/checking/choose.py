@@ -68,7 +68,10 @@ class Shortlist:
     ) -> None:
         """Try the next suspects. Those that no try can clear come last, since they cost most."""
         self.suite.session.tell(Progress(f"trying the likeliest tests: {self.suite.job.name}"))
-        grown = self.waiting[:_SUSPECTS_A_TRY]
+        grown = suspects.cheapest(self.waiting[:_SUSPECTS_A_TRY])
+        others = [
+            c for c in others if c in grown or not (suspects.is_long(c) and c in self.waiting)
+        ]
         if not (batch := [*dict.fromkeys([*grown, *for_functions, *others])]):
             self._try_in_company()
             return

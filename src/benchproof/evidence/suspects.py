@@ -4,11 +4,11 @@ All of this sees other runs than the verdict does, so a lucky growth spends no e
 """
 
 import math
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from statistics import median
 from typing import NamedTuple
 
-from benchproof.evidence.cases import Pair, SeenCase
+from benchproof.evidence.cases import Pair, SeenCase, why_not
 from benchproof.model.tested import Observation, OneRun, is_a_test
 
 Figures = tuple[float, float]
@@ -33,7 +33,7 @@ _LATER, _FIRST = Rise(1.15, 10e3), Rise(1.3, 700e3)
 _WEIGHTS = {"peak_memory": Rise(1.15, 48 << 10), "kept_memory": Rise(1.15, 1 << 10)}
 _BEYOND_DOUBT = Rise(1.7, 1e6)
 _NEIGHBOURS = 8
-_LONG_NS = 100e6
+_LONG_NS, _DEAR_NS = 100e6, 2e9
 _MOSTLY = 0.7
 
 
@@ -80,8 +80,10 @@ def best(
     """
     whole = {case: times(pair, first) for case, pair in seen.items()}
     own = {c: times(p, first, timer) for c, p in seen.items()} if own_time else whole
-    # A long test, or one with effects, is dear. It is worth that only if it shows something.
-    cheap = [c for c in seen if not (c.has_effects or is_long(c)) or _LATER.holds(own[c])]
+    # A long test, or one with effects, is dear. It is worth that only if it shows something new.
+    cheap = [c for c in seen if not (c.has_effects or is_long(c))]
+    if not cheap or median(_ratio(own[c], 5e3) for c in cheap) < math.log(_TIME.times):
+        cheap = list(dict.fromkeys([*cheap, *(c for c in seen if _LATER.holds(own[c]))]))
     cheap = cheap or sorted((c for c in seen if not c.has_effects), key=whole.__getitem__)[:1]
     scores: list[Callable[[SeenCase], float]] = [
         lambda case: (own[case][1] - own[case][0]) / whole[case][0],
@@ -96,6 +98,22 @@ def best(
 
 def is_long(case: SeenCase) -> bool:
     return max(times(case.plain)) > _LONG_NS
+
+
+def unsuspected(plain: Mapping[str, Pair]) -> list[str]:
+    """Return the long tests that have hardly grown, if a second run of them would be dear.
+
+    One run times them well enough, and they often take most of a suite's time.
+    """
+    passed = {n: times(pair) for n, pair in plain.items() if is_a_test(n) and not why_not(pair)}
+    found = {n: old for n, (old, new) in passed.items() if _LONG_NS < new < old * _SOME_WORK.times}
+    return [*found] if sum(found.values()) > _DEAR_NS else []
+
+
+def cheapest(suspects: Sequence[SeenCase]) -> list[SeenCase]:
+    """Leave out the long ones, if a short one does much more work and so will probably do."""
+    short = [case for case in suspects if not is_long(case)]
+    return short if any(_WORK.holds(_work(case.followed)) for case in short) else [*suspects]
 
 
 def feels_the_timers(case: SeenCase) -> bool:

@@ -37,6 +37,8 @@ class Orders(Struct, kw_only=True):
     """None stands for all of them."""
     files: list[str] = []
     """Their tests run too."""
+    spared: list[str] = []
+    """These need not run."""
     follows: bool = False
     """It counts each test's work, and notices its effects."""
     uncounted: list[str] = []

@@ -78,7 +78,11 @@ def _taken(one: TestedRow) -> str:
         f"{count} that {_of_one(why) if count == 1 else why}" for why, count in one.left_out.items()
     )
     tests = f"{format_count(one.tests, 'test')} in `{one.workload}`"
-    taken = f"Edited code is run by {one.reaching} of {tests}." if one.reaching else f"Ran {tests}."
+    taken = (
+        f"Edited code was seen to be run by {one.reaching} of {tests}."
+        if one.reaching
+        else f"Ran {tests}."
+    )
     taken += f" Repeated and timed: {one.timed}." if one.timed else " None needed repeating."
     return taken + (f" Left out: {reasons}." if reasons else "")
 

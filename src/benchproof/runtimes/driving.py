@@ -32,7 +32,8 @@ def report(observations: Iterable[Observation]) -> None:
 def wanted(orders: Orders, names: Iterable[str]) -> list[str]:
     """These runners do not tell which file a test is in, so any may be in an edited one."""
     named = set(orders.tests or ())
-    return [name for name in names if orders.tests is None or orders.files or name in named]
+    ordered = (name for name in names if orders.tests is None or orders.files or name in named)
+    return [name for name in ordered if name not in orders.spared]
 
 
 def follow(orders: Orders, names: Iterable[str], run: Callable[[str], Observation]) -> None:

@@ -23,6 +23,7 @@ from benchproof.checking.prepare.suite import (
     Way,
     pair_of,
 )
+from benchproof.evidence import suspects
 from benchproof.evidence.cases import ALWAYS_FAIL, SKIPPED, Observed, SeenCase, why_not
 from benchproof.instruments.outline import TOP, last_name
 from benchproof.measure.dispatcher import Failed
@@ -104,15 +105,17 @@ class _Passes:
         self._suite, self.guard = suite, OwnCodeGuard(suite.job)
         self.cases: list[SeenCase] = []
         self.unloaded: dict[str, str] = {}
+        self._never_loaded: set[str] = set()
         self.failures: tuple[Failure, ...] = ()
 
     def run(self) -> None:
         suite = self._suite
         lacking = self.add(BASELINES, Orders())
         if suite.test_files:
-            # Any test may need an edited helper. The files that did not load have none to name.
+            # Any test may need an edited helper. The files that no longer load have none to name.
             wanted = Orders(tests=lacking, files=suite.test_files)
-            lacking = self.add(CANDIDATES, Orders() if self.failures or self.unloaded else wanted)
+            is_broken = self.failures or self.unloaded.keys() - self._never_loaded
+            lacking = self.add(CANDIDATES, Orders() if is_broken else wanted)
             old = {
                 c.name for c in self.cases if c.version == BASELINES and c.why_not != ALWAYS_FAIL
             }
@@ -130,23 +133,47 @@ class _Passes:
             plain = self._pass(way, orders)
         if self.failures:
             return []
-        suite.session.tell(Progress(f"counting the tests' work: {suite.job.name}"))
-        long = [name for name, one in plain[0].items() if one.runs and one.runs[0].time > _LONG_NS]
-        counting = replace(orders, follows=True, counts_queries=True, uncounted=long)
-        if orders.briefly:
-            passed = (name for name in plain[0] if not why_not(pair_of(plain, name)))
-            quick = [name for name in passed if name not in long and is_a_test(name)]
-            counting = replace(counting, tests=quick, files=[], briefly=False)
-        followed = self._pass(way._replace(timed=True), counting)
+        followed = self._follow(way._replace(timed=True), orders, plain)
         if self.failures and suite.timed:
             suite.session.record(_without_timers(self.failures[0], suite.roots))
         self.failures = ()  # timers only add
-        if version != EACH_ITS_OWN or orders.tests is None:
-            self.unloaded = {t: one.error for t, one in plain[1].items() if one.problem == UNLOADED}
+        old, new = ({t: o.error for t, o in s.items() if o.problem == UNLOADED} for s in plain)
+        if orders.tests is None:
+            self.unloaded, self._never_loaded = new, old.keys() & new.keys()
+        elif version != EACH_ITS_OWN:
+            self.unloaded = {t: e for t, e in self.unloaded.items() if t not in orders.files} | new
         self.cases += self._new_cases(version, plain, followed)
         usable = {case.name for case in self.cases if case.why_not in (None, SKIPPED)}
         own = (case.name for case in self.cases if case.name not in usable and is_a_test(case.name))
         return list(dict.fromkeys(own))
+
+    def _follow(self, way: Way, orders: Orders, plain: Seen) -> Seen:
+        """Run the tests again, with timers. Long ones may be spared, if the others show all."""
+        self._suite.session.tell(Progress(f"counting the tests' work: {self._suite.job.name}"))
+        pairs = {name: pair_of(plain, name) for name in plain[0]}
+        long = [name for name, pair in pairs.items() if suspects.times(pair)[0] > _LONG_NS]
+        counting = replace(orders, follows=True, counts_queries=True, uncounted=long)
+        if orders.briefly:
+            quick = [n for n in pairs if is_a_test(n) and not (why_not(pairs[n]) or n in long)]
+            return self._pass(way, replace(counting, tests=quick, files=[], briefly=False))
+        spared = suspects.unsuspected(pairs)
+        seen = self._pass(way, replace(counting, spared=spared))
+        if self.failures or not (spared := [name for name in spared if name not in seen[0]]):
+            return seen
+        rest = plain
+        if not self._shows_all(seen):
+            rest = self._pass(way, replace(counting, tests=spared, files=[]))
+        for own, more in zip(seen, rest, strict=True):
+            own.update({name: more[name] for name in spared if name in more})
+        return seen
+
+    def _shows_all(self, seen: Seen) -> bool:
+        """Whether each timer is in a test that passes, and there are no queries to be counted."""
+        passed = (pair for name in seen[0] if not why_not(pair := pair_of(seen, name)))
+        entered = {t for pair in passed for one in pair for t in one.runs[0].functions}
+        entered.update(*(case.timers for case in self.cases if not case.why_not))
+        queries = any(one.queries for side in seen for one in side.values())
+        return len(entered) == len(self._suite.timed) and not queries
 
     def _pass(self, way: Way, orders: Orders) -> Seen:
         try:
