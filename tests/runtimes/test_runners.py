@@ -197,3 +197,13 @@ def test_very_many_of_cargos_tests_run_by_module(repo, needs):
     files = PROJECTS["cargo"][1] | {"src/lib.rs": source, ".gitignore": IGNORED}
     result, blamed = slowed(repo, files)
     assert result.analysis.tested[0].tests == 3 and blamed == ["src/lib.rs:2 spin"]
+
+
+def test_machine_code_that_grows_steeply_counts_although_it_is_brief(repo, needs):
+    needs("ctest")
+    files = PROJECTS["ctest"][1] | {".gitignore": IGNORED}
+    brief = C.replace("s += n", "s = s * 3 / 7 + n")
+    repo.commit(files | {"lib.c": brief.replace("STEPS", "10")})
+    repo.write({"lib.c": brief.replace("STEPS", "1500")})
+    rows = check(settings=Settings(confidence=50)).analysis.comparisons
+    assert [row.benchmark for row in rows if fails(row)] == ["lib.c:1 spin"]

@@ -103,11 +103,10 @@ def _limits(series: Series, rule: InTests) -> tuple[float, float]:
     if _is_of_a_first_run(series):
         percent = rule.first_percent if series.metric == tested.FIRST_RUN else rule.test_percent
         return percent, rule.first_floor_ns
-    return (
-        (rule.percent, rule.function_floor_ns)
-        if function
-        else (rule.test_percent, rule.test_floor_ns)
-    )
+    if not function:
+        return rule.test_percent, rule.test_floor_ns
+    times, least_ns = rule.steep
+    return rule.percent, min(rule.function_floor_ns, max(times * _first(series), least_ns))
 
 
 def _is_of_a_first_run(series: Series) -> bool:

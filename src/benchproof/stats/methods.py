@@ -85,20 +85,18 @@ FIFTH = replace(
     in_tests=_IN_TESTS,
 )
 SIXTH = replace(FIFTH, name="signs/v6", counts=(*FIFTH.counts, "custom:"), fewest_in_tests=2)
-SEVENTH = replace(
-    SIXTH,
-    name="signs/v7",
-    in_tests=_IN_TESTS._replace(
-        own_percent=50,
-        any_share_percent=100,
-        import_floor_ns=25e6,
-        test_percent=25,
-        test_floor_ns=20e3,
-        function_floor_ns=5e3,
-        first_percent=50,
-        first_floor_ns=1e6,
-    ),
+_IN_ANY_TEST = _IN_TESTS._replace(
+    own_percent=50,
+    any_share_percent=100,
+    import_floor_ns=25e6,
+    test_percent=25,
+    test_floor_ns=20e3,
+    function_floor_ns=5e3,
+    first_percent=50,
+    first_floor_ns=1e6,
 )
+SEVENTH = replace(SIXTH, name="signs/v7", in_tests=_IN_ANY_TEST)
+CURRENT = replace(SEVENTH, name="signs/v8", in_tests=_IN_ANY_TEST._replace(steep=(4, 1e3)))
 
-METHODS = {method.name: method for method in (FIRST, SECOND, THIRD, FOURTH, FIFTH, SIXTH, SEVENTH)}
-CURRENT = [*METHODS.values()][-1]
+_EARLIER = (FIRST, SECOND, THIRD, FOURTH, FIFTH, SIXTH, SEVENTH)
+METHODS = {method.name: method for method in (*_EARLIER, CURRENT)}

@@ -97,6 +97,8 @@ class InTests(NamedTuple):
     test_floor_ns: float = 0
     """These two hold for a test as a whole."""
     function_floor_ns: float = 0
+    steep: tuple[float, float] = (0, math.inf)
+    """A smaller growth counts if it is so many times the function's time, and so long."""
     first_percent: float = 0
     first_floor_ns: float = 0
     """These two hold for a first run, which is noisier and has costs that come only once."""
