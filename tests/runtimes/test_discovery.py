@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from benchproof.runtimes.table import discover
+from benchproof.runtimes.table import discover, discover_tests
 
 CRITERION = "cargo bench --bench b"
 PROJECTS = {
@@ -42,3 +42,20 @@ def test_each_kind_of_suite_is_found_once(tmp_path, command):
         Path(tmp_path, "p", name).parent.mkdir(parents=True, exist_ok=True)
         Path(tmp_path, "p", name).write_text(text)
     assert [found.command for found in discover(tmp_path / "p")] == [command]
+
+
+@pytest.mark.parametrize(
+    ("rules", "switches"),
+    [
+        ('option(A_BUILD_TESTS "" OFF)\noption(A_BUILD_SLOW_TESTS "" OFF)', ["A_BUILD_TESTS=ON"]),
+        ('cmake_dependent_option(A_TESTS\n "" OFF "X" OFF)\nif(BUILD_TESTING)', ["A_TESTS=ON"]),
+        ('option(A_WITHOUT_TESTS "" OFF)', ["A_WITHOUT_TESTS=OFF"]),
+        ('OPTION(NO_TESTS "" ON)\noption(A_B_TEST "")', ["A_B_TEST=ON", "NO_TESTS=OFF"]),
+        ('set(ENABLE_TESTS OFF CACHE BOOL "")\nif (ENABLE_TESTS)', ["ENABLE_TESTS=ON"]),
+        ('option(USE_LATEST "" OFF)', []),
+    ],
+)
+def test_cmakes_tests_are_switched_on(tmp_path, rules, switches):
+    (tmp_path / "CMakeLists.txt").write_text(f"{rules}\nadd_test(NAME a COMMAND a)")
+    [found] = discover_tests(tmp_path)
+    assert [word[2:] for word in found.setup.split() if word.startswith("-D")] == switches

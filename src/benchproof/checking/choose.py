@@ -171,7 +171,8 @@ class Shortlist:
 
     def _is_doubted(self, case: SeenCase) -> bool:
         tried = self._whole(case)[1] is not None
-        return suspects.is_doubted(case, tried) and not self._has_moved(case)
+        is_cleared = (tried and self.suite.test_runner.isolates) or self._has_moved(case)
+        return not is_cleared and suspects.is_doubted(case, tried)
 
     def _try_in_company(self) -> None:
         """A test may fail alone, or be slow only after others. Then all the tests make a round."""

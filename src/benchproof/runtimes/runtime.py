@@ -155,6 +155,8 @@ class TestRunner(NamedTuple):
     packages: Callable[[Path, Sequence[str]], set[str]] = lambda _root, _sources: set()
     """The packages of these sources, whose imports are cases."""
     relinks: bool = False
+    isolates: bool = False
+    """Each test has a process of its own."""
     runs_by_file: bool = False
     """It can run only the tests of some files."""
 

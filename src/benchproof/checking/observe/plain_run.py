@@ -38,6 +38,7 @@ from benchproof.runtimes import table
 _MOST_RETRIED = 20
 _SAME_WORK = 0.05
 _LONG_NS = 1e9
+_NO_TEST = "has no test that ran. Say how they are built and run: --setup BUILD -- COMMAND"
 
 
 def observe(suite: Testing, others_run: Sequence[str] | None) -> Observed:
@@ -53,7 +54,7 @@ def observe(suite: Testing, others_run: Sequence[str] | None) -> Observed:
     if not any(is_a_test(case.name) for case in passes.cases):
         problems = [f"cannot load {file}: {error}" for file, error in passes.unloaded.items()]
         if problems or others_run is not None:
-            raise Failed(job.failure("candidate", next(iter(problems), "has no test that ran")))
+            raise Failed(job.failure("candidate", next(iter(problems), _NO_TEST)))
     for note in passes.guard.conclude():
         suite.session.record(note)
     origins, openings = job.origins, passes.guard.openings
@@ -114,7 +115,7 @@ class _Passes:
         if suite.test_files:
             # Any test may need an edited helper. The files that no longer load have none to name.
             wanted = Orders(tests=lacking, files=suite.test_files)
-            is_broken = self.failures or self.unloaded.keys() - self._never_loaded
+            is_broken = self.failures or self.unloaded.keys() - {*self._never_loaded, *wanted.files}
             lacking = self.add(CANDIDATES, Orders() if is_broken else wanted)
             old = {
                 c.name for c in self.cases if c.version == BASELINES and c.why_not != ALWAYS_FAIL

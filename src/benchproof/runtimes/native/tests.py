@@ -24,17 +24,24 @@ from benchproof.runtimes.tree import Suggestion, Tree
 _FLAGS = "-O2 -falign-functions=64"
 _FOLDER = "build-tests"
 _ADDS_TESTS = r"(?i)\b(add_test|\w+_discover_tests|gtest_add_tests)\s*\("
-_SWITCH = r"(?i)\boption\s*\(\s*((?:\w+_)?(?:BUILD_?|ENABLE_|WITH_)?(?:UNIT_?)?TEST(?:S|ING)?)\s"
+_SWITCH = r"\s*\(\s*((?:\w+_)?(?:BUILD_?|ENABLE_|WITH_)?(?:UNIT_?)?TEST(?:S|ING)?)[\s)]"
+_LEAVES_OUT = re.compile(r"(?i)(^|_)(WITHOUT|NO|DONT|DISABLE|SKIP|OMIT|EXCLUDE)_")
 
 
 def _discover(tree: Tree) -> Iterator[Suggestion]:
-    """Many projects build their tests only if an option says so."""
     rules = tree.files(r"(.*/)?CMakeLists\.txt|.*\.cmake", _ADDS_TESTS)
     for home in tree.projects("CMakeLists.txt", rules):
-        options = re.findall(_SWITCH, tree.text(f"{home}/CMakeLists.txt"))
-        plain = [one for one in options if one.count("_") == min(o.count("_") for o in options)]
-        setup = _building(_FOLDER, [f"-D{name}=ON" for name in dict.fromkeys(plain)])
+        setup = _building(_FOLDER, _switches(tree.text(f"{home}/CMakeLists.txt")))
         yield Suggestion("tests", f"ctest --test-dir {_FOLDER}", setup, cwd=home, covers=(home,))
+
+
+def _switches(rules: str) -> list[str]:
+    """Many projects build their tests only if a variable says so. A longer name asks for more."""
+    declared, asked = (re.findall(f"(?i){word}{_SWITCH}", rules) for word in ("option", r"\bif"))
+    names = dict.fromkeys(declared or asked)
+    wanted = [name for name in names if not _LEAVES_OUT.search(name)]
+    plain = [one for one in wanted if one.count("_") == min(o.count("_") for o in wanted)]
+    return [f"-D{name}=ON" for name in plain] + [f"-D{n}=OFF" for n in names if n not in wanted]
 
 
 def _building(folder: str, options: list[str]) -> str:
@@ -89,4 +96,5 @@ CTEST = TestRunner(
     discover=_discover,
     setup_of=_setup_of,
     additions=native_timers.additions,
+    isolates=True,
 )

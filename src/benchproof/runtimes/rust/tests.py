@@ -121,4 +121,5 @@ CARGO_TEST = TestRunner(
     discover=_discover,
     setup_of=lambda words: shlex.join(cargo.only_building(_without_doctests(words))),
     additions=lambda program, stage: with_timers(program.root, stage.timers, SYNTAXES, _around),
+    isolates=True,
 )
