@@ -22,6 +22,7 @@ def kept(seconds, *rows, accepted=(), cleared=1, looks=(), elsewhere=(), **setti
     state = SimpleNamespace(rounds=12, judged={}, counted={}, failed_benchmarks=[], failures=[])
     session = SimpleNamespace(
         settings=Settings(**settings),
+        may_end_early=not settings.get("strict"),
         manifest=SimpleNamespace(kind="check", accepted=accepted),
         run_state=SimpleNamespace(workloads={"w": state}),
     )
@@ -57,6 +58,14 @@ def test_another_workloads_failure_ends_the_wait_too():
     assert kept(15, *rows) == ["calm", "wide"]
     assert kept(15, *rows, elsewhere=[bad]) == []
     assert kept(15, *rows, elsewhere=[bad], strict=True) == ["calm", "wide"]
+
+
+def test_soon_after_a_failure_only_what_is_young_and_much_worse_goes_on():
+    rows = [row("bad", change=50, verdict="regressed"), row("unsure", change=5)]
+    rows += [row("next", rounds=3, change=30), row("gain", rounds=3, change=-30)]
+    assert kept(14, *rows) == ["gain", "next", "unsure"]
+    assert kept(16, *rows) == ["next"]
+    assert kept(16, *rows, strict=True) == kept(16, *rows, budget=99) == ["gain", "next", "unsure"]
 
 
 def test_only_a_young_and_large_slowdown_comes_first():

@@ -32,7 +32,7 @@ from benchproof.measure.job import Job
 from benchproof.measure.kinds.tests import Tests
 from benchproof.model.analysis import SHORT_BUDGET
 from benchproof.model.journal import Family, Note, Reach, Tested
-from benchproof.model.manifest import SIDES, Check
+from benchproof.model.manifest import SIDES
 from benchproof.model.progress import Progress
 from benchproof.model.tested import is_a_test
 from benchproof.runs.session import CannotRun, Session
@@ -56,7 +56,7 @@ def measure_in_rounds(session: Session, jobs: list[Job], is_open: IsOpen = unpro
         session.record(Family(comparisons=sum(one.state.gating for one in benchmarks)))
     suites = _suites(session, of_tests, sightings)
     with session.recording_failures():
-        if _may_end_early(session) and any(finds_a_regression(s, is_open) for s in suites):
+        if session.may_end_early and any(finds_a_regression(s, is_open) for s in suites):
             return
     evidence = _observe_tests(session, suites, beside_benchmarks=bool(others))
     units = dict.fromkeys(unit for suite in evidence for unit in suite.units)
@@ -107,13 +107,6 @@ def _suites(session: Session, jobs: list[Job], sightings: list[Sighting]) -> lis
 
     sound = (job for job in jobs if not session.run_state.workloads[job.name].failures)
     return [Testing(session, job, is_measured) for job in sound]
-
-
-def _may_end_early(session: Session) -> bool:
-    """Only `check` itself may. A history and a bisection need every figure."""
-    asked, settings = session.manifest.invocation, session.settings
-    is_a_check = isinstance(asked, Check) and not asked.files_from_working_tree
-    return is_a_check and not (settings.strict or settings.rounds)
 
 
 def _observe_tests(

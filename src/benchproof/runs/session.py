@@ -35,7 +35,7 @@ from benchproof.model.journal import (
     SetAside,
     Tested,
 )
-from benchproof.model.manifest import SuiteFiles
+from benchproof.model.manifest import Check, SuiteFiles
 from benchproof.model.progress import Listener, Progress
 from benchproof.runs import instructions
 from benchproof.runs.intake import take_in
@@ -99,6 +99,13 @@ class Session:
             (max if round.own_clock else sum)(p.usage.wall_ns for p in round.processes)
             for round in past.rounds
         )
+
+    @property
+    def may_end_early(self) -> bool:
+        """Whether a regression is answer enough. A history and a bisection need every figure."""
+        asked, settings = self.manifest.invocation, self.settings
+        is_a_check = isinstance(asked, Check) and not asked.files_from_working_tree
+        return is_a_check and not (settings.strict or settings.rounds)
 
     def tell(self, progress: Progress) -> None:
         self._told = progress

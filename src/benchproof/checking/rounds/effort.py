@@ -22,6 +22,7 @@ _SUITE_PATIENCE = 1.4
 _PATIENCE_SECONDS_A_BENCHMARK = 2
 # A verdict that is too wide open to pass gets this much longer.
 _MORE_SECONDS_FOR_A_BOUND = 240
+_SECONDS_AFTER_A_FAILURE = 15
 _STANDS_OUT = 3.5  # thresholds
 _MOST_ROUNDS_AHEAD = 300
 
@@ -48,6 +49,7 @@ class Effort(ABC):
         self.peers: Sequence[Effort] = (self,)
         """Those of all the check's workloads."""
         self._cleared_seconds: float | None = None
+        self._hopeful_seconds = 0.0
 
     @abstractmethod
     def measure(self) -> None:
@@ -86,7 +88,7 @@ class Effort(ABC):
     def looks_worse(self) -> bool:
         """Whether a few more rounds will probably prove a regression."""
         young = (row for row in self.waiting if row.rounds < 2 * self.to_decide)
-        return any(stands_out(row) and (worsening(row) or 0) > 0 for row in young)
+        return any(map(_is_worse, young))
 
     @contextmanager
     def on_the_clock(self) -> Iterator[None]:
@@ -105,12 +107,23 @@ class Effort(ABC):
         return max(self.patience_seconds, cleared, each)
 
     def worth_more_rounds(self, still_open: list[Comparison]) -> list[Comparison]:
+        if self._has_failed_long_ago():
+            return [row for row in still_open if row.rounds < self.to_decide and _is_worse(row)]
         chosen = set(self._within_patience(still_open))
         needs_a_bound = self._must_reach_a_bound()
         return [row for row in still_open if row in chosen or (needs_a_bound and row.wide_open)]
 
     def is_dear(self, row: Comparison) -> bool:
         return False
+
+    def _has_failed_long_ago(self) -> bool:
+        """Whether a suite has had its time for the rest, since the check has failed."""
+        if not self.check_has_failed:
+            self._hopeful_seconds = self.seconds
+        may_end = (
+            self.benchmarks and self.session.may_end_early and not self.session.settings.budget
+        )
+        return bool(may_end) and self.seconds > self._hopeful_seconds + _SECONDS_AFTER_A_FAILURE
 
     def _must_reach_a_bound(self) -> bool:
         """Whether a pass is still possible, which a verdict that is wide open would stop."""
@@ -153,6 +166,10 @@ class Effort(ABC):
 def stands_out(row: Comparison) -> bool:
     size = abs(row.percent_change or 0)
     return is_speed(row.unit) and row.rounds >= 2 and size >= _STANDS_OUT * row.threshold_percent
+
+
+def _is_worse(row: Comparison) -> bool:
+    return stands_out(row) and (worsening(row) or 0) > 0
 
 
 def _is_harmless(row: Comparison) -> bool:

@@ -15,13 +15,14 @@ from benchproof.measure.launcher.messages import NETWORK, LaunchGroup
 
 # After a look at many threads, it rests for so many times as long.
 _REST = 8
+_LONG_NS = 5e9  # a warm-up of this length has shown most of what it does
 
 
 class Watcher:
     def __init__(self, pid: int, started_ns: int, request: LaunchGroup) -> None:
         self._inspect_files = request.watch_files or len(request.launches) == 1
         self._pid, self._cpus = pid, request.cpus
-        self._last_ns = self._next_ns = started_ns
+        self._started_ns = self._last_ns = self._next_ns = started_ns
         self._used: dict[int, int] = {}
         self._work_ns = self._busy_ns = 0.0
         self.idle_ns = self.overlap_ns = self.most_tasks = 0
@@ -59,7 +60,8 @@ class Watcher:
                     self._inspect(Path(link))
         for pid in pids if self.code is not None else ():
             self.code = (self.code or set()) | procfs.code_files(pid)
-        self._next_ns = now_ns + (time.thread_time_ns() - began) * _REST
+        is_long = self.code is not None and now_ns - self._started_ns > _LONG_NS
+        self._next_ns = now_ns + (time.thread_time_ns() - began) * _REST * (4 if is_long else 1)
         if self.memory:
             self.memory.sample(pids, now_ns)
 
