@@ -356,3 +356,15 @@ def test_a_long_test_runs_again_only_if_no_short_one_shows_the_edit(repo, monkey
     assert result.analysis.tested[0].reaching == 1
     outputs = sorted(result.folder.glob("raw/*-a.output"))[:3]
     assert sum("test_long" in file.read_text() for file in outputs) == runs
+
+
+def test_a_long_go_test_is_spared_its_second_run(repo, needs, monkeypatch):
+    needs("go")
+    monkeypatch.setattr("benchproof.evidence.suspects._DEAR_NS", 0)
+    source = "package m\nvar sink int\nfunc Work() { for i := 0; i < %d; i++ { sink += i } }\n"
+    tests = 'package m\nimport ("testing"; "time")\nfunc TestWork(t *testing.T) { Work() }\n'
+    tests += "func TestSleeps(t *testing.T) { time.Sleep(time.Second) }\n"
+    old = {"go.mod": "module m\ngo 1.19\n", "m.go": source % 50_000, "m_test.go": tests}
+    result = judged(repo, old, {"m.go": source % 500_000})
+    assert blamed(result) == ["m.go:3 Work"]
+    assert sum("TestSleeps" in f.read_text() for f in result.folder.glob("raw/*-a.output")) == 1

@@ -33,15 +33,21 @@ def main() -> None:
     else:
         files = [Path(os.environ["BENCHPROOF_ROOT"], file) for file in orders["files"]]
         for one in packages.values():
-            named = [t.rpartition(".") for t in orders["tests"] or ()]
-            wanted = {name for path, _, name in named if path == one.path}
+            wanted, spared = (_names(one, orders[key] or []) for key in ("tests", "spared"))
             own = (f for f in files if f.parent == Path(one.folder) and f.suffix == ".go")
             wanted.update(
                 name for file in filter(Path.exists, own) for name in _TESTS.findall(_text(file))
             )
+            if spared and orders["tests"] is None and not _build(order, one):
+                wanted = set(_listed(order, one)) - spared
             if wanted or orders["tests"] is None:
                 _report(*_once_each(order, one, sorted(wanted)))
     _report({"test": policy.FINISHED})
+
+
+def _names(package: Package, tests: list[str]) -> set[str]:
+    parts = (test.rpartition(".") for test in tests)
+    return {name for path, _, name in parts if path == package.path}
 
 
 def _packages(order: GoTest, edited: set[str]) -> list[Package]:
