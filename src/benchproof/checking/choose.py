@@ -19,7 +19,7 @@ from benchproof.model.tested import Orders
 _TRIED, _TIMED = 12, 3  # tests for each function
 _MOST_TRIED, _MOST_TIMED = 120, 45  # for all functions
 _SUSPECTS_A_TRY, _FIRST_SUSPECTS, _LIKELIEST, _MOST_RECOUNTED = 80, 8, 6, 20
-_A_PART_OF_IT = 0.1
+_A_PART_OF_IT, _TRIES_IN_COMPANY = 0.1, 2
 
 
 @dataclass
@@ -87,6 +87,10 @@ class Shortlist:
         self.doubted += [
             case for case in grown if case not in self.doubted and self._is_doubted(case)
         ]
+        # Most of the others are noise, which a second try clears far sooner than rounds would.
+        for case in (c for c in worse[count:] if not (c in for_functions or suspects.is_busier(c))):
+            for tried in self._tried.values():
+                tried.pop(case, None)
         rest = (case for case in self.waiting if case not in batch)
         self.waiting = [*worse[count:], *rest]
 
@@ -179,12 +183,14 @@ class Shortlist:
         cases, self.doubted = self.doubted, []
         for version in sorted({case.version for case in cases}):
             way = Way(version, timed=False, in_company=True)
-            self.suite.play(way, Orders())
-            for case in (case for case in cases if case.version == version):
-                pair = pair_of(self.suite.seen, case.name)
-                if why_not(pair) or suspects.is_slower(pair):
-                    subject = Subject(case.name, case.label + tested.IN_COMPANY, first=True)
-                    self.subjects[subject] = case, way
+            left = [case for case in cases if case.version == version]
+            for _ in range(_TRIES_IN_COMPANY):
+                if left:
+                    self.suite.play(way, Orders())
+                left = [c for c in left if suspects.is_slower(pair_of(self.suite.seen, c.name))]
+            for case in left:
+                subject = Subject(case.name, case.label + tested.IN_COMPANY, first=True)
+                self.subjects[subject] = case, way
 
     def _add_a_suspect(self, case: SeenCase) -> None:
         """Add it with each function that has a part in its growth."""

@@ -67,7 +67,7 @@ def grown(cases: Sequence[SeenCase]) -> list[SeenCase]:
 def likeliest(cases: Iterable[SeenCase], count: int, by_time: bool) -> list[SeenCase]:
     """Return those that have grown most, if only a little. Only work shows that for sure."""
     tests = (case for case in cases if is_a_test(case.name) and not case.has_effects)
-    chosen = (case for case in tests if by_time or _SOME_WORK.holds(_work(case.followed)))
+    chosen = (case for case in tests if by_time or is_busier(case))
     return sorted(chosen, key=_suspicion, reverse=True)[:count]
 
 
@@ -94,6 +94,10 @@ def best(
     ]
     orders = (sorted(cheap, key=score, reverse=True) for score in scores)
     return list(dict.fromkeys(case for row in zip(*orders, strict=True) for case in row))[:count]
+
+
+def is_busier(case: SeenCase) -> bool:
+    return _SOME_WORK.holds(_work(case.followed))
 
 
 def is_long(case: SeenCase) -> bool:
@@ -160,7 +164,8 @@ def looks_heavier(tried: Pair) -> bool:
 
 
 def is_slower(plain: Pair) -> bool:
-    return _TIME.holds(times(plain))
+    """A test that cannot be compared may be."""
+    return bool(why_not(plain)) or _TIME.holds(times(plain))
 
 
 def is_doubted(case: SeenCase, tried: bool) -> bool:

@@ -81,12 +81,12 @@ class Rerun:
     dispatcher: Dispatcher
     row: Comparison
     """What is to be explained."""
-    time: Comparison | None
+    time: Comparison | None = None
     """The subject's time, if that was measured."""
-    allocates_more: bool
-    unfiltered: bool
+    allocates_more: bool = False
+    unfiltered: bool = False
     """Its harness runs every benchmark, whatever it is told."""
-    rounds: list[Round]
+    rounds: Sequence[Round] = ()
     """The rounds that gave the verdict."""
     edits: Edits
     syntaxes: Syntaxes

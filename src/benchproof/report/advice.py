@@ -130,7 +130,7 @@ def open_questions(analysis: Analysis, verbose: bool) -> Iterator[Text]:
     for row in analysis.comparisons:
         if row.gates and row.parts:
             questions.append(f"{subject(row)}: {parts_of(row, row.parts)}")
-        if row.gates and row.tail:
+        if row.gates and row.tail and row.verdict != "unchanged":
             questions.append(
                 f"{subject(row)}: {metric_name(row.metric)} is {verdict_word(row)} only in some "
                 "runs or calls. The tail moved, not the median: the mean change is "

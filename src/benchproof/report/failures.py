@@ -6,8 +6,8 @@ from benchproof.model.analysis import Analysis, FailureRow
 
 _MISSING = ("No such file", "not found", "No module named", "Cannot find", "annot open")
 _OWN_CHECKOUT = (
-    "Each side runs in its own checkout. A file that only the candidate has needs "
-    "--candidate-files, an ignored one --include, and a built one --setup."
+    "Each side runs in its own checkout, with the packages that you have installed. A file that "
+    "only the candidate has needs --candidate-files, an ignored one --include, a built one --setup."
 )
 
 

@@ -20,7 +20,7 @@ from benchproof.model.analysis import Comparison
 from benchproof.model.journal import Choice, Relayout, Tested
 from benchproof.model.manifest import name_matches
 
-_MOST_BATCHES, _MOST_MISSES = 5, 3
+_MOST_BATCHES, _MOST_MISSES, _MOST_URGENT = 5, 3, 3
 _IN_TURNS, _APART = "the sides repeat each test in turns", "its tests get in each other's way"
 
 
@@ -97,6 +97,7 @@ class OfTests(Effort):
             self.waiting = [row for row in worse if _sort(row) not in failed]
         # A function that looks slower is proved first, since the rest may then be needless.
         urgent = [row for row in self._worse() if _sort(row) == "function" and row.rounds >= 2]
+        urgent = sorted(urgent, key=_in_thresholds, reverse=True)[:_MOST_URGENT]
         keys = {named[row] for row in urgent or self.waiting}
         beside_times = {row.tests[0] for row in urgent or self.waiting if row.unit != "ns"}
 
@@ -166,6 +167,10 @@ class OfTests(Effort):
 
 def _is_past_its_threshold(row: Comparison) -> bool:
     return (row.percent_change or 0) >= row.threshold_percent
+
+
+def _in_thresholds(row: Comparison) -> float:
+    return (row.percent_change or 0) / (row.threshold_percent or 1)
 
 
 def _sort(row: Comparison) -> str:
