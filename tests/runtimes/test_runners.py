@@ -207,3 +207,15 @@ def test_machine_code_that_grows_steeply_counts_although_it_is_brief(repo, needs
     repo.write({"lib.c": brief.replace("STEPS", "1500")})
     rows = check(settings=Settings(confidence=50)).analysis.comparisons
     assert [row.benchmark for row in rows if fails(row)] == ["lib.c:1 spin"]
+
+
+def test_node_test_can_be_timed_as_a_whole(repo, needs):
+    needs("node")
+    files = PROJECTS["node:test"][1]
+    files = {
+        name: text.replace("throw new Error(); });\n}", "});\n}") for name, text in files.items()
+    }
+    repo.commit({name: text.replace("STEPS", "9") for name, text in files.items()})
+    repo.write({name: text.replace("STEPS", "99") for name, text in files.items()})
+    result = check("node --test", format="none", settings=Settings(rounds=1))
+    assert result.analysis.comparisons and not result.analysis.failures

@@ -18,6 +18,7 @@ function post(method, parameters) {
 }
 
 function start() {
+  if (process.execArgv.includes("--test")) return; // it only starts the others, and has no inspector
   session = new (require("node:inspector").Session)();
   session.connect();
   post("Profiler.enable");

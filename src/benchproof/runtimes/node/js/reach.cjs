@@ -125,7 +125,9 @@ exports.aside = () => {
 // After a benchmark's timed look, which coverage would have slowed.
 exports.resume = () => session && start();
 
-if (differing.some((name) => /\.([cm]?[jt]sx?|vue|svelte)$/.test(name))) {
+// The process of `node --test` that only starts the others has no inspector.
+hasHelpers = process.execArgv.includes("--test");
+if (!hasHelpers && differing.some((name) => /\.([cm]?[jt]sx?|vue|svelte)$/.test(name))) {
   session = new (require("node:inspector").Session)();
   session.connect();
   ask("Profiler.enable");
