@@ -101,3 +101,9 @@ def test_a_test_that_fails_after_a_long_time_may_have_timed_out():
     cases = [case("slow", 100, 5000, problems=BROKEN), case("wrong", 1, 30, problems=BROKEN)]
     assert [name for name, _ in failed_slowly(Observed(cases=cases))] == ["slow"]
     assert not list(failed_slowly(Observed(cases=[*cases, case("slow")])))
+
+
+def test_tests_that_were_left_out_may_run_what_the_others_do_not():
+    assert state(WORK, case("a"), overlooked={"m.py": "why"}) == "unmeasured"
+    assert state(WORK, case("a"), overlooked={"other.py": "why"}) == "not run"
+    assert state(WORK, case("a", timer=0), overlooked={"m.py": "why"}) == "measured"

@@ -56,6 +56,6 @@ def test_each_kind_of_suite_is_found_once(tmp_path, command):
     ],
 )
 def test_cmakes_tests_are_switched_on(tmp_path, rules, switches):
-    (tmp_path / "CMakeLists.txt").write_text(f"{rules}\nadd_test(NAME a COMMAND a)")
+    (tmp_path / "CMakeLists.txt").write_text(f"project(a)\n{rules}\nadd_test(NAME a COMMAND a)")
     [found] = discover_tests(tmp_path)
     assert [word[2:] for word in found.setup.split() if word.startswith("-D")] == switches

@@ -111,3 +111,54 @@ def test_a_report_is_read_among_log_lines_and_a_test_without_a_time_is_no_pass()
         "fails": "failed",
         "off": "skipped",
     }
+
+
+def overlooked(repo, files):
+    repo.write(files)
+    return {path for one in table.discover_tests(repo.path) for path, _ in one.overlooks}
+
+
+@pytest.mark.parametrize(
+    ("script", "paths"),
+    [
+        ("node --test && node integration.js", {"."}),
+        ("npm run browser && jest", {"."}),
+        ("ava && mocha", {"."}),
+        ("date && eslint . && node scripts/generate.js && jest && npm run check:types", set()),
+    ],
+)
+def test_a_step_that_may_run_other_tests_is_known(repo, script, paths):
+    scripts = {"test": script, "browser": "karma start", "check:types": "node types.js"}
+    assert overlooked(repo, {"package.json": package(scripts=scripts)}) == paths
+
+
+def test_a_package_with_an_unknown_runner_may_test_what_it_uses(repo):
+    files = {
+        "package.json": package(scripts={"test": "npm test --workspaces"}),
+        "core/package.json": package("core", scripts={"test": "jest"}),
+        "other/package.json": package("other", scripts={"test": "echo none"}),
+        "app/package.json": package("app", scripts={"test": "tap"}, dependencies={"core": "*"}),
+    }
+    assert overlooked(repo, files) == {"app", "core"}
+
+
+def test_code_behind_a_feature_that_is_off_is_known(repo):
+    files = {
+        "Cargo.toml": '[features]\ndefault = ["std"]\nstd = []\nmore = []',
+        "src/lib.rs": '#[cfg(feature = "more")]\npub mod more;\n#[cfg(feature = "std")] mod a;',
+        "src/a.rs": '#[test] fn a() {}\n#[cfg(not(feature = "more"))] fn b() {}',
+        "src/b.rs": '#[cfg(all(unix, feature = "more"))]\nfn c() {}',
+    }
+    assert overlooked(repo, files) == {"src/more", "src/b.rs"}
+
+
+def test_unittest_starts_in_each_folder_that_is_no_package(repo):
+    case = "class A(TestCase):\n def test_a(self): ..."
+    names = ("tests/test_a.py", "tests/unit/test_b.py", "tests/inner/test_c.py", "docs/test_d.py")
+    files = dict.fromkeys(names, case) | {"tests/inner/__init__.py": ""}
+    assert [line.split()[-1] for line in found(repo, files)] == ["tests", "tests/unit"]
+
+
+def test_node_test_is_known_by_its_import(repo):
+    files = {"package.json": package(scripts={"test": "node test.js"}), "test.js": '"node:test"'}
+    assert found(repo, files) == {"node --test": None}

@@ -219,3 +219,23 @@ def test_node_test_can_be_timed_as_a_whole(repo, needs):
     repo.write({name: text.replace("STEPS", "99") for name, text in files.items()})
     result = check("node --test", format="none", settings=Settings(rounds=1))
     assert result.analysis.comparisons and not result.analysis.failures
+
+
+@pytest.mark.parametrize(("name", "status"), [("unit", 1), ("${name}", 3)])
+def test_a_test_that_cmake_builds_only_on_demand_is_built_or_missed(repo, needs, name, status):
+    needs("ctest")
+    files = PROJECTS["ctest"][1] | {".gitignore": IGNORED}
+    files["CMakeLists.txt"] = "project(lib C)\nadd_library(lib lib.c)\nadd_subdirectory(tests)"
+    files["tests/CMakeLists.txt"] = (
+        f"enable_testing()\nset(name unit)\nadd_executable({name} EXCLUDE_FROM_ALL unit.c)\n"
+        "target_link_libraries(unit lib)\nadd_test(NAME spins COMMAND unit)\nadd_test(idles true)"
+    )
+    assert slowed(repo, files)[0].exit_status == status
+
+
+def test_an_edit_that_only_an_unknown_runner_may_run_is_not_passed(repo, needs):
+    needs("node")
+    files = commonjs("node --test test/*.js && node more.js", 'require("node:test");')
+    files["test/lib.test.js"] = 'require("node:test").test("idles", () => {});'
+    result, _ = slowed(repo, files)
+    assert result.exit_status == 3 and "`node more.js`" in result.analysis.unaccounted[0].reason

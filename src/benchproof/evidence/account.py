@@ -86,6 +86,8 @@ def _standing(unit: Unit, evidence: Observed) -> Standing:
         verb = "run" if is_placed else "are known to run"
         reason = f"only tests that {lost[-1].why_not} {verb} it, such as {lost[-1].label}"
         return Standing("unmeasured", f"{reason}. Give it a test that passes on both sides")
+    if is_placed and unit.file in evidence.overlooked and not is_on_the_sidelines(unit.file):
+        return Standing("unmeasured", evidence.overlooked[unit.file])
     return Standing("no effect" if unit.kind == "file" else "not run")
 
 

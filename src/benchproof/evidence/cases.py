@@ -60,6 +60,8 @@ class Observed:
     """The edited sources that must be built, and that nothing builds."""
     foreign: Collection[str] = ()
     """The edited files that are for other workloads to cover."""
+    overlooked: Mapping[str, str] = field(default_factory=dict)
+    """The edited files that other tests may run, each with the reason why those are left out."""
     users: Collection[int] = ()
     """The timers of the functions that are not edited, but use an edited value."""
     broken: Sequence[SeenCase] = ()

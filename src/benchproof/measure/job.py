@@ -31,6 +31,8 @@ class Job:
     """This puts each process under an instrument, given its side and its scratch folder."""
     foreign: Collection[str] = ()
     """The changed files that are for other workloads to cover."""
+    overlooked: dict[str, str] = field(default_factory=dict)
+    """The changed files that other tests may run, each with the reason why those are left out."""
     changed: tuple[str, ...] = ()
     """The files in which the sides differ, from their roots."""
     off_limits: tuple[Path, ...] = ()

@@ -40,7 +40,9 @@ def _run(name: str, test: ProcessOfATest) -> Observation:
         for part in msgspec.json.Decoder(OneRun).decode_lines(timers.read()):
             _add(run, part)
         output.seek(0)
-        problem = test.problem(status, output.read().decode(errors="replace"))
+        problem = test.problem(status, printed := output.read().decode(errors="replace"))
+    if problem == policy.UNLOADED:
+        return Observation(test=name, problem=problem, error=printed.strip())
     return Observation(test=name, problem=problem, runs=[run], touched=touched)
 
 

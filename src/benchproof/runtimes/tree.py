@@ -25,6 +25,8 @@ class Suggestion(NamedTuple):
     cwd: str = "."
     covers: tuple[str, ...] = (".",)
     """These are the folders whose sources its tests may run."""
+    overlooks: tuple[tuple[str, str], ...] = ()
+    """Tests that it leaves out may run the files whose paths begin so. Each has its reason."""
 
     @property
     def label(self) -> str:

@@ -72,6 +72,7 @@ def observe(suite: Testing, others_run: Sequence[str] | None) -> Observed:
         opened=None if opened is None else files & opened,
         unloaded=passes.unloaded,
         foreign=job.foreign,
+        overlooked=job.overlooked,
         users=[number for number, unit in enumerate(suite.timed) if unit not in suite.units],
         broken=[
             case

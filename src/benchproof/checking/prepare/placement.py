@@ -75,11 +75,15 @@ class Placement:
         project, changed = self._contents.project, tuple(self._contents.changed)
         programs = {side: self._program(side) for side in self._roots}
         differ = changed or self._contents.one_suite
+        starts = self.chosen.overlooks.items()
         in_project = (project / name for name in changed)
         return self.chosen.job(
             programs,
             changed=changed,
             foreign=self.chosen.foreign,
+            overlooked={
+                n: why for n in changed for p, why in starts if f"{project}/{n}".startswith(p)
+            },
             off_limits=tuple(file for file in in_project if file != programs["candidate"].stdin),
             origins=self._origins(checkouts, carried, programs["candidate"]) if differ else None,
         )

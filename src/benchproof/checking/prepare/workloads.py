@@ -53,6 +53,8 @@ class Chosen:
     """What only one side gets."""
     covers: tuple[Path, ...] = ()
     """If these tests were found and not asked for: the folders whose sources they may run."""
+    overlooks: dict[str, str] = field(default_factory=dict)
+    """As in `Suggestion`, but with absolute paths."""
     foreign: tuple[str, ...] = ()
     """The changed files that are for other workloads to cover."""
 
@@ -181,8 +183,7 @@ def choose(here: Path, asked: Check, flags: Settings | None, paired: bool = True
     if asked.variables:  # the same code may well run otherwise
         flags = replace(flags, only_reached=False)
     folder, tables, found = _gathered(project, here, asked, paired)
-    tests = (one for one in found if one.format == tested.FORMAT)
-    covers = {one.label: tuple(folder / name for name in one.covers) for one in tests}
+    tests = {one.label: one for one in found if one.format == tested.FORMAT}
     if asked.sizes:
         place = os.path.relpath(here, folder)
         tables[_SIZE if _SIZE not in tables else "--size"] = _table(size=asked.sizes, cwd=place)
@@ -201,9 +202,12 @@ def choose(here: Path, asked: Check, flags: Settings | None, paired: bool = True
             raise UsageError(_NO_EDITS)
         usual = runtimes.setup_of_tests if format == tested.FORMAT else runtimes.setup_of
         table = structs.replace(table, format=format, setup=table.setup or usual(line))
-        chosen = Chosen(
-            name, table, line, cwd, variables=asked.variables, covers=covers.get(name, ())
-        )
+        chosen = Chosen(name, table, line, cwd, variables=asked.variables)
+        if own := tests.get(name):
+            overlooks = {os.path.normpath(folder / path): why for path, why in own.overlooks}
+            chosen = replace(
+                chosen, covers=(*map(folder.joinpath, own.covers),), overlooks=overlooks
+            )
         rules = threshold_rules(project.config, table, flags)
         timed_only = format in (service.FORMAT, tested.FORMAT)
         for suffix, counted in [("", False)] if timed_only else instructions.variants(rules):

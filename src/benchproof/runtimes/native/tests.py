@@ -23,6 +23,9 @@ from benchproof.runtimes.tree import Suggestion, Tree
 # `assert`s. Aligned functions are as fast wherever an edit moves them.
 _FLAGS = "-O2 -falign-functions=64"
 _FOLDER = "build-tests"
+_UNBUILT = "its program is not built; --setup can name another build"
+_ON_DEMAND = r"(?i)add_executable\s*\(\s*([\w-]+)\s+EXCLUDE_FROM_ALL"
+_ENABLES = r"(?i)enable_testing|include\s*\(\s*CTest"
 _ADDS_TESTS = r"(?i)\b(add_test|\w+_discover_tests|gtest_add_tests)\s*\("
 _SWITCH = r"\s*\(\s*((?:\w+_)?(?:BUILD_?|ENABLE_|WITH_)?(?:UNIT_?)?TEST(?:S|ING)?)[\s)]"
 _LEAVES_OUT = re.compile(r"(?i)(^|_)(WITHOUT|NO|DONT|DISABLE|SKIP|OMIT|EXCLUDE)_")
@@ -31,8 +34,20 @@ _LEAVES_OUT = re.compile(r"(?i)(^|_)(WITHOUT|NO|DONT|DISABLE|SKIP|OMIT|EXCLUDE)_
 def _discover(tree: Tree) -> Iterator[Suggestion]:
     rules = tree.files(r"(.*/)?CMakeLists\.txt|.*\.cmake", _ADDS_TESTS)
     for home in tree.projects("CMakeLists.txt", rules):
-        setup = _building(_FOLDER, _switches(tree.text(f"{home}/CMakeLists.txt")))
-        yield Suggestion("tests", f"ctest --test-dir {_FOLDER}", setup, cwd=home, covers=(home,))
+        if not re.search(r"(?i)\bproject\s*\(", top := tree.text(f"{home}/CMakeLists.txt")):
+            continue
+        own = "".join(tree.text(file) for file in rules if file.is_relative_to(home))
+        tested = r"(?i)add_test\s*\([^)]*\b{}\b"
+        targets = [n for n in re.findall(_ON_DEMAND, own) if re.search(tested.format(n), own)]
+        # ctest sees only the tests from the folder on in which they are enabled.
+        enabling = (f.parent for f in tree.files(r"(.*/)?CMakeLists\.txt", _ENABLES))
+        inner = [str(one.relative_to(home)) for one in enabling if one.is_relative_to(home)]
+        folder = f"{_FOLDER}/{inner[0]}" if len(inner) == 1 and inner != ["."] else _FOLDER
+        setup, command = (
+            _building(_FOLDER, _switches(top), targets),
+            ["ctest", "--test-dir", folder],
+        )
+        yield Suggestion("tests", shlex.join(command), setup, cwd=home, covers=(home,))
 
 
 def _switches(rules: str) -> list[str]:
@@ -44,16 +59,16 @@ def _switches(rules: str) -> list[str]:
     return [f"-D{name}=ON" for name in plain] + [f"-D{n}=OFF" for n in names if n not in wanted]
 
 
-def _building(folder: str, options: list[str]) -> str:
+def _building(folder: str, options: list[str], targets: list[str]) -> str:
     flags = [f"-DCMAKE_{language}_FLAGS={_FLAGS}" for language in ("C", "CXX")]
-    jobs = f"-j{os.cpu_count()}"
-    steps = (["cmake", "-B", folder, *flags, *options], ["cmake", "--build", folder, jobs])
+    what = [f"-j{os.cpu_count()}", *(["--target", "all", *targets] if targets else [])]
+    steps = (["cmake", "-B", folder, *flags, *options], ["cmake", "--build", folder, *what])
     return " && ".join(map(shlex.join, steps))
 
 
 def _setup_of(words: list[str]) -> str | None:
     given = "--test-dir" in words[:-1]
-    return _building(words[words.index("--test-dir") + 1], []) if given else None
+    return _building(words[words.index("--test-dir") + 1], [], []) if given else None
 
 
 def _drive(program: Program, stage: Stage) -> Program:
@@ -72,9 +87,12 @@ def main() -> None:
         own = {one["name"]: one["value"] for one in test.get("properties", ())}
         env = os.environ | dict(text.partition("=")[::2] for text in own.get("ENVIRONMENT", ()))
         env |= {"LD_PRELOAD": f"{env.get('LD_PRELOAD', '')} {library}"} if library else {}
+        one = ProcessOfATest(["echo", _UNBUILT], ".", env, lambda *_: policy.UNLOADED)
+        if command := test.get("command"):
+            cwd = own.get("WORKING_DIRECTORY", ".")
+            one = ProcessOfATest(command, cwd, env, partial(_problem, own))
         if not own.get("DISABLED"):
-            command, cwd = test.get("command", ["false"]), own.get("WORKING_DIRECTORY", ".")
-            found[test["name"]] = ProcessOfATest(command, cwd, env, partial(_problem, own))
+            found[test["name"]] = one
     processes.follow(found)
 
 

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+from collections.abc import Iterator
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from itertools import groupby, pairwise, takewhile
@@ -22,6 +23,9 @@ _TESTS = r"(.*/)?((__)?(tests?|spec)(__)?/.*|([^/]*[._-])?(test|spec))\.[cm]?[jt
 _IMPORTS = re.compile(r"""(?:from|require|import)[ (]+['"]([^'"\n]+)""")
 _ASIDE = r"lint|--noEmit|check|\b(docs?|types|man|reset|clean|size)\b"
 _BUILDS = re.compile(rf"(?!.*({_ASIDE})).*\b(build|compile|bundle|generate|tsc|rollup|tsup)")
+_MAY_TEST = re.compile(
+    r"(^|&& |npx )(node|tsx|ts-node|ava|tape?|uvu|jasmine|karma|qunit|playwright)\b"
+)
 _DEEPEST = 8
 
 
@@ -64,7 +68,16 @@ def discover(tree: Tree) -> list[Suggestion]:
     packages = _packages(tree)
     found = _of_a_package(tree, packages, Path()) if Path() in packages else []
     homes = [home for home in packages if home != Path() and is_a_part(home)]
-    return found or [one for home in homes for one in _of_a_package(tree, packages, home)]
+    if found:
+        return found
+    each = {home: _of_a_package(tree, packages, home) for home in homes}
+    unknown = (
+        pair
+        for home in (home for home in homes if not each[home])
+        for pair in _unknown(packages, home, _steps(packages[home], _Step({}, ["npm", "test"])))
+    )
+    more = tuple(unknown)
+    return [one._replace(overlooks=one.overlooks + more) for own in each.values() for one in own]
 
 
 def behind(words: list[str], tree: Tree) -> list[Suggestion]:
@@ -91,6 +104,8 @@ def _of_a_package(tree: Tree, packages: dict[Path, _Package], home: Path) -> lis
     inner = (p for other, p in packages.items() if home in other.parents and is_a_part(other))
     if _test_files(tree, home) and not any("test" in one.scripts for one in inner):
         starts += [[name] for name in _RUNNERS if name in package.needs]
+        if any("node:test" in tree.text(file) for file in _test_files(tree, home)[:9]):
+            starts.append(["node", "--test"])
     found = (_suggestions(tree, packages, home, _steps(package, _Step({}, w))) for w in starts)
     return next(filter(None, found), [])
 
@@ -153,8 +168,23 @@ def _suggestions(
             builds.append(f"npm run build --prefix {shlex.quote(os.path.relpath(one, home))}")
         own = own or ["npm run build"] * (one == home)
     setup, covers = " && ".join([*builds, *own]) or None, tuple(map(str, used))
-    commands = dict.fromkeys(map(_command, kept))
-    return [Suggestion("tests", one, setup, cwd=str(home), covers=covers) for one in commands]
+    found = Suggestion("tests", "", setup, cwd=str(home), covers=covers)
+    found = found._replace(overlooks=tuple(_unknown(packages, home, every)))
+    return [found._replace(command=one) for one in dict.fromkeys(map(_command, kept))]
+
+
+def _unknown(
+    packages: dict[Path, _Package], home: Path, steps: list[_Step]
+) -> Iterator[tuple[str, str]]:
+    """Yield the packages that a step may test by other means than our runners, with a reason."""
+    scripts = packages[home].scripts
+    for step in (step for step in steps if not runner_of(step.words)):
+        names = _scripts_named(packages[home], step.words)[0]
+        line = " && ".join(str(scripts[name]) for name in names) or shlex.join(step.words)
+        is_aside = re.search(_ASIDE, f"{' '.join(names)} {line}") or _BUILDS.match(line)
+        if _MAY_TEST.search(line) and not is_aside:
+            why = f"`{line}` may run it, but gives no test's time. Have a known runner run that"
+            yield from ((str(used), why) for used in _used(packages, home, {}))
 
 
 def _is_filtered(words: list[str]) -> bool:

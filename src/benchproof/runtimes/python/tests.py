@@ -38,10 +38,11 @@ def _discover(tree: Tree) -> Iterator[Suggestion]:
     elif tree.files(r"manage\.py", r"\bdjango\b"):
         yield Suggestion("tests", f"{python} manage.py test")
     else:
-        top = Path(cases[0].parts[0])
-        apart = cases[0] != top and not (tree.root / top / "__init__.py").exists()
-        words = ["unittest", "discover", *(["-s", str(top)] if apart else [])]
-        yield Suggestion("tests", shlex.join([python, "-m", *words]))
+        # unittest looks only into packages, so a folder that is none needs a command of its own.
+        own = tree.files(r"(?!docs?/|examples?/)(.*/)?test[^/]*\.py", "TestCase") or cases[:1]
+        for start in sorted({_top(tree.root, str(file)).parent for file in own}):
+            where = ["-s", os.path.relpath(start, tree.root)] * (start != tree.root)
+            yield Suggestion("tests", shlex.join([python, "-m", "unittest", "discover", *where]))
 
 
 def pytest_runs(tree: Tree, places: Collection[Path], whole: bool = False) -> Iterator[Suggestion]:

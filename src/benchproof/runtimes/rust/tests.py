@@ -24,6 +24,9 @@ from benchproof.runtimes.tree import Suggestion, Tree
 
 SYNTAXES = by_grammar("rust.language", ".rs", native=True, keeps_its_file=False)
 _TARGETS = re.compile(r"--(lib|bins?|tests?|examples?|benches|bench|all-targets|doc)(=.*)?")
+_GATE = re.compile(
+    r'#!?\[cfg\((?!not)[^]]*feature\s*=\s*("[^"]+")[^]]*\]\s*(?:(?:pub\S* )?mod (\w+);)?'
+)
 _MOST_PROCESSES = 1000  # for one program's tests
 # Aligned functions are as fast wherever an edit moves them.
 _FLAGS = ("--cap-lints=allow", "-Cllvm-args=-align-all-functions=6")
@@ -33,7 +36,20 @@ def _discover(tree: Tree) -> Iterator[Suggestion]:
     """Unoptimised code would make a harmless abstraction look slow."""
     for home in tree.projects("Cargo.toml", tree.files(r".*\.rs", r"#\[(\w+::)*(rs)?test\b")):
         every = " --workspace" * ("[workspace]" in tree.text(f"{home}/Cargo.toml"))
-        yield Suggestion("tests", f"cargo test --release{every}", cwd=home, covers=(home,))
+        command = f"cargo test --release{every}"
+        why = f"it may need a feature. Try: benchproof check -- {command} --all-features"
+        gated = tuple((path, why) for path in _behind_features(tree))
+        yield Suggestion("tests", command, cwd=home, covers=(home,), overlooks=gated)
+
+
+def _behind_features(tree: Tree) -> Iterator[str]:
+    """Yield the files with code that needs a feature which is off, and the modules that do."""
+    manifests = "".join(map(tree.text, tree.files(r"(.*/)?Cargo\.toml")))
+    usual = "".join(re.findall(r"(?m)^default\s*=\s*\[[^]]*", manifests))
+    for file in tree.files(r".*\.rs"):
+        home = file.parent if file.stem in ("lib", "main", "mod") else file.with_suffix("")
+        gates = (gate for gate in _GATE.finditer(tree.text(file)) if gate[1] not in usual)
+        yield from (str(home / gate[2] if gate[2] else file) for gate in gates)
 
 
 def _without_doctests(words: list[str]) -> list[str]:
