@@ -239,3 +239,20 @@ def test_an_edit_that_only_an_unknown_runner_may_run_is_not_passed(repo, needs):
     files["test/lib.test.js"] = 'require("node:test").test("idles", () => {});'
     result, _ = slowed(repo, files)
     assert result.exit_status == 3 and "`node more.js`" in result.analysis.unaccounted[0].reason
+
+
+def test_a_command_that_writes_no_junit_xml_is_not_said_to_have_failed(repo):
+    repo.commit({"lib.txt": "1", "run-tests": "cat lib.txt"})
+    repo.write({"lib.txt": "2"})
+    failures = check("sh run-tests", format="tests").analysis.failures
+    assert [one.side for one in failures] == ["baseline", "candidate"]
+    assert failures[0].problem.startswith("passed, but wrote no JUnit XML")
+
+
+def test_a_check_in_a_folder_without_tests_takes_those_above_it(repo):
+    files = {
+        "pkg/__init__.py": "def spin(): return sum(range(STEPS))\n",
+        "test_it.py": "import pkg\ndef test_spins(): pkg.spin()\n",
+        ".gitignore": "__pycache__\n",
+    }
+    assert slowed(repo, files, directory=repo.path / "pkg")[1] == ["pkg/__init__.py:1 spin"]

@@ -25,7 +25,9 @@ def finding(row: Comparison) -> str:
         when = " in its first run" * (row.metric == tested.FIRST_RUN)
         return f"{row.benchmark} is {_size(row)}{when}, by {growth}"
     first, *others = row.tests
-    tests = f"{len(row.tests)} tests that run it, such as {first}" if others else first
+    tests = (
+        f"{len(row.tests)} tests that run it, such as {first}" if others else f"the test {first}"
+    )
     often = ""
     if (row.calls_percent or 0) >= (row.percent_change or 0) / 2 > 0:
         often = f" It is called {1 + (row.calls_percent or 0) / 100:.1f} times as often"

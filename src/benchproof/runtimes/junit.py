@@ -34,9 +34,9 @@ def observations(command: Command, naming: Naming) -> dict[str, Observation]:
     done = subprocess.run(command, shell=isinstance(command, str), env=env, stdout=subprocess.PIPE)
     files = (file.read_bytes() for file in _written(Path(os.environ[ROOT]), began_ns))
     found = cases_in([*filter(_PRINTED.search, files)] or [done.stdout], naming)
-    if not found:
+    if done.returncode and not found:
         sys.stderr.buffer.write(done.stdout[-4000:])
-        sys.exit("It wrote no JUnit XML that has a test, into the project or to its output.")
+        sys.exit(done.returncode)
     return found
 
 

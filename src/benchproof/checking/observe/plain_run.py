@@ -31,14 +31,20 @@ from benchproof.measure.provenance.own_code import OwnCodeGuard
 from benchproof.measure.runner import ALONE
 from benchproof.measure.warmup import refusals
 from benchproof.model.journal import Failure, Note
+from benchproof.model.manifest import SIDES
 from benchproof.model.progress import Progress
 from benchproof.model.tested import AS_EDITED, BROKEN_BY_THE_CHANGE, Orders, is_a_test
 from benchproof.runtimes import table
+from benchproof.runtimes.junit import ANY_RUNNER
 
 _MOST_RETRIED = 20
 _SAME_WORK = 0.05
 _LONG_NS = 1e9
-_NO_TEST = "has no test that ran. Say how they are built and run: --setup BUILD -- COMMAND"
+_NO_TEST = "has no test that ran. Give the command that runs yours: benchproof check -- COMMAND"
+_NO_REPORT = (
+    "passed, but wrote no JUnit XML with a test, into the project or to its output. Have it write "
+    "that, or measure a program that does the work: benchproof check --setup BUILD -- PROGRAM"
+)
 
 
 def observe(suite: Testing, others_run: Sequence[str] | None) -> Observed:
@@ -54,7 +60,9 @@ def observe(suite: Testing, others_run: Sequence[str] | None) -> Observed:
     if not any(is_a_test(case.name) for case in passes.cases):
         problems = [f"cannot load {file}: {error}" for file, error in passes.unloaded.items()]
         if problems or others_run is not None:
-            raise Failed(job.failure("candidate", next(iter(problems), _NO_TEST)))
+            problems.append(_NO_REPORT if suite.test_runner is ANY_RUNNER else _NO_TEST)
+            sides = SIDES[1:] if passes.unloaded.keys() - passes.never_loaded else SIDES
+            raise Failed(*(job.failure(side, problems[0]) for side in sides))
     for note in passes.guard.conclude():
         suite.session.record(note)
     origins, openings = job.origins, passes.guard.openings
@@ -107,7 +115,7 @@ class _Passes:
         self._suite, self.guard = suite, OwnCodeGuard(suite.job)
         self.cases: list[SeenCase] = []
         self.unloaded: dict[str, str] = {}
-        self._never_loaded: set[str] = set()
+        self.never_loaded: set[str] = set()
         self.failures: tuple[Failure, ...] = ()
 
     def run(self) -> None:
@@ -116,7 +124,7 @@ class _Passes:
         if suite.test_files:
             # Any test may need an edited helper. The files that no longer load have none to name.
             wanted = Orders(tests=lacking, files=suite.test_files)
-            is_broken = self.failures or self.unloaded.keys() - {*self._never_loaded, *wanted.files}
+            is_broken = self.failures or self.unloaded.keys() - {*self.never_loaded, *wanted.files}
             lacking = self.add(CANDIDATES, Orders() if is_broken else wanted)
             old = {
                 c.name for c in self.cases if c.version == BASELINES and c.why_not != ALWAYS_FAIL
@@ -141,7 +149,7 @@ class _Passes:
         self.failures = ()  # timers only add
         old, new = ({t: o.error for t, o in s.items() if o.problem == UNLOADED} for s in plain)
         if orders.tests is None:
-            self.unloaded, self._never_loaded = new, old.keys() & new.keys()
+            self.unloaded, self.never_loaded = new, old.keys() & new.keys()
         elif version != EACH_ITS_OWN:
             self.unloaded = {t: e for t, e in self.unloaded.items() if t not in orders.files} | new
         self.cases += self._new_cases(version, plain, followed)

@@ -236,7 +236,8 @@ def _gathered(
         if project.file:
             folder, tables = project.folder, selection.select(project, asked.selection)
         else:
-            found = _discovered(here, paired and asked.tests is not False)
+            upwards = [here, *here.parents[: len(Path(asked.directory).parts)]]
+            folder, found = _discovered(upwards, paired and asked.tests is not False)
             tables = selection.among(_tables(found), asked.selection)
     is_bare = paired and not (given or asked.selection or asked.sizes)
     with_tests = is_bare if asked.tests is None else asked.tests
@@ -248,21 +249,23 @@ def _gathered(
     return folder, tables, found
 
 
-def _discovered(here: Path, or_tests: bool) -> list[Suggestion]:
-    """Nobody has asked for these, so no script is run on a guess."""
-    benchmarks = [one for one in runtimes.discover(here) if not one.is_a_guess]
-    if not (found := benchmarks or (runtimes.discover_tests(here) if or_tests else [])):
-        if or_tests:
-            raise UsageError(_nothing_found(f"found no benchmarks or tests in {here}"))
-        raise UsageError(f"found no benchmarks in {here}: give a command after `--`")
-    return found
+def _discovered(upwards: list[Path], or_tests: bool) -> tuple[Path, list[Suggestion]]:
+    """Look in the nearest folder that has any. Nobody has asked, so no script is run on a guess."""
+    for folder in upwards:
+        benchmarks = [one for one in runtimes.discover(folder) if not one.is_a_guess]
+        if found := benchmarks or (runtimes.discover_tests(folder) if or_tests else []):
+            return folder, found
+    if or_tests:
+        raise UsageError(_nothing_found(f"found no benchmarks or tests in {upwards[-1]}"))
+    raise UsageError(f"found no benchmarks in {upwards[-1]}: give a command after `--`")
 
 
 def _nothing_found(what: str) -> str:
     names = ", ".join(one.name for one in runtimes.TEST_RUNNERS[:-1])
     return (
         f"{what}. It looked for tests of {names}. Any other runner serves if it writes JUnit XML "
-        "into the project: benchproof check --format tests -- COMMAND"
+        "into the project: benchproof check --format tests -- COMMAND. Or measure a program that "
+        "does the work: benchproof check --setup BUILD -- PROGRAM"
     )
 
 
