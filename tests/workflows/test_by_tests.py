@@ -68,7 +68,7 @@ def test_a_bare_check_names_the_callee_and_says_what_it_left_out(repo):
     assert (result.exit_status, blamed(result)) == (1, ["pkg/__init__.py:2 inner"])
     assert result.analysis.tested[0].left_out == {"fail on both sides": 1}
     assert result.analysis.unmeasured_edits == ["pkg/__init__.py:8 never_run"]
-    assert "times slower, in tests/test_it.py::test_outer." in screen(result)
+    assert "times slower, in the test tests/test_it.py::test_outer." in screen(result)
 
 
 def test_a_callee_that_only_runs_more_often_is_not_blamed(repo):

@@ -37,7 +37,7 @@ def _discover(tree: Tree) -> Iterator[Suggestion]:
     for home in tree.projects("Cargo.toml", tree.files(r".*\.rs", r"#\[(\w+::)*(rs)?test\b")):
         every = " --workspace" * ("[workspace]" in tree.text(f"{home}/Cargo.toml"))
         command = f"cargo test --release{every}"
-        why = f"it may need a feature. Try: benchproof check -- {command} --all-features"
+        why = f"it may need a feature. Try `benchproof check -- {command} --all-features`"
         gated = tuple((path, why) for path in _behind_features(tree))
         yield Suggestion("tests", command, cwd=home, covers=(home,), overlooks=gated)
 
