@@ -46,6 +46,7 @@ def main() -> None:
     def listed(afresh: bool) -> _Seen:
         known = msgspec.json.decode(latest.read_bytes(), type=_Seen) if latest.exists() else {}
         if afresh:
+            known = {n: one for n, one in known.items() if classes and _class(n) not in classes}
             known |= _by_the_build_tool([*words, *_only(classes, words)], folder)
             latest.write_bytes(msgspec.json.encode(known))
             Path(stage, "has run").touch()
