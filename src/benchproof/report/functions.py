@@ -25,14 +25,12 @@ def finding(row: Comparison) -> str:
         when = " in its first run" * (row.metric == tested.FIRST_RUN)
         return f"{row.benchmark} is {_size(row)}{when}, by {growth}"
     first, *others = row.tests
-    tests = (
-        f"{len(row.tests)} tests that run it, such as {first}" if others else f"the test {first}"
-    )
+    tests = f"{len(row.tests)} tests that run it, such as" if others else "the test"
     often = ""
     if (row.calls_percent or 0) >= (row.percent_change or 0) / 2 > 0:
         often = f" It is called {1 + (row.calls_percent or 0) / 100:.1f} times as often"
     whole = " That is the whole test's time" if row.calls_percent is None else ""
-    return f"{row.benchmark} is {_size(row)}, in {tests}" + "".join(
+    return f"{row.benchmark} is {_size(row)}, in {tests} {first}" + "".join(
         f".{more}" for more in (often, whole) if more
     )
 
@@ -80,11 +78,8 @@ def _taken(one: TestedRow) -> str:
         f"{count} that {_of_one(why) if count == 1 else why}" for why, count in one.left_out.items()
     )
     tests = f"{format_count(one.tests, 'test')} in `{one.workload}`"
-    taken = (
-        f"Edited code was seen to be run by {one.reaching} of {tests}."
-        if one.reaching
-        else f"Ran {tests}."
-    )
+    seen = f"Edited code was seen to be run by {one.reaching} of" if one.reaching else "Ran"
+    taken = f"{seen} {tests}."
     taken += f" Repeated and timed: {one.timed}." if one.timed else " None needed repeating."
     return taken + (f" Left out: {reasons}." if reasons else "")
 

@@ -205,9 +205,8 @@ def choose(here: Path, asked: Check, flags: Settings | None, paired: bool = True
         chosen = Chosen(name, table, line, cwd, variables=asked.variables)
         if own := tests.get(name):
             overlooks = {os.path.normpath(folder / path): why for path, why in own.overlooks}
-            chosen = replace(
-                chosen, covers=(*map(folder.joinpath, own.covers),), overlooks=overlooks
-            )
+            covers = tuple(folder / path for path in own.covers)
+            chosen = replace(chosen, covers=covers, overlooks=overlooks)
         rules = threshold_rules(project.config, table, flags)
         timed_only = format in (service.FORMAT, tested.FORMAT)
         for suffix, counted in [("", False)] if timed_only else instructions.variants(rules):

@@ -120,10 +120,9 @@ class Effort(ABC):
         """Whether a suite has had its time for the rest, since the check has failed."""
         if not self.check_has_failed:
             self._hopeful_seconds = self.seconds
-        may_end = (
-            self.benchmarks and self.session.may_end_early and not self.session.settings.budget
-        )
-        return bool(may_end) and self.seconds > self._hopeful_seconds + _SECONDS_AFTER_A_FAILURE
+        if self.session.settings.budget or not (self.benchmarks and self.session.may_end_early):
+            return False
+        return self.seconds > self._hopeful_seconds + _SECONDS_AFTER_A_FAILURE
 
     def _must_reach_a_bound(self) -> bool:
         """Whether a pass is still possible, which a verdict that is wide open would stop."""

@@ -34,20 +34,24 @@ _LEAVES_OUT = re.compile(r"(?i)(^|_)(WITHOUT|NO|DONT|DISABLE|SKIP|OMIT|EXCLUDE)_
 def _discover(tree: Tree) -> Iterator[Suggestion]:
     rules = tree.files(r"(.*/)?CMakeLists\.txt|.*\.cmake", _ADDS_TESTS)
     for home in tree.projects("CMakeLists.txt", rules):
-        if not re.search(r"(?i)\bproject\s*\(", top := tree.text(f"{home}/CMakeLists.txt")):
-            continue
-        own = "".join(tree.text(file) for file in rules if file.is_relative_to(home))
-        tested = r"(?i)add_test\s*\([^)]*\b{}\b"
-        targets = [n for n in re.findall(_ON_DEMAND, own) if re.search(tested.format(n), own)]
-        # ctest sees only the tests from the folder on in which they are enabled.
-        enabling = (f.parent for f in tree.files(r"(.*/)?CMakeLists\.txt", _ENABLES))
-        inner = [str(one.relative_to(home)) for one in enabling if one.is_relative_to(home)]
-        folder = f"{_FOLDER}/{inner[0]}" if len(inner) == 1 and inner != ["."] else _FOLDER
-        setup, command = (
-            _building(_FOLDER, _switches(top), targets),
-            ["ctest", "--test-dir", folder],
-        )
-        yield Suggestion("tests", shlex.join(command), setup, cwd=home, covers=(home,))
+        if re.search(r"(?i)\bproject\s*\(", top := tree.text(f"{home}/CMakeLists.txt")):
+            own = "".join(tree.text(file) for file in rules if file.is_relative_to(home))
+            setup = _building(_FOLDER, _switches(top), _on_demand(own))
+            command = shlex.join(["ctest", "--test-dir", _folder_of_tests(tree, home)])
+            yield Suggestion("tests", command, setup, cwd=home, covers=(home,))
+
+
+def _on_demand(rules: str) -> list[str]:
+    """Return the tests' programs that a usual build leaves out."""
+    names = re.findall(_ON_DEMAND, rules)
+    return [name for name in names if re.search(rf"(?i)add_test\s*\([^)]*\b{name}\b", rules)]
+
+
+def _folder_of_tests(tree: Tree, home: str) -> str:
+    """ctest sees no test from above the folder that enables them."""
+    enabling = (file.parent for file in tree.files(r"(.*/)?CMakeLists\.txt", _ENABLES))
+    inner = [str(one.relative_to(home)) for one in enabling if one.is_relative_to(home)]
+    return f"{_FOLDER}/{inner[0]}" if len(inner) == 1 and inner != ["."] else _FOLDER
 
 
 def _switches(rules: str) -> list[str]:

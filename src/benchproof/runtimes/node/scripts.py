@@ -71,12 +71,8 @@ def discover(tree: Tree) -> list[Suggestion]:
     if found:
         return found
     each = {home: _of_a_package(tree, packages, home) for home in homes}
-    unknown = (
-        pair
-        for home in (home for home in homes if not each[home])
-        for pair in _unknown(packages, home, _steps(packages[home], _Step({}, ["npm", "test"])))
-    )
-    more = tuple(unknown)
+    others = {h: _steps(packages[h], _Step({}, ["npm", "test"])) for h in homes if not each[h]}
+    more = tuple(pair for home, steps in others.items() for pair in _unknown(packages, home, steps))
     return [one._replace(overlooks=one.overlooks + more) for own in each.values() for one in own]
 
 
