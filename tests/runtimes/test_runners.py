@@ -256,3 +256,11 @@ def test_a_check_in_a_folder_without_tests_takes_those_above_it(repo):
         ".gitignore": "__pycache__\n",
     }
     assert slowed(repo, files, directory=repo.path / "pkg")[1] == ["pkg/__init__.py:1 spin"]
+
+
+def test_a_broken_package_file_is_named(repo, needs):
+    needs("npm")
+    files = commonjs("mocha") | {"package.json": '{"scripts": {"test": "mocha",}}'}
+    repo.commit(files)
+    repo.write({"src/lib.js": "function other() {}"})
+    assert "package.json" in check().analysis.failures[0].error_output

@@ -66,6 +66,8 @@ def runner_of(words: list[str]) -> str | None:
 def discover(tree: Tree) -> list[Suggestion]:
     """If the top has no tests of its own to run, each package of the workspace may have."""
     packages = _packages(tree)
+    if Path() not in packages and tree.text("package.json") and _test_files(tree, Path()):
+        return [Suggestion("tests", "npm test")]  # npm will say what is wrong with that file
     found = _of_a_package(tree, packages, Path()) if Path() in packages else []
     homes = [home for home in packages if home != Path() and is_a_part(home)]
     if found:
