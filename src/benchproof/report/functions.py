@@ -78,7 +78,7 @@ def _taken(one: TestedRow) -> str:
         f"{count} that {_of_one(why) if count == 1 else why}" for why, count in one.left_out.items()
     )
     tests = f"{format_count(one.tests, 'test')} in `{one.workload}`"
-    seen = f"Edited code was seen to be run by {one.reaching} of" if one.reaching else "Ran"
+    seen = f"Edited code is run by {one.reaching} of" if one.reaching else "Ran"
     taken = f"{seen} {tests}."
     taken += f" Repeated and timed: {one.timed}." if one.timed else " None needed repeating."
     return taken + (f" Left out: {reasons}." if reasons else "")
