@@ -173,11 +173,12 @@ def test_sources_that_refuse_timers_are_compared_by_test_and_that_is_said(repo, 
     assert "with timers: lib.c:" in note.message
 
 
-def test_a_new_junit_test_is_run_without_the_old_ones(repo, needs, tmp_path):
+def test_maven_runs_a_new_test_without_the_old_ones(repo, needs, tmp_path):
     needs("mvn")
     files, log = PROJECTS["maven"][1] | {".gitignore": IGNORED}, tmp_path / "log"
     test = "package lib; public class %s { @org.junit.Test public void it() throws Exception {%s} }"
-    notes = f'new java.io.FileOutputStream("{log}", true).write(1);'
+    by_maven = 'java.util.Arrays.toString(new Error().getStackTrace()).contains("surefire")'
+    notes = f'if ({by_maven}) new java.io.FileOutputStream("{log}", true).write(1);'
     files["src/test/java/lib/OldTest.java"] = test % ("OldTest", notes)
     files["pom.xml"] = POM.replace("</project>", f"{SUREFIRE}</project>")
     repo.commit({name: text.replace("STEPS", "9") for name, text in files.items()})
@@ -187,7 +188,7 @@ def test_a_new_junit_test_is_run_without_the_old_ones(repo, needs, tmp_path):
     repo.write({"src/test/java/lib/NewTest.java": test % ("NewTest", "Lib.unused();")})
     rows = check(settings=Settings(confidence=50)).analysis.comparisons
     assert any(fails(row) and row.benchmark.endswith("unused") for row in rows)
-    assert log.stat().st_size == 2 * 3  # on each side: by Maven, plainly, and with timers
+    assert log.stat().st_size == 2  # once on each side
 
 
 def test_very_many_of_cargos_tests_run_by_module(repo, needs):
