@@ -68,10 +68,9 @@ def discover(tree: Tree) -> list[Suggestion]:
     packages = _packages(tree)
     if Path() not in packages and tree.text("package.json") and _test_files(tree, Path()):
         return [Suggestion("tests", "npm test")]  # npm will say what is wrong with that file
-    found = _of_a_package(tree, packages, Path()) if Path() in packages else []
-    homes = [home for home in packages if home != Path() and is_a_part(home)]
-    if found:
+    if Path() in packages and (found := _of_a_package(tree, packages, Path())):
         return found
+    homes = [home for home in packages if home != Path() and is_a_part(home)]
     each = {home: _of_a_package(tree, packages, home) for home in homes}
     others = {h: _steps(packages[h], _Step({}, ["npm", "test"])) for h in homes if not each[h]}
     more = tuple(pair for home, steps in others.items() for pair in _unknown(packages, home, steps))
@@ -100,9 +99,10 @@ def _of_a_package(tree: Tree, packages: dict[Path, _Package], home: Path) -> lis
     package = packages[home]
     starts = [["npm", "run", name] for name in ("test", "test:unit", "unit")]
     inner = (p for other, p in packages.items() if home in other.parents and is_a_part(other))
-    if _test_files(tree, home) and not any("test" in one.scripts for one in inner):
+    files = _test_files(tree, home)
+    if files and not any("test" in one.scripts for one in inner):
         starts += [[name] for name in _RUNNERS if name in package.needs]
-        if any("node:test" in tree.text(file) for file in _test_files(tree, home)[:9]):
+        if any("node:test" in tree.text(file) for file in files[:9]):
             starts.append(["node", "--test"])
     found = (_suggestions(tree, packages, home, _steps(package, _Step({}, w))) for w in starts)
     return next(filter(None, found), [])

@@ -34,11 +34,13 @@ _FLAGS = ("--cap-lints=allow", "-Cllvm-args=-align-all-functions=6")
 
 def _discover(tree: Tree) -> Iterator[Suggestion]:
     """Unoptimised code would make a harmless abstraction look slow."""
-    for home in tree.projects("Cargo.toml", tree.files(r".*\.rs", r"#\[(\w+::)*(rs)?test\b")):
+    homes = tree.projects("Cargo.toml", tree.files(r".*\.rs", r"#\[(\w+::)*(rs)?test\b"))
+    paths = list(_behind_features(tree)) if homes else []
+    for home in homes:
         every = " --workspace" * ("[workspace]" in tree.text(f"{home}/Cargo.toml"))
         command = f"cargo test --release{every}"
         why = f"it may need a feature. Try `benchproof check -- {command} --all-features`"
-        gated = tuple((path, why) for path in _behind_features(tree))
+        gated = tuple((path, why) for path in paths)
         yield Suggestion("tests", command, cwd=home, covers=(home,), overlooks=gated)
 
 
@@ -109,7 +111,7 @@ def _listed(words: list[str]) -> Iterator[tuple[str, tuple[list[str], str, dict[
         names = re.findall(r"(?m)^(.+): test$", text := listed.stdout.decode(errors="replace"))
         ignored = [word for word in filters if word in ("--ignored", "--include-ignored")]
         for case, some in _cases(names).items():
-            chosen = filters if names[1:] and some == names else ["--exact", *some, *ignored]
+            chosen = filters if len(some) == len(names) > 1 else ["--exact", *some, *ignored]
             threads = ["--test-threads=1"] * ("--test-threads" not in " ".join(chosen))
             yield f"{target}::{case}", ([file, *chosen, *threads], cwd, own)
         if not (names or re.search(r"(?m)^0 tests", text)):
@@ -118,10 +120,12 @@ def _listed(words: list[str]) -> Iterator[tuple[str, tuple[list[str], str, dict[
 
 def _cases(names: list[str]) -> dict[str, list[str]]:
     """So many tests are generated ones, which each process makes anew. A module is then a case."""
+    if len(names) <= _MOST_PROCESSES:
+        return {name: [name] for name in names}
     found: dict[str, list[str]] = {}
     for name in names:
         module = "".join(name.rpartition("::")[:2])
-        found.setdefault(f"{module}*" if names[_MOST_PROCESSES:] else name, []).append(name)
+        found.setdefault(f"{module}*", []).append(name)
     return found
 
 
