@@ -74,3 +74,9 @@ def test_the_test_that_calls_a_function_most_is_tried_however_noisy_the_times_ar
     busy = case("busy", 1, 1, timer=0, share=0.1, work=(900, 900))
     busy.followed[0].runs[0].functions[0] = Spent(1e5, 1e5, 30)
     assert busy in suspects.best(0, True, {c: c.followed for c in (*noisy, busy)}, True, 4)
+
+
+def test_the_test_whose_work_grew_most_gets_rounds_whatever_a_try_has_read():
+    noisy = [case(f"noisy {n}", 1, 3, timer=0) for n in range(20)]
+    busier = case("busier", 1, 1, timer=0, share=0.1, work=(3000, 4000))
+    assert suspects.best(0, True, {c: c.followed for c in (*noisy, busier)}, True, 1) == [busier]

@@ -152,6 +152,26 @@ def test_a_bare_check_names_the_function(repo, needs, monkeypatch, runner):
     assert [name[-6:] for name in result.analysis.unmeasured_edits] == ["unused"]
 
 
+WITH_A_CALLBACK = {
+    "node": PROJECTS["node:test"][1]
+    | {"src/lib.js": "exports.spin = () => Array(STEPS).fill(1).reduce((a, b) => a + b);\n"},
+    "go": {
+        "go.mod": "module lib\n",
+        "lib.go": "package lib\nfunc each(f func(int)) { for n := 0; n < Steps; n++ { f(n) } }\n"
+        "var Steps int\nfunc spin() (s int) { Steps = STEPS; each(func(n int) { s++ }); return }\n",
+        "lib_test.go": 'package lib\nimport "testing"\nfunc TestSpin(t *testing.T) { spin() }\n',
+    },
+}
+
+
+@pytest.mark.parametrize("program", WITH_A_CALLBACK)
+def test_a_callback_is_no_further_call_of_the_function_around_it(repo, needs, program):
+    needs(program)
+    result, _ = slowed(repo, WITH_A_CALLBACK[program])
+    [row] = (row for row in result.analysis.comparisons if fails(row) and "spin" in row.key)
+    assert not row.calls_percent
+
+
 def test_any_command_that_writes_junit_xml_gives_a_verdict_by_test(repo):
     files = {
         "lib.py": "def spin(): return sum(range(STEPS * 5))\n",

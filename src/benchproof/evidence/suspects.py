@@ -89,11 +89,14 @@ def best(
         lambda case: (own[case][1] - own[case][0]) / whole[case][0],
         lambda case: min(own[case]) / max(whole[case]),
         lambda case: _ratio(own[case], 5e3),
-        lambda case: _ratio(_work(case.followed), 100),
+        _more_work,
         lambda case: _calls(case.followed, timer) / (_work(case.followed)[0] or whole[case][0]),
     ]
     orders = (sorted(cheap, key=score, reverse=True) for score in scores)
-    return list(dict.fromkeys(case for row in zip(*orders, strict=True) for case in row))[:count]
+    in_turn = (case for row in zip(*orders, strict=True) for case in row)
+    # No time of a run or two can speak against a count, so the busiest is sure of its place.
+    busiest = sorted(filter(is_busier, cheap), key=_more_work, reverse=True)[:1]
+    return list(dict.fromkeys([*busiest, *in_turn]))[:count]
 
 
 def is_busier(case: SeenCase) -> bool:
@@ -219,7 +222,11 @@ def _has_grown_otherwise(case: SeenCase) -> bool:
 
 def _suspicion(case: SeenCase) -> float:
     by_time = min(_ratio(times(pair), 50e3) for pair in (case.plain, case.followed))
-    return by_time + 2 * _ratio(_work(case.followed), 100) + more_queries(case.followed)
+    return by_time + 2 * _more_work(case) + more_queries(case.followed)
+
+
+def _more_work(case: SeenCase) -> float:
+    return _ratio(_work(case.followed), 100)
 
 
 def _calls(pair: Pair, timer: int) -> int:

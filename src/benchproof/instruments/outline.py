@@ -65,6 +65,7 @@ class Body(NamedTuple):
     is_block: bool
     pauses: bool
     """It is a generator's, or is async."""
+    nameless: bool
 
 
 class Syntax(NamedTuple):
@@ -112,21 +113,22 @@ def _outline(grammar: str, source: bytes) -> list[Function]:
         elif node.type in _CLASSES and (named := node.child_by_field_name("name")):
             prefix = f"{_text(named)}."
         if node.type in _CALLABLE and (body := node.child_by_field_name("body")):
-            cast(list[Body], owner.bodies).append(_body(node, body, source))
+            cast(list[Body], owner.bodies).append(_body(node, body, source, not own))
         if "comment" not in node.type:
             owner.tokens.extend([] if node.children else [node.text or b""])
             pending += [(child, owner, prefix) for child in reversed(node.children)]
     return [f._replace(pauses=bool(f.bodies) and f.bodies[0].pauses) for f in found]
 
 
-def _body(function: Node, body: Node, source: bytes) -> Body:
+def _body(function: Node, body: Node, source: bytes, nameless: bool) -> Body:
     """Nothing may come before a constructor's call of another, so its body begins there."""
     modifiers = (one for one in function.children if one.type == "function_modifiers")
     words = (*function.children, *(word for one in modifiers for word in one.children))
     calls = (one for one in body.children if _CALLS_ANOTHER.match(source, one.start_byte))
     start = next((one.end_byte - 1 for one in calls), body.start_byte)
     is_block = source.startswith(b"{", body.start_byte)
-    return Body(start, body.end_byte, is_block, any(one.type in ("async", "*") for one in words))
+    pauses = any(one.type in ("async", "*") for one in words)
+    return Body(start, body.end_byte, is_block, pauses, nameless)
 
 
 def _role(function: Node, source: bytes) -> Role:

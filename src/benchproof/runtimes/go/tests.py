@@ -99,10 +99,11 @@ def _reporting(source: bytes) -> bytes:
     return source
 
 
-def _around(_body: Body, timer: tested.Timer) -> tuple[str, str]:
+def _around(body: Body, timer: tested.Timer) -> tuple[str, str]:
     if timer.only_marks:
         return f"{_PACKAGE}.Mark({timer.number});", ""
-    return f"defer {_PACKAGE}.Leave({_PACKAGE}.Enter({timer.number}));", ""
+    enter = f"{_PACKAGE}.Enter({timer.number}, {json.dumps(body.nameless)})"
+    return f"defer {_PACKAGE}.Leave({enter});", ""
 
 
 GO_TEST = TestRunner(

@@ -50,7 +50,8 @@ def _additions(program: Program, stage: Stage) -> dict[Path, bytes]:
 def _around(timers: str, body: Body, timer: Timer) -> tuple[str, str]:
     """The project's own compiler must accept these, however old or strict it is."""
     mark, enter, leave = (
-        f"{timers} && {timers}.{verb}({timer.number})" for verb in ("mark", "enter", "leave")
+        f"{timers} && {timers}.{verb}({timer.number}, {body.nameless:d})"
+        for verb in ("mark", "enter", "leave")
     )
     if timer.only_marks or body.pauses:
         return (f";{mark};", "") if body.is_block else (f"({mark}, ", ")")

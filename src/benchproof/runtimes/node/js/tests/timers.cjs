@@ -8,13 +8,16 @@ const timers = [];
 const totals = { depth: 0, entries: 0, inner: 0, edited: 0 };
 const timer = (number) => (timers[number] ??= { depth: 0, calls: 0, before: 0, began: 0, spent: 0, own: 0 });
 
+// A nameless function shares the timer of the one around it, and is no further call of that one.
 const calls = {
-  mark(number) {
-    timer(number).calls++;
-  },
-  enter(number) {
+  mark(number, nameless) {
     const own = timer(number);
-    own.calls++, totals.entries++;
+    if (!(nameless && own.depth)) own.calls++;
+  },
+  enter(number, nameless) {
+    const own = timer(number);
+    if (!(nameless && own.depth)) own.calls++;
+    totals.entries++;
     if (own.depth++) return;
     totals.entries += READING;
     totals.depth++, (own.before = totals.inner), (totals.inner = 0);
