@@ -20,12 +20,15 @@ class ProcessClock:
         self._tick, self._thread_cpu = time.perf_counter_ns, time.thread_time_ns
         self._cpu, self._usage = time.process_time_ns, resource.getrusage
         self._open, self._read, self._close = os.open, os.read, os.close
+        self.restart()
+        gc.callbacks.append(self._on_collection)
+
+    def restart(self) -> None:
         self._threads = {get_native_id()}
         self._of_ended_threads = self._collection = self.lost = 0
         self._busy = False
-        self._last, self._before = self._tick(), self._totals()
-        self._settled = self._last
-        gc.callbacks.append(self._on_collection)
+        self._before = self._cpu(), self.children_ns(), self._waits_ns()
+        self._last = self._settled = self._tick()
 
     def now(self) -> int:
         wall = self._tick()
@@ -52,19 +55,21 @@ class ProcessClock:
 
     def _settle(self, wall: int) -> int:
         """Take out what the latest gap lost, and the cost of finding that out."""
-        self._busy, began, gap = True, self._thread_cpu(), wall - self._last
-        totals, passed = self._totals(), wall - self._settled
+        self._busy, gap, passed = True, wall - self._last, wall - self._settled
+        # Asking for CPU time lets another process in. That wait must count towards the next gap.
+        waits = self._waits_ns()
+        cost, began = min(self._tick() - wall, _GAP_NS), self._thread_cpu()
+        totals = self._cpu(), self.children_ns(), waits
         cpu, children, queue = (totals[at] - self._before[at] for at in range(3))
         # A child's waits for a CPU are lost with it. They are taken to be as long as its work.
         own = max(cpu + children, passed - queue - children)
-        cost = self._thread_cpu() - began
+        cost += self._thread_cpu() - began
         self.lost += min(max(passed - own, 0), gap) + cost
         self._before, self._settled, self._busy = totals, wall, False
         return wall + cost
 
-    def _totals(self) -> tuple[int, int, int]:
-        queue = self._of_ended_threads + sum(map(self._queue_ns, list(self._threads)))
-        return self._cpu(), self.children_ns(), queue
+    def _waits_ns(self) -> int:
+        return self._of_ended_threads + sum(map(self._queue_ns, list(self._threads)))
 
     def _queue_ns(self, thread: int) -> int:
         try:
