@@ -7,6 +7,7 @@ that. Afterwards they change places whenever it is needed.
 import os
 import shutil
 import tempfile
+import time
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -16,6 +17,8 @@ from benchproof.measure.dispatcher import Dispatcher, Failed, Task
 from benchproof.measure.job import Job
 from benchproof.measure.program import Programs
 from benchproof.model.manifest import Side
+
+_NEXT_SECOND = 1.02  # files get their times from a coarser clock
 
 
 class OtherBuilds:
@@ -47,7 +50,11 @@ class OtherBuilds:
             yield
 
     def _build(self, key: Hashable, tasks: list[Task], sources: Sequence[Path]) -> None:
-        for file in filter(Path.exists, sources):  # a build looks for what is newer than itself
+        assert self._job.origins
+        # A build looks for what is newer than itself, and setuptools sees only whole seconds.
+        built_ns = max(build.ended_ns for build in self._job.origins.builds.values())
+        time.sleep(max(built_ns // 10**9 + _NEXT_SECOND - time.time(), 0))
+        for file in filter(Path.exists, sources):
             file.touch()
         try:
             self._dispatcher.carry_out(*tasks)
