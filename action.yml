@@ -52,11 +52,29 @@ runs:
           exit 2
         fi
 
+    - name: Name this release
+      id: release
+      shell: bash
+      env:
+        INPUT_PYTHON: ${{ inputs.python }}
+      run: |
+        python=$("$INPUT_PYTHON" -I -c 'import sys; print(sys.executable, sys.version)')
+        cd "$GITHUB_ACTION_PATH"
+        key=$({ echo "$python $RUNNER_TEMP"; find pyproject.toml src -type f | sort | xargs cksum; } | cksum)
+        echo "key=${key%% *}" >>"$GITHUB_OUTPUT"
+
+    - name: Restore benchproof
+      uses: actions/cache@v4
+      with:
+        path: ${{ runner.temp }}/benchproof
+        key: benchproof-${{ runner.os }}-${{ runner.arch }}-${{ steps.release.outputs.key }}
+
     - name: Install benchproof
       shell: bash
       env:
         INPUT_PYTHON: ${{ inputs.python }}
       run: |
+        if [[ -x $RUNNER_TEMP/benchproof/bin/benchproof ]]; then exit; fi
         "$INPUT_PYTHON" -m venv "$RUNNER_TEMP/benchproof"
         "$RUNNER_TEMP/benchproof/bin/pip" install --quiet --no-compile "$GITHUB_ACTION_PATH"
 
@@ -88,6 +106,15 @@ runs:
           exit 2
         fi
         echo "commit=$commit" >>"$GITHUB_OUTPUT"
+
+    # benchproof decides what in them still holds. They may hold secrets, and any fork could read
+    # the cache of a branch, so only a pull request keeps them, which is for itself alone.
+    - name: Restore the checkouts
+      if: ${{ github.event_name == 'pull_request' }}
+      uses: actions/cache@v4
+      with:
+        path: ~/.cache/benchproof
+        key: benchproof-checkouts-${{ runner.os }}-${{ runner.arch }}-${{ github.job }}-${{ strategy.job-index }}-${{ steps.base.outputs.commit }}
 
     - name: Check
       id: check

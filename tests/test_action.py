@@ -66,7 +66,8 @@ def pull_request(repo, tmp_path, monkeypatch):
 
 
 def test_the_steps_install_fetch_check_and_summarise(pull_request, tmp_path):
-    event, install, *steps, _, upload = ACTION["runs"]["steps"]
+    *scripts, _, upload = ACTION["runs"]["steps"]
+    event, release, install, *steps = (step for step in scripts if "run" in step)
     env = {"RUNNER_TEMP": str(tmp_path), "GITHUB_STEP_SUMMARY": str(tmp_path / "summary")}
     # The dependencies are lent, so that nothing is downloaded.
     env |= {"PYTHONPATH": sysconfig.get_path("purelib"), "GITHUB_ACTION_PATH": str(ROOT)}
@@ -76,8 +77,9 @@ def test_the_steps_install_fetch_check_and_summarise(pull_request, tmp_path):
     hostile = "$(touch pwned) `touch pwned` ; touch pwned"
     context |= {"inputs.accept": f"a\r\n\n{hostile}", "inputs.arguments": f"--accept '{hostile}'"}
     assert perform([event], context | {"github.event_name": "pull_request_target"}, env) == 2
-    assert perform([event, install, *steps], context, env) == 1
+    assert perform([event, release, install, *steps], context, env) == 1
     assert context["steps.base.outputs.commit"] == pull_request
+    assert context["steps.release.outputs.key"].isdigit()
     summary = (tmp_path / "summary").read_text()
     assert "Regression: b: BenchmarkWork" in summary and "slower, accepted" in summary
     folder = Path(expanded(upload["with"]["path"], context))

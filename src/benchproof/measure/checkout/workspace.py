@@ -7,6 +7,7 @@ import fcntl
 import glob
 import hashlib
 import os
+import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -20,8 +21,10 @@ from benchproof.measure.checkout.git import Repository
 from benchproof.measure.conventions import BuildTool
 from benchproof.model.manifest import Side
 
-# A shell sets these anew for every command.
-_INCIDENTAL = ("_", "OLDPWD", "PWD", "SHLVL")
+# A shell sets these anew for every command, and GitHub's runner and its host for every job.
+_INCIDENTAL = re.compile(
+    r"_|(OLD)?PWD|SHLVL|(GITHUB|RUNNER|ACTIONS)_.*|INVOCATION_ID|JOURNAL_STREAM|SYSTEMD_EXEC_PID"
+)
 _UNUSED_SECONDS = 30 * 86400
 _SIDES = "_/_/_"
 """The sides lie deep enough for `../../../NAME` to stay within the workspace."""
@@ -144,7 +147,7 @@ def state_of(paths: Iterable[Path]) -> list[object]:
 
 def variables() -> list[tuple[str, str]]:
     """Return all but the incidental variables, since a build can read any of them."""
-    return sorted(pair for pair in os.environ.items() if pair[0] not in _INCIDENTAL)
+    return sorted(pair for pair in os.environ.items() if not _INCIDENTAL.fullmatch(pair[0]))
 
 
 def digest(*facts: object) -> str:
