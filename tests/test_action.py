@@ -143,7 +143,8 @@ def test_a_base_that_cannot_be_fetched_may_be_there_in_another_users_clone(pull_
     env = {"RUNNER_TEMP": str(tmp_path), "GITHUB_ACTION_PATH": str(ROOT)}
     env |= {"GIT_TEST_ASSUME_DIFFERENT_OWNER": "1", "GITHUB_WORKSPACE": str(Path.cwd())}
     context = {"github.base_ref": "main", "inputs.working-directory": "."}
-    assert perform(ACTION["runs"]["steps"][2:3], context, env) == 0
+    fetch = [step for step in ACTION["runs"]["steps"] if step.get("id") == "base"]
+    assert perform(fetch, context, env) == 0
     assert context["steps.base.outputs.commit"] == pull_request
 
 

@@ -1,5 +1,6 @@
 """Snapshots, copies and the workspace, by call."""
 
+import compileall
 import os
 import time
 from pathlib import Path
@@ -115,3 +116,16 @@ def test_a_workspace_that_has_long_been_unused_is_dropped(make_repo):
         os.utime(space.folder / "repository", (0, time.time() - 31 * 86400))
     with workspace(new.path, (), lambda: None):
         assert not space.folder.exists()
+
+
+def test_bytecode_stays_only_where_its_source_has(repo, space):
+    repo.commit({"same.py": "1", "edited.py": "1", "gone/module.py": "1"})
+    checkout = space.checkouts["baseline"]
+    checkout.fill(take(repo, space), (), "recipe")
+    time.sleep(0.05)
+    compileall.compile_dir(checkout.root, quiet=1)
+    repo.git("rm", "-rq", "gone")
+    repo.commit({"edited.py": "2"})
+    checkout.fill(take(repo, space), (), "recipe")
+    assert [file.name[:5] for file in checkout.root.rglob("*.pyc")] == ["same."]
+    assert not (checkout.root / "gone").exists()

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import msgspec
 
+from benchproof.measure.checkout import bytecode
 from benchproof.measure.checkout.copies import Inventory, inventory, make_writable, remove
 from benchproof.measure.checkout.git import Git
 from benchproof.measure.checkout.snapshot import Snapshot
@@ -49,7 +50,7 @@ class Checkout:
         """Return whether it holds this build, and if so remove what earlier runs added to it."""
         if not (stamp := self._read()) or stamp.key != key:
             return False
-        found = inventory(self.root)
+        found = self._inventory()
         # A tool that follows every change may build as a round runs, and looks after its own files.
         kept = tuple(bytes(folder) + b"/" for folder in self._build_folders(found, None))
         ours = {path for path in found if not (path + b"/").startswith(kept)}
@@ -73,7 +74,7 @@ class Checkout:
             kept = self._build_folders(found, self._edits(snapshot))
             _outwait(max((time for _, time in found.values()), default=0), self._stamp)
         spared = (self.root / path.relative_to(snapshot.repository.root) for path in copies)
-        _check_out(snapshot, self.root, [*kept, *spared])
+        _check_out(snapshot, self.root, [*kept, *spared], keeps_bytecode=recipe is not None)
         for file in (file for folder, tool in kept.items() for file in tool.results(folder)):
             file.unlink()
 
@@ -88,7 +89,7 @@ class Checkout:
         remove(self.root)
 
     def mark_built(self, key: str, recipe: str, build: Build) -> None:
-        stamp = _Stamp(key, inventory(self.root), recipe, build)
+        stamp = _Stamp(key, self._inventory(), recipe, build)
         self._stamp.write_bytes(msgspec.msgpack.encode(stamp))
 
     @property
@@ -110,6 +111,10 @@ class Checkout:
             or (edited is not None and not any(name.endswith(rules) for name in edited))
             if marker.parent != self.root
         }
+
+    def _inventory(self) -> Inventory:
+        cached, found = f"/{bytecode.FOLDER}/".encode(), inventory(self.root).items()
+        return {path: state for path, state in found if cached not in path + b"/"}
 
     def _read(self) -> _Stamp | None:
         try:
@@ -145,7 +150,9 @@ def _outwait(newest_ns: int, probe: Path) -> None:
         time.sleep(_WAIT_SECONDS)
 
 
-def _check_out(snapshot: Snapshot, target: Path, kept: Sequence[Path] = ()) -> None:
+def _check_out(
+    snapshot: Snapshot, target: Path, kept: Sequence[Path] = (), keeps_bytecode: bool = False
+) -> None:
     """Check out into a new repository that borrows objects, so the user's lists no worktree."""
     repository, own = snapshot.repository, target / ".git"
     if not (own / "index").exists() or (own / "index.lock").exists() or (own / "reftable").exists():
@@ -174,6 +181,7 @@ def _check_out(snapshot: Snapshot, target: Path, kept: Sequence[Path] = ()) -> N
     )
     # It writes only the files that differ, and so gives just those the present time.
     git("read-tree", "--reset", "-u", snapshot.tree)
+    kept = [*kept, *(bytecode.sound_folders(target) if keeps_bytecode else ())]
     spared = (_literal(str(folder.relative_to(target))) for folder in kept)
     git("clean", "-ffdxq", *(f"--exclude=/{pattern}" for pattern in spared))
     for path, submodule in snapshot.submodules.items():
