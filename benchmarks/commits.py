@@ -3,8 +3,8 @@
     commits.py CLONE --commits 30 -- pytest tests/benchmarks
 
 T is the time of the command by itself, once on each side. It may also be that of ordinary tests.
-For that the script checks commits out,
-so give it a clone of its own, with the dependencies installed.
+Give `go test` its `-count=1`, or T is that of its cache. Both T and the check include their builds.
+The script checks commits out, so give it a clone of its own, with the dependencies installed.
 """
 
 import argparse
@@ -12,6 +12,7 @@ import json
 import subprocess
 import sys
 import time
+from functools import cache
 from pathlib import Path
 from statistics import median
 
@@ -24,12 +25,10 @@ def timed(command, clone):
     return done, time.monotonic() - started
 
 
+@cache
 def own_seconds(command, clone, commit):
-    total = 0
-    for side in (f"{commit}~1", commit):
-        call("git", "checkout", "-q", "--detach", side, cwd=clone)
-        total += timed(command, clone)[1]
-    return total
+    call("git", "checkout", "-q", "--detach", commit, cwd=clone)
+    return timed(command, clone)[1]
 
 
 def check(command, clone, commit):
@@ -47,31 +46,35 @@ def main():
     parser.add_argument("--own-every", type=int, default=1, help="take T anew every so many")
     parser.add_argument("command", nargs="+")
     flags = parser.parse_args()
-    listing = ("git", "log", "--first-parent", f"-{flags.commits}", "--format=%h")
-    commits, ratios, settled = call(*listing, cwd=flags.clone).split(), [], 0
-    spare = []
+    listing = ("git", "log", "--first-parent", f"-{flags.commits + 1}", "--format=%h")
+    commits, command = call(*listing, cwd=flags.clone).split(), tuple(flags.command)
+    times, settled = [], 0
     table("commit", "exit status", "s", "T, s", "s / T", "rows timed", "open", "findings")
-    for at, commit in enumerate(commits):
+    for at, commit in enumerate(commits[:-1]):
         if at % flags.own_every == 0:
-            own = own_seconds(flags.command, flags.clone, commit)
-        status, seconds, rows = check(flags.command, flags.clone, commit)
+            own = sum(own_seconds(command, flags.clone, side) for side in commits[at : at + 2])
+        status, seconds, rows = check(command, flags.clone, commit)
         still_open = sum(row["verdict"] == "inconclusive" for row in rows)
         findings = "; ".join(
             f"{row['benchmark']} {row['metric']} {row['percent_change'] or 0:+.0f}%"
             for row in rows
             if row["verdict"] in ("regressed", "improved")
         )
-        ratios.append(seconds / own)
+        times.append((seconds, own))
         settled += status in (0, 1) and not still_open
-        figures = (f"{seconds:.0f}", f"{own:.0f}", f"{ratios[-1]:.2f}")
-        spare.append(1.5 * own + 10 - seconds)
+        figures = (f"{seconds:.1f}", f"{own:.1f}", f"{seconds / own:.2f}")
         share = f"{sum(not row['rests_on'] for row in rows)} of {len(rows)}"
         line(commit, status, *figures, share, still_open, findings)
     call("git", "checkout", "-q", "--detach", commits[0], cwd=flags.clone)
+    ratios = [seconds / own for seconds, own in times]
     print(
-        f"\nmedian {median(ratios):.2f} T, longest {max(ratios):.2f} T, "
-        f"{sum(ratio > 2 for ratio in ratios)} over 2 T, {settled} of {len(ratios)} fully settled; "
-        f"the median check ends {median(spare):.0f} s before three plain runs and 10 s"
+        f"\n{settled} of {len(times)} fully settled. T is {median(own for _, own in times):.1f} s, "
+        f"the median check {median(seconds for seconds, _ in times):.1f} s, "
+        f"and the longest {max(times)[0]:.0f} s.\n"
+        f"For benchmarks: median {median(ratios):.2f} T, "
+        f"{sum(ratio > 1.5 for ratio in ratios)} over 1.5 T.\n"
+        f"For tests: median T {median(seconds - own for seconds, own in times):+.1f} s, "
+        f"{sum(seconds > 2 * own + 15 for seconds, own in times)} over 2 T + 15 s."
     )
 
 
