@@ -82,3 +82,33 @@ def test_merging_makes_no_foreign_command_ours(project):
 def test_a_bad_shard_is_refused(text):
     with pytest.raises(UsageError, match="I from 1 to N"):
         check("true", shard=text)
+
+
+def in_three_shards(tmp_path, command):
+    settings = [Settings(out=tmp_path / f"s/{at}", confidence=50) for at in range(3)]
+    parts = [check(command, shard=f"{at + 1}/3", settings=settings[at]) for at in range(3)]
+    whole = merge([tmp_path / "s"])
+    assert verify(whole.folder) and not whole.analysis.failures
+    return parts, whole
+
+
+def test_spare_shards_divide_a_suite_of_benchmarks(repo, tmp_path, unaudited):
+    suite = "import lib, pytest\n@pytest.mark.parametrize('n', range(4))\n"
+    suite += "def test_it(benchmark, n): benchmark(lib.work, n)\n"
+    repo.commit({"lib.py": "def work(n): sum(range(999))\n", "test_b.py": suite})
+    repo.write({"lib.py": "def work(n): sum(range(9999))\n"})
+    parts, whole = in_three_shards(tmp_path, "python -m pytest test_b.py")
+    rows = [row for row in whole.analysis.comparisons if row.benchmark and row.metric == "time"]
+    assert sorted(row.benchmark[-2] for row in rows) == list("0123")
+    assert [part.exit_status for part in (*parts, whole)] == [1, 1, 1, 1]
+
+
+@pytest.mark.parametrize(("files", "counts"), [("abc", [1, 1, 1]), ("ab", [1, 1, 2])])
+def test_spare_shards_divide_the_tests_and_none_is_left_empty(repo, tmp_path, files, counts):
+    tests = {f"test_{name}.py": f"import lib\ndef test_it(): lib.{name}()\n" for name in files}
+    library = "def a(): sum(range(%d))\ndef b(): pass\ndef c(): pass\n"
+    repo.commit(tests | {"lib.py": library % 3000})
+    repo.write({"lib.py": library % 30_000})
+    _, whole = in_three_shards(tmp_path, "python -m pytest")
+    assert sorted(one.tests for one in whole.analysis.tested) == counts
+    assert (whole.exit_status, whole.analysis.unmeasured_edits) == (1, [])

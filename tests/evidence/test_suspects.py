@@ -27,7 +27,7 @@ def test_a_slow_spell_of_the_cpu_makes_none_unless_both_runs_show_it():
 
 
 def test_an_import_is_not_suspected_for_being_compiled_or_for_a_few_milliseconds():
-    cases = [case("import a", 20, 300, again=(20, 20)), case("import b", 2, 9)]
+    cases = [case("import a", 20, 20, again=(20, 300)), case("import b", 2, 9)]
     assert names(suspects.grown([*cases, case("import c", 20, 90)])) == ["import c"]
 
 

@@ -4,13 +4,12 @@ import shutil
 from pathlib import Path
 
 import pytest
+from by_tests import CLEAR, IGNORED, blamed, judged, times_run
 
-from benchproof import Settings, bisect, check, verify
+from benchproof import Settings, bisect, check
 from benchproof.model.analysis import fails
 from benchproof.report.terminal import render
 
-CLEAR = Settings(confidence=50)
-IGNORED = {".gitignore": "__pycache__\nnode_modules\n"}
 LIBRARY = """STEPS = {steps}
 def inner():
     return sum(range({inner}))
@@ -39,19 +38,6 @@ class Case(unittest.TestCase):
 
 def library(**changes):
     return LIBRARY.format(**{"steps": 3000, "inner": 3000, "calls": 2, "mark": 0} | changes)
-
-
-def judged(repo, old, new, command=None, settings=CLEAR, **options):
-    repo.commit(old | IGNORED)
-    repo.write(new)
-    before = repo.git("status", "--porcelain")
-    result = check(command, settings=settings, **options)
-    assert verify(result.folder) and repo.git("status", "--porcelain") == before
-    return result
-
-
-def blamed(result):
-    return sorted(row.benchmark for row in result.analysis.comparisons if fails(row))
 
 
 def screen(result):
@@ -346,16 +332,13 @@ def test_a_value_or_data_that_breaks_its_only_test_is_no_pass(repo, edit):
     assert result.exit_status == 3 and "test_work" in result.analysis.unaccounted[0].reason
 
 
-@pytest.mark.parametrize(("short", "runs"), [("pkg.inner()", 1), ("pass", 2)])
-def test_a_long_test_runs_again_only_if_no_short_one_shows_the_edit(repo, monkeypatch, short, runs):
+def test_a_long_test_runs_again_only_if_it_has_grown(repo, monkeypatch):
     monkeypatch.setattr("benchproof.evidence.suspects._DEAR_NS", 0)
-    suite = f"import pkg, time\ndef test_short(): {short}\n"
-    suite += "def test_long(): pkg.inner(); time.sleep(0.4)\n"
+    suite = "import pkg, time\ndef test_short(): pkg.inner()\n"
+    suite += "def test_long(): pkg.inner(); time.sleep(1)\n"
     result = edited(repo, suite, inner=300_000)
     assert blamed(result) == ["pkg/__init__.py:2 inner"]
-    assert result.analysis.tested[0].reaching == 1
-    outputs = sorted(result.folder.glob("raw/*-a.output"))[:3]
-    assert sum("test_long" in file.read_text() for file in outputs) == runs
+    assert (result.analysis.tested[0].reaching, times_run(result, "test_long")) == (2, 1)
 
 
 def test_a_long_go_test_is_spared_its_second_run(repo, needs, monkeypatch):
@@ -367,4 +350,4 @@ def test_a_long_go_test_is_spared_its_second_run(repo, needs, monkeypatch):
     old = {"go.mod": "module m\ngo 1.19\n", "m.go": source % 50_000, "m_test.go": tests}
     result = judged(repo, old, {"m.go": source % 500_000})
     assert blamed(result) == ["m.go:3 Work"]
-    assert sum("TestSleeps" in f.read_text() for f in result.folder.glob("raw/*-a.output")) == 1
+    assert times_run(result, "TestSleeps") == 1

@@ -234,3 +234,51 @@ def test_the_jvm_by_class(repo, needs):
     for name, basis in [("Not", "same_code"), ("Used", None)]:
         repo.write({f"{name}.java": texts[name].replace("1", "2")})
         assert same(check("java -jar app.jar", setup=setup, settings=ONE)).get("") == basis
+
+
+SMALL = """TABLE = {table}
+def heavy(items=()): return sum(n * n for n in range(60_000)) + (0 in items)
+def make(): return {made}
+def tiny(): return {tiny}
+def rare(): return {rare}
+def slow(data=make()): return heavy(data) + tiny() or rare()
+def other(): return 0
+"""
+
+
+def small(**edits):
+    return {"library.py": SMALL.format(**{"table": 1, "made": "{1}", "tiny": 1, "rare": 1} | edits)}
+
+
+def test_an_edit_that_is_a_tiny_part_is_settled_by_that(repo, cli):
+    repo.commit(small() | {"b.py": SUITE})
+    repo.write(small(tiny="max(1, 2)"))
+    result = check("python b.py", settings=Settings(metrics=("time",)))
+    found = row(result, benchmark="s/slow")
+    assert (found.rests_on, result.exit_status) == ("small_edit", 0) and found.rounds >= 2
+    assert verify(result.folder) and "Hardly reached: s/slow." in cli("report").stdout
+
+
+@pytest.mark.parametrize(
+    "edits",
+    [
+        {"tiny": "sum(range(20_000))"},
+        {"tiny": "heavy()"},
+        {"made": "[1]"},
+        {"rare": 2},
+        {"tiny": "TABLE", "table": 2},
+    ],
+    ids=["own lines", "more calls", "other data", "only named", "a value"],
+)
+def test_any_other_edit_is_timed_in_full(repo, edits):
+    repo.commit(small() | {"b.py": SUITE})
+    repo.write(small(**edits))
+    assert "s/slow" not in same(check("python b.py", settings=ONE))
+
+
+def test_the_profile_says_which_of_two_edits_has_grown(repo):
+    repo.commit(small() | {"b.py": SUITE})
+    edited = small(tiny="sum(range(900_000))")["library.py"].replace("0 in items", "2 in items")
+    repo.write({"library.py": edited})
+    notes = check("python b.py", settings=Settings(metrics=("time",))).analysis.notes
+    assert any(note.message.endswith("library.py:4 tiny has grown most") for note in notes)

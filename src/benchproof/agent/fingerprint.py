@@ -50,6 +50,8 @@ class Fingerprint:
         self._globals: dict[str, Mapping[str, Any]] = {}
         self._named: dict[str, set[str]] = {}
         self._followed: set[tuple[int, str]] = set()
+        self.texts: set[bytes] = set()
+        """Those of the code that it has met, which the digest holds only by name."""
         self.opaque = False
         """It has met an object whose state cannot be seen."""
 
@@ -115,7 +117,7 @@ class Fingerprint:
             ModuleType: self._of_module,
             FunctionType: self._of_function,
             BuiltinFunctionType: lambda one: (one.__name__, _bound_to(one)),
-            CodeType: lambda one: [text_of(one)],
+            CodeType: self._of_code,
             ContextVar: lambda one: (one.name, one.get(None)),
             re.Pattern: lambda one: (one.pattern, one.flags),
             ReferenceType: lambda one: [ReferenceType.__call__(one)],
@@ -141,6 +143,10 @@ class Fingerprint:
         if not (_is_by_c(kind) or _is_standard(home or "")):
             self._spaces.append((vars(kind), True))
         return kind.__qualname__, *kind.__bases__
+
+    def _of_code(self, code: CodeType) -> Iterable[object]:
+        self.texts.add(text_of(code).replace(self._root, b""))
+        return [code.co_name]
 
     def _of_module(self, module: ModuleType) -> Iterable[object]:
         self._spaces.append((space := object.__getattribute__(module, "__dict__"), False))

@@ -86,13 +86,11 @@ class Harness:
 
     def _tell_answer(self, work: Work) -> None:
         """Tell the launcher the work's result, if a later call returns the same as the first."""
-        first = work.result
-        if (answer := digest(first)) is not None:
-            if first is not None:
-                work.sample(1, Clock(), keep=True)
-            if digest(work.result) == answer:
+        if (answer := digest(work.result)) is not None:
+            if work.latest is work.result is not None:  # each call may change it
+                work.sample(1, Clock())
+            if digest(work.latest) == answer:
                 self.turns.tell_answer(answer)
-            work.result = first
 
     def add(self, case: Case, sampler: Sampler) -> Record:
         row = self.rows[case.key] = records.bench_end(case, sampler.evals, sampler.totals)

@@ -33,14 +33,27 @@ class Charges:
         self.functions: dict[int, list[int]] = {}
         self.marks: set[str] = set()
         self.modules: list[str] = []
+        self.codes: list[Any] = []
+        """What has been counted. A built-in function is only a text."""
         self.profiler: Any = Profiler(subcalls=False) if counts_work else None
+
+    def give_up_counting(self) -> None:
+        self.work = -1
+        self.profiler.disable()
+
+    def count(self, profiler: Any) -> None:
+        for entry in profiler.getstats() if profiler and self.work >= 0 else ():
+            if not getattr(entry.code, "co_filename", "").startswith(_HERE):
+                self.work += entry.callcount
+                self.codes.append(entry.code)
 
     def run(self) -> dict[str, object]:
         own = {"time": self.time, "edited": self.edited, "functions": self.functions}
         return {**own, "timers_ns": self.entries * _TIMER_NS}
 
     def facts(self) -> dict[str, object]:
-        own = {"work": self.work + _calls(self.profiler), "touched": self.touched}
+        self.count(self.profiler)
+        own = {"work": self.work, "touched": self.touched}
         return {**own, "modules": self.modules, **dict.fromkeys(self.marks, True)}
 
 
@@ -101,7 +114,7 @@ class Ledger:
             old.functions[one.number] = [spent + one.spent, own + one.own, calls + one.calls]
             one.spent = one.own = one.calls = 0
         self.current = charges
-        if charges.profiler:
+        if charges.profiler and charges.work >= 0:
             with suppress(ValueError):  # the project's own profiler is running
                 charges.profiler.enable()
         self._since = (clock.now(), touched, children)
@@ -167,16 +180,9 @@ class Ledger:
                 clock.thread_ends()
                 if profiler:
                     profiler.disable()
-                    charges.work += _calls(profiler)
+                    charges.count(profiler)
 
         threading.Thread._bootstrap_inner = run  # type: ignore[attr-defined]
-
-
-def _calls(profiler: Any) -> int:
-    stats = profiler.getstats() if profiler else ()
-    return sum(
-        s.callcount for s in stats if not getattr(s.code, "co_filename", "").startswith(_HERE)
-    )
 
 
 _TIMER_NS = timers.cost_ns()

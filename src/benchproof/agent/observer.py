@@ -18,14 +18,19 @@ from time import perf_counter_ns
 
 from .case import Case
 from .clock import pinned
+from .coverage import Coverage
+from .forks import also_in_forks
 from .harness import Harness
 from .ledger import Charges, ledger
 from .policy import (
     BRIEF_TESTS,
+    COUNT,
     ENOUGH,
+    FAILED,
     FINISHED,
     IMPORT,
     MORE,
+    NEXT_ROUND,
     OBSERVATIONS,
     ORDERS,
     PLENTY,
@@ -33,6 +38,7 @@ from .policy import (
     TESTS,
     UNLOADED,
     Pace,
+    is_in_part,
 )
 from .queries import QueryCount
 from .turns import VARIABLE
@@ -53,11 +59,14 @@ class Observer:
         self._write, self._pid = os.write, os.getpid()
         self._names: Counter[str] = Counter()
         self._files = {os.path.join(ledger.root, file) for file in self._orders["files"]}
+        spared = self._orders["spared"]
+        self._spared = {*spared, *(os.path.join(ledger.root, file) for file in spared)}
         self.repeats: bool = self._orders["repeats"]
         self.places: dict[str, int] = {t: at for at, t in enumerate(self._orders["tests"] or ())}
         self.charges = self._blank()
         """That of the test which is running, or of the next one."""
         self.queries = QueryCount()
+        self._coverage = Coverage() if self._orders["coverage"] else None
 
     def name(self, given: str) -> str:
         """Return a name that is on one line, is alike on both sides, and is no other test's."""
@@ -69,27 +78,47 @@ class Observer:
 
     def wants(self, test: str, file: str) -> bool:
         is_ordered = self._orders["tests"] is None or test in self.places or file in self._files
-        return is_ordered and test not in self._orders["spared"]
+        is_ours = is_in_part(file.replace(ledger.root, ""), *self._orders["part"])
+        return is_ordered and is_ours and self._spared.isdisjoint((test, file))
 
     def needs_file(self, name: str, file: str) -> bool:
         """Whether a file must be loaded, given the beginning of its tests' names."""
-        return self.wants(START_UP, file) or any(test.startswith(name) for test in self.places)
+        is_ordered = self._orders["tests"] is None or file in self._files
+        return is_ordered or any(test.startswith(name) for test in self.places)
 
     @contextmanager
-    def once(self, test: str, recorded: Sequence[tuple[str, object]] = ()) -> Iterator[Any]:
+    def rounds(self, count: int) -> Iterator[None]:
+        """Go around all the tests, of which there are so many."""
+        with open(os.environ[OBSERVATIONS] + COUNT, "w") as file:
+            file.write(str(count))
+        with also_in_forks(self._orders["rounds"] - 1, lambda: self._report({"test": NEXT_ROUND})):
+            self._pid = os.getpid()
+            yield
+
+    def share(self) -> None:
+        """Note that the tests of any file may depend on what this one has run so far."""
+        if self._coverage:
+            codes = [entry.code for entry in self.charges.profiler.getstats()]
+            self._coverage.add("", codes, self.charges)
+
+    @contextmanager
+    def once(
+        self, test: str, file: str = "", recorded: Sequence[tuple[str, object]] = ()
+    ) -> Iterator[Any]:
         """Go around a test, which sets the `problem` of what is yielded and adds to `recorded`."""
         # A test that runs a test runner must not have that report here too.
         for variable in (ORDERS, OBSERVATIONS, VARIABLE, "BENCH_SELECT"):
             os.environ.pop(variable, None)
         found: dict[str, Any] = {"test": test, "runs": []}
         self.queries = QueryCount()
-        if test in self._orders["uncounted"]:
-            self.charges.profiler = None
         random.seed(test)
-        with _cut_short(self._orders["briefly"] and not self.repeats):
+        with _when_long(self._on_a_long_test if self._orders["follows"] else None):
             yield found
         if not found["runs"]:
+            charges = self.charges
             self._take(found)
+            if self._coverage:
+                self._coverage.add(file, charges.codes, charges, found["problem"] == FAILED)
         found.update(queries=self.queries.told(), figures=self._harness.numbers(recorded))
         self._report(found)
 
@@ -98,7 +127,7 @@ class Observer:
             # What follows between the tests is mostly the other side's turn.
             ledger.switch(Charges())
         turns = self._harness.turns
-        with self.once(test, recorded) as found:
+        with self.once(test, recorded=recorded) as found:
             turns.announce(Case.named(test))
             with pinned(turns.begin(1, 0, False)[2]):
                 on_a_roomy_stack(lambda: self._take_turns(test, once, found))
@@ -121,9 +150,17 @@ class Observer:
         ledger.switch(Charges())
         for case, charges in ledger.beside.items() if ran_tests else ():
             self._report({"test": case, "runs": [charges.run()], **charges.facts()})
+        if self._coverage and ran_tests:
+            self._coverage.write(self._orders["coverage"])
         if is_the_last:
             self._report({"test": FINISHED})
         self._harness.turns.close()
+
+    def _on_a_long_test(self, *_: object) -> None:
+        """Its time says enough, and counting could treble that."""
+        if self._orders["briefly"]:
+            sys.exit("it is too long for a first look")
+        self.charges.give_up_counting()
 
     def _blank(self) -> Charges:
         return Charges(counts_work=self._orders["follows"])
@@ -158,13 +195,13 @@ class Observer:
 
 
 @contextmanager
-def _cut_short(wanted: bool) -> Iterator[None]:
-    """Fail a test once it has used a second of CPU time."""
-    if wanted := wanted and threading.current_thread() is threading.main_thread():
-        signal.signal(signal.SIGVTALRM, lambda *_: sys.exit("it is too long for a first look"))
+def _when_long(action: Callable[..., None] | None) -> Iterator[None]:
+    """Act once a test has used a second of CPU time."""
+    if action := action if threading.current_thread() is threading.main_thread() else None:
+        signal.signal(signal.SIGVTALRM, action)
         signal.setitimer(signal.ITIMER_VIRTUAL, 1)
     yield
-    if wanted:
+    if action:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
 
 

@@ -17,6 +17,8 @@ OWN_WAY = "BENCHPROOF_OWN_WAY"
 """A variable that has a driver leave the timing to the harness. It holds an `OwnLoop`, as JSON."""
 ORDERS, OBSERVATIONS = "BENCHPROOF_ORDERS", "BENCHPROOF_OBSERVATIONS"
 """These variables name the files of what ordinary tests are told, and of what they report."""
+COUNT = ".count"
+"""The file with this ending after that one's name may say how many tests are to come."""
 FAILED, SKIPPED, UNLOADED = "failed", "skipped", "unloaded"
 """What can be wrong with a test, and with a file of tests."""
 NATIVE_TIMERS = "BENCHPROOF_NATIVE_TIMERS"
@@ -24,6 +26,8 @@ IMPORT, START_UP, FINISHED = "import ", "start-up of the tests", ""
 """These stand for tests: the import of the package that follows, all else that is outside the
 tests, and the end of a process that has come through them all.
 """
+NEXT_ROUND = "next round"
+"""This stands between the rounds of a process that plays several."""
 QUERIES, IN_MEMORY = "BENCHPROOF_QUERIES", "-"
 """A variable that has Python's statements counted; and its value, unless that is a log's path."""
 LEFT_OUT = "BENCHPROOF_LEFT_OUT"
@@ -78,6 +82,10 @@ class Quota:
         if count >= MOST_SAMPLES or spent >= self.longest:
             return PLENTY
         return ENOUGH if measured >= self.least or count >= self.most else MORE
+
+
+def is_in_part(group: str, part: int, parts: int) -> bool:
+    return sum(group.encode(errors="replace")) % parts == part
 
 
 def more_evals(evals: int, spent: float, length: float) -> int:

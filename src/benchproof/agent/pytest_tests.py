@@ -71,11 +71,23 @@ class _Charging(_Plugin):
             yield
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
-    def pytest_fixture_setup(self) -> Iterator[None]:
+    def pytest_fixture_setup(self, fixturedef: Any) -> Iterator[None]:
+        with ledger.charging(self._observer.charges):
+            yield
+        if fixturedef.scope in ("session", "package"):
+            self._observer.share()
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtest_teardown(self) -> Iterator[None]:
         with ledger.charging(self._observer.charges):
             yield
 
-    pytest_runtest_teardown = pytest_fixture_setup
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> Iterator[None]:
+        if factory := self._observer.repeats and getattr(session.config, "_tmp_path_factory", None):
+            factory.getbasetemp()  # a fork would leave its own behind
+        with self._observer.rounds(len(session.items)):
+            yield
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         codes, config = pytest.ExitCode, session.config
@@ -87,7 +99,7 @@ class _Charging(_Plugin):
 class _AsUsual(_Plugin):
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Iterator[None]:
-        with self._observer.once(self._names[id(item)], item.user_properties) as found:
+        with self._observer.once(self._names[id(item)], _path(item), item.user_properties) as found:
             self._reports.clear()
             yield
             found["problem"] = _problem(self._reports)

@@ -3,6 +3,8 @@
 If both sides give the same one, they run the same code, as often, on the same data. That data may
 lie where it cannot be seen, as in a file or a C library. Then all of the side's code that has run
 before the benchmark counts too, since it may have made that data.
+
+A second fingerprint leaves out the code that ran, and a profile says what each part of that costs.
 """
 
 from __future__ import annotations
@@ -12,6 +14,7 @@ import gc
 import os
 import re
 import sys
+import zlib
 from contextlib import contextmanager
 from functools import lru_cache
 from types import CodeType
@@ -25,7 +28,7 @@ if TYPE_CHECKING:
     from .recorder import Recorder
 
 WATCH = "BENCHPROOF_WATCH"
-"""This names a side's folder, where `differing` lists files and processes add `*.ran` files."""
+"""This names a side's folder. `differing` and `edited` are lists, and processes add `*.ran`."""
 
 _MODULE = re.compile(r"(?:method |function |of ')([\w.]+)\.\w+[>']")
 _UNFOLLOWED = ("_thread.start_", "_socket.socket' ", "_ssl.")
@@ -33,6 +36,7 @@ _OWN_SOCKETS = ("'fileno'", "'setblocking'", "'detach'", "'close'")  # an event 
 _PLAIN_FUNCTIONS = ("posix.getpid>", "posix.fspath>")
 _IS_FUNCTION = 0x1
 _HERE = os.path.dirname(__file__)
+_MOST_PROFILED = 5000
 _NS_A_CALL = 3000  # the most that the profiler adds
 _LONG_NS = 200_000_000  # if it adds so much, it watches later calls only for other Python code
 
@@ -55,22 +59,26 @@ class Trace:
         self._profiler = recorder.new_profiler()
         self._codes: dict[int, CodeType] = {}
         self._builtins: set[str] = set()
+        self._counts: list[tuple[bytes, int]] = []
+        """The text of each function that has run, with its calls in the first sample."""
+        self._later_calls = 0
         self._samples, self._blind, self._stopped = 0, False, False
         recorder.ran = recorder.ran or []
 
     @contextmanager
-    def around(self, meter: Meter, *given: object) -> Iterator[Meter]:
+    def around(self, meter: Meter, calls: int, *given: object) -> Iterator[Meter]:
         """Trace one sample of the given function and arguments."""
         if self._stopped or not self.follows or self._recorder.displaced:
             yield meter
             return
         self._recorder.pause()
         self._samples += 1
+        self._later_calls += calls if self._samples > 1 else 0
         if self._samples == 1:
             with self._unless_blind():
                 self._print.walk(list(given))
             gc.collect(1)  # so that both sides collect at the same moments
-        yield _Profiled(meter, self._profiler, builtins=self.added_ns < _LONG_NS)
+        yield _Profiled(meter, self._profiler, self._samples > 1, self.added_ns < _LONG_NS)
         if self._samples == 1:
             self._take_in(counted=True)
         self._recorder.resume()
@@ -81,7 +89,7 @@ class Trace:
         if not self.follows:
             blind = recorder.tracing or recorder.has_helpers
             return {} if blind else {"fingerprint": str(self._print), "closed": False}
-        before = recorder.pause()
+        before, profile = recorder.pause(), self._profile()
         self._take_in(counted=False)
         recorder.ran += self._codes.values()  # type: ignore[operator]
         closed = not self._print.opaque and all(map(_is_plain, self._builtins))
@@ -91,29 +99,50 @@ class Trace:
         recorder.resume()
         names = {recorder.name_of(code.co_filename) for code in self._codes.values()}
         # What it calls in a C library may be the project's own.
-        told = {"files": sorted(n for n in names if n and "-packages" not in n)} if closed else {}
+        told: dict[str, object] = (
+            {"files": sorted(n for n in names if n and "-packages" not in n)} if closed else {}
+        )
         if self._blind or recorder.displaced or unfollowed or (recorder.has_helpers and not closed):
             return {**told}
-        return {**told, "fingerprint": str(self._print), "closed": closed}
+        self._print.add(sorted(self._print.texts - {text for text, _ in self._counts}))
+        told = {**told, "closed": closed, "profile": profile, "rest": str(self._print)}
+        self._print.add(sorted(self._counts))
+        return {**told, "fingerprint": str(self._print)}
+
+    def _profile(self) -> dict[str, list[float]]:
+        """Return each function's `Cost` in one of the later calls, by a digest of its text."""
+        found: dict[str, list[float]] = {}
+        for entry in self._profiler.getstats():
+            if not isinstance(entry.code, str) and _is_ours(entry.code):
+                continue
+            near = entry.inlinetime + sum(callee.inlinetime for callee in entry.calls or ())
+            cost = (entry.callcount, entry.inlinetime * 1e9, near * 1e9, entry.totaltime * 1e9)
+            key = f"{self._recorder.edit_of(entry.code)}\t{zlib.crc32(self._text(entry.code))}"
+            before = found.get(key, (0, 0, 0, 0))
+            found[key] = [old + new / self._later_calls for old, new in zip(before, cost)]
+        return found if len(found) <= _MOST_PROFILED else {}
+
+    def _text(self, code: CodeType | str) -> bytes:
+        from .fingerprint import text_of
+
+        if isinstance(code, str):
+            return re.sub(r" at 0x\w+", "", code).encode()
+        return text_of(code).replace(os.fsencode(self._recorder.root[:-1]), b"")
 
     def _take_in(self, counted: bool) -> None:
         """Only the first sample is sure to make as many calls on both sides."""
-        from .fingerprint import text_of
-
-        entries, codes = [], []
+        codes = []
         for entry in self._profiler.getstats():
             code, count = entry.code, entry.callcount if counted else 0
             self.added_ns += count * _NS_A_CALL
             if isinstance(code, str):
-                self._builtins.add(name := re.sub(r" at 0x\w+", "", code))
-                entries += [(name.encode(), count)] if counted else []
+                self._builtins.add(code)
+                self._counts += [(self._text(code), count)] if counted else []
             elif id(code) not in self._codes and not _is_ours(code):
                 self._codes[id(code)] = code
-                entries.append((text_of(code), count))
-                codes.append(code)
+                self._counts.append((self._text(code), count))
+                codes += [] if self._recorder.edit_of(code) else [code]
         self._profiler.clear()
-        root = os.fsencode(self._recorder.root[:-1])
-        self._print.add(sorted((text.replace(root, b""), count) for text, count in entries))
         with self._unless_blind():
             if codes:
                 self._print.opaque |= not counted and self.added_ns >= _LONG_NS
@@ -141,13 +170,13 @@ class Trace:
 class _Profiled:
     """A meter that has a profiler on for just as long as itself."""
 
-    def __init__(self, meter: Meter, profiler: Any, builtins: bool) -> None:
-        self._builtins = builtins
+    def __init__(self, meter: Meter, profiler: Any, subcalls: bool, builtins: bool) -> None:
+        self._what = {"subcalls": subcalls, "builtins": builtins}
         self._meter, self._profiler, self.tick = meter, profiler, meter.tick
 
     def open(self) -> None:
         self._meter.open()
-        self._profiler.enable(subcalls=False, builtins=self._builtins)
+        self._profiler.enable(**self._what)
 
     def close(self, began: int, ended: int) -> int:
         self._profiler.disable()

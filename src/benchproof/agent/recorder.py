@@ -24,8 +24,7 @@ _HARMLESS = ("pytest_benchmark.utils", "benchproof.agent.turns")
 class Recorder:
     def __init__(self, root: str, folder: str) -> None:
         self.root, self._folder = os.path.realpath(root) + os.sep, folder
-        with open(os.path.join(folder, "differing"), "rb") as listing:
-            self.differing = set(os.fsdecode(listing.read()).split("\0"))
+        self.differing, self._edited = self._listed("differing"), self._listed("edited")
         self.tracing = False
         self.has_helpers = False
         """It has started or called another process, whose code is not seen."""
@@ -40,6 +39,18 @@ class Recorder:
         self._give_way_to_others()
         sys.addaudithook(self._hear)
         atexit.register(self.report)
+
+    def _listed(self, name: str) -> "set[str]":
+        with open(os.path.join(self._folder, name), "rb") as listing:
+            return set(os.fsdecode(listing.read()).split("\0"))
+
+    def edit_of(self, code: "CodeType | str") -> str:
+        """Return its file and its name, if it is an edited function."""
+        if isinstance(code, str):
+            return ""
+        name = getattr(code, "co_qualname", code.co_name)
+        key = f"{self.name_of(code.co_filename)} {name}"
+        return key if key in self._edited else ""
 
     def new_profiler(self) -> Profiler:
         self._profilers.append(profiler := Profiler())

@@ -95,6 +95,7 @@ def install(files: dict[str, dict[str, list[int]]]) -> None:
         if not timers:
             return usual(loader, name)
         began = clock.now()
+        usual(loader, name)  # which keeps its bytecode, for a later run without timers
         module = _with_timers(loader.get_data(loader.path), timers)
         code = compile(module, loader.path, "exec", dont_inherit=True)
         spent = clock.now() - began

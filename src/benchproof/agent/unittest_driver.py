@@ -22,16 +22,16 @@ class ObservingRunner(unittest.TextTestRunner):
         """The suite still sets up modules and classes, for which their first test is charged."""
         observer, cases = Observer(), {}
         for case in _cases(test):
-            file = getattr(sys.modules.get(type(case).__module__), "__file__", None) or ""
             if error := getattr(case, "_exception", None):  # the loader's stand-in for a module
                 observer.unloaded(case._testMethodName.replace(".", "/") + ".py", str(error))
-            elif observer.wants(name := observer.name(case.id()), file):
+            elif observer.wants(name := observer.name(case.id()), _file(case)):
                 cases[name] = case
                 vars(case)["run"] = partial(_observe, observer, name, case, copy.copy(case))
         names = sorted(cases, key=observer.places.__getitem__) if observer.repeats else cases
         self.failfast = False
-        ledger.switch(observer.charges)
-        result = super().run(unittest.TestSuite(cases.pop(name) for name in list(names)))
+        with observer.rounds(len(cases)):
+            ledger.switch(observer.charges)
+            result = super().run(unittest.TestSuite(cases.pop(name) for name in list(names)))
         for holder, text in result.errors:
             if holder.id().startswith("setUp"):
                 observer.unloaded(holder.id(), text)
@@ -47,6 +47,10 @@ def _cases(test: unittest.TestSuite | unittest.TestCase) -> Iterator[unittest.Te
         yield test
 
 
+def _file(case: unittest.TestCase) -> str:
+    return getattr(sys.modules.get(type(case).__module__), "__file__", None) or ""
+
+
 def _observe(observer: Observer, name: str, case: Any, pristine: Any, result: Any) -> None:
     def run(action: Any, result: unittest.TestResult) -> str | None:
         before = _counts(result)
@@ -59,7 +63,7 @@ def _observe(observer: Observer, name: str, case: Any, pristine: Any, result: An
     if observer.repeats:  # Django's cases begin their transaction as they are called
         observer.repeat(name, lambda: run(copy.copy(pristine), unittest.TestResult()))
     else:
-        with observer.once(name) as found:
+        with observer.once(name, _file(case)) as found:
             found["problem"] = run(partial(type(case).run, case), result)
     ledger.switch(observer.charges)
 

@@ -56,6 +56,8 @@ class Work:
         # Each function gets loops of its own, since the interpreter tunes a call to its callee.
         self._loops: dict[object, Callable[..., Any]] = {}
         self.result: Any = None
+        self.latest: Any = None
+        """In a traced warm-up, what the latest call has returned."""
         self.trace: Trace | None = None
         self.queries = QueryCount()
 
@@ -72,7 +74,7 @@ class Work:
             with self.queries.during(evals):
                 if not self.trace:
                     return self._calls(args, kwargs, evals, meter, keep)
-                with self.trace.around(meter, self._function, args, kwargs) as traced:
+                with self.trace.around(meter, evals, self._function, args, kwargs) as traced:
                     return self._calls(args, kwargs, evals, traced, keep)
         finally:
             self._clean(args, kwargs)
@@ -112,7 +114,7 @@ class Work:
     def _calls(
         self, args: Sequence[Any], kwargs: Mapping[str, Any], evals: int, meter: Meter, keep: bool
     ) -> int:
-        shape = (len(args), tuple(kwargs), keep, self.awaited)
+        shape = (len(args), tuple(kwargs), keep or bool(self.trace), self.awaited)
         if shape not in self._loops:
             self._loops[shape] = _loop(*shape)
         loop, calls = self._loops[shape], repeat(None, evals)
@@ -126,8 +128,7 @@ class Work:
             self.awaited = True
             _event_loop()  # which is no part of a call
             return self._calls(args, kwargs, evals, meter, keep)
-        if keep:
-            self.result = result
+        self.result, self.latest = result if keep else self.result, result
         return spent
 
 

@@ -200,9 +200,8 @@ def _add_reach(
     analysis: Analysis, state: WorkloadState, reach: Reach, rows: list[Comparison]
 ) -> None:
     name = state.entry.name
-    presumed = dict.fromkeys(
-        state.series[row.key, row.metric].source for row in rows if row.rests_on and row.gates
-    )
+    unreached = (row for row in rows if row.gates and row.rests_on not in (None, "small_edit"))
+    presumed = dict.fromkeys(state.series[row.key, row.metric].source for row in unreached)
     whole = [] if any(presumed) else list(presumed)
     analysis.not_reached.extend(
         NotReached(workload=name, benchmark=one)

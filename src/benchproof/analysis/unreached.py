@@ -1,4 +1,4 @@
-"""The rows of what the change does not reach. A short timed look guards against a gross mistake."""
+"""The rows of what the change does not reach, or hardly. A short timing guards that."""
 
 import math
 from statistics import median
@@ -25,7 +25,12 @@ def by_evidence(series: Series, state: WorkloadState) -> Comparison | None:
     limit = method.threshold(percent, floor, baseline)
     own = series.metric.startswith(CUSTOM)  # which may come from code outside the benchmark
     # A process's memory is steady, so it is held to its threshold.
-    if (series.benchmark is not None and not own) or is_speed(series.unit):
+    if basis == "small_edit" and series.benchmark and not series.traits.least_percent:
+        rounds, coarse = method.small_edit
+        if len(series.values["candidate"]) < rounds:
+            return None
+        limit = max(limit, coarse) if is_speed(series.unit) else limit
+    elif (series.benchmark is not None and not own) or is_speed(series.unit):
         noisy = basis == "moved_code" or series.traits.least_percent
         limit = max(limit, method.gross[bool(noisy or not series.values["candidate"])])
     row = Comparison(

@@ -280,6 +280,7 @@ class WorkloadState:
     def note_reach(self, reach: Reach) -> None:
         self.reach = reach
         self.judged.clear()
+        self.series = {k: s for k, s in self.series.items() if s.origin not in reach.elsewhere}
         for series in self.series.values():
             series.may_gate &= series.origin not in reach.unlike
 

@@ -31,6 +31,8 @@ class Unit(NamedTuple):
     text: bytes = b""
     """What a function of one side alone says, but for its name."""
     role: Role = ""
+    at_import: bool = False
+    """It is a function whose decorators differ. They may have any other code call it."""
 
     @property
     def key(self) -> str:
@@ -86,6 +88,7 @@ def _functions(file: str, old: bytes, new: bytes, syntax: Syntax) -> Iterator[Un
             pauses = name != TOP and any(one.pauses for one in (*before, *after))
             role = max(one.role for one in (*before, *after))
             unit = Unit("function", file, name, first.first, pauses=pauses, role=role)
+            unit = unit._replace(at_import=len({one.head for one in (*before, *after)}) > 1)
             if not (before and after):
                 text = b" ".join(first.tokens).replace(last_name(name).encode(), b"")
                 unit = unit._replace(only_on="baseline" if before else "candidate", text=text)

@@ -59,8 +59,12 @@ class Checker:
         cls, repository: Repository, asked: Check, settings: Settings | None, rebuild: bool = False
     ) -> Self:
         here = (repository.root / asked.directory).resolve()
-        choice = choose(here, asked, settings)
+        choice = choose(here, asked, settings).in_parts(asked.machines)
         return cls(repository, asked, choice, Files.named(choice.project, here, asked, rebuild))
+
+    def divided(self, machines: int) -> Self:
+        asked, choice = replace(self.asked, machines=machines), self.choice.in_parts(machines)
+        return dataclasses.replace(self, asked=asked, choice=choice)
 
     def plan(self, baseline: Source, candidate: Source) -> Plan:
         return Plan(

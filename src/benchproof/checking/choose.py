@@ -58,7 +58,7 @@ class Shortlist:
         for timer, cases in shown.items():
             tried = {case: pair for case in cases if (pair := self._tried[True].get(case))}
             for first in (False, True):  # as where it fills a cache, or a fixture that tests share
-                if chosen := self._best(timer, tried, first, count):
+                if chosen := self._best(timer, self._nearby(timer, tried, first), first, count):
                     for case in chosen:
                         self._add(case, first, timer)
                     break
@@ -111,6 +111,19 @@ class Shortlist:
     ) -> list[SeenCase]:
         entered = {case: pair for case, pair in seen.items() if _enters(timer, pair, first)}
         return suspects.best(timer, not self.suite.timer(timer).only_marks, entered, first, count)
+
+    def _nearby(self, timer: int, tried: dict[SeenCase, Pair], first: bool) -> dict[SeenCase, Pair]:
+        """Each version and each file of tests makes all rounds dearer. So leave out the cases that
+        need another one, unless they show a growth.
+        """
+        entered = self._best(timer, tried, first, len(tried))
+        taken = {case.place for case, _ in self.subjects.values()} & {c.place for c in entered}
+        taken = taken or {case.place for case in entered[:1]}
+        return {
+            case: pair
+            for case, pair in tried.items()
+            if case.place in taken or suspects.has_grown_in(case, pair, timer, first)
+        }
 
     def _earlier(self) -> Iterator[SeenCase]:
         """Choose again what had rounds before a resume, and yield its cases."""

@@ -55,8 +55,10 @@ def measure_on_cluster(
     checker: Checker, plan: Plan, address: str, listener: Listener | None
 ) -> Result:
     tell = listener or (lambda _: None)
-    settings, workloads = plan.settings, checker.choice.workloads
     with closing(Pool(address)) as pool:
+        checker, settings = checker.divided(len(pool.hosts())), plan.settings
+        plan = replace(checker.plan(*plan.sources.values()), settings=settings)
+        workloads = checker.choice.workloads
         tell(Progress("packing both sides"))
         parcel = _pack(checker, plan, pool.private_files, listener)
         wanted = structs.replace(parcel.plan.manifest(), host=Host(), shards=len(workloads))

@@ -30,7 +30,7 @@ from benchproof.evidence.account import Standing, account, failed_slowly, untime
 from benchproof.evidence.cases import Observed
 from benchproof.measure.job import Job
 from benchproof.measure.kinds.tests import Tests
-from benchproof.model.analysis import SHORT_BUDGET
+from benchproof.model.analysis import SHORT_BUDGET, fails
 from benchproof.model.journal import Family, Note, Reach, Tested
 from benchproof.model.manifest import SIDES
 from benchproof.model.progress import Progress
@@ -75,10 +75,13 @@ def measure_in_rounds(session: Session, jobs: list[Job], is_open: IsOpen = unpro
 def _name_the_edits(
     session: Session, benchmarks: list[OfBenchmarks], sightings: list[Sighting]
 ) -> None:
-    failed = {one.state.entry.name for one in benchmarks if one.has_regressed(one.rows)}
-    for sighting in sightings:
-        if sighting.job.name in failed and (edits := list(sighting.edits_run())):
+    failed = {one.state.entry.name: one.rows for one in benchmarks if one.has_regressed(one.rows)}
+    for sighting in (one for one in sightings if one.job.name in failed):
+        rows = failed[sighting.job.name]
+        if edits := sighting.edits_run({r.benchmark for r in rows if fails(r) and r.unit == "ns"}):
             message = f"the edited functions that it runs are: {listed(edits)}"
+            if len(edits) > 1 and edits[most := max(edits, key=edits.__getitem__)]:
+                message += f". In one profile, {most} has grown most"
             session.record(Note(workload=sighting.job.name, kind="edits_run", message=message))
 
 
@@ -96,6 +99,7 @@ def _observe_benchmarks(
     same_suite.settle(session, jobs, seen)
     efforts = [effort for effort in efforts if not effort.broken]
     for effort in efforts:
+        effort.take_its_part()
         pairing = effort.chooser.pairing
         session.follow(chain(lapses(pairing), counts(session, pairing), effort.audit.announce()))
     return efforts, [sighting for sighting, _ in seen]
@@ -184,7 +188,9 @@ def _warm_up(effort: OfBenchmarks) -> tuple[Sighting, Reach] | None:
     if job.origins and not effort.broken:
         with session.recording_failures():
             sighting = Sighting(suite, job.origins, effort.chooser.pairing.warm, watch)
-            reach, everything = sighting.reach(), session.settings.only_reached is False
+            asked = (rule.percent for rule in effort.state.entry.rules if rule.percent)
+            reach = sighting.reach(min([effort.state.method.percent, *asked]))
+            everything = session.settings.only_reached is False
             session.record(replace(reach, same={}) if everything else reach)
             return sighting, reach
     return None

@@ -79,7 +79,7 @@ class Pool:
             shared = self._client.submit(_itself, parcel, pure=False)
         waiting, running = deque(numbers), dict[Any, tuple[int, str]]()
         while waiting or running:
-            for host in self._hosts() - {host for _, host in running.values()}:
+            for host in self.hosts() - {host for _, host in running.values()}:
                 if waiting and (given := arguments(number := waiting.popleft())) is not None:
                     # If the worker is lost, the scheduler gives the task to another.
                     placing = {"workers": [host], "allow_other_workers": True, "pure": False}
@@ -97,7 +97,7 @@ class Pool:
         except (self._dask.KilledWorker, self._dask.CancelledError) as error:
             raise UsageError(f"the cluster gave up on a workload: {error}") from None
 
-    def _hosts(self) -> set[str]:
+    def hosts(self) -> set[str]:
         deadline = time.monotonic() + _WORKER_PATIENCE_SECONDS
         if self._client.status != "running":
             raise UsageError("the Dask scheduler was lost")
@@ -108,7 +108,7 @@ class Pool:
         return {self._dask.comm.get_address_host(address) for address in workers}
 
     def _check_versions(self) -> None:
-        self._hosts()
+        self.hosts()
         ours = metadata.version("benchproof")
         found = self._client.run(metadata.version, "benchproof", on_error="return")
         for worker, version in found.items():

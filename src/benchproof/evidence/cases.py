@@ -1,5 +1,6 @@
 """One test, import or start-up, as both sides ran it once each."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -20,8 +21,9 @@ class SeenCase:
     """What its runner calls it. Two versions of a test share that, and differ in their labels."""
     version: int
     plain: Pair
+    """A run without timers, if it has needed one, or else the same as `followed`."""
     followed: Pair
-    """A second run, which had timers and counted the work."""
+    """The first run, which had timers and counted the work."""
     edited: bool = False
     """Each side ran another text of it."""
 
@@ -39,6 +41,11 @@ class SeenCase:
     def timers(self) -> set[int]:
         """Those that either side has entered."""
         return {timer for one in self.followed for run in one.runs for timer in run.functions}
+
+    @property
+    def place(self) -> tuple[int, str]:
+        """Its version, and its file if its name begins with that."""
+        return self.version, "".join(re.split(" > |::", self.name)[:-1][:1])
 
     @property
     def has_effects(self) -> bool:

@@ -4,11 +4,11 @@ All of this sees other runs than the verdict does, so a lucky growth spends no e
 """
 
 import math
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from statistics import median
 from typing import NamedTuple
 
-from benchproof.evidence.cases import Pair, SeenCase, why_not
+from benchproof.evidence.cases import SKIPPED, Pair, SeenCase, why_not
 from benchproof.model.tested import Observation, OneRun, is_a_test
 
 Figures = tuple[float, float]
@@ -29,7 +29,7 @@ class Rise(NamedTuple):
 _TIME, _CLEAR, _IMPORT = Rise(1.4, 250e3), Rise(1.3, 700e3), Rise(1.15, 15e6)
 _WORK, _SOME_WORK, _TOUCHED = Rise(1.4, 50), Rise(1.1, 20), Rise(1.5, 1 << 20)
 # These are for a try, and lie below the thresholds of the verdict.
-_LATER, _FIRST = Rise(1.15, 10e3), Rise(1.3, 700e3)
+_LATER, _FIRST, _OWN = Rise(1.15, 10e3), Rise(1.3, 700e3), Rise(1.1, 1e3)
 _WEIGHTS = {"peak_memory": Rise(1.15, 48 << 10), "kept_memory": Rise(1.15, 1 << 10)}
 _BEYOND_DOUBT = Rise(1.7, 1e6)
 _NEIGHBOURS = 8
@@ -99,22 +99,43 @@ def best(
     return list(dict.fromkeys([*busiest, *in_turn]))[:count]
 
 
+def has_grown_in(case: SeenCase, tried: Pair, timer: int, first: bool) -> bool:
+    return is_busier(case) or _OWN.holds(times(tried, first, timer))
+
+
 def is_busier(case: SeenCase) -> bool:
     return _SOME_WORK.holds(_work(case.followed))
 
 
 def is_long(case: SeenCase) -> bool:
-    return max(times(case.plain)) > _LONG_NS
+    """Either run may have added to it: the counting, or a fixture that it shares."""
+    return min(max(times(case.plain)), max(times(case.followed)) or math.inf) > _LONG_NS
 
 
-def unsuspected(plain: Mapping[str, Pair]) -> list[str]:
-    """Return the long tests that have hardly grown, if a second run of them would be dear.
+def for_a_plain_run(cases: Sequence[SeenCase], unplaced: bool) -> list[SeenCase]:
+    """Return those that a second run, without timers, could show to have changed.
 
-    One run times them well enough, and they often take most of a suite's time.
+    Any test may feel an edit that is `unplaced`, or that runs outside the tests.
     """
-    passed = {n: times(pair) for n, pair in plain.items() if is_a_test(n) and not why_not(pair)}
-    found = {n: old for n, (old, new) in passed.items() if _LONG_NS < new < old * _SOME_WORK.times}
-    return [*found] if sum(found.values()) > _DEAR_NS else []
+    passed = [case for case in cases if not case.why_not]
+    everything, suspects = unplaced or runs_outside_tests(cases), set(grown(passed))
+    # One run times a long test well enough, and such tests often take most of a suite's time.
+    long = {case: times(case.plain) for case in passed if is_long(case) and case not in suspects}
+    steady = {c for c, (old, new) in long.items() if new < old * _SOME_WORK.times}
+    steady = {case for case in steady if not feels_the_timers(case)}
+    steady = steady if sum(long[case][0] for case in steady) > _DEAR_NS else set()
+
+    def may_have_changed(case: SeenCase) -> bool:
+        if case.why_not:
+            return case.why_not != SKIPPED
+        is_reached = everything or case.timers or case.followed[1].starts_a_process
+        return case in suspects or (bool(is_reached) and case not in steady)
+
+    return list(filter(may_have_changed, cases))
+
+
+def runs_outside_tests(cases: Iterable[SeenCase]) -> bool:
+    return any(case.timers for case in cases if not is_a_test(case.name))
 
 
 def cheapest(suspects: Sequence[SeenCase]) -> list[SeenCase]:
@@ -180,8 +201,8 @@ def is_doubted(case: SeenCase, tried: bool) -> bool:
 
 def has_moved(case: SeenCase, cases: Iterable[SeenCase]) -> bool:
     """Whether another case has lost the work that it has gained, as when a cache fills later."""
-    gained = case.followed[1].work - case.followed[0].work
-    lost = (other.followed[0].work - other.followed[1].work for other in cases)
+    old, new = _work(case.followed)
+    gained, lost = new - old, (old - new for old, new in (_work(c.followed) for c in cases))
     return gained >= _WORK.more and any(gained * _MOSTLY <= one <= gained / _MOSTLY for one in lost)
 
 
@@ -213,7 +234,7 @@ def _has_grown_otherwise(case: SeenCase) -> bool:
     """Whether it has done so in both runs, like its neighbours or not, or in more than its time."""
     plain, followed = times(case.plain), times(case.plain if case.disturbed else case.followed)
     if not is_a_test(case.name):  # the very first import also compiles
-        return _IMPORT.holds(followed)
+        return _IMPORT.holds(plain)
     both = (plain, followed)
     slower = all(map(_LATER.holds, both)) and any(map(_TIME.holds, both))
     busier = _WORK.holds(_work(case.plain if case.disturbed else case.followed))
@@ -234,7 +255,7 @@ def _calls(pair: Pair, timer: int) -> int:
 
 
 def _work(pair: Sequence[Observation]) -> Figures:
-    return pair[0].work, pair[1].work
+    return (0, 0) if min(one.work for one in pair) < 0 else (pair[0].work, pair[1].work)
 
 
 def _ratio(figures: Figures, slack: float) -> float:

@@ -57,6 +57,8 @@ class Function(NamedTuple):
     pauses: bool = False
     """It yields or awaits, and so has no time of its own."""
     role: Role = ""
+    head: bytes = b""
+    """What runs as it is defined, such as its decorators."""
 
 
 class Body(NamedTuple):

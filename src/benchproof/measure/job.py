@@ -44,6 +44,8 @@ class Job:
     """Why the command's duration is not only the program's, with the remedy."""
     jobs: int | None = None
     """How many rounds run at the same time. None means as many as are safe."""
+    part: tuple[int, int] = (0, 1)
+    """Of so many equal shares of its cases, it has this one, counted from 0."""
     sizes: tuple[str, ...] = ()
     """Patterns for the files whose size is compared."""
 

@@ -20,6 +20,10 @@ class Origins:
     """The changed files that must be built."""
     spare: Path
     """What lies in this folder can be moved into the checkouts at no cost."""
+    kept: Path
+    """A folder that later checks of the project will find."""
+    baseline_key: str
+    """A digest of the baseline's files, its build and its variables."""
     builds: dict[Side, Build] = field(default_factory=dict)
     """There are no builds without a setup."""
     setups: dict[Side, Task] = field(default_factory=dict)

@@ -155,6 +155,14 @@ class Runner:
                 break
         return [self._played(purpose, style, *one) for one in zip(slots, drawn, strict=True)]
 
+    def another(self, round: Round) -> Round:
+        """Give a number and folders to a further round that this one's processes have played."""
+        self._number += 1
+        for process in round.processes:
+            self.folder(self._number, process.side).mkdir()
+        processes = [replace(p, usage=replace(p.usage, wall_ns=1)) for p in round.processes]
+        return replace(round, number=self._number, processes=processes)
+
     def _draw(self, slot: Slot, purpose: Purpose) -> _Drawn:
         job = self.job
         self._number += 1

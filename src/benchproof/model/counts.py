@@ -1,6 +1,7 @@
 """Figures that need no rounds, since noise does not touch them: queries, sizes, allocations."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -63,3 +64,13 @@ def queries_figure(key: str, name: str, old: Queries | None, new: Queries | None
         candidate=new.counts,
         pieces=grown(old.statements, new.statements, new.places),
     )
+
+
+class Cost(NamedTuple):
+    """That of one function in one call of a benchmark, under a profiler."""
+
+    calls: float = 0
+    own_ns: float = 0
+    near_ns: float = 0
+    """This includes the own time of what it calls."""
+    total_ns: float = 0

@@ -14,7 +14,7 @@ Step = Literal["setup", "prepare", "command", "conclude", "reset"]
 ResultKind = Literal["suite", "summary", "results"]
 Ending = Literal["finished", "budget", "interrupted"]
 
-Basis = Literal["same_files", "same_code", "moved_code"]
+Basis = Literal["same_files", "same_code", "moved_code", "small_edit"]
 """Why a benchmark is known to run the same on both sides."""
 WHOLE = ""
 """Stands for the whole process among the names of benchmarks."""
@@ -117,9 +117,11 @@ class Reach(_Event, frozen=True, kw_only=True):
     left_out: list[str] = []
     """Not reached, and given no rows. Formats since v6 have `same` instead."""
     same: dict[str, Basis] = {}
-    """Not reached, and so settled by that and by a timed look."""
+    """Not reached, or hardly, and so settled by that and by a timed look."""
     unrun: list[str] = []
     """The edited functions that it does not run."""
+    elsewhere: list[str] = []
+    """Other shards measure these."""
     unlike: list[str] = []
     """Those that are not the same benchmark on both sides, whose rows only inform."""
 

@@ -10,8 +10,8 @@ from benchproof.model.wire.host import Host
 from benchproof.model.wire.receipt import DIRECT, Domain
 from benchproof.stats.methods import FIRST
 
-SCHEMA = "benchproof.run/v9"
-READABLE_SCHEMAS = tuple(f"benchproof.run/v{version}" for version in range(1, 10))
+SCHEMA = "benchproof.run/v10"
+READABLE_SCHEMAS = tuple(f"benchproof.run/v{version}" for version in range(1, 11))
 """Each is the one before with further fields, whose defaults keep the earlier meaning."""
 
 Side = Literal["baseline", "candidate"]
@@ -93,6 +93,8 @@ class Check(Struct, frozen=True, kw_only=True, tag="check", tag_field="verb"):
     sizes: list[str] = []
     variables: dict[Side, list[str]] = {}
     """What only one side gets, each as NAME=VALUE."""
+    machines: int = 1
+    """Suites are divided, as far as is needed to give so many a workload each."""
 
 
 class Race(Struct, frozen=True, kw_only=True, tag="race", tag_field="verb"):

@@ -14,6 +14,8 @@ class Progress:
     expected_seconds: tuple[float, float] | None = None
     """The least and the most measuring time in all; known once warm-up has ended."""
     elapsed_seconds: float = 0
+    share_done: float | None = None
+    """How far a long first run has come, from 0 to 1, if that is known."""
 
 
 Listener = Callable[[Progress], None]

@@ -38,14 +38,18 @@ class Orders(Struct, kw_only=True):
     files: list[str] = []
     """Their tests run too."""
     spared: list[str] = []
-    """These need not run."""
+    """These tests, and those of these files, need not run."""
+    part: tuple[int, int] = (0, 1)
+    """Of the tests, only those run for whose group, such as a file, `is_in_part` holds."""
     follows: bool = False
     """It counts each test's work, and notices its effects."""
-    uncounted: list[str] = []
-    """These are so long that their time says enough, and counting would treble it."""
+    coverage: str | None = None
+    """If it follows, it adds a line of `Coverage` to this file, if its runner can."""
     counts_queries: bool = False
     repeats: bool = False
     """It takes the tests in the order given, and repeats each in turns with the other side."""
+    rounds: int = 1
+    """It may go through them so many times, each in other processes or in a fork."""
     briefly: bool = False
     """It repeats each only a few times. If it does not repeat, it may cut a long test short."""
     once: list[str] = []
@@ -87,7 +91,7 @@ class Observation(Struct, kw_only=True):
     runs: list[OneRun] = []
     """The first one meets cold caches, and sets up the fixtures that tests share."""
     work: int = 0
-    """A count that load cannot disturb: of calls, or in Go of allocations."""
+    """A count that load cannot disturb: of calls, or in Go of allocations. -1 if given up."""
     touched: int = 0
     """The bytes of memory that its first run has newly used."""
     starts_a_process: bool = False
@@ -101,6 +105,17 @@ class Observation(Struct, kw_only=True):
 
     def chosen_runs(self, first: bool) -> list[OneRun]:
         return self.runs[:1] if first else self.runs[1:] or self.runs
+
+
+class Coverage(Struct):
+    """What the tests of one process have run. The empty name is for fixtures that files share."""
+
+    ran: dict[str, list[str]]
+    """By a file of tests, each function as its file, a space, and the last part of its name."""
+    unknown: list[str]
+    """These files may have run more."""
+    packages: list[str]
+    """The folders of the installed packages."""
 
 
 def is_a_test(case: str) -> bool:

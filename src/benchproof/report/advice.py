@@ -62,6 +62,13 @@ def reach(analysis: Analysis, verbose: bool) -> Iterator[Text]:
         looked = any(row.rests_on for row in analysis.comparisons)
         how = "a short timing shows no gross difference" if looked else "that was not timed"
         yield plain(f"Not reached: {what}. Both sides run the same code there, and {how}.")
+    small = (row for row in analysis.comparisons if row.rests_on == "small_edit" and row.benchmark)
+    if names := list(dict.fromkeys(subject(row, len(analysis.workloads) == 1) for row in small)):
+        what = ", ".join(names) if verbose or not names[1:] else f"{len(names)} benchmarks"
+        yield plain(
+            f"Hardly reached: {what}. A profile shows that the edited code is too small a part "
+            "to matter, and a short timing shows no change of 10%."
+        )
     if moved := [row for row in analysis.comparisons if row.gates and has_only_moved(row)]:
         row = max(moved, key=lambda row: abs(row.look_percent or 0))
         yield plain(

@@ -35,6 +35,7 @@ def answer(analysis: Analysis) -> Answer:
     counts["failed"] = len(told_failures(analysis))
     counts["skipped"] = len(analysis.workload_comparison_skips)
     counts["not reached"] = len(analysis.not_reached)
+    counts["hardly reached"] = sum(row.rests_on == "small_edit" for row in rows)
     tally = ", ".join(f"{count} {word}" for word, count in counts.items() if count)
     outcome = outcome_of(analysis)
     if outcome.regressions:

@@ -6,6 +6,7 @@ from typing import Self
 
 from rich.console import Group
 from rich.live import Live
+from rich.progress_bar import ProgressBar
 from rich.text import Text
 
 from benchproof.model.analysis import Comparison
@@ -15,7 +16,7 @@ from benchproof.report.table import change_texts, comparison_table, metric_name,
 from benchproof.report.text import console, plain
 from benchproof.units import format_seconds
 
-_REDRAW_SECONDS = 0.1
+_REDRAW_SECONDS, _BAR_WIDTH = 0.1, 40
 _LOG_SECONDS, _LEAST_LOG_SECONDS = 30, 2.5
 _MOST_NEWS, _MOST_FINDINGS = 10, 20
 
@@ -73,7 +74,10 @@ class ProgressDisplay:
         if self._live:
             visible = rows[: max(self._console.height // 2 - 2, 1)]
             table = comparison_table(visible, None, self._console.width) if visible else []
-            self._live.update(Group(status, *table), refresh=True)
+            is_long = not rows and progress.elapsed_seconds >= _LEAST_LOG_SECONDS
+            total = None if progress.share_done is None else 1
+            bar = [ProgressBar(total, progress.share_done or 0, _BAR_WIDTH)] * is_long
+            self._live.update(Group(status, *table, *bar), refresh=True)
         else:
             self._console.print(status)
 
@@ -92,6 +96,8 @@ class ProgressDisplay:
 
     def _status(self, progress: Progress, rows: list[Comparison]) -> Text:
         parts = [progress.activity]
+        if progress.share_done is not None:
+            parts.append(f"{progress.share_done:.0%} done")
         if rows:
             rounds = max(row.rounds for row in rows)
             parts.append(f"round {rounds}, {self._settled} of {len(rows)} settled")

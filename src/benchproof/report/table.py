@@ -73,6 +73,8 @@ def has_only_moved(row: Comparison) -> bool:
 def verdict_word(row: Comparison) -> str:
     worse, better = ("worse", "better") if row.higher_is_better else ("larger", "smaller")
     worse, better = ("slower", "faster") if is_speed(row.unit) else (worse, better)
+    if row.rests_on == "small_edit":
+        return "hardly reached"
     if row.rests_on:
         return "only moved" if has_only_moved(row) else "not reached"
     grown = row.candidate > row.baseline if row.design == COUNTED else (row.low_percent or 0) > 0

@@ -3,7 +3,7 @@
 import dataclasses
 import math
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -84,6 +84,8 @@ class Session:
             executor, host.usable_cpus(), cores=host.free_cores(), waiting=self._repeat
         )
         self._told = Progress("starting")
+        self.share_done: Callable[[], float | None] = lambda: None
+        """It is asked while processes run."""
         self.secrets = plan.secrets
         self._writer, self._listener = writer, listener
         self._started: float | None = None
@@ -115,7 +117,8 @@ class Session:
 
     def _repeat(self) -> None:
         """While processes run, so that a long one is no silence."""
-        self.tell(dataclasses.replace(self._told, comparisons=(), elapsed_seconds=self.elapsed))
+        told = dataclasses.replace(self._told, comparisons=(), elapsed_seconds=self.elapsed)
+        self.tell(dataclasses.replace(told, share_done=self.share_done()))
 
     def start(self, job: Job) -> SuiteRunner:
         """Until `stop`. If it cannot be started, its failure is recorded."""

@@ -23,7 +23,7 @@ def read_orders() -> Orders:
 
 def report(observations: Iterable[Observation]) -> None:
     """Write them, and then that the tests have come to their end."""
-    with Path(os.environ[policy.OBSERVATIONS]).open("ab") as file:
+    with Path(os.environ[policy.OBSERVATIONS]).open("ab", buffering=0) as file:
         for one in observations:
             file.write(msgspec.json.encode(one) + b"\n")
         file.write(msgspec.json.encode(Observation(test=policy.FINISHED)) + b"\n")
@@ -33,12 +33,14 @@ def wanted(orders: Orders, names: Iterable[str]) -> list[str]:
     """These runners do not tell which file a test is in, so any may be in an edited one."""
     named = set(orders.tests or ())
     ordered = (name for name in names if orders.tests is None or orders.files or name in named)
-    return [name for name in ordered if name not in orders.spared]
+    ours = (name for name in ordered if policy.is_in_part(name.partition("#")[0], *orders.part))
+    return [name for name in ours if name not in orders.spared]
 
 
 def follow(orders: Orders, names: Iterable[str], run: Callable[[str], Observation]) -> None:
     """Carry out the orders, with a runner that can run any one test once."""
     turns, chosen = Turns() if orders.repeats else None, wanted(orders, names)
+    Path(os.environ[policy.OBSERVATIONS] + policy.COUNT).write_text(str(len(chosen)))
     report(_in_turns(name, orders, run, turns) if turns else run(name) for name in chosen)
 
 

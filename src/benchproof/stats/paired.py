@@ -130,6 +130,8 @@ class Method:
     """By unit, the absolute change that counts unless a rule says otherwise."""
     pass_bound: float | None = None
     """An open verdict passes only if a change of so many thresholds is ruled out."""
+    small_edit: tuple[int, float] = (2, math.log(1.1))
+    """Where the edit is a tiny part, so many rounds must show less than this change of speed."""
     gross: tuple[float, float] = (0, 0)
     """A look that differs by this much overrules the evidence that the code is the same: in
     rounds, and where noise or the code's address can do much, as in a warm-up.

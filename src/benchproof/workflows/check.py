@@ -51,7 +51,7 @@ def check(
     place = None if shard is None else parse_shard(shard)
     variables = _own_variables(baseline_env, candidate_env)
     checker = Checker.asking(command, options, rebuild=rebuild, variables=variables)
-    repository = checker.repository
+    checker, repository = checker.divided(place[1] if place else 1), checker.repository
     new = (
         revisions.named(repository, candidate) if candidate else revisions.working_tree(repository)
     )

@@ -9,7 +9,8 @@ from functools import cached_property
 from pathlib import Path
 
 from benchproof.agent.reach import WATCH
-from benchproof.change.units import Unit
+from benchproof.change.units import Unit, units_of
+from benchproof.evidence.profiles import growths, most_added_ns
 from benchproof.instruments.edits import edited_functions
 from benchproof.instruments.outline import TOP, last_name, outline
 from benchproof.measure.command import display
@@ -24,6 +25,7 @@ from benchproof.measure.suite_runner import SuiteRunner
 from benchproof.measure.warmup import WarmUp, Watched
 from benchproof.model.journal import WHOLE, Basis, Reach
 from benchproof.model.manifest import SIDES, Side
+from benchproof.model.stacks import Edits
 from benchproof.runtimes import table
 from benchproof.runtimes.runtime import Built, matches
 
@@ -41,11 +43,19 @@ def watched(suite: SuiteRunner, folder: Path) -> Watched:
     differing = [
         n for n in made if not any(map(n.__contains__, packed)) and not same_file(roots, n)
     ]
+    edited = [f"{file} {name}" for file, name in _edits(origins)]
     for side, program in job.programs.items():
         (own := folder / side[0]).mkdir(parents=True)
         (own / "differing").write_bytes(os.fsencode("\0".join([*origins.changed, *differing])))
+        (own / "edited").write_bytes(os.fsencode("\0".join(edited)))
         found[side] = {WATCH: str(own), **table.watch(job, program, own)}
     return found
+
+
+def _edits(origins: Origins) -> Edits:
+    sources = [name for name in origins.changed if Path(name).suffix in table.SYNTAXES]
+    old, new = origins.roots.values()
+    return edited_functions(old, new, sources[:_MOST_SOURCES], table.SYNTAXES)
 
 
 def suite_filter(job: Job, benchmarks: Iterable[str]) -> Callable[[str], bool]:
@@ -69,16 +79,18 @@ class Sighting:
         self.loaded = {file for ran in self._ran.values() for file, name in ran if not name}
         """The files whose code the fingerprints cover."""
 
-    def reach(self) -> Reach:
-        """Raises `Failed` if a side has loaded another copy of a changed file."""
+    def reach(self, percent: float) -> Reach:
+        """It is given the finest threshold. Raises `Failed` if a side has loaded a wrong copy."""
         self._refuse_copies()
         members = [one for one in self._suite.members.values() if len(one.sides) > 1]
         first = [one.name for one in members if _differs(one)]
         same = {one.name: basis for one in members if (basis := self._basis(one))}
+        small = [one.name for one in members if _differs(one) and self._is_small(one, percent)]
+        same |= dict.fromkeys(small, "small_edit")
         if self._whole and not first:
             same = dict.fromkeys([*self._suite.names, WHOLE], self._whole) | same
         elif self._suite.takes_turns and members and len(same) == len(members):
-            same[WHOLE] = same[members[0].name]
+            same[WHOLE] = same[small[0] if small else members[0].name]
         alike = len(members) == len(self._suite.members)
         return Reach(
             workload=self.job.name,
@@ -91,9 +103,7 @@ class Sighting:
     @cached_property
     def edits(self) -> dict[tuple[str, str], int]:
         """Each edited function's line, by its file and its name."""
-        sources = [name for name in self.origins.changed if Path(name).suffix in table.SYNTAXES]
-        old, new = self.origins.roots.values()
-        found = edited_functions(old, new, sources[:_MOST_SOURCES], table.SYNTAXES)
+        found = _edits(self.origins)
         # An outline may also list a function by its short name.
         full = {(f, last_name(name), line) for (f, name), (_, line) in found.items() if "." in name}
         return {
@@ -116,10 +126,18 @@ class Sighting:
         name = last_name(function)
         return any((f, name) in ran for ran in self._ran.values() for f in (file, "*"))
 
-    def edits_run(self) -> Iterator[str]:
-        for (file, function), line in self.edits.items():
-            if function != TOP and self.runs(file, function) and not self.is_of_the_suite(file):
-                yield Unit("function", file, function, line).label
+    def edits_run(self, benchmarks: Collection[str | None]) -> dict[str, float]:
+        """Give each with its greatest growth in a profile of these, as a share of their time."""
+        grown: dict[str, float] = {}
+        for member in (
+            one for one in self.members if one.name in benchmarks and one.sides == {*SIDES}
+        ):
+            old, new = (member.first_offers[side] for side in SIDES)
+            for key, more_ns in growths(old.profile, new.profile).items():
+                grown[key] = max(grown.get(key, 0), more_ns / (old.call_ns or 1))
+        units = (Unit("function", *key, line) for key, line in self.edits.items() if key[1] != TOP)
+        own = (u for u in units if self.runs(u.file, u.name) and not self.is_of_the_suite(u.file))
+        return {unit.label: grown.get(unit.key, 0) for unit in own}
 
     @cached_property
     def opened(self) -> set[str]:
@@ -183,6 +201,24 @@ class Sighting:
         if not all(offer.fingerprint and (offer.closed or self._covered) for offer in offers):
             return None
         return "moved_code" if offers[0].native else "same_code"
+
+    def _is_small(self, member: Member, percent: float) -> bool:
+        """Whether all that differs takes too little of the benchmark to move it by so much."""
+        old, new = member.first_offers.values()
+        is_seen = (old.closed and new.closed) or self._covered
+        if not (old.rest == new.rest and old.profile and new.profile and is_seen):
+            return False
+        profiles = (old.profile, new.profile)
+        most_ns = max(most_added_ns(*profiles), most_added_ns(*profiles[::-1]))
+        is_small = most_ns < min(old.call_ns, new.call_ns) * percent / 100
+        return is_small and self._suite.takes_turns and not self._edits_a_value
+
+    @cached_property
+    def _edits_a_value(self) -> bool:
+        """An edited function may hand it to code that then takes longer in each call."""
+        roots = list(self.origins.roots.values())
+        units = (u for file in self._differing or () for u in units_of(file, roots, table.SYNTAXES))
+        return self._differing is None or any(u.kind in ("value", "file") for u in units)
 
     @cached_property
     def _covered(self) -> bool:

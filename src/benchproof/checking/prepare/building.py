@@ -22,6 +22,7 @@ from benchproof.runs.session import Session
 from benchproof.runtimes import table
 from benchproof.runtimes.runtime import Sides
 from benchproof.runtimes.table import CONVENTIONS
+from benchproof.version import __version__
 
 _CLOCK_SLACK_NS = 20_000_000  # files get their times from a coarser clock
 _ANY_DEPTH = 20
@@ -86,7 +87,8 @@ class Builder:
             checkout.confirm()
         states = self._session.run_state.workloads
         sound = (one for one in placed if not states[one.chosen.name].failures)
-        return [one.job(checkouts, self._carried) for one in sound]
+        key = digest(self._key(next(iter(checkouts))), variables(), __version__)
+        return [one.job(checkouts, self._carried, key) for one in sound]
 
     def _key(self, side: Side) -> str:
         return digest(self._contents.keys[side], self._recipes[side])

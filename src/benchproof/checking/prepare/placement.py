@@ -11,6 +11,7 @@ from benchproof.checking.prepare.workloads import Chosen
 from benchproof.measure.checkout.copies import inventory
 from benchproof.measure.checkout.folder import Checkout
 from benchproof.measure.checkout.redirect import Arrangement, Redirect
+from benchproof.measure.checkout.workspace import digest
 from benchproof.measure.command import Command, parts
 from benchproof.measure.dispatcher import Task
 from benchproof.measure.job import Job
@@ -71,7 +72,7 @@ class Placement:
             Task(self.chosen.name, side, command, cwd, self._environment(side)) if command else None
         )
 
-    def job(self, checkouts: dict[Side, Checkout], carried: list[Path]) -> Job:
+    def job(self, checkouts: dict[Side, Checkout], carried: list[Path], key: str) -> Job:
         project, changed = self._contents.project, tuple(self._contents.changed)
         programs = {side: self._program(side) for side in self._roots}
         differ = changed or self._contents.one_suite
@@ -85,7 +86,9 @@ class Placement:
                 n: why for n in changed for p, why in starts if f"{project}/{n}".startswith(p)
             },
             off_limits=tuple(file for file in in_project if file != programs["candidate"].stdin),
-            origins=self._origins(checkouts, carried, programs["candidate"]) if differ else None,
+            origins=self._origins(checkouts, carried, programs["candidate"], key)
+            if differ
+            else None,
         )
 
     def _place(self, side: Side) -> Workplace:
@@ -120,7 +123,7 @@ class Placement:
         )
 
     def _origins(
-        self, checkouts: dict[Side, Checkout], carried: list[Path], program: Program
+        self, checkouts: dict[Side, Checkout], carried: list[Path], program: Program, key: str
     ) -> Origins:
         project, copies = self._contents.project, self._contents.included
         included = (file for path in copies for file in (bytes(path), *inventory(path)))
@@ -135,6 +138,8 @@ class Placement:
             changed=tuple(self._contents.changed),
             compiled=list(self._sides.compiled),
             spare=self._sides.spare,
+            kept=self._sides.scratch,
+            baseline_key=digest(key, self.chosen.command, self.chosen.env_of("baseline")),
             builds={side: one.build for side, one in checkouts.items()}
             if self.chosen.setup
             else {},

@@ -25,6 +25,7 @@ from benchproof.measure.kinds.tests import Tests
 from benchproof.measure.launcher.messages import Advice, Direction
 from benchproof.measure.program import Programs
 from benchproof.measure.runner import ALONE, TOGETHER, Played, Slot
+from benchproof.model.journal import Round
 from benchproof.model.manifest import SIDES, Check
 from benchproof.model.tested import Observation, Orders, Timer
 from benchproof.runs.session import Session
@@ -107,12 +108,15 @@ class Testing:
         A failure of the tests' command is returned. Raises `Failed` if this way does not build.
         """
         job, runner, timers = self.job, self.runner, self._timers() if way.timed else {}
-        orders = msgspec.structs.replace(orders, timers=timers, packages=self._packages)
+        orders = msgspec.structs.replace(
+            orders, timers=timers, packages=self._packages, part=job.part
+        )
         folder, variables = Path(tempfile.mkdtemp(dir=self.session.scratch)), {}
         for at, side in enumerate(SIDES):
             if orders.repeats:
                 orders.modules = {c.name: c.plain[at].modules for c in cases if c.plain[at].modules}
             (folder / side[0]).write_bytes(msgspec.json.encode(orders))
+            orders.coverage = None  # only the baseline's is kept
             variables[side] = {ORDERS: str(folder / side[0])}
             variables[side] |= {QUERIES: IN_MEMORY} if orders.counts_queries else {}
         slots = [
@@ -126,18 +130,26 @@ class Testing:
         ]
         apart = not orders.repeats and (job.has_steps or job.jobs == 1)
         self.kind.latest.clear()
+        self.session.share_done = (lambda: None) if orders.repeats else self.kind.share_done
         with self._arranged(way.version, timers):
             rounds = runner.play_all(
                 "measurement" if part else "warmup", ALONE if apart else self.style, slots
             )
-        for played in rounds:
-            one = (
-                msgspec.structs.replace(played.round, part=part[0], parts=part[1])
-                if part
-                else played.round
-            )
-            self.session.record(self.session.take_in(one))
+        for one in (one for played in rounds for one in self._divided(played.round)):
+            whole = msgspec.structs.replace(one, part=part[0], parts=part[1]) if part else one
+            self.session.record(self.session.take_in(whole))
         return rounds
+
+    def _divided(self, round: Round) -> Iterator[Round]:
+        """Yield a round for each that its processes have played."""
+        folders = [self.runner.folder(round.number, one.side) for one in round.processes]
+        earlier = list(zip(*map(self.kind.earlier_rounds, folders), strict=False))
+        yield round
+        for outputs in earlier:
+            another = self.runner.another(round)
+            for process, output in zip(round.processes, outputs, strict=True):
+                (self.runner.folder(another.number, process.side) / "output").write_bytes(output)
+            yield another
 
     @property
     def seen(self) -> Seen:
@@ -168,7 +180,7 @@ class Testing:
                 driven, added = Programs(), dict[Path, bytes]()
                 for side, program in programs.items():
                     lasting = self._folder / side[0]
-                    (folder := lasting / f"{version}{bool(timers):d}").mkdir(parents=True)
+                    (folder := lasting / f"{version}/{bool(timers):d}").mkdir(parents=True)
                     stage = Stage([unit.file for unit in self.units], timers, folder, lasting)
                     added |= self.test_runner.additions(program, stage)
                     driven[side] = self.test_runner.drive(program, stage)

@@ -2,8 +2,10 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
@@ -57,6 +59,8 @@ class Chosen:
     """As in `Suggestion`, but with absolute paths."""
     foreign: tuple[str, ...] = ()
     """The changed files that are for other workloads to cover."""
+    part: tuple[int, int] = (0, 1)
+    """Of so many equal shares of its cases, it has this one, counted from 0."""
 
     def env_of(self, side: Side) -> dict[str, str]:
         return self.env | dict(text.split("=", 1) for text in self.variables.get(side, ()))
@@ -87,6 +91,11 @@ class Chosen:
     def words(self) -> list[str]:
         commands = filter(None, (self.command, self.setup, self.prepare, self.load))
         return [word for command in commands for word in rough_words(command)]
+
+    @property
+    def is_a_suite(self) -> bool:
+        is_driven = isinstance(kind_of(self.config.format), Tests | ForeignHarness)
+        return is_driven or bool(self.command and runtimes.test_runner(self.command))
 
     @property
     def offer(self) -> metrics.Offer:
@@ -122,6 +131,7 @@ class Chosen:
         return Job(
             name=self.name,
             programs=programs,
+            part=self.part,
             timeout=self.config.timeout or DEFAULT_TIMEOUT,
             design=self.config.design or "auto",
             warmup=self.config.warmup,
@@ -144,6 +154,20 @@ class Selection:
     def of(self, entries: Sequence[WorkloadEntry]) -> list[Chosen]:
         names = {entry.name for entry in entries}
         return [chosen for chosen in self.workloads if chosen.name in names]
+
+    def in_parts(self, count: int) -> "Selection":
+        """Divide the cases of its suites, so that there are so many workloads."""
+        suites = [one.name for one in self.workloads if one.is_a_suite]
+        spare = Counter(islice(cycle(suites), max(count - len(self.workloads), 0)))
+        divided = [
+            replace(one, name=f"{one.name} (part {at + 1} of {parts})", part=(at, parts))
+            if parts > 1
+            else one
+            for one in self.workloads
+            for parts in [spare[one.name] + 1]
+            for at in range(parts)
+        ]
+        return replace(self, workloads=divided)
 
     def entries(self, sides: Sequence[Side]) -> list[WorkloadEntry]:
         return [

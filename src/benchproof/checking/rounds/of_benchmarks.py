@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterator
 from functools import partial
 
+from msgspec.structs import replace
+
 from benchproof.analysis import paired
 from benchproof.analysis.workload_state import WorkloadState
 from benchproof.checking.crosscheck.audit import Audit
@@ -65,6 +67,17 @@ class OfBenchmarks(Effort):
             s for s in self.state.deciding() if s.origin in self.state.relaid and not s.own_way
         )
         return fixed - min([self.state.rounds, *(len(s.values["candidate"]) for s in relaid)])
+
+    def take_its_part(self) -> None:
+        """Leave their benchmarks to the other shards. One that takes no turns stays whole."""
+        members, (part, parts) = self.suite.members, self.suite.runner.job.part
+        if parts > 1 and self.suite.takes_turns and (reach := self.state.reach):
+            keys = sorted(key for key, member in members.items() if len(member.sides) > 1)
+            own = keys[part::parts] or keys[:1]
+            elsewhere = [members.pop(key).name for key in keys if key not in own]
+            same = {name: basis for name, basis in reach.same.items() if name not in elsewhere}
+            self.session.record(replace(reach, same=same, elsewhere=elsewhere))
+            self.suite.start_again()
 
     def follow(self, step: Iterator[Event]) -> None:
         self.session.follow(self.chooser.follow(step))
@@ -195,7 +208,8 @@ class OfBenchmarks(Effort):
         counted = (s.source for s in series.values() if s.metric in ALLOCATION_METRICS)
         open_counts = {source for source, row in sources if row.metric in ALLOCATION_METRICS}
         reach, most = self.state.reach, 2 * self.to_decide
-        doubted = set(reach.same if reach else ())  # if they are open, a time is all they need
+        same = reach.same.items() if reach else ()
+        doubted = {name for name, basis in same if basis != "small_edit"}  # a time is all they need
         self.suite.counts_settled = set(filter(None, counted)) - open_counts | doubted
         reached = doubted.union(reach.first if reach else ())
         wanted: set[str | None] = {

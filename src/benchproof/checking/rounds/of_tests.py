@@ -1,6 +1,8 @@
 """The rounds of a workload of ordinary tests."""
 
+import math
 from collections import Counter
+from collections.abc import Mapping
 from itertools import filterfalse
 
 from msgspec.structs import replace
@@ -21,6 +23,7 @@ from benchproof.model.journal import Choice, Relayout, Tested
 from benchproof.model.manifest import name_matches
 
 _MOST_BATCHES, _MOST_MISSES, _MOST_URGENT = 5, 3, 3
+_COARSE_PERCENT, _FEWEST_SHARED = 10, 2
 _IN_TURNS, _APART = "the sides repeat each test in turns", "its tests get in each other's way"
 
 
@@ -52,14 +55,17 @@ class OfTests(Effort):
         choice, suite, fixed = self._choice, self._suite, self.session.settings.rounds
         had = {subject: self._rounds(subject) for subject in self._due}
         ways = sorted({choice.subjects[subject][1] for subject in had})
-        # Other rounds would disturb those of all the tests, and leave a round of several in parts.
-        at_once = 1 if ways[1:] or ways[0].in_company else choice.at_once
+        # Other rounds would disturb those of all the tests.
+        at_once = 1 if any(way.in_company for way in ways) else choice.at_once
         at_once = min(at_once, fixed - min(had.values())) if fixed else at_once
         with self.session.recording_failures():
             for part, way in enumerate(ways, 1):
                 own = {s: case for s in had for case, its in [choice.subjects[s]] if its == way}
                 suite.kind.subjects = list(own)
                 orders = choice.orders(way, own.values())
+                if self._can_share_processes(own):
+                    lacking = self.to_clear - min(had[subject] for subject in own)
+                    orders.rounds = max(math.ceil(lacking / at_once), _FEWEST_SHARED)
                 try:
                     rounds = suite.play(way, orders, own.values(), (part, len(ways)), at_once)
                 finally:
@@ -67,6 +73,15 @@ class OfTests(Effort):
                 if failures := [failure for played in rounds for failure in played.failures]:
                     raise Failed(*failures[:2])
         self._misses.update(subject for subject in had if self._rounds(subject) == had[subject])
+
+    def _can_share_processes(self, subjects: Mapping[Subject, SeenCase]) -> bool:
+        """Forks of one process share its luck, which is a few percent, and their first runs copy
+        its memory. A budget drops all that a process which it cuts short has done.
+        """
+        settings, rules = self.session.settings, self.state.entry.rules
+        is_fine = any(rule.percent and rule.percent < _COARSE_PERCENT for rule in rules)
+        is_dear = any(subject.first or suspects.is_long(c) for subject, c in subjects.items())
+        return not (is_fine or is_dear or settings.budget or settings.rounds)
 
     def judge(self) -> bool:
         while not self.state.failures:

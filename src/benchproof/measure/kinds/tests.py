@@ -1,13 +1,15 @@
 """A project's ordinary tests, which report their own times and those of the timers."""
 
+import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
 import msgspec
 
-from benchproof.agent.policy import FINISHED, OBSERVATIONS
+from benchproof.agent.policy import COUNT, FINISHED, NEXT_ROUND, OBSERVATIONS
 from benchproof.errors import UnreadableResults
 from benchproof.measure.kinds.kind import Kind, Subset
 from benchproof.measure.launcher.messages import Launch
@@ -40,11 +42,27 @@ class Tests(Kind):
         self.subjects: Sequence[Subject] = ()
         self.latest: dict[Path, dict[str, Observation]] = {}
         """By a side's root, what its latest process has reported."""
+        self._output = Path()
 
     def launch(self, launch: Launch, folder: Path, subset: Subset | None) -> Launch:
-        (folder / "output").touch()
+        self._output = folder / "output"
+        self._output.touch()
         env, printed = launch.env | {OBSERVATIONS: f"{folder}/output"}, f"{folder}/printed"
         return msgspec.structs.replace(launch, env=env, output_file=printed)
+
+    def share_done(self) -> float | None:
+        """Return how far the latest process has come, if it has said how many tests it has."""
+        with suppress(OSError, ValueError, ZeroDivisionError):
+            count = int(self._output.with_suffix(COUNT).read_text())
+            return min(self._output.read_bytes().count(b"\n") / count, 1)
+        return None
+
+    def earlier_rounds(self, folder: Path) -> list[bytes]:
+        """Take the rounds before its last one out of a process's output."""
+        between = rb'(?m)^\{"test": ?"%s"\}\n' % NEXT_ROUND.encode()
+        *earlier, last = re.split(between, (folder / "output").read_bytes())
+        (folder / "output").write_bytes(last)
+        return earlier
 
     def raw_files(self, folder: Path) -> dict[str, Path]:
         return {"output": folder / "output"}

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from benchproof.model.counts import Queries
+from benchproof.model.counts import Cost, Queries
 
 
 class _Message(Struct, tag_field="say", tag=str.lower):
@@ -27,6 +27,10 @@ class Begin(_Message):
     """The id of a thread that cannot move itself to the CPU of the samples."""
     fingerprint: str = ""
     """A digest of the code that it runs, if its warm-up was watched and all of that was seen."""
+    rest: str = ""
+    """The same, but for the code that it was seen to run."""
+    profile: dict[str, Cost] = {}
+    """What that code costs. A key is an edited function's key or nothing, a tab, and a digest."""
     closed: bool = False
     """The fingerprint also covers all the data that it reads."""
     files: list[str] | None = None

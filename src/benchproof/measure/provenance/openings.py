@@ -48,6 +48,12 @@ class Openings:
         """No file of either side can have been opened unseen."""
         return bool(self.rounds) and self._sees_all and self._counter.complete
 
+    def may_have_read(self, name: str) -> bool:
+        """Whether a side has opened it so far, or a build may have."""
+        if not (origins := self._origins) or origins.builds or not self.complete:
+            return True
+        return any(root / name in one for root in origins.roots.values() for one in self.rounds)
+
     @cached_property
     def files(self) -> set[Path]:
         return {file for one in self.rounds for file in one}

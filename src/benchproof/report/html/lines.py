@@ -106,6 +106,8 @@ def _figure(value: float, unit: str) -> Cell:
 def _facts(row: Comparison) -> Iterator[str]:
     if row.design == COUNTED:
         yield "It was counted, and needs no rounds."
+    elif row.rests_on == "small_edit":
+        yield "The edited code is too small a part of it to matter, so it had only a short timing."
     elif row.rests_on:
         yield "Both sides run the same code here, so it had only a short timing."
     elif row.rounds:

@@ -38,9 +38,11 @@ def main() -> None:
             wanted.update(
                 name for file in filter(Path.exists, own) for name in _TESTS.findall(_text(file))
             )
-            if spared and orders["tests"] is None and not _build(order, one):
-                wanted = set(_listed(order, one)) - spared
-            if wanted or orders["tests"] is None:
+            everything = orders["tests"] is None
+            if everything and (spared or orders["part"][1] > 1) and not _build(order, one):
+                everything, wanted = False, set(_listed(order, one)) - spared
+            wanted = {name for name in wanted if policy.is_in_part(name, *orders["part"])}
+            if wanted or everything:
                 _report(*_once_each(order, one, sorted(wanted)))
     _report({"test": policy.FINISHED})
 

@@ -35,8 +35,8 @@ _Notes = dict[str, list[str]]
 def main() -> None:
     lasting, stage, timers, *words = sys.argv[1:]
     orders, folder, jvms = driving.read_orders(), Path(lasting), list[_Jvm]()
-    latest, is_known = folder / "tests.json", Path(stage, "has run").exists()
-    classes = _classes(orders)
+    latest, has_run = folder / "tests.json", Path(stage).with_name("has run")
+    is_known, classes = has_run.exists(), _classes(orders)
 
     def run(name: str) -> Observation:
         jvms[:] = jvms or [_Jvm(file, timers) for file in sorted(folder.glob("*.jvm"))]
@@ -49,17 +49,18 @@ def main() -> None:
             known = {n: one for n, one in known.items() if classes and _class(n) not in classes}
             known |= _by_the_build_tool([*words, *_only(classes, words)], folder)
             latest.write_bytes(msgspec.json.encode(known))
-            Path(stage, "has run").touch()
+            has_run.touch()
         return known
 
     if orders.repeats:
         return driving.follow(orders, orders.tests or (), run)
-    theirs = listed(afresh=not (is_known or orders.follows))
+    theirs = listed(afresh=not is_known)
     names = [n for n in driving.wanted(orders, theirs) if not classes or _class(n) in classes]
     left_out = ("skipped",) if orders.follows else ("skipped", policy.FAILED)
     ours = {name: run(name) for name in names if theirs[name].problem not in left_out}
     # What passes only under the build tool has that one's time, which is much coarser.
-    if not orders.follows and any(one.problem for one in ours.values()):
+    failed = any(ours.get(name, theirs[name]).problem == policy.FAILED for name in names)
+    if failed and not orders.follows:
         theirs = listed(afresh=is_known)
         ours = {name: one for name, one in ours.items() if not one.problem}
     return driving.report(ours.get(name) or theirs.get(name) or _failed(name) for name in names)

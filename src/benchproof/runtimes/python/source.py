@@ -26,9 +26,9 @@ def outline(source: bytes) -> list[Function]:
             at, last = len(found), 0 if is_class else node.end_lineno or 0
             rest = Scope(f"{name}." if is_class else f"{name}.<locals>.").generic_visit(node)
             pauses = any(isinstance(one, _PAUSES) for one in ast.walk(rest))
-            found.insert(
-                at, Function(name, node.lineno, last, [ast.dump(rest).encode()], (), pauses)
-            )
+            head = "".join(map(ast.dump, node.decorator_list)).encode()
+            tokens = [ast.dump(rest).encode()]
+            found.insert(at, Function(name, node.lineno, last, tokens, (), pauses, head=head))
 
         visit_FunctionDef = visit_AsyncFunctionDef = visit_ClassDef = define
 

@@ -11,6 +11,7 @@ const [FEWEST, MOST, ENOUGH_NS] = orders.briefly ? [6, 12, 8e6] : [8, 30, 30e6];
 const [MORE, ENOUGH, PLENTY] = [0, 1, 2];
 const work = orders.follows ? countingCalls(root) : () => 0;
 const thread = fs.existsSync("/proc/thread-self") ? Number(path.basename(fs.readlinkSync("/proc/thread-self"))) : 0;
+const spared = new Set(orders.spared);
 let current = {};
 
 // Node tells these channels of each child process and each connection.
@@ -49,7 +50,8 @@ module.exports = class Observer {
     this.#taken.set(plain, (this.#taken.get(plain) ?? 0) + 1);
     const test = this.#taken.get(plain) > 1 ? `${plain} #${this.#taken.get(plain)}` : plain;
     const wanted = !orders.tests || orders.tests.includes(test) || orders.files.includes(path.relative(root, file));
-    return { test, times: wanted ? this.timesOf(test) : 0 };
+    const isOurs = Buffer.from(placeOf(file)).reduce((sum, byte) => sum + byte, 0) % orders.part[1] === orders.part[0];
+    return { test, times: wanted && isOurs && !spared.has(test) ? this.timesOf(test) : 0 };
   }
 
   timesOf(test) {

@@ -35,9 +35,15 @@ async function main() {
     Object.assign(config.sequence, { seed: 1 }, orders.repeats && { shuffle: false, sequencer: ByName });
   }
   vitest.config.passWithNoTests = true;
+  const isolates = [vitest, ...vitest.projects].every(({ config }) => ![config, ...Object.values(config.poolOptions ?? {})].some((one) => one?.isolate === false));
   await vitest.start(filesOf() ?? filter).catch((error) => {
     if (error.code !== "VITEST_FILES_NOT_FOUND") throw error;
   });
+  // Each further round has fresh workers, and needs no file to be translated again.
+  for (let round = 1; round < orders.rounds && isolates && vitest.rerunFiles; round++) {
+    report({ test: "next round" });
+    await vitest.rerunFiles(vitest.state.getFilepaths());
+  }
   for (const file of vitest.state.getFiles()) {
     const [error] = errorsOf(file);
     if (error) reportUnloaded(file.filepath, error);

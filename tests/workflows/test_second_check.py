@@ -1,0 +1,76 @@
+"""What one check of a project's tests saves the next, and what a process saves its rounds."""
+
+import pytest
+from by_tests import CLEAR, blamed, judged, times_run
+
+from benchproof import Settings, check
+
+LIBRARY = """def first(): return sum(range({first}))
+{decorator}
+def second(): return sum(range({second}))
+def same(function): return function
+"""
+TESTS = {
+    "test_first.py": "import lib\ndef test_first(): lib.first()\n",
+    "test_second.py": "import lib\ndef test_second(): lib.second()\n",
+    "test_other.py": "import lib\ndef test_other(): lib.same(1)\n",
+}
+SHARED = "import lib, pytest\n@pytest.fixture(scope='session', autouse=True)\n"
+
+
+def library(first=3001, second=3000, decorator=""):
+    return {"lib.py": LIBRARY.format(first=first, second=second, decorator=decorator)}
+
+
+def second_check(repo, edit, more=(), settings=CLEAR):
+    judged(repo, library(3000) | TESTS | dict(more), library())
+    repo.write(edit)
+    return check(settings=settings)
+
+
+def test_a_second_check_runs_only_the_files_that_reach_its_edits(repo):
+    result = second_check(repo, library(second=30_000))
+    assert blamed(result) == ["lib.py:3 second"]
+    assert times_run(result, "test_first") and not times_run(result, "test_other")
+    assert [note.kind for note in result.analysis.notes] == ["remembered"]
+
+
+@pytest.mark.parametrize(
+    ("edit", "more"),
+    [
+        (library(decorator="import os"), {}),
+        (library(decorator="@(lambda function: function)"), {}),
+        (library(decorator="def new(): pass"), {}),
+        (library(second=3001), {"conftest.py": SHARED + "def made(): lib.second()\n"}),
+        (library(second=3001), {"test_other.py": TESTS["test_other.py"] + "N = lib.second()\n"}),
+        (library(), {"test_other.py": "import os\ndef test_other(): os.system('true')\n"}),
+    ],
+    ids=["statement", "decorator", "new function", "fixture", "import", "child process"],
+)
+def test_any_doubt_runs_the_other_tests_too(repo, edit, more):
+    assert times_run(second_check(repo, edit, more), "test_other")
+
+
+def test_another_variable_or_all_runs_the_other_tests_too(repo, monkeypatch):
+    everything = Settings(confidence=50, only_reached=False)
+    assert times_run(second_check(repo, library(), settings=everything), "test_other")
+    monkeypatch.setenv("FEATURE", "on")
+    assert times_run(check(settings=CLEAR), "test_other")
+
+
+@pytest.mark.parametrize(
+    ("threshold", "head", "forks"),
+    [
+        (None, "", True),
+        (5, "", False),
+        (None, "import socket; line = socket.socket()", False),
+        (None, "from threading import *; Thread(target=Event().wait, daemon=True).start()", False),
+    ],
+)
+def test_rounds_share_a_process_only_where_that_is_safe(repo, threshold, head, forks):
+    tests = {"test_first.py": f"{head}\n{TESTS['test_first.py']}"}
+    result = judged(
+        repo, library() | tests, library(30_000), settings=Settings(threshold=threshold)
+    )
+    assert blamed(result) == ["lib.py:1 first"]
+    assert ('"wall_ns":1,' in (result.folder / "journal.jsonl").read_text()) == forks
