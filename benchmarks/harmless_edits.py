@@ -2,9 +2,9 @@
 
     harmless_edits.py CLONE FILE --slow OLD NEW -- ARGUMENTS_OF_CHECK...
 
-Each adds a function that never runs, of another size and at another place. With --slow, three more
-checks also replace that text, which must be found. The script edits the file and puts it back, so
-give it a clone of its own.
+Each adds a function that no benchmark runs, of another size and at another place. In Go, every
+second one is called by an `init`. With --slow, three more checks also replace that text, which must
+be found. The script edits the file and puts it back, so give it a clone of its own.
 """
 
 import argparse
@@ -25,11 +25,12 @@ GO_TEST = 'import "testing"\nfunc TestHarmless(t *testing.T) { println(Harmless)
 C = "\nint harmless(int n) {{ {body}; return n; }}\n"
 
 
-def with_harmless_code(text, is_go, draws):
+def with_harmless_code(text, is_go, draws, with_init):
     """After a top-level function."""
     ends = [found.end() for found in re.finditer(r"(?m)^}\n(?=\n)", text)]
     steps = (f"n = n * {draws.randrange(3, 9999)} ^ n >> 3" for _ in range(draws.randrange(1, 30)))
     added = (GO if is_go else C).format(body="; ".join(steps))
+    added += "\nfunc init() { Harmless(1) }\n" if is_go and with_init else ""
     at = draws.choice(ends)
     return text[:at] + added + text[at:]
 
@@ -61,7 +62,7 @@ def main():
             test.write_text(re.search(r"(?m)^package \w+\n", original)[0] + GO_TEST)
         for seed in range(flags.edits + 3 * bool(flags.slow)):
             text = original if seed < flags.edits else original.replace(*flags.slow)
-            file.write_text(with_harmless_code(text, file.suffix == ".go", Random(seed)))
+            file.write_text(with_harmless_code(text, file.suffix == ".go", Random(seed), seed % 2))
             status, found, timed, seconds = check(flags.clone, words)
             told = "; ".join(
                 f"{r['benchmark'] or r['metric']} {r['percent_change']:+.1f}%" for r in found
@@ -76,6 +77,7 @@ def main():
     if harmless:
         alarms, times = zip(*harmless, strict=True)
         print(f"\n{sum(alarms)} of {len(alarms)} had a finding; median {median(times):.0f} s")
+        print(f"The longest took {max(times):.0f} s")
 
 
 if __name__ == "__main__":

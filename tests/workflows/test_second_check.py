@@ -74,3 +74,11 @@ def test_rounds_share_a_process_only_where_that_is_safe(repo, threshold, head, f
     )
     assert blamed(result) == ["lib.py:1 first"]
     assert ('"wall_ns":1,' in (result.folder / "journal.jsonl").read_text()) == forks
+
+
+def test_a_test_that_takes_far_longer_is_stopped_and_still_fails_the_check(repo):
+    source = "def first():\n    for _ in range(%d): pass\n"
+    tests = {"test_first.py": TESTS["test_first.py"]}
+    result = judged(repo, {"lib.py": source % 1000} | tests, {"lib.py": source % 10**12})
+    assert result.exit_status == 1 and "lib.py:1 first" in blamed(result)
+    assert "was stopped" in result.analysis.unaccounted[0].reason

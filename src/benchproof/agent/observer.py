@@ -6,13 +6,12 @@ import gc
 import json
 import os
 import random
-import signal
 import sys
-import threading
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from importlib import import_module
 from time import perf_counter_ns
 
@@ -22,6 +21,7 @@ from .coverage import Coverage
 from .forks import also_in_forks
 from .harness import Harness
 from .ledger import Charges, ledger
+from .long_tests import each_second, is_overdue
 from .policy import (
     BRIEF_TESTS,
     COUNT,
@@ -112,8 +112,10 @@ class Observer:
         found: dict[str, Any] = {"test": test, "runs": []}
         self.queries = QueryCount()
         random.seed(test)
-        with _when_long(self._on_a_long_test if self._orders["follows"] else None):
+        is_watched = self._orders["follows"] or test in self._orders["overdue"]
+        with each_second(partial(self._on_a_long_test, found) if is_watched else None):
             yield found
+        found.update({"problem": None} if "stopped" in found else {})
         if not found["runs"]:
             charges = self.charges
             self._take(found)
@@ -156,11 +158,14 @@ class Observer:
             self._report({"test": FINISHED})
         self._harness.turns.close()
 
-    def _on_a_long_test(self, *_: object) -> None:
-        """Its time says enough, and counting could treble that."""
-        if self._orders["briefly"]:
-            sys.exit("it is too long for a first look")
-        self.charges.give_up_counting()
+    def _on_a_long_test(self, found: dict[str, Any], seconds: int) -> None:
+        orders, test = self._orders, found["test"]
+        if orders["follows"]:  # its time says enough, and counting could treble that
+            self.charges.give_up_counting()
+        if orders["yardstick"] and is_overdue(test, seconds, orders["yardstick"]):
+            found["stopped"] = True
+        if "stopped" in found or (orders["follows"] and orders["briefly"]):
+            sys.exit("it takes too long")
 
     def _blank(self) -> Charges:
         return Charges(counts_work=self._orders["follows"])
@@ -192,17 +197,6 @@ class Observer:
     def _report(self, found: dict[str, Any]) -> None:
         if os.getpid() == self._pid:  # a test may fork, and return in both processes
             self._write(self._file, json.dumps(found).encode() + b"\n")
-
-
-@contextmanager
-def _when_long(action: Callable[..., None] | None) -> Iterator[None]:
-    """Act once a test has used a second of CPU time."""
-    if action := action if threading.current_thread() is threading.main_thread() else None:
-        signal.signal(signal.SIGVTALRM, action)
-        signal.setitimer(signal.ITIMER_VIRTUAL, 1)
-    yield
-    if action:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
 
 
 def _weigh(once: Once, seed: str) -> dict[str, int]:

@@ -28,6 +28,8 @@ tests, and the end of a process that has come through them all.
 """
 NEXT_ROUND = "next round"
 """This stands between the rounds of a process that plays several."""
+STOP_AFTER_SECONDS, STOP_AFTER_TIMES = 3, 20
+"""A test of the candidate is stopped once it has passed both, the second of the baseline's time."""
 QUERIES, IN_MEMORY = "BENCHPROOF_QUERIES", "-"
 """A variable that has Python's statements counted; and its value, unless that is a log's path."""
 LEFT_OUT = "BENCHPROOF_LEFT_OUT"

@@ -46,15 +46,17 @@ class Shortlist:
     def begin(self) -> None:
         """Choose the best tests of each function, and the first of the suspects."""
         suite, usable = self.suite, self._usable
-        tests = {c: c.followed for c in usable if tested.is_a_test(c.name) and not c.disturbed}
-        timers = {t for c in tests for t in c.timers if not suite.timed[t].only_on}
-        count = min(max(_MOST_TRIED // (len(timers) or 1), _TIMED), _TRIED)
-        shown = {timer: self._best(timer, tests, True, count) for timer in sorted(timers)}
+        tests: dict[int, dict[SeenCase, Pair]] = {}
+        for case in (c for c in usable if tested.is_a_test(c.name) and not c.disturbed):
+            for timer in (timer for timer in case.timers if not suite.timed[timer].only_on):
+                tests.setdefault(timer, {})[case] = case.followed
+        count = min(max(_MOST_TRIED // (len(tests) or 1), _TIMED), _TRIED)
+        shown = {timer: self._best(timer, tests[timer], True, count) for timer in sorted(tests)}
         unplaced = any(unit not in suite.timed for unit in suite.units)
         fewer = [case for case in usable if suspects.more_queries(case.followed) < 0]
         likely = [*suspects.likeliest(usable, _LIKELIEST, unplaced), *fewer[:_MOST_RECOUNTED]]
         self.more([case for cases in shown.values() for case in cases], [*likely, *self._earlier()])
-        count = min(max(_MOST_TIMED // (len(timers) or 1), 1), _TIMED)
+        count = min(max(_MOST_TIMED // (len(tests) or 1), 1), _TIMED)
         for timer, cases in shown.items():
             tried = {case: pair for case in cases if (pair := self._tried[True].get(case))}
             for first in (False, True):  # as where it fills a cache, or a fixture that tests share
@@ -93,6 +95,9 @@ class Shortlist:
                 tried.pop(case, None)
         rest = (case for case in self.waiting if case not in batch)
         self.waiting = [*worse[count:], *rest]
+
+    def looks_much_slower(self, case: SeenCase) -> bool:
+        return bool((pair := self._whole(case)[1]) and suspects.is_much_slower(pair))
 
     def orders(self, way: Way, cases: Collection[SeenCase]) -> Orders:
         """The tests keep their order, so that those of one file or class share its fixtures."""

@@ -23,7 +23,7 @@ from benchproof.checking.observe.reach import Sighting, watched
 from benchproof.checking.observe.sizes import sizes
 from benchproof.checking.prepare.suite import Testing
 from benchproof.checking.rounds.effort import Effort, IsOpen, unproved
-from benchproof.checking.rounds.first_look import finds_a_regression
+from benchproof.checking.rounds.first_look import finds_a_regression, suspects_prove_one
 from benchproof.checking.rounds.of_benchmarks import OfBenchmarks
 from benchproof.checking.rounds.of_tests import OfTests
 from benchproof.evidence.account import Standing, account, failed_slowly, untimed
@@ -40,6 +40,7 @@ from benchproof.runtimes import table
 from benchproof.units import format_seconds
 
 _BUDGET_MARGIN = 1.2
+_STOPPED = "it took far longer and was stopped, so its figures are too low. --strict lets it run"
 
 
 def measure_in_rounds(session: Session, jobs: list[Job], is_open: IsOpen = unproved) -> None:
@@ -59,6 +60,9 @@ def measure_in_rounds(session: Session, jobs: list[Job], is_open: IsOpen = unpro
         if session.may_end_early and any(finds_a_regression(s, is_open) for s in suites):
             return
     evidence = _observe_tests(session, suites, beside_benchmarks=bool(others))
+    with session.recording_failures():
+        if session.may_end_early and any(suspects_prove_one(*e, is_open) for e in evidence.items()):
+            return
     units = dict.fromkeys(unit for suite in evidence for unit in suite.units)
     standings = account(list(units), list(evidence.values()))
     efforts: list[Effort] = [*benchmarks]
@@ -131,6 +135,7 @@ def _found(suite: Testing, evidence: Observed, standings: Mapping[Unit, Standing
     }
     reaching = [case for case in tests.values() if case.timers]
     unmeasured = {u.label: one.reason for u, one in standings.items() if one.state == "unmeasured"}
+    unmeasured |= {c.label: _STOPPED for c in evidence.cases if c.name in suite.overdue}
     return Tested(
         workload=suite.job.name,
         tests=len(tests),

@@ -42,7 +42,7 @@ class SeenCase:
         """Those that either side has entered."""
         return {timer for one in self.followed for run in one.runs for timer in run.functions}
 
-    @property
+    @cached_property
     def place(self) -> tuple[int, str]:
         """Its version, and its file if its name begins with that."""
         return self.version, "".join(re.split(" > |::", self.name)[:-1][:1])

@@ -138,6 +138,12 @@ def runs_outside_tests(cases: Iterable[SeenCase]) -> bool:
     return any(case.timers for case in cases if not is_a_test(case.name))
 
 
+def dear_and_sure(suspects: Sequence[SeenCase]) -> list[SeenCase]:
+    """Return those that both runs show to be far slower, if together they take long."""
+    sure = [case for case in suspects if is_doubted(case, tried=True)]
+    return cheapest(sure) if sum(times(case.plain)[1] for case in sure) > _DEAR_NS / 2 else []
+
+
 def cheapest(suspects: Sequence[SeenCase]) -> list[SeenCase]:
     """Leave out the long ones, if a short one does much more work and so will probably do."""
     short = [case for case in suspects if not is_long(case)]
@@ -185,6 +191,10 @@ def looks_heavier(tried: Pair) -> bool:
     old, new = (one.memory for one in tried)
     known = (name for name in _WEIGHTS if name in old and name in new)
     return any(_WEIGHTS[name].holds((max(old[name], 0), new[name])) for name in known)
+
+
+def is_much_slower(tried: Pair) -> bool:
+    return _BEYOND_DOUBT.holds(times(tried, first=False))
 
 
 def is_slower(plain: Pair) -> bool:

@@ -45,6 +45,10 @@ class Orders(Struct, kw_only=True):
     """It counts each test's work, and notices its effects."""
     coverage: str | None = None
     """If it follows, it adds a line of `Coverage` to this file, if its runner can."""
+    yardstick: str | None = None
+    """The file of the baseline's first observations. A test that is far slower is stopped."""
+    overdue: list[str] = []
+    """These have been stopped while it followed. No others may be now."""
     counts_queries: bool = False
     repeats: bool = False
     """It takes the tests in the order given, and repeats each in turns with the other side."""
@@ -94,6 +98,8 @@ class Observation(Struct, kw_only=True):
     """A count that load cannot disturb: of calls, or in Go of allocations. -1 if given up."""
     touched: int = 0
     """The bytes of memory that its first run has newly used."""
+    stopped: bool = False
+    """It would have taken even longer."""
     starts_a_process: bool = False
     has_effects: bool = False
     """It writes outside its checkout, or talks to a server that is not its own."""

@@ -100,6 +100,8 @@ class Passes:
         """Return what the passes have shown, and how the first has failed. Timers only add."""
         suite, way = self._suite, Way(version, timed=False)
         suite.session.tell(Progress(f"running the tests: {suite.job.name}"))
+        if suite.kind.yardstick and version == BASELINES and not suite.overdue:
+            suite.kind.yardstick.unlink(missing_ok=True)  # it may be that of only a few tests
         following = replace(orders, follows=True, counts_queries=True)
         followed = self._pass(way._replace(timed=True), following)
         pairs = {name: pair_of(followed, name) for name in chain(*followed) if name != FINISHED}

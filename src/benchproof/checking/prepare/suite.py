@@ -82,6 +82,10 @@ class Testing:
             set.intersection(*(test_runner.packages(r, library) for r in roots))
         )
         self._folder = Path(tempfile.mkdtemp(dir=session.scratch))
+        self.overdue: set[str] = set()
+        """The tests that were stopped on the candidate, and so have no true figure."""
+        if session.may_end_early and not session.manifest.accepted:
+            self.kind.yardstick = self._folder / "yardstick"
         self._builds = OtherBuilds(job, session.dispatcher)
         self._prepared: dict[tuple[int, bool], tuple[Programs, dict[Path, bytes]]] = {}
 
@@ -117,6 +121,8 @@ class Testing:
                 orders.modules = {c.name: c.plain[at].modules for c in cases if c.plain[at].modules}
             (folder / side[0]).write_bytes(msgspec.json.encode(orders))
             orders.coverage = None  # only the baseline's is kept
+            if self.kind.yardstick and way.version == BASELINES:
+                orders.yardstick, orders.overdue = str(self.kind.yardstick), sorted(self.overdue)
             variables[side] = {ORDERS: str(folder / side[0])}
             variables[side] |= {QUERIES: IN_MEMORY} if orders.counts_queries else {}
         slots = [
@@ -138,6 +144,7 @@ class Testing:
         for one in (one for played in rounds for one in self._divided(played.round)):
             whole = msgspec.structs.replace(one, part=part[0], parts=part[1]) if part else one
             self.session.record(self.session.take_in(whole))
+        self.overdue.update(name for name, one in self.seen[1].items() if one.stopped)
         return rounds
 
     def _divided(self, round: Round) -> Iterator[Round]:

@@ -1,8 +1,10 @@
-"""In a large suite, the tests that are named after the edited files go first.
+"""In a large suite, the tests that are named after the edited files go first. Where very many
+functions are edited, or trying all suspects would be dear, a few that have grown most do.
 
 If they prove a regression, the others need not run. They never make a check pass.
 """
 
+from dataclasses import replace
 from pathlib import PurePath
 
 from benchproof.checking.choose import Shortlist
@@ -10,17 +12,30 @@ from benchproof.checking.observe import plain_run
 from benchproof.checking.prepare.suite import Testing
 from benchproof.checking.rounds.effort import IsOpen
 from benchproof.checking.rounds.of_tests import OfTests
+from benchproof.evidence import suspects
+from benchproof.evidence.cases import Observed
 from benchproof.model.journal import Tested
 from benchproof.model.tested import is_a_test
 
 LARGE_BYTES, _SHARE = 1 << 20, 0.1
-_OTHERS = {"the other tests": "those that are named after the edits came first"}
+_MANY_FUNCTIONS, _SUSPECTS = 40, 3
+_OTHERS = {"the other tests": "the likeliest ones came first"}
 
 
 def finds_a_regression(suite: Testing, is_open: IsOpen) -> bool:
     if not (files := _likeliest(suite)):
         return False
-    evidence = plain_run.observe_some(suite, files)
+    return _proves(suite, plain_run.observe_some(suite, files), is_open)
+
+
+def suspects_prove_one(suite: Testing, evidence: Observed, is_open: IsOpen) -> bool:
+    grown = suspects.grown([case for case in evidence.cases if not case.why_not])
+    if len(suite.timed) < _MANY_FUNCTIONS:
+        grown = suspects.dear_and_sure(grown)
+    return bool(grown) and _proves(suite, replace(evidence, cases=grown[:_SUSPECTS]), is_open)
+
+
+def _proves(suite: Testing, evidence: Observed, is_open: IsOpen) -> bool:
     tests = [case for case in evidence.cases if is_a_test(case.name)]
     reaching = sum(bool(case.timers) for case in tests)
     found = Tested(workload=suite.job.name, tests=len(tests), reaching=reaching, unmeasured=_OTHERS)

@@ -80,7 +80,10 @@ class OfTests(Effort):
         """
         settings, rules = self.session.settings, self.state.entry.rules
         is_fine = any(rule.percent and rule.percent < _COARSE_PERCENT for rule in rules)
-        is_dear = any(subject.first or suspects.is_long(c) for subject, c in subjects.items())
+        is_dear = any(
+            subject.first or suspects.is_long(case) or self._choice.looks_much_slower(case)
+            for subject, case in subjects.items()
+        )
         return not (is_fine or is_dear or settings.budget or settings.rounds)
 
     def judge(self) -> bool:

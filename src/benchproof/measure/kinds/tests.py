@@ -43,10 +43,14 @@ class Tests(Kind):
         self.latest: dict[Path, dict[str, Observation]] = {}
         """By a side's root, what its latest process has reported."""
         self._output = Path()
+        self.yardstick: Path | None = None
+        """This is to become another name of the baseline's first output."""
 
     def launch(self, launch: Launch, folder: Path, subset: Subset | None) -> Launch:
         self._output = folder / "output"
         self._output.touch()
+        if self.yardstick and folder.name.endswith("b") and not self.yardstick.exists():
+            self.yardstick.hardlink_to(self._output)
         env, printed = launch.env | {OBSERVATIONS: f"{folder}/output"}, f"{folder}/printed"
         return msgspec.structs.replace(launch, env=env, output_file=printed)
 
