@@ -333,7 +333,7 @@ def test_a_value_or_data_that_breaks_its_only_test_is_no_pass(repo, edit):
 
 
 def test_a_long_test_runs_again_only_if_it_has_grown(repo, monkeypatch):
-    monkeypatch.setattr("benchproof.evidence.suspects._DEAR_NS", 0)
+    monkeypatch.setattr("benchproof.evidence.suspects._DEAR_NS", 8e8)
     suite = "import pkg, time\ndef test_short(): pkg.inner()\n"
     suite += "def test_long(): pkg.inner(); time.sleep(1)\n"
     result = edited(repo, suite, inner=300_000)
@@ -343,7 +343,7 @@ def test_a_long_test_runs_again_only_if_it_has_grown(repo, monkeypatch):
 
 def test_a_long_go_test_is_spared_its_second_run(repo, needs, monkeypatch):
     needs("go")
-    monkeypatch.setattr("benchproof.evidence.suspects._DEAR_NS", 0)
+    monkeypatch.setattr("benchproof.evidence.suspects._DEAR_NS", 8e8)
     source = "package m\nvar sink int\nfunc Work() { for i := 0; i < %d; i++ { sink += i } }\n"
     tests = 'package m\nimport ("testing"; "time")\nfunc TestWork(t *testing.T) { Work() }\n'
     tests += "func TestSleeps(t *testing.T) { time.Sleep(time.Second) }\n"

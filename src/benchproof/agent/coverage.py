@@ -11,7 +11,7 @@ from .effects import STARTS_A_PROCESS
 from .ledger import Charges, ledger
 
 
-class Coverage:
+class CoverageLog:
     def __init__(self) -> None:
         self._ran: dict[str, set[str]] = {}
         self._unknown: set[str] = set()

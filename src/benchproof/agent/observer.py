@@ -17,7 +17,7 @@ from time import perf_counter_ns
 
 from .case import Case
 from .clock import pinned
-from .coverage import Coverage
+from .coverage import CoverageLog
 from .forks import also_in_forks
 from .harness import Harness
 from .ledger import Charges, ledger
@@ -66,7 +66,7 @@ class Observer:
         self.charges = self._blank()
         """That of the test which is running, or of the next one."""
         self.queries = QueryCount()
-        self._coverage = Coverage() if self._orders["coverage"] else None
+        self._coverage = CoverageLog() if self._orders["coverage"] else None
 
     def name(self, given: str) -> str:
         """Return a name that is on one line, is alike on both sides, and is no other test's."""

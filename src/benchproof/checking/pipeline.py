@@ -40,7 +40,6 @@ from benchproof.runtimes import table
 from benchproof.units import format_seconds
 
 _BUDGET_MARGIN = 1.2
-_STOPPED = "it took far longer and was stopped, so its figures are too low. --strict lets it run"
 
 
 def measure_in_rounds(session: Session, jobs: list[Job], is_open: IsOpen = unproved) -> None:
@@ -135,7 +134,6 @@ def _found(suite: Testing, evidence: Observed, standings: Mapping[Unit, Standing
     }
     reaching = [case for case in tests.values() if case.timers]
     unmeasured = {u.label: one.reason for u, one in standings.items() if one.state == "unmeasured"}
-    unmeasured |= {c.label: _STOPPED for c in evidence.cases if c.name in suite.overdue}
     return Tested(
         workload=suite.job.name,
         tests=len(tests),
@@ -143,7 +141,7 @@ def _found(suite: Testing, evidence: Observed, standings: Mapping[Unit, Standing
         left_out=dict(Counter(case.why_not for case in reaching if case.why_not)),
         unrun=[unit.label for unit, one in standings.items() if one.state == "not run"],
         untimed=[unit.label for unit in untimed(suite.units, standings, evidence)],
-        unmeasured=unmeasured | dict(failed_slowly(evidence)),
+        unmeasured=unmeasured | dict(failed_slowly(evidence)) | suite.overdue,
         unloaded=dict(evidence.unloaded),
     )
 

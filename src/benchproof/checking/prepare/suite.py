@@ -36,6 +36,7 @@ from benchproof.runtimes.runtime import Stage
 BASELINES, CANDIDATES, EACH_ITS_OWN = range(3)
 """Whose version of the edited tests the sides have."""
 _MOST_SOURCES = 3000
+_STOPPED = "it took far longer and was stopped, so its figures are too low. --strict lets it run"
 
 Seen = tuple[dict[str, Observation], dict[str, Observation]]
 
@@ -82,8 +83,8 @@ class Testing:
             set.intersection(*(test_runner.packages(r, library) for r in roots))
         )
         self._folder = Path(tempfile.mkdtemp(dir=session.scratch))
-        self.overdue: set[str] = set()
-        """The tests that were stopped on the candidate, and so have no true figure."""
+        self.overdue: dict[str, str] = {}
+        """The tests that were stopped on the candidate, each with what that means."""
         if session.may_end_early and not session.manifest.accepted:
             self.kind.yardstick = self._folder / "yardstick"
         self._builds = OtherBuilds(job, session.dispatcher)
@@ -144,7 +145,7 @@ class Testing:
         for one in (one for played in rounds for one in self._divided(played.round)):
             whole = msgspec.structs.replace(one, part=part[0], parts=part[1]) if part else one
             self.session.record(self.session.take_in(whole))
-        self.overdue.update(name for name, one in self.seen[1].items() if one.stopped)
+        self.overdue |= {name: _STOPPED for name, one in self.seen[1].items() if one.stopped}
         return rounds
 
     def _divided(self, round: Round) -> Iterator[Round]:

@@ -94,8 +94,9 @@ class Chosen:
 
     @property
     def is_a_suite(self) -> bool:
-        is_driven = isinstance(kind_of(self.config.format), Tests | ForeignHarness)
-        return is_driven or bool(self.command and runtimes.test_runner(self.command))
+        """Whether it is known beforehand to have cases that can be run apart."""
+        line = self.command
+        return bool(line and (runtimes.test_runner(line) or runtimes.format_of([line])))
 
     @property
     def offer(self) -> metrics.Offer:

@@ -38,7 +38,8 @@ def suspects_prove_one(suite: Testing, evidence: Observed, is_open: IsOpen) -> b
 def _proves(suite: Testing, evidence: Observed, is_open: IsOpen) -> bool:
     tests = [case for case in evidence.cases if is_a_test(case.name)]
     reaching = sum(bool(case.timers) for case in tests)
-    found = Tested(workload=suite.job.name, tests=len(tests), reaching=reaching, unmeasured=_OTHERS)
+    left = suite.overdue | _OTHERS
+    found = Tested(workload=suite.job.name, tests=len(tests), reaching=reaching, unmeasured=left)
     effort = OfTests(Shortlist(suite, evidence), found, is_open, is_a_first_look=True)
     while effort.judge() and (effort.looks_worse or not effort.seconds):
         with effort.on_the_clock():
