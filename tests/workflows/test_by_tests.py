@@ -162,6 +162,15 @@ def test_a_cost_that_moves_from_the_import_to_the_first_call_passes(repo):
     assert judged(repo, old, {"pkg/__init__.py": table}).exit_status == 0
 
 
+@pytest.mark.parametrize(("kept", "status"), [("pass", 0), ("sum(range(3000))", 1)])
+def test_work_that_moves_out_of_a_generator_passes(repo, kept, status):
+    source = "def steps():\n    %s\n    yield\ndef work():\n    %s\n    return steps()\n"
+    suite = f"import pkg\ndef test_it(): list(pkg.work()); sum(range({9 if status else 90_000}))\n"
+    old = {"pkg.py": source % ("sum(range(3000))", "pass"), "test_a.py": suite}
+    result = judged(repo, old, {"pkg.py": source % (f"{kept}; pass", "sum(range(3000))")})
+    assert result.exit_status == status
+
+
 def test_the_import_and_what_a_test_leaves_behind(repo):
     old = "def f():\n    return bytes(50_000)\n"
     new = "sum(range(9_000_000))\nseen = []\ndef f():\n    seen.append(bytes(50_000))\n"

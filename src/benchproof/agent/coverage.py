@@ -6,6 +6,7 @@ import _thread
 import json
 import os
 import sys
+from collections.abc import Iterable
 
 from .effects import STARTS_A_PROCESS
 from .ledger import Charges, ledger
@@ -13,21 +14,23 @@ from .ledger import Charges, ledger
 
 class CoverageLog:
     def __init__(self) -> None:
-        self._ran: dict[str, set[str]] = {}
+        self._ran: dict[str, dict[int, object]] = {}
         self._unknown: set[str] = set()
         self._root = ledger.root + os.sep
 
     def add(self, file: str, codes: list[object], charges: Charges, failed: bool = False) -> None:
         file = file.replace(self._root, "", 1)
-        paths = ((getattr(one, "co_filename", ""), getattr(one, "co_name", "")) for one in codes)
-        own = (f"{p[len(self._root) :]} {name}" for p, name in paths if p.startswith(self._root))
-        self._ran.setdefault(file, set()).update(own)
+        self._ran.setdefault(file, {}).update(zip(map(id, codes), codes))
         if failed or charges.work < 0 or STARTS_A_PROCESS in charges.marks or _thread._count():
             self._unknown.add(file)
 
     def write(self, path: str) -> None:
         packages = [one for one in sys.path if one.endswith("-packages") and os.path.isdir(one)]
-        ran = {file: list(names) for file, names in self._ran.items()}
+        ran = {file: self._names(codes.values()) for file, codes in self._ran.items()}
         line = json.dumps({"ran": ran, "unknown": list(self._unknown), "packages": packages})
         with open(path, "ab", buffering=0) as file:
             file.write(line.encode() + b"\n")
+
+    def _names(self, codes: Iterable[object]) -> list[str]:
+        places = ((getattr(one, "co_filename", ""), getattr(one, "co_name", "")) for one in codes)
+        return [f"{p[len(self._root) :]} {name}" for p, name in places if p.startswith(self._root)]

@@ -23,7 +23,7 @@ from benchproof.runs.plan import Plan
 from benchproof.runs.result import Result
 from benchproof.runs.session import CannotRun, OtherFiles
 
-_REPEATS = "most run twice on each side, and some many times"
+_REPEATS = "some are repeated many times on each side"
 
 
 @dataclass(frozen=True)

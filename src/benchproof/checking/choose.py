@@ -237,7 +237,10 @@ class Shortlist:
             if is_known or (first and self._has_moved(case)):
                 return
             own = None if by_its_test else self.suite.timer(timer)
-            subject = subject._replace(function=unit.key, label=unit.label, timer=own)
+            before = (t for run in case.followed[0].runs for t in run.functions)
+            untimed = any(self.suite.timer(t).only_marks for t in before)
+            moved = untimed and suspects.does_the_same_work(case)
+            subject = Subject(*subject[:3], unit.key, unit.label, own, moved)
             way = Way(case.version, timed=not by_its_test)
         self.subjects.setdefault(subject, (case, way))
 

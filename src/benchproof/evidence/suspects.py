@@ -107,6 +107,11 @@ def is_busier(case: SeenCase) -> bool:
     return _SOME_WORK.holds(_work(case.followed))
 
 
+def does_the_same_work(case: SeenCase) -> bool:
+    old, new = _work(case.followed)
+    return old > 0 and new - old < _SOME_WORK.more
+
+
 def is_long(case: SeenCase) -> bool:
     """Either run may have added to it: the counting, or a fixture that it shares."""
     return min(max(times(case.plain)), max(times(case.followed)) or math.inf) > _LONG_NS

@@ -12,6 +12,8 @@ from benchproof.instruments.outline import parser
 _FUNCTIONS = ("function_declaration", "method_declaration")
 _SPECS = ("var_spec", "const_spec", "type_spec", "type_alias", "import_spec")
 _ALWAYS_RUN = {b"init", b"TestMain", b"_", b"."}
+_PLAIN_PACKAGES = {b"errors", b"fmt", b"math", b"os", b"strconv", b"strings"}
+_LASTING = {b"go", b"make", b"new", b"append", b"map", b"Setenv", b"Unsetenv", b"Chdir"}
 _ONLY_MAKE_A_VALUE = (b"errors.New", b"fmt.Errorf", b"regexp.MustCompile")
 
 
@@ -47,6 +49,13 @@ class Declaration:
         called = (node.child_by_field_name("function") for node in calls)
         return any(one and one.text not in _ONLY_MAKE_A_VALUE for one in called)
 
+    @property
+    def may_change_the_process(self) -> bool:
+        """As by a goroutine, a setting of the runtime, or memory that the collector must scan."""
+        if self.node.type == "import_spec":
+            return not _PLAIN_PACKAGES.issuperset(self.names)
+        return self.in_test or not _LASTING.isdisjoint(self.tokens)
+
 
 class Declarations:
     def __init__(self, files: Iterable[Path]) -> None:
@@ -57,7 +66,13 @@ class Declarations:
             types = [n.text or b"" for n in _walk(receiver) if n.type == "type_identifier"]
             for name in (*one.names, *types):
                 self._named.setdefault(name, []).append(one)
+        self._named.pop(b"init", None)  # nothing can name it
         self._at_start = [d for some in self._of_file.values() for d in some if d.runs_at_start]
+        self._quiet = [
+            {one for one in some if one.node.type != "import_spec"}
+            for some, _ in (self._closure([one], through_functions=True) for one in self._at_start)
+            if not any(one.may_change_the_process for one in some)
+        ]
 
     def around(self, file: Path, lines: set[int]) -> Iterator[Declaration]:
         for one in self._of_file.get(file, ()):
@@ -72,8 +87,19 @@ class Declarations:
         """Return what a benchmark may run or read, and the functions that those only name. Coverage
         leaves out the files of tests, so whatever those name is taken to run. A function that is
         only named can run in a later call, and decides what its caller allocates."""
-        used, named = set[Declaration](), set[Declaration]()
-        pending = [*run, *self._at_start, *self._named.get(benchmark.encode(), ())]
+        roots = {*run, *self._at_start, *self._named.get(benchmark.encode(), ())}
+        # What runs at the start is left out, for as long as it shares nothing with the rest.
+        apart = self._quiet
+        while True:
+            used, named = self._closure(roots.difference(*apart))
+            before, apart = apart, [some for some in apart if some.isdisjoint(used | named)]
+            if apart == before:
+                return used, named
+
+    def _closure(
+        self, roots: Iterable[Declaration], through_functions: bool = False
+    ) -> tuple[set[Declaration], set[Declaration]]:
+        used, named, pending = set[Declaration](), set[Declaration](), list(roots)
         while pending:
             if (one := pending.pop()) not in used:
                 used.add(one)
@@ -82,9 +108,8 @@ class Declarations:
                         continue
                     if other.in_test and not one.in_test:
                         continue
-                    named.add(other) if other.is_function and not other.in_test else pending.append(
-                        other
-                    )
+                    only_named = other.is_function and not (other.in_test or through_functions)
+                    (named.add if only_named else pending.append)(other)
         return used, named
 
 
