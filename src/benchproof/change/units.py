@@ -33,6 +33,7 @@ class Unit(NamedTuple):
     role: Role = ""
     at_import: bool = False
     """It is a function whose decorators differ. They may have any other code call it."""
+    shrank: bool = False
 
     @property
     def key(self) -> str:
@@ -88,7 +89,9 @@ def _functions(file: str, old: bytes, new: bytes, syntax: Syntax) -> Iterator[Un
             pauses = name != TOP and any(one.pauses for one in (*before, *after))
             role = max(one.role for one in (*before, *after))
             unit = Unit("function", file, name, first.first, pauses=pauses, role=role)
-            unit = unit._replace(at_import=len({one.head for one in (*before, *after)}) > 1)
+            heads = {one.head for one in (*before, *after)}
+            sizes = [sum(len(t) for one in own for t in one.tokens) for own in (before, after)]
+            unit = unit._replace(at_import=len(heads) > 1, shrank=sizes[1] < sizes[0])
             if not (before and after):
                 text = b" ".join(first.tokens).replace(last_name(name).encode(), b"")
                 unit = unit._replace(only_on="baseline" if before else "candidate", text=text)

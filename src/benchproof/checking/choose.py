@@ -236,13 +236,16 @@ class Shortlist:
             is_known = any((s.case, s.function) == (case.label, unit.key) for s in self.subjects)
             if is_known or (first and self._has_moved(case)):
                 return
-            own = None if by_its_test else self.suite.timer(timer)
-            before = (t for run in case.followed[0].runs for t in run.functions)
-            untimed = any(self.suite.timer(t).only_marks for t in before)
-            moved = untimed and suspects.does_the_same_work(case)
-            subject = Subject(*subject[:3], unit.key, unit.label, own, moved)
+            own = None if by_its_test or self._may_have_gained(case) else self.suite.timer(timer)
+            subject = subject._replace(function=unit.key, label=unit.label, timer=own)
             way = Way(case.version, timed=not by_its_test)
         self.subjects.setdefault(subject, (case, way))
+
+    def _may_have_gained(self, case: SeenCase) -> bool:
+        """Whether work may only have moved, out of a function that has no time of its own."""
+        timers = (t for t in case.timers if self.suite.timer(t).only_marks)
+        has_a_source = any(self.suite.timed[timer].shrank for timer in timers)
+        return has_a_source and suspects.does_the_same_work(case)
 
     def _count_queries(self, batch: list[SeenCase]) -> None:
         """A test may have filled a cache for later ones, so what differs counts as it was tried."""

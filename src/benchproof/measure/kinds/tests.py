@@ -33,8 +33,6 @@ class Subject(NamedTuple):
     function: str = ""
     label: str = ""
     timer: Timer | None = None
-    may_have_moved: bool = False
-    """Its work may have come from an edited function that has no time of its own."""
 
 
 class Tests(Kind):
@@ -113,9 +111,7 @@ def _times(subject: Subject, one: Observation) -> Iterator[Figure]:
     yield times("time", [one.time for one in spent], _TIME)
     yield times(tested.OWN_TIME, [one.own for one in spent])
     yield times(tested.TESTS_TIME, [run.time for run in runs])
-    yield times(
-        tested.EDITED_TIME, [r.untimed if subject.may_have_moved else r.edited for r in runs]
-    )
+    yield times(tested.EDITED_TIME, [run.edited for run in runs])
     yield times(tested.TIMERS_TIME, [run.timers_ns for run in runs])
     yield Figure(label, tested.CALLS, Metric("count", gates=False), spent[-1].calls, key=key)
 
