@@ -159,6 +159,8 @@ class TestRunner(NamedTuple):
     """Each test has a process of its own."""
     runs_by_file: bool = False
     """It can run only the tests of some files."""
+    most_named: int = 200
+    """So many tests can be chosen by their names."""
 
 
 class Environment(NamedTuple):

@@ -34,7 +34,7 @@ from benchproof.model.progress import Progress
 from benchproof.model.tested import AS_EDITED, Orders, is_a_test
 from benchproof.runtimes import table
 
-_MOST_RETRIED, _MOST_NAMED = 20, 200
+_MOST_RETRIED = 20
 _SAME_WORK = 0.05
 
 
@@ -45,6 +45,10 @@ def _without_timers(failure: Failure, roots: Sequence[Path]) -> Note:
         cause = cause.replace(f"{root}/", "")
     message = f"no function can be named, since the tests do not work with timers: {cause}"
     return Note(workload=failure.workload, kind="no_timers", message=message)
+
+
+def _is_unloaded(case: SeenCase) -> bool:
+    return any(one.problem == UNLOADED for one in case.plain)
 
 
 class Passes:
@@ -108,19 +112,21 @@ class Passes:
         cases = [SeenCase(name, name, version, pair, pair) for name, pair in pairs.items()]
         trouble, orders = self.failures, replace(orders, coverage=None)
         self.is_partial |= bool(trouble)
-        if trouble or any(one.problem == UNLOADED for case in cases for one in case.plain):
+        if trouble:
             return followed, self._pass(way, orders), trouble
         again = suspects.for_a_plain_run(cases, self._has_unplaced_edits())
         again = [case for case in again if not (orders.briefly and case.why_not)]
-        if not (wanted := [case.name for case in again if is_a_test(case.name)]):
+        # What does not load with timers may have tests that nobody has named yet.
+        unloaded = any(map(_is_unloaded, again))
+        if not (wanted := [case.name for case in again if is_a_test(case.name)]) and not unloaded:
             return followed, followed, ()
         suite.session.tell(Progress(f"running some tests again: {suite.job.name}"))
         others = {c.name for c in cases if is_a_test(c.name) and not c.why_not}.difference(wanted)
-        if wanted[_MOST_NAMED:] or not (others or orders.briefly):
+        if unloaded or wanted[suite.test_runner.most_named :] or not (others or orders.briefly):
             plain = self._pass(way, replace(orders, spared=[*orders.spared, *others]))
         else:
             plain = self._pass(way, Orders(tests=wanted))
-        for case in () if self.failures else cases:
+        for case in () if self.failures else (c for c in cases if not _is_unloaded(c)):
             # A test may need one that has now been left out.
             if case.name not in plain[0] or (
                 why_not(pair_of(plain, case.name)) and not case.why_not

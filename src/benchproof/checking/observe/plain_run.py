@@ -7,8 +7,6 @@ from benchproof.change.change import is_on_the_sidelines
 from benchproof.checking.observe.passes import Passes
 from benchproof.checking.prepare.suite import BASELINES, EACH_ITS_OWN, Testing
 from benchproof.evidence.cases import Observed, why_not
-from benchproof.evidence.memory import Memory
-from benchproof.measure.checkout.workspace import digest
 from benchproof.measure.dispatcher import Failed
 from benchproof.measure.warmup import refusals
 from benchproof.model.journal import Note
@@ -78,19 +76,14 @@ def observe(suite: Testing, others_run: Sequence[str] | None) -> Observed:
 
 def _run(suite: Testing, passes: Passes) -> None:
     """Spare the tests that an earlier check has seen to run no edit, or else note that anew."""
-    job, session, orders = suite.job, suite.session, Orders()
-    if not (origins := job.origins):
-        return passes.run(orders)
-    name = digest(job.name, job.programs["baseline"].cwd)
-    memory = Memory(origins.kept / f"tests-{name}", origins.baseline_key)
-    if session.settings.only_reached is not False:
-        orders.spared = memory.unreached(suite.units)
-    orders.coverage = None if orders.spared else str(memory.inbox)
+    memory, orders = suite.memory, Orders(spared=suite.unreached)
+    orders.coverage = str(memory.inbox) if memory and not orders.spared else None
     passes.run(orders)
     if orders.spared:
         message = _REMEMBERED.format(format_count(len(orders.spared), "file"))
-        return session.record(Note(workload=job.name, kind="remembered", message=message))
-    return None if passes.is_partial else memory.keep()
+        suite.session.record(Note(workload=suite.job.name, kind="remembered", message=message))
+    elif memory and not passes.is_partial:
+        memory.keep()
 
 
 def observe_some(suite: Testing, files: list[str]) -> Observed:

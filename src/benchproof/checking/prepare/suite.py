@@ -17,8 +17,10 @@ from benchproof.change.units import Unit
 from benchproof.change.users import users
 from benchproof.checking.prepare.other_builds import OtherBuilds
 from benchproof.evidence.cases import SeenCase
+from benchproof.evidence.memory import Memory
 from benchproof.instruments.outline import last_name
 from benchproof.instruments.timers import in_place
+from benchproof.measure.checkout.workspace import digest
 from benchproof.measure.command import display
 from benchproof.measure.job import Job
 from benchproof.measure.kinds.tests import Tests
@@ -83,6 +85,13 @@ class Testing:
             set.intersection(*(test_runner.packages(r, library) for r in roots))
         )
         self._folder = Path(tempfile.mkdtemp(dir=session.scratch))
+        self.memory, self.unreached = None, list[str]()
+        """The files of tests that an earlier check has seen to run no edit."""
+        if job.origins:
+            name = digest(job.name, job.programs["baseline"].cwd)
+            self.memory = Memory(job.origins.kept / f"tests-{name}", job.origins.baseline_key)
+        if self.memory and session.settings.only_reached is not False:
+            self.unreached = self.memory.unreached(self.units)
         self.overdue: dict[str, str] = {}
         """The tests that were stopped on the candidate, each with what that means."""
         if session.may_end_early and not session.manifest.accepted:

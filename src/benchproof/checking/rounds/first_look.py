@@ -48,7 +48,7 @@ def _proves(suite: Testing, evidence: Observed, is_open: IsOpen) -> bool:
 
 
 def _likeliest(suite: Testing) -> list[str]:
-    if not suite.test_runner.runs_by_file:
+    if suite.unreached or not suite.test_runner.runs_by_file:
         return []
     paths = {file: suite.roots[0] / file for file in suite.files_of_tests}
     sizes = {file: path.stat().st_size for file, path in paths.items() if path.is_file()}

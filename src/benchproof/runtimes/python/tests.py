@@ -159,4 +159,5 @@ PYTHON_TESTS = TestRunner(
     build_for=_build_for,
     packages=_packages,
     runs_by_file=True,
+    most_named=20_000,
 )
