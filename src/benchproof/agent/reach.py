@@ -62,6 +62,8 @@ class Trace:
         self._counts: list[tuple[bytes, int]] = []
         """The text of each function that has run, with its calls in the first sample."""
         self._later_calls = 0
+        self.has_run_an_edit = self.rests = False
+        """While it rests, nothing is followed."""
         self._samples, self._blind, self._stopped = 0, False, False
         recorder.ran = recorder.ran or []
 
@@ -72,6 +74,10 @@ class Trace:
             yield meter
             return
         self._recorder.pause()
+        if self.rests:
+            yield meter
+            self._recorder.resume()
+            return
         self._samples += 1
         self._later_calls += calls if self._samples > 1 else 0
         if self._samples == 1:
@@ -141,7 +147,8 @@ class Trace:
             elif id(code) not in self._codes and not _is_ours(code):
                 self._codes[id(code)] = code
                 self._counts.append((self._text(code), count))
-                codes += [] if self._recorder.edit_of(code) else [code]
+                self.has_run_an_edit |= bool(is_edited := self._recorder.edit_of(code))
+                codes += [] if is_edited else [code]
         self._profiler.clear()
         with self._unless_blind():
             if codes:

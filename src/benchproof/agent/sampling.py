@@ -40,6 +40,7 @@ _REWARM_NS = 1_000_000
 # A warm-up that follows a benchmark makes about as many calls as a round would: so many and for at
 # least so long, unless that takes longer than the most.
 _FOLLOWED_CALLS, _LEAST_FOLLOWED_NS, _MOST_FOLLOWED_NS = 2000, 10_000_000, 100_000_000
+_OTHER_PATH = 5
 _LOOK_NS, _STRETCH_NS = 5_000_000, 10_000_000
 # Where nothing that differs has been loaded, a call of this length is made only once.
 _ONCE_NS = 100_000_000
@@ -87,9 +88,13 @@ class Sampler:
             # Only a second call can tell that the first was not just slow for being the first.
             once = bool(trace and not trace.follows and spent >= _ONCE_NS)
             self.facts["twice"] = int(not once)
+            if trace:
+                trace.rests = first_ns >= _MOST_FOLLOWED_NS / 2 and not trace.has_run_an_edit
             if known_ns <= _REWARM_NS and not once:
                 cpu, spent = thread_time_ns(), self._take(1, self.clock)
                 self.facts[WAITS] = int(thread_time_ns() - cpu < spent * 0.8)
+            if trace:  # a second call that is far shorter has taken another path
+                trace.rests &= spent * _OTHER_PATH > first_ns
             evals, call_ns = self._calibrate(spent) if repeatable else (1, spent)
             self.facts["first_call"] = int(first_ns > max(call_ns * _DEARER, _LEAST_FIRST_NS))
             self.facts.update({AWAITED: int(self._awaited()), COLD: int(call_ns > _LOOK_NS)})
@@ -128,13 +133,14 @@ class Sampler:
     ) -> tuple[dict[str, object], int, int]:
         """Follow the later calls. Then time some without the profiler, for a first comparison."""
         started, calls = perf_counter_ns() - call_ns * evals, evals
-        while trace.follows and (spent := perf_counter_ns() - started) < _MOST_FOLLOWED_NS:
+        follows = trace.follows and not trace.rests
+        while follows and (spent := perf_counter_ns() - started) < _MOST_FOLLOWED_NS:
             if calls >= _FOLLOWED_CALLS and spent >= _LEAST_FOLLOWED_NS:
                 break
             self._take(batch := min(calls, evals * 16) if repeatable else 1, self.clock)
             calls += batch
         told = trace.stop()
-        if trace.follows and trace.added_ns * 10 > call_ns:
+        if follows and trace.added_ns * 10 > call_ns:
             spent = self._take(1, self.clock)
             evals, call_ns = self._calibrate(spent) if repeatable else (1, spent)
         started, times = perf_counter_ns() - call_ns * evals, [call_ns]
