@@ -64,6 +64,8 @@ class Trace:
         self._later_calls = 0
         self.has_run_an_edit = self.rests = False
         """While it rests, nothing is followed."""
+        self.has_collected = False
+        """The latest sample has met a full collection."""
         self._samples, self._blind, self._stopped = 0, False, False
         recorder.ran = recorder.ran or []
 

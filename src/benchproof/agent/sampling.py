@@ -146,6 +146,8 @@ class Sampler:
         started, times = perf_counter_ns() - call_ns * evals, [call_ns]
         while perf_counter_ns() - started < _LOOK_NS:
             times.append(self._take(evals, self.clock) // evals)
+        if trace.has_collected and not times[1:]:  # on one side alone, that looks like a change
+            times.append(self._take(evals, self.clock) // evals)
         return told, evals, sorted(times)[(len(times) - 1) // 2]
 
     def _quota(self, least_ns: int | None) -> Quota:

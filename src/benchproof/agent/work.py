@@ -119,6 +119,7 @@ class Work:
             self._loops[shape] = _loop(*shape)
         loop, calls = self._loops[shape], repeat(None, evals)
         tick = _after(wait, meter.tick) if (wait := devices.waiter()) else meter.tick
+        collections = _full_collections() if self.trace else 0
         with Undisturbed(self._collect):
             meter.open()
             began, ended, result = settle(loop(self._function, args, kwargs, calls, tick))
@@ -128,8 +129,14 @@ class Work:
             self.awaited = True
             _event_loop()  # which is no part of a call
             return self._calls(args, kwargs, evals, meter, keep)
+        if self.trace:
+            self.trace.has_collected = _full_collections() > collections
         self.result, self.latest = result if keep else self.result, result
         return spent
+
+
+def _full_collections() -> int:
+    return int(gc.get_stats()[-1]["collections"])
 
 
 def _after(wait: Callable[[], None], tick: Callable[[], int]) -> Callable[[], int]:
