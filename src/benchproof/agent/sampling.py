@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import perf_counter_ns, thread_time_ns
@@ -146,8 +147,11 @@ class Sampler:
         started, times = perf_counter_ns() - call_ns * evals, [call_ns]
         while perf_counter_ns() - started < _LOOK_NS:
             times.append(self._take(evals, self.clock) // evals)
-        if trace.has_collected and not times[1:]:  # on one side alone, that looks like a change
+        if trace.has_collected and not (times[1:] or gc.get_freeze_count()):
+            # On one side alone that looks like a change. A larger heap shows in the peak memory.
+            gc.freeze()
             times.append(self._take(evals, self.clock) // evals)
+            gc.unfreeze()
         return told, evals, sorted(times)[(len(times) - 1) // 2]
 
     def _quota(self, least_ns: int | None) -> Quota:
