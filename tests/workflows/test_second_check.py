@@ -59,20 +59,19 @@ def test_another_variable_or_all_runs_the_other_tests_too(repo, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("threshold", "head", "forks"),
+    ("steps", "threshold", "head", "forks"),
     [
-        (None, "", True),
-        (5, "", False),
-        (None, "import socket; line = socket.socket()", False),
-        (None, "from threading import *; Thread(target=Event().wait, daemon=True).start()", False),
+        (3000, None, "", True),
+        (30_000, None, "", False),
+        (3000, 9, "", False),
+        (3000, None, "import socket; line = socket.socket()", False),
+        (3000, None, "import _thread, time; _thread.start_new_thread(time.sleep, (99,))", False),
     ],
 )
-def test_rounds_share_a_process_only_where_that_is_safe(repo, threshold, head, forks):
+def test_rounds_share_a_process_only_where_that_is_safe(repo, steps, threshold, head, forks):
     tests = {"test_first.py": f"{head}\n{TESTS['test_first.py']}"}
-    result = judged(
-        repo, library() | tests, library(30_000), settings=Settings(threshold=threshold)
-    )
-    assert blamed(result) == ["lib.py:1 first"]
+    result = judged(repo, library() | tests, library(steps), settings=Settings(threshold=threshold))
+    assert blamed(result) == ["lib.py:1 first"] * (steps > 4000)
     assert ('"wall_ns":1,' in (result.folder / "journal.jsonl").read_text()) == forks
 
 

@@ -96,8 +96,10 @@ class Shortlist:
         rest = (case for case in self.waiting if case not in batch)
         self.waiting = [*worse[count:], *rest]
 
-    def looks_much_slower(self, case: SeenCase) -> bool:
-        return bool((pair := self._whole(case)[1]) and suspects.is_much_slower(pair))
+    def looks_much_slower(self, subject: Subject) -> bool:
+        case, timer = self.subjects[subject][0], subject.timer and subject.timer.number
+        pair = self._whole(case)[1] if timer is None else self._tried[True].get(case)
+        return bool(pair and suspects.is_much_slower(pair, timer))
 
     def orders(self, way: Way, cases: Collection[SeenCase]) -> Orders:
         """The tests keep their order, so that those of one file or class share its fixtures."""

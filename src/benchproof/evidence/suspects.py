@@ -32,7 +32,7 @@ _WORK, _SOME_WORK, _TOUCHED = Rise(1.4, 50), Rise(1.1, 20), Rise(1.5, 1 << 20)
 # These are for a try, and lie below the thresholds of the verdict.
 _LATER, _FIRST, _OWN = Rise(1.15, 10e3), Rise(1.3, 700e3), Rise(1.1, 1e3)
 _WEIGHTS = {"peak_memory": Rise(1.15, 48 << 10), "kept_memory": Rise(1.15, 1 << 10)}
-_BEYOND_DOUBT = Rise(1.7, 1e6)
+_BEYOND_DOUBT, _MUCH = Rise(1.7, 1e6), Rise(1.3, 1e3)
 _NEIGHBOURS = 8
 _LONG_NS, _DEAR_NS = 100e6, 2e9
 _MOSTLY = 0.7
@@ -199,8 +199,8 @@ def looks_heavier(tried: Pair) -> bool:
     return any(_WEIGHTS[name].holds((max(old[name], 0), new[name])) for name in known)
 
 
-def is_much_slower(tried: Pair) -> bool:
-    return _BEYOND_DOUBT.holds(times(tried, first=False))
+def is_much_slower(tried: Pair, timer: int | None) -> bool:
+    return _MUCH.holds(times(tried, False, timer))
 
 
 def is_slower(plain: Pair) -> bool:

@@ -76,12 +76,13 @@ class OfTests(Effort):
 
     def _can_share_processes(self, subjects: Mapping[Subject, SeenCase]) -> bool:
         """Forks of one process share its luck, which is a few percent, and their first runs copy
-        its memory. A budget drops all that a process which it cuts short has done.
+        its memory. That luck could hide from the whole test a small function's slowdown. A budget
+        drops all that a process which it cuts short has done.
         """
         settings, rules = self.session.settings, self.state.entry.rules
         is_fine = any(rule.percent and rule.percent < _COARSE_PERCENT for rule in rules)
         is_dear = any(
-            subject.first or suspects.is_long(case) or self._choice.looks_much_slower(case)
+            subject.first or suspects.is_long(case) or self._choice.looks_much_slower(subject)
             for subject, case in subjects.items()
         )
         return not (is_fine or is_dear or settings.budget or settings.rounds)
