@@ -4,6 +4,7 @@ import pytest
 from by_tests import CLEAR, blamed, judged, times_run
 
 from benchproof import Settings, check
+from benchproof.evidence import suspects
 
 LIBRARY = """def first(): return sum(range({first}))
 {decorator}
@@ -68,7 +69,12 @@ def test_another_variable_or_all_runs_the_other_tests_too(repo, monkeypatch):
         (3000, None, "import _thread, time; _thread.start_new_thread(time.sleep, (99,))", False),
     ],
 )
-def test_rounds_share_a_process_only_where_that_is_safe(repo, steps, threshold, head, forks):
+def test_rounds_share_a_process_only_where_that_is_safe(
+    repo, monkeypatch, steps, threshold, head, forks
+):
+    for noise in ("_MUCH", "_FIRST"):
+        monkeypatch.setattr(suspects, noise, getattr(suspects, noise)._replace(times=5))
+    monkeypatch.setattr(suspects, "_IMPORT", suspects.Rise(1, 1e12))
     tests = {"test_first.py": f"{head}\n{TESTS['test_first.py']}"}
     result = judged(repo, library() | tests, library(steps), settings=Settings(threshold=threshold))
     assert blamed(result) == ["lib.py:1 first"] * (steps > 4000)

@@ -128,9 +128,8 @@ class Passes:
             plain = self._pass(way, Orders(tests=wanted))
         for case in () if self.failures else (c for c in cases if not _is_unloaded(c)):
             # A test may need one that has now been left out.
-            if case.name not in plain[0] or (
-                why_not(pair_of(plain, case.name)) and not case.why_not
-            ):
+            lacks_company = why_not(pair_of(plain, case.name)) and not case.why_not
+            if lacks_company or case.name not in plain[0]:
                 for side, one in zip(plain, case.followed, strict=True):
                     side[case.name] = one
         return followed, plain, ()

@@ -5,6 +5,7 @@ If they prove a regression, the others need not run. They never make a check pas
 """
 
 from dataclasses import replace
+from itertools import islice
 from pathlib import PurePath
 
 from benchproof.checking.choose import Shortlist
@@ -29,10 +30,13 @@ def finds_a_regression(suite: Testing, is_open: IsOpen) -> bool:
 
 
 def suspects_prove_one(suite: Testing, evidence: Observed, is_open: IsOpen) -> bool:
-    grown = suspects.grown([case for case in evidence.cases if not case.why_not])
+    usable = [case for case in evidence.cases if not case.why_not]
+    grown = suspects.grown(usable)
     if len(suite.timed) < _MANY_FUNCTIONS:
         grown = suspects.dear_and_sure(grown)
-    return bool(grown) and _proves(suite, replace(evidence, cases=grown[:_SUSPECTS]), is_open)
+    # Only all the cases together show that work has moved from one to another.
+    grown = [*islice((case for case in grown if not suspects.has_moved(case, usable)), _SUSPECTS)]
+    return bool(grown) and _proves(suite, replace(evidence, cases=grown), is_open)
 
 
 def _proves(suite: Testing, evidence: Observed, is_open: IsOpen) -> bool:
