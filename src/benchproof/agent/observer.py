@@ -158,13 +158,13 @@ class Observer:
             self._report({"test": FINISHED})
         self._harness.turns.close()
 
-    def _on_a_long_test(self, found: dict[str, Any], seconds: int) -> None:
+    def _on_a_long_test(self, found: dict[str, Any], seconds: float) -> None:
         orders, test = self._orders, found["test"]
         if orders["follows"]:  # its time says enough, and counting could treble that
             self.charges.give_up_counting()
         if orders["yardstick"] and is_overdue(test, seconds, orders["yardstick"]):
             found["stopped"] = True
-        if "stopped" in found or (orders["follows"] and orders["briefly"]):
+        if "stopped" in found or (orders["follows"] and orders["briefly"] and seconds >= 1):
             sys.exit("it takes too long")
 
     def _blank(self) -> Charges:
