@@ -78,7 +78,8 @@ class Sampler:
         known = facts.get("twice") and not survey
         known_ns, first_ns, trace = self._advice.get("call_ns", 0) if known else 0, 0, self._trace
         once = False
-        if self._advice.get("steady") and not (warmup or survey):  # a first call only costs time
+        needs_a_first_call = warmup or survey or facts.get("first_call")
+        if self._advice.get("steady") and not needs_a_first_call:  # which only costs time
             evals, call_ns = 1, known_ns
         else:
             cpu = thread_time_ns()

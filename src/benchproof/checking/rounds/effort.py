@@ -24,7 +24,7 @@ _PATIENCE_SECONDS_A_BENCHMARK = 2
 _MORE_SECONDS_FOR_A_BOUND = 240
 _SECONDS_AFTER_A_FAILURE = 15
 _STANDS_OUT = 3.5  # thresholds
-_MOST_ROUNDS_AHEAD = 300
+_MOST_ROUNDS_AHEAD, _MOST_ROUNDS_IN_VAIN = 300, 100
 
 IsOpen = Callable[[Comparison], bool]
 
@@ -50,6 +50,7 @@ class Effort(ABC):
         """Those of all the check's workloads."""
         self._cleared_seconds: float | None = None
         self._hopeful_seconds = 0.0
+        self._first_seen: dict[object, int] = {}
 
     @abstractmethod
     def measure(self) -> None:
@@ -107,6 +108,7 @@ class Effort(ABC):
         return max(self.patience_seconds, cleared, each)
 
     def worth_more_rounds(self, still_open: list[Comparison]) -> list[Comparison]:
+        still_open = [row for row in still_open if not self._is_stuck(row)]
         if self._has_failed_long_ago():
             return [row for row in still_open if row.rounds < self.to_decide and _is_worse(row)]
         chosen = set(self._within_patience(still_open))
@@ -115,6 +117,11 @@ class Effort(ABC):
 
     def is_dear(self, row: Comparison) -> bool:
         return False
+
+    def _is_stuck(self, row: Comparison) -> bool:
+        """Whether rounds no longer give it a figure. It then stays open."""
+        since = self._first_seen.setdefault((row.key, row.metric, row.rounds), self.state.rounds)
+        return self.state.rounds - since > _MOST_ROUNDS_IN_VAIN
 
     def _has_failed_long_ago(self) -> bool:
         """Whether a suite has had its time for the rest, since the check has failed."""
