@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import _thread
-import json
 import os
 import sys
 from collections.abc import Iterable
 
+from . import records
 from .effects import STARTS_A_PROCESS
 from .ledger import Charges, ledger
 
@@ -27,9 +27,7 @@ class CoverageLog:
     def write(self, path: str) -> None:
         packages = [one for one in sys.path if one.endswith("-packages") and os.path.isdir(one)]
         ran = {file: self._names(codes.values()) for file, codes in self._ran.items()}
-        line = json.dumps({"ran": ran, "unknown": list(self._unknown), "packages": packages})
-        with open(path, "ab", buffering=0) as file:
-            file.write(line.encode() + b"\n")
+        records.append(path, [{"ran": ran, "unknown": list(self._unknown), "packages": packages}])
 
     def _names(self, codes: Iterable[object]) -> list[str]:
         places = ((getattr(one, "co_filename", ""), getattr(one, "co_name", "")) for one in codes)

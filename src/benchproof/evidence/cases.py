@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from benchproof.agent.policy import FAILED
+from benchproof.agent.policy import FAILED, UNLOADED
 from benchproof.change.units import Unit
 from benchproof.model.tested import BROKEN_BY_THE_CHANGE, Observation
 
@@ -31,6 +31,10 @@ class SeenCase:
     def why_not(self) -> str | None:
         """Why its sides cannot be compared, in words that follow `tests that`."""
         return why_not(self.plain) or (EDITED if self.edited else None)
+
+    @property
+    def does_not_load(self) -> bool:
+        return any(one.problem == UNLOADED for one in self.plain)
 
     @property
     def disturbed(self) -> bool:

@@ -8,7 +8,6 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from statistics import median
 from typing import NamedTuple
 
-from benchproof.agent.policy import UNLOADED
 from benchproof.evidence.cases import SKIPPED, Pair, SeenCase, why_not
 from benchproof.model.tested import Observation, OneRun, is_a_test
 
@@ -133,7 +132,7 @@ def for_a_plain_run(cases: Sequence[SeenCase], unplaced: bool) -> list[SeenCase]
 
     def may_have_changed(case: SeenCase) -> bool:
         if case.why_not:
-            return case.why_not != SKIPPED or any(one.problem == UNLOADED for one in case.plain)
+            return case.why_not != SKIPPED or case.does_not_load
         is_reached = everything or case.timers or case.followed[1].starts_a_process
         return case in suspects or (bool(is_reached) and case not in steady)
 

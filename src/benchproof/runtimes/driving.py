@@ -31,10 +31,10 @@ def report(observations: Iterable[Observation]) -> None:
 
 def wanted(orders: Orders, names: Iterable[str]) -> list[str]:
     """These runners do not tell which file a test is in, so any may be in an edited one."""
-    named = set(orders.tests or ())
+    named, spared = set(orders.tests or ()), set(orders.spared)
     ordered = (name for name in names if orders.tests is None or orders.files or name in named)
     ours = (name for name in ordered if policy.is_in_part(name.partition("#")[0], *orders.part))
-    return [name for name in ours if name not in orders.spared]
+    return [name for name in ours if name not in spared]
 
 
 def follow(orders: Orders, names: Iterable[str], run: Callable[[str], Observation]) -> None:

@@ -47,10 +47,6 @@ def _without_timers(failure: Failure, roots: Sequence[Path]) -> Note:
     return Note(workload=failure.workload, kind="no_timers", message=message)
 
 
-def _is_unloaded(case: SeenCase) -> bool:
-    return any(one.problem == UNLOADED for one in case.plain)
-
-
 class Passes:
     def __init__(self, suite: Testing) -> None:
         self._suite, self.guard = suite, OwnCodeGuard(suite.job)
@@ -117,7 +113,7 @@ class Passes:
         again = suspects.for_a_plain_run(cases, self._has_unplaced_edits())
         again = [case for case in again if not (orders.briefly and case.why_not)]
         # What does not load with timers may have tests that nobody has named yet.
-        unloaded = any(map(_is_unloaded, again))
+        unloaded = any(case.does_not_load for case in again)
         if not (wanted := [case.name for case in again if is_a_test(case.name)]) and not unloaded:
             return followed, followed, ()
         suite.session.tell(Progress(f"running some tests again: {suite.job.name}"))
@@ -126,7 +122,7 @@ class Passes:
             plain = self._pass(way, replace(orders, spared=[*orders.spared, *others]))
         else:
             plain = self._pass(way, Orders(tests=wanted))
-        for case in () if self.failures else (c for c in cases if not _is_unloaded(c)):
+        for case in () if self.failures else (c for c in cases if not c.does_not_load):
             # A test may need one that has now been left out.
             lacks_company = why_not(pair_of(plain, case.name)) and not case.why_not
             if lacks_company or case.name not in plain[0]:

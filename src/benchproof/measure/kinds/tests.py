@@ -65,7 +65,8 @@ class Tests(Kind):
         """Take the rounds before its last one out of a process's output."""
         between = rb'(?m)^\{"test": ?"%s"\}\n' % NEXT_ROUND.encode()
         *earlier, last = re.split(between, (folder / "output").read_bytes())
-        (folder / "output").write_bytes(last)
+        if earlier:
+            (folder / "output").write_bytes(last)
         return earlier
 
     def raw_files(self, folder: Path) -> dict[str, Path]:
