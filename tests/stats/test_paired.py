@@ -1,4 +1,5 @@
 import math
+import random
 
 import pytest
 from hypothesis import given
@@ -40,3 +41,23 @@ def test_a_verdict_agrees_with_its_own_figures(values):
         assert found.interval[0] <= found.median <= found.interval[1]
     if found.verdict == "unchanged":
         assert max(map(abs, (*found.interval, found.mean))) < THRESHOLD
+
+
+@pytest.mark.parametrize("change", [0, 0.03])
+def test_blocks_see_through_a_slow_state_that_one_side_meets_more_often(change):
+    draws = random.Random(1)
+    before, after = (
+        [time * (draws.uniform(1.25, 1.5) if draws.random() < odds else 1) for _ in range(60)]
+        for time, odds in ((18, 0.2), (18 * math.exp(change), 0.7))
+    )
+    assert FIRST.by_turn(before, after, True) > 0.15
+    assert FIRST.by_block(before, after, 6, rate=False) == pytest.approx(change)
+    rates = ([1 / time for time in side] for side in (before, after))
+    assert FIRST.by_block(*rates, 6, rate=True) == pytest.approx(-change)
+
+
+@given(st.lists(st.tuples(st.floats(1, 1e9), st.floats(1, 1e9)), min_size=1, max_size=70))
+def test_blocks_favour_no_side(pairs):
+    before, after = zip(*pairs, strict=True)
+    there, back = (FIRST.by_block(*sides, 6, False) for sides in ((before, after), (after, before)))
+    assert there == pytest.approx(-back, abs=1e-9)

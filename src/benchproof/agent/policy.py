@@ -102,12 +102,11 @@ _SHORTEST = min(max(50e3, 1e12 * get_clock_info("perf_counter").resolution), 10e
 INTERPRETED = Pace(_SHORTEST, samples=24, measuring=20e6, most=200)
 ON_A_DEVICE = Pace(2e6, samples=24, measuring=20e6, most=200)
 """Waiting for it has a cost of its own."""
-JUST_IN_TIME = Pace(500e3, samples=120, measuring=60e6, most=400, warm_up=150e6)
+JUST_IN_TIME = Pace(500e3, samples=80, measuring=40e6, most=80, warm_up=150e6)
+"""What the compiler has made of the code in one process matters far more than further samples."""
 JVM = Pace(5e6, samples=30, measuring=150e6, most=30, warm_up=300e6)
 """A sample is one of JMH's iterations, which costs about a millisecond to begin."""
-COMPILED = Pace(250e3, samples=120, measuring=100e6, most=120)
-COARSE = Pace(250e3, samples=120, measuring=30e6, most=120)
-"""For compiled code that is watched only for large changes."""
+COMPILED = Pace(250e3, samples=60, measuring=70e6, most=60)
 WHOLE_PROCESSES = Pace(0, samples=6, measuring=200e6, most=6)
 """A sample is one process of a harness."""
 TESTS = Pace(0, samples=6, measuring=15e6, most=20)

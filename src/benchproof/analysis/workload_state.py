@@ -314,14 +314,18 @@ class WorkloadState:
     def _use_samples(self, series: Series, by_side: dict[Side, float], first: Side | None) -> None:
         """Keep what the samples inside a round show. Paired by turn, they give its change."""
         old, new = (series.latest[side] for side in SIDES)
+        rate, block = series.traits.higher_is_better, dict(self.method.turns_a_block)
         if first:
-            baseline_began = None if series.latest[first].at_once else first == "baseline"
-            if (change := self.method.by_turn(old.turns, new.turns, baseline_began)) is not None:
+            if (size := block.get(self.entry.format or "")) and is_speed(series.unit):
+                change = self.method.by_block(old.turns, new.turns, size, rate)
+            else:
+                baseline_began = None if series.latest[first].at_once else first == "baseline"
+                change = self.method.by_turn(old.turns, new.turns, baseline_began)
+            if change is not None:
                 by_side["candidate"] = by_side["baseline"] * math.exp(change)
         if self.entry.format == service.FORMAT and old.samples and new.samples:
             series.percentiles.append((old.samples, new.samples))
         if any(old.turns) and any(new.turns):
-            rate = series.traits.higher_is_better
             series.means.append(self.method.by_mean(old.turns, new.turns, rate))
 
     def _whole(self, round: Round, process: Process) -> dict[str, int]:

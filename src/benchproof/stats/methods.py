@@ -96,7 +96,8 @@ _IN_ANY_TEST = _IN_TESTS._replace(
     first_floor_ns=1e6,
 )
 SEVENTH = replace(SIXTH, name="signs/v7", in_tests=_IN_ANY_TEST)
-CURRENT = replace(SEVENTH, name="signs/v8", in_tests=_IN_ANY_TEST._replace(steep=(4, 1e3)))
+EIGHTH = replace(SEVENTH, name="signs/v8", in_tests=_IN_ANY_TEST._replace(steep=(4, 1e3)))
+CURRENT = replace(EIGHTH, name="signs/v9", turns_a_block=(("go", 6),))
 
-_EARLIER = (FIRST, SECOND, THIRD, FOURTH, FIFTH, SIXTH, SEVENTH)
+_EARLIER = (FIRST, SECOND, THIRD, FOURTH, FIFTH, SIXTH, SEVENTH, EIGHTH)
 METHODS = {method.name: method for method in (*_EARLIER, CURRENT)}

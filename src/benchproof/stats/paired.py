@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from operator import truediv
 from statistics import NormalDist, fmean, median
 from typing import Literal, NamedTuple
@@ -143,6 +144,8 @@ class Method:
     in_tests: "InTests | None" = None
     fewest_in_tests: float = 0
     """The further queries that count in an ordinary test. One more is everyday work."""
+    turns_a_block: tuple[tuple[str, int], ...] = ()
+    """By format, so many samples in a row make a block, of which only the quickest counts."""
 
     def is_count(self, metric: str) -> bool:
         """Whether it is judged apart from the noisy metrics, as in `Facts.counted`."""
@@ -184,6 +187,19 @@ class Method:
         across = () if baseline_first is None else map(truediv, later[1], later[0])
         ratios = sorted([*map(truediv, after, before), *across])
         return median(map(math.log, ratios[(len(ratios) - 1) // 2 : len(ratios) // 2 + 1]))
+
+    def by_block(
+        self, before: Sequence[float], after: Sequence[float], size: int, rate: bool
+    ) -> float | None:
+        """A round's change, where a sample has many calls, and so only noise sets samples apart.
+
+        After a handover a CPU may run a tight loop a third slower, whatever the other side has met.
+        """
+        if not before or len(before) != len(after) or not all([*before, *after]):
+            return None
+        count, quickest = max(len(before) // size, 1), max if rate else min
+        ends = pairwise(len(before) * block // count for block in range(count + 1))
+        return median(math.log(quickest(after[a:b]) / quickest(before[a:b])) for a, b in ends)
 
     def changes(self, before: Sequence[float], after: Sequence[float]) -> list[float]:
         """Counts may be zero. Taken as half the least figure, it is below any other."""

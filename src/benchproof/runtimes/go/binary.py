@@ -112,6 +112,16 @@ def filter_of(name: str) -> str:
     return "/".join(f"^({part})$" for part in quoted)
 
 
+def without_longer(package: Package, name: str) -> list[str]:
+    """Return the flags that keep the filter for `A/b` from running `A/b/c` too, from Go 1.20 on."""
+    return [f"-test.skip={filter_of(name)}/^"] if "/" in name and _can_skip(package.binary) else []
+
+
+@cache
+def _can_skip(binary: str) -> bool:
+    return b"test.skip" in Path(binary).read_bytes()
+
+
 def check(status: int) -> None:
     if status:
         sys.exit(status if status > 0 else 128 - status)

@@ -21,7 +21,7 @@ from pathlib import Path
 
 from benchproof.agent.case import Case
 from benchproof.agent.clock import pinned
-from benchproof.agent.policy import COARSE, COMPILED, FRESH_LAYOUT, MORE, PLENTY
+from benchproof.agent.policy import COMPILED, FRESH_LAYOUT, MORE, PLENTY
 from benchproof.agent.reach import WATCH
 from benchproof.agent.system import LINUX
 from benchproof.agent.turns import Turns, selected_keys
@@ -35,6 +35,7 @@ from benchproof.runtimes.go.binary import (
     relinked,
     setting,
     start,
+    without_longer,
 )
 from benchproof.runtimes.go.own_way import as_go_does
 from benchproof.runtimes.go.survey import fingerprints_of, survey
@@ -98,9 +99,8 @@ def _measure(order: GoTest, package: Package, key: str, turns: Turns) -> None:
     length = min(max(COMPILED.sample, facts["set_up_ns"] / _SET_UP_SHARE), _LONGEST_REPETITION_NS)
     calls = order.calls or min(math.ceil((order.duration_ns or length) / call_ns), 10**9)
     cpus = cpus_of(order, name)
-    pace = COARSE if order.both_ways and cpus > 1 else COMPILED
     cost_ns = calls * call_ns + facts["set_up_ns"] + 2 * facts["off_clock_ns"]
-    count = order.repetitions or pace.planned(cost_ns)
+    count = order.repetitions or COMPILED.planned(cost_ns)
     if facts.get(FRESH_LAYOUT):
         package = relinked(order, package)
     sys.stdout.write(setting(order, name))
@@ -139,6 +139,7 @@ class _Repetitions:
         else:
             self._pipe, theirs = os.pipe()
         flags = [f"-test.count={count}", NO_TEST, f"-test.cpu={cpus_of(order, name)}"]
+        flags += without_longer(package, name)
         self._process = start(order, package, filter_of(name), f"{calls}x", flags, theirs)
         os.close(theirs)
 

@@ -24,6 +24,7 @@ from benchproof.runtimes.go.binary import (
     relinked,
     setting,
     start,
+    without_longer,
 )
 
 _USUAL_NS = 1e9
@@ -56,7 +57,7 @@ def as_go_does(order: GoTest, package: Package, keys: list[str], turns: Turns) -
         duration_ns = max(round((order.duration_ns or _USUAL_NS) * share), 1)
         length = f"{order.calls}x" if order.calls else f"{duration_ns}ns"
         tests = turns.own_way["in_company"] and ONLY_BENCHMARKS not in os.environ
-        flags = [f"-test.cpu={cpus}", *([] if tests else [NO_TEST])]
+        flags = [f"-test.cpu={cpus}", *([] if tests else [NO_TEST]), *without_longer(package, name)]
         bench = "|".join(filter_of(one) for one in before if cpus_of(order, one) == cpus)
         built = relinked(order, package) if facts.get(FRESH_LAYOUT) else package
         with turns.own_turn() as parallel:
