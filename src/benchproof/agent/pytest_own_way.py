@@ -14,6 +14,7 @@ from . import records
 from .case import Case
 from .clock import Clock
 from .harness import Harness
+from .sampling import level_the_collector
 
 
 class TheirFixture:
@@ -43,6 +44,7 @@ class TheirFixture:
             random.seed(0)
             turns.announce(case)
             fixture.disabled |= turns.only_company  # which makes one call
+            level_the_collector()
             # Its set-up between rounds would be taken for time that it had to itself.
             with turns.own_turn(alone=method == "pedantic") as parallel:
                 (clock := Clock(wall_only=parallel)).open()

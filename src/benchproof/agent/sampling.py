@@ -49,6 +49,15 @@ _GOLDEN = (5**0.5 - 1) / 2
 _UNREAD = Clock(wall_only=True)
 
 
+def level_the_collector() -> None:
+    """Collect what earlier code has left, or a full collection is due at another call on each side.
+
+    It would then fall into the samples of only one of them, in every round, and look like a change.
+    """
+    if gc.isenabled() and gc.get_count()[-1]:
+        gc.collect()
+
+
 class Sampler:
     """`take(evals, clock)` makes one sample, and returns its nanoseconds."""
 
@@ -61,6 +70,8 @@ class Sampler:
     ) -> None:
         self._trace, self._awaited = trace, awaited
         self._take, self._turns, self._advice = take, turns, turns.advice
+        if not self._advice.get("survey"):
+            level_the_collector()
         self.clock = Clock()
         self._others, self._started = cpu_of_others(), perf_counter_ns()
         self.evals, self.first_ns = 1, 0
