@@ -35,10 +35,10 @@ func spin(n int) { for i := 0; i < n; i++ { sink += i } }
 """
 
 
-def judged(repo, command, files, name, old, new):
+def judged(repo, command, files, name, old, new, settings=FEW):
     repo.commit({**files, name: old, ".gitignore": "__pycache__\nnode_modules\n"})
     repo.write({name: new})
-    result = check(command, settings=FEW)
+    result = check(command, settings=settings)
     assert verify(result.folder)
     return result
 
@@ -78,6 +78,33 @@ def test_go_a_cost_in_every_1000th_call(repo, needs, busy_warm_up):
     old, new = (f"package m\nconst Flush = {steps}\n" for steps in (1, 40_000_000))
     result = judged(repo, "go test -bench=. -cpu=1", files, "m.go", old, new)
     assert "in a long run" in own_way(result) and times(result)[0] > 100
+
+
+def test_go_a_name_that_begins_another_runs_alone_and_the_collector_is_no_surprise(repo, needs):
+    needs("go")
+    suite = GO + (
+        "var kept []byte\nfunc BenchmarkGet(b *testing.B) {\n"
+        'for _, path := range []string{"a", "a/b"} { b.Run(path, func(b *testing.B) {\n'
+        "    for i := 0; i < b.N; i++ { kept = make([]byte, Size*100) } }) } }"
+    )
+    files = {"go.mod": "module m\ngo 1.19\n", "m_test.go": suite}
+    old, new = (f"package m\nconst Size = {size}\n" for size in ("4", "2 + 2"))
+    command = "go test -bench=. -benchmem -cpu=1"
+    result = judged(repo, command, files, "m.go", old, new, Settings(rounds=1))
+    assert "no_audit" not in {note.kind for note in result.analysis.notes}
+    assert "in a long run" not in own_way(result) and len(times(result)) == 6
+
+
+def test_python_starts_each_benchmark_with_no_full_collection_in_prospect(repo):
+    suite = (
+        "import gc, os, lib\ndef test_it(benchmark):\n"
+        "    gc.collect(1); seen = []\n"
+        "    benchmark(lambda: (seen or seen.append(gc.get_count()[2]), lib.work()))\n"
+        "    assert seen == [0] or 'BENCHPROOF_WATCH' in os.environ\n"
+    )
+    old, new = (f"def work(): sum(range({steps}))\n" for steps in (4000, 4001))
+    result = judged(repo, "pytest", {"test_it.py": suite}, "lib.py", old, new)
+    assert not result.analysis.failures and times(result)
 
 
 def test_go_a_benchmark_that_reads_what_the_last_one_wrote(repo, needs):

@@ -46,11 +46,11 @@ def unaudited(state: WorkloadState) -> list[str]:
 
 
 def discrepancies(
-    series: Series, theirs: Mapping[Side, float], loop_ns: float, leeway: float = 1
+    series: Series, theirs: Mapping[Side, float], unseen_ns: float, leeway: float = 1
 ) -> set[Discrepancy]:
-    """`loop_ns` is the most that the harness's loop adds to a call."""
+    """`unseen_ns` is the most that a long run may add to a call, and yet hide nothing."""
     rate = series.traits.higher_is_better and is_speed(series.unit)
-    slack = loop_ns if series.unit == "ns" else _SLACK.get(series.unit, 0)
+    slack = unseen_ns if series.unit == "ns" else _SLACK.get(series.unit, 0)
     least = 1e-9 if is_speed(series.unit) else slack or 1e-9
 
     def cost(value: float) -> float:

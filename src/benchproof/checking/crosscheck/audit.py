@@ -57,9 +57,7 @@ class Audit:
             yield Audited(workload=job.name, benchmarks=[])
 
     def run(self, names: list[str], seconds: float) -> Iterator[Event]:
-        calls = (m.advice.call_ns / 1e9 for m in self._suite.members.values() if m.name in names)
-        usual = sum(max(_USUAL_SECONDS, call * _USUAL_CALLS) for call in calls) or 1
-        share = min(max(min(SECONDS, seconds) / usual, _LEAST_SHARE), 1)
+        share, _ = self._length(names, seconds)
         trouble = yield from self._play("audit", names, _Way(share), self._never_ran())
         yield from self._adopt_unknown(_Way(share))
         if missing := {name for name in names if not any(s.audit for s in self._series([name]))}:
@@ -102,6 +100,19 @@ class Audit:
     def due(self) -> list[str]:
         return unaudited(self._state)
 
+    def expected_seconds(self, names: Collection[str]) -> float:
+        """Return the time for those of these that are still to be audited, if nothing disagrees."""
+        if self._state.audited is None or not (left := {*names}.difference(self._state.audited)):
+            return 0
+        return self._length(left, SECONDS)[1] + self._suite.process_ns / 1e9
+
+    def _length(self, names: Collection[str], seconds: float) -> tuple[float, float]:
+        """Return the share of its usual length that each gets, and the seconds of all."""
+        calls = (m.advice.call_ns / 1e9 for m in self._suite.members.values() if m.name in names)
+        usual = sum(max(_USUAL_SECONDS, call * _USUAL_CALLS) for call in calls) or 1
+        share = min(max(min(SECONDS, seconds) / usual, _LEAST_SHARE), 1)
+        return share, share * usual
+
     def _series(self, names: Collection[str]) -> list[Series]:
         return [s for s in self._state.deciding() if s.origin in names and auditable(s)]
 
@@ -127,7 +138,15 @@ class Audit:
         member = self._suite.members.get(series.key or "")
         apart = member is None or member.advice.parallel or member.advice.facts.get(WAITS)
         leeway = max(leeway, _GROSS if apart or not self._together else 1)
-        return discrepancies(series, figures, self._runner.job.kind.loop_ns, leeway)
+        kind = self._runner.job.kind
+        # The collector's work follows the bytes, and so needs no timing if those get a verdict.
+        allocated = (
+            min(one.values["candidate"], default=0)
+            for one in self._series([series.origin])
+            if one.metric == "allocated_bytes"
+        )
+        unseen_ns = kind.loop_ns + kind.collector_ns * next(allocated, 0)
+        return discrepancies(series, figures, unseen_ns, leeway)
 
     @property
     def _together(self) -> bool:

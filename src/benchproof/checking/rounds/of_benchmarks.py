@@ -159,6 +159,9 @@ class OfBenchmarks(Effort):
         return bool(self.waiting) or not (rounds or self.suite.left_out)
 
     def expected_seconds(self) -> float:
+        return self._seconds_of_rounds() + self.audit.expected_seconds(self._origins(self.waiting))
+
+    def _seconds_of_rounds(self) -> float:
         design, whole = self.chooser.design, self.chooser.pairing.warm.seconds_a_round
         timed = 1 - len(self.suite.left_out) / (len(self.suite.names) or 1)
         step = self.step_seconds or whole * timed

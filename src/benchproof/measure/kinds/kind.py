@@ -35,6 +35,8 @@ class Kind(ABC):
     builds_in_checkout = True
     loop_ns = 250
     """The most that its harness's own loop adds to the time of a call."""
+    collector_ns = 0.0
+    """The most that a collector, which short samples do not meet, adds for each allocated byte."""
     may_run_for_a_set_time = True
     """Running for a set time is harmless here, or the user has said to time it anyway."""
     relinks = False

@@ -19,7 +19,7 @@ RESULTS = "BENCHPROOF_RESULTS"
 
 class _Driven(ForeignHarness):
     asks_for_turns = True
-    loop_ns = 1
+    loop_ns, collector_ns = 1, 0.25
 
     def for_rounds(self, programs: Programs) -> Programs:
         return programs
