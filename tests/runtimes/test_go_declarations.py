@@ -22,6 +22,7 @@ func init() { %s }
         ("debug.SetGCPercent(1)", True),
         ("go helper()", True),
         ("ballast = make([]byte, 1<<30)", True),
+        ("ballast = (&[1<<30]byte{})[:]", True),
         ('os.Setenv("A", "1")', True),
     ],
 )

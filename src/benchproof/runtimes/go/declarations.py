@@ -54,7 +54,8 @@ class Declaration:
         """As by a goroutine, a setting of the runtime, or memory that the collector must scan."""
         if self.node.type == "import_spec":
             return not _PLAIN_PACKAGES.issuperset(self.names)
-        return self.in_test or not _LASTING.isdisjoint(self.tokens)
+        allocates = any(node.type == "composite_literal" for node in _walk(self.node))
+        return self.in_test or allocates or not _LASTING.isdisjoint(self.tokens)
 
 
 class Declarations:
