@@ -26,7 +26,8 @@ def rounds_at_once(job: Job, last: list[Played], started_ns: int, cores: int) ->
     reports = any(played.times_itself for played in last)
     folders = {program.cwd for program in job.programs.values()}
     roots = {program.root for program in job.programs.values()}
-    caches = (".git", ".benchproof", *job.conventions.caches)
+    # Tools such as vitest keep their caches among the packages.
+    caches = (".git", ".benchproof", *job.conventions.caches, *job.conventions.package_folders)
     held = Counter(name for outcome in outcomes for name in outcome.resources)
     # Elsewhere, a file that only one process held has a name of its own, as a temporary one does.
     if any(times > 1 or _is_within(Path(name), roots, caches) for name, times in held.items()):
