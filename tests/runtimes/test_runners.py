@@ -136,20 +136,53 @@ def slowed(repo, files, command=None, **options):
     return result, [row.benchmark for row in result.analysis.comparisons if fails(row)]
 
 
-@pytest.mark.parametrize("runner", PROJECTS)
-def test_a_bare_check_names_the_function(repo, needs, monkeypatch, runner):
-    program, files = PROJECTS[runner]
+def install(repo, needs, monkeypatch, runner):
     own = [RUNNERS / "gradle/bin", *[RUNNERS / "node/bin"] * (runner == "vitest@5")]
     monkeypatch.setenv("PATH", os.pathsep.join([*map(str, own), os.environ["PATH"]]))
-    needs(program)
+    needs(PROJECTS[runner][0])
     if "@" in runner:
         packages = RUNNERS / runner.replace("@", "-") / "node_modules"
         needs(str(packages / ".bin" / runner.partition("@")[0]))
         (repo.path / "node_modules").symlink_to(packages)
-    result, blamed = slowed(repo, files | {".gitignore": IGNORED})
+
+
+@pytest.mark.parametrize("runner", PROJECTS)
+def test_a_bare_check_names_the_function(repo, needs, monkeypatch, runner):
+    install(repo, needs, monkeypatch, runner)
+    result, blamed = slowed(repo, PROJECTS[runner][1] | {".gitignore": IGNORED})
     assert result.exit_status == 1 and any(name.endswith("spin") for name in blamed)
     assert result.analysis.tested[0].left_out == {"fail on both sides": 1}
     assert [name[-6:] for name in result.analysis.unmeasured_edits] == ["unused"]
+
+
+SHARING = """import { expect, it } from "vitest";
+import { appendFileSync } from "node:fs";
+import { threadId } from "node:worker_threads";
+import { spin, loaded } from "./lib";
+loaded.push(1);
+const worker = `${process.pid}.${threadId}`;
+appendFileSync(process.env.LOG, `${worker}\\n`);
+LEAK
+it("spins", () => { expect(loaded).toEqual([1]); spin(); });
+"""
+
+
+@pytest.mark.parametrize(
+    ("version", "leaks"), [(1, False), (3, False), (4, False), (5, False), (4, True)]
+)
+def test_files_share_a_process_unless_they_then_fail(
+    repo, needs, monkeypatch, tmp_path, version, leaks
+):
+    install(repo, needs, monkeypatch, f"vitest@{version}")
+    monkeypatch.setenv("LOG", str(log := tmp_path / "log"))
+    leak = "if (globalThis.taken) throw new Error(); globalThis.taken = true;" * leaks
+    files = {f"{name}.test.ts": SHARING.replace("LEAK", leak) for name in "abc"}
+    library = {"lib.ts": VITEST["lib.ts"] + "export const loaded = [];\n", ".gitignore": IGNORED}
+    manifest = VITEST["package.json"].replace("vitest", "vitest --no-file-parallelism")
+    result, blamed = slowed(repo, {"package.json": manifest, **files, **library})
+    [tested], lines = result.analysis.tested, log.read_text().splitlines()
+    assert blamed == ["lib.ts:1 spin"] and tested.tests == 3 and not tested.left_out
+    assert leaks or len(set(lines[:6])) == 2
 
 
 WITH_A_CALLBACK = {

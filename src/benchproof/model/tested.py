@@ -49,6 +49,8 @@ class Orders(Struct, kw_only=True):
     """The file of the baseline's first observations. A test that is far slower is stopped."""
     overdue: list[str] = []
     """These have been stopped while it followed. No others may be now."""
+    shares_processes: bool = False
+    """Files of tests may share a process, although their runner would give each its own."""
     counts_queries: bool = False
     repeats: bool = False
     """It takes the tests in the order given, and repeats each in turns with the other side."""

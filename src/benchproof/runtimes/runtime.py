@@ -157,6 +157,8 @@ class TestRunner(NamedTuple):
     relinks: bool = False
     isolates: bool = False
     """Each test has a process of its own."""
+    can_share_processes: Callable[[list[str]], bool] = lambda _words: False
+    """Whether this command heeds that part of the `Orders`."""
     runs_by_file: bool = False
     """It can run only the tests of some files."""
     most_named: int = 200

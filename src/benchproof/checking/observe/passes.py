@@ -57,12 +57,12 @@ class Passes:
         self.is_partial = False
         """A pass with timers has not come to its end."""
 
-    def run(self, orders: Orders) -> None:
-        """The orders may spare the files of tests that are known not to run an edit."""
-        suite = self._suite
+    def run(self, orders: Orders) -> list[str]:
+        """Return the files that the orders spare, unless they have had to run all the same."""
+        suite, spared = self._suite, orders.spared
         lacking = self.add(BASELINES, orders)
-        if orders.spared and suspects.runs_outside_tests(self.cases):
-            lacking, orders.spared = self.add(BASELINES, Orders(tests=[], files=orders.spared)), []
+        if spared and suspects.runs_outside_tests(self.cases):
+            lacking, spared = self.add(BASELINES, Orders(tests=[], files=spared)), []
         if suite.test_files:
             # Any test may need an edited helper. The files that no longer load have none to name.
             wanted = Orders(tests=lacking, files=suite.test_files)
@@ -75,11 +75,15 @@ class Passes:
                 self.add(EACH_ITS_OWN, Orders() if self.failures else Orders(tests=kept))
         if self.failures:
             raise Failed(*self.failures)
+        return spared
 
     def add(self, version: int, orders: Orders) -> list[str]:
         """Run one version, and return the names of the tests that none has compared yet."""
         suite = self._suite
         followed, plain, trouble = self._both(version, orders)
+        if suite.shares_processes and self._may_need_isolation(version, plain):
+            suite.shares_processes = False
+            followed, plain, trouble = self._both(version, orders)
         if version == BASELINES and not orders.briefly and self._got_in_each_others_way(plain):
             followed, plain, trouble = self._both(version, orders)
         if self.failures:
@@ -158,6 +162,16 @@ class Passes:
     @property
     def _is_unbuilt(self) -> bool:
         return any(failure.step == "setup" for failure in self.failures)
+
+    def _may_need_isolation(self, version: int, seen: Seen) -> bool:
+        """Whether a failure may be due to what another file has left in its process.
+
+        The edits account for a failure on the side that has the other's version of the tests.
+        """
+        troubles = (FAILED, UNLOADED)
+        giver = seen[:1] if version == BASELINES else seen[1:] if version == CANDIDATES else seen
+        failed = any(one.problem in troubles for side in giver for one in side.values())
+        return (failed or bool(self.failures)) and not self._is_unbuilt
 
     def _got_in_each_others_way(self, seen: Seen) -> bool:
         """If tests fail only while both sides run, as over a port, the sides go one at a time."""

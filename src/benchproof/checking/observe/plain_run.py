@@ -78,9 +78,8 @@ def _run(suite: Testing, passes: Passes) -> None:
     """Spare the tests that an earlier check has seen to run no edit, or else note that anew."""
     memory, orders = suite.memory, Orders(spared=suite.unreached)
     orders.coverage = str(memory.inbox) if memory and not orders.spared else None
-    passes.run(orders)
-    if orders.spared:
-        message = _REMEMBERED.format(format_count(len(orders.spared), "file"))
+    if spared := passes.run(orders):
+        message = _REMEMBERED.format(format_count(len(spared), "file"))
         suite.session.record(Note(workload=suite.job.name, kind="remembered", message=message))
     elif memory and not passes.is_partial:
         memory.keep()

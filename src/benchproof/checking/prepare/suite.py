@@ -21,14 +21,14 @@ from benchproof.evidence.memory import Memory
 from benchproof.instruments.outline import last_name
 from benchproof.instruments.timers import in_place
 from benchproof.measure.checkout.workspace import digest
-from benchproof.measure.command import display
+from benchproof.measure.command import display, plain_words
 from benchproof.measure.job import Job
 from benchproof.measure.kinds.tests import Tests
 from benchproof.measure.launcher.messages import Advice, Direction
 from benchproof.measure.program import Programs
 from benchproof.measure.runner import ALONE, TOGETHER, Played, Slot
 from benchproof.model.journal import Round
-from benchproof.model.manifest import SIDES, Check
+from benchproof.model.manifest import SIDES, Check, Side
 from benchproof.model.tested import Observation, Orders, Timer
 from benchproof.runs.session import Session
 from benchproof.runtimes import table
@@ -61,6 +61,7 @@ class Testing:
         self.session, self.test_runner, self.kind = session, test_runner, job.kind
         self.state, self.runner = session.run_state.workloads[job.name], session.start(job).runner
         self.job, self.style = self.runner.job, ALONE if job.design == "serial" else TOGETHER
+        self.shares_processes = test_runner.can_share_processes(plain_words(shown)[1])
         self.roots = roots = [job.programs[side].root for side in SIDES]
         changed = [file for file in job.changed if file not in job.foreign]
         home = os.path.relpath(job.programs["candidate"].cwd, roots[1])
@@ -122,17 +123,10 @@ class Testing:
         A failure of the tests' command is returned. Raises `Failed` if this way does not build.
         """
         job, runner, timers = self.job, self.runner, self._timers() if way.timed else {}
-        orders = msgspec.structs.replace(
-            orders, timers=timers, packages=self._packages, part=job.part
-        )
         folder, variables = Path(tempfile.mkdtemp(dir=self.session.scratch)), {}
-        for at, side in enumerate(SIDES):
-            if orders.repeats:
-                orders.modules = {c.name: c.plain[at].modules for c in cases if c.plain[at].modules}
-            (folder / side[0]).write_bytes(msgspec.json.encode(orders))
-            orders.coverage = None  # only the baseline's is kept
-            if self.kind.yardstick and way.version == BASELINES:
-                orders.yardstick, orders.overdue = str(self.kind.yardstick), sorted(self.overdue)
+        for side in SIDES:
+            own = self._orders_of(side, way, orders, cases)
+            (folder / side[0]).write_bytes(msgspec.json.encode(own))
             variables[side] = {ORDERS: str(folder / side[0])}
             variables[side] |= {QUERIES: IN_MEMORY} if orders.counts_queries else {}
         slots = [
@@ -156,6 +150,25 @@ class Testing:
             self.session.record(self.session.take_in(whole))
         self.overdue |= {name: _STOPPED for name, one in self.seen[1].items() if one.stopped}
         return rounds
+
+    def _orders_of(
+        self, side: Side, way: Way, orders: Orders, cases: Collection[SeenCase]
+    ) -> Orders:
+        own = msgspec.structs.replace(
+            orders,
+            timers=self._timers() if way.timed else {},
+            packages=self._packages,
+            part=self.job.part,
+            shares_processes=self.shares_processes,
+        )
+        if orders.repeats:
+            loaded = {case.name: case.plain[SIDES.index(side)].modules for case in cases}
+            own.modules = {name: modules for name, modules in loaded.items() if modules}
+        if side == "candidate":
+            own.coverage = None  # only the baseline's is kept
+            if self.kind.yardstick and way.version == BASELINES:
+                own.yardstick, own.overdue = str(self.kind.yardstick), sorted(self.overdue)
+        return own
 
     def _divided(self, round: Round) -> Iterator[Round]:
         """Yield a round for each that its processes have played."""

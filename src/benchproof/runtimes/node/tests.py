@@ -67,5 +67,6 @@ NODE_TESTS = TestRunner(
     discover=scripts.discover,
     behind=scripts.behind,
     additions=_additions,
+    can_share_processes=lambda words: scripts.runner_of(words) == "vitest",
     runs_by_file=True,
 )

@@ -21,6 +21,20 @@ function errorsOf(task) {
   return [...(own || []), ...(task.tasks ?? []).flatMap(errorsOf)];
 }
 
+// A process for each file can take longer than its tests. Each file still gets fresh modules.
+function shareProcesses(vitest, version) {
+  // Up to version 3, a worker that is shared in the other way would outlive its round.
+  const single = version < 4 && orders.repeats;
+  for (const { config } of [vitest, ...vitest.projects]) {
+    if (!single) config.isolate = false;
+    if (version >= 4) continue;
+    const { forks, threads } = config.poolOptions ?? {};
+    const ours = single ? { singleFork: true, singleThread: true } : { isolate: false };
+    config.poolOptions = { ...config.poolOptions, forks: { ...forks, ...ours }, threads: { ...threads, ...ours } };
+  }
+  if (!single) process.env.BENCHPROOF_FRESH_MODULES = "1";
+}
+
 async function main() {
   const manifest = require.resolve("vitest/package.json", { paths: [process.cwd()] });
   const api = await import(pathToFileURL(path.join(path.dirname(manifest), "dist/node.js")));
@@ -36,6 +50,7 @@ async function main() {
   }
   vitest.config.passWithNoTests = true;
   const isolates = [vitest, ...vitest.projects].every(({ config }) => ![config, ...Object.values(config.poolOptions ?? {})].some((one) => one?.isolate === false));
+  if (isolates && orders.shares_processes) shareProcesses(vitest, parseInt(require(manifest).version));
   await vitest.start(filesOf() ?? filter).catch((error) => {
     if (error.code !== "VITEST_FILES_NOT_FOUND") throw error;
   });

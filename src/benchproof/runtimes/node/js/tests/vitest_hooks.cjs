@@ -6,7 +6,11 @@ const { orders, placeOf } = require("./orders.cjs");
 
 const FOREVER_MS = 2 ** 31 - 1;
 
-exports.observe = ({ beforeAll, afterAll, beforeEach, afterEach }, globals) => {
+exports.observe = ({ beforeAll, afterAll, beforeEach, afterEach, vi }, globals) => {
+  if (process.env.BENCHPROOF_FRESH_MODULES) {
+    globals.__vitest_mocker__?.reset?.();
+    vi.useRealTimers().restoreAllMocks().unstubAllGlobals().unstubAllEnvs().resetModules();
+  }
   const [observer, names] = [new Observer(globals, { inTurns: true }), new Map()];
   let file;
 
