@@ -52,6 +52,27 @@ def test_any_doubt_runs_the_other_tests_too(repo, edit, more):
     assert times_run(second_check(repo, edit, more), "test_other")
 
 
+LONG = """import lib, time, unittest
+class Case(unittest.TestCase):
+    def test_%s(self):
+        while time.process_time() < %s: sum(range(10_000))
+        lib.%s()
+"""
+
+
+def test_a_new_python_sees_what_a_test_runs_after_its_calls_are_no_longer_counted(repo, installed):
+    command = [str(installed("python") / "bin/python"), "-m", "unittest"]
+    tests = {
+        "test_a.py": LONG % ("first", 0, "first"),
+        "test_b.py": LONG % ("late", 1.5, "second"),
+        "test_c.py": LONG % ("other", 3, "same(lib.same); lib.same(int)"),
+    }
+    judged(repo, library(3000) | tests, library(), command)
+    repo.write(library(second=3001))
+    result = check(command, settings=CLEAR)
+    assert times_run(result, "test_late") and not times_run(result, "test_other")
+
+
 def test_another_variable_or_all_runs_the_other_tests_too(repo, monkeypatch):
     everything = Settings(confidence=50, only_reached=False)
     assert times_run(second_check(repo, library(), settings=everything), "test_other")

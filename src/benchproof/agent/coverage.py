@@ -21,7 +21,8 @@ class CoverageLog:
     def add(self, file: str, codes: list[object], charges: Charges, failed: bool = False) -> None:
         file = file.replace(self._root, "", 1)
         self._ran.setdefault(file, {}).update(zip(map(id, codes), codes))
-        if failed or charges.work < 0 or STARTS_A_PROCESS in charges.marks or _thread._count():
+        runs_more = STARTS_A_PROCESS in charges.marks or _thread._count()
+        if failed or runs_more or not charges.knows_its_codes:
             self._unknown.add(file)
 
     def write(self, path: str) -> None:

@@ -13,7 +13,7 @@ from _lsprof import Profiler
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from . import effects, timers
+from . import effects, first_calls, timers
 from .policy import IMPORT, NATIVE_TIMERS, ORDERS, START_UP
 from .process_clock import clock
 from .timers import totals
@@ -34,12 +34,15 @@ class Charges:
         self.marks: set[str] = set()
         self.modules: list[str] = []
         self.codes: list[Any] = []
-        """What has been counted. A built-in function is only a text."""
+        """What has run. A built-in function is only a text."""
+        self.knows_its_codes = True
         self.profiler: Any = Profiler(subcalls=False) if counts_work else None
 
     def give_up_counting(self) -> None:
-        self.work = -1
-        self.profiler.disable()
+        if self.work >= 0:
+            self.profiler.disable()
+            self.count(self.profiler)
+            self.work, self.knows_its_codes = -1, first_calls.watch(self.codes.append)
 
     def count(self, profiler: Any) -> None:
         for entry in profiler.getstats() if profiler and self.work >= 0 else ():
@@ -53,6 +56,8 @@ class Charges:
 
     def facts(self) -> dict[str, object]:
         self.count(self.profiler)
+        if self.work < 0 and self.knows_its_codes:
+            first_calls.stop()
         own = {"work": self.work, "touched": self.touched}
         return {**own, "modules": self.modules, **dict.fromkeys(self.marks, True)}
 

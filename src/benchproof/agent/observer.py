@@ -99,7 +99,7 @@ class Observer:
         """Note that the tests of any file may depend on what this one has run so far."""
         if self._coverage:
             codes = [entry.code for entry in self.charges.profiler.getstats()]
-            self._coverage.add("", codes, self.charges)
+            self._coverage.add("", codes + self.charges.codes, self.charges)
 
     @contextmanager
     def once(
