@@ -55,17 +55,18 @@ def test_any_doubt_runs_the_other_tests_too(repo, edit, more):
 LONG = """import lib, time, unittest
 class Case(unittest.TestCase):
     def test_%s(self):
-        while time.process_time() < %s: sum(range(10_000))
-        lib.%s()
+        end = time.process_time() + %s
+        while time.process_time() < end: sum(range(10_000))
+        %s
 """
 
 
 def test_a_new_python_sees_what_a_test_runs_after_its_calls_are_no_longer_counted(repo, installed):
     command = [str(installed("python") / "bin/python"), "-m", "unittest"]
     tests = {
-        "test_a.py": LONG % ("first", 0, "first"),
-        "test_b.py": LONG % ("late", 1.5, "second"),
-        "test_c.py": LONG % ("other", 3, "same(lib.same); lib.same(int)"),
+        "test_a.py": LONG % ("first", 0, "lib.first(), lib.second()"),
+        "test_b.py": LONG % ("late", 1.2, "lib.second()"),
+        "test_c.py": LONG % ("other", 1.2, "lib.same(1)"),
     }
     judged(repo, library(3000) | tests, library(), command)
     repo.write(library(second=3001))
