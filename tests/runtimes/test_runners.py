@@ -185,6 +185,19 @@ def test_files_share_a_process_unless_they_then_fail(
     assert leaks or len(set(lines[:6])) == 2
 
 
+def test_a_loop_that_grows_past_the_compilers_patience_keeps_its_true_size(
+    repo, needs, monkeypatch
+):
+    install(repo, needs, monkeypatch, "vitest@4")
+    source = "export function spin(s = 'abc', h = 0) {\n"
+    source += "for (let i = 0; i < %d; i++) h = (h * 31 + s.charCodeAt(i %% s.length)) | 0;\n"
+    source += "return h || 1; }\n"
+    repo.commit(VITEST | {"lib.ts": source % 5000, ".gitignore": IGNORED})
+    repo.write({"lib.ts": source % 15_000})
+    rows = check(settings=Settings(confidence=50)).analysis.comparisons
+    assert [100 < row.percent_change < 400 for row in rows if fails(row)] == [True]
+
+
 WITH_A_CALLBACK = {
     "node": PROJECTS["node:test"][1]
     | {"src/lib.js": "exports.spin = () => Array(STEPS).fill(1).reduce((a, b) => a + b);\n"},

@@ -138,8 +138,8 @@ def _caveats(state: WorkloadState) -> Iterator[tuple[str, str]]:
     timed = [series for series in deciding if not state.basis(series)]
     if coarse := [s for s in timed if s.traits.least_percent and s.metric == "time"]:
         message = (
-            f"names such as {coarse[0].benchmark} ran on all CPUs, which is noisy, so only "
-            f"a change of {coarse[0].traits.least_percent:g}% counts there; the same names "
+            f"names such as {coarse[0].benchmark} ran on all CPUs, which is noisy, so a change "
+            f"of under {coarse[0].traits.least_percent:g}% may pass there; the same names "
             "without the number ran on one CPU. -cpu chooses for itself"
         )
         yield "coarse", message

@@ -154,7 +154,7 @@ def open_questions(analysis: Analysis, verbose: bool) -> Iterator[Text]:
             what_would_settle([r for rows in waiting.values() for r in rows], analysis)
         )
     if verbose and any(row.design != "unpaired" for row in aside):
-        questions.append("To settle the other benchmarks too, use --strict or give a --budget.")
+        questions.append("To settle the other rows too, use --strict or give a --budget.")
     shown = questions if verbose else questions[:_MOST_SENTENCES]
     yield from map(plain, shown)
     if len(shown) < len(questions):

@@ -3,12 +3,16 @@
 
 const fs = require("node:fs");
 const path = require("node:path");
+const { setFlagsFromString } = require("node:v8");
 const { now, cpu } = require("./clock.cjs");
 const { root, orders, report, placeOf } = require("./orders.cjs");
 const { calls, blank, drain, countingCalls } = require("./timers.cjs");
 
 const [FEWEST, MOST, ENOUGH_NS] = orders.briefly ? [6, 12, 8e6] : [8, 30, 30e6];
 const [MORE, ENOUGH, PLENTY] = [0, 1, 2];
+// A loop that is compiled while it runs can stay three times slower than one which is a little
+// shorter, and so is compiled between two calls.
+const NO_OSR = "--no-use-osr";
 const work = orders.follows ? countingCalls(root) : () => 0;
 const thread = fs.existsSync("/proc/thread-self") ? Number(path.basename(fs.readlinkSync("/proc/thread-self"))) : 0;
 const spared = new Set(orders.spared);
@@ -69,6 +73,7 @@ module.exports = class Observer {
       if (this.#turns && current.test) this.#finish();
       this.#seen.set(test, { test, runs: [] });
       this.#meet(test);
+      if (orders.repeats) setFlagsFromString(orders.once.includes(test) ? "--use-osr" : NO_OSR);
     }
     current = this.#seen.get(test);
     if (!current.over && !this.#take(stateOf(current))) this.#finish();
@@ -104,7 +109,7 @@ module.exports = class Observer {
 
   #finish() {
     if (current.over) return;
-    if (current.runs.length > 2) current.runs.splice(1, 1); // the second run still meets the compiler
+    current.runs.splice(1, (current.runs.length - 1) >> 1); // the earlier half still meets the compiler
     report(current);
     this.#turns?.ask({ say: "running" });
     current.over = true;
