@@ -107,6 +107,21 @@ def test_python_starts_each_benchmark_with_no_full_collection_in_prospect(repo):
     assert not result.analysis.failures and times(result)
 
 
+def test_both_sides_make_as_many_long_calls_in_pytest_benchmarks_own_loop(
+    repo, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("LOG", str(log := tmp_path / "log"))
+    suite = (
+        "import os, lib\ndef test_it(benchmark):\n    benchmark(lib.work)\n"
+        "    if 'BENCHPROOF_OWN_WAY' in os.environ:\n"
+        "        print(benchmark.stats.stats.rounds, file=open(os.environ['LOG'], 'a'))\n"
+    )
+    old, new = (f"def work(): sum(range({steps}))\n" for steps in (10**6, 2 * 10**6))
+    judged(repo, "pytest", {"test_it.py": suite}, "lib.py", old, new)
+    first, second, *_ = log.read_text().split()
+    assert first == second and int(first) > 5
+
+
 def test_go_a_benchmark_that_reads_what_the_last_one_wrote(repo, needs):
     needs("go")
     suite = GO + (
