@@ -4,6 +4,7 @@
 
 T is the time of the command by itself, once on each side. It may also be that of ordinary tests.
 Give `go test` its `-count=1`, or T is that of its cache. Both T and the check include their builds.
+With --after-builds, each check is made twice and the second is timed. Python would remember more.
 The script checks commits out, so give it a clone of its own, with the dependencies installed.
 """
 
@@ -44,6 +45,7 @@ def main():
     parser.add_argument("clone", type=Path)
     parser.add_argument("--commits", type=int, default=30)
     parser.add_argument("--own-every", type=int, default=1, help="take T anew every so many")
+    parser.add_argument("--after-builds", action="store_true")
     parser.add_argument("command", nargs="+")
     flags = parser.parse_args()
     listing = ("git", "log", "--first-parent", f"-{flags.commits + 1}", "--format=%h")
@@ -53,7 +55,8 @@ def main():
     for at, commit in enumerate(commits[:-1]):
         if at % flags.own_every == 0:
             own = sum(own_seconds(command, flags.clone, side) for side in commits[at : at + 2])
-        status, seconds, rows = check(command, flags.clone, commit)
+        for _ in range(1 + flags.after_builds):
+            status, seconds, rows = check(command, flags.clone, commit)
         still_open = sum(row["verdict"] == "inconclusive" for row in rows)
         findings = "; ".join(
             f"{row['benchmark']} {row['metric']} {row['percent_change'] or 0:+.0f}%"

@@ -18,7 +18,8 @@ from benchproof.agent.clock import pinned
 from benchproof.agent.turns import Turns
 from benchproof.runtimes.go.binary import GoTest, Package, all_cpus, check, relinked, start
 
-_REPEATS, _TURNS, _LONG_SECONDS = 4, (5, 2), 0.2
+_REPEATS, _TURNS, _LONG_SECONDS = (4, 10), (5, 2), 0.2
+_NS_A_TURN = 2e6  # less than its process takes to start
 _TESTS = re.compile(r"(?m)^(?:func )?((?:Test|Example|Fuzz)\w*)")
 _Seen = dict[str, Any]
 
@@ -122,9 +123,10 @@ def _in_turns(
     turns.announce(Case.named(key))
     if turns.advice.get("facts", {}).get(policy.FRESH_LAYOUT):
         package = relinked(order, package)
-    count, found = 1 if imports or key in orders["once"] else _REPEATS, _Seen()
-    with pinned(turns.begin(1, 0, False)[2]):
-        state, began = policy.MORE, time.monotonic()
+    offer = 1 if imports or key in orders["once"] else _repeats(order, package, name)
+    count, _, cpu = turns.begin(offer, 0, False)
+    with pinned(cpu):
+        state, began, found = policy.MORE, time.monotonic(), _Seen()
         while turns.take(state):
             seen, status, _ = _run(order, package, [name], f"-test.count={count}", "-test.cpu=1")
             own = seen[:1] if imports else seen[1:]
@@ -145,6 +147,13 @@ def _in_turns(
             found["memory"] = {k: median_low(one[v] for one in seen) for k, v in sizes.items()}
     turns.running(None)
     return found | {"test": key}
+
+
+def _repeats(order: GoTest, package: Package, name: str) -> int:
+    """The first few runs of a short test are still slow, each for reasons of its own."""
+    seen = _run(order, package, [name], "-test.cpu=1")[0][1:]
+    fitting = int(_NS_A_TURN / max(seen[0]["runs"][0]["time"], 1)) if seen else 0
+    return min(max(fitting, _REPEATS[0]), _REPEATS[1])
 
 
 def _run(
