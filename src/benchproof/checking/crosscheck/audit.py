@@ -106,10 +106,14 @@ class Audit:
             return 0
         return self._length(left, SECONDS)[1] + self._suite.process_ns / 1e9
 
+    def usual_seconds(self, names: Collection[str]) -> float:
+        """Return about what the harness spends on these, on one side."""
+        calls = (m.advice.call_ns / 1e9 for m in self._suite.members.values() if m.name in names)
+        return sum(max(_USUAL_SECONDS, call * _USUAL_CALLS) for call in calls)
+
     def _length(self, names: Collection[str], seconds: float) -> tuple[float, float]:
         """Return the share of its usual length that each gets, and the seconds of all."""
-        calls = (m.advice.call_ns / 1e9 for m in self._suite.members.values() if m.name in names)
-        usual = sum(max(_USUAL_SECONDS, call * _USUAL_CALLS) for call in calls) or 1
+        usual = self.usual_seconds(names) or 1
         share = min(max(min(SECONDS, seconds) / usual, _LEAST_SHARE), 1)
         return share, share * usual
 

@@ -23,6 +23,7 @@ _PATIENCE_SECONDS_A_BENCHMARK = 2
 # A verdict that is too wide open to pass gets this much longer.
 _MORE_SECONDS_FOR_A_BOUND = 240
 _SECONDS_AFTER_A_FAILURE = 15
+_NEARLY_SETTLED_PATIENCE = 1.3  # times the suite's own command, on both sides
 _STANDS_OUT = 3.5  # thresholds
 _MOST_ROUNDS_AHEAD, _MOST_ROUNDS_IN_VAIN = 300, 100
 
@@ -67,6 +68,11 @@ class Effort(ABC):
     @property
     def benchmarks(self) -> int | None:
         """How many of them add to its patience, or None if it is a plain command."""
+        return 0
+
+    @property
+    def usual_seconds(self) -> float:
+        """About what its own command takes for both sides, or 0 if that is not known."""
         return 0
 
     @property
@@ -166,7 +172,10 @@ class Effort(ABC):
             return [row for row in still_open if row.rounds < rounds or not _hopeless(row)]
         # What looks like a change is never given up before it could have been proved.
         changed = (r for r in still_open if r.rounds < 2 * to_decide and _looks_changed(r))
-        return [*changed, *(row for row in still_open if row.tests and row.rounds < to_clear)]
+        near = (row for row in still_open if (row.more_rounds or math.inf) <= to_clear)
+        in_time = self.seconds < self.usual_seconds * _NEARLY_SETTLED_PATIENCE
+        young = (row for row in still_open if row.tests and row.rounds < to_clear)
+        return [*changed, *young, *(near if in_time else ())]
 
 
 def stands_out(row: Comparison) -> bool:

@@ -19,6 +19,7 @@ from benchproof.measure.suite_runner import SuiteRunner
 from benchproof.measure.warmup import WarmUp
 from benchproof.model.analysis import Comparison
 from benchproof.model.journal import WHOLE, Event
+from benchproof.model.manifest import SIDES
 from benchproof.model.metric import ALLOCATION_METRICS, is_speed
 from benchproof.runs.session import Session
 
@@ -45,6 +46,12 @@ class OfBenchmarks(Effort):
     @property
     def benchmarks(self) -> int | None:
         return len(self.suite.names) - len(self.suite.left_out) if self.suite.names else None
+
+    @property
+    def usual_seconds(self) -> float:
+        """Go's second rows are not in its own command. Any others on all CPUs are left out too."""
+        narrow = {one.name for one in self.suite.members.values() if not one.advice.parallel}
+        return len(SIDES) * self.audit.usual_seconds(narrow)
 
     @property
     def cannot_settle(self) -> bool:
