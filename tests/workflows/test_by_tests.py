@@ -106,6 +106,14 @@ def test_a_test_that_grew_fails_the_check_with_no_function_edited(repo, cost, bo
     assert "pkg/__init__.py:6 Store" in screen(result)
 
 
+def test_a_function_is_proved_slower_although_its_test_needs_another_to_run_first(repo):
+    source = "def first(): return sum(range(%d))\ndef second(): return sum(range(%d))\n"
+    suite = "import m\ndef test_a(): m.ready = m.first()\ndef test_b(): m.ready; m.second()\n"
+    old = {"m.py": source % (3000, 3000), "test_it.py": suite}
+    result = judged(repo, old, {"m.py": source % (3001, 15_000)}, settings=Settings())
+    assert blamed(result) == ["m.py:2 second"]
+
+
 def test_an_edit_that_only_a_broken_test_runs_must_be_accepted(repo):
     suite = "import pkg\ndef test_it(): assert pkg.never_run() == 0\ndef test_other(): pass\n"
     result = edited(repo, suite, mark=1)

@@ -28,6 +28,7 @@ class Rise(NamedTuple):
 # One run is noisy, so these let much through. A try then costs a few milliseconds.
 _TIME, _CLEAR, _IMPORT = Rise(1.4, 250e3), Rise(1.3, 700e3), Rise(1.15, 15e6)
 _WORK, _SOME_WORK, _TOUCHED = Rise(1.4, 50), Rise(1.1, 20), Rise(1.5, 1 << 20)
+_OTHER_WORK = Rise(1.02, 20)  # a test that polls makes a few calls more or fewer
 # These are for a try, and lie below the thresholds of the verdict.
 _LATER, _FIRST, _OWN = Rise(1.15, 10e3), Rise(1.3, 700e3), Rise(1.1, 1e3)
 _WEIGHTS = {"peak_memory": Rise(1.15, 48 << 10), "kept_memory": Rise(1.15, 1 << 10)}
@@ -109,7 +110,7 @@ def is_busier(case: SeenCase) -> bool:
 
 def does_the_same_work(case: SeenCase) -> bool:
     old, new = _work(case.followed)
-    return old > 0 and new - old < _SOME_WORK.more
+    return old > 0 and not _OTHER_WORK.holds((old, new))
 
 
 def is_long(case: SeenCase) -> bool:

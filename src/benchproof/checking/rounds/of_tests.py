@@ -62,12 +62,15 @@ class OfTests(Effort):
             for part, way in enumerate(ways, 1):
                 own = {s: case for s in had for case, its in [choice.subjects[s]] if its == way}
                 suite.kind.subjects = list(own)
-                orders = choice.orders(way, own.values())
+                # A test that has failed among fewer may need what one of the others leaves.
+                company = (case for case, its in choice.subjects.values() if its == way)
+                cases = {*(company if any(self._misses[s] for s in own) else own.values())}
+                orders = choice.orders(way, cases)
                 if self._can_share_processes(own):
                     lacking = self.to_clear - min(had[subject] for subject in own)
                     orders.rounds = max(math.ceil(lacking / at_once), _FEWEST_SHARED)
                 try:
-                    rounds = suite.play(way, orders, own.values(), (part, len(ways)), at_once)
+                    rounds = suite.play(way, orders, cases, (part, len(ways)), at_once)
                 finally:
                     suite.kind.subjects = ()
                 if failures := [failure for played in rounds for failure in played.failures]:
@@ -107,6 +110,8 @@ class OfTests(Effort):
         shown = {(row.key, row.metric) for row in self.rows if row.verdict == "regressed"}
         named = {replace(row, key=functions.subject_of(row)): row.key for row in rows}
         still_open = [r for r in named if self.is_open(r) and (r.key, r.metric) not in shown]
+        alive = [s for s in self._choice.subjects if self._misses[s] < _MOST_MISSES]
+        can_run = {tested.series_key(subject.function, subject.case) for subject in alive}
         self.waiting = self.worth_more_rounds(still_open)
         failed = {_sort(row) for row in self.rows if self.has_regressed([row])}
         if failed and not self.session.settings.strict:
@@ -116,6 +121,7 @@ class OfTests(Effort):
             self.waiting = [row for row in worse if _sort(row) not in failed]
         # A function that looks slower is proved first, since the rest may then be needless.
         urgent = [row for row in self._worse() if _sort(row) == "function" and row.rounds >= 2]
+        urgent = [row for row in urgent if named[row] in can_run]
         urgent = sorted(urgent, key=_in_thresholds, reverse=True)[:_MOST_URGENT]
         keys = {named[row] for row in urgent or self.waiting}
         beside_times = {row.tests[0] for row in urgent or self.waiting if row.unit != "ns"}
@@ -125,7 +131,6 @@ class OfTests(Effort):
             is_open = key in keys or subject.case in beside_times
             return rounds < fixed if fixed else is_open or not rounds
 
-        alive = (s for s in self._choice.subjects if self._misses[s] < _MOST_MISSES)
         self._due = list(filter(is_due, alive))
 
     def _worse(self) -> list[Comparison]:
