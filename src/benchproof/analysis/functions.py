@@ -105,8 +105,8 @@ def _limits(series: Series, rule: InTests) -> tuple[float, float]:
         return percent, rule.first_floor_ns
     if not function:
         return rule.test_percent, rule.test_floor_ns
-    times, least_ns = rule.steep
-    return rule.percent, min(rule.function_floor_ns, max(times * _first(series), least_ns))
+    lower = (max(times * _first(series), least_ns) for times, least_ns in rule.steep)
+    return rule.percent, min([rule.function_floor_ns, *lower])
 
 
 def _is_of_a_first_run(series: Series) -> bool:

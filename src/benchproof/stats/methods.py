@@ -96,8 +96,13 @@ _IN_ANY_TEST = _IN_TESTS._replace(
     first_floor_ns=1e6,
 )
 SEVENTH = replace(SIXTH, name="signs/v7", in_tests=_IN_ANY_TEST)
-EIGHTH = replace(SEVENTH, name="signs/v8", in_tests=_IN_ANY_TEST._replace(steep=(4, 1e3)))
-CURRENT = replace(EIGHTH, name="signs/v9", turns_a_block=(("go", 6),))
+EIGHTH = replace(SEVENTH, name="signs/v8", in_tests=_IN_ANY_TEST._replace(steep=((4, 1e3),)))
+CURRENT = replace(
+    EIGHTH,
+    name="signs/v9",
+    turns_a_block=(("go", 6),),
+    in_tests=_IN_ANY_TEST._replace(steep=((4, 1e3), (1, 3e3))),
+)
 
 _EARLIER = (FIRST, SECOND, THIRD, FOURTH, FIFTH, SIXTH, SEVENTH, EIGHTH)
 METHODS = {method.name: method for method in (*_EARLIER, CURRENT)}

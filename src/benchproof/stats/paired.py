@@ -98,7 +98,7 @@ class InTests(NamedTuple):
     test_floor_ns: float = 0
     """These two hold for a test as a whole."""
     function_floor_ns: float = 0
-    steep: tuple[float, float] = (0, math.inf)
+    steep: tuple[tuple[float, float], ...] = ()
     """A smaller growth counts if it is so many times the function's time, and so long."""
     first_percent: float = 0
     first_floor_ns: float = 0
