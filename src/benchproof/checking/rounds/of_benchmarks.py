@@ -166,7 +166,8 @@ class OfBenchmarks(Effort):
         return bool(self.waiting) or not (rounds or self.suite.left_out)
 
     def expected_seconds(self) -> float:
-        return self._seconds_of_rounds() + self.audit.expected_seconds(self._origins(self.waiting))
+        timed = {row.benchmark for row in self.waiting if row.benchmark}
+        return self._seconds_of_rounds() + self.audit.expected_seconds(timed)
 
     def _seconds_of_rounds(self) -> float:
         design, whole = self.chooser.design, self.chooser.pairing.warm.seconds_a_round
