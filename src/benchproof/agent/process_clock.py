@@ -37,6 +37,11 @@ class ProcessClock:
         self._last = wall
         return wall - self.lost
 
+    def catch_up(self) -> None:
+        """Drop the brief waits so far. They would add up, and be taken from the next slow test."""
+        if self.now() + self.lost - self._settled > 2 * _GAP_NS and not self._busy:
+            self._last = self._settle(self._last)
+
     def thread_begins(self) -> None:
         self._threads.add(get_native_id())
 

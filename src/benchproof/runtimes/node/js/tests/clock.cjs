@@ -35,4 +35,10 @@ function now() {
   return last - lost;
 }
 
-module.exports = { now, tick, cpu };
+// Drops the brief waits so far. They would add up, and be taken from the next slow test.
+function catchUp() {
+  now();
+  queued = queue();
+}
+
+module.exports = { now, catchUp, tick, cpu };
