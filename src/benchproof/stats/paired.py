@@ -111,6 +111,10 @@ def spread(changes: Sequence[float]) -> float:
     return MAD_TO_SD * median(abs(change - centre) for change in changes)
 
 
+def _can_be_paired(before: Sequence[float], after: Sequence[float]) -> bool:
+    return bool(before) and len(before) == len(after) and all([*before, *after])
+
+
 @dataclass(frozen=True, kw_only=True)
 class Method:
     """Every rule that turns rounds into verdicts. Stored runs verify by it, so it never changes."""
@@ -181,7 +185,7 @@ class Method:
 
         If neither side was first, the two samples of each pair ran at once.
         """
-        if not before or len(before) != len(after) or not all([*before, *after]):
+        if not _can_be_paired(before, after):
             return None
         later = (before[1:], after) if baseline_first else (before, after[1:])
         across = () if baseline_first is None else map(truediv, later[1], later[0])
@@ -195,7 +199,7 @@ class Method:
 
         After a handover a CPU may run a tight loop a third slower, whatever the other side has met.
         """
-        if not before or len(before) != len(after) or not all([*before, *after]):
+        if not _can_be_paired(before, after):
             return None
         count, quickest = max(len(before) // size, 1), max if rate else min
         ends = pairwise(len(before) * block // count for block in range(count + 1))

@@ -123,6 +123,13 @@ class Testing:
         A failure of the tests' command is returned. Raises `Failed` if this way does not build.
         """
         job, runner, timers = self.job, self.runner, self._timers() if way.timed else {}
+        orders = msgspec.structs.replace(
+            orders,
+            timers=timers,
+            packages=self._packages,
+            part=job.part,
+            shares_processes=self.shares_processes,
+        )
         folder, variables = Path(tempfile.mkdtemp(dir=self.session.scratch)), {}
         for side in SIDES:
             own = self._orders_of(side, way, orders, cases)
@@ -154,13 +161,7 @@ class Testing:
     def _orders_of(
         self, side: Side, way: Way, orders: Orders, cases: Collection[SeenCase]
     ) -> Orders:
-        own = msgspec.structs.replace(
-            orders,
-            timers=self._timers() if way.timed else {},
-            packages=self._packages,
-            part=self.job.part,
-            shares_processes=self.shares_processes,
-        )
+        own = msgspec.structs.replace(orders)
         if orders.repeats:
             loaded = {case.name: case.plain[SIDES.index(side)].modules for case in cases}
             own.modules = {name: modules for name, modules in loaded.items() if modules}
