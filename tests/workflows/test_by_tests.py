@@ -352,8 +352,7 @@ def test_a_value_or_data_that_breaks_its_only_test_is_no_pass(repo, edit):
 def test_a_long_test_runs_again_only_if_it_has_grown(repo, monkeypatch):
     monkeypatch.setattr("benchproof.evidence.suspects._DEAR_NS", 8e8)
     suite = "import pkg, time\ndef test_short(): pkg.inner()\n"
-    # With few calls, those of the clock itself could make it look busier.
-    suite += "def test_long(): pkg.inner(); [abs(n) for n in range(2000)]; time.sleep(1)\n"
+    suite += "def test_long(): pkg.inner(); time.sleep(1)\n"
     result = edited(repo, suite, inner=300_000)
     assert blamed(result) == ["pkg/__init__.py:2 inner"]
     assert (result.analysis.tested[0].reaching, times_run(result, "test_long")) == (2, 1)

@@ -119,7 +119,6 @@ class Ledger:
             old.functions[one.number] = [spent + one.spent, own + one.own, calls + one.calls]
             one.spent = one.own = one.calls = 0
         self.current = charges
-        clock.catch_up()
         if charges.profiler and charges.work >= 0:
             with suppress(ValueError):  # the project's own profiler is running
                 charges.profiler.enable()

@@ -16,7 +16,7 @@ enum { GAP_NS = 200000, READING = 4 };  // reading the clock costs as much as so
 static struct { long spent, own, calls; } totals[COUNT + 1];
 static long edited, entries;
 static __thread __attribute__((tls_model("initial-exec"))) struct {
-    long depth, inner, last, lost, queued;
+    long depth, inner, last, due, lost, queued;
     struct { long depth, before, began; } timers[COUNT + 1];
 } here;
 
@@ -29,15 +29,16 @@ static long tick(void) {
 // The clock follows agent/process_clock.py: it stands still while this thread waits for a CPU.
 static long now(void) {
     long wall = tick(), gap = wall - here.last, queued = here.queued;
-    if (gap > GAP_NS) {
+    if (wall > here.due) {
         char text[80] = "";
         int file = open("/proc/thread-self/schedstat", O_RDONLY);
         if (file >= 0 && read(file, text, sizeof text - 1) > 0) sscanf(text, "%*s %ld", &here.queued);
         if (file >= 0) close(file);
         long waited = here.queued - queued, cost = tick() - wall;
         cost = cost < GAP_NS ? cost : GAP_NS;
-        here.lost += (waited < gap ? waited : gap) + cost;
+        here.lost += (gap > GAP_NS ? (waited < gap ? waited : gap) : 0) + cost;
         wall += cost;
+        here.due = wall + GAP_NS;
     }
     here.last = wall;
     return wall - here.lost;

@@ -1,7 +1,7 @@
 package benchproof;
 
-import java.io.FileInputStream;
 import java.io.IOException;
+import java.io.RandomAccessFile;
 
 /** What the timers in edited methods call. It is compiled with the project, however old its Java. */
 public final class Timers {
@@ -12,37 +12,49 @@ public final class Timers {
     private static final int COUNT = Integer.getInteger("benchproof.timers", 1 << 16).intValue();
     private static final long[][] TIMERS = new long[COUNT + 1][6];
     private static long depth, inner, edited, entries, last, lost, queued, cost;
-    private static String schedule;
+    private static long due = Long.MIN_VALUE;
+    private static final byte[] TEXT = new byte[80];
+    private static final RandomAccessFile SCHEDULE = schedule();
 
     private Timers() {}
 
     /** The clock follows agent/process_clock.py: it stands still while the tests wait for a CPU. */
     public static synchronized long now() {
         long wall = System.nanoTime();
-        if (wall - last > GAP_NS) {
-            long before = queued;
+        if (wall > due) {
+            long before = queued, gap = wall - last;
             queued = queue();
             long spent = Math.min(System.nanoTime() - wall, GAP_NS);
-            lost += Math.min(queued - before, wall - last) + spent;
+            lost += Math.min(queued - before, gap > GAP_NS ? gap : 0) + spent;
             wall += spent;
+            due = wall + GAP_NS;
         }
         last = wall;
         return wall - lost;
     }
 
-    private static long queue() {
-        byte[] text = new byte[80];
+    private static RandomAccessFile schedule() {
         try {
-            if (schedule == null) {
-                schedule = new java.io.File("/proc/thread-self/schedstat").getCanonicalPath();
-            }
-            FileInputStream file = new FileInputStream(schedule);
-            int size = file.read(text);
-            file.close();
-            return Long.parseLong(new String(text, 0, size, "UTF-8").split(" ", 3)[1]);
+            return new RandomAccessFile("/proc/thread-self/schedstat", "r");
         } catch (IOException absent) {
-            return 0;
+            return null;
         }
+    }
+
+    /** This allocates nothing, since allocations are a test's count of work. */
+    private static long queue() {
+        if (SCHEDULE == null) return 0;
+        long field = 0, value = 0;
+        try {
+            SCHEDULE.seek(0);
+            for (int at = 0, size = SCHEDULE.read(TEXT); at < size && field < 2; at++) {
+                if (TEXT[at] == ' ') field++;
+                else if (field == 1) value = value * 10 + TEXT[at] - '0';
+            }
+        } catch (IOException ended) {
+            return queued;
+        }
+        return value;
     }
 
     /** A method's time runs while any thread is in it. */

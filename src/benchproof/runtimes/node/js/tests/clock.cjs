@@ -19,26 +19,21 @@ function cpu() {
 }
 
 const queue = () => (schedule ? Number(text.toString("latin1", 0, readSync(schedule, text, 0, 80, 0)).split(" ")[1]) : 0);
-let [last, lost, queued] = [tick(), 0, queue()];
+let [last, due, lost, queued] = [tick(), 0, 0, queue()];
 
 function settle(wall) {
-  const before = queued;
+  const [before, gap] = [queued, wall - last];
   queued = queue();
   const cost = Math.min(tick() - wall, GAP_NS);
-  lost += Math.min(queued - before, wall - last) + cost;
+  lost += Math.min(queued - before, gap > GAP_NS ? gap : 0) + cost;
+  due = wall + cost + GAP_NS;
   return wall + cost;
 }
 
 function now() {
   const wall = tick();
-  last = wall - last > GAP_NS ? settle(wall) : wall;
+  last = wall > due ? settle(wall) : wall;
   return last - lost;
 }
 
-// Drops the brief waits so far. They would add up, and be taken from the next slow test.
-function catchUp() {
-  now();
-  queued = queue();
-}
-
-module.exports = { now, catchUp, tick, cpu };
+module.exports = { now, tick, cpu };

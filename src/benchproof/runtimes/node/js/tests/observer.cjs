@@ -4,7 +4,7 @@
 const fs = require("node:fs");
 const path = require("node:path");
 const { setFlagsFromString } = require("node:v8");
-const { now, catchUp, cpu } = require("./clock.cjs");
+const { now, cpu } = require("./clock.cjs");
 const { root, orders, report, placeOf } = require("./orders.cjs");
 const { calls, blank, drain, countingCalls } = require("./timers.cjs");
 
@@ -80,7 +80,6 @@ module.exports = class Observer {
     this.#used = cpu();
     if (current.over) return false;
     drain(blank());
-    catchUp();
     this.#began = now();
     return true;
   }
