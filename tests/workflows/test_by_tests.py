@@ -114,6 +114,15 @@ def test_a_function_is_proved_slower_although_its_test_needs_another_to_run_firs
     assert blamed(result) == ["m.py:2 second"]
 
 
+def test_the_test_that_must_run_first_need_not_have_a_row(repo):
+    source = "def work(): return sum(range(%d))\n"
+    suite = "import m\ndef test_a(): m.ready = m.work(), sum(range(900_000))\n"
+    suite += "".join(f"def test_{name}(): m.ready; m.work()\n" for name in "bcd")
+    old = {"m.py": source % 3000, "test_it.py": suite}
+    result = judged(repo, old, {"m.py": source % 3001}, settings=Settings())
+    assert [row.benchmark for row in result.analysis.comparisons][:1] == ["m.py:1 work"]
+
+
 def test_an_edit_that_only_a_broken_test_runs_must_be_accepted(repo):
     suite = "import pkg\ndef test_it(): assert pkg.never_run() == 0\ndef test_other(): pass\n"
     result = edited(repo, suite, mark=1)

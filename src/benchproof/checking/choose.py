@@ -39,6 +39,8 @@ class Shortlist:
         """The suspects that nothing but rounds of all the tests can clear."""
         self._tried: dict[bool, dict[SeenCase, Pair]] = {False: {}, True: {}}
         """What the tries have shown, without timers and with them."""
+        self.company: dict[SeenCase, Collection[SeenCase]] = {}
+        """For each case, those of a try in which it has passed."""
         self._once = {c for c in self._usable if c.has_effects or suspects.is_long(c)}
         self._weighed: set[SeenCase] = set()
         self._next_count = _FIRST_SUSPECTS
@@ -173,6 +175,7 @@ class Shortlist:
     ) -> None:
         suite, is_the_first = self.suite, not any(self._tried.values())
         self._tried[timed] |= passed
+        self.company |= dict.fromkeys(passed, passed.keys())
         self._once |= {case for case, pair in passed.items() if not all(o.runs[1:] for o in pair)}
         self._weighed |= {case for case, pair in passed.items() if suspects.looks_heavier(pair)}
         cores = len(suite.runner.dispatcher.cores)

@@ -63,8 +63,8 @@ class OfTests(Effort):
                 own = {s: case for s in had for case, its in [choice.subjects[s]] if its == way}
                 suite.kind.subjects = list(own)
                 # A test that has failed among fewer may need what one of the others leaves.
-                company = (case for case, its in choice.subjects.values() if its == way)
-                cases = {*(company if any(self._misses[s] for s in own) else own.values())}
+                failed = (case for s, case in own.items() if self._misses[s])
+                cases = set(own.values()).union(*(choice.company.get(c, ()) for c in failed))
                 orders = choice.orders(way, cases)
                 if self._can_share_processes(own):
                     lacking = self.to_clear - min(had[subject] for subject in own)
