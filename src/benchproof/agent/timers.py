@@ -11,6 +11,7 @@ from .process_clock import clock
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import ast
+    from types import CodeType
     from typing import Any
 
 _NAME = "_benchproof_timers"
@@ -67,6 +68,10 @@ class Stopwatch:
             totals.depth -= 1
             totals.inner = self.before + spent
             totals.edited += 0 if totals.depth else spent
+
+
+def has_a_timer(code: CodeType) -> bool:
+    return _NAME in code.co_names
 
 
 def cost_ns() -> int:
