@@ -65,6 +65,12 @@ def test_a_generator_is_one_call_with_its_arguments_as_they_were(lib):
     assert entries == [["words = [1, 2]", "answer = lib.each(words)"]]
 
 
+def test_a_text_with_a_variables_value_is_never_written_down(lib, monkeypatch):
+    monkeypatch.setenv("API_KEY", "k3y-0f-0urs")
+    written = scripts_of(lambda: lib.count("Bearer k3y-0f-0urs"))
+    assert written == [(False, ["answer = lib.count(the_str)"])]
+
+
 def test_an_inner_call_that_needs_an_object_is_left_alone(lib):
     [(inner, lines)] = scripts_of(lambda: list(lib.each([object()])))
     assert (inner, lines[0]) == (False, "words = [the_object]")

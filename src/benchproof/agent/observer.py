@@ -10,7 +10,7 @@ import sys
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from importlib import import_module
 from time import perf_counter_ns
@@ -67,6 +67,11 @@ class Observer:
         """That of the test which is running, or of the next one."""
         self.queries = QueryCount()
         self._coverage = CoverageLog() if self._orders["coverage"] else None
+        self._larger = None
+        if self._orders["larger"]:
+            from .larger_inputs import LargerInputs
+
+            self._larger = LargerInputs()
 
     def name(self, given: str) -> str:
         """Return a name that is on one line, is alike on both sides, and is no other test's."""
@@ -113,7 +118,8 @@ class Observer:
         self.queries = QueryCount()
         random.seed(test)
         is_watched = self._orders["follows"] or test in self._orders["overdue"]
-        with each_second(partial(self._on_a_long_test, found) if is_watched else None):
+        listening = self._larger.listening(test) if self._larger else nullcontext()
+        with each_second(partial(self._on_a_long_test, found) if is_watched else None), listening:
             yield found
         found.update({"problem": None} if "stopped" in found else {})
         if not found["runs"]:
@@ -152,6 +158,8 @@ class Observer:
         ledger.switch(Charges())
         for case, charges in ledger.beside.items() if ran_tests else ():
             self._report({"test": case, "runs": [charges.run()], **charges.facts()})
+        for found in self._larger.observations() if self._larger and ran_tests else ():
+            self._report(found)
         if self._coverage and ran_tests:
             self._coverage.write(self._orders["coverage"])
         if is_the_last:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import builtins
 import io
 import math
+import os
 import re
 import sys
 from collections.abc import Callable, Iterator
@@ -18,6 +19,7 @@ from .timers import has_a_timer
 
 ANSWER = "answer"
 _MOST_CALLS, _MOST_INNER, _MOST_BETWEEN, _MOST_VALUES, _LONGEST = 200, 3, 4, 500, 20_000
+_SHORTEST_SECRET = 6
 _OBJECT = re.compile(r"\b_object_(\d+)\b")
 _TAKEN = frozenset((*vars(builtins), "n", "i", "item", "pair", "time", "began", ANSWER))
 _BRACKETS = {list: "[{}]", tuple: "({},)", set: "{{{}}}", frozenset: "frozenset({{{}}})"}
@@ -91,6 +93,8 @@ class _Call:
         kind: Any = type(value)
         if next(counter) > _MOST_VALUES or (kind in (str, bytes) and len(value) > _LONGEST):
             raise OverflowError
+        if kind in (str, bytes) and _may_hold_a_secret(value):
+            return self._name(value)
         if (
             value is None
             or kind in (str, bytes, bool)
@@ -118,6 +122,12 @@ class _Call:
                 return f"{module}.{name}"
         self.objects[id(value)] = value
         return f"_object_{id(value)}"
+
+
+def _may_hold_a_secret(value: str | bytes) -> bool:
+    """A script is stored, and a secret that it has cut into parts would not be recognised."""
+    text = value if isinstance(value, str) else os.fsdecode(value)
+    return any(one in text for one in os.environ.values() if len(one) >= _SHORTEST_SECRET)
 
 
 def _is_small(number: float) -> bool:

@@ -178,7 +178,12 @@ def obstacles_to_a_pass(run_state: RunState, needs_a_bound: bool) -> Iterator[No
         return
     for name, state in run_state.workloads.items():
         had = {s.benchmark for s in state.series.values() if s.values["candidate"]}
-        if state.tested and (grown := [test for test in state.tested.grown if test not in had]):
+        found = state.tested or Tested(workload=name)
+        keys = {tested.series_key(one.function, one.case): one.case for one in found.larger}
+        grown = [test for test in found.grown if test not in had]
+        if grown := grown + [
+            case for key, case in keys.items() if (key, "time") not in state.series
+        ]:
             message = f"these tests look worse, and have had no round: {listed(grown)}"
             yield Note(workload=name, kind=NOT_MEASURED, message=message)
         if due := unaudited(state):
@@ -217,7 +222,7 @@ def _add_reach(
 
 def _add_tests(analysis: Analysis, state: WorkloadState, found: Tested) -> None:
     keys = (series.key for series in state.series.values() if series.key)
-    timed = {tested.parts_of(key)[1] for key in keys}
+    timed = {tested.parts_of(key)[1] for key in keys} - {one.case for one in found.larger}
     name, known = found.workload, {one.edit for one in analysis.unaccounted}
     analysis.tested.append(
         TestedRow(
@@ -228,6 +233,7 @@ def _add_tests(analysis: Analysis, state: WorkloadState, found: Tested) -> None:
             left_out=found.left_out,
             untimed=found.untimed,
             unloaded=found.unloaded,
+            larger=found.larger,
         )
     )
     analysis.unaccounted.extend(

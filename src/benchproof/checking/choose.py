@@ -4,6 +4,7 @@ import time
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
+from benchproof.checking.observe import larger_inputs
 from benchproof.checking.prepare.suite import Testing, Way, pair_of
 from benchproof.evidence import suspects
 from benchproof.evidence.cases import Observed, Pair, SeenCase, why_not
@@ -44,6 +45,8 @@ class Shortlist:
         self._once = {c for c in self._usable if c.has_effects or suspects.is_long(c)}
         self._weighed: set[SeenCase] = set()
         self._next_count = _FIRST_SUSPECTS
+        self.larger: list[larger_inputs.Found] | None = None
+        """The larger inputs that look far slower. None until they have been searched for."""
 
     def begin(self) -> None:
         """Choose the best tests of each function, and the first of the suspects."""
@@ -98,6 +101,10 @@ class Shortlist:
         rest = (case for case in self.waiting if case not in batch)
         self.waiting = [*worse[count:], *rest]
 
+    def add_larger_inputs(self) -> None:
+        self.larger = list(larger_inputs.search(self.suite, self._usable))
+        self.subjects |= {one.subject: (one.case, one.way) for one in self.larger}
+
     def looks_much_slower(self, subject: Subject) -> bool:
         case, timer = self.subjects[subject][0], subject.timer and subject.timer.number
         pair = self._whole(case)[1] if timer is None else self._tried[True].get(case)
@@ -107,6 +114,9 @@ class Shortlist:
         """The tests keep their order, so that those of one file or class share its fixtures."""
         if way.in_company:
             return Orders()
+        if way.larger:
+            wanted = {one.subject.name: one.n for one in self.larger or ()}
+            return larger_inputs.orders(self.suite, [case.name for case in cases], wanted)
         ordered = [case for case in self._usable if case in cases]
         return Orders(
             tests=[case.name for case in ordered],

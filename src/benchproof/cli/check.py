@@ -16,6 +16,9 @@ from benchproof.cli import options as o
     candidate_env=o.texts("NAME=VALUE", "The same for the candidate."),
     explain=o.switch("Then profile what regressed, and name the cause.", "--explain"),
     only_reached=o.switch("Time what the change can reach, or everything.", "--only-reached/--all"),
+    larger_inputs=o.switch(
+        "Also try the tests' values at larger sizes.", "--larger-inputs/--no-larger-inputs"
+    ),
     shard=o.text("I/N", "Measure only this share of the workloads, for `merge`."),
     cluster=o.text("ADDRESS", "Measure on the workers of this Dask scheduler."),
 )

@@ -89,6 +89,7 @@ class Config(Inherited, kw_only=True, forbid_unknown_fields=True):
     rounds: Annotated[int, Meta(gt=0, le=10**12)] | None = None
     strict: bool | None = None
     fail_on_removed: bool | None = None
+    larger_inputs: bool | None = None
     host: _Text | None = None
     reset: _Text | None = None
     optimize: _Text = "default"

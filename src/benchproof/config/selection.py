@@ -71,6 +71,7 @@ def configured(project: Project, flags: Settings) -> Settings:
             rounds=config.rounds,
             strict=config.strict,
             fail_on_removed=config.fail_on_removed,
+            larger_inputs=config.larger_inputs,
             design=config.design,
         )
     )

@@ -35,6 +35,7 @@ class Settings:
     only_reached: bool | None = None
     floors: tuple[str, ...] | None = None
     fail_on_removed: bool | None = None
+    larger_inputs: bool | None = None
 
     def __post_init__(self) -> None:
         for name in ("threshold", "budget", "rounds", "timeout", "jobs"):
@@ -82,6 +83,7 @@ class Settings:
         words = [w for name, v in given for w in (f"--{name}", str(v).removesuffix(".0"))]
         switches = [name for name in ("strict", "fail_on_removed") if getattr(self, name)]
         switches += ["all"] if self.only_reached is False else []
+        switches += ["no_larger_inputs"] if self.larger_inputs is False else []
         return words + [f"--{name.replace('_', '-')}" for name in switches]
 
     def over(self, defaults: Self) -> Self:

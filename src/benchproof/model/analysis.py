@@ -8,6 +8,7 @@ from benchproof.model.bisection import Bisection
 from benchproof.model.counts import Piece
 from benchproof.model.evidence import CozResult, Explanation
 from benchproof.model.journal import Basis
+from benchproof.model.tested import LargerInput
 from benchproof.model.wire.acquisition import Acquisition
 from benchproof.model.wire.findings import (
     CounterShift,
@@ -173,6 +174,7 @@ class TestedRow(Struct, frozen=True, kw_only=True):
     left_out: dict[str, int] = {}
     untimed: list[str] = []
     unloaded: dict[str, str] = {}
+    larger: list[LargerInput] = []
 
 
 class Unmeasured(Struct, frozen=True, kw_only=True):

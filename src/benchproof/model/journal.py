@@ -6,6 +6,7 @@ from msgspec import Struct, field
 
 from benchproof.model.counts import ExactFigure
 from benchproof.model.manifest import Side
+from benchproof.model.tested import LargerInput
 from benchproof.stats.clocks import Count, Usage
 from benchproof.stats.paired import ClockName
 
@@ -179,6 +180,7 @@ class Tested(_Event, frozen=True, kw_only=True):
     """The files of tests that do not load, each with its error."""
     grown: list[str] = []
     """The tests that look worse, and so must have rounds before anything can pass."""
+    larger: list[LargerInput] = []
 
 
 class Counted(_Event, frozen=True, kw_only=True):

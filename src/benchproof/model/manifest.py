@@ -10,8 +10,8 @@ from benchproof.model.wire.host import Host
 from benchproof.model.wire.receipt import DIRECT, Domain
 from benchproof.stats.methods import FIRST
 
-SCHEMA = "benchproof.run/v10"
-READABLE_SCHEMAS = tuple(f"benchproof.run/v{version}" for version in range(1, 11))
+SCHEMA = "benchproof.run/v11"
+READABLE_SCHEMAS = tuple(f"benchproof.run/v{version}" for version in range(1, 12))
 """Each is the one before with further fields, whose defaults keep the earlier meaning."""
 
 Side = Literal["baseline", "candidate"]

@@ -20,6 +20,8 @@ MEMORY = ("peak_memory", "kept_memory", "garbage")
 """What a test takes at most, what it leaves behind, and what it leaves to the cycle collector."""
 AS_EDITED, IN_COMPANY = " (as edited)", " (among all tests)"
 """These follow a test's name, if it has been measured in another way too."""
+WITH_A_LARGER = ", with a larger "
+"""This stands between a test's name and that of a value which has been made larger."""
 BROKEN_BY_THE_CHANGE = "fail on the candidate"
 """One reason to leave tests out."""
 
@@ -28,6 +30,17 @@ class Timer(NamedTuple):
     number: int
     only_marks: bool
     """It notes that the function has run, and reads no clock."""
+
+
+class Larger(Struct):
+    """Orders to make the tests' calls again, with larger values, once all have run."""
+
+    wanted: dict[str, int]
+    """By an input's name, the `n` at which it is run, or 0 for a whole curve."""
+    seconds: float
+    """If none is wanted, it searches for so long."""
+    of_tests: list[str]
+    """What these files pass to the project's other code enters from the tests."""
 
 
 class Orders(Struct, kw_only=True):
@@ -66,6 +79,7 @@ class Orders(Struct, kw_only=True):
     """Their imports are cases of their own."""
     modules: dict[str, list[str]] = {}
     """What each such case was seen to load."""
+    larger: Larger | None = None
 
 
 class Spent(NamedTuple):
@@ -86,6 +100,46 @@ class OneRun(Struct, kw_only=True):
     def untimed(self) -> float:
         """Its time without the timers. Their cost is an estimate, which must not hide a growth."""
         return max(self.time - self.timers_ns, self.time / 2, 1)
+
+
+class Grown(Struct, kw_only=True):
+    """How an observation has made a value of a test larger. Each run has its own size."""
+
+    test: str
+    name: str
+    unit: str
+    is_whole: bool
+    """Otherwise something inside the value has grown."""
+    is_inner: bool
+    """The project has made the value, and not the test."""
+    n: list[int]
+    sizes: list[int]
+    answers: list[str | None]
+    """Each begins with `returns` or `raises`. A run that was stopped has none."""
+    modules: list[str]
+    given: list[str]
+    lines: list[str]
+    """This script uses the modules, `n`, and the test's objects that are given by these names."""
+
+
+class LargerInput(Struct, frozen=True, kw_only=True):
+    """A value of a test, made so large that the candidate looks far slower."""
+
+    function: str
+    case: str
+    """These two are the parts of the key of its series."""
+    test: str
+    value: str
+    size: int
+    unit: str
+    stopped: bool
+    """The candidate would have taken even longer."""
+    powers: tuple[float, float]
+    """On each side, the time grows with this power of the size."""
+    sizes: list[int]
+    times: tuple[list[float], list[float]]
+    """Each side has one for each size, up to the largest that it was given."""
+    program: str
 
 
 class Observation(Struct, kw_only=True):
@@ -110,6 +164,7 @@ class Observation(Struct, kw_only=True):
     queries: Queries | None = None
     figures: dict[str, float] = {}
     """The numbers that it has recorded."""
+    grown: Grown | None = None
 
     def chosen_runs(self, first: bool) -> list[OneRun]:
         return self.runs[:1] if first else self.runs[1:] or self.runs

@@ -161,6 +161,8 @@ class TestRunner(NamedTuple):
     """Whether this command heeds that part of the `Orders`."""
     runs_by_file: bool = False
     """It can run only the tests of some files."""
+    grows_inputs: bool = False
+    """It heeds the orders for larger inputs."""
     most_named: int = 200
     """So many tests can be chosen by their names."""
 

@@ -50,6 +50,8 @@ class Way(NamedTuple):
     timed: bool
     in_company: bool = False
     """All the tests run, once each and in their order."""
+    larger: bool = False
+    """Their calls are made again, with larger values."""
 
 
 class Testing:

@@ -43,7 +43,7 @@ class OfTests(Effort):
         if choice.evidence.cases:
             choice.begin()
         if is_a_first_look:
-            choice.waiting, choice.doubted = [], []
+            choice.waiting, choice.doubted, choice.larger = [], [], []
         self._record()
 
     @property
@@ -56,7 +56,7 @@ class OfTests(Effort):
         had = {subject: self._rounds(subject) for subject in self._due}
         ways = sorted({choice.subjects[subject][1] for subject in had})
         # Other rounds would disturb those of all the tests.
-        at_once = 1 if any(way.in_company for way in ways) else choice.at_once
+        at_once = 1 if any(way.in_company or way.larger for way in ways) else choice.at_once
         at_once = min(at_once, fixed - min(had.values())) if fixed else at_once
         with self.session.recording_failures():
             for part, way in enumerate(ways, 1):
@@ -93,7 +93,7 @@ class OfTests(Effort):
     def judge(self) -> bool:
         while not self.state.failures:
             self._look()
-            if self._due or not self._take_more_suspects():
+            if self._due or not (self._take_more_suspects() or self._take_larger_inputs()):
                 return bool(self._due)
         return False
 
@@ -169,13 +169,24 @@ class OfTests(Effort):
         self._record()
         return goes_on
 
+    def _take_larger_inputs(self) -> bool:
+        """They come last, since a check that has failed already does not need them."""
+        if self._choice.larger is not None or self.check_has_failed:
+            return False
+        self._choice.add_larger_inputs()
+        self._record()
+        return True
+
     def _record(self) -> None:
         choice, name, style = self._choice, self._found.workload, self._suite.style
         whole = (s.case for s in choice.subjects if not s.function)
         later = [case.label for case in choice.waiting]
         later += [case.label + tested.IN_COMPANY for case in choice.doubted]
         grown = [*dict.fromkeys([*whole, *later])]
-        self.session.record(replace(self._found, grown=grown))
+        earlier = self.state.tested.larger if self.state.tested else []
+        told = [*earlier, *(one.told for one in choice.larger or ())]
+        larger = list({(one.function, one.case): one for one in told}.values())
+        self.session.record(replace(self._found, grown=grown, larger=larger))
         if choice.subjects and not self._has_a_design:
             reason, self._has_a_design = _IN_TURNS if style is TOGETHER else _APART, True
             self.session.record(Choice(workload=name, design=style.name, reason=reason))

@@ -159,5 +159,6 @@ PYTHON_TESTS = TestRunner(
     build_for=_build_for,
     packages=_packages,
     runs_by_file=True,
+    grows_inputs=True,
     most_named=20_000,
 )

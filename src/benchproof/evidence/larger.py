@@ -1,0 +1,116 @@
+"""Which larger inputs cost the candidate more than the baseline, from the curves of both.
+
+As with all suspects, rounds then decide. They see other runs than these.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from benchproof.evidence.cases import Pair, SeenCase
+from benchproof.model.tested import Observation, is_a_test
+
+_MOST_TESTS, _MOST_PLACES, _QUICK_NS, _MOST_NS = 60, 3, 30e6, 300e6
+_SUSPECT_TIMES, _SUSPECT_NS, _MOST_SUSPECTS = 2.5, 2e6, 4
+_STEEPER, _LEAST_NS = 0.5, 10e6
+_IF_STEEPER, _PLAINLY, _IF_ALIKE = 3, 8, 10  # times the baseline's time
+
+
+class Gap(NamedTuple):
+    """The place on a pair of curves at which the candidate is to be proved slower."""
+
+    at: int
+    powers: tuple[float, float]
+    """Each side's time grows with this power of the size."""
+    timer: int
+
+
+def sources(cases: Sequence[SeenCase]) -> list[SeenCase]:
+    """Return quick tests of every edited function, from few files, the likeliest first."""
+    usable = [c for c in cases if is_a_test(c.name) and c.timers and not c.disturbed]
+    usable = [c for c in usable if not c.has_effects and _ns(c) < _MOST_NS]
+    usable = [c for c in usable if c.version == min(one.version for one in usable)]
+    timers = sorted({timer for case in usable for timer in case.timers})
+    ranks: dict[SeenCase, int] = {}
+    for timer in timers:
+        own = [case for case in usable if timer in case.timers]
+        own = [case for case in own if _ns(case) < _QUICK_NS] or [min(own, key=_ns)]
+        own.sort(key=partial(_share, timer), reverse=True)
+        places = [*dict.fromkeys(case.place for case in own)][:_MOST_PLACES]
+        for rank, case in enumerate(case for case in own if case.place in places):
+            ranks[case] = min(rank, ranks.get(case, rank))
+    found, spent = [], 0.0
+    for case in sorted(ranks, key=ranks.__getitem__)[:_MOST_TESTS]:
+        if not ranks[case] or spent + _ns(case) <= _MOST_NS:
+            found.append(case)
+            spent += _ns(case)
+    return found
+
+
+def _share(timer: int, case: SeenCase) -> float:
+    """A test that works a function hard probably has the values that it is for."""
+    runs = (run for one in case.followed for run in one.runs if timer in run.functions)
+    return min((run.functions[timer].own + 1) / run.untimed for run in runs)
+
+
+def _ns(case: SeenCase) -> float:
+    return max(run.time for one in case.plain for run in one.runs)
+
+
+def suspects(pairs: Iterable[Pair]) -> list[Pair]:
+    """Return the pairs of a search that deserve a closer look, the likeliest first."""
+    excess = {at: (_excess(*pair), pair) for at, pair in enumerate(pairs) if _are_curves(pair)}
+    ranked = sorted(excess.values(), key=lambda one: -one[0])
+    return [pair for times, pair in ranked if times >= _SUSPECT_TIMES][:_MOST_SUSPECTS]
+
+
+def _are_curves(pair: Pair) -> bool:
+    return all(one.runs[1:] for one in pair) and any(run.functions for run in pair[1].runs)
+
+
+def _excess(old: Observation, new: Observation) -> float:
+    """A side stops early only if its time grows no faster than the size."""
+    assert new.grown
+    at, last = min(len(old.runs), len(new.runs)) - 1, new.runs[-1].untimed
+    expected = old.runs[at].untimed * new.grown.n[-1] / new.grown.n[at]
+    return last / expected if last - expected >= _SUSPECT_NS else 0
+
+
+def gap(pair: Pair) -> Gap | None:
+    """Judge a closer look. A candidate that answers otherwise may well do more work for it."""
+    old, new = pair
+    if not (_are_curves(pair) and old.grown and new.grown):
+        return None
+    ratios = [b.untimed / a.untimed for a, b in zip(old.runs, new.runs, strict=False)]
+    long = [at for at in range(1, len(ratios)) if new.runs[at].untimed >= _LEAST_NS]
+    if not long:
+        return None
+    at = next((at for at in long if ratios[at] >= _PLAINLY), long[-1])
+    powers, answers = (_power(old), _power(new)), (old.grown.answers[at], new.grown.answers[at])
+    was_stopped = answers[1] is None
+    is_steeper = powers[1] - powers[0] >= _STEEPER or was_stopped
+    is_alike = answers[0] == answers[1]
+    ends = [(answer or "returns").partition(" ")[0] for answer in answers]
+    if new.grown.is_inner:
+        holds = is_steeper and ends[0] == "returns" and (is_alike or was_stopped)
+    elif is_steeper:
+        holds = is_alike or was_stopped or ends == ["returns", "returns"]
+    else:
+        holds = is_alike and ratios[-1] >= max(_IF_ALIKE, ratios[0] * _IF_STEEPER)
+    return Gap(at, powers, _cause(pair, at)) if holds and ratios[at] >= _IF_STEEPER else None
+
+
+def _power(one: Observation) -> float:
+    """Take the two largest sizes, since small ones show fixed costs."""
+    assert one.grown
+    (small, large), (quick, slow) = one.grown.sizes[-2:], one.runs[-2:]
+    return math.log(slow.untimed / quick.untimed, large / small)
+
+
+def _cause(pair: Pair, at: int) -> int:
+    """Return the timer whose own time has grown most, at the largest size that has ended."""
+    both = list(zip(pair[0].runs, pair[1].runs, strict=False))
+    old, new = next(one for one in (*both[at::-1], *both[at:]) if one[1].functions)
+    before = {timer: spent.own for timer, spent in old.functions.items()}
+    return max(new.functions, key=lambda timer: new.functions[timer].own - before.get(timer, 0))
