@@ -14,7 +14,7 @@ from benchproof.model.analysis import (
     looks_unchanged,
 )
 from benchproof.model.outcome import outcome_of
-from benchproof.report import bisection, functions, growth, pieces
+from benchproof.report import bisection, functions, growth, larger, pieces
 from benchproof.report.first import first_to_fix, what_to_fix
 from benchproof.report.open_rows import can_be_settled, what_would_settle
 from benchproof.report.parts import parts_of
@@ -112,7 +112,11 @@ def conclusion(analysis: Analysis, run: str = "") -> Iterator[Text]:
         yield from _race_results(analysis, analysis.baseline.label)
     elif found := worst_first(row for row in analysis.comparisons if row.tests and fails(row)):
         found.sort(key=lambda row: row.metric != "time")
-        yield from (plain(f"{functions.finding(row)}.", "bold") for row in found[:_MOST_EDITS])
+        for row in found[:_MOST_EDITS]:
+            if grown := larger.input_of(analysis, row):
+                yield plain(f"{larger.finding(row, grown)}.", "bold")
+            else:
+                yield plain(f"{functions.finding(row)}.", "bold")
         for row in pieces.risen(analysis)[:1]:
             yield plain(f"{row.benchmark}: {pieces.cause(row)}.", "bold")
     elif first := first_to_fix(analysis):

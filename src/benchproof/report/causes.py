@@ -12,11 +12,13 @@ from benchproof.model.evidence import (
     Explanation,
     FunctionChange,
 )
+from benchproof.report import larger
 from benchproof.report.pieces import named, risen
 from benchproof.report.table import metric_name
 from benchproof.report.text import plain
 from benchproof.units import format_count, format_percent, format_place, format_quantity
 
+_LONGEST_PROGRAM = 1500
 _MOST = 3
 _CLEAR = 3  # standard errors
 
@@ -30,6 +32,11 @@ def causes(analysis: Analysis, verbose: bool) -> list[list[Text]]:
             for piece in row.pieces[: None if verbose else _MOST]
         ]
         sections.append([plain(heading, "bold"), *map(plain, lines)])
+    for row, grown in list(larger.proved(analysis))[: None if verbose else 1]:
+        is_short = verbose or len(grown.program) <= _LONGEST_PROGRAM
+        lines = grown.program.splitlines() if is_short else ["It is long; --verbose prints it."]
+        title = plain(f"This program shows it for {row.benchmark}:", "bold")
+        sections.append([title, *(plain(f"  {line}".rstrip()) for line in lines)])
     for one in analysis.explanations:
         most = None if verbose else _MOST
         kept = (holder.words for holder in one.holders[:most])

@@ -29,7 +29,7 @@ def _changes(analysis: Analysis) -> Iterator[str]:
             # A number with which neither side's time grows is no size.
             if abs(new - old) >= _CHANGED and max(old, new) >= 1 - _NEAR:
                 sizes = f"from N = {small:,.0f} to {large:,.0f}"
-                yield f"{name} was {_word(old)}, is now {_word(new)}, {sizes}."
+                yield f"{name} was {word(old)}, is now {word(new)}, {sizes}."
 
 
 def _families(analysis: Analysis) -> Iterator[tuple[str, dict[float, Comparison]]]:
@@ -44,6 +44,6 @@ def _families(analysis: Analysis) -> Iterator[tuple[str, dict[float, Comparison]
     return ((name, by_size) for (_, name), by_size in families.items())
 
 
-def _word(power: float) -> str:
+def word(power: float) -> str:
     is_near = (whole := round(power)) in range(len(_WORDS)) and abs(power - whole) <= _NEAR
     return _WORDS[whole] if is_near else f"N^{power:.1f}"

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from benchproof.model.analysis import Analysis
 from benchproof.model.rows import ranked_rows
 from benchproof.model.wire.host import Host
+from benchproof.report import larger
 from benchproof.report.failures import wholly_failed
-from benchproof.report.html.parts import Part, Section, percent, quantity, section
+from benchproof.report.html.parts import Chart, Part, Section, percent, quantity, scaled, section
 from benchproof.report.pieces import cause
 from benchproof.report.stored import ORDER_WORDS
 from benchproof.report.table import change_texts, metric_name, subject
@@ -32,6 +33,7 @@ _EVIDENCE = {
 def finding_sections(analysis: Analysis) -> list[Section]:
     return [
         *section("bisection", "Bisection", _steps(analysis)),
+        *section("larger", "Larger inputs", *_larger_inputs(analysis)),
         *section("ranking", "Ranking", *_ranking(analysis)),
     ]
 
@@ -65,6 +67,15 @@ def _steps(analysis: Analysis) -> Part:
     ]
     header = ("compared", "last commit", "commits", "change", "purpose", "outcome")
     return Part(header=header, rows=rows, right=header[2:4])
+
+
+def _larger_inputs(analysis: Analysis) -> Iterator[Part]:
+    for row, one in larger.proved(analysis):
+        (old, new), unit = scaled(one.times, "ns")
+        sides = {"baseline": old[: len(new)], "candidate": new}
+        chart = Chart("sizes", {"sizes": one.sizes, "of": one.unit, "sides": sides, "unit": unit})
+        remark = f"Each point is one run with {one.value} at that size. The program shows it again."
+        yield Part(row.benchmark or "", remark, chart, program=one.program)
 
 
 def _finding(workload: str, label: str) -> str:

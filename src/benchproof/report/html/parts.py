@@ -35,6 +35,7 @@ class Part(NamedTuple):
     right: Collection[str] = ()
     """The titles of the columns that hold figures."""
     causes: Sequence[Cause] = ()
+    program: str = ""
 
     @property
     def columns(self) -> list[int]:

@@ -31,6 +31,12 @@ figures.rounds = ({ sides, unit, threshold, latencies }) => {
   return [distribution, inOrder, paired];
 };
 
+figures.sizes = ({ sizes, of, sides, unit }) => {
+  const points = (own, name) => own.map((time, at) => [sizes[at], time, `${name}: ${brief(time)} ${unit} for ${sizes[at]} ${of}`]);
+  const series = Object.entries(sides).map(([name, own]) => ({ name, look: name, points: points(own, name) }));
+  return [{ caption: "Time by the size of the input", series, height: 240, x: { title: of, room: 60 }, y: { title: unit } }];
+};
+
 figures.coz = ({ curves }) => {
   const looks = ["candidate", "bad", "good", "baseline", "open", "neutral"];
   const series = curves.map(({ name, points }, at) => ({
