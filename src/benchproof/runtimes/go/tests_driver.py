@@ -135,7 +135,8 @@ def _in_turns(
                 found, count = {}, 1
                 continue
             later = sorted((one["runs"][0] for one in own[1:]), key=lambda run: run["time"])
-            found["runs"] += later[len(later) // 2 :][:1]
+            # About half of a short test's runs take several times as long, so the median jumps.
+            found["runs"] += later[len(later) // 5 :][:1]
             done = not later or time.monotonic() - began > _LONG_SECONDS
             enough = (
                 policy.ENOUGH if len(found["runs"]) > _TURNS[orders["briefly"]] else policy.MORE
