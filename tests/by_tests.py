@@ -3,7 +3,7 @@
 from benchproof import Settings, check, verify
 from benchproof.model.analysis import fails
 
-CLEAR = Settings(confidence=50)
+CLEAR = Settings(confidence=50, larger_inputs=False)
 IGNORED = {".gitignore": "__pycache__\nnode_modules\n"}
 
 

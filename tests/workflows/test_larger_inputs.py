@@ -3,9 +3,11 @@
 import re
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
-from by_tests import blamed, judged
+import by_tests
+from by_tests import blamed
 
 from benchproof import Settings, bisect, write_report
 from benchproof.report.terminal import render
@@ -19,6 +21,7 @@ def missing(names):
 TEST = "import lib\ndef test_missing(): assert lib.missing(['a', 'a/b', 'c/d'])\n"
 OLD = {"lib.py": LIBRARY.format("known"), "test_it.py": TEST}
 NEW = {"lib.py": LIBRARY.format("set(names)")}
+judged = partial(by_tests.judged, settings=Settings(confidence=50))
 
 
 def said(result):

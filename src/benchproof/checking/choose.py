@@ -45,7 +45,7 @@ class Shortlist:
         self._once = {c for c in self._usable if c.has_effects or suspects.is_long(c)}
         self._weighed: set[SeenCase] = set()
         self._next_count = _FIRST_SUSPECTS
-        self.larger: list[larger_inputs.Found] | None = None
+        self.larger: list[larger_inputs.SlowInput] | None = None
         """The larger inputs that look far slower. None until they have been searched for."""
 
     def begin(self) -> None:

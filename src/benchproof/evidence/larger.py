@@ -17,7 +17,7 @@ _STEEPER, _LEAST_NS = 0.5, 10e6
 _IF_STEEPER, _PLAINLY, _IF_ALIKE = 3, 8, 10  # times the baseline's time
 
 
-class Gap(NamedTuple):
+class Divergence(NamedTuple):
     """The place on a pair of curves at which the candidate is to be proved slower."""
 
     at: int
@@ -77,7 +77,7 @@ def _excess(old: Observation, new: Observation) -> float:
     return last / expected if last - expected >= _SUSPECT_NS else 0
 
 
-def gap(pair: Pair) -> Gap | None:
+def gap(pair: Pair) -> Divergence | None:
     """Judge a closer look. A candidate that answers otherwise may well do more work for it."""
     old, new = pair
     if not (_are_curves(pair) and old.grown and new.grown):
@@ -98,7 +98,7 @@ def gap(pair: Pair) -> Gap | None:
         holds = is_alike or was_stopped or ends == ["returns", "returns"]
     else:
         holds = is_alike and ratios[-1] >= max(_IF_ALIKE, ratios[0] * _IF_STEEPER)
-    return Gap(at, powers, _cause(pair, at)) if holds and ratios[at] >= _IF_STEEPER else None
+    return Divergence(at, powers, _cause(pair, at)) if holds and ratios[at] >= _IF_STEEPER else None
 
 
 def _power(one: Observation) -> float:

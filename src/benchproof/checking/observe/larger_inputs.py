@@ -16,7 +16,7 @@ _SECONDS, _OF_A_BUDGET = 1.8, 0.25
 _UNSAFE = "this system cannot cut them off from its files"
 
 
-class Found(NamedTuple):
+class SlowInput(NamedTuple):
     subject: Subject
     case: SeenCase
     way: Way
@@ -24,30 +24,29 @@ class Found(NamedTuple):
     told: LargerInput
 
 
-def search(suite: Testing, cases: list[SeenCase]) -> Iterator[Found]:
+def search(suite: Testing, cases: list[SeenCase]) -> Iterator[SlowInput]:
     """Yield at most one input for each edited function."""
     settings, sources = suite.session.settings, larger.sources(cases)
     if settings.larger_inputs is False or not (suite.test_runner.grows_inputs and sources):
         return
     suite.session.tell(Progress(f"trying larger inputs: {suite.job.name}"))
     way, tests = Way(sources[0].version, timed=True, larger=True), {c.name: c for c in sources}
-    seconds = max(_SECONDS, (settings.budget or 0) * _OF_A_BUDGET)
+    seconds = max(_SECONDS, ((settings.budget or 0) - suite.session.elapsed) * _OF_A_BUDGET)
     _play(suite, way, orders(suite, list(tests), {}, seconds))
     pairs = larger.suspects(pair_of(suite.seen, key) for key, o in suite.seen[1].items() if o.grown)
     if not (wanted := {new.test: new.grown.test for _, new in pairs if new.grown}):
         return
     _play(suite, way, orders(suite, list(wanted.values()), dict.fromkeys(wanted, 0)))
-    gaps = ((pair, larger.gap(pair)) for pair in [pair_of(suite.seen, key) for key in wanted])
+    pairs = [pair_of(suite.seen, key) for key in wanted]
+    looks = [(pair, pair[1].grown) for pair in pairs if pair[1].grown]
     named = set[int]()
-    for pair, gap in sorted(
-        gaps, key=lambda one: bool(one[0][1].grown and one[0][1].grown.is_inner)
-    ):
-        if gap and (grown := pair[1].grown) and gap.timer not in named:
+    for pair, grown in sorted(looks, key=lambda look: look[1].is_inner):
+        if (gap := larger.gap(pair)) and gap.timer not in named:
             named.add(gap.timer)
             unit, case = suite.timed[gap.timer], tests[grown.test]
             label = f"{case.label}{WITH_A_LARGER}{grown.name}"
             subject = Subject(pair[1].test, label, True, unit.key, unit.label)
-            yield Found(subject, case, way, grown.n[gap.at], _told(subject, case, pair, gap))
+            yield SlowInput(subject, case, way, grown.n[gap.at], _told(subject, case, pair, gap))
 
 
 def orders(suite: Testing, tests: list[str], wanted: dict[str, int], seconds: float = 0) -> Orders:
@@ -63,7 +62,7 @@ def _play(suite: Testing, way: Way, orders: Orders) -> None:
         suite.session.record(Note(workload=suite.job.name, kind="not_larger", message=message))
 
 
-def _told(subject: Subject, case: SeenCase, pair: Pair, gap: larger.Gap) -> LargerInput:
+def _told(subject: Subject, case: SeenCase, pair: Pair, gap: larger.Divergence) -> LargerInput:
     old, new = pair
     assert old.grown and new.grown
     grown, place = new.grown, f"`{new.grown.name}`"
