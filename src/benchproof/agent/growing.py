@@ -34,8 +34,7 @@ def in_turn(lists: Iterable[Iterable[T]]) -> Iterator[T]:
 def growths(source: str) -> Iterator[Growth]:
     """The source is one line of ASCII. The growths that most often show something come first."""
     top = ast.parse(source, mode="eval").body
-    keys = {key for node in ast.walk(top) for key in getattr(node, "keys", ())}
-    nodes = [node for node in ast.walk(top) if node not in keys and _can_grow(node)]
+    nodes = list(filter(_can_grow, _without_keys(top)))
 
     def placed(node: ast.AST) -> Iterator[Growth]:
         is_text = isinstance(node, ast.Constant)
@@ -44,6 +43,12 @@ def growths(source: str) -> Iterator[Growth]:
             yield one if node is top else one._replace(source=inside, is_whole=False)
 
     return in_turn(map(placed, nodes[:_MOST_NODES]))
+
+
+def _without_keys(top: ast.AST) -> Iterator[ast.AST]:
+    """Yield the nodes, outer ones first, but for the keys of dictionaries."""
+    keys = {key for node in ast.walk(top) for key in getattr(node, "keys", ())}
+    return (node for node in ast.walk(top) if node not in keys)
 
 
 def _can_grow(node: ast.AST) -> bool:
@@ -71,9 +76,8 @@ def _of_items(source: str, node: ast.AST) -> Iterator[Growth]:
 
 def _numbered(item: ast.AST) -> tuple[ast.AST, str] | None:
     """Return the first text or number in the item, and what makes that differ for each `i`."""
-    keys = {key for node in ast.walk(item) for key in getattr(node, "keys", ())}
-    for node in ast.walk(item):
-        if isinstance(node, ast.Constant) and node not in keys:
+    for node in _without_keys(item):
+        if isinstance(node, ast.Constant):
             value = node.value
             if type(value) in (int, float):
                 return node, f"({value!a} + 1000 * i)"

@@ -9,11 +9,11 @@ from functools import partial
 from typing import NamedTuple
 
 from benchproof.evidence.cases import Pair, SeenCase
-from benchproof.model.tested import Observation, is_a_test
+from benchproof.model.tested import STEEPER, Observation, is_a_test
 
 _MOST_TESTS, _MOST_PLACES, _QUICK_NS, _MOST_NS = 60, 3, 30e6, 300e6
 _SUSPECT_TIMES, _SUSPECT_NS, _MOST_SUSPECTS = 2.5, 2e6, 4
-_STEEPER, _LEAST_NS = 0.5, 10e6
+_LEAST_NS = 10e6
 _IF_STEEPER, _PLAINLY, _IF_ALIKE = 3, 8, 10  # times the baseline's time
 
 
@@ -30,7 +30,8 @@ def sources(cases: Sequence[SeenCase]) -> list[SeenCase]:
     """Return quick tests of every edited function, from few files, the likeliest first."""
     usable = [c for c in cases if is_a_test(c.name) and c.timers and not c.disturbed]
     usable = [c for c in usable if not c.has_effects and _ns(c) < _MOST_NS]
-    usable = [c for c in usable if c.version == min(one.version for one in usable)]
+    version = min((case.version for case in usable), default=0)
+    usable = [case for case in usable if case.version == version]
     timers = sorted({timer for case in usable for timer in case.timers})
     ranks: dict[SeenCase, int] = {}
     for timer in timers:
@@ -60,8 +61,8 @@ def _ns(case: SeenCase) -> float:
 
 def suspects(pairs: Iterable[Pair]) -> list[Pair]:
     """Return the pairs of a search that deserve a closer look, the likeliest first."""
-    excess = {at: (_excess(*pair), pair) for at, pair in enumerate(pairs) if _are_curves(pair)}
-    ranked = sorted(excess.values(), key=lambda one: -one[0])
+    excess = ((_excess(*pair), pair) for pair in pairs if _are_curves(pair))
+    ranked = sorted(excess, key=lambda one: -one[0])
     return [pair for times, pair in ranked if times >= _SUSPECT_TIMES][:_MOST_SUSPECTS]
 
 
@@ -89,7 +90,7 @@ def gap(pair: Pair) -> Divergence | None:
     at = next((at for at in long if ratios[at] >= _PLAINLY), long[-1])
     powers, answers = (_power(old), _power(new)), (old.grown.answers[at], new.grown.answers[at])
     was_stopped = answers[1] is None
-    is_steeper = powers[1] - powers[0] >= _STEEPER or was_stopped
+    is_steeper = powers[1] - powers[0] >= STEEPER or was_stopped
     is_alike = answers[0] == answers[1]
     ends = [(answer or "returns").partition(" ")[0] for answer in answers]
     if new.grown.is_inner:

@@ -22,6 +22,8 @@ AS_EDITED, IN_COMPANY = " (as edited)", " (among all tests)"
 """These follow a test's name, if it has been measured in another way too."""
 WITH_A_LARGER = ", with a larger "
 """This stands between a test's name and that of a value which has been made larger."""
+STEEPER = 0.5
+"""A time grows faster with the size than before if its power is higher by so much."""
 BROKEN_BY_THE_CHANGE = "fail on the candidate"
 """One reason to leave tests out."""
 

@@ -3,10 +3,8 @@
 from collections.abc import Iterator
 
 from benchproof.model.analysis import Analysis, Comparison
-from benchproof.model.tested import LargerInput
+from benchproof.model.tested import STEEPER, LargerInput
 from benchproof.report.growth import word
-
-_STEEPER = 0.5
 
 
 def input_of(analysis: Analysis, row: Comparison) -> LargerInput | None:
@@ -26,6 +24,6 @@ def finding(row: Comparison, one: LargerInput) -> str:
     (old, new), times = one.powers, 1 + (row.percent_change or 0) / 100
     size = f"{'at least ' * one.stopped}{times:,.{int(times < 10)}f} times slower"
     where = f"with {one.value} of {one.size:,} {one.unit}, from {one.test}"
-    if one.stopped or new - old < _STEEPER:
+    if one.stopped or new - old < STEEPER:
         return f"{row.benchmark} is {size} {where}"
     return f"{row.benchmark} was {word(old)}, and is now {word(new)}: {size} {where}"

@@ -26,8 +26,9 @@ class SlowInput(NamedTuple):
 
 def search(suite: Testing, cases: list[SeenCase]) -> Iterator[SlowInput]:
     """Yield at most one input for each edited function."""
-    settings, sources = suite.session.settings, larger.sources(cases)
-    if settings.larger_inputs is False or not (suite.test_runner.grows_inputs and sources):
+    settings = suite.session.settings
+    is_wanted = settings.larger_inputs is not False and suite.test_runner.grows_inputs
+    if not (is_wanted and (sources := larger.sources(cases))):
         return
     suite.session.tell(Progress(f"trying larger inputs: {suite.job.name}"))
     way, tests = Way(sources[0].version, timed=True, larger=True), {c.name: c for c in sources}
