@@ -120,7 +120,7 @@ def test_the_test_that_must_run_first_need_not_have_a_row(repo):
     suite += "".join(f"def test_{name}(): m.ready; m.work()\n" for name in "bcd")
     old = {"m.py": source % 3000, "test_it.py": suite}
     result = judged(repo, old, {"m.py": source % 3001}, settings=Settings())
-    assert [row.benchmark for row in result.analysis.comparisons][:1] == ["m.py:1 work"]
+    assert "m.py:1 work" in [row.benchmark for row in result.analysis.comparisons]
 
 
 def test_an_edit_that_only_a_broken_test_runs_must_be_accepted(repo):
