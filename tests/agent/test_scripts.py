@@ -33,9 +33,13 @@ def lib(monkeypatch):
 
 def scripts_of(test):
     found = []
-    with written_down("test", lambda frame: frame.f_globals["__name__"] == "lib", found):
+
+    def add(script, _sends_queries):
+        found.append(script)
+
+    with written_down("test", lambda frame: frame.f_globals["__name__"] == "lib", add):
         test()
-    return [(one.is_inner, [f"{name} = {text}" for name, text, _ in one.lines]) for one in found]
+    return [(one.is_inner, [f"{name} = {text}" for name, text, *_ in one.lines]) for one in found]
 
 
 def test_a_call_is_written_down_where_it_enters_and_at_the_edit(lib):

@@ -18,7 +18,7 @@ def curve(cost, answer="returns 1", inner=False, enough=60e6):
     grown = Grown(
         **{"test": "t", "name": "v", "unit": "items", "is_whole": True, "is_inner": inner},
         **{"n": sizes, "sizes": sizes, "answers": [answer] * len(sizes)},
-        **{"modules": [], "given": [], "lines": []},
+        **{"modules": [], "given": [], "lines": [], "types": []},
     )
     functions = ({0: Spent(time, 1, 1), 1: Spent(time, time - 1, 1)} for time in times)
     runs = [OneRun(time=time, functions=own) for time, own in zip(times, functions, strict=True)]

@@ -91,3 +91,43 @@ def test_where_no_fork_can_be_confined_it_says_so(repo, monkeypatch):
     monkeypatch.setenv("BENCHPROOF_PORTABLE", "1")
     result = judged(repo, OLD, NEW)
     assert (result.exit_status, "larger inputs were not tried" in said(result)) == (0, True)
+
+
+def test_it_is_still_searched_for_where_the_small_test_fails_the_check(repo):
+    slower = NEW["lib.py"].replace("* 9", "* 40")
+    assert "is now quadratic" in said(judged(repo, OLD, {"lib.py": slower}))
+
+
+def test_an_async_function_is_searched(repo):
+    test = "import asyncio, lib\ndef test_it(): assert asyncio.run(lib.missing(['a', 'c/d']))\n"
+    old, new = (one["lib.py"].replace("def ", "async def ") for one in (OLD, NEW))
+    result = judged(repo, {"lib.py": old, "test_it.py": test}, {"lib.py": new})
+    assert blamed(result) == ["lib.py:2 missing"]
+    [found] = result.analysis.tested[0].larger
+    assert subprocess.run([sys.executable, "-Bc", found.program], capture_output=True).stderr == b""
+
+
+def test_memory_that_now_grows_with_the_input_is_found(repo):
+    library = "def longest(text): return max(map(len, {}(one * 9 for one in text)))\n"
+    old = {"lib.py": library.format("iter")}
+    old["test_it.py"] = "import lib\ndef test_it(): assert lib.longest('ab') == 9\n"
+    result = judged(repo, old, {"lib.py": library.format("list")})
+    assert re.search(r"longest takes \d+ times the memory with `text` of", said(result))
+    assert result.exit_status == 1
+
+
+def test_queries_that_now_grow_with_the_input_are_found(repo):
+    library = "def names(db, keys): return sorted({})\n"
+    one = "db.execute(f\"select name from t where key in ({','.join(map(str, keys))})\")"
+    each = "row for key in keys for row in db.execute('select name from t where key = ?', [key])"
+    test = """import lib, sqlite3
+def test_it():
+    db = sqlite3.connect(':memory:')
+    db.executescript('create table t (key, name); insert into t values (1, 2)')
+    assert lib.names(db, [1]) == [(2,)]
+    db.close()
+"""
+    old = {"lib.py": library.format(one), "test_it.py": test}
+    result = judged(repo, old, {"lib.py": library.format(each)})
+    assert "names was constant in queries, and is now linear: 64 times the queries" in said(result)
+    assert result.exit_status == 1

@@ -15,6 +15,7 @@ from errno import EPERM
 from .system import LINUX
 
 MORE_MEMORY = 1 << 30
+UNCONFINED = "this system cannot cut them off from its files"
 _MACHINES = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}
 _ALLOWED = {
     "read": (0, 63),
@@ -30,7 +31,6 @@ _ALLOWED = {
     "rt_sigreturn": (15, 139),
     "mremap": (25, 216),
     "madvise": (28, 233),
-    "setitimer": (38, 103),
     "getpid": (39, 172),
     "getrusage": (98, 165),
     "gettid": (186, 178),
@@ -44,13 +44,13 @@ _ALLOW, _REFUSE = 0x7FFF0000, 0x50000 | EPERM
 _NO_NEW_PRIVILEGES, _SECCOMP, _FILTER = 38, 22, 2
 
 
-def confine(channel: int) -> bool:
-    """Return whether it has worked. Of the open files, only the channel still leads anywhere."""
+def confine(*channels: int) -> bool:
+    """Return whether it has worked. Of the open files, only the channels still lead anywhere."""
     if not LINUX or os.uname().machine not in _MACHINES or struct.calcsize("P") != 8:
         return False
     libc, word = ctypes.CDLL(None), ctypes.c_ulong
     try:
-        _drop_what_is_open(libc, channel)
+        _drop_what_is_open(libc, channels)
         with open("/proc/self/statm") as file:
             size = int(file.read().split()[0]) * resource.getpagesize() + MORE_MEMORY
     except OSError:
@@ -65,9 +65,9 @@ def confine(channel: int) -> bool:
     return bool(libc.prctl(_SECCOMP, word(_FILTER), program, word(0), word(0)) == 0)
 
 
-def _drop_what_is_open(libc: ctypes.CDLL, channel: int) -> None:
+def _drop_what_is_open(libc: ctypes.CDLL, channels: tuple[int, ...]) -> None:
     nowhere = os.open(os.devnull, os.O_RDWR)
-    for number in {*map(int, os.listdir("/proc/self/fd"))} - {channel, nowhere}:
+    for number in {*map(int, os.listdir("/proc/self/fd"))} - {*channels, nowhere}:
         os.dup2(nowhere, number)
     with open("/proc/self/maps", "rb") as file:
         regions = [line.split()[:2] for line in file]

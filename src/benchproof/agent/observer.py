@@ -158,7 +158,7 @@ class Observer:
         ledger.switch(Charges())
         for case, charges in ledger.beside.items() if ran_tests else ():
             self._report({"test": case, "runs": [charges.run()], **charges.facts()})
-        for found in self._larger.observations() if self._larger and ran_tests else ():
+        for found in self._larger.found() if self._larger and ran_tests else ():
             self._report(found)
         if self._coverage and ran_tests:
             self._coverage.write(self._orders["coverage"])

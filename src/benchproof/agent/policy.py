@@ -26,8 +26,8 @@ IMPORT, START_UP, FINISHED = "import ", "start-up of the tests", ""
 """These stand for tests: the import of the package that follows, all else that is outside the
 tests, and the end of a process that has come through them all.
 """
-LARGER, UNCONFINED = "larger input ", "unconfined"
-"""The first begins the name of a test's larger input. The second says that none can be run."""
+LARGER, NOT_REPLAYED = "larger input ", "not replayed"
+"""The first begins the name of a test's larger input. The second says why none can be run."""
 NEXT_ROUND = "next round"
 """This stands between the rounds of a process that plays several."""
 STOP_AFTER_SECONDS, STOP_AFTER_TIMES = 3, 20

@@ -12,6 +12,11 @@ _CALLS, _FEWEST_CALLS, _SECONDS = 7, 3, 0.5
 _MOST_STATEMENTS = 200
 
 
+def sent_so_far() -> int:
+    """Return the number of statements in the call that is being counted."""
+    return len(getattr(getattr(sys, "_benchproof_statements", None), "sent", None) or ())
+
+
 class QueryCount:
     """It does nothing in a process that has no `statements.Listener`."""
 

@@ -10,18 +10,19 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from inspect import CO_GENERATOR, getargvalues, signature
+from inspect import CO_COROUTINE, CO_GENERATOR, getargvalues, signature
 from itertools import count
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
+from .queries import sent_so_far
 from .timers import has_a_timer
 
-ANSWER = "answer"
+ANSWER, AWAITED = "answer", "run_async"
 _MOST_CALLS, _MOST_INNER, _MOST_BETWEEN, _MOST_VALUES, _LONGEST = 200, 3, 4, 500, 20_000
 _SHORTEST_SECRET = 6
 _OBJECT = re.compile(r"\b_object_(\d+)\b")
-_TAKEN = frozenset((*vars(builtins), "n", "i", "item", "pair", "time", "began", ANSWER))
+_TAKEN = frozenset((*vars(builtins), "n", "i", "item", "pair", "time", "began", ANSWER, AWAITED))
 _BRACKETS = {list: "[{}]", tuple: "({},)", set: "{{{}}}", frozenset: "frozenset({{{}}})"}
 
 
@@ -29,6 +30,8 @@ class Line(NamedTuple):
     name: str
     source: str
     is_a_value: bool = False
+    type: str = ""
+    """Its value's, in a language that needs that."""
 
 
 class Script(NamedTuple):
@@ -43,11 +46,16 @@ class Script(NamedTuple):
     """It calls the edited function with values that the project has made, and not the test."""
 
 
+Add = Callable[[Script, bool], None]
+"""Takes a script, and whether its call has sent queries. If so, the test is still running."""
+
+
 class _Call:
     """Its arguments are written down at once, since the call may change them."""
 
     def __init__(self, frame: FrameType) -> None:
-        self.code, self.runs_an_edit = frame.f_code, False
+        self.code, self.runs_an_edit, self.is_added = frame.f_code, False, False
+        self.queries_before = sent_so_far()
         self.objects: dict[int, object] = {}
         self.modules: set[str] = set()
         self.made: object = None
@@ -93,7 +101,7 @@ class _Call:
         kind: Any = type(value)
         if next(counter) > _MOST_VALUES or (kind in (str, bytes) and len(value) > _LONGEST):
             raise OverflowError
-        if kind in (str, bytes) and _may_hold_a_secret(value):
+        if kind in (str, bytes) and may_hold_a_secret(value):
             return self._name(value)
         if (
             value is None
@@ -124,7 +132,7 @@ class _Call:
         return f"_object_{id(value)}"
 
 
-def _may_hold_a_secret(value: str | bytes) -> bool:
+def may_hold_a_secret(value: str | bytes) -> bool:
     """A script is stored, and a secret that it has cut into parts would not be recognised."""
     text = value if isinstance(value, str) else os.fsdecode(value)
     return any(one in text for one in os.environ.values() if len(one) >= _SHORTEST_SECRET)
@@ -141,8 +149,8 @@ def _defaults(function: Any) -> dict[str, object]:
 
 
 class _Listener:
-    def __init__(self, is_of_the_project: Callable[[FrameType], bool]) -> None:
-        self._is_of_the_project = is_of_the_project
+    def __init__(self, test: str, is_of_the_project: Callable[[FrameType], bool], add: Add) -> None:
+        self._test, self._is_of_the_project, self._add = test, is_of_the_project, add
         self.entries: dict[FrameType, _Call] = {}
         """The calls from outside the project. A generator is entered many times."""
         self.inner: dict[CodeType, list[_Call]] = {}
@@ -156,6 +164,14 @@ class _Listener:
             self._frame, call = None, self.entries[frame]
             if call.made is None and not frame.f_code.co_flags & CO_GENERATOR:
                 call.made = returned
+            if sent_so_far() > call.queries_before:
+                self.add(call, sends_queries=True)
+
+    def add(self, call: _Call, sends_queries: bool = False) -> None:
+        if call.runs_an_edit and not call.is_added:
+            call.is_added, calls = True, list(self.entries.values())
+            script = _script(self._test, _needed(calls[: calls.index(call) + 1]), False)
+            self._add(script, sends_queries)
 
     def _begin(self, frame: FrameType) -> None:
         code = frame.f_code
@@ -176,21 +192,20 @@ def _has_a_name(code: CodeType) -> bool:
 
 @contextmanager
 def written_down(
-    test: str, is_of_the_project: Callable[[FrameType], bool], scripts: list[Script]
+    test: str, is_of_the_project: Callable[[FrameType], bool], add: Add
 ) -> Iterator[None]:
     """Go around a test, and add a script for each of its calls that runs an edited function."""
-    listener = _Listener(is_of_the_project)
+    listener = _Listener(test, is_of_the_project, add)
     sys.setprofile(listener.hear)
     try:
         yield
     finally:
         sys.setprofile(None)
-    entries = list(listener.entries.values())
-    ends = (at + 1 for at, call in enumerate(entries) if call.runs_an_edit)
-    scripts += [_script(test, _needed(entries[:end]), False) for end in ends]
+    for call in listener.entries.values():
+        listener.add(call)
     # A value that goes with an object's state would no longer agree with it, if it grew.
-    inner = (call for calls in listener.inner.values() for call in calls if not call.objects)
-    scripts += [_script(test, [call], True) for call in inner]
+    for call in (call for calls in listener.inner.values() for call in calls if not call.objects):
+        add(_script(test, [call], True), False)
 
 
 def _needed(calls: list[_Call]) -> list[_Call]:
@@ -206,6 +221,13 @@ def _needed(calls: list[_Call]) -> list[_Call]:
     return found
 
 
+def new_name(taken: set[str], wish: str) -> str:
+    wish = wish if wish.isidentifier() and wish.isascii() else "value"
+    tries = (f"{wish}_{number}" if number > 1 else wish for number in count(1))
+    taken.add(name := next(one for one in tries if one not in taken))
+    return name
+
+
 def _script(test: str, calls: list[_Call], is_inner: bool) -> Script:
     modules = sorted(set().union(*(call.modules for call in calls)))
     taken = {*_TAKEN, *(module.partition(".")[0] for module in modules)}
@@ -213,15 +235,9 @@ def _script(test: str, calls: list[_Call], is_inner: bool) -> Script:
     names: dict[int, str] = {}
     given: dict[str, object] = {}
 
-    def new_name(wish: str) -> str:
-        wish = wish if wish.isidentifier() and wish.isascii() else "value"
-        tries = (f"{wish}_{number}" if number > 1 else wish for number in count(1))
-        taken.add(name := next(one for one in tries if one not in taken))
-        return name
-
     def name_of(found: re.Match[str]) -> str:
         if (key := int(found[1])) not in names:
-            names[key] = new_name(f"the_{type(objects[key]).__name__.lower()}")
+            names[key] = new_name(taken, f"the_{type(objects[key]).__name__.lower()}")
             given[names[key]] = objects[key]
         return names[key]
 
@@ -231,13 +247,14 @@ def _script(test: str, calls: list[_Call], is_inner: bool) -> Script:
         for start, name, source in call.arguments:
             text = _OBJECT.sub(name_of, source)
             if re.search(r"['\"\[({]", text):
-                lines.append(Line(new_name(name), text, is_a_value=True))
+                lines.append(Line(new_name(taken, name), text, is_a_value=True))
                 text = lines[-1].name
             words.append(start + text)
         source = _OBJECT.sub(name_of, call.callee)
         source += "" if call.is_a_property else f"({', '.join(words)})"
+        source = f"{AWAITED}({source})" if call.code.co_flags & CO_COROUTINE else source
         name = ANSWER
         if call is not calls[-1] and id(call.made) in objects:
-            name = names[id(call.made)] = new_name(f"a_{type(call.made).__name__.lower()}")
+            name = names[id(call.made)] = new_name(taken, f"a_{type(call.made).__name__.lower()}")
         lines.append(Line(name, source))
     return Script(test, lines, modules, given, calls[-1].code.co_name, is_inner)

@@ -179,11 +179,9 @@ def obstacles_to_a_pass(run_state: RunState, needs_a_bound: bool) -> Iterator[No
     for name, state in run_state.workloads.items():
         had = {s.benchmark for s in state.series.values() if s.values["candidate"]}
         found = state.tested or Tested(workload=name)
-        keys = {tested.series_key(one.function, one.case): one.case for one in found.larger}
+        judged = {*state.series, *state.counted}
         grown = [test for test in found.grown if test not in had]
-        if grown := grown + [
-            case for key, case in keys.items() if (key, "time") not in state.series
-        ]:
+        if grown := grown + [one.case for one in found.larger if one.series not in judged]:
             message = f"these tests look worse, and have had no round: {listed(grown)}"
             yield Note(workload=name, kind=NOT_MEASURED, message=message)
         if due := unaudited(state):

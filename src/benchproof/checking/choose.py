@@ -103,7 +103,8 @@ class Shortlist:
 
     def add_larger_inputs(self) -> None:
         self.larger = list(larger_inputs.search(self.suite, self._usable))
-        self.subjects |= {one.subject: (one.case, one.way) for one in self.larger}
+        timed = (one for one in self.larger if one.told.metric == "time")
+        self.subjects |= {one.subject: (one.case, one.way) for one in timed}
 
     def looks_much_slower(self, subject: Subject) -> bool:
         case, timer = self.subjects[subject][0], subject.timer and subject.timer.number
@@ -112,12 +113,12 @@ class Shortlist:
 
     def orders(self, way: Way, cases: Collection[SeenCase]) -> Orders:
         """The tests keep their order, so that those of one file or class share its fixtures."""
+        ordered = [case for case in self._usable if case in cases]
         if way.in_company:
             return Orders()
         if way.larger:
             wanted = {one.subject.name: one.n for one in self.larger or ()}
-            return larger_inputs.orders(self.suite, [case.name for case in cases], wanted)
-        ordered = [case for case in self._usable if case in cases]
+            return larger_inputs.orders(self.suite, ordered, wanted)
         return Orders(
             tests=[case.name for case in ordered],
             repeats=True,

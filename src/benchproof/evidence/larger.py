@@ -1,28 +1,53 @@
 """Which larger inputs cost the candidate more than the baseline, from the curves of both.
 
-As with all suspects, rounds then decide. They see other runs than these.
+As with all suspects, rounds then decide about a time. They see other runs than these.
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from itertools import takewhile
+from operator import attrgetter
 from typing import NamedTuple
 
 from benchproof.evidence.cases import Pair, SeenCase
-from benchproof.model.tested import STEEPER, Observation, is_a_test
+from benchproof.model.tested import STEEPER, Grown, Observation, OneRun, is_a_test
 
 _MOST_TESTS, _MOST_PLACES, _QUICK_NS, _MOST_NS = 60, 3, 30e6, 300e6
-_SUSPECT_TIMES, _SUSPECT_NS, _MOST_SUSPECTS = 2.5, 2e6, 4
-_LEAST_NS = 10e6
-_IF_STEEPER, _PLAINLY, _IF_ALIKE = 3, 8, 10  # times the baseline's time
+_SUSPECT_TIMES, _MOST_SUSPECTS = 2.5, 4
+_IF_STEEPER, _PLAINLY, _IF_ALIKE = 3, 8, 10  # times the baseline's cost
+
+
+class _Cost(NamedTuple):
+    metric: str
+    of: Callable[[OneRun], float]
+    """It gives 0 for a run in which this was not measured."""
+    suspect: float
+    """So much more deserves a closer look."""
+    least: float
+    times: float
+    """A finding costs at least so much, and so many times what the baseline does."""
+
+    def curve(self, one: Observation) -> list[float]:
+        return list(takewhile(bool, map(self.of, one.runs)))
+
+
+_COSTS = (
+    _Cost("queries", lambda run: run.queries.counts[0] if run.queries else 0, 10, 50, _IF_STEEPER),
+    _Cost("time", attrgetter("untimed"), 2e6, 10e6, _IF_STEEPER),
+    # Lists grow in steps, which can make one side's curve look steeper.
+    _Cost("peak_memory", attrgetter("peak"), 50e3, 1e6, _IF_ALIKE),
+)
 
 
 class Divergence(NamedTuple):
-    """The place on a pair of curves at which the candidate is to be proved slower."""
+    """The place on a pair of curves at which the candidate is to be proved worse."""
 
+    metric: str
     at: int
+    costs: tuple[list[float], list[float]]
     powers: tuple[float, float]
-    """Each side's time grows with this power of the size."""
+    """Each side's cost grows with this power of the size."""
     timer: int
 
 
@@ -61,7 +86,8 @@ def _ns(case: SeenCase) -> float:
 
 def suspects(pairs: Iterable[Pair]) -> list[Pair]:
     """Return the pairs of a search that deserve a closer look, the likeliest first."""
-    excess = ((_excess(*pair), pair) for pair in pairs if _are_curves(pair))
+    curves = filter(_are_curves, pairs)
+    excess = ((max(_excess(*pair, cost) for cost in _COSTS), pair) for pair in curves)
     ranked = sorted(excess, key=lambda one: -one[0])
     return [pair for times, pair in ranked if times >= _SUSPECT_TIMES][:_MOST_SUSPECTS]
 
@@ -70,43 +96,50 @@ def _are_curves(pair: Pair) -> bool:
     return all(one.runs[1:] for one in pair) and any(run.functions for run in pair[1].runs)
 
 
-def _excess(old: Observation, new: Observation) -> float:
+def _excess(old: Observation, new: Observation, cost: _Cost) -> float:
     """A side stops early only if its time grows no faster than the size."""
     assert new.grown
-    at, last = min(len(old.runs), len(new.runs)) - 1, new.runs[-1].untimed
-    expected = old.runs[at].untimed * new.grown.n[-1] / new.grown.n[at]
-    return last / expected if last - expected >= _SUSPECT_NS else 0
+    before, after = cost.curve(old), cost.curve(new)
+    if (at := min(len(before), len(after)) - 1) < 1:
+        return 0
+    expected = before[at] * new.grown.n[len(after) - 1] / new.grown.n[at]
+    return after[-1] / expected if after[-1] - expected >= cost.suspect else 0
 
 
 def gap(pair: Pair) -> Divergence | None:
-    """Judge a closer look. A candidate that answers otherwise may well do more work for it."""
-    old, new = pair
-    if not (_are_curves(pair) and old.grown and new.grown):
+    """Judge a closer look."""
+    gaps = (_gap(pair, cost) for cost in _COSTS if _are_curves(pair))
+    return next(filter(None, gaps), None)
+
+
+def _gap(pair: Pair, cost: _Cost) -> Divergence | None:
+    """A candidate that answers otherwise may well do more work for it."""
+    (old, new), (before, after) = (one.grown for one in pair), map(cost.curve, pair)
+    ratios = [b / a for a, b in zip(before, after, strict=False)]
+    long = [at for at in range(1, len(ratios)) if after[at] >= cost.least]
+    if not (long and old and new):
         return None
-    ratios = [b.untimed / a.untimed for a, b in zip(old.runs, new.runs, strict=False)]
-    long = [at for at in range(1, len(ratios)) if new.runs[at].untimed >= _LEAST_NS]
-    if not long:
-        return None
-    at = next((at for at in long if ratios[at] >= _PLAINLY), long[-1])
-    powers, answers = (_power(old), _power(new)), (old.grown.answers[at], new.grown.answers[at])
+    at = next((at for at in long if ratios[at] >= max(_PLAINLY, cost.times)), long[-1])
+    powers, answers = (_power(old, before), _power(new, after)), (old.answers[at], new.answers[at])
     was_stopped = answers[1] is None
     is_steeper = powers[1] - powers[0] >= STEEPER or was_stopped
     is_alike = answers[0] == answers[1]
     ends = [(answer or "returns").partition(" ")[0] for answer in answers]
-    if new.grown.is_inner:
+    if new.is_inner:
         holds = is_steeper and ends[0] == "returns" and (is_alike or was_stopped)
     elif is_steeper:
         holds = is_alike or was_stopped or ends == ["returns", "returns"]
     else:
         holds = is_alike and ratios[-1] >= max(_IF_ALIKE, ratios[0] * _IF_STEEPER)
-    return Divergence(at, powers, _cause(pair, at)) if holds and ratios[at] >= _IF_STEEPER else None
+    if not holds or ratios[at] < cost.times:
+        return None
+    return Divergence(cost.metric, at, (before, after), powers, _cause(pair, at))
 
 
-def _power(one: Observation) -> float:
+def _power(grown: Grown, costs: list[float]) -> float:
     """Take the two largest sizes, since small ones show fixed costs."""
-    assert one.grown
-    (small, large), (quick, slow) = one.grown.sizes[-2:], one.runs[-2:]
-    return math.log(slow.untimed / quick.untimed, large / small)
+    small, large = grown.sizes[: len(costs)][-2:]
+    return math.log(costs[-1] / costs[-2], large / small)
 
 
 def _cause(pair: Pair, at: int) -> int:

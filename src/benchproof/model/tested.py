@@ -97,6 +97,10 @@ class OneRun(Struct, kw_only=True):
     """Those that it has entered, by the numbers of their timers."""
     edited: float = 0
     timers_ns: float = 0
+    peak: int = 0
+    """The memory that a larger input has taken, with the input itself, if it was weighed."""
+    queries: Queries | None = None
+    """Those that a larger input has sent."""
 
     @property
     def untimed(self) -> float:
@@ -120,12 +124,20 @@ class Grown(Struct, kw_only=True):
     """Each begins with `returns` or `raises`. A run that was stopped has none."""
     modules: list[str]
     given: list[str]
-    lines: list[str]
-    """This script uses the modules, `n`, and the test's objects that are given by these names."""
+    lines: list[tuple[str, str]]
+    """Each is a name and its source. They use the modules, `n`, and the objects that are given.
+
+    A value's source is in Python, whatever the language of the call.
+    """
+    types: list[str]
+
+    def shown_sizes(self, n: int) -> str:
+        """Return the values of `n` that a program goes through."""
+        return f"{max(n // 4, 1)}, {max(n // 2, 1)}, {n}"
 
 
 class LargerInput(Struct, frozen=True, kw_only=True):
-    """A value of a test, made so large that the candidate looks far slower."""
+    """A value of a test, made so large that the candidate looks far worse."""
 
     function: str
     case: str
@@ -137,11 +149,17 @@ class LargerInput(Struct, frozen=True, kw_only=True):
     stopped: bool
     """The candidate would have taken even longer."""
     powers: tuple[float, float]
-    """On each side, the time grows with this power of the size."""
+    """On each side, the cost grows with this power of the size."""
     sizes: list[int]
     times: tuple[list[float], list[float]]
-    """Each side has one for each size, up to the largest that it was given."""
+    """Each side has a cost for each size, up to the largest that it was given."""
     program: str
+    metric: str = "time"
+    """That of the costs. Rounds prove a time, and anything else is counted."""
+
+    @property
+    def series(self) -> tuple[str, str]:
+        return series_key(self.function, self.case), self.metric
 
 
 class Observation(Struct, kw_only=True):

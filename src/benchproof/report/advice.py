@@ -108,9 +108,10 @@ def conclusion(analysis: Analysis, run: str = "") -> Iterator[Text]:
         return
     if (outcome := outcome_of(analysis)).next_step:
         yield plain(f"{outcome.reason[0].upper()}{outcome.reason[1:]}. {outcome.next_step}", "bold")
+    of_tests = (row for row in analysis.comparisons if row.tests or larger.input_of(analysis, row))
     if analysis.kind == "race" and analysis.baseline:
         yield from _race_results(analysis, analysis.baseline.label)
-    elif found := worst_first(row for row in analysis.comparisons if row.tests and fails(row)):
+    elif found := worst_first(filter(fails, of_tests)):
         found.sort(key=lambda row: row.metric != "time")
         for row in found[:_MOST_EDITS]:
             if grown := larger.input_of(analysis, row):

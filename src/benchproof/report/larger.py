@@ -3,27 +3,33 @@
 from collections.abc import Iterator
 
 from benchproof.model.analysis import Analysis, Comparison
-from benchproof.model.tested import STEEPER, LargerInput
+from benchproof.model.tested import STEEPER, LargerInput, series_key
 from benchproof.report.growth import word
+
+_COSTS = {
+    "time": ("is", "slower", ""),
+    "peak_memory": ("takes", "the memory", " in memory"),
+    "queries": ("sends", "the queries", " in queries"),
+}
 
 
 def input_of(analysis: Analysis, row: Comparison) -> LargerInput | None:
     inputs = (one for its in analysis.tested if its.workload == row.workload for one in its.larger)
-    return next(
-        (one for one in inputs if (one.function, one.case) == (row.key, *row.tests[:1])), None
-    )
+    key = series_key(row.key or "", row.tests[0]) if row.tests else row.key
+    return next((one for one in inputs if one.series == (key, row.metric)), None)
 
 
 def proved(analysis: Analysis) -> Iterator[tuple[Comparison, LargerInput]]:
-    rows = (row for row in analysis.comparisons if row.tests and row.verdict == "regressed")
+    rows = (row for row in analysis.comparisons if row.verdict == "regressed")
     return ((row, one) for row in rows if (one := input_of(analysis, row)))
 
 
 def finding(row: Comparison, one: LargerInput) -> str:
     """Return a sentence on a regression, without a full stop."""
     (old, new), times = one.powers, 1 + (row.percent_change or 0) / 100
-    size = f"{'at least ' * one.stopped}{times:,.{int(times < 10)}f} times slower"
+    verb, more, cost = _COSTS[one.metric]
+    size = f"{'at least ' * one.stopped}{times:,.{int(times < 10)}f} times {more}"
     where = f"with {one.value} of {one.size:,} {one.unit}, from {one.test}"
     if one.stopped or new - old < STEEPER:
-        return f"{row.benchmark} is {size} {where}"
-    return f"{row.benchmark} was {word(old)}, and is now {word(new)}: {size} {where}"
+        return f"{row.benchmark} {verb} {size} {where}"
+    return f"{row.benchmark} was {word(old)}{cost}, and is now {word(new)}: {size} {where}"

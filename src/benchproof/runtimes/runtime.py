@@ -18,6 +18,7 @@ from benchproof.measure.job import Job
 from benchproof.measure.launcher.messages import Launch
 from benchproof.measure.program import Program
 from benchproof.model.journal import Basis
+from benchproof.model.tested import Grown, Orders
 from benchproof.runtimes.tree import Suggestion, Tree
 
 
@@ -129,6 +130,17 @@ class Stage(NamedTuple):
     """This folder serves all the stages of the side."""
 
 
+class Growing(NamedTuple):
+    """How a runner's tests are made to heed the orders for larger inputs."""
+
+    program: Callable[[Grown, int], str]
+    """Writes one that shows a finding, up to this `n`."""
+    additions: Callable[[Program, Stage, Orders], dict[Path, bytes]] = lambda *_: {}
+    """The files through which the tests' calls are heard. They go on top of all others."""
+    drive: Callable[[Program, Orders], Program] = lambda program, _orders: program
+    """It gets the program that the runner has driven."""
+
+
 class TestRunner(NamedTuple):
     """How one runner's ordinary tests are found, and made to follow `Orders`."""
 
@@ -161,8 +173,7 @@ class TestRunner(NamedTuple):
     """Whether this command heeds that part of the `Orders`."""
     runs_by_file: bool = False
     """It can run only the tests of some files."""
-    grows_inputs: bool = False
-    """It heeds the orders for larger inputs."""
+    growing: Growing | None = None
     most_named: int = 200
     """So many tests can be chosen by their names."""
 

@@ -150,7 +150,7 @@ class Testing:
         apart = not orders.repeats and (job.has_steps or job.jobs == 1)
         self.kind.latest.clear()
         self.session.share_done = (lambda: None) if orders.repeats else self.kind.share_done
-        with self._arranged(way.version, timers):
+        with self._arranged(way.version, timers, orders):
             rounds = runner.play_all(
                 "measurement" if part else "warmup", ALONE if apart else self.style, slots
             )
@@ -206,24 +206,35 @@ class Testing:
         )
 
     @contextmanager
-    def _arranged(self, version: int, timers: dict[str, dict[str, Timer]]) -> Iterator[None]:
+    def _arranged(
+        self, version: int, timers: dict[str, dict[str, Timer]], orders: Orders
+    ) -> Iterator[None]:
         key, programs = (version, bool(timers)), self.job.programs
         with in_place(other := self._version(version)):
             if key not in self._prepared:
                 driven, added = Programs(), dict[Path, bytes]()
                 for side, program in programs.items():
-                    lasting = self._folder / side[0]
-                    (folder := lasting / f"{version}/{bool(timers):d}").mkdir(parents=True)
-                    stage = Stage([unit.file for unit in self.units], timers, folder, lasting)
+                    (stage := self._stage(side, version, timers)).folder.mkdir(parents=True)
                     added |= self.test_runner.additions(program, stage)
                     driven[side] = self.test_runner.drive(program, stage)
                 self._prepared[key] = driven, added
             driven, added = self._prepared[key]
-            self.runner.job = replace(self.job, programs=driven)
             timed = [root / file for root in self.roots for file in timers]
             sources = [f for f in (*other, *timed) if f.name.endswith(self.test_runner.rebuilds)]
             with in_place(added), self._builds.of(key, sources, driven):
-                yield
+                listening = dict[Path, bytes]()
+                if growing := orders.larger and self.test_runner.growing:
+                    for side, program in programs.items():
+                        stage = self._stage(side, version, timers)
+                        listening |= growing.additions(program, stage, orders)
+                    driven = {side: growing.drive(one, orders) for side, one in driven.items()}
+                self.runner.job = replace(self.job, programs=driven)
+                with in_place(listening):
+                    yield
+
+    def _stage(self, side: Side, version: int, timers: dict[str, dict[str, Timer]]) -> Stage:
+        lasting, edited = self._folder / side[0], [unit.file for unit in self.units]
+        return Stage(edited, timers, lasting / f"{version}/{bool(timers):d}", lasting)
 
     def _version(self, version: int) -> dict[Path, bytes | None]:
         """Return what the other side must be given, to have this version of the tests."""

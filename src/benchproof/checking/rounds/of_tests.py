@@ -23,7 +23,7 @@ from benchproof.model.journal import Choice, Relayout, Tested
 from benchproof.model.manifest import name_matches
 
 _MOST_BATCHES, _MOST_MISSES, _MOST_URGENT = 5, 3, 3
-_COARSE_PERCENT, _FEWEST_SHARED = 10, 2
+_COARSE_PERCENT, _GROSS_PERCENT, _FEWEST_SHARED = 10, 900, 2
 _IN_TURNS, _APART = "the sides repeat each test in turns", "its tests get in each other's way"
 
 
@@ -109,7 +109,8 @@ class OfTests(Effort):
         self.rows = functions.by_function(rows)
         shown = {(row.key, row.metric) for row in self.rows if row.verdict == "regressed"}
         named = {replace(row, key=functions.subject_of(row)): row.key for row in rows}
-        still_open = [r for r in named if self.is_open(r) and (r.key, r.metric) not in shown]
+        news = (r for r in named if (r.key, r.metric) not in shown or _sort(r) == "larger")
+        still_open = list(filter(self.is_open, news))
         alive = [s for s in self._choice.subjects if self._misses[s] < _MOST_MISSES]
         can_run = {tested.series_key(subject.function, subject.case) for subject in alive}
         self.waiting = self.worth_more_rounds(still_open)
@@ -120,7 +121,7 @@ class OfTests(Effort):
             worse = filter(_is_past_its_threshold, self.waiting)
             self.waiting = [row for row in worse if _sort(row) not in failed]
         # A function that looks slower is proved first, since the rest may then be needless.
-        urgent = [row for row in self._worse() if _sort(row) == "function" and row.rounds >= 2]
+        urgent = [row for row in self._worse() if row.key != row.tests[0] and row.rounds >= 2]
         urgent = [row for row in urgent if named[row] in can_run]
         urgent = sorted(urgent, key=_in_thresholds, reverse=True)[:_MOST_URGENT]
         keys = {named[row] for row in urgent or self.waiting}
@@ -170,8 +171,12 @@ class OfTests(Effort):
         return goes_on
 
     def _take_larger_inputs(self) -> bool:
-        """They come last, since a check that has failed already does not need them."""
-        if self._choice.larger is not None or self.check_has_failed:
+        """After a failure they are for a function that looks only a little slower than it is."""
+        slower = (
+            row for row in self.rows if _sort(row) == "function" and self.has_regressed([row])
+        )
+        is_modest = any((row.percent_change or 0) < _GROSS_PERCENT for row in slower)
+        if self._choice.larger is not None or (self.check_has_failed and not is_modest):
             return False
         self._choice.add_larger_inputs()
         self._record()
@@ -210,5 +215,5 @@ def _in_thresholds(row: Comparison) -> float:
 
 def _sort(row: Comparison) -> str:
     if row.key != row.tests[0]:
-        return "function"
+        return "larger" if tested.WITH_A_LARGER in row.tests[0] else "function"
     return "import" if not tested.is_a_test(row.key) else "time" if row.unit == "ns" else row.metric

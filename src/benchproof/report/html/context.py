@@ -71,9 +71,10 @@ def _steps(analysis: Analysis) -> Part:
 
 def _larger_inputs(analysis: Analysis) -> Iterator[Part]:
     for row, one in larger.proved(analysis):
-        (old, new), unit = scaled(one.times, "ns")
+        (old, new), unit = scaled(one.times, row.unit)
         sides = {"baseline": old[: len(new)], "candidate": new}
-        chart = Chart("sizes", {"sizes": one.sizes, "of": one.unit, "sides": sides, "unit": unit})
+        axes = {"of": one.unit, "unit": unit or row.metric, "cost": metric_name(row.metric)}
+        chart = Chart("sizes", {"sizes": one.sizes, "sides": sides, **axes})
         remark = f"Each point is one run with {one.value} at that size. The program shows it again."
         yield Part(row.benchmark or "", remark, chart, program=one.program)
 

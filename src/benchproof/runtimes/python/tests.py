@@ -9,11 +9,13 @@ from dataclasses import replace
 from pathlib import Path, PurePath
 
 from benchproof.agent.policy import NATIVE_TIMERS
+from benchproof.agent.scripts import AWAITED
 from benchproof.measure.command import plain_words
 from benchproof.measure.program import Program
+from benchproof.model.tested import Grown
 from benchproof.runtimes import native_timers
 from benchproof.runtimes.python import extensions
-from benchproof.runtimes.runtime import Stage, TestRunner
+from benchproof.runtimes.runtime import Growing, Stage, TestRunner
 from benchproof.runtimes.tree import Suggestion, Tree, is_a_part
 
 FILES = r"(.*/)?(test_[^/]*|[^/]*_test)\.py"
@@ -146,6 +148,17 @@ def _build_for(words: list[str], cwd: Path, edited: Sequence[Path]) -> str | Non
     return shlex.join(building) if folders else None
 
 
+def _program(grown: Grown, n: int) -> str:
+    steps = [f"{name} = {source}" for name, source in grown.lines]
+    steps += ['answer = list(answer) if hasattr(answer, "__next__") else answer']
+    end = 'print(f"n = {n}: {time.perf_counter() - began:.4f} s")'
+    body = [f"    {line}" for line in ("began = time.perf_counter()", *steps, end)]
+    lines = [f"import {one}" for one in dict.fromkeys(["time", *grown.modules])]
+    lines += [f"from asyncio import run as {AWAITED}"] * any(AWAITED in step for step in steps)
+    lines += ["", *(f"{name} = ...  # Make this as the test does." for name in grown.given)]
+    return "\n".join([*lines, f"for n in ({grown.shown_sizes(n)}):", *body, ""])
+
+
 PYTHON_TESTS = TestRunner(
     name="pytest, unittest, Django",
     endings=(".py",),
@@ -159,6 +172,6 @@ PYTHON_TESTS = TestRunner(
     build_for=_build_for,
     packages=_packages,
     runs_by_file=True,
-    grows_inputs=True,
+    growing=Growing(_program),
     most_named=20_000,
 )

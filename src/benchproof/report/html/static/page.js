@@ -31,10 +31,10 @@ figures.rounds = ({ sides, unit, threshold, latencies }) => {
   return [distribution, inOrder, paired];
 };
 
-figures.sizes = ({ sizes, of, sides, unit }) => {
+figures.sizes = ({ sizes, of, sides, unit, cost }) => {
   const points = (own, name) => own.map((time, at) => [sizes[at], time, `${name}: ${brief(time)} ${unit} for ${sizes[at]} ${of}`]);
   const series = Object.entries(sides).map(([name, own]) => ({ name, look: name, points: points(own, name) }));
-  return [{ caption: "Time by the size of the input", series, height: 240, x: { title: of, room: 60 }, y: { title: unit } }];
+  return [{ caption: `The ${cost}, by the size of the input`, series, height: 240, x: { title: of, room: 60 }, y: { title: unit } }];
 };
 
 figures.coz = ({ curves }) => {

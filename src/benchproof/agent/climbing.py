@@ -1,0 +1,208 @@
+"""Running the scripts of some tests with one value at rising sizes, the likeliest first."""
+
+from __future__ import annotations
+
+import re
+import zlib
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from time import monotonic
+from typing import Any, NamedTuple
+
+from .copies import Copy
+from .growing import Growth, growths, in_turn
+from .policy import LARGER, NOT_REPLAYED
+from .scripts import Script
+
+_STEP, _STEEP = 4, 6  # so many times the size, and so many times the time
+_FIRST_ITEMS, _FIRST_LETTERS = 64, 256
+_COST_OF_WEIGHING = 8
+
+
+class _Climb(NamedTuple):
+    sizes: int
+    enough_ns: float
+    enough_if_steep_ns: float
+    cap_seconds: float
+
+
+_SEARCH, _CLOSE_LOOK = _Climb(5, 1.5e6, 20e6, 0.35), _Climb(6, 60e6, 60e6, 1.5)
+
+
+class _Point(NamedTuple):
+    n: int
+    run: dict[str, Any]
+    answer: str | None
+
+
+class CannotReplay(Exception):
+    """Its message says why."""
+
+
+class Try(NamedTuple):
+    script: Script
+    at: int
+    """The line that grows."""
+    growth: Growth
+    is_the_first: bool
+    """Only that growth of a value is weighed in a search, since weighing is slow."""
+
+    @property
+    def key(self) -> str:
+        """It is alike on both sides, although a parameter may have another name."""
+        script = self.script
+        values = [line.source for line in script.lines if line.is_a_value]
+        text = ascii(
+            [script.test, script.callee, script.is_inner, values, self.at, self.growth.source]
+        )
+        return f"{LARGER}{zlib.crc32(text.encode()):08x}"
+
+    def sources(self) -> list[str]:
+        lines = enumerate(self.script.lines)
+        return [self.growth.source if at == self.at else line.source for at, line in lines]
+
+
+class Climber(ABC):
+    """A copy answers a request with a run, and with `returns` or `raises` and the error's type.
+
+    That run has a `peak` if the request `weighs`. To `describes`, it answers with a text of what
+    its latest run has returned.
+    """
+
+    def __init__(self, orders: dict[str, Any]) -> None:
+        self._tests, self._wanted = orders["tests"], orders["larger"]["wanted"]
+
+    @abstractmethod
+    def copy_for(self, script: Script) -> Copy:
+        """Return one that is alive, if there can be one. Raises `CannotReplay`."""
+
+    @abstractmethod
+    def request(self, one: Try, n: int) -> dict[str, object]: ...
+
+    def observations(self, scripts: list[Script], end: float) -> Iterator[dict[str, Any]]:
+        """A search goes on until the end. What is wanted takes as long as it needs."""
+        try:
+            if self._wanted:
+                tries = {one.key: one for script in scripts for one in _tries(script)}
+                yield from (self._again(one) for key, one in tries.items() if key in self._wanted)
+                return
+            places = {test: at for at, test in enumerate(self._tests)}
+            for one in _likeliest(sorted(scripts, key=lambda one: places.get(one.test, 0))):
+                if monotonic() > end:
+                    return
+                yield _observation(one, self._climb(one, _SEARCH), in_full=False)
+        except CannotReplay as reason:
+            yield {"test": NOT_REPLAYED, "error": str(reason)}
+
+    def _again(self, one: Try) -> dict[str, Any]:
+        if not (n := self._wanted[one.key]):
+            return _observation(one, self._climb(one, _CLOSE_LOOK), in_full=True)
+        cap = _CLOSE_LOOK.cap_seconds
+        for smaller in dict.fromkeys([1, max(n // _STEP**2, 1)]):  # for compilers and caches
+            self._point(one, smaller, cap)
+        return _observation(one, list(filter(None, [self._point(one, n, cap)])), in_full=False)
+
+    def _climb(self, one: Try, climb: _Climb) -> list[_Point]:
+        points, cap, is_close = [], climb.cap_seconds, climb is _CLOSE_LOOK
+        for n in _rising(one.growth, climb):
+            if not (point := self._point(one, n, cap, describes=is_close)):
+                break
+            points.append(point)
+            if not point.answer or _is_in_vain(points):
+                break
+            if (is_close or one.is_the_first) and point.run["time"] * _COST_OF_WEIGHING < cap * 1e9:
+                weighed = self._point(one, n, cap, weighs=True)
+                point.run["peak"] = weighed.run.get("peak", 0) if weighed else 0
+            if _is_enough([each.run for each in points], climb):
+                break
+        return points
+
+    def _point(
+        self, one: Try, n: int, cap: float, weighs: bool = False, describes: bool = False
+    ) -> _Point | None:
+        copy, request = self.copy_for(one.script), {**self.request(one, n), "weighs": weighs}
+        try:
+            reply = copy.ask(request, cap)
+        except TimeoutError:
+            return _Point(n, {"time": cap * 1e9}, None)
+        if not reply:
+            return None
+        run, answer = reply
+        with suppress(TimeoutError):
+            if describes and answer == "returns" and (text := copy.ask({"describes": True}, cap)):
+                alike = re.sub(r"0x[0-9a-f]+", "", text)
+                answer += f" {zlib.crc32(alike.encode(errors='replace'))}"
+        return _Point(n, run, answer)
+
+
+def _tries(script: Script) -> Iterator[Try]:
+    def of(at: int) -> Iterator[Try]:
+        numbered = enumerate(growths(script.lines[at].source))
+        return (Try(script, at, growth, not number) for number, growth in numbered)
+
+    return in_turn(of(at) for at, line in [*enumerate(script.lines)][::-1] if line.is_a_value)
+
+
+def _likeliest(scripts: list[Script]) -> Iterator[Try]:
+    """Take a try from each script so far, and then add a script. So the search grows both in
+    breadth and in depth. Each value of a function gets each sort of growth only once.
+    """
+    seen: set[object] = set()
+
+    def is_new(one: Try) -> bool:
+        value, growth = (one.script.callee, one.script.lines[one.at].name), one.growth
+        known = not seen.isdisjoint(marks := [(value, growth.sort), (value, growth.source)])
+        seen.update(marks)
+        return not known
+
+    groups: dict[object, dict[str, list[Script]]] = {}
+    for script in scripts:
+        groups.setdefault((script.callee, script.is_inner), {}).setdefault(script.test, []).append(
+            script
+        )
+    waiting = in_turn(in_turn(by_test.values()) for by_test in groups.values())
+    active: list[Iterator[Try]] = []
+    while active := [*active, *(filter(is_new, _tries(one)) for one in islice(waiting, 1))]:
+        for tries in list(active):
+            if one := next(tries, None):
+                yield one
+            else:
+                active.remove(tries)
+
+
+def _rising(growth: Growth, climb: _Climb) -> list[int]:
+    first = _FIRST_ITEMS if growth.unit == "items" else _FIRST_LETTERS
+    return [1, *(max(first // growth.step, 2) * _STEP**at for at in range(climb.sizes))]
+
+
+def _is_in_vain(points: list[_Point]) -> bool:
+    return len(points) > 1 and not any(point.run["functions"] for point in points)
+
+
+def _is_enough(runs: list[dict[str, Any]], climb: _Climb) -> bool:
+    """A cost that grows faster than the size shows first in the edited functions' own time."""
+    (before, last), more = [runs[0], *runs][-2:], runs[-1]["time"] - runs[0]["time"]
+    is_steep = any(last[part] > before[part] * _STEEP for part in ("time", "edited"))
+    return bool(more >= (climb.enough_if_steep_ns if is_steep else climb.enough_ns))
+
+
+def _observation(one: Try, points: list[_Point], in_full: bool) -> dict[str, Any]:
+    script, growth = one.script, one.growth
+    lines = zip((line.name for line in script.lines), one.sources())
+    grown = {
+        "test": script.test,
+        "name": script.lines[one.at].name,
+        "unit": growth.unit,
+        "is_whole": growth.is_whole,
+        "is_inner": script.is_inner,
+        "n": [point.n for point in points],
+        "sizes": [growth.rest + point.n * growth.step for point in points],
+        "answers": [point.answer for point in points],
+        "modules": script.modules,
+        "given": list(script.given),
+        "lines": list(lines) if in_full else [],
+        "types": [line.type for line in script.lines if in_full],
+    }
+    return {"test": one.key, "runs": [point.run for point in points], "grown": grown}
