@@ -2,10 +2,12 @@
 
 import json
 import os
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from by_tests import blamed, judged
 
 from benchproof import Settings, check, verify
 from benchproof.model.analysis import fails
@@ -131,7 +133,7 @@ PROJECTS = {
 def slowed(repo, files, command=None, **options):
     repo.commit({n: text.replace("STEPS", "100000") for n, text in files.items()})
     repo.write({n: text.replace("STEPS", "2000000") for n, text in files.items()})
-    result = check(command, settings=Settings(confidence=50), **options)
+    result = check(command, settings=Settings(confidence=50, larger_inputs=False), **options)
     assert verify(result.folder) and not result.analysis.failures
     return result, [row.benchmark for row in result.analysis.comparisons if fails(row)]
 
@@ -149,10 +151,41 @@ def install(repo, needs, monkeypatch, runner):
 @pytest.mark.parametrize("runner", PROJECTS)
 def test_a_bare_check_names_the_function(repo, needs, monkeypatch, runner):
     install(repo, needs, monkeypatch, runner)
-    result, blamed = slowed(repo, PROJECTS[runner][1] | {".gitignore": IGNORED})
-    assert result.exit_status == 1 and any(name.endswith("spin") for name in blamed)
+    result, named = slowed(repo, PROJECTS[runner][1] | {".gitignore": IGNORED})
+    assert result.exit_status == 1 and any(name.endswith("spin") for name in named)
     assert result.analysis.tested[0].left_out == {"fail on both sides": 1}
     assert [name[-6:] for name in result.analysis.unmeasured_edits] == ["unused"]
+
+
+SEARCHED = """function unique(words, file) {
+  try { if (words.length > 9) require("fs").writeFileSync(file, "reached"); } catch {}
+  let found = [];
+  for (const word of words) ADD;
+  return found.length;
+}
+"""
+SEARCHED_TEST = 'it("counts", () => { if (unique(["a", "b"], process.env.FILE) !== 2) throw 1; });\n'
+
+
+@pytest.mark.parametrize("runner", ["jest@24", "jest@30", "mocha@11", "node:test", "vitest@4"])
+def test_a_larger_input_is_found_and_reaches_no_file(repo, needs, monkeypatch, tmp_path, runner):
+    install(repo, needs, monkeypatch, runner)
+    monkeypatch.setenv("FILE", str(tmp_path / "outside"))
+    files = {
+        name: text.replace(JS, SEARCHED).replace(JS_TESTS, SEARCHED_TEST)
+        for name, text in PROJECTS[runner][1].items()
+    }
+    files = {n: t.replace("spin", "unique").replace(", unused", "") for n, t in files.items()}
+    old, new = (
+        {name: text.replace("ADD", add) for name, text in files.items()}
+        for add in ("found.push(word)", "found = [...found, word]")
+    )
+    result = judged(repo, old | {"dist/.gitignore": "*"}, new, settings=Settings(confidence=50))
+    [found] = result.analysis.tested[0].larger
+    assert [name[-6:] for name in blamed(result)] == ["unique"]
+    assert not (tmp_path / "outside").exists()
+    program = SEARCHED.replace("ADD", "found.push(word)") + found.program
+    assert subprocess.check_output(["node", "-e", program], text=True).count(" ms\n") == 3
 
 
 SHARING = """import { expect, it } from "vitest";
@@ -179,9 +212,9 @@ def test_files_share_a_process_unless_they_then_fail(
     files = {f"{name}.test.ts": SHARING.replace("LEAK", leak) for name in "abc"}
     library = {"lib.ts": VITEST["lib.ts"] + "export const loaded = [];\n", ".gitignore": IGNORED}
     manifest = VITEST["package.json"].replace("vitest", "vitest --no-file-parallelism")
-    result, blamed = slowed(repo, {"package.json": manifest, **files, **library})
+    result, named = slowed(repo, {"package.json": manifest, **files, **library})
     [tested], lines = result.analysis.tested, log.read_text().splitlines()
-    assert blamed == ["lib.ts:1 spin"] and tested.tests == 3 and not tested.left_out
+    assert named == ["lib.ts:1 spin"] and tested.tests == 3 and not tested.left_out
     assert leaks or len(set(lines[:6])) == 2
 
 
@@ -225,16 +258,16 @@ def test_any_command_that_writes_junit_xml_gives_a_verdict_by_test(repo):
         "run-tests": "python -m pytest -q --junitxml=out/report.xml\n",
         ".gitignore": "out\n__pycache__\n",
     }
-    result, blamed = slowed(repo, files, "sh run-tests", format="tests")
-    assert (result.exit_status, blamed) == (1, ["test_it > test_spins"])
+    result, named = slowed(repo, files, "sh run-tests", format="tests")
+    assert (result.exit_status, named) == (1, ["test_it > test_spins"])
 
 
 def test_sources_that_refuse_timers_are_compared_by_test_and_that_is_said(repo, needs):
     needs("ctest")
     files = PROJECTS["ctest"][1] | {".gitignore": IGNORED}
     files["CMakeLists.txt"] = CMAKE.replace("-Werror", "-Werror -D__inline__=refused")
-    result, blamed = slowed(repo, files)
-    assert (result.exit_status, blamed) == (1, ["spins"])
+    result, named = slowed(repo, files)
+    assert (result.exit_status, named) == (1, ["spins"])
     [note] = (note for note in result.analysis.notes if note.kind == "no_timers")
     assert "with timers: lib.c:" in note.message
 
@@ -262,8 +295,8 @@ def test_very_many_of_cargos_tests_run_by_module(repo, needs):
     many = "".join(f"#[test] fn t{n}() {{}}\n" for n in range(1000))
     source = f"{RUST}mod idle {{ {many} }}\nmod busy {{ #[test] fn it() {{ crate::spin(); }} }}\n"
     files = PROJECTS["cargo"][1] | {"src/lib.rs": source, ".gitignore": IGNORED}
-    result, blamed = slowed(repo, files)
-    assert result.analysis.tested[0].tests == 3 and blamed == ["src/lib.rs:2 spin"]
+    result, named = slowed(repo, files)
+    assert result.analysis.tested[0].tests == 3 and named == ["src/lib.rs:2 spin"]
 
 
 def test_machine_code_that_grows_steeply_counts_although_it_is_brief(repo, needs):

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import by_tests
+import pytest
 from by_tests import blamed
 
 from benchproof import Settings, bisect, write_report
@@ -131,3 +132,33 @@ def test_it():
     result = judged(repo, old, {"lib.py": library.format(each)})
     assert "names was constant in queries, and is now linear: 64 times the queries" in said(result)
     assert result.exit_status == 1
+
+
+GO = """package lib
+import "os"
+func Joined(file string, words ...string) (all []byte) {
+    if len(words) > 9 { os.WriteFile(file, nil, 0o600) }
+    for _, word := range words { all = added(all, word) }
+    return
+}
+func added(all []byte, word string) []byte { return append(all%s, word...) }
+"""
+GO_TEST = """package lib
+import ("os"; "testing")
+func TestJoined(t *testing.T) { if len(Joined(os.Getenv("FILE"), "a", "b")) != 2 { t.Fail() } }
+"""
+GO_MAIN = 'func TestMain(m *testing.M) { s := m.Run(); os.Remove(os.Getenv("FILE") + "-made"); os.Exit(s) }'  # noqa: E501
+
+
+@pytest.mark.parametrize("main", ["", GO_MAIN], ids=["plain", "with TestMain"])
+def test_go_is_searched_and_reaches_no_file(repo, needs, monkeypatch, tmp_path, main):
+    needs("go")
+    monkeypatch.setenv("FILE", str(tmp_path / "outside"))
+    old = {"go.mod": "module lib\ngo 1.13\n", "lib.go": GO % "", "lib_test.go": GO_TEST + main}
+    result = judged(repo, old, {"lib.go": GO % "[:len(all):len(all)]"})
+    assert re.search(r"added was linear, and is now .* with (a part of )?`words` of", said(result))
+    assert not (tmp_path / "outside").exists()
+    program = result.analysis.tested[0].larger[0].program
+    imports = 'package lib\nimport ("strconv"; "testing"; "time")\nvar _ = strconv.Itoa\n'
+    repo.write({"larger_test.go": imports + program.replace(":= ... //", ':= "" //')})
+    assert subprocess.check_output(["go", "test", "-v"], text=True).count(" n = ") == 3

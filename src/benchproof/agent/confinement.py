@@ -9,15 +9,17 @@ import ctypes
 import os
 import resource
 import struct
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from errno import EPERM
+from typing import Any
 
 from .system import LINUX
 
 MORE_MEMORY = 1 << 30
 UNCONFINED = "this system cannot cut them off from its files"
 _MACHINES = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}
-_ALLOWED = {
+ALLOWED = {
     "read": (0, 63),
     "write": (1, 64),
     "fstat": (5, 80),
@@ -44,46 +46,63 @@ _ALLOW, _REFUSE = 0x7FFF0000, 0x50000 | EPERM
 _NO_NEW_PRIVILEGES, _SECCOMP, _FILTER = 38, 22, 2
 
 
+def is_possible() -> bool:
+    return LINUX and os.uname().machine in _MACHINES and struct.calcsize("P") == 8
+
+
+def column() -> int:
+    """Return which of a system call's numbers is this machine's."""
+    return _MACHINES[os.uname().machine][0]
+
+
 def confine(*channels: int) -> bool:
     """Return whether it has worked. Of the open files, only the channels still lead anywhere."""
-    if not LINUX or os.uname().machine not in _MACHINES or struct.calcsize("P") != 8:
+    if not is_possible():
         return False
-    libc, word = ctypes.CDLL(None), ctypes.c_ulong
-    try:
-        _drop_what_is_open(libc, channels)
-        with open("/proc/self/statm") as file:
-            size = int(file.read().split()[0]) * resource.getpagesize() + MORE_MEMORY
-    except OSError:
-        return False
-    for limit, most in ((resource.RLIMIT_AS, size), (resource.RLIMIT_CORE, 0)):
-        with suppress(ValueError):  # it is lower already
-            resource.setrlimit(limit, (most, most))
-    steps = _filter(*_MACHINES[os.uname().machine])
-    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
-    program = struct.pack("HP", len(steps), ctypes.addressof(code))
-    libc.prctl(_NO_NEW_PRIVILEGES, word(1), word(0), word(0), word(0))
-    return bool(libc.prctl(_SECCOMP, word(_FILTER), program, word(0), word(0)) == 0)
+    word = ctypes.c_ulong
+    with suppress(OSError), filtering(ALLOWED, _REFUSE) as (libc, program):
+        nowhere = os.open(os.devnull, os.O_RDWR)
+        for number in {*map(int, os.listdir("/proc/self/fd"))} - {*channels, nowhere}:
+            os.dup2(nowhere, number)
+        for start, end in shared_regions(os.getpid()):
+            libc.munmap(ctypes.c_void_p(start), ctypes.c_size_t(end - start))
+        for limit, most in limits(os.getpid()):
+            with suppress(ValueError):  # it is lower already
+                resource.setrlimit(limit, (most, most))
+        return bool(libc.prctl(_SECCOMP, word(_FILTER), program, word(0), word(0)) == 0)
+    return False
 
 
-def _drop_what_is_open(libc: ctypes.CDLL, channels: tuple[int, ...]) -> None:
-    nowhere = os.open(os.devnull, os.O_RDWR)
-    for number in {*map(int, os.listdir("/proc/self/fd"))} - {*channels, nowhere}:
-        os.dup2(nowhere, number)
-    with open("/proc/self/maps", "rb") as file:
-        regions = [line.split()[:2] for line in file]
-    for addresses in (addresses for addresses, rights in regions if rights[1::2] == b"ws"):
-        start, end = (int(one, 16) for one in addresses.split(b"-"))
-        libc.munmap(ctypes.c_void_p(start), ctypes.c_size_t(end - start))
+def limits(pid: int) -> list[tuple[int, int]]:
+    with open(f"/proc/{pid}/statm") as file:
+        size = int(file.read().split()[0]) * resource.getpagesize()
+    return [(resource.RLIMIT_AS, size + MORE_MEMORY), (resource.RLIMIT_CORE, 0)]
 
 
-def _filter(column: int, machine: int) -> list[tuple[int, int, int, int]]:
-    """Each step is an operation, the steps to skip if it holds and if it does not, and a value."""
-    numbers = [both[column] for both in _ALLOWED.values()]
-    return [
+def shared_regions(pid: int) -> list[list[int]]:
+    """Return the start and the end of each. What is written there needs no system call."""
+    with open(f"/proc/{pid}/maps", "rb") as file:
+        regions = [line.split() for line in file]
+    shared = (one[0] for one in regions if one[1][1::2] == b"ws")
+    return [[int(one, 16) for one in addresses.split(b"-")] for addresses in shared]
+
+
+@contextmanager
+def filtering(allowed: Mapping[str, tuple[int, int]], otherwise: int) -> Iterator[Any]:
+    """Yield libc, and a filter that this thread may now install.
+
+    Each step is an operation, the steps to skip if it holds and if it does not, and a value.
+    """
+    numbers = [both[column()] for both in allowed.values()]
+    steps = [
         (_LOAD, 0, 0, 4),
-        (_IF_EQUAL, 0, len(numbers) + 1, machine),
+        (_IF_EQUAL, 0, len(numbers) + 1, _MACHINES[os.uname().machine][1]),
         (_LOAD, 0, 0, 0),
         *((_IF_EQUAL, len(numbers) - at, 0, number) for at, number in enumerate(numbers)),
-        (_RETURN, 0, 0, _REFUSE),
+        (_RETURN, 0, 0, otherwise),
         (_RETURN, 0, 0, _ALLOW),
     ]
+    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
+    libc, word = ctypes.CDLL(None), ctypes.c_ulong
+    libc.prctl(_NO_NEW_PRIVILEGES, word(1), word(0), word(0), word(0))
+    yield libc, struct.pack("HP", len(steps), ctypes.addressof(code))

@@ -13,11 +13,12 @@ from benchproof.measure.command import ours, plain_words
 from benchproof.measure.program import Program
 from benchproof.model import tested
 from benchproof.runtimes.go.command import is_go_bench, order_from, with_goflags
+from benchproof.runtimes.go.helper import PACKAGE, home_of, importing
+from benchproof.runtimes.go.larger_inputs import GROWING
 from benchproof.runtimes.runtime import Stage, TestRunner
 from benchproof.runtimes.tree import Suggestion, Tree, is_a_part
 
 SYNTAXES = by_grammar("go.language", ".go", native=True, keeps_its_file=False)
-_PACKAGE = "benchprooftimers"
 _TEST = re.compile(rb"func (?:Test|Fuzz)\w*\((\w+ |)\*[\w.]*[TF]\)|func (Example\w*)\(\)")
 _ONLY_REPORTS = re.compile(r"--?(cover|json|cover(mode|pkg|profile)=.*)")
 _NOT_BUILT = {"vendor", "testdata"}
@@ -74,14 +75,9 @@ def _additions(program: Program, stage: Stage) -> dict[Path, bytes]:
     library = Path(__file__).with_name("timers.go.txt").read_text().replace("COUNT", str(count))
     found = {}
     for path, text in texts.items():
-        home = next((up for up in path.parents if (up / "go.mod").is_file()), None)
-        if home and f"{_PACKAGE}.".encode() in text:
-            named = re.search(rb'(?m)^\W*module\s+"?([^\s"]+)', source_of(home / "go.mod"))
-            nodes = parser("go.language").parse(text).root_node.children
-            at = next((one.end_byte for one in nodes if one.type == "package_clause"), 0)
-            line = b'; import "%s/%s"' % (named[1] if named else b"", _PACKAGE.encode())
-            found[path] = text[:at] + line + text[at:]
-            found[home / _PACKAGE / "timers.go"] = library.encode()
+        if (home := home_of(path)) and f"{PACKAGE}.".encode() in text:
+            found[path] = importing(text, home)
+            found[home / PACKAGE / "timers.go"] = library.encode()
     return found
 
 
@@ -94,16 +90,16 @@ def _reporting(source: bytes) -> bytes:
                 head[1] if head[1] not in (b"", b"_ ") else b"benchproofT ",
             )
             call = b'defer %s.Example("%s")();' if head[2] else b"%s.Test(%s);"
-            source = source[:at] + call % (_PACKAGE.encode(), head[2] or name) + source[at:]
+            source = source[:at] + call % (PACKAGE.encode(), head[2] or name) + source[at:]
             source = source if head[2] else source[: head.start(1)] + name + source[head.end(1) :]
     return source
 
 
 def _around(body: Body, timer: tested.Timer) -> tuple[str, str]:
     if timer.only_marks:
-        return f"{_PACKAGE}.Mark({timer.number});", ""
-    enter = f"{_PACKAGE}.Enter({timer.number}, {json.dumps(body.nameless)})"
-    return f"defer {_PACKAGE}.Leave({enter});", ""
+        return f"{PACKAGE}.Mark({timer.number});", ""
+    enter = f"{PACKAGE}.Enter({timer.number}, {json.dumps(body.nameless)})"
+    return f"defer {PACKAGE}.Leave({enter});", ""
 
 
 GO_TEST = TestRunner(
@@ -118,4 +114,5 @@ GO_TEST = TestRunner(
     additions=_additions,
     relinks=True,
     runs_by_file=True,
+    growing=GROWING,
 )

@@ -8,15 +8,18 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from statistics import median_low
 from typing import Any
 
 from benchproof.agent import policy, records
 from benchproof.agent.case import Case
+from benchproof.agent.climbing import CannotReplay
 from benchproof.agent.clock import pinned
 from benchproof.agent.turns import Turns
 from benchproof.runtimes.go.binary import GoTest, Package, all_cpus, check, relinked, start
+from benchproof.runtimes.replay import Start, replay
 
 _REPEATS, _TURNS, _LONG_SECONDS = (4, 10), (5, 2), 0.2
 _NS_A_TURN = 2e6  # less than its process takes to start
@@ -27,7 +30,9 @@ _Seen = dict[str, Any]
 def main() -> None:
     order, orders = GoTest(*json.loads(sys.argv[1])), json.loads(_text(os.environ[policy.ORDERS]))
     packages = {one.path: one for one in _packages(order, set(sys.argv[2:]))}
-    if orders["repeats"]:
+    if orders["larger"]:
+        replay(orders, lambda test: test.rpartition(".")[0], partial(_for, order, packages))
+    elif orders["repeats"]:
         turns = Turns()
         for key in orders["tests"]:
             _report(_in_turns(order, packages, key, orders, turns))
@@ -46,6 +51,16 @@ def main() -> None:
             if wanted or everything:
                 _report(*_once_each(order, one, sorted(wanted)))
     _report({"test": policy.FINISHED})
+
+
+def _for(order: GoTest, packages: dict[str, Package], path: str, tests: list[str]) -> Start:
+    """Return how these tests are started, in a build that hears their calls."""
+    package = packages[path]._replace(binary=f"{packages[path].binary}.hears")
+    if error := _build(order, package):
+        raise CannotReplay(f"their calls cannot be heard: {error}")
+    chosen = f"-test.run=^({'|'.join(_names(package, tests))})$"
+    variables = {"PWD": package.folder, "BENCHPROOF_GO_PREFIX": f"{path}."}
+    return Start([package.binary, *order.test_flags, chosen], package.folder, variables)
 
 
 def _names(package: Package, tests: list[str]) -> set[str]:

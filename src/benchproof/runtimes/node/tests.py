@@ -9,7 +9,7 @@ from benchproof.instruments.timers import with_timers
 from benchproof.measure.command import plain_words
 from benchproof.measure.program import Program
 from benchproof.model.tested import Timer
-from benchproof.runtimes.node import scripts
+from benchproof.runtimes.node import larger_inputs, scripts
 from benchproof.runtimes.node.harnesses import SCRIPTS
 from benchproof.runtimes.runtime import Stage, TestRunner
 
@@ -69,4 +69,5 @@ NODE_TESTS = TestRunner(
     additions=_additions,
     can_share_processes=lambda words: scripts.runner_of(words) == "vitest",
     runs_by_file=True,
+    growing=larger_inputs.GROWING,
 )

@@ -15,6 +15,9 @@ const [MORE, ENOUGH, PLENTY] = [0, 1, 2];
 const NO_OSR = "--no-use-osr";
 const work = orders.follows ? countingCalls(root) : () => 0;
 const thread = fs.existsSync("/proc/thread-self") ? Number(path.basename(fs.readlinkSync("/proc/thread-self"))) : 0;
+const replay = orders.larger && require("./replay.cjs");
+// vitest ends its workers by a signal, so it has them serve when their file is over.
+if (replay && !process.env.VITEST) process.on("exit", replay.serve);
 const spared = new Set(orders.spared);
 let current = {};
 
@@ -34,6 +37,7 @@ function stateOf({ test, runs }) {
 
 // The sides can take turns only where both are sure to meet the tests in one order.
 module.exports = class Observer {
+  #globals;
   #turns;
   #take = (state) => state !== PLENTY;
   #seen = new Map();
@@ -44,7 +48,7 @@ module.exports = class Observer {
   #used = cpu();
 
   constructor(globals, { inTurns }) {
-    globals.__benchproof = calls;
+    (this.#globals = globals).__benchproof = calls;
     this.#turns = inTurns && orders.repeats ? require("../turns.cjs") : null;
   }
 
@@ -80,12 +84,14 @@ module.exports = class Observer {
     this.#used = cpu();
     if (current.over) return false;
     drain(blank());
+    replay?.listen(test, this.#globals);
     this.#began = now();
     return true;
   }
 
   end(problem) {
     if (this.#began === null) return;
+    replay?.listen(null);
     const run = drain(Object.assign(blank(), { time: now() - this.#began }));
     if (!current.runs.length) Object.assign(current, { problem, work: work() });
     current.runs.push(run);
@@ -99,6 +105,7 @@ module.exports = class Observer {
     this.#leaveOutside();
     for (current of this.#seen.values()) this.#finish();
     report({ test, ...this.#outside });
+    if (process.env.VITEST) replay?.serve();
   }
 
   #meet(test) {

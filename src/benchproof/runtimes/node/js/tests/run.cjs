@@ -22,7 +22,7 @@ function without(flags, valued = /$^/) {
 }
 
 function jest() {
-  const valued = /^--(coverageThreshold|coverageReporters|coverageDirectory|testRunner)$/;
+  const valued = RegExp(`^(--(coverageThreshold|coverageReporters|coverageDirectory|testRunner)${orders.larger ? "|-w|--maxWorkers" : ""})$`);
   const own = without(/^--(coverage|collectCoverage|watch|watchAll|bail|ci|updateSnapshot)(=.*)?$|^-[bu]$/, valued);
   const kept = path.join(folder, "jest.json");
   if (!fs.existsSync(kept)) {
@@ -35,7 +35,7 @@ function jest() {
   const ours = ["--coverage=false", "--ci", "--forceExit", "--passWithNoTests", `--testRunner=${__dirname}/jest.cjs`];
   const files = filesOf()?.filter(fs.existsSync);
   const flags = files ? own.filter((word) => !globalConfig.nonFlagArgs?.includes(word)) : own;
-  const alone = orders.repeats && !own.some((word) => /^(-[iw]$|--(runInBand|maxWorkers))/.test(word));
+  const alone = (orders.repeats || orders.larger) && !own.some((word) => /^(-[iw]$|--(runInBand|maxWorkers))/.test(word));
   if (files?.length === 0) return true;
   const { signal } = run([...flags, ...ours, ...(alone ? ["-i"] : []), ...(files ? ["--runTestsByPath", ...files] : [])]);
   return !signal && (files || hasReported());

@@ -44,6 +44,7 @@ const COST_NS = (() => {
   return Math.min(...times);
 })();
 
+const callsSoFar = () => timers.reduce((sum, one) => sum + one.calls, 0);
 const blank = () => ({ time: 0, edited: 0, timers_ns: 0, functions: {} });
 
 // Moves what the timers have read since the last call into a run.
@@ -78,4 +79,4 @@ function countingCalls(root) {
   };
 }
 
-module.exports = { calls, blank, drain, countingCalls };
+module.exports = { calls, callsSoFar, blank, drain, countingCalls };

@@ -42,6 +42,7 @@ async function main() {
   Object.assign(options, { run: true, watch: false, bail: 0, cache: false, coverage: { enabled: false } });
   Object.assign(options, { typecheck: { enabled: false }, reporter: ["dot"] });
   if (orders.repeats) options.fileParallelism = false;
+  if (orders.larger) options.pool = "forks"; // the worker is confined, and this process is not
   Object.assign(process.env, { TEST: "true", VITEST: "true", NODE_ENV: process.env.NODE_ENV ?? "test" });
   const vitest = await api.createVitest("test", options);
   for (const { config } of [vitest, ...vitest.projects]) {
