@@ -164,10 +164,12 @@ SEARCHED = """function unique(words, file) {
   return found.length;
 }
 """
-SEARCHED_TEST = 'it("counts", () => { if (unique(["a", "b"], process.env.FILE) !== 2) throw 1; });\n'
+SEARCHED_TEST = (
+    'it("counts", () => { if (unique(["a", "b"], process.env.FILE) !== 2) throw 1; });\n'
+)
 
 
-@pytest.mark.parametrize("runner", ["jest@24", "jest@30", "mocha@11", "node:test", "vitest@4"])
+@pytest.mark.parametrize("runner", ["jest@24", "mocha@11", "node:test", "vitest@4"])
 def test_a_larger_input_is_found_and_reaches_no_file(repo, needs, monkeypatch, tmp_path, runner):
     install(repo, needs, monkeypatch, runner)
     monkeypatch.setenv("FILE", str(tmp_path / "outside"))

@@ -24,11 +24,12 @@ _COST_OF_WEIGHING = 8
 class _Climb(NamedTuple):
     sizes: int
     enough_ns: float
-    enough_if_steep_ns: float
+    longest_ns: float
+    """A steep curve goes on, unless its next run would take so long."""
     cap_seconds: float
 
 
-_SEARCH, _CLOSE_LOOK = _Climb(5, 1.5e6, 20e6, 0.35), _Climb(6, 60e6, 60e6, 1.5)
+_SEARCH, _CLOSE_LOOK = _Climb(5, 1.5e6, 60e6, 0.35), _Climb(6, 60e6, 0, 1.5)
 
 
 class _Point(NamedTuple):
@@ -184,8 +185,10 @@ def _is_in_vain(points: list[_Point]) -> bool:
 def _is_enough(runs: list[dict[str, Any]], climb: _Climb) -> bool:
     """A cost that grows faster than the size shows first in the edited functions' own time."""
     (before, last), more = [runs[0], *runs][-2:], runs[-1]["time"] - runs[0]["time"]
-    is_steep = any(last[part] > before[part] * _STEEP for part in ("time", "edited"))
-    return bool(more >= (climb.enough_if_steep_ns if is_steep else climb.enough_ns))
+    if not any(last[part] > before[part] * _STEEP for part in ("time", "edited")):
+        return bool(more >= climb.enough_ns)
+    expected = last["time"] ** 2 / max(before["time"], 1)
+    return bool(more >= climb.enough_ns and expected >= climb.longest_ns)
 
 
 def _observation(one: Try, points: list[_Point], in_full: bool) -> dict[str, Any]:

@@ -117,10 +117,11 @@ def _of_text(value: str | bytes) -> Iterator[Growth]:
         parts = (before and literal(before), f"{literal(part)} * n", after and literal(after))
         return Growth(" + ".join(filter(None, parts)), sort, unit, len(part), len(before + after))
 
-    def spans(places: Iterable[tuple[int, int]], cut: bool = False) -> Iterator[Growth]:
+    def spans(places: Iterable[tuple[int, int]], rest: str | None = None) -> Iterator[Growth]:
+        """`rest` replaces what follows, so that what a part opens is never closed."""
         for start, end in places:
-            sort = f"{cut}{_shape(text[start:end])}"
-            yield repeated(text[:start], text[start:end], _STRAY if cut else text[end:], sort)
+            sort, after = f"{rest!a}{_shape(text[start:end])}", text[end:] if rest is None else rest
+            yield repeated(text[:start], text[start:end], after, sort)
 
     marks = "".join(sorted(set(_shape(text))))
     whole = [repeated("", text + end, "", f"whole{end}{marks}") for end in ("", "\n\n", " ", "\n")]
@@ -131,7 +132,8 @@ def _of_text(value: str | bytes) -> Iterator[Growth]:
     one, two, three, four = (list(zip(edges, edges[width:])) for width in (1, 2, 3, 4))
     inner_lines = (found.span() for found in re.finditer(r".+\n", text))
     wider = spans(chain(two, three, four))
-    return in_turn([whole, spans(one), spans(one, cut=True), spans(inner_lines), wider])
+    unclosed = spans(in_turn([one, two, three]), "")
+    return in_turn([whole, spans(one), spans(one, _STRAY), unclosed, spans(inner_lines), wider])
 
 
 def _shape(text: str) -> str:

@@ -102,7 +102,7 @@ class Shortlist:
         self.waiting = [*worse[count:], *rest]
 
     def add_larger_inputs(self) -> None:
-        self.larger = list(larger_inputs.search(self.suite, self._usable))
+        self.larger = list(larger_inputs.search(self.suite, self.evidence.cases))
         timed = (one for one in self.larger if one.told.metric == "time")
         self.subjects |= {one.subject: (one.case, one.way) for one in timed}
 
@@ -113,7 +113,7 @@ class Shortlist:
 
     def orders(self, way: Way, cases: Collection[SeenCase]) -> Orders:
         """The tests keep their order, so that those of one file or class share its fixtures."""
-        ordered = [case for case in self._usable if case in cases]
+        ordered = [case for case in self.evidence.cases if case in cases]
         if way.in_company:
             return Orders()
         if way.larger:

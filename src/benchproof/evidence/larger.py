@@ -34,7 +34,7 @@ class _Cost(NamedTuple):
 
 _COSTS = (
     _Cost("queries", lambda run: run.queries.counts[0] if run.queries else 0, 10, 50, _IF_STEEPER),
-    _Cost("time", attrgetter("untimed"), 2e6, 10e6, _IF_STEEPER),
+    _Cost("time", attrgetter("untimed"), 1e6, 10e6, _IF_STEEPER),
     # Lists grow in steps, which can make one side's curve look steeper.
     _Cost("peak_memory", attrgetter("peak"), 50e3, 1e6, _IF_ALIKE),
 )
@@ -52,19 +52,23 @@ class Divergence(NamedTuple):
 
 
 def sources(cases: Sequence[SeenCase]) -> list[SeenCase]:
-    """Return quick tests of every edited function, from few files, the likeliest first."""
-    usable = [c for c in cases if is_a_test(c.name) and c.timers and not c.disturbed]
-    usable = [c for c in usable if not c.has_effects and _ns(c) < _MOST_NS]
-    version = min((case.version for case in usable), default=0)
-    usable = [case for case in usable if case.version == version]
+    """Return quick tests of every edited function, from few files, the likeliest first.
+
+    A test that fails, or was edited, has values too. It is often the very test of the edit.
+    """
+    by_name = {case.name: case for case in reversed(cases) if is_a_test(case.name)}.values()
+    ran = (c for c in reversed(by_name) if all(one.runs for one in (*c.plain, *c.followed)))
+    usable = [c for c in ran if not (c.disturbed or c.has_effects) and _ns(c) < _MOST_NS]
     timers = sorted({timer for case in usable for timer in case.timers})
     ranks: dict[SeenCase, int] = {}
     for timer in timers:
         own = [case for case in usable if timer in case.timers]
         own = [case for case in own if _ns(case) < _QUICK_NS] or [min(own, key=_ns)]
         own.sort(key=partial(_share, timer), reverse=True)
-        places = [*dict.fromkeys(case.place for case in own)][:_MOST_PLACES]
-        for rank, case in enumerate(case for case in own if case.place in places):
+        # Where the work has changed most unlike the rest, the edit takes a path of its own.
+        own = [*dict.fromkeys([own[0], min(own, key=_more_work), max(own, key=_more_work), *own])]
+        places = [*dict.fromkeys(case.place[1] for case in own)][:_MOST_PLACES]
+        for rank, case in enumerate(case for case in own if case.place[1] in places):
             ranks[case] = min(rank, ranks.get(case, rank))
     found, spent = [], 0.0
     for case in sorted(ranks, key=ranks.__getitem__)[:_MOST_TESTS]:
@@ -78,6 +82,11 @@ def _share(timer: int, case: SeenCase) -> float:
     """A test that works a function hard probably has the values that it is for."""
     runs = (run for one in case.followed for run in one.runs if timer in run.functions)
     return min((run.functions[timer].own + 1) / run.untimed for run in runs)
+
+
+def _more_work(case: SeenCase) -> float:
+    old, new = (max(one.work, 1) for one in case.followed)
+    return new / old
 
 
 def _ns(case: SeenCase) -> float:
@@ -137,9 +146,10 @@ def _gap(pair: Pair, cost: _Cost) -> Divergence | None:
 
 
 def _power(grown: Grown, costs: list[float]) -> float:
-    """Take the two largest sizes, since small ones show fixed costs."""
-    small, large = grown.sizes[: len(costs)][-2:]
-    return math.log(costs[-1] / costs[-2], large / small)
+    """Small sizes show fixed costs, and one step of a flat curve shows noise."""
+    last = len(costs) - 1
+    first = last - 2 if last > 2 and costs[last] < costs[last - 1] * _PLAINLY else last - 1
+    return math.log(costs[last] / costs[first], grown.sizes[last] / grown.sizes[first])
 
 
 def _cause(pair: Pair, at: int) -> int:

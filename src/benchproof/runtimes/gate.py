@@ -26,6 +26,7 @@ from benchproof.agent.climbing import CannotReplay
 
 # What a runtime with threads needs beside the calls of a fork, on x86-64 and on ARM.
 _FOR_THREADS = {
+    "close": (3, 57),
     "pread64": (17, 67),
     "sched_yield": (24, 124),
     "nanosleep": (35, 101),

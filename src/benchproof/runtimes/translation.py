@@ -2,7 +2,10 @@
 
 import ast
 import json
+import re
 from typing import NamedTuple
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Forms(NamedTuple):
@@ -20,17 +23,19 @@ class Forms(NamedTuple):
 
 def translated(expression: str, forms: Forms, type_name: str = "") -> str:
     def filled(form: str, inside: str) -> str:
-        return form.replace("TYPE", type_name).replace("ONE", inside)
+        return inside.join(part.replace("TYPE", type_name) for part in form.split("ONE"))
 
     def of(node: ast.expr | None) -> str:
         match node:
             case ast.Constant(value):
-                return json.dumps(value, ensure_ascii=not str(value).isprintable())
+                return json.dumps(value, ensure_ascii=bool(_SURROGATE.search(str(value))))
             case ast.BinOp(left, ast.Mult(), ast.Name("n")):
                 is_a_list = isinstance(left, ast.List)
                 return filled(forms.joined_items if is_a_list else forms.repeated_text, of(left))
             case ast.BinOp(left, operator, right):
                 return f"{of(left)} {'+' if isinstance(operator, ast.Add) else '*'} {of(right)}"
+            case ast.UnaryOp(_, inside):
+                return f"-({of(inside)})" if isinstance(inside, ast.BinOp) else f"-{of(inside)}"
             case ast.List(items):
                 return filled(forms.items, ", ".join(map(of, items)))
             case ast.Dict(keys, values):
@@ -44,6 +49,8 @@ def translated(expression: str, forms: Forms, type_name: str = "") -> str:
                 return filled(forms.joined_pairs, of(vars(inner.iter)["func"].value))
             case ast.Call(ast.Name("str")):
                 return forms.number_as_text
+            case ast.Name("i") if "]" in type_name:  # Go mixes no sorts of numbers
+                return f"{type_name.rpartition(']')[2]}(i)"
         return ast.unparse(node) if node else ""
 
     def key_of(key: ast.expr | None) -> str:

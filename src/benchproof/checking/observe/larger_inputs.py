@@ -1,6 +1,6 @@
 """Searching for an input, larger than the tests' own, on which the candidate is far worse."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from benchproof.agent.policy import NOT_REPLAYED
@@ -24,13 +24,14 @@ class SlowInput(NamedTuple):
     told: LargerInput
 
 
-def search(suite: Testing, cases: list[SeenCase]) -> Iterator[SlowInput]:
+def search(suite: Testing, cases: Sequence[SeenCase]) -> Iterator[SlowInput]:
     """Yield at most one input for each edited function."""
     settings, growing = suite.session.settings, suite.test_runner.growing
     if settings.larger_inputs is False or not (growing and (sources := larger.sources(cases))):
         return
     suite.session.tell(Progress(f"trying larger inputs: {suite.job.name}"))
-    way, tests = Way(sources[0].version, timed=True, larger=True), {c.name: c for c in sources}
+    way = Way(min(case.version for case in sources), timed=True, larger=True)
+    tests = {case.name: case for case in sources}
     seconds = max(_SECONDS, ((settings.budget or 0) - suite.session.elapsed) * _OF_A_BUDGET)
     _play(suite, way, orders(suite, sources, {}, seconds))
     pairs = larger.suspects(pair_of(suite.seen, key) for key, o in suite.seen[1].items() if o.grown)

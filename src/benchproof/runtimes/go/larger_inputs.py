@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _FOR_EACH = "for i := 0; i < n; i++"
-_FORMS = Forms(
+FORMS = Forms(
     repeated_text="strings.Repeat(ONE, n)",
     number_as_text="strconv.Itoa(i)",
     items="TYPE{ONE}",
@@ -116,7 +116,7 @@ def _names(node: "Node", field: str) -> list[str]:
 def _program(grown: Grown, n: int) -> str:
     *values, (_, call) = grown.lines
     typed = zip(values, grown.types, strict=False)
-    body = [f"{name} := {translated(source, _FORMS, own)}" for (name, source), own in typed]
+    body = [f"{name} := {translated(source, FORMS, own)}" for (name, source), own in typed]
     body += ["began := time.Now()", call, 't.Logf("n = %d: %v", n, time.Since(began))']
     lines = [f"// Put this among the tests of {grown.modules[0]}."]
     lines += ["func TestLargerInput(t *testing.T) {"]

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _FOR_EACH = "Array.from({ length: n }, (_, i) => (ONE))"
-_FORMS = Forms(
+FORMS = Forms(
     repeated_text="ONE.repeat(n)",
     number_as_text="i",
     items="[ONE]",
@@ -105,7 +105,7 @@ def _drive(program: Program, _orders: Orders) -> Program:
 
 def _program(grown: Grown, n: int) -> str:
     *values, (_, call) = grown.lines
-    body = [f"const {name} = {translated(source, _FORMS)};" for name, source in values]
+    body = [f"const {name} = {translated(source, FORMS)};" for name, source in values]
     body += ["const began = performance.now();", f"{call};"]
     body += ["console.log(`n = ${n}: ${(performance.now() - began).toFixed(1)} ms`);"]
     lines = [f"// Put this beside the call at {grown.modules[0]}."]

@@ -73,7 +73,7 @@ function run({ told, again, given, parse }, at, value) {
 
 function* linesOf(file) {
   const buffer = Buffer.alloc(1 << 16);
-  for (let text = "", size; (size = readSync(file, buffer)); ) {
+  for (let text = "", size; (size = readSync(file, buffer, 0, buffer.length, null)); ) {
     text += buffer.toString("latin1", 0, size);
     if (buffer[size - 1] !== 10) continue;
     yield text;
