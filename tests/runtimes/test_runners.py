@@ -157,16 +157,15 @@ def test_a_bare_check_names_the_function(repo, needs, monkeypatch, runner):
     assert [name[-6:] for name in result.analysis.unmeasured_edits] == ["unused"]
 
 
-SEARCHED = """function unique(words, file) {
+SEARCHED = """async function unique(words, file, _key) {
+  await (() => {})();
   try { if (words.length > 9) require("fs").writeFileSync(file, "reached"); } catch {}
   let found = [];
   for (const word of words) ADD;
   return found.length;
 }
 """
-SEARCHED_TEST = (
-    'it("counts", () => { if (unique(["a", "b"], process.env.FILE) !== 2) throw 1; });\n'
-)
+SEARCHED_TEST = 'it("runs", async () => { await unique(["a", "b"], process.env.FILE, () => 1); });'
 
 
 @pytest.mark.parametrize("runner", ["jest@24", "mocha@11", "node:test", "vitest@4"])

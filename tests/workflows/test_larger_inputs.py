@@ -162,3 +162,26 @@ def test_go_is_searched_and_reaches_no_file(repo, needs, monkeypatch, tmp_path, 
     imports = 'package lib\nimport ("strconv"; "testing"; "time")\nvar _ = strconv.Itoa\n'
     repo.write({"larger_test.go": imports + program.replace(":= ... //", ':= "" //')})
     assert subprocess.check_output(["go", "test", "-v"], text=True).count(" n = ") == 3
+
+
+def test_two_lists_of_records_grow_together(repo):
+    library = """from dataclasses import dataclass
+@dataclass(frozen=True)
+class Order:
+    key: int
+def new(orders, known):
+    keys = {}(order.key for order in known)
+    return [order for order in orders if order.key not in keys]
+"""
+    test = "from lib import *\ndef test_new(): assert new([Order(1)], [Order(2)])\n"
+    old = {"lib.py": library.format("set"), "test_it.py": test}
+    assert "with `orders` and `known` of" in said(
+        judged(repo, old, {"lib.py": library.format("list")})
+    )
+
+
+def test_a_test_with_effects_is_left_alone_and_it_says_so(repo, tmp_path):
+    test = TEST + f"    open({str(tmp_path / 'log')!r}, 'w').close()\n"
+    test = test.replace("(): ", "():\n    ")
+    result = judged(repo, OLD | {"test_it.py": test}, NEW)
+    assert "not tried, since the tests of lib.py:2 missing write outside" in said(result)

@@ -44,25 +44,29 @@ class CannotReplay(Exception):
 
 class Try(NamedTuple):
     script: Script
-    at: int
-    """The line that grows."""
-    growth: Growth
+    growths: dict[int, Growth]
+    """They are keyed by their lines. Several grow only if each is a list or a mapping."""
     is_the_first: bool
     """Only that growth of a value is weighed in a search, since weighing is slow."""
+
+    @property
+    def growth(self) -> Growth:
+        return next(iter(self.growths.values()))
+
+    @property
+    def names(self) -> str:
+        return " and ".join(self.script.lines[at].name for at in sorted(self.growths))
 
     @property
     def key(self) -> str:
         """It is alike on both sides, although a parameter may have another name."""
         script = self.script
-        values = [line.source for line in script.lines if line.is_a_value]
-        text = ascii(
-            [script.test, script.callee, script.is_inner, values, self.at, self.growth.source]
-        )
+        values = [own for own, line in zip(self.sources(), script.lines) if line.is_a_value]
+        text = ascii([script.test, script.callee, script.is_inner, values])
         return f"{LARGER}{zlib.crc32(text.encode()):08x}"
 
     def sources(self) -> list[str]:
-        lines = enumerate(self.script.lines)
-        return [self.growth.source if at == self.at else line.source for at, line in lines]
+        return [self.growths.get(at, line).source for at, line in enumerate(self.script.lines)]
 
 
 class Climber(ABC):
@@ -141,9 +145,13 @@ class Climber(ABC):
 def _tries(script: Script) -> Iterator[Try]:
     def of(at: int) -> Iterator[Try]:
         numbered = enumerate(growths(script.lines[at].source))
-        return (Try(script, at, growth, not number) for number, growth in numbered)
+        return (Try(script, {at: growth}, not number) for number, growth in numbered)
 
-    return in_turn(of(at) for at, line in [*enumerate(script.lines)][::-1] if line.is_a_value)
+    values = [at for at, line in enumerate(script.lines) if line.is_a_value][::-1]
+    firsts = ((at, one.growth) for at in values for one in islice(of(at), 1))
+    lists = {at: growth for at, growth in firsts if growth.unit == "items"}
+    together = [Try(script, lists, False)] if len(lists) > 1 else []
+    return in_turn([together, *map(of, values)])
 
 
 def _likeliest(scripts: list[Script]) -> Iterator[Try]:
@@ -153,7 +161,7 @@ def _likeliest(scripts: list[Script]) -> Iterator[Try]:
     seen: set[object] = set()
 
     def is_new(one: Try) -> bool:
-        value, growth = (one.script.callee, one.script.lines[one.at].name), one.growth
+        value, growth = (one.script.callee, one.names), one.growth
         known = not seen.isdisjoint(marks := [(value, growth.sort), (value, growth.source)])
         seen.update(marks)
         return not known
@@ -196,7 +204,7 @@ def _observation(one: Try, points: list[_Point], in_full: bool) -> dict[str, Any
     lines = zip((line.name for line in script.lines), one.sources())
     grown = {
         "test": script.test,
-        "name": script.lines[one.at].name,
+        "name": one.names,
         "unit": growth.unit,
         "is_whole": growth.is_whole,
         "is_inner": script.is_inner,

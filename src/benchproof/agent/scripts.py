@@ -10,6 +10,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import fields, is_dataclass
 from inspect import CO_COROUTINE, CO_GENERATOR, getargvalues, signature
 from itertools import count
 from types import CodeType, FrameType
@@ -60,10 +61,12 @@ class _Call:
         self.modules: set[str] = set()
         self.made: object = None
         self.receiver: object = None
+        self.takes_records = self.has_records = False
         names, more, keywords, values = getargvalues(frame)
         positional = names[: self.code.co_argcount]
         is_a_method = positional[:1] in (["self"], ["cls"])
         function = self._find(frame, values[positional.pop(0)] if is_a_method else None)
+        self.takes_records = True  # a receiver must stay the same object
         given = [("", name, values[name]) for name in positional]
         given += [("", more, value) for value in values[more]] if more else []
         defaults = _defaults(function)
@@ -115,6 +118,10 @@ class _Call:
         if kind is dict:
             pairs = ([self._literal(one, counter) for one in pair] for pair in value.items())
             return "{" + ", ".join(map(": ".join, pairs)) + "}"
+        if (names := _fields(value)) and self.takes_records:
+            self.has_records = True
+            own = (f"{name}={self._literal(getattr(value, name), counter)}" for name in names)
+            return f"{self._name(kind)}({', '.join(own)})"
         if kind not in _BRACKETS:
             return self._name(value)
         items = [self._literal(one, counter) for one in value]
@@ -136,6 +143,14 @@ def may_hold_a_secret(value: str | bytes) -> bool:
     """A script is stored, and a secret that it has cut into parts would not be recognised."""
     text = value if isinstance(value, str) else os.fsdecode(value)
     return any(one in text for one in os.environ.values() if len(one) >= _SHORTEST_SECRET)
+
+
+def _fields(value: Any) -> list[str]:
+    """Return those of a named tuple or a dataclass, if they are all that it is made from."""
+    if isinstance(value, tuple):
+        return list(getattr(value, "_fields", ()))
+    own = fields(value) if is_dataclass(value) and not isinstance(value, type) else ()
+    return [one.name for one in own if all(one.init for one in own)]
 
 
 def _is_small(number: float) -> bool:
@@ -204,8 +219,9 @@ def written_down(
     for call in listener.entries.values():
         listener.add(call)
     # A value that goes with an object's state would no longer agree with it, if it grew.
-    for call in (call for calls in listener.inner.values() for call in calls if not call.objects):
-        add(_script(test, [call], True), False)
+    for call in (call for calls in listener.inner.values() for call in calls):
+        if not (call.objects or call.has_records):
+            add(_script(test, [call], True), False)
 
 
 def _needed(calls: list[_Call]) -> list[_Call]:

@@ -24,8 +24,8 @@ def inserted(source: bytes, functions: Iterable[Function], timers: Timers, aroun
     for function in (one for one in functions if one.name in timers):
         for body in function.bodies:
             before, after = around(body, timers[function.name])
-            # Of two bodies that end together, the inner one is closed first.
-            insertions += [(body.start + body.is_block, 0, before)]
+            # An empty body opens before it closes. Of two that end together, the inner is first.
+            insertions += [(body.start + body.is_block, -len(source), before)]
             insertions += [(body.end - body.is_block, -body.start, after)]
     for at, _, text in sorted(insertions, reverse=True):
         source = source[:at] + text.encode() + source[at:]

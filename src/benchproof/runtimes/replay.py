@@ -108,8 +108,8 @@ class _Sitting(Climber):
         """A test that draws its values anew may not have made the call again."""
         if not (place := self._places.get(ascii(one.script))):
             return {"call": -1}
-        value = eval(one.growth.source, {"n": n})
-        return {"call": place[0], "at": place[1][one.at], "value": json.dumps(value)}
+        grown = {place[1][at]: eval(own.source, {"n": n}) for at, own in one.growths.items()}
+        return {"call": place[0], "values": {at: json.dumps(own) for at, own in grown.items()}}
 
 
 def _script(call: Any) -> tuple[Script, list[int]]:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from benchproof.agent.policy import NOT_REPLAYED
+from benchproof.analysis.matching import listed
 from benchproof.checking.prepare.suite import Testing, Way, pair_of
 from benchproof.evidence import larger
 from benchproof.evidence.cases import Pair, SeenCase
@@ -27,7 +28,14 @@ class SlowInput(NamedTuple):
 def search(suite: Testing, cases: Sequence[SeenCase]) -> Iterator[SlowInput]:
     """Yield at most one input for each edited function."""
     settings, growing = suite.session.settings, suite.test_runner.growing
-    if settings.larger_inputs is False or not (growing and (sources := larger.sources(cases))):
+    if settings.larger_inputs is False or not growing:
+        return
+    sources = larger.sources(cases)
+    unsafe = {timer for case in cases if case.has_effects for timer in case.timers}
+    if left := unsafe.difference(*(case.timers for case in sources)):
+        names = listed([suite.timed[timer].label for timer in sorted(left)])
+        _say(suite, f"the tests of {names} write outside the checkout, or use a server")
+    if not sources:
         return
     suite.session.tell(Progress(f"trying larger inputs: {suite.job.name}"))
     way = Way(min(case.version for case in sources), timed=True, larger=True)
@@ -69,8 +77,12 @@ def _play(suite: Testing, way: Way, orders: Orders) -> None:
     reasons = [f"`{one.command}` {one.problem}" for one in played.failures]
     reasons += [side[NOT_REPLAYED].error for side in suite.seen if NOT_REPLAYED in side]
     for reason in reasons[:1]:
-        message = f"larger inputs were not tried, since {reason}"
-        suite.session.record(Note(workload=suite.job.name, kind="not_larger", message=message))
+        _say(suite, reason)
+
+
+def _say(suite: Testing, reason: str) -> None:
+    message = f"larger inputs were not tried, since {reason}"
+    suite.session.record(Note(workload=suite.job.name, kind="not_larger", message=message))
 
 
 def _counted(subject: Subject, pair: Pair, gap: larger.Divergence) -> ExactFigure:
@@ -90,7 +102,7 @@ def _told(
 ) -> LargerInput:
     old, new = pair
     assert old.grown and new.grown
-    grown, place = new.grown, f"`{new.grown.name}`"
+    grown, place = new.grown, f"`{new.grown.name}`".replace(" and ", "` and `")
     return LargerInput(
         function=subject.function,
         case=subject.case,

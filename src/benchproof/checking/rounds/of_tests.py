@@ -117,7 +117,8 @@ class OfTests(Effort):
         failed = {_sort(row) for row in self.rows if self.has_regressed([row])}
         if failed and not self.session.settings.strict:
             # A failure waits only for news: the name of a function, or another sort of finding.
-            failed |= {"time"} if "function" in failed else set()
+            failed |= {"time"} if failed & {"function", "larger"} else set()
+            failed -= {"larger"}
             worse = filter(_is_past_its_threshold, self.waiting)
             self.waiting = [row for row in worse if _sort(row) not in failed]
         # A function that looks slower is proved first, since the rest may then be needless.

@@ -29,6 +29,7 @@ FORMS = Forms(
         "{ for key, one := range (ONE) { all[key] = one } }; return all }()"
     ),
 )
+_PACKAGES = ("bytes", "strconv", "strings", "time")
 _HEARS = "benchproofhears"
 _MAIN = f"\nfunc TestMain(m *testing.M) {{ m.Run(); {_HEARS}.Serve() }}\n".encode()
 
@@ -118,7 +119,8 @@ def _program(grown: Grown, n: int) -> str:
     typed = zip(values, grown.types, strict=False)
     body = [f"{name} := {translated(source, FORMS, own)}" for (name, source), own in typed]
     body += ["began := time.Now()", call, 't.Logf("n = %d: %v", n, time.Since(began))']
-    lines = [f"// Put this among the tests of {grown.modules[0]}."]
+    used = ", ".join(name for name in _PACKAGES if any(f"{name}." in line for line in body))
+    lines = [f"// Put this into a test file of `package {grown.modules[0]}` that imports {used}."]
     lines += ["func TestLargerInput(t *testing.T) {"]
     lines += [f"    {name} := ... // Make this as the test does." for name in grown.given]
     lines += [f"    for _, n := range []int{{{grown.shown_sizes(n)}}} {{"]

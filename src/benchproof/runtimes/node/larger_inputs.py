@@ -29,7 +29,9 @@ FORMS = Forms(
 )
 _CALLS = {"call_expression": "function", "new_expression": "constructor"}
 # Runners read some calls before the file runs. Others cannot be made inside an arrow function.
-_LEFT_ALONE = re.compile(rb"^(require|import|super|jest|vi|expect|assert)\b|\b(await|yield)\b")
+_LEFT_ALONE = re.compile(
+    rb"^(require|import|super|jest|vi|expect|assert|describe|it|test)\b|\b(await|yield)\b"
+)
 _IMPORTED = re.compile(rb"""["'](\.[^"'\n]*?)(?:\.[cm]?[jt]sx?)?["']""")
 
 
@@ -71,14 +73,14 @@ def _listening(file: Path, name: str) -> bytes:
 
 
 def _calls(top: "Node") -> Iterator[tuple["Node", "Node"]]:
-    """Yield each call with its arguments, if it has some and none of them is a function."""
+    """Yield each call with its arguments, unless all of those are functions."""
     pending = [top]
     while pending:
         pending += (node := pending.pop()).named_children
         given = node.child_by_field_name("arguments") if node.type in _CALLS else None
         kinds = {one.type for one in given.named_children} if given else set()
-        has_a_function = any("function" in kind for kind in kinds)
-        if given and given.type == "arguments" and kinds - {"comment"} and not has_a_function:
+        has_a_value = any("function" not in kind for kind in kinds - {"comment"})
+        if given and given.type == "arguments" and has_a_value:
             yield node, given
 
 

@@ -16,8 +16,6 @@ const NO_OSR = "--no-use-osr";
 const work = orders.follows ? countingCalls(root) : () => 0;
 const thread = fs.existsSync("/proc/thread-self") ? Number(path.basename(fs.readlinkSync("/proc/thread-self"))) : 0;
 const replay = orders.larger && require("./replay.cjs");
-// vitest ends its workers by a signal, so it has them serve when their file is over.
-if (replay && !process.env.VITEST) process.on("exit", replay.serve);
 const spared = new Set(orders.spared);
 let current = {};
 
@@ -105,7 +103,8 @@ module.exports = class Observer {
     this.#leaveOutside();
     for (current of this.#seen.values()) this.#finish();
     report({ test, ...this.#outside });
-    if (process.env.VITEST) replay?.serve();
+    // vitest ends its workers by a signal, so they cannot serve as they exit.
+    return process.env.VITEST && replay?.serveNext();
   }
 
   #meet(test) {

@@ -2,6 +2,7 @@
 "use strict";
 
 const { openSync, readSync, writeSync } = require("node:fs");
+const { setImmediate } = require("node:timers");
 const { inspect } = require("node:util");
 const { now } = require("./clock.cjs");
 const { calls, blank, drain, callsSoFar } = require("./timers.cjs");
@@ -54,9 +55,9 @@ function listen(name, globals) {
   [test, count, parse] = [name, 0, globals?.JSON?.parse ?? JSON.parse];
 }
 
-function run({ told, again, given, parse }, at, value) {
+function run({ told, again, given, parse }, values) {
   const own = told.arguments.map(({ json, around }, place) => {
-    const made = json ? parse(place === at ? value : json) : given[place];
+    const made = json ? parse(values[place] ?? json) : given[place];
     return around ? Buffer.from(made) : made;
   });
   let [answer, end] = [undefined, "returns"];
@@ -65,6 +66,10 @@ function run({ told, again, given, parse }, at, value) {
   try {
     answer = again(...own);
     if (answer?.next && answer[Symbol.iterator]) answer = [...answer];
+    if (answer?.then) {
+      answer.then((value) => (answer = value), (error) => (end = `raises ${error?.name}`));
+      process._tickCallback?.(); // all that it awaits, but for timers and I/O
+    }
   } catch (error) {
     end = `raises ${error?.name}`;
   }
@@ -89,9 +94,9 @@ function serve() {
   tell({ pid: process.pid, channel, calls: heard.map(({ told }) => told) });
   try {
     for (const line of linesOf(requests)) {
-      const { describes, weighs, call, at, value } = JSON.parse(line);
+      const { describes, weighs, call, values } = JSON.parse(line);
       if (describes) reply = typeof answer === "string" ? answer : inspect(answer, { depth: 8, maxArrayLength: 256 });
-      else [answer, reply] = heard[call] && !weighs ? run(heard[call], at, value) : [answer, null];
+      else [answer, reply] = heard[call] && !weighs ? run(heard[call], values) : [answer, null];
       tell(reply);
     }
   } finally {
@@ -99,4 +104,12 @@ function serve() {
   }
 }
 
-module.exports = { listen, serve };
+// Promises can be settled by hand only outside a promise's own callback, so both wait for that.
+const serveNext = () => new Promise(() => setImmediate(serve));
+if (!process.env.VITEST) {
+  const exit = process.exit.bind(process);
+  process.exit = (status) => setImmediate(exit, status);
+  process.on("exit", serve);
+}
+
+module.exports = { listen, serveNext };
