@@ -32,4 +32,5 @@ def finding(row: Comparison, one: LargerInput) -> str:
     where = f"with {one.value} of {one.size:,} {one.unit}, from {one.test}"
     if one.stopped or new - old < STEEPER:
         return f"{row.benchmark} {verb} {size} {where}"
-    return f"{row.benchmark} was {word(old)}{cost}, and is now {word(new)}: {size} {where}"
+    was = "at most linear" if old < 1 and "^" in word(old) else word(old)  # fixed costs show there
+    return f"{row.benchmark} was {was}{cost}, and is now {word(new)}: {size} {where}"

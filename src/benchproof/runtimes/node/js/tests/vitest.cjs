@@ -42,7 +42,8 @@ async function main() {
   Object.assign(options, { run: true, watch: false, bail: 0, cache: false, coverage: { enabled: false } });
   Object.assign(options, { typecheck: { enabled: false }, reporter: ["dot"] });
   if (orders.repeats) options.fileParallelism = false;
-  if (orders.larger) options.pool = "forks"; // the worker is confined, and this process is not
+  // The worker is confined and then killed. This process is not, and need not wait for its answer.
+  if (orders.larger) Object.assign(options, { pool: "forks", teardownTimeout: 1 });
   Object.assign(process.env, { TEST: "true", VITEST: "true", NODE_ENV: process.env.NODE_ENV ?? "test" });
   const vitest = await api.createVitest("test", options);
   for (const { config } of [vitest, ...vitest.projects]) {
@@ -53,7 +54,7 @@ async function main() {
   const isolates = [vitest, ...vitest.projects].every(({ config }) => ![config, ...Object.values(config.poolOptions ?? {})].some((one) => one?.isolate === false));
   if (isolates && orders.shares_processes) shareProcesses(vitest, parseInt(require(manifest).version));
   await vitest.start(filesOf() ?? filter).catch((error) => {
-    if (error.code !== "VITEST_FILES_NOT_FOUND") throw error;
+    if (error.code !== "VITEST_FILES_NOT_FOUND" && !orders.larger) throw error;
   });
   // Each further round has fresh workers, and needs no file to be translated again.
   for (let round = 1; round < orders.rounds && isolates && vitest.rerunFiles; round++) {
