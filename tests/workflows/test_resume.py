@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import resource
+import shlex
 import signal
 import subprocess
 import sys
@@ -143,6 +144,19 @@ def test_after_kill_9_nothing_runs_on_and_the_command_resumes(repo, cli, tmp_pat
     assert measured(tmp_path / "run")[:-2] == before
     assert cli("verify", tmp_path / "run").returncode == 0
     assert len(repo.git("worktree", "list").splitlines()) == 1
+
+
+@pytest.mark.parametrize("variable", ["TMPDIR", "XDG_CACHE_HOME"])
+def test_another_disk_that_is_full_is_not_blamed_on_a_side(repo, cli, tmp_path, variable):
+    if subprocess.run(["sh", "-c", "unshare -rm true"], capture_output=True).returncode:
+        pytest.skip("needs a mount of its own")
+    (small := tmp_path / "small").mkdir()
+    repo.commit({"a": "1"})
+    repo.write({"a": "2"})
+    mounted = f'mount -t tmpfs -o size=4m none "$0" && {variable}="$0" exec "$@"'
+    fills = shlex.join(["sh", "-c", 'yes > "$0/filler"', str(small)])
+    done = cli("check", "--", fills, before=("unshare", "-rm", "sh", "-c", mounted, small))
+    assert done.returncode == 2 and f"{small}/" in done.stderr and "No space left" in done.stderr
 
 
 def test_a_write_that_fails_loses_no_round_and_blames_no_workload(cli):

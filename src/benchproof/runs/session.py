@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from benchproof import host
 from benchproof.analysis.summary import analyse, obstacles_to_a_pass
+from benchproof.measure.checkout.workspace import cache_folder
 from benchproof.measure.command import Command, display
 from benchproof.measure.dispatcher import Dispatcher, Failed, OutOfTime, Task
 from benchproof.measure.job import Job
@@ -43,6 +44,7 @@ from benchproof.runs.plan import Plan
 from benchproof.runs.replay import Replay
 from benchproof.runs.result import Result, result
 from benchproof.runs.signals import uninterrupted
+from benchproof.store.files import check_room
 from benchproof.store.writer import RunWriter
 
 _NAMING = (Reach, Relayout, Audited, OwnWay, SetAside, Tested, Counted)
@@ -150,7 +152,7 @@ class Session:
 
     def record(self, event: Event) -> None:
         if isinstance(event, Failure):
-            self._writer.check_room()
+            self._check_room()
             event = replace(event, error_output=self.secrets.output(event.error_output))
         if isinstance(event, _NAMING):
             event = replace(self.secrets.record(event), workload=event.workload)
@@ -183,8 +185,13 @@ class Session:
 
     def take_in(self, round: Round) -> Round:
         if round.purpose == "discarded":
-            self._writer.check_room()
+            self._check_room()
         return take_in(round, self._runners[round.workload], self._writer.results, self.secrets)
+
+    def _check_room(self) -> None:
+        """Raises on a full disk, which would otherwise pass for a workload's own failure."""
+        for folder in filter(Path.exists, (self._writer.folder, self.scratch, cache_folder())):
+            check_room(folder)
 
     def set_up(self, tasks: Iterable[Task]) -> bool:
         """Run each distinct task once. A failure counts against all that need it."""

@@ -5,6 +5,7 @@ import hashlib
 import os
 import secrets
 import shutil
+import tempfile
 from pathlib import Path
 from typing import TypeVar
 
@@ -88,6 +89,15 @@ def write_file(place: str | os.PathLike[str], content: str | bytes) -> None:
         raise OSError(error.errno, error.strerror, os.fspath(place)) from None
     finally:
         partial.unlink(missing_ok=True)
+
+
+def check_room(folder: Path) -> None:
+    """Raises an `OSError` that names the folder, if its disk is full."""
+    try:
+        with tempfile.TemporaryFile(dir=folder) as probe:
+            probe.write(bytes(MIB // 4))
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(folder)) from None
 
 
 def sync(*paths: str | Path) -> None:

@@ -3,7 +3,6 @@
 import os
 import secrets
 import shutil
-import tempfile
 from contextlib import AbstractContextManager, suppress
 from datetime import UTC, datetime
 from itertools import islice
@@ -22,8 +21,6 @@ from benchproof.store.raw_files import RawFiles
 from benchproof.store.reader import is_sealed, shards_of, whole_lines
 from benchproof.store.reduction.capture import capture_with
 from benchproof.store.reduction.codec import write_receipt
-
-_ROOM_BYTES = 256 * 1024
 
 
 def new_id() -> str:
@@ -102,11 +99,6 @@ class RunWriter:
                 (folder / name).unlink(missing_ok=True)
         if journal.exists():
             os.truncate(journal, len(whole_lines(journal.read_bytes())))
-
-    def check_room(self) -> None:
-        """Raises on a full disk, which would otherwise pass for a workload's own failure."""
-        with tempfile.TemporaryFile(dir=self.folder) as probe:
-            probe.write(bytes(_ROOM_BYTES))
 
     def append(self, event: Event) -> None:
         """A round's files reach the disk before the line that names them."""

@@ -79,7 +79,7 @@ def workspace(
     project: Path, tools: Sequence[BuildTool], on_wait: Callable[[], None]
 ) -> Iterator[Workspace]:
     """Open the project's workspace, which one invocation holds at a time."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "benchproof").resolve()
+    cache = cache_folder()
     name = os.fsencode(project)
     folder = cache / hashlib.sha256(name).hexdigest()[:16]
     try:
@@ -110,6 +110,10 @@ def workspace(
             yield space
         finally:
             remove(space.spare)
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "benchproof").resolve()
 
 
 def _prune(cache: Path) -> None:
