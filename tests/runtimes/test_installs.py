@@ -264,6 +264,19 @@ def test_pip_never_stands_in_for_a_missing_tool(two_indexes, monkeypatch, tool, 
     assert result.exit_status == 3 and tool in failure.command and "--setup" in failure.problem
 
 
+def test_a_category_of_pipenv_that_the_user_has_is_installed(repo, sides, index, needs):
+    needs("pipenv")
+    run(sys.executable, "-m", "venv", "--without-pip", ".venv")
+    run(sys.executable, "-m", "pip", "--python", ".venv", "install", "dep==2")
+    source = f'[[source]]\nname = "own"\nurl = "{index.as_uri()}"\nverify_ssl = false\n'
+    for version in "12":
+        repo.write({"Pipfile": f'{source}[bench]\ndep = "=={version}"\n', ".gitignore": ".venv"})
+        run("pipenv", "lock")
+        if version == "1":
+            repo.commit({})
+    assert sides(f".venv/bin/{IMPORT}")[:2] == ("1", "2")
+
+
 @pytest.mark.parametrize("tool", ["pip", "uv", "pdm"])
 def test_an_extra_that_the_user_has_is_installed(repo, sides, index, needs, tool):
     needs(tool)

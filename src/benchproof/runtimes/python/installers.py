@@ -32,6 +32,7 @@ _LISTS = ("*requirements*.txt", "*constraints*.txt", "requirements/*.txt")
 LOCKS = (*locks.LOCKS, "Pipfile")
 _IN_ANY_ENVIRONMENT = {"pip", "setuptools", "wheel"}
 _FOR_TOOLS = re.compile(r"(?<![a-z])(docs?|lint(ing)?|style|typing|types|mypy|release)(?![a-z])")
+_NO_CATEGORIES = ("packages", "dev-packages", "source", "requires", "scripts", "pipenv", "pipfile")
 _TOOLS = "uv poetry pdm"
 _FIRST_WITH_PYTHON_FLAG = (22, 3)
 # What shows, in the `repr` of a tool's table, that a package may not be the default index's.
@@ -120,7 +121,14 @@ def _pdm(place: Workplace, python: Python, home: Path, _: Sequence[str]) -> Iter
 
 def _pipenv(place: Workplace, python: Python, home: Path, _: Sequence[str]) -> Iterator[Command]:
     verb = "sync" if (home / "Pipfile.lock").exists() else "install"
-    yield (_tool(place, python, "pipenv"), verb, "--dev")
+    tables = _table(home / "Pipfile").items()
+    own = {name: list(table) for name, table in tables if name not in _NO_CATEGORIES}
+    wanted = [
+        "packages",
+        "dev-packages",
+        *(one for one in own if _had(python) & {*map(_name, own[one])}),
+    ]
+    yield (_tool(place, python, "pipenv"), verb, f"--categories={' '.join(wanted)}")
 
 
 def _unlocked(
