@@ -37,12 +37,14 @@ void wait() {
   clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &end, 0);
 }
 """
-GOOGLE_BUILD = "c++ -o bench b.cc work.cc -lbenchmark -lpthread"
+GOOGLE_HOME = shlex.quote(str(Path(sys.prefix, "runners/benchmark")))
+GOOGLE_BUILD = f"c++ -o bench b.cc work.cc -I{GOOGLE_HOME}/include -L{GOOGLE_HOME}/lib -lbenchmark"
+GOOGLE_BUILD += f" -Wl,-rpath,{GOOGLE_HOME}/lib"
 
 
 @pytest.fixture
-def google(repo, needs):
-    needs("c++" if Path("/usr/include/benchmark/benchmark.h").exists() else "libbenchmark-dev")
+def google(repo, installed):
+    installed("benchmark")
     repo.commit({"b.cc": GOOGLE_SOURCE, "work.cc": WORK % "spin(3000)"})
 
     def edit(body):
@@ -147,6 +149,32 @@ TEST_CASE("a, b") { BENCHMARK("steady") { steady(); }; BENCHMARK("edited") { edi
         "lockstep",
         True,
     )
+
+
+def test_criterion_takes_an_exact_name_and_every_sort_of_throughput(repo, installed):
+    deps = installed("criterion") / "target/debug/deps"
+    source = """use criterion::{Throughput::*, *};
+fn all(c: &mut Criterion) {
+  let mut group = c.benchmark_group("g");
+  let sorts = [("a+b", Bits(8)), ("a+b+c", ElementsAndBytes { elements: 1, bytes: 2 })];
+  for (name, each) in sorts {
+    group.throughput(each);
+    group.bench_function(name, |b| b.iter(|| (0..%d).map(std::hint::black_box).sum::<u64>()));
+  }
+}
+criterion_group!(benches, all);
+criterion_main!(benches);
+"""
+    repo.commit({"b.rs": source % 100})
+    repo.write({"b.rs": source % 1000})
+    [library] = deps.glob("libcriterion-*.rlib")
+    setup = ["rustc", "--edition=2021", "b.rs", f"-L{deps}", f"--extern=criterion={library}"]
+    result = check("./b --bench", setup=shlex.join(setup), settings=ONCE)
+    rates = {r.benchmark: r.unit for r in result.analysis.comparisons if r.metric == "throughput"}
+    assert rates == {"g/a+b": "bits/s", "g/a+b+c": "elements/s"}
+    found = times(check("./b --bench --exact g/a+b", setup=shlex.join(setup), settings=ONCE))
+    assert [(name, one.design) for name, one in found.items()] == [("g/a+b", "lockstep")]
+    assert found["g/a+b"].percent_change > 300
 
 
 def test_jmh_tears_down_and_names_what_throws(repo, tmp_path, installed):

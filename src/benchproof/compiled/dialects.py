@@ -44,7 +44,8 @@ class Dialect(NamedTuple):
     def flags(self, words: Words) -> Words:
         """Return the command's flags, without the user's own selection of benchmarks."""
         pairs = zip(("", *words), words, strict=False)
-        return tuple(w for before, w in pairs if w.startswith("-") or before in self.valued)
+        own = (w for before, w in pairs if w.startswith("-") or before in self.valued)
+        return tuple(word for word in own if word != "--exact")  # our selection is a pattern
 
 
 def _google_length(words: Words, length: Length) -> Words:

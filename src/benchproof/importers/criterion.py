@@ -26,7 +26,12 @@ _BEGUN = re.compile(
 _REST = re.compile(r"bench: +\d[\d,.]* \S+/iter \(\+/- .*|^(?:FAILED)\s*$")
 _ESTIMATE = re.compile(r"(.*)\btime: +\[([\d.]+) (\S+) ([\d.]+) (\S+) ([\d.]+) (\S+)\]\s*")
 _SOME_TEXT = re.compile(r" \.\.\. bench:|bench: +\d[\d,.]* ns/iter|time: +\[[\d.]+ \S+ [\d.]+ ")
-_THROUGHPUT = {"bytes": "bytes/s", "bytesdecimal": "bytes/s", "elements": "elements/s"}
+_THROUGHPUT = {
+    "bytes": "bytes/s",
+    "bytesdecimal": "bytes/s",
+    "elements": "elements/s",
+    "bits": "bits/s",
+}
 
 
 class _Interval(Struct):
@@ -99,7 +104,9 @@ def _folder(document: Document, out: Collector) -> None:
     (a, identity), (b, estimates), (c, sample) = map(load, (MARKER, *COMPANIONS[:2]))
     named, known = a.typed(identity, _Identity), b.typed(estimates, _Estimates)
     taken, typical = c.typed(sample, _Sample), known.slope or known.mean
-    rates = [_Rate(number(count) or 0, unit) for unit, count in (named.throughput or {}).items()]
+    counts = named.throughput or {}
+    counts = next((both for both in counts.values() if isinstance(both, dict)), counts)
+    rates = [_Rate(number(count) or 0, unit) for unit, count in counts.items()]
     ends = typical.confidence_interval
     estimate = _Typical(ends.lower_bound, ends.upper_bound, typical.point_estimate, "ns")
     _add(_Message(named.full_id, estimate, taken.iters, taken.times, rates), out)
@@ -115,7 +122,7 @@ def _add(message: _Message, out: Collector) -> None:
     samples = [total / count for total, count in pairs if count]
     span = (typical.lower_bound, typical.upper_bound)
     out.add(message.id, what, typical.estimate, samples=samples, span=span)
-    for rate in message.throughput:
+    for rate in message.throughput[:1]:  # a second one would only repeat its change
         unit, time = _THROUGHPUT.get(rate.unit.lower()), number(typical.estimate)
         if unit and time and what.metric == "time":
             out.add(message.id, _rate(unit), rate.per_iteration / (time * what.scale) * 1e9)
