@@ -110,6 +110,24 @@ describe("g", () => { bench("slow", slow); bench("same", same); bench("bad", () 
 }
 
 
+def test_the_benchmarks_of_vitest_5_take_turns(repo, installed, monkeypatch):
+    monkeypatch.setenv("PATH", f"{installed('node')}/bin:{os.environ['PATH']}")
+    Path("node_modules").symlink_to(installed("vitest-5") / "node_modules")
+    suite = """import { describe, test } from "vitest"; import { slow, same } from "./lib.mjs";
+test("alone", async ({ bench }) => { await bench("same", same).run(); });
+describe("g", () => test("t", ({ bench }) => bench.compare(bench("a", slow), bench("b", same))));"""
+    library = f"let sum; export function slow() {{{{ {LOOP} }}}}\n"
+    library += f"export function same() {{{{ {LOOP.format(999)} }}}}"
+    files = {"a.bench.mjs": suite, "package.json": "{}", ".gitignore": "node_modules"}
+    repo.commit(files | {"lib.mjs": library.format(999)})
+    repo.write({"lib.mjs": library.format(9999)})
+    result = check(settings=Settings(rounds=1, only_reached=False))
+    rows = {r.benchmark.partition("/")[2]: r for r in result.analysis.comparisons if r.gates}
+    assert rows.keys() == {"alone > same", "g > t > a", "g > t > b"}
+    assert rows["g > t > a"].percent_change > 300 > rows["g > t > b"].percent_change
+    assert rows["g > t > a"].design == "lockstep" and not result.analysis.failures
+
+
 @pytest.mark.parametrize("command", SUITES)
 def test_a_javascript_suite_takes_turns(repo, needs, command):
     needs("node")

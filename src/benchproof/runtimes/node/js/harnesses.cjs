@@ -34,6 +34,9 @@ function groupsOf(test) {
   return test?.suite?.name ? [...groupsOf(test.suite), test.suite.name] : [];
 }
 
+// From version 5 on, vitest numbers the groups of a test by all that ran before in its process.
+const groupName = (bench, test) => (test && bench.name?.startsWith(test.fullTestName) ? null : bench.name);
+
 exports.placed = (task, benchmark) => {
   places.set(task, groupsOf(benchmark));
   return task;
@@ -66,7 +69,7 @@ function standIn(bench, fn, hooks = {}) {
   let ownName = null;
   const nameOf = (task) => {
     const test = globalThis.__vitest_worker__?.current;
-    return subject([...(places.get(task) ?? [...groupsOf(test), test?.name, bench.name]), task.name]);
+    return subject([...(places.get(task) ?? [...groupsOf(test), test?.name, groupName(bench, test)]), task.name]);
   };
   const runsItself = (task) => ownShare && isSelected((ownName ??= nameOf(task)));
   const arm = (task) => {
