@@ -33,6 +33,10 @@ PROJECTS = {
         "perf/CMakeLists.txt": "add_executable(b b.cc)\ntarget_link_libraries(b benchmark)",
     },
     "java -jar target/benchmarks.jar": {"pom.xml": "jmh-core maven-shade-plugin"},
+    "java -cp 'target/test-classes:target/classes:target/dependency/*' org.openjdk.jmh.Main": {
+        "pom.xml": "jmh-core",
+        "src/test/java/B.java": "@Benchmark void parse() {}",
+    },
 }
 
 

@@ -13,12 +13,29 @@ from benchproof.runtimes.jvm import classes, jmh, tests
 from benchproof.runtimes.runtime import Counts, Environment, Harnesses, Recording, Runtime
 from benchproof.runtimes.tree import Suggestion, Tree
 
+_CLASS_PATH = ("test-classes", "classes", "dependency/*")
+# Each library must replace whatever version an earlier build has left.
+_COPYING = [
+    "dependency:copy-dependencies",
+    *("-Dmdep.stripVersion", "-DoverWriteReleases", "-DoverWriteSnapshots"),
+]
+
 
 def _discover(tree: Tree) -> Iterator[Suggestion]:
-    for pom in tree.files(r"(.*/)?pom\.xml", r"(?s)(?=.*jmh-core).*maven-shade-plugin"):
-        name = re.search(r"<(?:uberjar\.name|finalName)>([\w.-]+)<", tree.text(pom))
-        jar = shlex.quote(str(pom.parent / f"target/{name[1] if name else 'benchmarks'}.jar"))
-        yield Suggestion("jmh", f"java -jar {jar}", "mvn -q -DskipTests package", "jmh")
+    """Benchmarks that are not packed into a jar run from the classes and libraries of the tests."""
+    poms = tree.files(r"(.*/)?pom\.xml", "jmh-core")
+    sources = tree.files(r".*\.java", r"@Benchmark\b") if poms else []
+    for pom in poms:
+        home, text = pom.parent, tree.text(pom)
+        if "maven-shade-plugin" in text:
+            name = re.search(r"<(?:uberjar\.name|finalName)>([\w.-]+)<", text)
+            jar = shlex.quote(str(home / f"target/{name[1] if name else 'benchmarks'}.jar"))
+            yield Suggestion("jmh", f"java -jar {jar}", "mvn -q -DskipTests package", "jmh")
+        elif any(home / "src" in source.parents for source in sources):
+            path = ":".join(str(home / "target" / one) for one in _CLASS_PATH)
+            phase = ["package", "-pl", str(home), "-am"] if home.parts else ["test-compile"]
+            build = shlex.join(["mvn", "-q", "-DskipTests", *phase, *_COPYING])
+            yield Suggestion("jmh", shlex.join(["java", "-cp", path, jmh.MAIN]), build, "jmh")
 
 
 def _equip(program: Program) -> Program:
