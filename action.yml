@@ -21,7 +21,7 @@ inputs:
     description: The folder to work from.
     default: .
   artifact:
-    description: The name of the artifact that keeps the run folder; empty for none. In a matrix, the job's index is added, and for a second use in one job, `-use2`.
+    description: The name of the artifact that keeps the run folder; empty for none. In a matrix, the job's index is added, for a second use in one job `-use2`, and the job's name if another job has taken it.
     default: benchproof
   token:
     description: For keeping one comment on the pull request up to date; empty for no comment.
@@ -162,8 +162,18 @@ runs:
         "$RUNNER_TEMP/benchproof/bin/python" -I "$GITHUB_ACTION_PATH/action/comment.py" "$FOLDER/summary.md"
 
     - name: Keep the run folder
+      id: keep
       if: ${{ always() && inputs.artifact != '' && steps.check.outputs.folder != '' }}
+      continue-on-error: true
       uses: actions/upload-artifact@v4
       with:
         name: ${{ inputs.artifact }}${{ strategy.job-total > 1 && format('-{0}', strategy.job-index) || '' }}${{ steps.check.outputs.again }}
+        path: ${{ steps.check.outputs.folder }}
+
+    # All the jobs of a workflow share the names of artifacts.
+    - name: Keep it under the job's name
+      if: ${{ always() && steps.keep.outcome == 'failure' }}
+      uses: actions/upload-artifact@v4
+      with:
+        name: ${{ inputs.artifact }}-${{ github.job }}-${{ strategy.job-index }}${{ steps.check.outputs.again }}
         path: ${{ steps.check.outputs.folder }}

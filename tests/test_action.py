@@ -66,7 +66,7 @@ def pull_request(repo, tmp_path, monkeypatch):
 
 
 def test_the_steps_install_fetch_check_and_summarise(pull_request, tmp_path):
-    *scripts, _, upload = ACTION["runs"]["steps"]
+    *scripts, _, upload, upload_again = ACTION["runs"]["steps"]
     event, release, install, *steps = (step for step in scripts if "run" in step)
     env = {"RUNNER_TEMP": str(tmp_path), "GITHUB_STEP_SUMMARY": str(tmp_path / "summary")}
     # The dependencies are lent, so that nothing is downloaded.
@@ -90,6 +90,7 @@ def test_the_steps_install_fetch_check_and_summarise(pull_request, tmp_path):
     assert "steps.check.outputs.again" not in context
     assert (perform(steps, context, env), context["steps.check.outputs.status"]) == (0, "0")
     assert expanded(upload["with"]["name"], context).endswith("-use2")
+    assert "-lint" in expanded(upload_again["with"]["name"], context | {"github.job": "lint"})
     for base in (hostile, "--upload-pack=touch pwned"):
         assert perform(steps, context | {"inputs.base": base}, env) == 2
     assert not list(tmp_path.rglob("pwned"))
