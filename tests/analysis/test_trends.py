@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchproof.analysis.standing import standing
 from benchproof.analysis.timeline import Placed
 from benchproof.analysis.trends import trends
 from benchproof.model.history import Commit, StoredFigure
@@ -77,15 +78,29 @@ def test_an_anchor_across_a_step_is_no_creep_and_a_gap_is_no_step():
     assert [point.commit for point in trend.points if point.gap] == ["8"]
 
 
-def test_unpaired_steps_are_leads_and_neither_outliers_nor_hosts_make_one():
-    coin = random.Random(2)
-    values = [coin.gauss(100, 1) * (1.2 if at >= 30 else 1) for at in range(60)]
-    values[10] *= 3
-    [trend] = unpaired(values)
-    assert told(trend) == [("step", 29, 30, False)]
-    assert trend.changes[0].percent_change == pytest.approx(20, abs=2)
-    by_host = unpaired(values, host=lambda at: "old" if at < 30 else "new")
-    assert {trend.host: trend.changes for trend in by_host} == {"old": [], "new": []}
+def test_unpaired_runs_are_drawn_for_each_host_and_have_no_steps():
+    values = [100 * (1.2 if at >= 30 else 1) for at in range(60)]
+    by_host = unpaired(values, host=lambda at: "old" if at < 20 else "new")
+    assert {t.host: (len(t.points), t.changes) for t in by_host} == {
+        "old": (20, []),
+        "new": (40, []),
+    }
+
+
+def test_a_rough_figure_of_code_that_was_not_reached_does_not_scale_the_trend():
+    rough = StoredFigure("0", *NAME, 2, 700, 700, None, None, "unchanged", False)
+    timed = StoredFigure("1", *NAME, 2, 150, 100, 49, 51, "regressed")
+    [trend] = trends([rough, timed], {"0": Placed(0, 1, "", ""), "1": Placed(1, 2, "", "")}, LINE)
+    assert [point.value for point in trend.points] == pytest.approx([100, 100, 150])
+
+
+def test_a_large_gain_that_stayed_open_is_a_lead_and_ends_worse_now():
+    slower = StoredFigure("0", *NAME, 2, 123, 100, 21, 25, "regressed")
+    still_open = StoredFigure("1", *NAME, 2, 88, 123, None, None, "inconclusive")
+    placed = {"0": Placed(0, 1, "", ""), "1": Placed(1, 2, "", "")}
+    trend = standing(*trends([slower, still_open], placed, LINE))
+    assert told(trend) == [("step", 0, 1, True), ("step", 1, 2, False)]
+    assert not trend.worse_now and trend.points[-1].value == pytest.approx(88)
 
 
 @given(st.lists(st.sampled_from([0, 1, 5e-324, 1e6, 1e300]), min_size=1, max_size=12))

@@ -8,6 +8,7 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
+import by_tests
 import msgspec
 import pytest
 from reporting import QUICK, configuration, harness, user_state
@@ -40,6 +41,32 @@ def test_ten_steps_of_one_percent_are_found_by_the_anchor(repo, cli):
     assert measure_history(10) == []
     shown = cli("history").stdout
     assert re.search(r"crept \+10.5% \[.*\] \(worse\)", shown) and "▁" in shown and "█" in shown
+
+
+@pytest.mark.parametrize("every", [1, 2])
+def test_measuring_again_after_new_commits_moves_no_old_point(repo, every):
+    def measured(costs):
+        for cost in costs:
+            repo.commit({"benchproof.toml": configuration("w"), "w": str(cost)})
+        done = measure_history(4, every=every, anchor=2, settings=QUICK)
+        return {result.analysis.candidate.commit for result in done}, history().trends[0].points
+
+    _, before = measured([100, 110, 120, 130, 140, 150])
+    ends, after = measured([160])
+    assert ends == {after[-1].commit} and after[:-1] == before
+
+
+def test_a_function_that_was_deleted_is_not_worse_now(repo):
+    source = "def kept(): return 1\ndef gone(): return sum(range(%d))\n"
+    suite = "import m\ndef test_it(): m.kept(); getattr(m, 'gone', int)()\n"
+    repo.commit({"m.py": source % 3000, "test_it.py": suite, ".gitignore": "__pycache__"})
+    repo.commit({"m.py": source % 30_000})
+    measure_history(1, settings=by_tests.CLEAR)
+    assert "m.py:2 gone" in [one.benchmark for one in history().trends if one.worse_now]
+    deleting = repo.commit({"m.py": "def kept(): return 1\n"})
+    repo.commit({"other": ""})
+    [trend] = (one for one in history().trends if one.benchmark == "m.py:2 gone")
+    assert (trend.removed_by, trend.worse_now) == (deleting, [])
 
 
 def test_a_commit_that_does_not_build_is_passed_over(repo):

@@ -11,15 +11,16 @@ from benchproof.model.tested import BROKEN_BY_THE_CHANGE
 
 def figures(analysis: Analysis, run_id: str) -> Iterator[StoredFigure]:
     for row in analysis.comparisons if analysis.kind == "check" else ():
-        settled = row.low_percent is not None or row.verdict != "inconclusive"
-        if row.gates and settled and min(row.baseline, row.candidate) >= 0:
+        has_an_estimate = row.rounds > 1 or row.verdict != "inconclusive"
+        if row.gates and has_an_estimate and min(row.baseline, row.candidate) >= 0:
             name = (row.workload, row.benchmark, row.key, row.metric, row.unit)
             traits = (row.higher_is_better, row.threshold_percent)
             # The median, from which the candidate's figure follows, hides a tail that has moved.
             moved = 1 + (row.mean_percent_change or 0) / 100
             value = row.baseline * moved if row.tail and row.baseline else row.candidate
             ends = (row.low_percent, row.high_percent)
-            yield StoredFigure(run_id, *name, *traits, value, row.baseline, *ends, row.verdict)
+            judged = (row.verdict, not row.rests_on)
+            yield StoredFigure(run_id, *name, *traits, value, row.baseline, *ends, *judged)
     # A harness runs until it has enough samples, so its own duration says nothing.
     suites = {one.workload for one in analysis.measurements if one.benchmark}
     for one in analysis.measurements:
@@ -62,6 +63,8 @@ def lacks(analysis: Analysis, suite: SuiteFiles | None) -> Iterator[Lack]:
     # Beside an added one, a check takes it for renamed. Its trend ends all the same.
     for workload, name in suite.removed if suite and suite.taken_from == "candidate" else ():
         yield Lack(workload=workload, benchmark=name, kind="removed")
+    for edit in (one for one in analysis.unaccounted if not one.accepted):
+        yield Lack(workload=edit.workload, kind="open", detail=f"{edit.edit} was not measured")
     failed = {one.workload for one in analysis.failures if one.benchmark is None}
     for name in (w.workload for w in analysis.workloads if w.workload not in failed):
         rows = [row for row in analysis.comparisons if row.workload == name and row.gates]

@@ -11,6 +11,7 @@ from benchproof.analysis.timeline import Commands, Placed
 from benchproof.model.history import Commit, Hole, Indexed, Lack, Trend
 
 _COMMITS_WITHOUT = 3
+_UNTIL_SETTLED = "--budget 1800 "  # without one, a check would give up where it did before
 
 
 def holes(
@@ -61,7 +62,7 @@ def _of_run(
                 if commit and (own or (ran and (whole or side == "candidate"))):
                     yield (workload, commit, whole), [_failure(commit, lack) for lack in own]
         if old and old != new:
-            command = commands.comparing(workload, old, new)
+            command = commands.comparing(workload, old, new, flags=_UNTIL_SETTLED)
             hole = partial(Hole, commit=new, workload=workload, command=command)
             unsettled = [
                 hole(kind=lack.kind, detail=lack.detail, benchmarks=lack.still_open)

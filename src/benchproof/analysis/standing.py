@@ -1,10 +1,12 @@
 """How far a trend is today from its best earlier level, and which steps still account for that.
 
 Only changes that were found count, since the points wander by themselves. A change for the better
-is taken to undo the steps that are as large together, or else a part of one.
+undoes the steps whose lines it takes back. Where git shows none, it is taken to undo those that are
+as large together, or else a part of one.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -13,7 +15,10 @@ from msgspec.structs import replace
 from benchproof.model.history import Change, Trend
 
 _MOST_TOGETHER, _NEWEST = 3, 12
-_LEAST_TOLERANCE = 0.01
+_LEAST_TOLERANCE, _REVERTED = 0.01, 0.9
+
+Undone = Callable[[Change, Change], float]
+"""Gives the share of a step's edited lines that a later change has taken back."""
 
 
 @dataclass(eq=False)
@@ -23,19 +28,26 @@ class _Debt:
     """The size is a logarithm."""
     amount: float
     """The amount is in the trend's unit."""
+    doubt: float
+    """Its size may be off by so much."""
+    undone: float = 0
+    """The share of its lines that the latest change for the better has taken back."""
 
 
-def standing(trend: Trend) -> Trend:
+def standing(trend: Trend, undone: Undone = lambda *_: 0) -> Trend:
     least = max(math.log1p(trend.threshold_percent / 100), _LEAST_TOLERANCE)
     values = {point.commit: point.value for point in trend.points}
     changes, debts, best = list(trend.changes), list[_Debt](), None
     for at, change in enumerate(trend.changes):
         old, new = (values.get(commit) for commit in (change.since, change.commit))
-        step = _Debt(at, _size(change, old, new), abs(new - old) if old and new else math.nan)
+        amount = abs(new - old) if old and new else math.nan
+        step = _Debt(at, _size(change, old, new), amount, _doubt(change))
         if change.worse:
             best = best if debts else change.since
             debts.append(step)
             continue
+        for debt in debts:
+            debt.undone = undone(trend.changes[debt.at], change)
         before, debts = debts, _after(debts, step, least, least * (new or 0))
         for debt in (debt for debt in before if debt not in debts):
             changes[debt.at] = replace(changes[debt.at], fixed_by=change.commit)
@@ -59,17 +71,21 @@ def _follow_the_points(debts: list[_Debt], trend: Trend, best: str, sign: int) -
     old = next((point.value for point in trend.points if point.commit == best), 0)
     new = trend.points[-1].value
     since = trend.changes[min(debt.at for debt in debts) :]
-    ends = ((one.low_percent, one.high_percent) for one in since)
-    doubt = sum(math.log((100 + b) / (100 + a)) / 2 for a, b in ends if a and b and a > -100)
+    doubt = sum(map(_doubt, since))
     total, seen = sum(debt.size for debt in debts), sign * math.log(new / old) if old and new else 0
     if total > 0 and seen > 0 and abs(seen - total) < doubt:
-        for debt in debts:
-            debt.size *= seen / total
+        _scaled(debts, seen)
 
 
 def _after(debts: list[_Debt], gain: _Debt, least: float, least_amount: float) -> list[_Debt]:
     """Return the debts left after a gain. They add up to the distance from the best level."""
     total = sum(debt.size for debt in debts) - gain.size
+    if reverted := [debt for debt in debts if debt.undone >= _REVERTED]:
+        left = [debt for debt in debts if debt not in reverted]
+        miss = abs(sum(debt.size for debt in reverted) - gain.size)
+        if not left or miss <= sum(debt.doubt for debt in (*reverted, gain)) + least:
+            return left
+        return _scaled(left, total) if total >= least else []
     if total < least:
         return []
     newest = debts[::-1][:_NEWEST]
@@ -77,7 +93,8 @@ def _after(debts: list[_Debt], gain: _Debt, least: float, least_amount: float) -
     # A revert takes back a share of the time, or an amount of it.
     misses = {
         some: min(
-            abs(sum(debt.size for debt in some) - gain.size) / least,
+            abs(sum(debt.size for debt in some) - gain.size)
+            / max(least, math.hypot(*(debt.doubt for debt in (*some, gain)))),
             abs(sum(debt.amount for debt in some) - gain.amount) / (least_amount or math.nan),
         )
         for some in groups
@@ -88,10 +105,14 @@ def _after(debts: list[_Debt], gain: _Debt, least: float, least_amount: float) -
         left = [debt for debt in debts if debt not in undone]
     else:
         left = _partly_undone(debts, gain.size, least)
-    scale = total / (sum(debt.size for debt in left) or 1)
-    for debt in left:
+    return _scaled(left, total)
+
+
+def _scaled(debts: list[_Debt], total: float) -> list[_Debt]:
+    scale = total / (sum(debt.size for debt in debts) or 1)
+    for debt in debts:
         debt.size *= scale
-    return left
+    return debts
 
 
 def _partly_undone(debts: list[_Debt], gain: float, least: float) -> list[_Debt]:
@@ -102,6 +123,11 @@ def _partly_undone(debts: list[_Debt], gain: float, least: float) -> list[_Debt]
         debt.amount *= 1 - taken / (debt.size or 1)
         debt.size, gain = debt.size - taken, gain - taken
     return [debt for debt in debts if debt.size >= least] or [max(debts, key=lambda d: d.size)]
+
+
+def _doubt(change: Change) -> float:
+    low, high = change.low_percent, change.high_percent
+    return math.log((100 + high) / (100 + low)) / 2 if low and high and low > -100 else 0
 
 
 def _size(change: Change, old: float | None, new: float | None) -> float:

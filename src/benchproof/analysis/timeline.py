@@ -56,14 +56,20 @@ class Commands:
         self._by_folder = {(one.run.folder, name): one for one in runs for name in one.arguments}
 
     def comparing(
-        self, workload: str, old: str, new: str, verb: str = "check", like: str | None = None
+        self,
+        workload: str,
+        old: str,
+        new: str,
+        verb: str = "check",
+        like: str | None = None,
+        flags: str = "",
     ) -> str | None:
         """`like` is the folder of a run to follow, since the newest may gate other metrics."""
         if (run := self._by_folder.get((like or "", workload), self._runs.get(workload))) is None:
             return None
         way = posixpath.relpath(posixpath.join("/", run.directory), posixpath.join("/", self._here))
         verb = "bisect" if run.shares_files else verb  # it begins with the same comparison
-        command = f"benchproof {verb} {old[:10]} {new[:10]} {run.arguments[workload]}"
+        command = f"benchproof {verb} {old[:10]} {new[:10]} {flags}{run.arguments[workload]}"
         return command if way == "." else f"cd {shlex.quote(way)} && {command}"
 
 

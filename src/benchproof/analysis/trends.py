@@ -11,7 +11,6 @@ from msgspec.structs import replace
 from benchproof.analysis.timeline import Placed
 from benchproof.model.history import Change, Commit, Point, StoredFigure, Trend
 from benchproof.model.metric import METRICS
-from benchproof.stats import steps
 from benchproof.stats.chain import Chain, Link, levels_so_far
 
 # A verdict's interval is some four standard errors to each side. A lead must be as clear.
@@ -19,6 +18,8 @@ _ERRORS = 4
 _MOVED = ("regressed", "improved")
 _MOST_LOG = 300
 _MOSTLY = 0.7
+# An open comparison without an interval has this error. One of so many thresholds is a lead.
+_ROUGHLY, _STANDS_OUT = 0.2, 3.5
 
 
 def trends(
@@ -89,30 +90,32 @@ def _log(value: float) -> float:
 
 
 def _unpaired(group: list[tuple[Placed, StoredFigure]], line: Sequence[Commit]) -> Trend:
+    """It has no steps: on a busy machine, a search for them finds mostly the machine's own."""
     by_commit: dict[str, list[float]] = {}
     for place, one in group:
         by_commit.setdefault(line[place.candidate].commit, []).append(one.value)
     place, model = group[-1]
     course = _Course(model, list(by_commit), [median(values) for values in by_commit.values()])
-    changes = [
-        course.change("step", at - 1, at, size, proved=False)
-        for at, size in steps.steps([_log(value) for value in course.values], course.threshold)
-        if course.matters(at - 1, at, size)
-    ]
-    return course.trend(place.host, set(), changes)
+    return course.trend(place.host, set(), [])
 
 
 def _paired(group: list[tuple[Placed, StoredFigure]], line: Sequence[Commit]) -> Trend:
     pairs = [(place.baseline or 0, place.candidate) for place, _ in group]
     places = {at: index for index, at in enumerate(sorted({at for pair in pairs for at in pair}))}
     links, proved, measured = [], {}, dict[int, float]()
+    timed, still_open = list[tuple[int, float]](), set[int]()
     sources: dict[tuple[str, str], tuple[str, StoredFigure]] = {}
     for (old, new), (place, one) in zip(pairs, group, strict=True):
         start, end = places[old], places[new]
         change = _log(one.value) - _log(one.baseline or 0)
         low, high = (_log(max(1 + (e or 0) / 100, 0)) for e in (one.low_percent, one.high_percent))
-        links.append(Link(start, end, change, (high - low) / (2 * _ERRORS)))
+        is_open = one.verdict == "inconclusive"
+        error = _ROUGHLY if is_open and one.low_percent is None else (high - low) / (2 * _ERRORS)
+        links.append(Link(start, end, change, error))
         measured = {start: one.baseline or 0, end: one.value} | measured
+        timed += [(start, one.baseline or 0)] if one.is_timed else []
+        if is_open and end == start + 1:
+            still_open.add(end)
         pair = line[old].commit, line[new].commit
         if one.verdict in _MOVED or pair not in sources:
             sources[pair] = place.folder, one
@@ -120,14 +123,14 @@ def _paired(group: list[tuple[Placed, StoredFigure]], line: Sequence[Commit]) ->
             proved[min(start, end), max(start, end)] = change if start < end else -change
     chain, last = Chain(len(places), links), len(places) - 1
     # From the first figure on, so that a new comparison leaves the earlier points where they are.
-    levels, first = levels_so_far(len(places), links), links[0].start
+    levels = levels_so_far(len(places), links)
+    first, scale = timed[0] if timed else (links[0].start, measured[links[0].start])
     values = [
-        measured[at]
-        and math.exp(min(_log(measured[first]) + levels[at] - levels[first], _MOST_LOG))
+        measured[at] and math.exp(min(_log(scale) + levels[at] - levels[first], _MOST_LOG))
         for at in places.values()
     ]
     course = _Course(group[-1][1], [line[at].commit for at in places], values)
-    sizes = _steps(course, chain, proved)
+    sizes = _steps(course, chain, proved, still_open)
     changes = [
         course.change("step", at - 1, at, size, (at - 1, at) in proved)
         for at, size in sizes.items()
@@ -149,13 +152,19 @@ def _sourced(change: Change, sources: Mapping[tuple[str, str], tuple[str, Stored
     return replace(change, folder=folder, low_percent=low, high_percent=high)
 
 
-def _steps(course: _Course, chain: Chain, proved: dict[tuple[int, int], float]) -> dict[int, float]:
-    """A chain wanders by itself, so a change point counts only if its own link bears it out."""
+def _steps(
+    course: _Course,
+    chain: Chain,
+    proved: dict[tuple[int, int], float],
+    still_open: set[int],
+) -> dict[int, float]:
+    """A lead is a clear link, or an open comparison that is too large to be drawn as no change."""
     leads = {
         at: size
-        for at in steps.change_points(chain.levels, 1)
+        for at in range(1, len(course.values))
         if course.matters(at - 1, at, size := chain.change(at - 1, at))
-        and abs(size) > _ERRORS * chain.error(at - 1, at)
+        if abs(size) > _ERRORS * chain.error(at - 1, at)
+        or (at in still_open and abs(size) >= _STANDS_OUT * course.threshold)
     }
     return leads | {end: size for (start, end), size in proved.items() if end == start + 1}
 

@@ -47,14 +47,14 @@ class Backfill:
         before = line[max(places[0] - _LONGEST_BRIDGE, 0) : places[0]]  # if the first is broken
         for at, commit in enumerate(chosen[1:], 1):
             self._bridge([*before, *chosen[:at]], commit)
-        end = places[-1]
-        while reach > 1 and end > places[0] and not self._stopped:
+        # Counted from the first commit, so that later commits put no anchor on an old point.
+        for end in (at for at in places[1:] if reach > 1 and (at == places[-1] or not at % reach)):
+            end = next((at for at in places[::-1] if at <= end and self._working(line[at])), 0)
             start = max(end - reach, 0)
             start = next((at for at in range(start, end) if self._working(line[at])), end)
             names = [n for n in self._working(line[end]) if n in self._working(line[start])]
-            if end - start > 1:
+            if end - start > 1 and not self._stopped:
                 self._compare(line[start], line[end], names)
-            end = min(start, end - 1) if self._working(line[end]) else end - 1
 
     def _working(self, commit: str) -> list[str]:
         return [name for name in self._names if None not in self._failing.get((commit, name), ())]

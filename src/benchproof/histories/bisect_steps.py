@@ -71,10 +71,11 @@ class Bisector:
         quick = replace(plan.settings, confidence=_SEARCH_CONFIDENCE)
         done, row = self._follow(replace(plan, settings=quick), partial(self._straddles, cut))
         side = "bad" if row and _size(row) > cut else "good"
-        if row is None and self._absent(done) == "skipped":
+        is_blind = side == "good" and any(not one.accepted for one in done.analysis.unaccounted)
+        if is_blind or (row is None and self._absent(done) == "skipped"):
             side = "skipped"
             self.skipped.append(commit)
-            self._tell(f"skipping {commit[:12]}, which does not build or run")
+            self._tell(f"skipping {commit[:12]}, which cannot be measured")
         step = self._note(good, commit, done, row, side)
         self.done[-1] = structs.replace(step, purpose="search")
         return side

@@ -69,7 +69,7 @@ class Trend(Struct, frozen=True, kw_only=True):
     unit: str = ""
     higher_is_better: bool = False
     evidence: Literal["paired", "unpaired"]
-    """Paired values are chained ratios, scaled to the oldest figure that was measured."""
+    """Paired values are chained ratios, scaled to the oldest figure that had rounds."""
     host: str | None = None
     """The one host of an unpaired trend."""
     points: list[Point] = []
@@ -137,6 +137,8 @@ class StoredFigure(Struct, frozen=True, gc=False, array_like=True):
     low_percent: float | None = None
     high_percent: float | None = None
     verdict: str | None = None
+    is_timed: bool = True
+    """Otherwise the sides are known to be alike, and their figure is only a rough one."""
 
 
 class Lack(Struct, frozen=True, kw_only=True):

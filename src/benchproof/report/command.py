@@ -18,6 +18,8 @@ def command_of(manifest: Manifest) -> str | None:
     if asked is None:
         return None
     flags = [*manifest.flags, "--seed", str(manifest.seed)]
+    if isinstance(asked, Check) and asked.files_from_working_tree and "--budget" in flags:
+        del flags[(at := flags.index("--budget")) : at + 2]  # it was what the other steps had left
     flags += _flags(format=asked.format, input=asked.input)
     if isinstance(asked, Race):
         return shlex.join(["benchproof", "race", *flags, *_race(asked)])

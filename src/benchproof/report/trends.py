@@ -56,6 +56,8 @@ def render(history: History, width: int | None, verbose: bool, ascii_only: bool)
 def headline(history: History) -> str:
     blind = len({hole.commit for hole in history.holes})
     lacks = [f"{format_count(blind, 'commit')} not fully judged"] if blind else []
+    if unpaired := sum(trend.evidence == "unpaired" for trend in history.trends):
+        lacks.append(f"{format_count(unpaired, 'trend')} not judged")
     if history.newer_commits:
         lacks.append(f"{format_count(history.newer_commits, 'newer commit')} not measured")
     if worse := sum(bool(trend.worse_now) for trend in history.trends):
@@ -71,11 +73,12 @@ def gravity(trend: Trend) -> float:
     return size / 100 if trend.metric in ALLOCATION_METRICS else size
 
 
-def standing_sentence(trend: Trend) -> str:
+def standing_sentence(trend: Trend, commits: dict[str, Commit]) -> str:
     """Say how far a trend that is worse now lies from its best level."""
     best, percent = (trend.best_commit or trend.worse_now[0].since)[:10], trend.since_best_percent
     size = "up from zero" if percent is None else f"{format_percent(percent)}%"
-    return f"{size} since its best level, which was at {best}."
+    date = commits[trend.worse_now[0].commit].date[:10]
+    return f"{size} since its best level, which was at {best}. It got worse on {date}."
 
 
 def overall_change(trend: Trend) -> str:
@@ -113,7 +116,7 @@ def purpose(change: Change) -> str:
 def _change_lines(trend: Trend, commits: dict[str, Commit]) -> Iterator[Text]:
     name = f"{subject(trend)}, {metric_name(trend.metric)}"
     if trend.worse_now and trend.changes[1:]:
-        yield plain(f"{name} is worse now: {standing_sentence(trend)}", "bold")
+        yield plain(f"{name} is worse now: {standing_sentence(trend, commits)}", "bold")
     for change in trend.changes:
         step = f" {purpose(change)} {change.command}" if change.command else ""
         yield plain(f"{name}: {change_sentence(change, trend, commits)}{step}")

@@ -4,10 +4,13 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from benchproof.analysis.overview import overview
 from benchproof.analysis.timeline import Commands, place
 from benchproof.config.selection import as_list
 from benchproof.errors import BenchproofError, UsageError
+from benchproof.histories.edits import Edits
 from benchproof.histories.index import finished_bisections, open_index
 from benchproof.measure.checkout import revisions
 from benchproof.measure.checkout.git import Repository
@@ -20,6 +23,10 @@ from benchproof.store.files import write_file
 from benchproof.units import format_count
 
 _MOST_COMMITS, _MOST_REPORTS = 2000, 50
+_UNPAIRED = (
+    "Runs that were not paired cannot tell a change from the machine's own drift, so their trends "
+    "are drawn but not judged. To judge them: benchproof history --measure 20"
+)
 _EMPTY = (
     "There is no trend yet. To measure the last 20 commits: benchproof history --measure 20, with "
     "any command after `--`"
@@ -66,7 +73,14 @@ def history(
     commands = Commands(telling if trees else [], os.path.relpath(here, home))
     places, bisections = {one.commit: at for at, one in enumerate(line)}, finished_bisections(home)
     figures = [f for f in index.figures if is_chosen(f.workload)]
-    found_trends, blind = overview(telling, figures, placed, line, bisections, commands)
+    edits = Edits(Repository.around(here), line) if trees else None
+    undone = edits.undone if edits else lambda *_: 0
+    found_trends, blind = overview(telling, figures, placed, line, bisections, commands, undone)
+    if edits:
+        found_trends = [
+            replace(one, removed_by=edits.removal(one)) if one.worse_now else one
+            for one in found_trends
+        ]
     named = {places[end] for t in found_trends for c in t.changes for end in (c.since, c.commit)}
     found = History(
         commits=[line[at] for at in sorted({*used, *named})],
@@ -80,6 +94,8 @@ def history(
         found.notes.append(
             f"In no trend: {format_count(elsewhere, 'run')} of code that this branch does not hold."
         )
+    if any(one.evidence == "unpaired" for one in found.trends):
+        found.notes.append(_UNPAIRED)
     if not found.trends:
         found.notes.append(_EMPTY)
     if html is not None:

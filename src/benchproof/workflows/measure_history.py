@@ -29,7 +29,8 @@ def measure_history(
     checker = Checker.asking(command, options, files_from_working_tree=True)
     line, first = _range(checker.repository, str(commits))
     backfill = Backfill(checker, options.get("on_progress"))
-    backfill.measure(line, sorted({first, *range(len(line) - 1, first, -every)}), anchor * every)
+    places = {first, len(line) - 1, *(at for at in range(first, len(line)) if not at % every)}
+    backfill.measure(line, sorted(places), anchor * every)
     return backfill.results
 
 

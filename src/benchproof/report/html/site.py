@@ -103,7 +103,7 @@ def _kind(trend: Trend, history: History) -> str:
         return "worse"
     if trend.removed_by:
         return "removed"
-    if any(hole.concerns(trend) for hole in history.holes):
+    if trend.evidence == "unpaired" or any(hole.concerns(trend) for hole in history.holes):
         return "unjudged"
     if any(change.worse for change in trend.changes):
         return "fixed"
@@ -114,7 +114,7 @@ def _answer(history: History, kinds: Counter[str]) -> Answer:
     tally = ", ".join(f"{count} {kind}" for kind, count in kinds.items())
     if kinds["worse"]:
         return Answer("bad", headline(history), tally)
-    if history.holes or history.newer_commits:
+    if history.holes or history.newer_commits or kinds["unjudged"]:
         return Answer("open", headline(history), tally)
     return Answer("good" if kinds else "neutral", headline(history), tally)
 
@@ -170,7 +170,7 @@ def _line(
         kind=kind,
         found=found,
         facts=f"{facts} Higher is better." if trend.higher_is_better else facts,
-        standing=standing_sentence(trend) if trend.worse_now else "",
+        standing=standing_sentence(trend, commits) if trend.worse_now else "",
         changes=[
             _Told(
                 change_sentence(change, trend, commits),

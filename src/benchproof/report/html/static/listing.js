@@ -22,8 +22,8 @@ class Listing {
     this.most = Number(section.dataset.first);
     this.rows = [...this.table.tBodies];
     this.written = [...this.rows];
-    const shown = (row) => [...row.rows[0].cells].filter((cell) => !cell.matches(".picture"));
-    this.words = new Map(this.rows.map((row) => [row, shown(row).map((cell) => cell.textContent).join(" ").toLowerCase()]));
+    const shown = (row) => row.querySelectorAll(".line > :not(.picture), .details p.step");
+    this.words = new Map(this.rows.map((row) => [row, [...shown(row)].map((cell) => cell.textContent).join(" ").toLowerCase()]));
     this.id = section.id;
     this.order = null;
 
