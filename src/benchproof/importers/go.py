@@ -84,7 +84,8 @@ def _read(document: Document, out: Collector) -> None:
         if "---" in line and (outcome := _OUTCOME.match(line)):
             name, waiting = waiting[0] if waiting else full(outcome[2]), None
             if outcome[1] == "FAIL":
-                out.fail(name, f"it failed (line {number})")
+                why = next((one for one in lines[number : number + 1] if one[:1].isspace()), "")
+                out.fail(name, f"it failed (line {number}){': ' * bool(why)}{why.strip()[:200]}")
             else:
                 out.skip(name)
         elif waiting and (

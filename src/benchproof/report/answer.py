@@ -2,12 +2,14 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from benchproof.model.analysis import ANSWER_DIFFERS, Analysis, Comparison, fails
 from benchproof.model.counts import COUNTED
 from benchproof.model.outcome import outcome_of
 from benchproof.model.rows import all_rows
+from benchproof.model.tested import BROKEN_BY_THE_CHANGE
 from benchproof.model.wire.findings import RunSummary
 from benchproof.report.failures import told_failures, wholly_failed
 from benchproof.report.first import first_to_fix
@@ -62,9 +64,19 @@ def answer(analysis: Analysis) -> Answer:
     improved = (
         f", and {format_count(counts['improved'], 'improvement')}" if counts["improved"] else ""
     )
-    if any(note.kind == ANSWER_DIFFERS for note in analysis.notes):
-        return Answer("open", f"No regression{improved}, but another answer", tally)
+    if found := next(other_behaviour(analysis), None):
+        return Answer("open", f"No regression{improved}, but {found[1]}", tally)
     return Answer("good", f"No regression{improved}", tally)
+
+
+def other_behaviour(analysis: Analysis) -> Iterator[tuple[str, str, str]]:
+    """Yield each workload that the change does more to than its speed, in few words and in full."""
+    for note in (note for note in analysis.notes if note.kind == ANSWER_DIFFERS):
+        yield note.workload or "", "another answer", note.message
+    for one in analysis.tested:
+        if count := one.left_out.get(BROKEN_BY_THE_CHANGE):
+            words = f"the change breaks {format_count(count, 'test')}"
+            yield one.workload, words, f"{words} of `{one.workload}`"
 
 
 def _change(row: Comparison, rows: list[Comparison]) -> str:

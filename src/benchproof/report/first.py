@@ -30,7 +30,7 @@ def what_to_fix(analysis: Analysis, item: PriorityItem, row: Comparison, run: st
     size = format_quantity(item.absolute_change or 0, item.unit)
     what = row.benchmark or row.workload
     sentence = f"{what}: {metric_name(row.metric)} grew by {size}"
-    if row.metric in ("time", "throughput") and row.unit in ("ns", "ops/s"):
+    if row.metric == "time" and row.unit == "ns":
         sentence = f"{what} is {size} slower"
     elif row.metric == "peak_memory":
         sentence = f"{what} needs {size} more memory"

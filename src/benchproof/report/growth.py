@@ -27,7 +27,8 @@ def _changes(analysis: Analysis) -> Iterator[str]:
             old = math.log(b.baseline / a.baseline, span)
             new = math.log(b.candidate / a.candidate, span)
             # A number with which neither side's time grows is no size.
-            if abs(new - old) >= _CHANGED and max(old, new) >= 1 - _NEAR:
+            is_proved = b.verdict in ("regressed", "improved")
+            if is_proved and abs(new - old) >= _CHANGED and max(old, new) >= 1 - _NEAR:
                 sizes = f"from N = {small:,.0f} to {large:,.0f}"
                 yield f"{name} was {word(old)}, is now {word(new)}, {sizes}."
 

@@ -8,7 +8,7 @@ from benchproof.model.analysis import Analysis, Comparison
 from benchproof.model.outcome import Outcome, outcome_of
 from benchproof.model.rows import all_rows
 from benchproof.report import advice
-from benchproof.report.answer import answer
+from benchproof.report.answer import answer, other_behaviour
 from benchproof.report.failures import told_failures
 from benchproof.report.table import change_texts, figure_texts, metric_name, verdict_word
 from benchproof.report.text import output_lines, plain
@@ -75,6 +75,8 @@ def _gaps(analysis: Analysis, outcome: Outcome) -> Iterator[_Case]:
         yield _Case(one.workload, one.title, "error", one.problem, one.output)
     for gap in (gap for gap in outcome.gaps if gap.kind != "failed"):
         yield _Case(gap.workload or _WHOLE, gap.kind, "error", gap.detail or gap.reason)
+    for workload, words, message in other_behaviour(analysis):
+        yield _Case(workload, words, "skipped", message)
     for row in () if any(r.rests_on for r in analysis.comparisons) else analysis.not_reached:
         yield _Case(row.workload, row.benchmark or "", "skipped", "not reached by the change")
     if analysis.bisection:

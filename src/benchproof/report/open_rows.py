@@ -2,7 +2,7 @@
 
 import math
 
-from benchproof.model.analysis import FIXED_ROUNDS, Analysis, Comparison
+from benchproof.model.analysis import FIXED_ROUNDS, Analysis, Comparison, looks_unchanged
 from benchproof.report.table import at_most, metric_name, subject, verdict_word
 from benchproof.units import format_count, format_percent
 
@@ -15,13 +15,14 @@ def can_be_settled(row: Comparison) -> bool:
 
 
 def what_would_settle(rows: list[Comparison], analysis: Analysis) -> str:
-    """One sentence for all open rows. The row that needs the most rounds decides."""
+    """Return one sentence, on the row that needs most rounds among those that look changed."""
     if any(note.kind == FIXED_ROUNDS for note in analysis.notes):
         return "Give a larger --budget, with --resume to keep these rounds."
-    row = max(rows, key=lambda row: (row.more_rounds or math.inf) / max(row.rounds, 1))
+    suspects = [row for row in rows if not looks_unchanged(row)] or rows
+    row = max(suspects, key=lambda row: (row.more_rounds or math.inf) / max(row.rounds, 1))
     what = f"{subject(row, alone=len(analysis.workloads) == 1)}: {metric_name(row.metric)}"
     if len(rows) > 1:
-        what += f", the least sure of {len(rows)} open comparisons,"
+        what += f", one of {len(rows)} open comparisons,"
     more_seconds = analysis.elapsed_seconds * (row.more_rounds or math.inf) / max(row.rounds, 1)
     if row.more_rounds and more_seconds <= _MOST_MORE_SECONDS:
         flag = f"--rounds {row.rounds + row.more_rounds}"

@@ -25,7 +25,8 @@ _FACTS = {
 }
 
 _EVIDENCE = {
-    **dict.fromkeys(("sample_regression", "interval_regression"), "proved"),
+    "sample_regression": "proved",
+    "interval_regression": "by the tool's own intervals",
     **dict.fromkeys(("observed_regression", "memory_regression"), "observed"),
 }
 
@@ -96,7 +97,9 @@ def _ranking(analysis: Analysis) -> Iterator[Part]:
             else _finding(item.workload, item.label),
             "" if alone else _component(item.component),
             change_texts(row)[0] if row else percent(item.percent_change),
-            quantity(item.absolute_change, item.unit),
+            quantity(row.candidate - row.baseline, row.unit)
+            if row and row.higher_is_better
+            else quantity(item.absolute_change, item.unit),
             f"{item.score:.2f}",
             _EVIDENCE.get(item.evidence, "not proved"),
             cause(row) if row and row.pieces else item.cause or "",

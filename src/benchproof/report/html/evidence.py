@@ -24,6 +24,10 @@ from benchproof.report.table import metric_name, subject
 from benchproof.units import format_count, format_place
 
 _MOST_CURVES, _MOST_TABLES = 6, 20
+_TWO_TIMES = (
+    "A frame of the graph holds all that its function calls. "
+    "The table gives each moment to only one function."
+)
 
 
 def evidence_sections(analysis: Analysis, details: Details) -> list[Section]:
@@ -94,11 +98,11 @@ def _profile(one: Explanation, details: Details, at: int) -> Iterator[Part]:
     yield Part(
         causes=causes,
         title=subject(one),
-        remark=f"{rounds} under the {one.profiler} profiler." if one.profiler else "",
+        remark=f"{rounds} under the {one.profiler} profiler. {_TWO_TIMES}" if one.profiler else "",
         chart=chart,
-        header=("function", "time", "growth", "noise", "finding"),
+        header=("function", "own time", "growth", "noise", "finding"),
         rows=rows,
-        right=("time", "growth", "noise"),
+        right=("own time", "growth", "noise"),
     )
 
 

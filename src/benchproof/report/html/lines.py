@@ -112,7 +112,7 @@ def _facts(row: Comparison) -> Iterator[str]:
         yield "Both sides run the same code here, so it had only a short timing."
     elif row.rounds:
         yield f"{format_count(row.rounds, 'round')}{in_design(row.design)}."
-    yield f"The threshold is {row.threshold_percent:g}%."
+    yield f"The threshold is {row.threshold_percent:.3g}%."
     if row.higher_is_better:
         yield "Higher is better."
     if row.percent_change is None and not row.baseline:

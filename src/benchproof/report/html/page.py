@@ -45,6 +45,7 @@ def render_page(analysis: Analysis, details: Details) -> str:
     )
     failures = told_failures(analysis)
     caveats = _words([*advice.open_questions(analysis, False), *advice.notes(analysis, False)])
+    remarks = _words([*obstacles(rest), *advice.overall(analysis), *advice.reach(analysis, False)])
     return document(
         "page.html",
         ("page.js", "flame.js"),
@@ -52,9 +53,7 @@ def render_page(analysis: Analysis, details: Details) -> str:
         sides=sides(analysis).replace(" -> ", " → "),
         effort=effort(analysis),
         conclusion=_words(advice.conclusion(analysis, details.run)),
-        remarks=_words(
-            [*obstacles(rest), *advice.overall(analysis), *advice.reach(analysis, False)]
-        ),
+        remarks=remarks,
         failures=[(told, _output(told.output)) for told in failures],
         caveats=caveats,
         causes=[cause for one in sections for part in one.parts for cause in part.causes[:1]],
@@ -67,8 +66,8 @@ def render_page(analysis: Analysis, details: Details) -> str:
         questions=[q for q in _words(advice.open_questions(analysis, True)) if q not in caveats],
         notes=[
             note.removeprefix("Note: ")
-            for note in _words(advice.notes(rest, verbose=True))
-            if note not in caveats
+            for note in _words([*advice.notes(rest, True), *advice.reach(analysis, True)])
+            if note not in (*caveats, *remarks)
         ],
         sections=sections,
         command=details.command,
