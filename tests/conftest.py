@@ -33,6 +33,10 @@ def isolated(tmp_path, tmp_path_factory, monkeypatch):
     # Loading these is a third of such a pytest's start.
     idle = ("hypothesispytest", "platformdirs", "codspeed", "xdist")
     monkeypatch.setenv("PYTEST_ADDOPTS", " ".join(f"-p no:{name}" for name in idle))
+    # A build of a few lines is over before the JVM's second compiler could pay for itself.
+    brief = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+    monkeypatch.setenv("MAVEN_OPTS", f"{os.environ.get('MAVEN_OPTS', '')} {brief}")
+    monkeypatch.setenv("GRADLE_OPTS", f'{brief} "-Dorg.gradle.jvmargs={brief}"')
     # What other programs write to the temporary folder could pass for a file that the sides share.
     monkeypatch.setenv("TMPDIR", str(tmp_path_factory.mktemp("t")))
     monkeypatch.setattr("tempfile.tempdir", None)
@@ -41,6 +45,12 @@ def isolated(tmp_path, tmp_path_factory, monkeypatch):
         monkeypatch.setenv(f"GIT_{role}_EMAIL", "test@example.invalid")
     monkeypatch.setattr("benchproof.checking.crosscheck.audit.SECONDS", 0.25)
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def plain_pytest(monkeypatch):
+    """Spares every pytest that the test starts the quarter of its time that this plugin takes."""
+    monkeypatch.setenv("PYTEST_ADDOPTS", f"{os.environ['PYTEST_ADDOPTS']} -p no:benchmark")
 
 
 @pytest.fixture

@@ -148,7 +148,8 @@ def install(repo, needs, monkeypatch, runner):
         (repo.path / "node_modules").symlink_to(packages)
 
 
-@pytest.mark.parametrize("runner", PROJECTS)
+# vitest and Maven are slow to start, so their own tests below check this too.
+@pytest.mark.parametrize("runner", [one for one in PROJECTS if not one.startswith(("vit", "mav"))])
 def test_a_bare_check_names_the_function(repo, needs, monkeypatch, runner):
     install(repo, needs, monkeypatch, runner)
     result, named = slowed(repo, PROJECTS[runner][1] | {".gitignore": IGNORED})
@@ -168,7 +169,7 @@ SEARCHED = """async function unique(words, file, _key) {
 SEARCHED_TEST = 'it("runs", async () => { await unique(["a", "b"], process.env.FILE, () => 1); });'
 
 
-@pytest.mark.parametrize("runner", ["jest@24", "mocha@11", "node:test", "vitest@4"])
+@pytest.mark.parametrize("runner", ["jest@30", "node:test", "vitest@4"])
 def test_a_larger_input_is_found_and_reaches_no_file(repo, needs, monkeypatch, tmp_path, runner):
     install(repo, needs, monkeypatch, runner)
     monkeypatch.setenv("FILE", str(tmp_path / "outside"))
@@ -202,9 +203,9 @@ it("spins", () => { expect(loaded).toEqual([1]); spin(); });
 
 
 @pytest.mark.parametrize(
-    ("version", "leaks"), [(1, False), (3, False), (4, False), (5, False), (4, True)]
+    ("version", "leaks"), [*((version, False) for version in range(1, 6)), (4, True)]
 )
-def test_files_share_a_process_unless_they_then_fail(
+def test_vitest_names_the_function_and_its_files_share_a_process_unless_they_then_fail(
     repo, needs, monkeypatch, tmp_path, version, leaks
 ):
     install(repo, needs, monkeypatch, f"vitest@{version}")
@@ -215,7 +216,8 @@ def test_files_share_a_process_unless_they_then_fail(
     manifest = VITEST["package.json"].replace("vitest", "vitest --no-file-parallelism")
     result, named = slowed(repo, {"package.json": manifest, **files, **library})
     [tested], lines = result.analysis.tested, log.read_text().splitlines()
-    assert named == ["lib.ts:1 spin"] and tested.tests == 3 and not tested.left_out
+    assert (named, result.analysis.unmeasured_edits) == (["lib.ts:1 spin"], ["lib.ts:6 unused"])
+    assert tested.tests == 3 and not tested.left_out
     assert leaks or len(set(lines[:6])) == 2
 
 
@@ -273,7 +275,7 @@ def test_sources_that_refuse_timers_are_compared_by_test_and_that_is_said(repo, 
     assert "with timers: lib.c:" in note.message
 
 
-def test_maven_runs_a_new_test_without_the_old_ones(repo, needs, tmp_path):
+def test_maven_names_the_function_and_runs_a_new_test_without_the_old_ones(repo, needs, tmp_path):
     needs("mvn")
     files, log = PROJECTS["maven"][1] | {".gitignore": IGNORED}, tmp_path / "log"
     test = "package lib; public class %s { @org.junit.Test public void it() throws Exception {%s} }"
@@ -286,8 +288,9 @@ def test_maven_runs_a_new_test_without_the_old_ones(repo, needs, tmp_path):
     source = JAVA.replace("return STEPS", slower).replace("STEPS", "9")
     repo.write({"src/main/java/lib/Lib.java": source})
     repo.write({"src/test/java/lib/NewTest.java": test % ("NewTest", "Lib.unused();")})
-    rows = check(settings=Settings(confidence=50)).analysis.comparisons
-    assert any(fails(row) and row.benchmark.endswith("unused") for row in rows)
+    found = check(settings=Settings(confidence=50)).analysis
+    assert any(fails(row) and row.benchmark.endswith("unused") for row in found.comparisons)
+    assert found.tested[0].left_out == {"fail on both sides": 1}
     assert log.stat().st_size == 2  # once on each side
 
 

@@ -75,7 +75,7 @@ def test_go_a_cost_in_every_1000th_call(repo, needs, busy_warm_up):
         "    spin(4000); if i%1000 == 0 { spin(Flush) } } }"
     )
     files = {"go.mod": "module m\ngo 1.19\n", "m_test.go": suite}
-    old, new = (f"package m\nconst Flush = {steps}\n" for steps in (1, 40_000_000))
+    old, new = (f"package m\nconst Flush = {steps}\n" for steps in (1, 20_000_000))
     result = judged(repo, "go test -bench=. -cpu=1", files, "m.go", old, new)
     assert "in a long run" in own_way(result) and times(result)[0] > 100
 

@@ -1,6 +1,7 @@
 """A project that has only tests."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,8 @@ from by_tests import CLEAR, IGNORED, blamed, judged, times_run
 from benchproof import Settings, bisect, check
 from benchproof.model.analysis import fails
 from benchproof.report.terminal import render
+
+pytestmark = pytest.mark.usefixtures("plain_pytest")
 
 LIBRARY = """STEPS = {steps}
 def inner():
@@ -127,7 +130,7 @@ def test_an_edit_that_only_a_broken_test_runs_must_be_accepted(repo):
     suite = "import pkg\ndef test_it(): assert pkg.never_run() == 0\ndef test_other(): pass\n"
     result = edited(repo, suite, mark=1)
     assert result.exit_status == 3 and "--accept never_run" in screen(result)
-    assert check(settings=Settings(confidence=50, accept=("never_run",))).exit_status == 0
+    assert check(settings=replace(CLEAR, accept=("never_run",))).exit_status == 0
     repo.write({"tests/test_it.py": suite.replace("== 0", "< 2")})
     assert check(settings=CLEAR).exit_status == 0
 
@@ -342,10 +345,10 @@ def test_a_large_suite_ends_early_only_if_its_likeliest_tests_fail_it(
 @pytest.mark.parametrize(("inner", "status"), [(3001, 0), (300_000, 1)])
 def test_the_tests_stand_in_for_found_benchmarks_that_run_on_neither_side(repo, inner, status):
     files = {"bench.py": "import benchproof, missing", "test_a.py": PYTEST, "pkg.py": library()}
-    result = judged(repo, files, {"pkg.py": library(inner=inner)}, settings=Settings())
+    result = judged(repo, files, {"pkg.py": library(inner=inner)})
     [note] = (note for note in result.analysis.notes if note.kind == "benchmarks_do_not_run")
     assert result.exit_status == status and "bench.py" in note.message
-    assert check(settings=Settings(strict=True, rounds=1)).analysis.failures
+    assert check(settings=replace(CLEAR, strict=True, rounds=1)).analysis.failures
     assert check(tests=False).exit_status == 3
 
 

@@ -18,6 +18,8 @@ def load():
 """
 SUITE = """import lib
 from benchproof import bench
+
+pytestmark = pytest.mark.usefixtures("plain_pytest")
 suite = bench.Suite("s")
 suite.benchmark(lib.load, prepare=None)
 bench.main(suite)

@@ -6,6 +6,8 @@ from by_tests import CLEAR, blamed, judged, times_run
 from benchproof import Settings, check
 from benchproof.evidence import suspects
 
+pytestmark = pytest.mark.usefixtures("plain_pytest")
+
 LIBRARY = """def first(): return sum(range({first}))
 {decorator}
 def second(): return sum(range({second}))
