@@ -318,6 +318,25 @@ def test_poetry_run_finds_each_sides_environment(repo, sides, index, needs):
     assert sides(f"poetry run {IMPORT}")[:2] == ("1", "2")
 
 
+def test_a_group_is_installed_although_the_user_lacks_what_one_side_lists(
+    repo, sides, index, needs
+):
+    needs("poetry")
+    wheel(index, "dropped", "1")
+    run(sys.executable, "-m", "venv", "--without-pip", ".venv")
+    run(sys.executable, "-m", "pip", "--python", ".venv", "install", "dep==2")
+    head = "[tool.poetry]\npackage-mode = false\n[tool.poetry.group.test]\noptional = true\n"
+    head += "[tool.poetry.group.test.dependencies]\n"
+    for names in (("dep-1", "dropped-1"), ("dep-2",)):
+        files = (next(index.glob(f"*/{name}-*")) for name in names)
+        table = "".join(f'{file.parent.name} = {{ path = "{file}" }}\n' for file in files)
+        repo.write({"pyproject.toml": head + table})
+        run("poetry", "lock")
+        if "dep-1" in names:
+            repo.commit({".gitignore": ".venv"})
+    assert sides(f".venv/bin/{IMPORT}")[:2] == ("1", "2")
+
+
 @pytest.mark.parametrize("way", ["named", "active", "beside"])
 def test_a_setup_installs_into_the_side_and_never_into_the_users_environment(
     repo, sides, index, monkeypatch, way
@@ -417,6 +436,6 @@ def test_the_users_package_never_fills_a_gap(repo, sides, index, kind):
     if kind == "left out":
         result = check(f".venv/bin/{IMPORT}", settings=Settings(rounds=1))
         assert result.exit_status == 3
-        assert "has left out dep," in result.analysis.failures[0].error_output
+        assert "has left out dep," in result.analysis.failures[0].problem
     else:
         assert sides(f".venv/bin/{IMPORT}")[:2] == ("1", "2")

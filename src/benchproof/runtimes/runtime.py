@@ -68,6 +68,10 @@ class Workplace:
         return found or shutil.which(name, path=self.env.get("PATH"))
 
 
+class UnfitInstall(Exception):
+    """An install cannot give a side its own packages. The message follows the tool's name."""
+
+
 class Installer(NamedTuple):
     name: str
     markers: tuple[str, ...]

@@ -18,7 +18,7 @@ from benchproof.model.manifest import Side
 from benchproof.model.progress import Progress
 from benchproof.runs.session import Session
 from benchproof.runtimes.installs import Install, installer_of
-from benchproof.runtimes.runtime import Workplace
+from benchproof.runtimes.runtime import UnfitInstall, Workplace
 
 _MOST_NAMED = 20
 
@@ -103,8 +103,22 @@ class Installs:
 
 def _tasks(one: Install, side: Side, place: Workplace) -> Iterator[Task]:
     tool = installer_of(one.dependencies, home := place.root / one.home)
-    for command in tool.steps(place, one.leading) if tool else ():
-        yield Task("", side, command, home, {**place.env, **one.dependencies.variables(place)})
+    if tool is None:
+        return
+    try:
+        for command in tool.steps(place, one.leading):
+            yield Task("", side, command, home, {**place.env, **one.dependencies.variables(place)})
+    except UnfitInstall as unfit:
+        failure = Failure(
+            workload="",
+            side=side,
+            step="setup",
+            command=tool.name,
+            exit_code=None,
+            problem=str(unfit),
+            error_output="",
+        )
+        raise Failed(failure) from None
 
 
 def _inputs(one: Install, place: Workplace) -> list[Path]:

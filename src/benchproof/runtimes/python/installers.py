@@ -22,7 +22,7 @@ from benchproof.runtimes.python.environments import (
     python_of,
     share,
 )
-from benchproof.runtimes.runtime import Dependencies, Installer, Workplace
+from benchproof.runtimes.runtime import Dependencies, Installer, UnfitInstall, Workplace
 
 if TYPE_CHECKING:
     from importlib.metadata import Distribution
@@ -32,6 +32,7 @@ _LISTS = ("*requirements*.txt", "*constraints*.txt", "requirements/*.txt")
 LOCKS = (*locks.LOCKS, "Pipfile")
 _IN_ANY_ENVIRONMENT = {"pip", "setuptools", "wheel"}
 _FOR_TOOLS = re.compile(r"(?<![a-z])(docs?|lint(ing)?|style|typing|types|mypy|release)(?![a-z])")
+_FOR_SOME_SYSTEMS = re.compile(r"'(python|platform|markers)':")
 _NO_CATEGORIES = ("packages", "dev-packages", "source", "requires", "scripts", "pipenv", "pipfile")
 _TOOLS = "uv poetry pdm"
 _FIRST_WITH_PYTHON_FLAG = (22, 3)
@@ -58,8 +59,7 @@ def _installer(name: str, markers: tuple[str, ...], own_steps: _Steps) -> Instal
         yield from own_steps(place, python, home, leading)
         share(home / OWN, python)
         if gaps := _gaps(place, python, home):
-            problem = f"the install has left out {', '.join(gaps)}, and yours would be measured"
-            yield f"echo {shlex.quote(problem)} >&2; exit 1"
+            raise UnfitInstall(f"has left out {', '.join(gaps)}, and yours would be measured")
 
     def keeps_it_elsewhere(place: Workplace, home: PurePath) -> bool:
         """`poetry run` finds its environment by the project's path, which a side does not have."""
@@ -104,11 +104,10 @@ def _pylock(place: Workplace, python: Python, home: Path, _: Sequence[str]) -> I
 
 def _poetry(place: Workplace, python: Python, home: Path, _: Sequence[str]) -> Iterator[Command]:
     install = (_tool(place, python, "poetry"), "install", "--no-interaction", "--compile")
-    own = _table(home / "pyproject.toml").get("tool", {}).get("poetry", {}).get("group", {})
-    names = {name: list(group.get("dependencies", ())) for name, group in own.items()}
     extras, groups = _in_use(place, python)
+    [own_groups] = _in_use(place, python, _groups_of_poetry)
     flags = [f"--extras={name}" for name in extras]
-    flags += [f"--with={name}" for name in (*_used(names, {}, python), *groups)]
+    flags += [f"--with={name}" for name in (*own_groups, *groups)]
     yield _with_most((*install, "--no-root"), flags)
     yield f"{shlex.join(install)} --only-root || :"  # an application has no package of its own
 
@@ -143,7 +142,7 @@ def _unlocked(
     elif tool in steps:
         yield from steps[tool](place, python, home, leading)
     else:
-        yield f"echo 'only {tool} knows the indexes of this project' >&2; exit 1"
+        raise UnfitInstall(f"was not tried, since only {tool} knows the indexes of this project")
 
 
 def _tool_in_use(place: Workplace, python: Python, home: Path) -> str:
@@ -228,21 +227,48 @@ def _like_pip(
 _Sets = dict[str, list[str]]
 
 
-def _in_use(place: Workplace, python: Python) -> list[list[str]]:
+def _in_use(
+    place: Workplace,
+    python: Python,
+    read: Callable[[Mapping[str, Any]], list[_Sets]] | None = None,
+) -> list[list[str]]:
     """The extras, and the groups, that the user's environment shows to be wanted."""
-    sets = {r: _sets(_table(r / (place.home or "") / "pyproject.toml")) for r in place.sides.roots}
+    tables = {r: _table(r / (place.home or "") / "pyproject.toml") for r in place.sides.roots}
+    sets = {root: (read or _sets)(table) for root, table in tables.items()}
     other = next((one for root, one in sets.items() if root != place.root), sets[place.root])
     return [_used(own, theirs, python) for own, theirs in zip(sets[place.root], other, strict=True)]
 
 
 def _used(sets: _Sets, theirs: _Sets, python: Python) -> list[str]:
-    """Those whose packages are all installed, or that differ in one which is."""
+    """Those that are installed as either side lists them, or that differ in an installed package.
+
+    The user's environment was made from one side only, and may lack what the other side lists.
+    """
     had = _had(python)
+
+    def is_installed(wanted: list[str]) -> bool:
+        return had >= ({_name(one) for one in wanted if ";" not in one} or {""})
+
     return [
         name
         for name, wanted in sets.items()
-        if had >= ({_name(one) for one in wanted if ";" not in one} or {""})
-        or had & set(map(_name, {*wanted} ^ {*theirs.get(name, wanted)}))
+        if is_installed(wanted)
+        or is_installed(other := theirs.get(name, wanted))
+        or had & set(map(_name, {*wanted} ^ {*other}))
+    ]
+
+
+def _groups_of_poetry(table: Mapping[str, Any]) -> list[_Sets]:
+    """A package that only some systems need is marked with a semicolon, as in a requirement."""
+    groups = table.get("tool", {}).get("poetry", {}).get("group", {})
+    return [
+        {
+            name: [
+                f"{package} {rule}" + ";" * bool(_FOR_SOME_SYSTEMS.search(repr(rule)))
+                for package, rule in group.get("dependencies", {}).items()
+            ]
+            for name, group in groups.items()
+        }
     ]
 
 
