@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+from benchproof.runtimes.rust import benches
 from benchproof.runtimes.table import discover, discover_tests
 
 CRITERION = "cargo bench --bench b"
@@ -27,7 +28,7 @@ PROJECTS = {
         "node_modules/x/b.js": "require('tinybench')",
     },
     "node 'my bench.mjs'": {"my bench.mjs": 'import { run } from "mitata"'},
-    f"{CRITERION} -- {{filter}}": {"Cargo.toml": "[package]", "benches/b.rs": "use criterion::*;"},
+    CRITERION: {"Cargo.toml": "[package]", "benches/b.rs": "use criterion::*;"},
     "build/perf/b": {
         "CMakeLists.txt": "add_subdirectory(perf)",
         "perf/CMakeLists.txt": "add_executable(b b.cc)\ntarget_link_libraries(b benchmark)",
@@ -63,3 +64,7 @@ def test_cmakes_tests_are_switched_on(tmp_path, rules, switches):
     (tmp_path / "CMakeLists.txt").write_text(f"project(a)\n{rules}\nadd_test(NAME a COMMAND a)")
     [found] = discover_tests(tmp_path)
     assert [word[2:] for word in found.setup.split() if word.startswith("-D")] == switches
+
+
+def test_criterion_is_driven_although_its_command_names_the_place_of_a_filter():
+    assert benches.setup_of(f"{CRITERION} -- {{filter}}") == f"{CRITERION} --no-run"

@@ -14,7 +14,7 @@ from benchproof.runtimes.rust import cargo
 
 
 def setup_of(command: Command) -> str | None:
-    variables, words = plain_words(command)
+    variables, words = _words(command)
     if not cargo.has_verb(words, "bench") or "--no-run" in words:
         return None
     return shlex.join(with_variables(variables, cargo.only_building(words)))
@@ -32,9 +32,14 @@ def alone(job: Job, benchmark: str) -> Job | None:
     return harnesses.alone(job, benchmark, _targets) if job.kind.format == "criterion" else None
 
 
+def _words(command: Command) -> tuple[dict[str, str], list[str]]:
+    """Split a command. A `{filter}` at its end is ours to fill in, and needs no shell."""
+    return plain_words(command.removesuffix(" {filter}") if isinstance(command, str) else command)
+
+
 def _targets(program: Program) -> list[Executable] | None:
     """List cargo's bench executables, or return None unless all with benchmarks are criterion's."""
-    variables, words = plain_words(program.command)
+    variables, words = _words(program.command)
     if not cargo.has_verb(words, "bench"):
         return None
     try:

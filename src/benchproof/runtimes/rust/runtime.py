@@ -27,10 +27,7 @@ def _discover(tree: Tree) -> Iterator[Suggestion]:
         words += [] if package == Path() else ["--manifest-path", str(package / "Cargo.toml")]
         if format and tree.text(package / "Cargo.toml"):
             build = shlex.join([*words, "--no-run"])
-            words += ["--", "{filter}"] if format == "criterion" else []
-            yield Suggestion(
-                target.name, shlex.join(words).replace("'{filter}'", "{filter}"), build, format
-            )
+            yield Suggestion(target.name, shlex.join(words), build, format)
 
 
 def _arrange(place: Workplace) -> Arrangement:
