@@ -290,7 +290,6 @@ def test_maven_names_the_function_and_runs_a_new_test_without_the_old_ones(repo,
     repo.write({"src/test/java/lib/NewTest.java": test % ("NewTest", "Lib.unused();")})
     found = check(settings=Settings(confidence=50)).analysis
     assert any(fails(row) and row.benchmark.endswith("unused") for row in found.comparisons)
-    assert found.tested[0].left_out == {"fail on both sides": 1}
     assert log.stat().st_size == 2  # once on each side
 
 

@@ -7,6 +7,7 @@ import pytest
 
 from benchproof import Settings, bisect, check, history, measure_history, verify
 
+pytestmark = pytest.mark.usefixtures("plain_pytest")
 SHOPS = Path(__file__).parents[2] / "benchmarks/programs/shops"
 ONCE = Settings(rounds=1, metrics=("queries",))
 LIBRARY = """import sqlite3
@@ -18,8 +19,6 @@ def load():
 """
 SUITE = """import lib
 from benchproof import bench
-
-pytestmark = pytest.mark.usefixtures("plain_pytest")
 suite = bench.Suite("s")
 suite.benchmark(lib.load, prepare=None)
 bench.main(suite)

@@ -69,7 +69,11 @@ class Workplace:
 
 
 class UnfitInstall(Exception):
-    """An install cannot give a side its own packages. The message follows the tool's name."""
+    """An install cannot give a side its own packages."""
+
+    def __init__(self, tool: str, problem: str) -> None:
+        super().__init__(f"{tool} {problem}")
+        self.tool, self.problem = tool, problem
 
 
 class Installer(NamedTuple):

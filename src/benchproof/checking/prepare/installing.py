@@ -113,9 +113,9 @@ def _tasks(one: Install, side: Side, place: Workplace) -> Iterator[Task]:
             workload="",
             side=side,
             step="setup",
-            command=tool.name,
+            command=unfit.tool,
             exit_code=None,
-            problem=str(unfit),
+            problem=unfit.problem,
             error_output="",
         )
         raise Failed(failure) from None

@@ -59,7 +59,7 @@ def _installer(name: str, markers: tuple[str, ...], own_steps: _Steps) -> Instal
         yield from own_steps(place, python, home, leading)
         share(home / OWN, python)
         if gaps := _gaps(place, python, home):
-            raise UnfitInstall(f"has left out {', '.join(gaps)}, and yours would be measured")
+            raise UnfitInstall(name, f"has left out {', '.join(gaps)}, and yours would be measured")
 
     def keeps_it_elsewhere(place: Workplace, home: PurePath) -> bool:
         """`poetry run` finds its environment by the project's path, which a side does not have."""
@@ -142,7 +142,7 @@ def _unlocked(
     elif tool in steps:
         yield from steps[tool](place, python, home, leading)
     else:
-        raise UnfitInstall(f"was not tried, since only {tool} knows the indexes of this project")
+        raise UnfitInstall(tool, "alone knows this project's indexes, and benchproof cannot run it")
 
 
 def _tool_in_use(place: Workplace, python: Python, home: Path) -> str:
