@@ -20,6 +20,7 @@ from benchproof.report.open_rows import can_be_settled, what_would_settle
 from benchproof.report.parts import parts_of
 from benchproof.report.rows import worst_first
 from benchproof.report.table import (
+    has_one_suite,
     has_only_moved,
     interval_text,
     metric_name,
@@ -56,14 +57,14 @@ def reach(analysis: Analysis, verbose: bool) -> Iterator[Text]:
     """What needed no rounds, and what nothing has measured."""
     yield from (plain(f"{note.message}.") for note in analysis.notes if note.kind == ONE_SUITE)
     if unreached := analysis.not_reached:
-        names = [subject(row, len(analysis.workloads) == 1) for row in unreached]
+        names = [subject(row, has_one_suite(analysis)) for row in unreached]
         what = format_count(len(names), "benchmark" if unreached[0].benchmark else "workload")
         what = ", ".join(names) if verbose or len(names) == 1 else what
         looked = any(row.rests_on for row in analysis.comparisons)
         how = "a short timing shows no gross difference" if looked else "that was not timed"
         yield plain(f"Not reached: {what}. Both sides run the same code there, and {how}.")
     small = (row for row in analysis.comparisons if row.rests_on == "small_edit" and row.benchmark)
-    if names := list(dict.fromkeys(subject(row, len(analysis.workloads) == 1) for row in small)):
+    if names := list(dict.fromkeys(subject(row, has_one_suite(analysis)) for row in small)):
         what = ", ".join(names) if verbose or not names[1:] else f"{len(names)} benchmarks"
         yield plain(
             f"Hardly reached: {what}. A profile shows that the edited code is too small a part "
@@ -76,7 +77,7 @@ def reach(analysis: Analysis, verbose: bool) -> Iterator[Text]:
             "that runs is the same, at other addresses. Any edit can move it back."
         )
     for change in ("added", "removed"):
-        alone = len(analysis.workloads) <= 1
+        alone = has_one_suite(analysis)
         if names := [subject(row, alone) for row in analysis.unmatched if row.change == change]:
             listed = some_of(names, _MOST_SENTENCES, verbose)
             yield plain(f"{change.capitalize()}, and so not compared: {listed}.")
@@ -182,7 +183,7 @@ def notes(analysis: Analysis, verbose: bool) -> Iterator[Text]:
         row.metric
         for row in analysis.comparisons
         if row.gates and row.verdict == "unchanged" and row.baseline != row.candidate
-        if not row.tests
+        if not row.tests and (row.candidate < row.baseline) == row.higher_is_better
         if row.percent_change is None or abs(row.percent_change) >= row.threshold_percent
     }
     if small:
@@ -193,5 +194,5 @@ def notes(analysis: Analysis, verbose: bool) -> Iterator[Text]:
     told = [ONE_SUITE, UNMEASURED_EDITS] + [SHORT_BUDGET] * bool(outcome_of(analysis).regressions)
     for note in (note for note in analysis.notes if note.kind not in told):
         if verbose or note.kind not in ("output_varies", "shim_bypassed", SHORT_BUDGET):
-            name = f"{note.workload}: " if note.workload and several else ""
+            name = f"{note.workload}: " if note.workload and not has_one_suite(analysis) else ""
             yield Text.assemble(("Note: ", "yellow"), plain(f"{name}{note.message}"))

@@ -16,6 +16,7 @@ from benchproof.report.table import (
     IN_PARENTHESES,
     change_texts,
     figure_texts,
+    has_one_suite,
     metric_name,
     subject,
     verdict_word,
@@ -108,7 +109,7 @@ def _table(
         return ""
     level = f" ({analysis.confidence_percent:g}%)" if analysis.confidence_percent else ""
     header = f"| name | metric | baseline | candidate | change{level} | verdict |"
-    alone = len(analysis.workloads) == 1
+    alone = has_one_suite(analysis)
     lines = _within(part, (_line(row, alone) for row in islice(rows, most)), len(rows))
     legend = "" if all(row.gates for row in rows[:most]) else f"\n\n{IN_PARENTHESES}"
     return f"{header}\n|---|---|--:|--:|---|---|\n{lines}{legend}"

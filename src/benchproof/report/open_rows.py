@@ -3,7 +3,7 @@
 import math
 
 from benchproof.model.analysis import FIXED_ROUNDS, Analysis, Comparison, looks_unchanged
-from benchproof.report.table import at_most, metric_name, subject, verdict_word
+from benchproof.report.table import at_most, has_one_suite, metric_name, subject, verdict_word
 from benchproof.units import format_count, format_percent
 
 _MOST_MORE_SECONDS = 300
@@ -20,7 +20,7 @@ def what_would_settle(rows: list[Comparison], analysis: Analysis) -> str:
         return "Give a larger --budget, with --resume to keep these rounds."
     suspects = [row for row in rows if not looks_unchanged(row)] or rows
     row = max(suspects, key=lambda row: (row.more_rounds or math.inf) / max(row.rounds, 1))
-    what = f"{subject(row, alone=len(analysis.workloads) == 1)}: {metric_name(row.metric)}"
+    what = f"{subject(row, alone=has_one_suite(analysis))}: {metric_name(row.metric)}"
     if len(rows) > 1:
         what += f", one of {len(rows)} open comparisons,"
     more_seconds = analysis.elapsed_seconds * (row.more_rounds or math.inf) / max(row.rounds, 1)
@@ -31,7 +31,7 @@ def what_would_settle(rows: list[Comparison], analysis: Analysis) -> str:
         more = format_count(row.more_rounds, "more round")
         return f"{what} needs about {more}{_why(row)}. Try {flag}."
     if at_most(row):
-        name = subject(row, alone=len(analysis.workloads) == 1)
+        name = subject(row, alone=has_one_suite(analysis))
         of = "" if row.metric == "time" else f"The {metric_name(row.metric)} of "
         what = f"{of}{name} is {verdict_word(row)}"
         others = f" {len(rows) - 1} more are open too." if rows[1:] else ""

@@ -5,7 +5,14 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from benchproof.model.analysis import Analysis
-from benchproof.report.table import MOST_LINES, and_more, columns, metric_name, subject
+from benchproof.report.table import (
+    MOST_LINES,
+    and_more,
+    columns,
+    has_one_suite,
+    metric_name,
+    subject,
+)
 from benchproof.report.text import plain
 from benchproof.units import format_percent, format_quantity
 
@@ -19,7 +26,7 @@ ORDER_WORDS = {
 def measurement_table(analysis: Analysis, width: int | None, verbose: bool) -> list[Text]:
     rows = [row for row in analysis.measurements if verbose or row.metric != "cpu_time"]
     shown = rows if verbose else rows[:MOST_LINES]
-    alone = len(analysis.workloads) == 1
+    alone = has_one_suite(analysis)
     lines = [
         [
             plain(subject(row, alone)),

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from rich.cells import cell_len
 from rich.text import Text
 
-from benchproof.model.analysis import Comparison, Measurement, NotReached, Unmatched
+from benchproof.model.analysis import Analysis, Comparison, Measurement, NotReached, Unmatched
 from benchproof.model.counts import COUNTED
 from benchproof.model.evidence import Explanation
 from benchproof.model.history import Trend
@@ -47,6 +47,12 @@ def interval_text(low: float | None, high: float | None) -> str:
     """To follow a change: the ends that are known, in brackets."""
     ends = [format_percent(end) for end in (low, high) if end is not None]
     return f" [{', '.join(ends)}]" if ends else ""
+
+
+def has_one_suite(analysis: Analysis) -> bool:
+    """Tell whether at most one workload is not the project's tests, so that rows need no prefix."""
+    tests = {one.workload for one in analysis.tested}
+    return sum(one.workload not in tests for one in analysis.workloads) <= 1
 
 
 def subject(row: _Named, alone: bool = False) -> str:

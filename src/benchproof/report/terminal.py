@@ -12,7 +12,14 @@ from benchproof.report.answer import effort, sides
 from benchproof.report.causes import causes
 from benchproof.report.failures import FailureText, told_failures
 from benchproof.report.rows import telling_rows, worst_first
-from benchproof.report.table import IN_PARENTHESES, MOST_LINES, and_more, at_most, comparison_table
+from benchproof.report.table import (
+    IN_PARENTHESES,
+    MOST_LINES,
+    and_more,
+    at_most,
+    comparison_table,
+    has_one_suite,
+)
 from benchproof.report.text import excerpt, plain
 from benchproof.units import format_count
 
@@ -58,7 +65,7 @@ def _table(analysis: Analysis, width: int | None, verbose: bool) -> Iterator[Tex
         rows = sorted(worst_first(moved), key=lambda row: row.verdict == "inconclusive")
         rows = rows[: _MOST_SUITE_ROWS if suite else MOST_LINES]
     if rows:
-        alone = len(analysis.workloads) == 1
+        alone = has_one_suite(analysis)
         yield from comparison_table(rows, analysis.confidence_percent, width, alone)
     if not all(row.gates for row in rows):
         yield plain(IN_PARENTHESES, "dim")

@@ -53,6 +53,14 @@ def minor_faults(pid: int) -> int:
     return int(stat(main_task(pid))[7])
 
 
+def kernel_work(pid: int) -> tuple[int, int]:
+    """Return the minor faults of the whole process, and its nanoseconds in the kernel."""
+    fields = stat(f"/proc/{pid}")
+    return (
+        (int(fields[7]), int(fields[12]) * 10**9 // os.sysconf("SC_CLK_TCK")) if fields else (0, 0)
+    )
+
+
 def voluntary_switches(pid: int) -> int:
     _, found, rest = read(f"{main_task(pid)}/status").partition(b"\nvoluntary_ctxt_switches:")
     return int(rest.split()[0]) if found else 0

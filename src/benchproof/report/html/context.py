@@ -10,7 +10,7 @@ from benchproof.report.failures import wholly_failed
 from benchproof.report.html.parts import Chart, Part, Section, percent, quantity, scaled, section
 from benchproof.report.pieces import cause
 from benchproof.report.stored import ORDER_WORDS
-from benchproof.report.table import change_texts, metric_name, subject
+from benchproof.report.table import change_texts, has_one_suite, metric_name, subject
 
 _FACTS = {
     "hostname": "host",
@@ -89,7 +89,7 @@ def _component(name: str) -> str:
 
 
 def _ranking(analysis: Analysis) -> Iterator[Part]:
-    alone = len(analysis.workloads) == 1
+    alone = has_one_suite(analysis)
     items = [
         (
             f"{subject(row, alone)}, {metric_name(row.metric)}"

@@ -13,6 +13,7 @@ from benchproof.report.pieces import cause
 from benchproof.report.table import (
     change_texts,
     figure_texts,
+    has_one_suite,
     in_design,
     metric_name,
     subject,
@@ -58,7 +59,7 @@ def comparison_lines(
     rows: Sequence[Comparison], axis: Axis, analysis: Analysis, details: Details
 ) -> Iterator[ComparisonLine]:
     names = anchors((row.workload, row.key or row.benchmark, row.metric) for row in rows)
-    alone = len(analysis.workloads) == 1
+    alone = has_one_suite(analysis)
     for anchor, row in zip(names, rows, strict=True):
         estimate, ends = change_texts(row)
         yield ComparisonLine(
@@ -78,7 +79,7 @@ def comparison_lines(
 
 
 def measurement_lines(analysis: Analysis, details: Details) -> Iterator[MeasurementLine]:
-    rows, alone = analysis.measurements, len(analysis.workloads) == 1
+    rows, alone = analysis.measurements, has_one_suite(analysis)
     names = anchors(("measured", row.workload, row.benchmark, row.metric) for row in rows)
     for anchor, row in zip(names, rows, strict=True):
         samples = details.samples.get((row.workload, row.benchmark, row.metric), [])

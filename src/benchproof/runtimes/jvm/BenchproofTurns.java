@@ -27,6 +27,12 @@ public class BenchproofTurns implements InternalProfiler {
     private BufferedReader heard;
     private CompilationMXBean compiler;
 
+    /** JMH locks a file in the temporary folder, so each side's JMH gets a folder of its own. */
+    public static void main(String[] arguments) throws Exception {
+        System.setProperty("java.io.tmpdir", System.getenv("BENCHPROOF_JMH"));
+        org.openjdk.jmh.Main.main(arguments);
+    }
+
     public String getDescription() {
         return "takes turns with another revision";
     }

@@ -30,11 +30,12 @@ from benchproof.importers.quantities import quantity
 from benchproof.measure.kinds.suite import RESULTS
 from benchproof.measure.launcher import procfs
 from benchproof.model.results import Figure, Results
-from benchproof.runtimes.jvm.jmh import MAIN, PLUG_IN, JmhCommand, as_on_all_cpus
+from benchproof.runtimes.jvm.jmh import PLUG_IN, JmhCommand, as_on_all_cpus
 
 _WARM_ITERATION_NS, _BRIEFEST_NS, _USUAL_NS = 20_000_000, 1000, 1e9
 _LONGEST_WARM_UP_NS = 20e9
 _COMPILING, _STEADY, _COMPUTES, _PARALLEL = 0.15, 1.05, 0.7, 1.4
+_MANY_FAULTS_A_SECOND, _IN_THE_KERNEL = 5000, 0.1
 _POLL_SECONDS = 0.05
 _ENOUGH = 10**6
 _FLAGS = {"-f": "1", "-wf": "0", "-w": "20ms", "-r": "10ms"}
@@ -46,6 +47,8 @@ class _Iteration(NamedTuple):
     cpu_ns: int
     compiled_ns: int
     queued_ns: int
+    faults: int
+    kernel_ns: int
     own: float
     """The share of its time in which no other program kept it from a CPU."""
 
@@ -127,7 +130,7 @@ class _Fork:
                 worked, queued = _busiest(before, procfs.schedules(self.pid))
                 self._queued_ns += queued
                 clocks = time.perf_counter_ns(), procfs.cpu_ns(self.pid), int(compiled) * 10**6
-                one = _Iteration(figure, *clocks, self._queued_ns, 1)
+                one = _Iteration(figure, *clocks, self._queued_ns, *procfs.kernel_work(self.pid), 1)
                 # JMH reads the wall clock, and makes some calls before and after those it times.
                 share = int(timed) / max(int(made), 1)
                 return one._replace(own=own_share(one.cost * int(timed), worked * share, queued))
@@ -192,8 +195,7 @@ class _Side:
     def _command(self) -> tuple[str, ...]:
         order = self._order
         ours = ["-prof", PLUG_IN, *jmh.flags_unless_given(tuple(order.arguments), _FLAGS)]
-        start = [*order.java, "-Djmh.ignoreLock=true", "-cp", order.class_path]
-        return (*start, MAIN, *order.arguments, *ours)
+        return (*order.java, "-cp", order.class_path, PLUG_IN, *order.arguments, *ours)
 
     def _figures(self, found: Results) -> Iterator[Figure]:
         """Yield our timings, and from JMH's own results what its profilers have counted."""
@@ -261,7 +263,7 @@ class _Side:
         while len(seen) < fork.warm_ups if chosen else not _settled(seen):
             seen.append(fork.warm(ns))
         if not chosen and seen[-1].at_ns - seen[0].at_ns > _LONGEST_WARM_UP_NS:
-            message = f"{fork.name} was still being compiled after 20 s; -wi and -w set its warm-up"
+            message = f"{fork.name} was still warming up after 20 s; -wi and -w set its warm-up"
             self._turns.remark("not_warm", message)
         return seen[len(seen) * 2 // 3 - 1], seen[-1]
 
@@ -276,11 +278,17 @@ class _Side:
 
 
 def _settled(seen: list[_Iteration]) -> bool:
-    """Whether its last third has become no faster, and the compilers have had little to do."""
+    """Tell whether the last third was no faster, with little compiling and little new memory.
+
+    Code that allocates can run at a tenth of its speed until it has touched the whole heap once.
+    """
     third, spent = len(seen) // 3, seen[-1].at_ns - seen[0].at_ns
     if not third or spent < JVM.warm_up:
         return False
     middle, late, before = seen[-2 * third : -third], seen[-third:], seen[-third - 1]
-    compiling = (late[-1].compiled_ns - before.compiled_ns) / (late[-1].at_ns - before.at_ns)
+    last, wall = late[-1], late[-1].at_ns - before.at_ns
+    compiling = last.compiled_ns - before.compiled_ns > wall * _COMPILING
+    many_faults = last.faults - before.faults > wall / 1e9 * _MANY_FAULTS_A_SECOND
+    growing = many_faults and last.kernel_ns - before.kernel_ns > wall * _IN_THE_KERNEL
     falling = min(one.cost for one in middle) > min(one.cost for one in late) * _STEADY
-    return spent > _LONGEST_WARM_UP_NS or not (falling or compiling > _COMPILING)
+    return spent > _LONGEST_WARM_UP_NS or not (falling or compiling or growing)
