@@ -77,12 +77,16 @@ def _functions(one: Explanation, verbose: bool) -> Iterator[str]:
         times = " -> ".join(format_quantity(time, "ns") for time in (f.baseline_ns, f.candidate_ns))
         size = f"{signed(f.growth_ns, 'ns')} (+-{format_quantity(f.noise_ns, 'ns')})"
         yield f"{size}  {format_place(f.file, f.line, f.function)}  {', '.join([times, *remarks])}"
-    if one.profiler and not blamed and _cut_short(one, "profile"):
-        yield f"the budget ran out after {format_count(one.rounds, 'round')}, too few for a proof"
-        for f in () if verbose else (f for f in one.functions[:1] if f.growth_ns > 0):
-            yield f"so far, {format_place(f.file, f.line, f.function)} has grown most"
-    elif one.profiler and not blamed:
-        yield f"no function stands out from the noise in {format_count(one.rounds, 'round')}"
+    if one.profiler and not blamed:
+        rounds, cut_short = format_count(one.rounds, "round"), _cut_short(one, "profile")
+        if cut_short:
+            yield f"the budget ran out after {rounds}, too few for a proof"
+        else:
+            yield f"no function stands out from the noise in {rounds}"
+        for f in () if verbose else one.functions[:1]:
+            if f.growth_ns > 0 and (cut_short or (f.edited and f.growth_ns > f.noise_ns)):
+                edited = ", and this change edited it" if f.edited else ""
+                yield f"so far, {format_place(f.file, f.line, f.function)} has grown most{edited}"
 
 
 def _cut_short(one: Explanation, instrument: str = "") -> bool:

@@ -6,7 +6,7 @@ from benchproof.model.metric import ALLOCATION_METRICS
 from benchproof.model.rows import ranked_rows
 from benchproof.model.wire.findings import PriorityItem
 from benchproof.report import pieces
-from benchproof.report.table import metric_name
+from benchproof.report.table import has_one_suite, metric_name
 from benchproof.units import format_quantity
 
 
@@ -39,7 +39,7 @@ def what_to_fix(analysis: Analysis, item: PriorityItem, row: Comparison, run: st
         sentence = f"{what}: {metric_name(row.metric)} fell by {fall}"
     elif row.metric == "queries" and row.pieces:
         sentence = what
-    alone = item.component == item.workload and len(analysis.workloads) == 1
+    alone = item.component == item.workload and has_one_suite(analysis)
     if item.component not in (what, "resource:allocation") and not alone:
         sentence = f"{item.component} ({sentence})"
     return sentence + _why(analysis, item, row, run)
