@@ -126,6 +126,22 @@ def test_the_test_that_must_run_first_need_not_have_a_row(repo):
     assert "m.py:1 work" in [row.benchmark for row in result.analysis.comparisons]
 
 
+def test_a_resumed_check_goes_on_weighing_what_it_has_weighed(repo, monkeypatch):
+    source = "def work(): return len([0] * %d)\n"
+    old = {"m.py": source % 1000, "test_it.py": "import m\ndef test_it(): m.work()\n"}
+    settings = replace(CLEAR, rounds=4)
+    folder = judged(repo, old, {"m.py": source % 900_000}, settings=settings).folder
+    lines = (folder / "journal.jsonl").read_text().splitlines(keepends=True)
+    first = next(at for at, line in enumerate(lines) if '"purpose":"measurement"' in line)
+    (folder / "journal.jsonl").write_text("".join(lines[: first + 1]))
+    for name in ("digests.json", "analysis.json"):
+        (folder / name).unlink()
+    monkeypatch.setattr("benchproof.evidence.suspects.looks_heavier", lambda _: False)
+    result = check(settings=replace(settings, resume=True))
+    [peak] = [row for row in result.analysis.comparisons if row.metric == "peak_memory"]
+    assert (result.folder, peak.rounds) == (folder, 4)
+
+
 def test_an_edit_that_only_a_broken_test_runs_must_be_accepted(repo):
     suite = "import pkg\ndef test_it(): assert pkg.never_run() == 0\ndef test_other(): pass\n"
     result = edited(repo, suite, mark=1)

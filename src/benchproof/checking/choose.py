@@ -152,6 +152,8 @@ class Shortlist:
             function, label = tested.parts_of(one.key or "")
             timer, case = self.evidence.timers.get(function), cases.get(label)
             is_a_time = one.traits.gates and one.unit == "ns"
+            if case and one.unit == "bytes":  # or its open rows would never get another figure
+                self._weighed.add(case)
             if case and is_a_time and (timer is not None or not function):
                 method = one.latest["candidate"].method if "candidate" in one.latest else ""
                 self._add(case, method == tested.FIRST_RUN, timer)
