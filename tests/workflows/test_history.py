@@ -56,6 +56,26 @@ def test_measuring_again_after_new_commits_moves_no_old_point(repo, every):
     assert ends == {after[-1].commit} and after[:-1] == before
 
 
+def test_commits_that_do_not_reach_a_benchmark_leave_no_gap_in_its_counts(repo):
+    source = "def a(): return [0] * %d\ndef b(): return %d\n"
+    suite = "import m\nfrom benchproof import bench\nsuite = bench.Suite('s')\n"
+    suite += "suite.benchmark(m.a, allocations='sample_call')\n"
+    suite += "suite.benchmark(m.b)\nbench.main(suite)\n"
+    for sizes in [(1000, 1), (2000, 1), (2000, 2), (4000, 2)]:
+        repo.commit({"m.py": source % sizes, "bench.py": suite, ".gitignore": "__pycache__"})
+    measure_history(3, "python bench.py", anchor=0, settings=Settings(rounds=3))
+    trends = [one for one in history().trends if one.benchmark == "s/a"]
+    assert "allocated_bytes" in [one.metric for one in trends]
+    assert not any(point.gap for one in trends for point in one.points)
+
+
+def test_a_removal_belongs_to_its_own_commit_although_an_anchor_sees_it_too(repo):
+    rows = ["BenchmarkA 1 100 ns/op", "BenchmarkA 1 101 ns/op", "", "PASS"]
+    line = [repo.commit({"out": f"BenchmarkB 1 5 ns/op\n{row}\n"}) for row in rows]
+    measure_history(3, "cat out", format="go", settings=QUICK)
+    assert history().trends[0].removed_by == line[2]
+
+
 def test_a_function_that_was_deleted_is_not_worse_now(repo):
     source = "def kept(): return 1\ndef gone(): return sum(range(%d))\n"
     suite = "import m\ndef test_it(): m.kept(); getattr(m, 'gone', int)()\n"

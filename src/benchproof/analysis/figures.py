@@ -74,6 +74,6 @@ def lacks(analysis: Analysis, suite: SuiteFiles | None) -> Iterator[Lack]:
             yield Lack(workload=name, kind="cut", detail=why)
         elif count:
             names = {row.benchmark or "" for row in rows if row.verdict == "inconclusive"}
-            some = () if "" in names else tuple(sorted(names))
+            some = tuple(sorted(names)) if any(row.benchmark for row in rows) else ()
             detail = f"{count} of {len(rows)} comparisons"
             yield Lack(workload=name, kind="open", detail=detail, still_open=some)

@@ -111,18 +111,18 @@ def with_removals(
     placed: Mapping[str, Placed],
     line: Sequence[Commit],
 ) -> list[Trend]:
-    order, gone = {one.commit: at for at, one in enumerate(line)}, dict[object, int]()
+    order, gone = {one.commit: at for at, one in enumerate(line)}, dict[object, list[int]]()
     for one in (one for one in runs if one.run.run_id in placed):
         for lack in (lack for lack in one.lacks if lack.kind == "removed"):
             name, at = (lack.workload, lack.benchmark), placed[one.run.run_id].candidate
-            gone[name] = max(gone.get(name, 0), at)
+            gone.setdefault(name, []).append(at)
     measured = [(placed[one.run.run_id].candidate, one) for one in runs if one.run.run_id in placed]
     dropped = {name: _dropped(name, measured) for name in {trend.workload for trend in trends}}
     ends = (
         min(
             (
                 at
-                for at in (gone.get((t.workload, t.benchmark), 0), dropped[t.workload])
+                for at in (*gone.get((t.workload, t.benchmark), ()), dropped[t.workload])
                 if at > order[t.points[-1].commit]
             ),
             default=0,

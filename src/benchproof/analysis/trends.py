@@ -1,8 +1,10 @@
 """From the figures of many runs to trends, and the steps and the creep in them."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from statistics import median
 from typing import Literal
 
@@ -27,15 +29,20 @@ def trends(
 ) -> list[Trend]:
     """Paired ratios mean the same on any host. Other figures get a trend for each."""
     groups: dict[tuple[str, ...], list[tuple[Placed, StoredFigure]]] = {}
+    unreached: dict[tuple[str, str | None], set[int]] = defaultdict(set)
     for one in figures:
         if (place := placed.get(one.run_id)) and place.baseline != place.candidate:
             machine = place.machine if one.baseline is None else ""
             name = (one.workload, one.key or "", one.metric, one.unit, machine)
             groups.setdefault(name, []).append((place, one))
-    return [
-        (_unpaired if name[-1] else _paired)(sorted(group, key=lambda g: g[0].candidate), line)
-        for name, group in sorted(groups.items())
-    ]
+            if place.baseline is not None and not one.is_timed:
+                unreached[one.workload, one.benchmark] |= {*range(place.baseline, place.candidate)}
+    found = []
+    for (*_, host), group in sorted(groups.items()):
+        group.sort(key=lambda pair: pair[0].candidate)
+        same = unreached[group[-1][1].workload, group[-1][1].benchmark]
+        found.append(_unpaired(group, line) if host else _paired(group, line, same))
+    return found
 
 
 @dataclass(frozen=True)
@@ -99,7 +106,12 @@ def _unpaired(group: list[tuple[Placed, StoredFigure]], line: Sequence[Commit]) 
     return course.trend(place.host, set(), [])
 
 
-def _paired(group: list[tuple[Placed, StoredFigure]], line: Sequence[Commit]) -> Trend:
+def _paired(
+    group: list[tuple[Placed, StoredFigure]], line: Sequence[Commit], same: set[int]
+) -> Trend:
+    """`same` has the places whose next commit does not reach the benchmark. A check then gives
+    only its time a row, but its counts have not changed either.
+    """
     pairs = [(place.baseline or 0, place.candidate) for place, _ in group]
     places = {at: index for index, at in enumerate(sorted({at for pair in pairs for at in pair}))}
     links, proved, measured = [], {}, dict[int, float]()
@@ -121,6 +133,12 @@ def _paired(group: list[tuple[Placed, StoredFigure]], line: Sequence[Commit]) ->
             sources[pair] = place.folder, one
         if one.verdict in _MOVED:
             proved[min(start, end), max(start, end)] = change if start < end else -change
+    compared = set(pairs)
+    links += (
+        Link(places[old], places[new], 0, 0)
+        for old, new in pairwise(places)
+        if (old, new) not in compared and same.issuperset(range(old, new))
+    )
     chain, last = Chain(len(places), links), len(places) - 1
     # From the first figure on, so that a new comparison leaves the earlier points where they are.
     levels = levels_so_far(len(places), links)

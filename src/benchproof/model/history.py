@@ -100,11 +100,11 @@ class Hole(Struct, frozen=True, kw_only=True):
     command: str | None = None
     """What would judge it."""
     benchmarks: tuple[str, ...] = ()
-    """The benchmarks that it concerns, or none if it concerns the whole workload."""
+    """The benchmarks that it concerns, with "" for their process, or none for all of them."""
     error_output: str = ""
 
     def concerns(self, trend: Trend) -> bool:
-        named = not self.benchmarks or trend.benchmark in self.benchmarks
+        named = not self.benchmarks or (trend.benchmark or "") in self.benchmarks
         return self.workload == trend.workload and named
 
 
@@ -150,7 +150,7 @@ class Lack(Struct, frozen=True, kw_only=True):
     side: str = "candidate"
     detail: str = ""
     still_open: tuple[str, ...] = ()
-    """The benchmarks that are open, or none if the whole workload is."""
+    """The benchmarks that are open, with "" for their process, or none if all are."""
     error_output: str = ""
 
 

@@ -11,7 +11,7 @@ from benchproof.errors import BenchproofError, RunFolderError
 from benchproof.model.history import Indexed, StoredFigure
 from benchproof.store import layout
 
-_VERSION = 7
+_VERSION = 8
 _WAIT_SECONDS = 120
 
 Summary = tuple[Indexed, list[StoredFigure]]
