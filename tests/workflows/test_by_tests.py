@@ -8,6 +8,7 @@ import pytest
 from by_tests import CLEAR, IGNORED, blamed, judged, times_run
 
 from benchproof import Settings, bisect, check
+from benchproof.errors import NoMatchingWorkload
 from benchproof.model.analysis import fails
 from benchproof.report.terminal import render
 
@@ -58,6 +59,24 @@ def test_a_bare_check_names_the_callee_and_says_what_it_left_out(repo):
     assert result.analysis.tested[0].left_out == {"fail on both sides": 1}
     assert result.analysis.unmeasured_edits == ["pkg/__init__.py:8 never_run"]
     assert "times slower, in the test tests/test_it.py::test_outer." in screen(result)
+
+
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [("benchproof.toml", "rounds = 3"), ("pyproject.toml", "[tool.benchproof]\nrounds = 3")],
+)
+def test_a_configuration_of_settings_alone_applies_to_what_is_found(repo, file, text):
+    repo.write({file: text})
+    assert {row.rounds for row in edited(repo, inner=15_000).analysis.comparisons} == {3}
+
+
+def test_the_tests_that_a_bare_check_adds_can_be_chosen_by_name(repo):
+    old = {"pkg/__init__.py": library(), "tests/test_it.py": UNITTEST}
+    old["benchproof.toml"] = "[workloads.other]\ncommand = 'false'"
+    result = judged(repo, old, {"pkg/__init__.py": library(inner=15_000)}, workloads=["*unittest*"])
+    assert (blamed(result), result.analysis.failures) == (["pkg/__init__.py:2 inner"], [])
+    with pytest.raises(NoMatchingWorkload, match="choose from other, .*unittest"):
+        check(workloads=["zzz"])
 
 
 def test_a_callee_that_only_runs_more_often_is_not_blamed(repo):

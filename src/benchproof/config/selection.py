@@ -17,23 +17,20 @@ def as_list(texts: Sequence[str] | None) -> list[str]:
     return [texts] if isinstance(texts, str) else list(texts or ())
 
 
-def select(project: Project, patterns: Sequence[str]) -> dict[str, Workload]:
-    workloads = project.config.workloads
-    if not workloads:
-        raise NoMatchingWorkload(f"{project.file} has no workloads; add a [workloads.NAME] table")
-    return among(workloads, patterns)
+def unmatched(workloads: dict[str, Workload], patterns: Sequence[str]) -> list[str]:
+    return [one for one in patterns if not any(name_matches(name, one) for name in workloads)]
 
 
 def among(workloads: dict[str, Workload], patterns: Sequence[str]) -> dict[str, Workload]:
-    chosen = set() if patterns else set(workloads)
-    for pattern in patterns:
-        matches = {name for name in workloads if name_matches(name, pattern)}
-        if not matches:
-            raise NoMatchingWorkload(
-                f"no workload matches {pattern!r}; {suggestion(pattern, workloads)}"
-            )
-        chosen |= matches
-    return {name: workload for name, workload in workloads.items() if name in chosen}
+    """Return the workloads that a pattern names, or all of them if there is no pattern."""
+    for pattern in unmatched(workloads, patterns):
+        advice = suggestion(pattern, workloads)
+        raise NoMatchingWorkload(f"no workload matches {pattern!r}; {advice}")
+    return {
+        name: workload
+        for name, workload in workloads.items()
+        if not patterns or any(name_matches(name, pattern) for pattern in patterns)
+    }
 
 
 def complete(

@@ -257,20 +257,33 @@ def _gathered(
         named = _tables(found) or {display(_line(table)): table}
         tables = {Secrets.of(one).text(name): one for name, one in named.items()}
     elif asked.selection or not asked.sizes:
-        if project.file:
-            folder, tables = project.folder, selection.select(project, asked.selection)
+        if project.config.workloads:
+            folder, tables = project.folder, dict(project.config.workloads)
         else:
             upwards = [here, *here.parents[: len(Path(asked.directory).parts)]]
             folder, found = _discovered(upwards, paired and asked.tests is not False)
-            tables = selection.among(_tables(found), asked.selection)
+            tables = _tables(found, project.config.setup)
+        # The names may be those of the tests that a bare `check` adds.
+        if paired and asked.tests is not False and selection.unmatched(tables, asked.selection):
+            tables, found = _with_tests(tables, found, folder)
+        tables = selection.among(tables, asked.selection)
     is_bare = paired and not (given or asked.selection or asked.sizes)
-    with_tests = is_bare if asked.tests is None else asked.tests
-    if with_tests and not any(_runs_tests(table, folder) for table in tables.values()):
-        found = runtimes.discover_tests(folder)
-        if asked.tests and not found:
+    if is_bare if asked.tests is None else asked.tests:
+        tables, found = _with_tests(tables, found, folder)
+        if asked.tests and not any(_runs_tests(table, folder) for table in tables.values()):
             raise UsageError(_nothing_found(f"--tests found no tests in {folder}"))
-        tables |= {n + " (tests)" * (n in tables): table for n, table in _tables(found).items()}
     return folder, tables, found
+
+
+def _with_tests(
+    tables: dict[str, Workload], found: list[Suggestion], folder: Path
+) -> tuple[dict[str, Workload], list[Suggestion]]:
+    """Add the folder's tests to the tables and suggestions, unless a table runs tests already."""
+    if any(_runs_tests(table, folder) for table in tables.values()):
+        return tables, found
+    tests = runtimes.discover_tests(folder)
+    added = {name + " (tests)" * (name in tables): one for name, one in _tables(tests).items()}
+    return tables | added, tests
 
 
 def _discovered(upwards: list[Path], or_tests: bool) -> tuple[Path, list[Suggestion]]:
@@ -293,12 +306,12 @@ def _nothing_found(what: str) -> str:
     )
 
 
-def _tables(found: list[Suggestion]) -> dict[str, Workload]:
+def _tables(found: list[Suggestion], own_setup: str | None = None) -> dict[str, Workload]:
     """Tests are workloads of their own, so the benchmarks that were found do not run them."""
     return {
         s.label: Workload(
             command=s.command,
-            setup=s.setup,
+            setup=own_setup or s.setup,
             format=s.format,
             cwd=s.cwd,
             env={} if s.format == tested.FORMAT else {ONLY_BENCHMARKS: "1"},
