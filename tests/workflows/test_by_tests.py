@@ -75,7 +75,7 @@ def test_the_tests_that_a_bare_check_adds_can_be_chosen_by_name(repo):
     old["benchproof.toml"] = "[workloads.other]\ncommand = 'false'"
     result = judged(repo, old, {"pkg/__init__.py": library(inner=15_000)}, workloads=["*unittest*"])
     assert (blamed(result), result.analysis.failures) == (["pkg/__init__.py:2 inner"], [])
-    with pytest.raises(NoMatchingWorkload, match="choose from other, .*unittest"):
+    with pytest.raises(NoMatchingWorkload, match=r"choose from other, .*unittest"):
         check(workloads=["zzz"])
 
 
