@@ -19,6 +19,7 @@ from .scripts import Script
 _STEP, _STEEP = 4, 6  # so many times the size, and so many times the time
 _FIRST_ITEMS, _FIRST_LETTERS = 64, 256
 _COST_OF_WEIGHING = 8
+_A_PAUSE_NS = 10e6  # for a compiler, a collection of garbage or another process
 
 
 class _Climb(NamedTuple):
@@ -114,6 +115,9 @@ class Climber(ABC):
         for n in _rising(one.growth, climb):
             if not (point := self._point(one, n, cap, describes=is_close)):
                 break
+            if _may_be_a_pause([each.run for each in (*points, point)], climb):
+                again = self._point(one, n, cap) or point
+                point = min(point, again, key=lambda each: each.run["time"])
             points.append(point)
             if not point.answer or _is_in_vain(points):
                 break
@@ -191,12 +195,20 @@ def _is_in_vain(points: list[_Point]) -> bool:
 
 
 def _is_enough(runs: list[dict[str, Any]], climb: _Climb) -> bool:
+    if runs[-1]["time"] - runs[0]["time"] < climb.enough_ns:
+        return False
+    expected = runs[-1]["time"] ** 2 / max(runs[-2]["time"], 1)
+    return not _is_steep(runs) or bool(expected >= climb.longest_ns)
+
+
+def _is_steep(runs: list[dict[str, Any]]) -> bool:
     """A cost that grows faster than the size shows first in the edited functions' own time."""
-    (before, last), more = [runs[0], *runs][-2:], runs[-1]["time"] - runs[0]["time"]
-    if not any(last[part] > before[part] * _STEEP for part in ("time", "edited")):
-        return bool(more >= climb.enough_ns)
-    expected = last["time"] ** 2 / max(before["time"], 1)
-    return bool(more >= climb.enough_ns and expected >= climb.longest_ns)
+    return any(runs[-1][part] > runs[-2][part] * _STEEP for part in ("time", "edited"))
+
+
+def _may_be_a_pause(runs: list[dict[str, Any]], climb: _Climb) -> bool:
+    """One pause would end a climb before the sizes at which the sides differ."""
+    return bool(runs[-1]["time"] < _A_PAUSE_NS) and _is_enough(runs, climb) and _is_steep(runs)
 
 
 def _observation(one: Try, points: list[_Point], in_full: bool) -> dict[str, Any]:

@@ -1,0 +1,42 @@
+import math
+
+import pytest
+
+from benchproof.agent.climbing import Climber
+from benchproof.agent.scripts import ANSWER, Line, Script
+
+LINES = [Line("words", "['a', 'b']", True), Line(ANSWER, "unique(words)")]
+
+
+class Simulated(Climber):
+    """The run with a given number takes 4 ms more, as one under jest did on a busy machine."""
+
+    def __init__(self, cost, pause_at=None):
+        super().__init__({"tests": ["it"], "larger": {"wanted": {}}})
+        self.cost, self.pause_at, self.runs = cost, pause_at, 0
+
+    def copy_for(self, script):
+        return self
+
+    def request(self, one, n):
+        return {"n": n}
+
+    def ask(self, request, cap):
+        self.runs += not request["weighs"]
+        time = self.cost(request["n"]) + 4e6 * (self.runs == self.pause_at)
+        return {"time": time, "edited": time, "functions": {0: time}}, "returns"
+
+    def first_curve(self):
+        found = next(self.observations([Script("it", LINES, [], {}, "unique", False)], math.inf))
+        return [run["time"] for run in found["runs"]]
+
+
+@pytest.mark.parametrize("pause_at", [2, 3])
+@pytest.mark.parametrize("cost", [lambda n: 9e4 + 300 * n, lambda n: 9e4 + 5 * n * n])
+def test_one_pause_does_not_end_a_climb(cost, pause_at):
+    assert Simulated(cost, pause_at).first_curve() == Simulated(cost).first_curve()
+
+
+def test_a_steady_climb_runs_each_size_once():
+    climber = Simulated(lambda n: 9e4 + 300 * n)
+    assert len(climber.first_curve()) == climber.runs > 3
