@@ -88,7 +88,8 @@ def test_bad_input_gets_a_message(repo, cli, arguments, status, message):
 
 def test_an_empty_suite_is_never_a_pass(repo, cli):
     repo.commit({"benchproof.toml": "threshold = 2"})
-    assert cli("check").returncode == 3
+    done = cli("check")
+    assert done.returncode == 2 and "measure a program that does the work" in done.stderr
 
 
 def test_names_stay_text_on_an_ascii_terminal(cli):
