@@ -111,7 +111,8 @@ class Climber(ABC):
         return _observation(one, list(filter(None, [self._point(one, n, cap)])), in_full=False)
 
     def _climb(self, one: Try, climb: _Climb) -> list[_Point]:
-        points, cap, is_close = [], climb.cap_seconds, climb is _CLOSE_LOOK
+        points: list[_Point] = []
+        cap, is_close = climb.cap_seconds, climb is _CLOSE_LOOK
         for n in _rising(one.growth, climb):
             if not (point := self._point(one, n, cap, describes=is_close)):
                 break
