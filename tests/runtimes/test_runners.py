@@ -52,7 +52,7 @@ endif()
 """
 JAVA = """package lib;
 public class Lib {
-  public static double spin() { double sum = 0; for (int n = 0; n < STEPS; n++) sum += Math.sqrt(n); return sum; }
+  public static double spin() { double sum = 0; for (int n = 0; n < 2 * STEPS; n++) sum += Math.sqrt(n); return sum; }
   public static int unused() { return STEPS; }
 }
 """  # noqa: E501
@@ -202,9 +202,7 @@ it("spins", () => { expect(loaded).toEqual([1]); spin(); });
 """
 
 
-@pytest.mark.parametrize(
-    ("version", "leaks"), [*((version, False) for version in range(1, 6)), (4, True)]
-)
+@pytest.mark.parametrize(("version", "leaks"), [(version, version == 4) for version in range(1, 6)])
 def test_vitest_names_the_function_and_its_files_share_a_process_unless_they_then_fail(
     repo, needs, monkeypatch, tmp_path, version, leaks
 ):

@@ -3,6 +3,7 @@
 import math
 import random
 from collections import Counter
+from dataclasses import asdict
 from pathlib import Path
 
 import pytest
@@ -24,7 +25,11 @@ SHAPES = {
 }
 MIRROR = {"regressed": "improved", "improved": "regressed"}
 
-pytestmark = pytest.mark.parametrize("method", METHODS.values(), ids=METHODS)
+# Methods that differ only in these judge a row's rounds alike, so the latest stands for all.
+ELSEWHERE = {"name": "", "counts": (), "in_tests": None, "fewest_in_tests": 0, "turns_a_block": ()}
+JUDGES = {repr(asdict(one) | ELSEWHERE | {"class": type(one)}): one for one in METHODS.values()}
+
+pytestmark = pytest.mark.parametrize("method", JUDGES.values(), ids=lambda method: method.name)
 figures = st.lists(st.floats(-1, 1) | st.sampled_from([0, 0.5, -0.5]), min_size=1, max_size=40)
 
 

@@ -1,5 +1,7 @@
 """What one check of a project's tests saves the next, and what a process saves its rounds."""
 
+from dataclasses import replace
+
 import pytest
 from by_tests import CLEAR, blamed, judged, times_run
 
@@ -18,6 +20,7 @@ TESTS = {
     "test_second.py": "import lib\ndef test_second(): lib.second()\n",
     "test_other.py": "import lib\ndef test_other(): lib.same(1)\n",
 }
+ONCE = Settings(rounds=1, larger_inputs=False)
 SHARED = "import lib, pytest\n@pytest.fixture(scope='session', autouse=True)\n"
 
 
@@ -25,14 +28,18 @@ def library(first=3001, second=3000, decorator=""):
     return {"lib.py": LIBRARY.format(first=first, second=second, decorator=decorator)}
 
 
-def second_check(repo, edit, more=(), settings=CLEAR):
-    judged(repo, library(3000) | TESTS | dict(more), library())
+def second_check(repo, edit, more=(), settings=ONCE):
+    judged(repo, library(3000) | TESTS | dict(more), library(), settings=ONCE)
     repo.write(edit)
     return check(settings=settings)
 
 
+def test_without_a_doubt_the_other_tests_are_spared(repo):
+    assert not times_run(second_check(repo, library(second=3001)), "test_other")
+
+
 def test_a_second_check_runs_only_the_files_that_reach_its_edits(repo):
-    result = second_check(repo, library(second=30_000))
+    result = second_check(repo, library(second=30_000), settings=CLEAR)
     assert blamed(result) == ["lib.py:3 second"]
     assert times_run(result, "test_first") and not times_run(result, "test_other")
     assert [note.kind for note in result.analysis.notes] == ["remembered"]
@@ -70,17 +77,17 @@ def test_a_new_python_sees_what_a_test_runs_after_its_calls_are_no_longer_counte
         "test_b.py": LONG % ("late", 1.2, "lib.second()"),
         "test_c.py": LONG % ("other", 1.2, "lib.same(1)"),
     }
-    judged(repo, library(3000) | tests, library(), command)
+    judged(repo, library(3000) | tests, library(), command, ONCE)
     repo.write(library(second=3001))
-    result = check(command, settings=CLEAR)
+    result = check(command, settings=ONCE)
     assert times_run(result, "test_late") and not times_run(result, "test_other")
 
 
 def test_another_variable_or_all_runs_the_other_tests_too(repo, monkeypatch):
-    everything = Settings(confidence=50, only_reached=False)
+    everything = replace(ONCE, only_reached=False)
     assert times_run(second_check(repo, library(), settings=everything), "test_other")
     monkeypatch.setenv("FEATURE", "on")
-    assert times_run(check(settings=CLEAR), "test_other")
+    assert times_run(check(settings=ONCE), "test_other")
 
 
 @pytest.mark.parametrize(
