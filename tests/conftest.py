@@ -20,9 +20,7 @@ SHARED = Path(__file__).resolve().parents[2] / "shared"
 @pytest.fixture(autouse=True)
 def isolated(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
-    base = tmp_path_factory.getbasetemp()
-    of_all_workers = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
-    monkeypatch.setenv("GOCACHE", str(of_all_workers / "go"))
+    monkeypatch.setenv("GOCACHE", str(Path(sys.prefix, "go-cache")))
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     for name in ("FORCE_COLOR", "BENCHPROOF_HOST", "PYTHONHASHSEED", "PYTHONDONTWRITEBYTECODE"):
@@ -49,8 +47,8 @@ def isolated(tmp_path, tmp_path_factory, monkeypatch):
 
 @pytest.fixture
 def plain_pytest(monkeypatch):
-    """Spares every pytest that the test starts the quarter of its time that this plugin takes."""
-    monkeypatch.setenv("PYTEST_ADDOPTS", f"{os.environ['PYTEST_ADDOPTS']} -p no:benchmark")
+    """Spares every pytest that the test starts the fifth of its time that plugins take."""
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
 
 
 @pytest.fixture
