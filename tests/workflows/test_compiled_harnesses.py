@@ -205,7 +205,7 @@ def test_a_profiler_gets_one_benchmark_whatever_the_user_has_selected(google, ne
     check(
         "./bench --benchmark_filter=.", setup=setup, settings=Settings(threshold=100, confidence=50)
     )
-    [found] = explain(instruments=["profile"], settings=Settings(budget=9)).analysis.explanations
+    [found] = explain(instruments=["profile"]).analysis.explanations
     assert found.benchmark == "Edited"
     assert "steady" not in {one.function for one in found.functions} and found.rounds
 

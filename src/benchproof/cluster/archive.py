@@ -1,6 +1,7 @@
 """A folder as bytes, for machines that share no disk."""
 
 import io
+import subprocess
 import tarfile
 from pathlib import Path
 
@@ -18,7 +19,9 @@ def pack(folder: Path) -> bytes:
 
 
 def unpack(packed: bytes, folder: Path) -> None:
-    """Nothing is written outside the folder."""
+    """Nothing is written outside the folder. `tarfile` can ensure that only from Python 3.11.4."""
     folder.mkdir(parents=True, exist_ok=True)
-    with tarfile.open(fileobj=io.BytesIO(packed)) as archive:
-        archive.extractall(folder, filter="tar")
+    command = ["tar", "--no-same-owner", "-xzf", "-"]
+    done = subprocess.run(command, cwd=folder, input=packed, capture_output=True)
+    if done.returncode:
+        raise OSError(f"cannot unpack into {folder}: {done.stderr.decode(errors='replace')}")
