@@ -126,6 +126,9 @@ describe("g", () => test("t", ({ bench }) => bench.compare(bench("a", slow), ben
     assert rows.keys() == {"alone > same", "g > t > a", "g > t > b"}
     assert rows["g > t > a"].percent_change > 300 > rows["g > t > b"].percent_change
     assert rows["g > t > a"].design == "lockstep" and not result.analysis.failures
+    once = Settings(rounds=1, warmup=0, design="serial", only_reached=False)
+    found = check("npx vitest bench --run -t alone", format="vitest", settings=once).analysis
+    assert [row.benchmark for row in found.comparisons] == ["a.bench.mjs/alone > same"]
 
 
 @pytest.mark.parametrize("command", SUITES)

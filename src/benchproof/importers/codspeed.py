@@ -31,4 +31,9 @@ def _read(document: Document, out: Collector) -> None:
             out.add(one.uri, standard("time"), one.stats.median_ns, span=span)
 
 
-FORMAT = Format(name="pytest-codspeed", recognises=_files, read=_read)
+FORMAT = Format(
+    name="pytest-codspeed",
+    recognises=_files,
+    read=_read,
+    variables={"CODSPEED_PROFILE_FOLDER": "{results}"},
+)

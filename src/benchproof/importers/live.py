@@ -61,9 +61,9 @@ class Live:
             return re.sub(quoted, lambda found: shlex.quote(values[found[2]]), command), variables
         line = " ".join(command)
         if "{results}" not in line:
-            command = self._format.adding(
-                self._format.without_outputs(command), self._format.arguments
-            )
+            own = self._format.without_outputs(command)
+            ours = (word for word in self._format.arguments if word[0] != "-" or word not in own)
+            command = self._format.adding(own, tuple(ours))
         words = tuple(map(filled, command))
         if wanted and self._format.narrowed and "{filter}" not in line:
             words = self._format.narrowed(words, wanted, list(dropped))

@@ -1,6 +1,7 @@
 """What `vitest bench` writes with `--outputJson`, or from version 5 on with `--reporter=json`."""
 
-from pathlib import PurePath
+import re
+from pathlib import Path, PurePath
 
 from msgspec import Struct
 
@@ -93,9 +94,21 @@ def _read_tests(place: str, file: _TestFile, out: Collector) -> None:
             add_task(out.distinct(f"{name} > {task.name}"), mean, margin, out)
 
 
+def _outputs(words: tuple[str, ...], cwd: Path) -> tuple[str, ...]:
+    """Version 5 refuses `--outputJson`, so it is told where to write in its own words."""
+    manifests = (up / "node_modules/vitest/package.json" for up in (cwd, *cwd.parents))
+    manifest = next(filter(Path.is_file, manifests), None)
+    is_new = manifest and re.search(rb'"version":\s*"([5-9]|\d\d)', manifest.read_bytes())
+    if not is_new or any("{results}" in word for word in words):
+        return ()
+    return *["--run"] * ("--run" not in words), "--reporter=json", "--outputFile={results}"
+
+
 FORMAT = Format(
     name="vitest",
     recognises=lambda document: _reports(document) or _of_tests(document),
     read=_read,
     arguments=("--run", "--outputJson={results}"),
+    short_arguments=_outputs,
+    profile_arguments=_outputs,
 )
