@@ -88,6 +88,13 @@ def go(name, time, count=1, cpu="Alpha"):
     return name
 
 
+def test_a_folder_that_still_holds_the_baselines_run_is_refused(cli):
+    go("old/1.txt", 100, 5), go("kept/1.txt", 100, 5), go("kept/2.txt", 200, 5)
+    shown = cli("compare", "old", "kept")
+    assert shown.returncode == 2 and "kept/1.txt holds the same results" in shown.stderr
+    assert compare("old", "kept/2.txt").exit_status == 1 and not compare("kept", "kept").exit_status
+
+
 def test_few_samples_say_how_many_are_needed_and_several_files_add_up(cli):
     shown = cli("compare", go("a/1.txt", 100, 2), go("b/1.txt", 200, 2))
     assert (

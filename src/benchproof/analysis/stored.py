@@ -84,9 +84,9 @@ def compare_runs(
         )
         unmatched, notes, failures = mismatches(baseline, candidate, name)
         rows = list(_graded(baseline, candidate, name, flags))
-        fewest = (
-            min((g.row.rounds for g in rows if g.row.gates), default=rounds) if imported else rounds
-        )
+        # A tool's own interval can settle a row that has one value a side.
+        unsure = [g.row.rounds for g in rows if g.row.gates and g.row.verdict == "inconclusive"]
+        fewest = min(unsure, default=unpaired.FEWEST_VALUES) if imported else rounds
         analysis.unmatched.extend(unmatched)
         analysis.failures.extend(failures)
         analysis.notes.extend([*notes, *_remarks(baseline, candidate, name, fewest)])
@@ -181,6 +181,7 @@ def _remarks(baseline: Run, candidate: Run, workload: str, rounds: int) -> Itera
         imports = [*candidate.run_state.imports, *baseline.run_state.imports]
         message = (
             f"too few samples: {rounds} on a side, and {unpaired.FEWEST_VALUES} are needed "
+            f"{'for the inconclusive rows ' * bool(imports)}"
             f"({imports[0].advice if imports else 'run --rounds'})"
         )
         yield NoteRow(workload=workload, kind="too_few_samples", message=message)

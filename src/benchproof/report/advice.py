@@ -174,6 +174,7 @@ def notes(analysis: Analysis, verbose: bool) -> Iterator[Text]:
         chosen = workload.design == "serial" and workload.design_reason != "asked for"
         if (
             workload.design
+            and workload.design_reason
             and (verbose or (chosen and workload.rounds))
             and workload.workload not in failed
         ):

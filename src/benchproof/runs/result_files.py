@@ -4,6 +4,7 @@ import glob
 import os
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from hashlib import sha256
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -50,6 +51,27 @@ def open_side(places: Paths, here: Path, format: str | None, gating_only: bool =
         )
     run_state.add(End(reason="finished", elapsed_ns=0))
     return Run(run_state, "candidate")
+
+
+def refuse_a_mixture(old: Run, new: Run) -> None:
+    """A folder in which a tool keeps every run holds the baseline's too, which hides a change."""
+    values = [
+        {key: s.values[run.side] for w in run.workloads.values() for key, s in w.series.items()}
+        for run in (old, new)
+    ]
+    if not any(set(own) < set(values[1].get(key, ())) for key, own in values[0].items() if own):
+        return
+    before, after = (_by_content(run) for run in (old, new))
+    for content in before.keys() & after.keys() if len(after) > len(before) else ():
+        raise UsageError(
+            f"{after[content]} holds the same results as the baseline's {before[content]}; "
+            "name only the candidate's own files"
+        )
+
+
+def _by_content(run: Run) -> dict[bytes, Path]:
+    files = (Path(one.source) for one in run.run_state.imports)
+    return {sha256(file.read_bytes()).digest(): file for file in files if file.is_file()}
 
 
 def names_of(places: Paths) -> list[str]:

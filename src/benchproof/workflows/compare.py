@@ -16,7 +16,7 @@ from benchproof.config.settings import Settings
 from benchproof.runs.details import compared_values
 from benchproof.runs.options import Place
 from benchproof.runs.result import Result, keep
-from benchproof.runs.result_files import Paths, open_side
+from benchproof.runs.result_files import Paths, open_side, refuse_a_mixture
 from benchproof.store.values import write_values
 
 
@@ -37,6 +37,7 @@ def compare(
             open_side(side, here, format, not settings.metrics) for side in (baseline, candidate)
         )
         old, new = sides
+        refuse_a_mixture(old, new)
         old = renamed(old, new, as_list(renames))
         analysis = compare_runs(old, new, flag_rules(settings), allow_mismatch)
         analysis = replace(analysis, fail_on_removed=bool(settings.fail_on_removed))
