@@ -162,7 +162,9 @@ def _remarks(job: Job, seen: list[Played]) -> Iterator[Note]:
     name = job.name
     outcomes = [outcome for played in seen for outcome in played.outcomes.values()]
     if any(outcome.left_children for outcome in outcomes):
-        message = "it left processes running; they were ended, and their work is not counted"
+        message = (
+            "the command left processes running; they were ended, and their work is not counted"
+        )
         yield Note(workload=name, kind="left_children", message=message)
     codes = {outcome.exit_code for outcome in outcomes}
     if codes - {0} and job.ignore_failure:

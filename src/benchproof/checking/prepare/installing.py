@@ -21,6 +21,10 @@ from benchproof.runtimes.installs import Install, installer_of
 from benchproof.runtimes.runtime import UnfitInstall, Workplace
 
 _MOST_NAMED = 20
+_NONE_MOVED = (
+    "no installed package differs. "
+    "An optional package that your own environment lacks is not installed, and so not measured"
+)
 
 
 class Installs:
@@ -147,6 +151,6 @@ def _summary(one: Install, places: list[Workplace]) -> str | None:
     ]
     if len(moved) > _MOST_NAMED:
         moved[_MOST_NAMED:] = [f"and {len(moved) - _MOST_NAMED} more"]
-    versions = ", ".join(moved) or "their versions are the same"
+    versions = ", ".join(moved) or _NONE_MOVED
     said = f"{_reason(one)}each side has its own dependencies: {versions}"
     return said if moved or one.differing else None
