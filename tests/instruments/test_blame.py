@@ -92,3 +92,13 @@ def test_only_real_edits_count(tmp_path):
         ("b.c", "g"): ("b.c", 3),
         ("", "g"): ("b.c", 3),
     }
+
+
+@pytest.mark.parametrize("body", ["def run(self): return 2", "pass"], ids=["edited", "removed"])
+def test_an_untouched_method_of_the_same_name_is_not_the_edit(tmp_path, body):
+    source = "class A:\n  def run(self): return 0\nclass B:\n  %s\n"
+    for side, own in (("a", "def run(self): return 1"), ("b", body)):
+        (tmp_path / side).mkdir()
+        (tmp_path / side / "m.py").write_text(source % own)
+    found = edited_functions(tmp_path / "a", tmp_path / "b", ["m.py"], SYNTAXES)
+    assert found["m.py", "run"] == found["m.py", "B.run"] == ("m.py", 4)

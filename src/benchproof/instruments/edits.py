@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 from difflib import SequenceMatcher
+from itertools import chain
 from pathlib import Path
 
-from benchproof.instruments.outline import TOP, Syntaxes, last_name, outline, source_of
+from benchproof.instruments.outline import TOP, Function, Syntaxes, last_name, outline, source_of
 from benchproof.model.stacks import Edits
 
 _MOST_LINES, _LONGEST_LINE = 24, 200
@@ -16,20 +17,29 @@ def edited_functions(
     edits: Edits = {}
     for name in changed:
         old, new = (_definitions(root / name, syntaxes) for root in (baseline, candidate))
-        for function, (line, _) in (old | new).items():
-            if old.get(function, (0, None))[1] != new.get(function, (0, None))[1]:
+        for function in old | new:
+            if (line := _first_edited(old.get(function, []), new.get(function, []))) is not None:
                 edits[name, function] = (name, line)
                 if function != TOP and not syntaxes[Path(name).suffix].keeps_its_file:
                     edits["", last_name(function)] = (name, line)
     return edits
 
 
-def _definitions(path: Path, syntaxes: Syntaxes) -> dict[str, tuple[int, list[bytes]]]:
-    """Map each function's name to its first line and its tokens."""
-    found: dict[str, tuple[int, list[bytes]]] = {}
+def _definitions(path: Path, syntaxes: Syntaxes) -> dict[str, list[Function]]:
+    found: dict[str, list[Function]] = {}
     for function in outline(path, syntaxes):
-        found.setdefault(function.name, (function.first, []))[1].extend(function.tokens)
+        found.setdefault(function.name, []).append(function)
     return found
+
+
+def _first_edited(old: list[Function], new: list[Function]) -> int | None:
+    """Of the definitions that share a name, return the line of the first one that differs."""
+    before, after = ([one.tokens for one in side] for side in (old, new))
+    if before == after:
+        return None
+    added = (one for one in new if one.tokens not in before)
+    removed = (one for one in old if one.tokens not in after)
+    return next(chain(added, removed, new, old)).first
 
 
 def edited_lines(old: Path, new: Path) -> set[int]:
