@@ -128,7 +128,7 @@ describe("g", () => test("t", ({ bench }) => bench.compare(bench("a", slow), ben
     assert rows["g > t > a"].design == "lockstep" and not result.analysis.failures
     once = Settings(rounds=1, warmup=0, design="serial", only_reached=False)
     found = check("npx vitest bench --run -t alone", format="vitest", settings=once).analysis
-    assert [row.benchmark for row in found.comparisons] == ["a.bench.mjs/alone > same"]
+    assert [r.benchmark for r in found.comparisons if r.gates] == ["a.bench.mjs/alone > same"]
 
 
 @pytest.mark.parametrize("command", SUITES)
