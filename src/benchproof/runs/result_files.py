@@ -4,7 +4,6 @@ import glob
 import os
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from hashlib import sha256
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -21,6 +20,7 @@ from benchproof.runs.options import Place
 from benchproof.runs.verification import open_run
 from benchproof.store import layout
 from benchproof.store.catalogue import find_run
+from benchproof.store.files import digest_of
 from benchproof.version import __version__
 
 # Rows for more would take the analysis past its limit of 64 MiB.
@@ -55,23 +55,26 @@ def open_side(places: Paths, here: Path, format: str | None, gating_only: bool =
 
 def refuse_a_mixture(old: Run, new: Run) -> None:
     """A folder in which a tool keeps every run holds the baseline's too, which hides a change."""
-    values = [
-        {key: s.values[run.side] for w in run.workloads.values() for key, s in w.series.items()}
-        for run in (old, new)
-    ]
-    if not any(set(own) < set(values[1].get(key, ())) for key, own in values[0].items() if own):
+    old_values, new_values = _values(old), _values(new)
+    if not any(own < new_values.get(key, set()) for key, own in old_values.items() if own):
         return
-    before, after = (_by_content(run) for run in (old, new))
-    for content in before.keys() & after.keys() if len(after) > len(before) else ():
+    before, after = _by_content(old), _by_content(new)
+    shared = next((digest for digest in after if digest in before), None)
+    if shared and len(after) > len(before):
         raise UsageError(
-            f"{after[content]} holds the same results as the baseline's {before[content]}; "
+            f"{after[shared]} holds the same results as the baseline's {before[shared]}; "
             "name only the candidate's own files"
         )
 
 
-def _by_content(run: Run) -> dict[bytes, Path]:
+def _values(run: Run) -> dict[object, set[float]]:
+    series = (item for state in run.workloads.values() for item in state.series.items())
+    return {key: set(one.values[run.side]) for key, one in series}
+
+
+def _by_content(run: Run) -> dict[str, Path]:
     files = (Path(one.source) for one in run.run_state.imports)
-    return {sha256(file.read_bytes()).digest(): file for file in files if file.is_file()}
+    return {digest_of(file).sha256: file for file in files if file.is_file()}
 
 
 def names_of(places: Paths) -> list[str]:
