@@ -202,7 +202,9 @@ it("spins", () => { expect(loaded).toEqual([1]); spin(); });
 """
 
 
-@pytest.mark.parametrize(("version", "leaks"), [(version, version == 4) for version in range(1, 6)])
+@pytest.mark.parametrize(
+    ("version", "leaks"), [*((version, False) for version in range(1, 6)), (4, True)]
+)
 def test_vitest_names_the_function_and_its_files_share_a_process_unless_they_then_fail(
     repo, needs, monkeypatch, tmp_path, version, leaks
 ):

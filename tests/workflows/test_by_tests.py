@@ -383,9 +383,8 @@ def test_the_tests_stand_in_for_found_benchmarks_that_run_on_neither_side(repo, 
     result = judged(repo, files, {"pkg.py": library(inner=inner)})
     [note] = (note for note in result.analysis.notes if note.kind == "benchmarks_do_not_run")
     assert result.exit_status == status and "bench.py" in note.message
-    if not status:
-        assert check(settings=replace(CLEAR, strict=True, rounds=1)).analysis.failures
-        assert check(tests=False).exit_status == 3
+    assert check(settings=replace(CLEAR, strict=True, rounds=1)).analysis.failures
+    assert check(tests=False).exit_status == 3
 
 
 @pytest.mark.parametrize("edit", [{"pkg.py": "N = 20"}, {"n.txt": "20"}])
