@@ -2,6 +2,7 @@
 
 import shutil
 from pathlib import Path
+from statistics import median
 
 import pytest
 from simulation import row
@@ -176,3 +177,29 @@ def test_a_candidate_that_breaks_only_in_a_long_run_fails(repo, monkeypatch):
     library = "import itertools\nn = itertools.count()\ndef work(): assert next(n) < %d, 'full'"
     result = judged(repo, "pytest", SUITES["pytest"], "lib.py", library % 10**9, library % 20_000)
     assert result.exit_status == 3 and "full" in result.analysis.failures[0].problem
+
+
+DEEP = """import os, resource
+def descend(left): return left and descend(left - 1)
+def work():
+    descend(%d)
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+    for _ in range(20): descend(600)
+    faults = resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before
+    with open(os.environ["FAULTS"] + str("BENCHPROOF_OWN_WAY" in os.environ), "a") as log:
+        print(faults, file=log)
+"""
+PEDANTIC = "import lib\ndef test_work(benchmark): benchmark.pedantic(lib.work, rounds=50)"
+
+
+@pytest.mark.parametrize(
+    ("command", "files"), [*SUITES.items(), ("pytest", {"test_a.py": PEDANTIC})]
+)
+def test_no_loop_pays_for_the_chunks_of_pythons_frame_stack(
+    repo, command, files, monkeypatch, tmp_path_factory
+):
+    logs = tmp_path_factory.mktemp("faults")
+    monkeypatch.setenv("FAULTS", str(logs / "audit_"))
+    judged(repo, command, files, "lib.py", DEEP % 600, DEEP % 601)
+    for log in ("audit_True", "audit_False"):
+        assert median(map(int, (logs / log).read_text().split())) == 0

@@ -16,6 +16,7 @@ from .case import Case
 from .clock import Clock
 from .harness import Harness
 from .sampling import level_the_collector
+from .work import on_a_roomy_stack
 
 _LONG_CALL_NS = 1e6
 
@@ -64,7 +65,7 @@ class TheirFixture:
             with turns.own_turn(alone=method == "pedantic") as parallel:
                 (clock := Clock(wall_only=parallel)).open()
                 began = clock.tick()
-                result = getattr(theirs, method)(fixture, *args, **kwargs)
+                result = on_a_roomy_stack(lambda: getattr(theirs, method)(fixture, *args, **kwargs))
                 share = clock.own_share(began)
             if found := fixture.stats:
                 calls = found.iterations * found.stats.rounds

@@ -12,7 +12,7 @@ from .clock import Clock
 from .harness import Harness, examine
 from .pipeline import Stages
 from .sampling import Sampler
-from .work import Undisturbed, settle
+from .work import Undisturbed, on_a_roomy_stack, settle
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,7 +30,8 @@ class StageRuns:
     def measure(self, harness: Harness, count: bool) -> None:
         case = self._case
         sampler = Sampler(self._sample, harness.turns)
-        sampler.measure(case.warmup, harness.least_ns(case), repeatable=False)
+        least_ns = harness.least_ns(case)
+        on_a_roomy_stack(lambda: sampler.measure(case.warmup, least_ns, repeatable=False))
         del self._runs[: -len(sampler.totals)]
         if not self._runs[-1]._figures:
             raise ValueError("the pipeline recorded no stage")

@@ -166,17 +166,17 @@ class Undisturbed:
             gc.enable()
 
 
-def on_a_roomy_stack(action: Callable[[], object]) -> None:
+def on_a_roomy_stack(action: Callable[[], Any]) -> Any:
     """CPython maps memory anew for each call that crosses the end of a chunk of its frame stack.
 
     That can treble a time, by the luck of the depth. A huge frame gets a chunk of twice its size.
     """
     code = _call.__code__.replace(co_stacksize=_HUGE_FRAME)
-    FunctionType(code, {})(action)
+    return FunctionType(code, {})(action)
 
 
-def _call(action: Callable[[], object]) -> None:
-    action()
+def _call(action: Callable[[], object]) -> object:
+    return action()
 
 
 def settle(result: Any) -> Any:
