@@ -27,9 +27,10 @@ def rows(repo, template, old, new):
 
 @pytest.mark.usefixtures("unaudited")
 def test_every_fourth_call_becomes_slow(repo):
+    """A call is so long that a sample has only one. With two, half the samples would be slow."""
     source = (
         "import itertools\ncalls = itertools.count()\n"
-        "def call(): sum(range(8000 * ({} if next(calls) % 4 == 0 else 1)))\n"
+        "def call(): sum(range(40_000 * ({} if next(calls) % 4 == 0 else 1)))\n"
     )
     time = rows(repo, source, 1, 12)[0]["time"]
     assert (time.verdict, time.tail) == ("regressed", True) and time.mean_percent_change > 80
