@@ -9,11 +9,11 @@ LINES = [Line("words", "['a', 'b']", True), Line(ANSWER, "unique(words)")]
 
 
 class Simulated(Climber):
-    """The run with a given number takes 4 ms more, as one under jest did on a busy machine."""
+    """Runs with given numbers take longer, as some under jest did on a busy machine."""
 
-    def __init__(self, cost, pause_at=None):
+    def __init__(self, cost, pauses=()):
         super().__init__({"tests": ["it"], "larger": {"wanted": {}}})
-        self.cost, self.pause_at, self.runs = cost, pause_at, 0
+        self.cost, self.pauses, self.runs = cost, dict(pauses), 0
 
     def copy_for(self, script):
         return self
@@ -23,7 +23,7 @@ class Simulated(Climber):
 
     def ask(self, request, cap):
         self.runs += not request["weighs"]
-        time = self.cost(request["n"]) + 4e6 * (self.runs == self.pause_at)
+        time = self.cost(request["n"]) + self.pauses.get(self.runs, 0)
         return {"time": time, "edited": time, "functions": {0: time}}, "returns"
 
     def first_curve(self):
@@ -32,9 +32,12 @@ class Simulated(Climber):
 
 
 @pytest.mark.parametrize("pause_at", [2, 3])
+@pytest.mark.parametrize("pause", [4e6, 8e6, 30e6])
+@pytest.mark.parametrize("start", [0, 2e6], ids=["warm", "cold"])
 @pytest.mark.parametrize("cost", [lambda n: 9e4 + 300 * n, lambda n: 9e4 + 5 * n * n])
-def test_one_pause_does_not_end_a_climb(cost, pause_at):
-    assert Simulated(cost, pause_at).first_curve() == Simulated(cost).first_curve()
+def test_one_pause_does_not_end_a_climb(cost, start, pause, pause_at):
+    paused, steady = Simulated(cost, {1: start, pause_at: pause}), Simulated(cost, {1: start})
+    assert paused.first_curve() == steady.first_curve()
 
 
 def test_a_steady_climb_runs_each_size_once():

@@ -19,7 +19,7 @@ from .scripts import Script
 _STEP, _STEEP = 4, 6  # so many times the size, and so many times the time
 _FIRST_ITEMS, _FIRST_LETTERS = 64, 256
 _COST_OF_WEIGHING = 8
-_A_PAUSE_NS = 10e6  # for a compiler, a collection of garbage or another process
+_A_PAUSE_NS = 50e6  # for a compiler, a collection of garbage or another process
 
 
 class _Climb(NamedTuple):
@@ -208,8 +208,18 @@ def _is_steep(runs: list[dict[str, Any]]) -> bool:
 
 
 def _may_be_a_pause(runs: list[dict[str, Any]], climb: _Climb) -> bool:
-    """One pause would end a climb before the sizes at which the sides differ."""
-    return bool(runs[-1]["time"] < _A_PAUSE_NS) and _is_enough(runs, climb) and _is_steep(runs)
+    """One pause would end a climb before the sizes at which the sides differ.
+
+    So the last run is believed only if the runs before it foretold it. The first run foretells
+    nothing, since it may be slow for being the first.
+    """
+    *earlier, last = (run["time"] for run in runs)
+    if last >= _A_PAUSE_NS or not _is_enough(runs, climb):
+        return False
+    if len(earlier) < 2:
+        return True
+    pace = earlier[-1] / max(earlier[-2], 1) if len(earlier) > 2 else 0
+    return bool(last > earlier[-1] * max(pace, _STEP) * _STEEP / _STEP)
 
 
 def _observation(one: Try, points: list[_Point], in_full: bool) -> dict[str, Any]:
