@@ -278,7 +278,7 @@ def test_any_other_edit_is_timed_in_full(repo, edits):
 
 def test_the_profile_says_which_of_two_edits_has_grown(repo):
     repo.commit(small() | {"b.py": SUITE})
-    edited = small(tiny="sum(range(900_000))")["library.py"].replace("0 in items", "2 in items")
+    edited = small(tiny="sum(range(3_000_000))")["library.py"].replace("0 in items", "2 in items")
     repo.write({"library.py": edited})
     notes = check("python b.py", settings=Settings(metrics=("time",))).analysis.notes
     assert any(note.message.endswith("library.py:4 tiny has grown most") for note in notes)

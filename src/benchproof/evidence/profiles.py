@@ -7,6 +7,8 @@ from benchproof.model.counts import Cost
 
 Profile = Mapping[str, Cost]
 
+_BY_CHANCE = 2  # times as long, for the same code in two short profiles
+
 
 def most_added_ns(old: Profile, new: Profile) -> float:
     """Bound what the second side adds, if the same code costs the same in each of its calls.
@@ -22,10 +24,10 @@ def most_added_ns(old: Profile, new: Profile) -> float:
 
 
 def growths(old: Profile, new: Profile) -> Counter[str]:
-    """Return how many more nanoseconds each edited function takes, with all that it calls."""
+    """Return the nanoseconds that each edited function adds beyond chance, with all it calls."""
     found = Counter[str]()
-    for sign, profile in ((-1, old), (1, new)):
+    for weight, profile in ((-_BY_CHANCE, old), (1, new)):
         for key, cost in profile.items():
             if function := key.partition("\t")[0]:
-                found[function] += round(sign * cost.total_ns)
+                found[function] += round(weight * cost.total_ns)
     return found
