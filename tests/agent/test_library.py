@@ -232,5 +232,5 @@ def test_no_call_of_a_benchmark_maps_memory_for_its_frame():
         return [(lambda: None)() for _ in range(200)] and depth and descend(depth - 1)
 
     before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
-    on_a_roomy_stack(lambda: [descend(800) for _ in range(5)])
+    on_a_roomy_stack(lambda: [descend(800) for _ in range(5)])()
     assert resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before < 500

@@ -151,7 +151,7 @@ class _Run:
     def _as_asv_does(self, case: Case, benchmark: _Benchmark) -> object:
         with self.harness.turns.own_turn(alone=benchmark.has_hooks) as parallel:
             (clock := Clock(wall_only=parallel)).open()
-            began, found = clock.tick(), on_a_roomy_stack(benchmark.run)
+            began, found = clock.tick(), on_a_roomy_stack(benchmark.run)()
             share = clock.own_share(began)
         benchmark.tear_down()
         share = share if benchmark.theirs.timer is perf_counter else 1

@@ -15,7 +15,7 @@ from .case import Case
 from .clock import Clock
 from .sampling import Sampler
 from .turns import Turns
-from .work import Work, on_a_roomy_stack
+from .work import Work
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -68,9 +68,9 @@ class Harness:
         repeatable = not (case.prepare or case.teardown)
         if own := self.turns.own_way:
             length_ns = 0 if self.turns.only_company else own["share"] * 1e9
-            on_a_roomy_stack(lambda: sampler.at_length(case.warmup, length_ns, repeatable))
+            sampler.at_length(case.warmup, length_ns, repeatable)
             return self.add(case, sampler)
-        on_a_roomy_stack(lambda: sampler.measure(case.warmup, self.least_ns(case), repeatable))
+        sampler.measure(case.warmup, self.least_ns(case), repeatable)
         row = self.add(case, sampler)
         if work.trace and work.trace.follows:
             self._tell_answer(work)

@@ -138,7 +138,7 @@ class Observer:
         with self.once(test, recorded=recorded) as found:
             turns.announce(Case.named(test))
             with pinned(turns.begin(1, 0, False)[2]):
-                on_a_roomy_stack(lambda: self._take_turns(test, once, found))
+                self._take_turns(test, once, found)
             turns.running(None)
 
     def unloaded(self, name: str, error: str) -> None:
@@ -183,6 +183,7 @@ class Observer:
         found.update({} if found["runs"] else charges.facts())
         found["runs"].append(charges.run())
 
+    @on_a_roomy_stack
     def _take_turns(self, test: str, once: Once, found: dict[str, Any]) -> None:
         turns, runs, state, began = self._harness.turns, found["runs"], MORE, 0
         while turns.take(state):

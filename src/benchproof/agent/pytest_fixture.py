@@ -15,7 +15,7 @@ from .case import Case
 from .clock import Clock
 from .harness import Harness
 from .sampling import Sampler
-from .work import Work, on_a_roomy_stack
+from .work import Work
 
 if TYPE_CHECKING:
     import pytest
@@ -145,7 +145,7 @@ class BenchmarkFixture:
         if not self._begin()[0]:
             return self._once(work)
         sampler = Sampler(partial(work.sample, keep=True), self._harness.turns, work.start_trace())
-        on_a_roomy_stack(lambda: sampler.measure_exactly(rounds, iterations, warmup_rounds))
+        sampler.measure_exactly(rounds, iterations, warmup_rounds)
         self._harness.add(self._case, sampler)
         self._harness.turns.tell_queries(work.queries.told())
         self.stats = Stats(self, sampler.evals, sampler.totals)

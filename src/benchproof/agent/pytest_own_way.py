@@ -65,7 +65,7 @@ class TheirFixture:
             with turns.own_turn(alone=method == "pedantic") as parallel:
                 (clock := Clock(wall_only=parallel)).open()
                 began = clock.tick()
-                result = on_a_roomy_stack(lambda: getattr(theirs, method)(fixture, *args, **kwargs))
+                result = on_a_roomy_stack(getattr(theirs, method))(fixture, *args, **kwargs)
                 share = clock.own_share(began)
             if found := fixture.stats:
                 calls = found.iterations * found.stats.rounds

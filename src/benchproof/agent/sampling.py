@@ -23,6 +23,7 @@ from .policy import (
 )
 from .reach import Trace
 from .turns import Turns
+from .work import on_a_roomy_stack
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -79,6 +80,7 @@ class Sampler:
         self.facts: dict[str, int] = {}
         """Later processes get the greatest value that either side has given for each fact."""
 
+    @on_a_roomy_stack
     def measure(self, warmup: float, least_ns: int | None, repeatable: bool) -> None:
         """If calls are not `repeatable`, each sample has one.
 
@@ -127,6 +129,7 @@ class Sampler:
         if _SLOW_CALL_NS < first_ns < usual_ns * _STEADY and not once:
             self._turns.tell_steady()
 
+    @on_a_roomy_stack
     def at_length(self, warmup: float, length_ns: float, repeatable: bool) -> None:
         """Take one long sample, as a harness would take it."""
         spent = self._take(1, _UNREAD)
@@ -183,6 +186,7 @@ class Sampler:
             measured += self.totals[-1]
             busy += perf_counter_ns() - started
 
+    @on_a_roomy_stack
     def measure_exactly(self, samples: int, evals: int, warmups: int) -> None:
         """Make only the calls asked for, so nothing is known of threads until it is too late."""
         for _ in range(warmups):

@@ -12,7 +12,7 @@ from .clock import Clock
 from .harness import Harness, examine
 from .pipeline import Stages
 from .sampling import Sampler
-from .work import Undisturbed, on_a_roomy_stack, settle
+from .work import Undisturbed, settle
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,8 +30,7 @@ class StageRuns:
     def measure(self, harness: Harness, count: bool) -> None:
         case = self._case
         sampler = Sampler(self._sample, harness.turns)
-        least_ns = harness.least_ns(case)
-        on_a_roomy_stack(lambda: sampler.measure(case.warmup, least_ns, repeatable=False))
+        sampler.measure(case.warmup, harness.least_ns(case), repeatable=False)
         del self._runs[: -len(sampler.totals)]
         if not self._runs[-1]._figures:
             raise ValueError("the pipeline recorded no stage")

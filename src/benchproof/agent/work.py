@@ -17,11 +17,12 @@ from .reach import Trace, trace
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
-    from typing import Any
+    from typing import Any, TypeVar
 
     from .clock import Meter
 
     Arguments = tuple[Sequence[Any], Mapping[str, Any]]
+    Function = TypeVar("Function", bound=Callable[..., Any])
 
 _HUGE_FRAME = 2**16 + 1  # slots
 _LOOP = """
@@ -166,17 +167,17 @@ class Undisturbed:
             gc.enable()
 
 
-def on_a_roomy_stack(action: Callable[[], Any]) -> Any:
+def on_a_roomy_stack(function: Function) -> Function:
     """CPython maps memory anew for each call that crosses the end of a chunk of its frame stack.
 
     That can treble a time, by the luck of the depth. A huge frame gets a chunk of twice its size.
     """
-    code = _call.__code__.replace(co_stacksize=_HUGE_FRAME)
-    return FunctionType(code, {})(action)
 
+    def roomy(*args: object, **kwargs: object) -> object:
+        return function(*args, **kwargs)
 
-def _call(action: Callable[[], object]) -> object:
-    return action()
+    roomy.__code__ = roomy.__code__.replace(co_stacksize=_HUGE_FRAME)
+    return roomy  # type: ignore[return-value]
 
 
 def settle(result: Any) -> Any:
