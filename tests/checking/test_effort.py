@@ -18,7 +18,7 @@ def row(name, rounds=12, change=0.0, **more):
     return Comparison(workload="w", benchmark=name, metric="time", rounds=rounds, **sizes, **more)
 
 
-def kept(seconds, *rows, accepted=(), cleared=1, looks=(), elsewhere=(), **settings):
+def given(accepted=(), **settings):
     state = SimpleNamespace(rounds=12, judged={}, counted={}, failed_benchmarks=[], failures=[])
     session = SimpleNamespace(
         settings=Settings(**settings),
@@ -28,6 +28,11 @@ def kept(seconds, *rows, accepted=(), cleared=1, looks=(), elsewhere=(), **setti
     )
     effort = Given(session, state, unproved)
     effort.peers = (effort, Given(session, state, unproved))
+    return effort
+
+
+def kept(seconds, *rows, cleared=1, looks=(), elsewhere=(), **settings):
+    effort = given(**settings)
     effort._cleared_seconds, effort.peers[1].rows = cleared, list(elsewhere)
     for effort.seconds, still_open in looks:
         effort.worth_more_rounds(still_open)
@@ -77,3 +82,22 @@ def test_only_a_young_and_large_slowdown_comes_first():
     assert looks_worse(row("calm"), row("bad", rounds=2, change=30))
     assert not looks_worse(row("gain", change=-30), row("small", change=3))
     assert not looks_worse(row("once", rounds=1, change=30), row("old", rounds=20, change=30))
+
+
+def followed(*looks):
+    """Each look has the workload's rounds and the row's. Returns after which ones it goes on."""
+    effort = given(budget=1000)
+    return [
+        bool(effort.worth_more_rounds([row("it", rounds=own)]))
+        for effort.state.rounds, own in looks
+    ]
+
+
+def test_a_row_to_which_rounds_no_longer_add_is_given_up():
+    assert followed((6, 6), (50, 6), (200, 6)) == [True, True, False]
+    assert all(followed((6, 6), (200, 200)))
+
+
+def test_a_row_that_starts_again_late_gets_its_rounds():
+    assert all(followed((0, 0), (2, 2), (290, 290), (290, 0), (292, 2)))
+    assert followed((0, 0), (290, 290), (290, 0), (400, 0))[2:] == [True, False]

@@ -51,7 +51,8 @@ class Effort(ABC):
         """Those of all the check's workloads."""
         self._cleared_seconds: float | None = None
         self._hopeful_seconds = 0.0
-        self._first_seen: dict[object, int] = {}
+        self._standing: dict[object, tuple[int, int]] = {}
+        """Each row's rounds, and those of the workload when the row got that many."""
 
     @abstractmethod
     def measure(self) -> None:
@@ -125,9 +126,15 @@ class Effort(ABC):
         return False
 
     def _is_stuck(self, row: Comparison) -> bool:
-        """Whether rounds no longer give it a figure. It then stays open."""
-        since = self._first_seen.setdefault((row.key, row.metric, row.rounds), self.state.rounds)
-        return self.state.rounds - since > _MOST_ROUNDS_IN_VAIN
+        """Whether rounds no longer give it a figure. It then stays open.
+
+        One that starts again, as in fresh layouts, has had each of its counts of rounds before.
+        """
+        key, now = (row.key, row.metric), (row.rounds, self.state.rounds)
+        rounds, since = self._standing.setdefault(key, now)
+        if rounds != row.rounds:
+            self._standing[key] = now
+        return rounds == row.rounds and self.state.rounds - since > _MOST_ROUNDS_IN_VAIN
 
     def _has_failed_long_ago(self) -> bool:
         """Whether a suite has had its time for the rest, since the check has failed."""
