@@ -11,6 +11,7 @@ from urllib.parse import unquote
 
 import msgspec
 
+from benchproof.config.escapes import without_escaped
 from benchproof.errors import UsageError
 
 _T = TypeVar("_T")
@@ -96,11 +97,13 @@ class Secrets:
 
     def content(self, content: bytes, fields: Collection[str] = ()) -> bytes:
         """`fields` are the keys that its format prescribes, which give nothing away."""
-        return self._everywhere(content, fields)
+        text = os.fsdecode(self._everywhere(content, fields))
+        return os.fsencode(without_escaped(text, self._distinct))
 
     def output(self, tail: str) -> str:
         """Stricter, for the end of what a process printed. It may start inside a secret."""
         tail = os.fsdecode(_Replacer(self._in_errors)(os.fsencode(tail)))
+        tail = without_escaped(tail, self._distinct)
         for value, mark in self._distinct.items():
             ends = (value[at:] for at in range(1, len(value) - _SHORTEST))
             if end := next(filter(tail.startswith, ends), None):

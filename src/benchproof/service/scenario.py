@@ -16,6 +16,7 @@ from urllib import request as urllib
 from urllib.parse import quote, quote_plus, urljoin, urlsplit
 from urllib.response import addinfourl
 
+from benchproof.config.escapes import without_escaped
 from benchproof.model.service import Request
 from benchproof.service.process import Broken
 
@@ -83,13 +84,13 @@ class Scenario:
 
     def hidden(self, text: str) -> str:
         """Hide whatever has been sent as a header, a cookie or a value."""
-        for secret in sorted(self._secrets, key=len, reverse=True):
-            if len(secret) >= _SHORTEST_SECRET:
-                text = text.replace(secret, self._secrets[secret])
-                # The end of a log may begin inside one.
-                ends = (secret[at:] for at in range(1, len(secret) - _SHORTEST_SECRET))
-                text = text.removeprefix(next(filter(text.startswith, ends), ""))
-        return text
+        marks = {one: mark for one, mark in self._secrets.items() if len(one) >= _SHORTEST_SECRET}
+        for secret in sorted(marks, key=len, reverse=True):
+            text = text.replace(secret, marks[secret])
+            # The end of a log may begin inside one.
+            ends = (secret[at:] for at in range(1, len(secret) - _SHORTEST_SECRET))
+            text = text.removeprefix(next(filter(text.startswith, ends), ""))
+        return without_escaped(text, marks)
 
     def _hide(self, value: str) -> None:
         spellings = (value, quote(value, "/"), quote_plus(value), _in_json(value))
