@@ -65,7 +65,7 @@ def coverage(analysis: Analysis) -> Iterator[str]:
         if not r.metric.startswith(CUSTOM)
     ]:
         names = format_count(len(slight), "row")
-        yield f"{names} in parentheses grew too little to matter, or only through another one."
+        yield f"{names} in parentheses grew by less than the threshold, or only because of another row."
 
 
 def _some(sentences: list[str], rest: str) -> list[str]:
@@ -80,7 +80,7 @@ def _taken(one: TestedRow) -> str:
     tests = f"{format_count(one.tests, 'test')} in `{one.workload}`"
     seen = f"Edited code is run by {one.reaching} of" if one.reaching else "Ran"
     taken = f"{seen} {tests}."
-    taken += f" Repeated and timed: {one.timed}." if one.timed else " None needed repeating."
+    taken += f" Repeated and timed: {one.timed or 'none'}."
     return taken + (f" Left out: {reasons}." if reasons else "")
 
 

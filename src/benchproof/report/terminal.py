@@ -81,7 +81,7 @@ def _table(analysis: Analysis, width: int | None, verbose: bool) -> Iterator[Tex
 
 def _rest_word(row: Comparison) -> str:
     if row.verdict == "inconclusive":
-        return "within the threshold but not proved so" if looks_unchanged(row) else "still open"
+        return "probably unchanged" if looks_unchanged(row) else "without a verdict"
     return row.verdict
 
 
