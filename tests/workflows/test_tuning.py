@@ -26,6 +26,20 @@ def test_a_faster_wrong_answer_is_said_and_one_that_varies_is_not(repo):
     assert note.message.endswith("in test_it.py/test_total")
 
 
+def test_both_sides_draw_the_same_random_data(repo):
+    suite = """import lib, pytest, random
+EARLY = random.random()
+@pytest.fixture
+def made(): return random.random()
+def test_it(benchmark, made): benchmark(lib.total, [EARLY, made, random.random()])
+"""
+    repo.commit({"test_it.py": suite, "lib.py": "def total(data): return sum(data)"})
+    repo.write({"lib.py": "def total(data): return sum(data, 0)"})
+    result = check("pytest", settings=ONE)
+    assert row(result, benchmark="test_it.py/test_it").rounds == 1
+    assert "answer_differs" not in {note.kind for note in result.analysis.notes}
+
+
 def test_what_is_the_same_answer():
     assert digest([0.1 + 0.2, {"a": 1, "b": 2}]) == digest((0.3, {"b": 2, "a": 1}))
     assert digest([1, 2]) != digest([2, 1]) and digest([object()]) is None

@@ -6,6 +6,7 @@ import argparse
 import json
 import os
 import pickle
+import random
 import re
 import sys
 import tempfile
@@ -131,6 +132,7 @@ class _Run:
             if own := self.harness.turns.own_way:
                 lengths = {"warmup_time": 0, "repeat": (1, 10**9, own["share"] * _USUAL_SECONDS)}
                 attributes = {**attributes, **lengths}
+            random.seed(case.key)  # so that `setup` draws the same data on both sides
             self._caches.enter(theirs := found.anew(attributes))
             benchmark = _Benchmark(theirs)
             try:

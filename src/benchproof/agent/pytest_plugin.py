@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import inspect
 import os
+import random
 import sys
 from collections.abc import Generator, Iterator
 from functools import partial
@@ -165,6 +166,16 @@ class Benchmarks:
             places = {item: place for item, place in places.items() if item in self.cases}
         config.hook.pytest_deselected(items=[item for item in items if item not in places])
         items[:] = sorted(places, key=places.__getitem__)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collectstart(self, collector: pytest.Collector) -> None:
+        """Both sides must draw the same data, in a module as in a fixture or the test itself."""
+        random.seed(collector.nodeid)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        if case := self.cases.get(item):
+            random.seed(case.key)
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_call(self, item: Any) -> Iterator[None]:
