@@ -13,7 +13,7 @@ from benchproof.analysis.timeline import Commands, Placed
 from benchproof.model.history import Commit, Indexed, Lack, StoredFigure, StoredRun
 
 
-def history(levels, names=None, pairs=None):
+def history(levels, names=None, pairs=None, undone=lambda *_: 0):
     """A level of None is a broken commit. Each other one is compared with the last good one."""
     line = [Commit(commit=str(at), date="", title="") for at in range(len(levels))]
     names, good = names or ["w"] * len(levels), [0]
@@ -39,7 +39,7 @@ def history(levels, names=None, pairs=None):
         own = {"arguments": {name: "-- app"}, "plans": {name: ""}, "lacks": lacks}
         runs.append(Indexed(run=run, finished=True, whole=True, **plain, **own))
         placed[run.run_id] = Placed(old, new, "", "")
-    return overview(runs, figures, placed, line, {}, Commands(runs, "."))
+    return overview(runs, figures, placed, line, {}, Commands(runs, "."), undone)
 
 
 def blamed(trend):
@@ -65,6 +65,22 @@ def test_the_distance_is_that_of_the_points_if_the_steps_allow_it():
 def test_a_partial_undo_says_what_is_left():
     [trend], _ = history([100, 292, 106])
     assert trend.since_best_percent == trend.worse_now[0].left_percent == pytest.approx(6)
+
+
+@pytest.mark.parametrize(
+    ("levels", "guilty"),
+    [
+        ([100, 300, 280], [1]),
+        ([100, 200, 260, 240], [1, 2]),
+        ([100, 200, 260, 160], [2]),
+        ([100, 200, 260, 130], [2]),
+        ([100, 200, 90], []),
+    ],
+)
+def test_a_step_whose_lines_are_gone_is_cleared_only_if_its_time_is_gone_too(levels, guilty):
+    [trend], _ = history(levels, undone=lambda step, _: step.commit == "1")
+    assert blamed(trend) == guilty
+    assert trend.since_best_percent == (pytest.approx(levels[-1] - 100) if guilty else None)
 
 
 def test_a_broken_commit_shows_its_output_and_gets_no_bisection_that_cannot_finish():

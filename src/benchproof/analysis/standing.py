@@ -15,7 +15,8 @@ from msgspec.structs import replace
 from benchproof.model.history import Change, Trend
 
 _MOST_TOGETHER, _NEWEST = 3, 12
-_LEAST_TOLERANCE, _REVERTED = 0.01, 0.9
+_LEAST_TOLERANCE = 0.01
+REVERTED = 0.9  # of a commit's edited lines
 
 Undone = Callable[[Change, Change], float]
 """Gives the share of a step's edited lines that a later change has taken back."""
@@ -48,7 +49,7 @@ def standing(trend: Trend, undone: Undone = lambda *_: 0) -> Trend:
             continue
         for debt in debts:
             debt.undone = undone(trend.changes[debt.at], change)
-        before, debts = debts, _after(debts, step, least, least * (new or 0))
+        before, debts = debts, _after(debts, step, least, new or 0)
         for debt in (debt for debt in before if debt not in debts):
             changes[debt.at] = replace(changes[debt.at], fixed_by=change.commit)
     sign = -1 if trend.higher_is_better else 1
@@ -77,15 +78,11 @@ def _follow_the_points(debts: list[_Debt], trend: Trend, best: str, sign: int) -
         _scaled(debts, seen)
 
 
-def _after(debts: list[_Debt], gain: _Debt, least: float, least_amount: float) -> list[_Debt]:
+def _after(debts: list[_Debt], gain: _Debt, least: float, level: float) -> list[_Debt]:
     """Return the debts left after a gain. They add up to the distance from the best level."""
     total = sum(debt.size for debt in debts) - gain.size
-    if reverted := [debt for debt in debts if debt.undone >= _REVERTED]:
-        left = [debt for debt in debts if debt not in reverted]
-        miss = abs(sum(debt.size for debt in reverted) - gain.size)
-        if not left or miss <= sum(debt.doubt for debt in (*reverted, gain)) + least:
-            return left
-        return _scaled(left, total) if total >= least else []
+    if reverted := [debt for debt in debts if debt.undone >= REVERTED]:
+        return _after_a_revert(debts, reverted, gain, least, level)
     if total < least:
         return []
     newest = debts[::-1][:_NEWEST]
@@ -95,7 +92,7 @@ def _after(debts: list[_Debt], gain: _Debt, least: float, least_amount: float) -
         some: min(
             abs(sum(debt.size for debt in some) - gain.size)
             / max(least, math.hypot(*(debt.doubt for debt in (*some, gain)))),
-            abs(sum(debt.amount for debt in some) - gain.amount) / (least_amount or math.nan),
+            abs(sum(debt.amount for debt in some) - gain.amount) / (least * level or math.nan),
         )
         for some in groups
         if len(some) < len(debts)
@@ -106,6 +103,25 @@ def _after(debts: list[_Debt], gain: _Debt, least: float, least_amount: float) -
     else:
         left = _partly_undone(debts, gain.size, least)
     return _scaled(left, total)
+
+
+def _after_a_revert(
+    debts: list[_Debt], reverted: list[_Debt], gain: _Debt, least: float, level: float
+) -> list[_Debt]:
+    """Lines that were rewritten are gone too, so the gain must also be as large as the steps."""
+    left = [debt for debt in debts if debt not in reverted]
+    doubt = sum(debt.doubt for debt in (*reverted, gain))
+    short = sum(debt.size for debt in reverted) - gain.size
+    owed = sum(debt.amount for debt in reverted) - gain.amount
+    if short > doubt + least and not (left and owed <= (doubt + least) * (level + gain.amount)):
+        kept = _partly_undone(reverted, gain.size, least)
+        return [debt for debt in debts if debt in left or debt in kept]
+    for debt in left:
+        debt.doubt += doubt
+    if abs(short) <= doubt + least:
+        return left
+    total = short + sum(debt.size for debt in left)
+    return _scaled(left, total) if total >= least else []
 
 
 def _scaled(debts: list[_Debt], total: float) -> list[_Debt]:
