@@ -12,12 +12,14 @@ from benchproof.model.bisection import Stretch
 class Judge:
     threshold = 2
 
-    def __init__(self, rises, mistakes=()):
+    def __init__(self, rises, mistakes=(), reverts=()):
+        self.reverts = dict(reverts)
         self.levels, self.mistakes, self.asked = [0, *accumulate(rises)], mistakes, 0
 
     def verdict(self, good, bad):
         size = self.levels[bad] - self.levels[good]
         verdict = "regressed" if size >= self.threshold else "unchanged"
+        verdict = "improved" if size <= -self.threshold else verdict
         return Stretch(good=good, bad=bad, commits=bad - good, verdict=verdict), size
 
     def side(self, good, commit, cut):
@@ -31,10 +33,13 @@ class Judge:
     def branch(self, merge, parent):
         return None
 
+    def reverting(self, parent, path):
+        return self.reverts.get(path[0])
 
-def searched(rises, mistakes=()):
-    search = Search(judge := Judge(rises, mistakes))
-    search.within(*judge.verdict(0, len(rises)))
+
+def searched(rises, mistakes=(), reverts=()):
+    search = Search(judge := Judge(rises, mistakes, reverts))
+    search.between(0, len(rises))
     return [one.bad for one in search.culprits], search.ranges, judge.asked
 
 
@@ -57,3 +62,14 @@ def test_several_culprits_are_all_named_oldest_first(steps):
 def test_creep_blames_no_commit(count):
     culprits, ranges, _ = searched([0, 0, *[1] * count, 0])
     assert (culprits, bool(ranges)) == ([], True)
+
+
+@given(st.permutations(range(1, 17)), st.integers(0, 3))
+def test_a_reverted_commit_is_not_blamed_for_a_lasting_slowdown_of_its_size(places, count):
+    lasting, reverts = places[0], dict(sorted(places[at : at + 2]) for at in (1, 3, 5)[:count])
+    steps = {lasting: 10} | dict.fromkeys(reverts, 10) | dict.fromkeys(reverts.values(), -10)
+    assert searched([steps.get(n, 0) for n in range(1, 17)], reverts=reverts)[:2] == ([lasting], [])
+
+
+def test_a_revert_that_gains_nothing_clears_no_commit():
+    assert searched([0, 10, 0, 0], reverts={2: 4})[:2] == ([2], [])

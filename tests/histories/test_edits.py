@@ -43,3 +43,12 @@ def test_a_revert_clears_its_own_commit_among_steps_of_one_size(repo, order):
     undone = Edits(repository, line).undone
     [trend], _ = overview([], figures, placed, line, {}, Commands([], "."), undone)
     assert [one.commit for one in trend.worse_now] == [slow[n] for n in slow if n not in order]
+
+
+@pytest.mark.parametrize(("then", "is_a_revert"), [("old\n", True), ("old\nless slow\n", False)])
+def test_a_rewrite_is_no_revert(repo, then, is_a_revert):
+    parent = repo.commit({"code": "old\n"})
+    edits = [{"code": "old\nslow\n"}, {"other": "a\n"}, {"code": then}, {"other": "b\n"}]
+    path, found = [*map(repo.commit, edits)], Edits(Repository.around(repo.path))
+    assert found.reverting(parent, path) == (path[2] if is_a_revert else None)
+    assert found.reverting(parent, path[:2]) is None

@@ -4,7 +4,7 @@ import pytest
 from reporting import QUICK, harness, user_state
 from rows import suite_text
 
-from benchproof import bisect, verify, write_report
+from benchproof import bisect, explain, verify, write_report
 from benchproof.errors import GitError
 
 
@@ -30,6 +30,7 @@ def test_the_first_bad_commit_is_confirmed_and_nothing_of_the_users_changes(repo
     assert verify(f"../b/{culprit['folder']}") and user_state(repo) == before
     assert f"First bad commit: {line[5][:12]}" in (repo.path / "../out.md").read_text()
     assert write_report("../b").analysis.first_bad == line[5]
+    assert explain("../b", instruments=["counters"]).analysis.candidate.commit == line[5]
 
 
 def test_commits_that_do_not_build_are_skipped(repo):

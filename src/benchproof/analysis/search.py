@@ -6,6 +6,7 @@ never gives a wrong answer.
 """
 
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Protocol
 
 from benchproof.model.bisection import Stretch
@@ -24,6 +25,8 @@ class Judge(Protocol):
 
     def path(self, good: str, bad: str) -> list[str]: ...
     def branch(self, merge: str, parent: str) -> tuple[str, str] | None: ...
+    def reverting(self, parent: str, path: list[str]) -> str | None:
+        """Return the commit that has reverted the path's first one, if any has."""
 
 
 @dataclass
@@ -34,6 +37,29 @@ class Search:
     hidden: bool = False
     """A culprit lies among commits that could not be measured."""
     _searches: int = 0
+
+    def between(self, good: str, bad: str) -> None:
+        """A culprit that was reverted is none. The search then starts again, around the two."""
+        (whole, size), path, cuts = self.judge.verdict(good, bad), self.judge.path(good, bad), {0}
+        self.within(whole, size)
+        while reverted := {at for one in self.culprits for at in self._reverted(one, path)} - cuts:
+            self.culprits, self.ranges, self.hidden, self._searches = [], [], False, 0
+            cuts |= reverted
+            for first, cut in pairwise([*sorted(cuts), len(path)]):
+                if worse := self._worse(path[first], path[cut - 1]):
+                    self.within(*worse)
+        if not (self.culprits or self.ranges):
+            self.ranges.append(whole)
+
+    def _reverted(self, step: Stretch, path: list[str]) -> tuple[int, ...]:
+        """Return where it and its revert lie, if that is proved to have gained something."""
+        if step.bad not in path:
+            return ()
+        if not (revert := self.judge.reverting(step.good, path[(at := path.index(step.bad)) :])):
+            return ()
+        back = path.index(revert)
+        gain, _ = self.judge.verdict(path[back - 1], revert)
+        return (at, back) if gain.verdict == "improved" else ()
 
     def within(self, whole: Stretch, size: float) -> None:
         """Search a stretch that is proved worse by `size`, and add what is found, oldest first."""

@@ -13,6 +13,7 @@ from benchproof.analysis.figures import fully_tested
 from benchproof.checking.checker import Checker
 from benchproof.checking.pipeline import measure_in_rounds
 from benchproof.checking.rounds.effort import IsOpen
+from benchproof.histories.edits import Edits
 from benchproof.measure.checkout import line
 from benchproof.model.analysis import Comparison, fails
 from benchproof.model.bisection import Stretch
@@ -85,6 +86,9 @@ class Bisector:
 
     def branch(self, merge: str, parent: str) -> tuple[str, str] | None:
         return line.merged_branch(self._checker.repository, merge, parent)
+
+    def reverting(self, parent: str, path: list[str]) -> str | None:
+        return Edits(self._checker.repository).reverting(parent, path)
 
     def _absent(self, done: Result) -> str:
         """Return the verdict of a step in which the subject has no row."""

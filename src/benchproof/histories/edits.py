@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import PurePath
 
+from benchproof.analysis.standing import REVERTED
 from benchproof.measure.checkout.git import Repository
 from benchproof.model.history import Change, Commit, Trend
 from benchproof.runtimes.table import SYNTAXES
@@ -16,13 +17,28 @@ _Lines = frozenset[tuple[str, bool, str]]
 
 
 class Edits:
-    def __init__(self, repository: Repository, line: Sequence[Commit]) -> None:
+    def __init__(self, repository: Repository, line: Sequence[Commit] = ()) -> None:
         self._git, self._line = repository.git, [one.commit for one in line]
         self._lines = cache(self._edited_lines)
 
     def undone(self, step: Change, later: Change) -> float:
         """Return the share of a step's edited lines that a later change has taken back."""
-        own, theirs = (self._lines(one.since, one.commit) for one in (step, later))
+        return self._taken_back((step.since, step.commit), (later.since, later.commit))
+
+    def reverting(self, parent: str, path: Sequence[str]) -> str | None:
+        """Return the commit that took back the edits of the path's first, and did little else."""
+        step = (parent, path[0])
+
+        def lacks_them(commit: str) -> bool:
+            return self._taken_back(step, (path[0], commit)) >= REVERTED
+
+        if not lacks_them(path[-1]):
+            return None
+        at = bisect_left(path, True, key=lacks_them)
+        return path[at] if self._taken_back((path[at - 1], path[at]), step) >= REVERTED else None
+
+    def _taken_back(self, step: tuple[str, str], later: tuple[str, str]) -> float:
+        own, theirs = self._lines(*step), self._lines(*later)
         return sum((file, not added, text) in theirs for file, added, text in own) / (len(own) or 1)
 
     def _edited_lines(self, old: str, new: str) -> _Lines:

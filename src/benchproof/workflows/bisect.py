@@ -45,7 +45,7 @@ def bisect(
         ends, search = steps.ends(old, new), Search(steps)
         if steps.subject and ends.analysis.stopped == "finished":
             with suppress(Stopped):
-                search.within(*steps.verdict(old, new))
+                search.between(old, new)
         analysis = _concluded(ends.analysis, steps, search)
         write_analysis(folder, analysis)
     status = REGRESSED if steps.subject else ends.exit_status

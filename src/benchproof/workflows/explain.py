@@ -37,6 +37,7 @@ from benchproof.runs.session import Session
 from benchproof.runs.signals import uninterrupted
 from benchproof.runs.verification import open_run
 from benchproof.store import layout
+from benchproof.store.analysis_file import read_analysis
 from benchproof.store.catalogue import latest_comparison
 from benchproof.store.evidence import add_evidence
 from benchproof.store.reader import made_here
@@ -61,7 +62,7 @@ def explain(
         raise UsageError(
             f"there is no instrument {min(unknown)!r}; choose from {', '.join(INSTRUMENTS)}"
         )
-    stored, verified = open_run(run or latest_comparison(here), here)
+    stored, verified = open_run(_to_explain(run, here), here)
     manifest, folder = stored.manifest, verified.folder
     _check_explainable(manifest, folder, trust)
     analysis = analyse(stored.run_state)
@@ -108,6 +109,20 @@ def explain(
             add_evidence(folder, Path(scratch), evidence, analysis)
     status = INTERRUPTED if stopped == "interrupted" else _status(analysis, settings)
     return Result(analysis, folder, status)
+
+
+def _to_explain(run: Place | None, here: Path) -> Place:
+    """Of a bisection, it is the comparison of the first bad commit with its parent."""
+    if not run:
+        return latest_comparison(here)
+    folder = here / run
+    analysis = None if (folder / layout.MANIFEST).exists() else read_analysis(folder)
+    if not (found := analysis and analysis.bisection):
+        return run
+    step = next(iter([*found.culprits, *found.ranges, *found.steps]), None)
+    if step is None:
+        raise UsageError(f"{folder} has found no regression, so there is nothing to explain")
+    return folder / step.folder
 
 
 def _status(analysis: Analysis, settings: Settings) -> int:
