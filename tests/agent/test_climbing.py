@@ -18,6 +18,9 @@ class Simulated(Climber):
     def copy_for(self, script):
         return self
 
+    def queue_seconds(self):
+        return 0
+
     def request(self, one, n):
         return {"n": n}
 
@@ -43,3 +46,15 @@ def test_one_pause_does_not_end_a_climb(cost, start, pause, pause_at):
 def test_a_steady_climb_runs_each_size_once():
     climber = Simulated(lambda n: 9e4 + 300 * n)
     assert len(climber.first_curve()) == climber.runs > 3
+
+
+def test_a_busy_machine_does_not_shorten_a_search(monkeypatch):
+    def tries(wait):
+        climber = Simulated(lambda n: 9e4 + 300 * n)
+        climber.queue_seconds = lambda: climber.runs * wait
+        monkeypatch.setattr(
+            "benchproof.agent.climbing.monotonic", lambda: climber.runs * (1 + wait)
+        )
+        return len([*climber.observations([Script("it", LINES, [], {}, "unique", False)], 20)])
+
+    assert tries(wait=3) == tries(wait=0) > 2

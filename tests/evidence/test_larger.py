@@ -9,7 +9,7 @@ from benchproof.model.tested import Grown, Observation, OneRun, Spent
 SIZES = [1, 256, 1024, 4096, 16384, 65536]
 
 
-def curve(cost, answer="returns 1", inner=False, enough=60e6):
+def curve(cost, answer="returns 1", inner=False, enough=60e6, timer=1):
     times = []
     for size in SIZES:
         if not times or times[-1] < enough:
@@ -20,7 +20,7 @@ def curve(cost, answer="returns 1", inner=False, enough=60e6):
         **{"n": sizes, "sizes": sizes, "answers": [answer] * len(sizes)},
         **{"modules": [], "given": [], "lines": [], "types": []},
     )
-    functions = ({0: Spent(time, 1, 1), 1: Spent(time, time - 1, 1)} for time in times)
+    functions = ({0: Spent(time, 1, 1), timer: Spent(time, time - 1, 1)} for time in times)
     runs = [OneRun(time=time, functions=own) for time, own in zip(times, functions, strict=True)]
     return Observation(test="larger input", runs=runs, grown=grown)
 
@@ -39,6 +39,13 @@ def test_a_steeper_curve_is_a_suspect_and_a_gap():
     gap = larger.gap(pair)
     assert (SIZES[gap.at], gap.timer) == (4096, 1)
     assert gap.powers == pytest.approx((1, 2), abs=0.05)
+
+
+def test_no_function_is_crowded_out_by_the_suspects_of_another():
+    worst = [(curve(linear), curve(lambda size: 9 * size**2)) for _ in range(9)]
+    others = [(curve(linear, timer=at), curve(quadratic, timer=at)) for at in range(2, 8)]
+    assert larger.suspects([*worst, others[0]]) == [worst[0], others[0], *worst[1:3]]
+    assert larger.suspects([*worst, *others]) == [worst[0], *others]
 
 
 @pytest.mark.parametrize(

@@ -79,6 +79,8 @@ class Climber(ABC):
 
     def __init__(self, orders: dict[str, Any]) -> None:
         self._tests, self._wanted = orders["tests"], orders["larger"]["wanted"]
+        self.waited = 0.0
+        """The seconds that its copies have waited for a CPU, which a search gets back."""
 
     @abstractmethod
     def copy_for(self, script: Script) -> Copy:
@@ -96,7 +98,7 @@ class Climber(ABC):
                 return
             places = {test: at for at, test in enumerate(self._tests)}
             for one in _likeliest(sorted(scripts, key=lambda one: places.get(one.test, 0))):
-                if monotonic() > end:
+                if monotonic() - self.waited > end:
                     return
                 yield _observation(one, self._climb(one, _SEARCH), in_full=False)
         except CannotReplay as reason:
@@ -133,10 +135,12 @@ class Climber(ABC):
         self, one: Try, n: int, cap: float, weighs: bool = False, describes: bool = False
     ) -> _Point | None:
         copy, request = self.copy_for(one.script), {**self.request(one, n), "weighs": weighs}
+        queued = copy.queue_seconds()
         try:
             reply = copy.ask(request, cap)
         except TimeoutError:
             return _Point(n, {"time": cap * 1e9}, None)
+        self.waited += max(copy.queue_seconds() - queued, 0)
         if not reply:
             return None
         run, answer = reply

@@ -38,6 +38,12 @@ class Copy:
             raise TimeoutError
         return None
 
+    def queue_seconds(self) -> float:
+        """Return how long it has waited for a CPU so far, or 0 if that is not known."""
+        with suppress(OSError, IndexError), open(f"/proc/{self._pid}/schedstat", "rb") as times:
+            return int(times.read().split()[1]) / 1e9
+        return 0
+
     def end(self) -> None:
         if not self.is_alive:
             return

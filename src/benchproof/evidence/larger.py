@@ -94,15 +94,20 @@ def _ns(case: SeenCase) -> float:
 
 
 def suspects(pairs: Iterable[Pair]) -> list[Pair]:
-    """Return the pairs of a search that deserve a closer look, the likeliest first."""
+    """Return the pairs of a search that deserve a closer look: each function's likeliest, and
+    then a few more. Or else one function's would crowd out another's.
+    """
     curves = filter(_are_curves, pairs)
     excess = ((max(_excess(*pair, cost) for cost in _COSTS), pair) for pair in curves)
-    ranked = sorted(excess, key=lambda one: -one[0])
-    return [pair for times, pair in ranked if times >= _SUSPECT_TIMES][:_MOST_SUSPECTS]
+    ranked = [p for times, p in sorted(excess, key=lambda one: -one[0]) if times >= _SUSPECT_TIMES]
+    causes = [_cause(pair, len(pair[1].runs)) for pair in ranked]
+    order = sorted(range(len(ranked)), key=lambda at: causes[at] in causes[:at])
+    return [ranked[at] for at in order[: max(len({*causes}), _MOST_SUSPECTS)]]
 
 
 def _are_curves(pair: Pair) -> bool:
-    return all(one.runs[1:] for one in pair) and any(run.functions for run in pair[1].runs)
+    shared = pair[1].runs[: len(pair[0].runs)]
+    return all(one.runs[1:] for one in pair) and any(run.functions for run in shared)
 
 
 def _excess(old: Observation, new: Observation, cost: _Cost) -> float:

@@ -32,10 +32,11 @@ def causes(analysis: Analysis, verbose: bool) -> list[list[Text]]:
             for piece in row.pieces[: None if verbose else _MOST]
         ]
         sections.append([plain(heading, "bold"), *map(plain, lines)])
-    for row, grown in list(larger.proved(analysis))[: None if verbose else 1]:
+    to_fix = [one for one in larger.proved(analysis) if verbose or not one[0].accepted]
+    for row, grown in to_fix[: None if verbose else 1]:
         is_short = verbose or len(grown.program) <= _LONGEST_PROGRAM
         lines = grown.program.splitlines() if is_short else ["It is long; --verbose prints it."]
-        title = plain(f"This program shows it for {row.benchmark}:", "bold")
+        title = plain(f"This program shows the slowdown of {row.benchmark}:", "bold")
         sections.append([title, *(plain(f"  {line}".rstrip()) for line in lines)])
     for one in analysis.explanations:
         most = None if verbose else _MOST

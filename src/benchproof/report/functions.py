@@ -65,7 +65,7 @@ def coverage(analysis: Analysis) -> Iterator[str]:
         if not r.metric.startswith(CUSTOM)
     ]:
         names = format_count(len(slight), "row")
-        yield f"{names} in parentheses grew by less than the threshold, or only because of another row."
+        yield f"{names} in parentheses grew by less than the threshold, or through another row."
 
 
 def _some(sentences: list[str], rest: str) -> list[str]:

@@ -52,6 +52,7 @@ def replay(orders: Any, place_of: Callable[[str], str], start: Callable[..., Sta
                 end = max(end, monotonic() + seconds * _LEAST_SHARE)
             share = _LEAST_SHARE if places[place] + 1 < len(places) else 1
             found += sitting.observations(scripts, monotonic() + (end - monotonic()) * share)
+            end += sitting.waited
         except CannotReplay as reason:
             found.append({"test": policy.NOT_REPLAYED, "error": str(reason)})
         finally:
