@@ -89,6 +89,24 @@ def test_a_broken_commit_shows_its_output_and_gets_no_bisection_that_cannot_fini
     assert (step.commits, step.broken, step.command, hole.error_output) == (2, 1, None, "why")
 
 
+@pytest.mark.parametrize(
+    ("lacking", "holes"), [({None}, []), ({"b"}, [("b",)]), ({None, "a", "b"}, [()])]
+)
+def test_a_process_that_could_not_be_compared_is_no_hole_beside_its_benchmarks(lacking, holes):
+    line = [Commit(commit=str(at), date="", title="") for at in range(4)]
+    figures = [
+        StoredFigure(
+            str(at), "w", name, name, "memory", "bytes", False, 2, 9, 9, -1, 1, "unchanged"
+        )
+        for at in (1, 2, 3)
+        for name in (None, "a", "b")
+        if at != 2 or name not in lacking
+    ]
+    placed = {str(at): Placed(at - 1, at, "", "") for at in (1, 2, 3)}
+    _, found = overview([], figures, placed, line, {}, Commands([], "."))
+    assert [hole.benchmarks for hole in found] == holes
+
+
 def test_one_commit_that_nothing_has_looked_at_is_no_creep():
     [trend], _ = history([100, 100, 150, 150], pairs=[(0, 1), (2, 3), (0, 3)])
     assert [(c.kind, c.since, c.commit) for c in trend.changes] == [("step", "1", "2")]

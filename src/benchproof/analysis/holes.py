@@ -84,13 +84,22 @@ def _failure(commit: str, lack: Lack) -> Hole:
 
 
 def _unlinked(trends: Sequence[Trend], commands: Commands) -> Iterator[tuple[str, Hole]]:
-    """Yield each gap in the trends as a hole, with the commit of the point before it."""
+    """Yield each gap in the trends as a hole, with the commit of the point before it.
+
+    Where a benchmark is added or removed, no check compares the whole process. That is no hole.
+    """
+    linked = {
+        (trend.workload, old.commit, new.commit)
+        for trend in trends
+        for old, new in pairwise(trend.points)
+        if trend.benchmark and not new.gap
+    }
     gaps: dict[tuple[str, str, str], set[str]] = {}
     for trend in trends:
         for old, new in (pair for pair in pairwise(trend.points) if pair[1].gap):
-            gaps.setdefault((trend.workload, old.commit, new.commit), set()).add(
-                trend.benchmark or ""
-            )
+            span = (trend.workload, old.commit, new.commit)
+            if trend.benchmark or span not in linked:
+                gaps.setdefault(span, set()).add(trend.benchmark or "")
     for (workload, before, commit), names in gaps.items():
         yield (
             before,
