@@ -114,6 +114,20 @@ def test_go_keeps_failures_skips_lost_lines_and_declared_units_apart():
     )
 
 
+@pytest.mark.parametrize(
+    "failure",
+    [
+        "--- FAIL: BenchmarkB\n    e_test.go:7: wrong\n",
+        "BenchmarkB\n    e_test.go:7: wrong\n--- FAIL: BenchmarkB\n",
+        "BenchmarkB\n    e_test.go:7: wrong\n--- FAIL: BenchmarkB\n    --- FAIL: BenchmarkB/c\n",
+    ],
+    ids=["plain", "verbose", "nested"],
+)
+def test_go_says_why_a_benchmark_has_failed(failure):
+    failed = read(f"goos: linux\nBenchmarkA 1 5 ns/op\n{failure}FAIL\n").failed
+    assert failed["BenchmarkB"].endswith(": e_test.go:7: wrong")
+
+
 def test_criterion_s_own_text_with_a_long_name_and_a_change():
     text = (
         "short   time:   [990.0 ns 1.0100 \N{MICRO SIGN}s 1.0200 \N{MICRO SIGN}s]\n"

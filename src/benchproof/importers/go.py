@@ -84,7 +84,7 @@ def _read(document: Document, out: Collector) -> None:
         if "---" in line and (outcome := _OUTCOME.match(line)):
             name, waiting = waiting[0] if waiting else full(outcome[2]), None
             if outcome[1] == "FAIL":
-                why = next((one for one in lines[number : number + 1] if one[:1].isspace()), "")
+                why = _reason(lines, number - 1)
                 out.fail(name, f"it failed (line {number}){': ' * bool(why)}{why.strip()[:200]}")
             else:
                 out.skip(name)
@@ -114,6 +114,12 @@ def _read(document: Document, out: Collector) -> None:
         raise document.error(f"it is cut short in {waiting[0]}", waiting[1])
     lost()
     out.describe(**{fact: settings.get(key) for key, fact in _HOST.items()})
+
+
+def _reason(lines: list[str], at: int) -> str:
+    """What a benchmark has logged stands below its failure or, with -v, above it."""
+    near = (*lines[at + 1 : at + 2], *lines[max(at - 1, 0) : at])
+    return next((one for one in near if one[:1].isspace() and not _OUTCOME.match(one)), "")
 
 
 @lru_cache(maxsize=1024)

@@ -49,7 +49,8 @@ def _skips(pairing: Pairing) -> Iterator[tuple[str, str]]:
         reasons = [why for name, why in skipped if covers(name, member.name)]
         if job.origins and not edited:
             why = f": {reasons[0]}" if any(reasons) else ""
-            yield member.name, f"runs on the baseline, but is skipped on the candidate{why}"
+            lapse = "is skipped" if reasons else "not"
+            yield member.name, f"runs on the baseline, but {lapse} on the candidate{why}"
 
 
 def _shrinkage(pairing: Pairing) -> Iterator[tuple[str, str]]:
