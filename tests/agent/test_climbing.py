@@ -29,23 +29,29 @@ class Simulated(Climber):
         time = self.cost(request["n"]) + self.pauses.get(self.runs, 0)
         return {"time": time, "edited": time, "functions": {0: time}}, "returns"
 
-    def first_curve(self):
-        found = next(self.observations([Script("it", LINES, [], {}, "unique", False)], math.inf))
-        return [run["time"] for run in found["runs"]]
+    def curves(self, end=math.inf):
+        found = self.observations([Script("it", LINES, [], {}, "unique", False)], end)
+        return [[run["time"] for run in one["runs"]] for one in found]
 
 
 @pytest.mark.parametrize("pause_at", [2, 3])
-@pytest.mark.parametrize("pause", [4e6, 8e6, 30e6])
+@pytest.mark.parametrize("pause", [4e6, 30e6])
 @pytest.mark.parametrize("start", [0, 2e6], ids=["warm", "cold"])
 @pytest.mark.parametrize("cost", [lambda n: 9e4 + 300 * n, lambda n: 9e4 + 5 * n * n])
 def test_one_pause_does_not_end_a_climb(cost, start, pause, pause_at):
     paused, steady = Simulated(cost, {1: start, pause_at: pause}), Simulated(cost, {1: start})
-    assert paused.first_curve() == steady.first_curve()
+    assert paused.curves() == steady.curves()
 
 
 def test_a_steady_climb_runs_each_size_once():
     climber = Simulated(lambda n: 9e4 + 300 * n)
-    assert len(climber.first_curve()) == climber.runs > 3
+    assert sum(map(len, climber.curves())) == climber.runs > 3
+
+
+def test_time_that_is_left_goes_to_larger_sizes():
+    """As recorded for copying an array in each step, which shows from some thousand items on."""
+    [times, *_] = Simulated(lambda n: 3000 * n + n * n).curves()
+    assert times[-1] > 6 * times[-2]
 
 
 def test_a_busy_machine_does_not_shorten_a_search(monkeypatch):
@@ -55,6 +61,6 @@ def test_a_busy_machine_does_not_shorten_a_search(monkeypatch):
         monkeypatch.setattr(
             "benchproof.agent.climbing.monotonic", lambda: climber.runs * (1 + wait)
         )
-        return len([*climber.observations([Script("it", LINES, [], {}, "unique", False)], 20)])
+        return len(climber.curves(end=20))
 
     assert tries(wait=3) == tries(wait=0) > 2

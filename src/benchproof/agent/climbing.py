@@ -5,16 +5,18 @@ from __future__ import annotations
 import re
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, takewhile
 from time import monotonic
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from .copies import Copy
 from .growing import Growth, growths, in_turn
 from .policy import LARGER, NOT_REPLAYED
 from .scripts import Script
+
+_T = TypeVar("_T")
 
 _STEP, _STEEP = 4, 6  # so many times the size, and so many times the time
 _FIRST_ITEMS, _FIRST_LETTERS = 64, 256
@@ -31,6 +33,7 @@ class _Climb(NamedTuple):
 
 
 _SEARCH, _CLOSE_LOOK = _Climb(5, 1.5e6, 60e6, 0.35), _Climb(6, 60e6, 0, 1.5)
+_FURTHER = _SEARCH._replace(enough_ns=15e6)
 
 
 class _Point(NamedTuple):
@@ -91,18 +94,26 @@ class Climber(ABC):
 
     def observations(self, scripts: list[Script], end: float) -> Iterator[dict[str, Any]]:
         """A search goes on until the end. What is wanted takes as long as it needs."""
+        curves: list[tuple[Try, list[_Point]]] = []
         try:
             if self._wanted:
                 tries = {one.key: one for script in scripts for one in _tries(script)}
                 yield from (self._again(one) for key, one in tries.items() if key in self._wanted)
                 return
             places = {test: at for at, test in enumerate(self._tests)}
-            for one in _likeliest(sorted(scripts, key=lambda one: places.get(one.test, 0))):
-                if monotonic() - self.waited > end:
-                    return
-                yield _observation(one, self._climb(one, _SEARCH), in_full=False)
+            likeliest = _likeliest(sorted(scripts, key=lambda one: places.get(one.test, 0)))
+            for one in self._until(end, likeliest):
+                curves.append((one, self._climb(one, _SEARCH)))
+            # A cheap step, such as copying, outgrows the rest only at sizes that take longer.
+            for at, (one, points) in self._until(end, enumerate(curves)):
+                if _is_over(points, _SEARCH):  # or else its copy has died
+                    curves[at] = one, self._climb(one, _FURTHER, points)
         except CannotReplay as reason:
             yield {"test": NOT_REPLAYED, "error": str(reason)}
+        yield from (_observation(one, points, in_full=False) for one, points in curves)
+
+    def _until(self, end: float, items: Iterable[_T]) -> Iterator[_T]:
+        return takewhile(lambda _: monotonic() - self.waited <= end, items)
 
     def _again(self, one: Try) -> dict[str, Any]:
         if not (n := self._wanted[one.key]):
@@ -112,23 +123,21 @@ class Climber(ABC):
             self._point(one, smaller, cap)
         return _observation(one, list(filter(None, [self._point(one, n, cap)])), in_full=False)
 
-    def _climb(self, one: Try, climb: _Climb) -> list[_Point]:
-        points: list[_Point] = []
-        cap, is_close = climb.cap_seconds, climb is _CLOSE_LOOK
-        for n in _rising(one.growth, climb):
+    def _climb(self, one: Try, climb: _Climb, so_far: Iterable[_Point] = ()) -> list[_Point]:
+        points, cap, is_close = list(so_far), climb.cap_seconds, climb is _CLOSE_LOOK
+        for n in _rising(one.growth, climb)[len(points) :]:
+            if _is_over(points, climb):
+                break
             if not (point := self._point(one, n, cap, describes=is_close)):
                 break
             if _may_be_a_pause([each.run for each in (*points, point)], climb):
                 again = self._point(one, n, cap) or point
                 point = min(point, again, key=lambda each: each.run["time"])
             points.append(point)
-            if not point.answer or _is_in_vain(points):
-                break
-            if (is_close or one.is_the_first) and point.run["time"] * _COST_OF_WEIGHING < cap * 1e9:
+            is_cheap = point.run["time"] * _COST_OF_WEIGHING < cap * 1e9
+            if is_cheap and (is_close or one.is_the_first) and not _is_in_vain(points):
                 weighed = self._point(one, n, cap, weighs=True)
                 point.run["peak"] = weighed.run.get("peak", 0) if weighed else 0
-            if _is_enough([each.run for each in points], climb):
-                break
         return points
 
     def _point(
@@ -193,6 +202,12 @@ def _likeliest(scripts: list[Script]) -> Iterator[Try]:
 def _rising(growth: Growth, climb: _Climb) -> list[int]:
     first = _FIRST_ITEMS if growth.unit == "items" else _FIRST_LETTERS
     return [1, *(max(first // growth.step, 2) * _STEP**at for at in range(climb.sizes))]
+
+
+def _is_over(points: list[_Point], climb: _Climb) -> bool:
+    if not (runs := [point.run for point in points]):
+        return False
+    return not points[-1].answer or _is_in_vain(points) or _is_enough(runs, climb)
 
 
 def _is_in_vain(points: list[_Point]) -> bool:
