@@ -57,6 +57,11 @@ def test_check_with_explain_names_the_function_its_allocations_and_what_is_missi
     assert flags["python"]["host_profiler"] and flags["memray"]["allocation_trace"]
     folded = Path("out/captures/1/python.candidate.folded")
     assert "<module> (main.py);guilty (lib.py);helper (lib.py) " in folded.read_text()
+    old, new = (
+        sum(float(line.split()[-1]) for line in text.splitlines() if "guilty (" in line)
+        for text in (folded.with_name("python.baseline.folded").read_text(), folded.read_text())
+    )
+    assert new - old == pytest.approx(found["functions"][0]["growth_ns"], rel=1e-3)
     scope = json.loads(Path("out/captures/1/python.speedscope.json").read_text())
     assert [len(p["samples"]) == len(p["weights"]) > 0 for p in scope["profiles"]] == [True] * 2
     verify("out")

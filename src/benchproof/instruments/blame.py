@@ -51,6 +51,12 @@ def merged(profiles: Sequence[Profile]) -> Profile:
     return total
 
 
+def blended(old: Profile, new: Profile, share: float) -> Profile:
+    """Return the profile that lies this share of the way from the old one to the new."""
+    stacks = old | new if share < 1 else new
+    return {one: old.get(one, 0) * (1 - share) + new.get(one, 0) * share for one in stacks}
+
+
 def scaled(rounds: Sequence[Pair], anchor: Anchor | None, most: float = math.inf) -> list[Pair]:
     """Scale the machine's speed out of the pairs. In lockstep both sides felt the same one."""
     totals = [(sum(old.values()), sum(new.values())) for old, new in rounds]

@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from benchproof.instruments import perf_record, stack_files
-from benchproof.instruments.blame import FEWEST_ROUNDS, Anchor, Pair, blame, merged, scaled
+from benchproof.instruments.blame import FEWEST_ROUNDS, Anchor, Pair, blame, blended, merged, scaled
 from benchproof.instruments.edits import edit_of, edited_lines
 from benchproof.instruments.outline import TOP
 from benchproof.instruments.rerun import Missing, Profiler, Rerun, Wrap
@@ -118,8 +118,9 @@ def _judged(
 def _keep(rerun: Rerun, profiler: str, rounds: list[Pair], functions: list[FunctionChange]) -> None:
     found = rerun.found
     means = {side: merged([pair[at] for pair in rounds]) for at, side in enumerate(SIDES)}
+    share = _share(rerun, functions, means)
     if any(one.blamed for one in functions) or not found.functions:
-        fitted = _within_the_verdict(rerun, functions, means)
+        fitted = (_shrunk(one, share) for one in functions)
         found.functions = [_with_line(rerun, one, means["candidate"]) for one in fitted]
         found.profiler, found.design, found.rounds = profiler, rerun.style.name, len(rounds)
     seen = {frame.key for mean in means.values() for stack in mean for frame in stack}
@@ -127,30 +128,27 @@ def _keep(rerun: Rerun, profiler: str, rounds: list[Pair], functions: list[Funct
         reason = f"{profiler} saw none of the edited functions run"
         remedy = _SYMBOLS if profiler == "perf" else None
         found.unavailable.append(Unavailable(instrument="edits", reason=reason, remedy=remedy))
-    files = [(f"{profiler}.{side}.folded", stack_files.folded(means[side])) for side in SIDES]
+    drawn = means | {"candidate": blended(means["baseline"], means["candidate"], share)}
+    files = [(f"{profiler}.{side}.folded", stack_files.folded(drawn[side])) for side in SIDES]
     files.append((f"{profiler}.speedscope.json", stack_files.speedscope(rerun.job.name, means)))
     rerun.keep(profiler, files)
 
 
-def _within_the_verdict(
-    rerun: Rerun, functions: list[FunctionChange], means: dict[Side, Profile]
-) -> list[FunctionChange]:
-    """A profiler may magnify a change, and a cause must not be larger than what it explains."""
+def _share(rerun: Rerun, functions: list[FunctionChange], means: dict[Side, Profile]) -> float:
+    """Return how much of the profiles' change to show, in the table as in the flame graph.
+
+    A profiler may magnify a change, and a cause must not be larger than what it explains.
+    """
     assert rerun.time
     old, new = (sum(means[side].values()) for side in SIDES)
     seen = max(new - old, sum(one.growth_ns for one in functions if one.blamed))
     share = (rerun.time.candidate - rerun.time.baseline) / seen if seen > 0 else 1
-    if rerun.time.verdict != "regressed" or not 0 < share < 1:
-        return functions
-    return [
-        replace(
-            one,
-            candidate_ns=one.baseline_ns + one.growth_ns * share,
-            growth_ns=one.growth_ns * share,
-            noise_ns=one.noise_ns * share,
-        )
-        for one in functions
-    ]
+    return share if rerun.time.verdict == "regressed" and 0 < share < 1 else 1
+
+
+def _shrunk(one: FunctionChange, share: float) -> FunctionChange:
+    growth, noise = one.growth_ns * share, one.noise_ns * share
+    return replace(one, candidate_ns=one.baseline_ns + growth, growth_ns=growth, noise_ns=noise)
 
 
 def _with_line(rerun: Rerun, function: FunctionChange, candidate: Profile) -> FunctionChange:
