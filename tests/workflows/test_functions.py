@@ -54,7 +54,8 @@ def raw(result, round, side):
 def test_a_sleep_and_one_new_allocation_are_regressions_and_what_is_settled_drops_out(
     repo, monkeypatch
 ):
-    monkeypatch.setattr("benchproof.checking.rounds.effort.Effort.patience_seconds", 0)
+    # So it ends after so many rounds, however busy the machine is.
+    monkeypatch.setattr("benchproof.checking.rounds.effort.Effort.patience_seconds", 600)
     # The last one differs one way and the other by turns, and so stays open.
     coin = "FLIP = int(os.environ['BENCH_JSONL'].split('/')[-2][:-1]) % 2"
     old = suite(coin, waits="None", allocates="None", flips="time.sleep(0.002 * FLIP)")
@@ -66,7 +67,7 @@ def test_a_sleep_and_one_new_allocation_are_regressions_and_what_is_settled_drop
     )
     config = "[workloads.w]\ncommand = 'python b.py'\nthresholds.peak_memory = 50\n"
     repo.commit({"benchproof.toml": config})
-    result = change(repo, old, new, Settings(seed=3, confidence=95), None)
+    result = change(repo, old, new, Settings(seed=3, confidence=95, strict=True), None)
     assert result.exit_status == 1
     waits, allocates = (
         row(result, benchmark="s/waits"),
