@@ -88,6 +88,8 @@ class Rerun:
     """Its harness runs every benchmark, whatever it is told."""
     rounds: Sequence[Round] = ()
     """The rounds that gave the verdict."""
+    latest: Round | None = None
+    """The last round under an instrument."""
     edits: Edits
     syntaxes: Syntaxes
     profilers: Sequence[Profiler]
@@ -169,9 +171,8 @@ class Rerun:
         runner = self._runner
         runner.job = replace(self.job, wrap=wrapped)
         cpu = runner.draw_cpu() if pinned and self.job.kind.is_its_process else None
-        runner.play(
-            "probe", style, cpu=cpu, only=only, direction=Direction(patience=_PATIENCE_SECONDS)
-        )
+        direction = Direction(patience=_PATIENCE_SECONDS)
+        self.latest = runner.play("probe", style, cpu=cpu, only=only, direction=direction).round
         return folders
 
     def convert(

@@ -1,6 +1,5 @@
 """One profile of a command as it is now, with nothing to compare it to."""
 
-import time
 from functools import reduce
 
 from benchproof.instruments import perf_record
@@ -14,13 +13,15 @@ _ENOUGH = 0.25  # of the command's time, for a runtime's own profiler to have se
 def where_now(rerun: Rerun) -> tuple[str, Profile]:
     """Return a profiler's name and stacks. A program that no runtime's profiler sees runs twice."""
     profilers = [one for one in rerun.profilers if not one.claims]
-    wraps, started = [one.probed(rerun) for one in profilers], time.monotonic()
+    wraps = [one.probed(rerun) for one in profilers]
     folder = rerun.play(
         lambda launch, own: reduce(lambda one, wrap: wrap(one, own), wraps, launch),
         ALONE,
         only="candidate",
     )["candidate"]
-    least_ns = (time.monotonic() - started) * 1e9 * _ENOUGH
+    assert rerun.latest
+    usage = rerun.latest.usage("candidate")  # on a busy machine, most of it is a wait for a CPU
+    least_ns = (usage.wall_ns - (usage.main_queue_ns or 0)) * _ENOUGH
     found = [(one.name, one.read(rerun, {"candidate": folder})["candidate"]) for one in profilers]
     name, stacks = max(found, key=lambda pair: sum(pair[1].values()))
     if sum(stacks.values()) >= least_ns:
