@@ -1,3 +1,4 @@
+import pytest
 from observed import case, seen
 
 from benchproof.evidence import suspects
@@ -80,3 +81,18 @@ def test_the_test_whose_work_grew_most_gets_rounds_whatever_a_try_has_read():
     noisy = [case(f"noisy {n}", 1, 3, timer=0) for n in range(20)]
     busier = case("busier", 1, 1, timer=0, share=0.1, work=(3000, 4000))
     assert suspects.best(0, True, {c: c.followed for c in (*noisy, busier)}, True, 1) == [busier]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "later"),
+    [
+        ((0.026, 0.026, 0.026), (0.606, 0.512, 0.614), True),
+        ((0.026, 0.026, 0.026), (5, 0.512, 0.614), True),
+        ((1, 1, 1), (1.4, 1.3, 1.3), True),
+        ((1, 0.02, 0.02), (9, 0.024, 0.024), False),
+        ((1, 0.02, 0.02), (9, 0.02, 0.02), False),
+    ],
+    ids=["as recorded", "a pause at first", "a third", "a cache and noise", "a cache"],
+)
+def test_a_function_that_is_slower_in_every_run_is_not_judged_by_its_first(old, new, later):
+    assert suspects.shows_in_later_runs((seen(*old, timer=0), seen(*new, timer=0)), 0) == later

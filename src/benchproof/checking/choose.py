@@ -239,7 +239,8 @@ class Shortlist:
             ]
             by_its_test = len(timers) == 1 and suspects.is_distorted(pair, first)
             for timer in timers:  # a baseline with a cache enters it only at first
-                for runs in (runs for runs in (first, True) if _enters(timer, pair, runs)):
+                at_first = first and not suspects.shows_in_later_runs(pair, timer)
+                for runs in (runs for runs in (at_first, True) if _enters(timer, pair, runs)):
                     self._add(case, runs, timer, by_its_test)
 
     def _add(

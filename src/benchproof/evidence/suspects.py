@@ -32,7 +32,7 @@ _OTHER_WORK = Rise(1.02, 20)  # a test that polls makes a few calls more or fewe
 # These are for a try, and lie below the thresholds of the verdict.
 _LATER, _FIRST, _OWN = Rise(1.15, 10e3), Rise(1.3, 700e3), Rise(1.1, 1e3)
 _WEIGHTS = {"peak_memory": Rise(1.15, 48 << 10), "kept_memory": Rise(1.15, 1 << 10)}
-_BEYOND_DOUBT, _MUCH = Rise(1.7, 1e6), Rise(1.3, 1e3)
+_BEYOND_DOUBT, _MUCH, _DOUBLED = Rise(1.7, 1e6), Rise(1.3, 1e3), Rise(2, 1e3)
 _NEIGHBOURS = 8
 _LONG_NS, _DEAR_NS = 100e6, 2e9
 _MOSTLY = 0.7
@@ -186,11 +186,24 @@ def looks_slower(case: SeenCase, tried: Pair) -> list[bool]:
     if not all(one.runs[1:] for one in tried):
         return [True] * Rise(_LATER.times, _FIRST.more).holds(first)
     # A first run is noisy, so a plain run must have shown that growth too.
-    of_its_own = first[1] - first[0] > 2 * (later[1] - later[0]) or not _LATER.holds(later)
+    of_its_own = _is_far_more(first, later) or not _LATER.holds(later)
     seen_before = any(_TIME.holds(times(pair)) for pair in (case.plain, case.followed))
     return [False] * _LATER.holds(later) + [True] * (
         _FIRST.holds(first) and of_its_own and seen_before
     )
+
+
+def shows_in_later_runs(tried: Pair, timer: int) -> bool:
+    """Whether those must judge a function, although its test looks slower only in its first run.
+
+    That may be the test's noise, and a first run's coarse threshold would pass the function.
+    """
+    first, later = times(tried, True, timer), times(tried, False, timer)
+    return _DOUBLED.holds(later) or (_OWN.holds(later) and not _is_far_more(first, later))
+
+
+def _is_far_more(first: Figures, later: Figures) -> bool:
+    return first[1] - first[0] > 2 * (later[1] - later[0])
 
 
 def looks_heavier(tried: Pair) -> bool:
