@@ -5,6 +5,17 @@ from collections.abc import Mapping
 
 _PLAIN = re.compile(r"[A-Za-z0-9]+")
 _LETTERS = {"\b": "b", "\f": "f", "\n": "n", "\r": "r", "\t": "t"}
+SHORTEST_SECRET = 4
+
+
+def without_remains(tail: str, marks: Mapping[str, str]) -> str:
+    """Hide what a plain search leaves in the end of a log, which may begin inside a secret."""
+    tail = without_escaped(tail, marks)
+    for secret in sorted(marks, key=len, reverse=True):
+        ends = (secret[at:] for at in range(1, len(secret) - SHORTEST_SECRET))
+        if end := next(filter(tail.startswith, ends), None):
+            return marks[secret] + tail.removeprefix(end)
+    return tail
 
 
 def without_escaped(text: str, marks: Mapping[str, str]) -> str:

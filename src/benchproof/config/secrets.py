@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 import msgspec
 
-from benchproof.config.escapes import without_escaped
+from benchproof.config.escapes import SHORTEST_SECRET, without_escaped, without_remains
 from benchproof.errors import UsageError
 
 _T = TypeVar("_T")
@@ -37,7 +37,6 @@ _QUOTED_WORD = re.compile(r"[^\s']+(?=')")
 _NO_VALUE = re.compile(r"\$(\w+|\{.*|\(.*)?|\[secret.*|\{\w+\}")
 # A password such as `postgres` is also a word in commands and names, which must stay as they are.
 _WORD = re.compile(r"[A-Za-z]{1,9}|[\d.]+|.{1,5}")
-_SHORTEST = 4
 _SWITCHES = ("true", "false", "none", "null")
 _MARK = re.compile(r"\[secret (\w+)(?:\.(\d+))?\]")
 
@@ -77,7 +76,7 @@ class Secrets:
             for name, value in variables
             if not _WORD.fullmatch(value) and value and not value.startswith("/")
         }
-        words = {value: mark for value, mark in marks.items() if len(value) >= _SHORTEST}
+        words = {value: mark for value, mark in marks.items() if len(value) >= SHORTEST_SECRET}
         self._in_errors = printed | words | in_place
 
     @classmethod
@@ -97,18 +96,15 @@ class Secrets:
 
     def content(self, content: bytes, fields: Collection[str] = ()) -> bytes:
         """`fields` are the keys that its format prescribes, which give nothing away."""
-        text = os.fsdecode(self._everywhere(content, fields))
-        return os.fsencode(without_escaped(text, self._distinct))
+        content = self._everywhere(content, fields)
+        if not self._distinct:
+            return content
+        return os.fsencode(without_escaped(os.fsdecode(content), self._distinct))
 
     def output(self, tail: str) -> str:
         """Stricter, for the end of what a process printed. It may start inside a secret."""
         tail = os.fsdecode(_Replacer(self._in_errors)(os.fsencode(tail)))
-        tail = without_escaped(tail, self._distinct)
-        for value, mark in self._distinct.items():
-            ends = (value[at:] for at in range(1, len(value) - _SHORTEST))
-            if end := next(filter(tail.startswith, ends), None):
-                return mark + tail.removeprefix(end)
-        return tail
+        return without_remains(tail, self._distinct)
 
     def record(self, record: _T) -> _T:
         return msgspec.convert(msgspec.to_builtins(_mapped(record, self.text)), type(record))
@@ -191,7 +187,7 @@ def _parts(name: str, value: str) -> list[str]:
 
 
 def _is_long(text: str) -> bool:
-    return len(text.strip()) >= _SHORTEST and text.lower() not in _SWITCHES
+    return len(text.strip()) >= SHORTEST_SECRET and text.lower() not in _SWITCHES
 
 
 def _within(text: str) -> Iterator[tuple[str, str, str, str]]:

@@ -16,14 +16,13 @@ from urllib import request as urllib
 from urllib.parse import quote, quote_plus, urljoin, urlsplit
 from urllib.response import addinfourl
 
-from benchproof.config.escapes import without_escaped
+from benchproof.config.escapes import SHORTEST_SECRET, without_remains
 from benchproof.model.service import Request
 from benchproof.service.process import Broken
 
 _UNRESERVED = "!#$%&'()*+,/:;=?@[]~"
 _PLACEHOLDER = re.compile(r"(\$?)\{(\w+)\}")
 _FORM, _IS_A_FORM = "application/x-www-form-urlencoded", re.compile(r"[\w%.\[\]-]+=\S*")
-_SHORTEST_SECRET = 4
 _ORIGIN = "http://localhost"
 
 Headers = Sequence[tuple[str, str]]
@@ -84,13 +83,10 @@ class Scenario:
 
     def hidden(self, text: str) -> str:
         """Hide whatever has been sent as a header, a cookie or a value."""
-        marks = {one: mark for one, mark in self._secrets.items() if len(one) >= _SHORTEST_SECRET}
+        marks = {one: mark for one, mark in self._secrets.items() if len(one) >= SHORTEST_SECRET}
         for secret in sorted(marks, key=len, reverse=True):
             text = text.replace(secret, marks[secret])
-            # The end of a log may begin inside one.
-            ends = (secret[at:] for at in range(1, len(secret) - _SHORTEST_SECRET))
-            text = text.removeprefix(next(filter(text.startswith, ends), ""))
-        return without_escaped(text, marks)
+        return without_remains(text, marks)
 
     def _hide(self, value: str) -> None:
         spellings = (value, quote(value, "/"), quote_plus(value), _in_json(value))
