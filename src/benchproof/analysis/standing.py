@@ -80,9 +80,9 @@ def _follow_the_points(debts: list[_Debt], trend: Trend, best: str, sign: int) -
 
 def _after(debts: list[_Debt], gain: _Debt, least: float, level: float) -> list[_Debt]:
     """Return the debts left after a gain. They add up to the distance from the best level."""
-    total = sum(debt.size for debt in debts) - gain.size
     if reverted := [debt for debt in debts if debt.undone >= REVERTED]:
         return _after_a_revert(debts, reverted, gain, least, level)
+    total = sum(debt.size for debt in debts) - gain.size
     if total < least:
         return []
     newest = debts[::-1][:_NEWEST]

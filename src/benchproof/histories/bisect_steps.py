@@ -38,6 +38,7 @@ class Bisector:
         self._checker, self._listener = checker, listener
         self._settings = checker.choice.settings
         self._verdicts: dict[tuple[str, str], tuple[Stretch, float]] = {}
+        self._edits = Edits(checker.repository)
         self._spent = 0.0
         self._folder = folder
         self.subject: Comparison | None = None
@@ -88,7 +89,7 @@ class Bisector:
         return line.merged_branch(self._checker.repository, merge, parent)
 
     def reverting(self, parent: str, path: list[str]) -> str | None:
-        return Edits(self._checker.repository).reverting(parent, path)
+        return self._edits.reverting(parent, path)
 
     def _absent(self, done: Result) -> str:
         """Return the verdict of a step in which the subject has no row."""
