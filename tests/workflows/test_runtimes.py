@@ -69,6 +69,7 @@ def brief(monkeypatch):
     monkeypatch.setattr("benchproof.instruments.profile._LONGER", 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("runtime", PROGRAMS)
 def test_the_edited_function_is_named(repo, needs, runtime):
     needs(runtime), needs("perf")
@@ -98,6 +99,18 @@ def test_the_budget_is_a_cap_and_what_was_not_looked_at_is_said(repo, cli):
     assert "found nothing" not in printed
 
 
+def test_an_interrupted_instrument_has_not_found_nothing(repo, cli, monkeypatch):
+    def interrupted(_rerun):
+        raise KeyboardInterrupt
+
+    repo.commit({"a.py": "pass"})
+    repo.write({"a.py": "import time; time.sleep(0.3)"})
+    check("python a.py", settings=FEW)
+    monkeypatch.setattr("benchproof.explaining.examine.INSTRUMENTS", {"profile": interrupted})
+    explain()
+    assert "it was interrupted before anything was found" in cli("report").stdout
+
+
 SUITES = {
     "node t.mjs": """import { Bench } from "tinybench"; import { slow, same } from "./lib.mjs";
 await new Bench().add("slow", slow).add("same", async () => same()).add("bad", () => x).run();""",
@@ -110,6 +123,7 @@ describe("g", () => { bench("slow", slow); bench("same", same); bench("bad", () 
 }
 
 
+@pytest.mark.slow
 def test_the_benchmarks_of_vitest_5_take_turns(repo, installed, monkeypatch):
     monkeypatch.setenv("PATH", f"{installed('node')}/bin:{os.environ['PATH']}")
     Path("node_modules").symlink_to(installed("vitest-5") / "node_modules")
@@ -131,6 +145,7 @@ describe("g", () => test("t", ({ bench }) => bench.compare(bench("a", slow), ben
     assert [r.benchmark for r in found.comparisons if r.gates] == ["a.bench.mjs/alone > same"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", SUITES)
 def test_a_javascript_suite_takes_turns(repo, needs, command):
     needs("node")

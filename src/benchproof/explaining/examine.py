@@ -16,7 +16,7 @@ from benchproof.instruments.rerun import Missing, Profiler, Rerun
 from benchproof.measure.dispatcher import Failed, OutOfTime
 from benchproof.measure.job import Job
 from benchproof.model.analysis import Analysis, Comparison
-from benchproof.model.evidence import OUT_OF_TIME, Evidence, Explanation, Unavailable
+from benchproof.model.evidence import INTERRUPTED, OUT_OF_TIME, Evidence, Explanation, Unavailable
 from benchproof.model.journal import Round
 from benchproof.model.manifest import SIDES
 from benchproof.model.metric import ALLOCATION_METRICS
@@ -99,9 +99,10 @@ class Examination:
             rerun.asked = name in self.asked
             try:
                 gap = _gap(name, step, rerun)
-            except OutOfTime:
+            except (OutOfTime, KeyboardInterrupt) as stop:
                 left = ", ".join([*steps][at:])
-                gap = Unavailable(instrument=left, reason=OUT_OF_TIME, remedy=_MORE)
+                why = (OUT_OF_TIME, _MORE) if isinstance(stop, OutOfTime) else (INTERRUPTED, None)
+                gap = Unavailable(instrument=left, reason=why[0], remedy=why[1])
                 rerun.found.unavailable.append(gap)
                 raise
             if gap.reason:

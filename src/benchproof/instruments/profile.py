@@ -80,7 +80,7 @@ def _measure(rerun: Rerun, profiler: str, play: Callable[[Rerun, int], Pair]) ->
     while True:
         try:
             pair = play(rerun, len(taken) + 1)
-        except OutOfTime:
+        except (OutOfTime, KeyboardInterrupt):
             if len(taken) >= _FEWEST_WHEN_CUT:
                 _keep(rerun, profiler, *_judged(rerun, profiler, taken))
             raise

@@ -105,7 +105,7 @@ class CozResult(Struct, frozen=True, kw_only=True):
 REPEATED_CURVE = "within_run_repeated_curve"
 
 
-OUT_OF_TIME = "the budget ran out"
+OUT_OF_TIME, INTERRUPTED = "the budget ran out", "it was interrupted"
 
 
 class Unavailable(Struct, frozen=True, kw_only=True):

@@ -6,6 +6,7 @@ from rich.text import Text
 
 from benchproof.model.analysis import Analysis
 from benchproof.model.evidence import (
+    INTERRUPTED,
     OUT_OF_TIME,
     REPEATED_CURVE,
     TRACED,
@@ -48,7 +49,8 @@ def causes(analysis: Analysis, verbose: bool) -> list[list[Text]]:
         title = plain(f"Why {one.benchmark or one.workload} changed:", "bold")
         looked = one.profiler or one.captures or one.zones
         nothing = "the instruments found nothing" if looked else "no instrument could look at it"
-        nothing = "the budget ran out before anything was found" if _cut_short(one) else nothing
+        if stopped := _cut_short(one):
+            nothing = f"{stopped} before anything was found"
         body = [plain(f"  {line}") for line in lines or [nothing]]
         sections.append([title, *body, *_unavailable(one)])
     return sections
@@ -81,7 +83,7 @@ def _functions(one: Explanation, verbose: bool) -> Iterator[str]:
     if one.profiler and not blamed:
         rounds, cut_short = format_count(one.rounds, "round"), _cut_short(one, "profile")
         if cut_short:
-            yield f"the budget ran out after {rounds}, too few for a proof"
+            yield f"{cut_short} after {rounds}, too few for a proof"
         else:
             yield f"no function stands out from the noise in {rounds}"
         for f in () if verbose else one.functions[:1]:
@@ -90,10 +92,10 @@ def _functions(one: Explanation, verbose: bool) -> Iterator[str]:
                 yield f"so far, {format_place(f.file, f.line, f.function)} has grown most{edited}"
 
 
-def _cut_short(one: Explanation, instrument: str = "") -> bool:
-    return any(
-        gap.reason == OUT_OF_TIME and instrument in gap.instrument for gap in one.unavailable
-    )
+def _cut_short(one: Explanation, instrument: str = "") -> str | None:
+    """Return what stopped the instrument before its end, if anything did."""
+    reasons = (gap.reason for gap in one.unavailable if instrument in gap.instrument)
+    return next((reason for reason in reasons if reason in (OUT_OF_TIME, INTERRUPTED)), None)
 
 
 def _sites(one: Explanation, most: int | None) -> Iterator[str]:
