@@ -3,7 +3,6 @@
 import json
 import os
 import shlex
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -35,17 +34,6 @@ def commit(folder):
     call("git", "add", "-A", cwd=folder)
     author = ("-c", "user.name=benchmark", "-c", "user.email=benchmark@example.invalid")
     call("git", *author, "commit", "-q", "--allow-empty", "-m", "state", cwd=folder)
-
-
-def unpack_source(requirement, folder):
-    """Download a release's source into the folder, and return where it was unpacked."""
-    download = (sys.executable, "-m", "pip", "download", "--no-deps", "--dest", folder)
-    call(*download, "--no-binary", requirement.partition("=")[0], requirement)
-    [archive] = (*folder.glob("*.tar.gz"), *folder.glob("*.zip"))
-    safely = {} if archive.suffix == ".zip" else {"filter": "data"}
-    shutil.unpack_archive(archive, folder / "source", **safely)
-    [project] = (folder / "source").iterdir()
-    return project
 
 
 def benchproof(verb, *arguments, cwd):

@@ -8,7 +8,7 @@ import pytest
 from benchproof import Settings, bisect, check, history, measure_history, verify
 
 pytestmark = pytest.mark.usefixtures("plain_pytest")
-SHOPS = Path(__file__).parents[2] / "benchmarks/programs/shops"
+SHOPS = Path(__file__).parents[1] / "fixtures/shops"
 ONCE = Settings(rounds=1, metrics=("queries",))
 LIBRARY = """import sqlite3
 db = sqlite3.connect(":memory:")
@@ -87,6 +87,7 @@ def test_bisect_and_history_follow_it(repo):
 PLAIN_TEST = {"test_a.py": "import lib\ndef test_a(): lib.load()\n"}
 
 
+@pytest.mark.slow
 def test_a_commit_that_no_test_runs_is_no_hole(repo):
     repo.commit(library(1) | PLAIN_TEST)
     repo.commit(library(5))
@@ -116,6 +117,7 @@ def test_in_a_plain_test_fixtures_are_left_out_and_one_more_query_is_no_finding(
     assert row.pieces[0].place == "lib.py:6"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "eager", "lazy"),
     [("django", 'select_related("author")', "all()"), ("alchemy", "joinedload(Book.author)", "")],
@@ -154,6 +156,7 @@ class Listing(TestCase):
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("template", ["app/templates/a.html", "pages/a.html"])
 def test_djangos_own_runner_is_found_and_an_edited_template_counts(repo, template):
     repo.commit(DJANGO | {template: "{{ books.count }}"})
