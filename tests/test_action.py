@@ -65,6 +65,7 @@ def pull_request(repo, tmp_path, monkeypatch):
     return fork
 
 
+@pytest.mark.slow
 def test_the_steps_install_fetch_check_and_summarise(pull_request, tmp_path):
     *scripts, _, upload, upload_again = ACTION["runs"]["steps"]
     event, release, install, *steps = (step for step in scripts if "run" in step)

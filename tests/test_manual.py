@@ -20,6 +20,7 @@ def blocks(page, language):
     return re.findall(rf"(?s)```{language}\n(.*?)```", page.read_text())
 
 
+@pytest.mark.slow
 def test_the_tutorial_runs_as_it_stands(tmp_path):
     script = "".join(blocks(ROOT / "docs/tutorial.md", "sh"))
     script = re.sub(

@@ -16,6 +16,7 @@ def test_a_folder_arrives_with_its_links_and_modes(tmp_path):
     assert str((copy / "link").readlink()) == "/usr/bin"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["../outside", "link/outside"])
 def test_nothing_is_written_outside_the_folder(tmp_path, name):
     link, packed = tarfile.TarInfo("link"), io.BytesIO()

@@ -45,6 +45,7 @@ def test_merged_shards_give_the_verdicts_and_the_error_rate_of_the_whole(project
         verify(moved)
 
 
+@pytest.mark.slow
 def test_a_missing_doubled_or_foreign_shard_is_named(project):
     one, two, again = shard("1/2").folder, shard("2/2").folder, shard("2/2", seed=5).folder
     stricter = shard("2/2", seed=1, threshold=1).folder
@@ -92,6 +93,7 @@ def in_three_shards(tmp_path, command):
     return parts, whole
 
 
+@pytest.mark.slow
 def test_spare_shards_divide_a_suite_of_benchmarks(repo, tmp_path, unaudited):
     suite = "import lib, pytest\n@pytest.mark.parametrize('n', range(4))\n"
     suite += "def test_it(benchmark, n): benchmark(lib.work, n)\n"
@@ -103,6 +105,7 @@ def test_spare_shards_divide_a_suite_of_benchmarks(repo, tmp_path, unaudited):
     assert [part.exit_status for part in (*parts, whole)] == [1, 1, 1, 1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("files", "counts"), [("abc", [1, 1, 1]), ("ab", [1, 1, 2])])
 def test_spare_shards_divide_the_tests_and_none_is_left_empty(repo, tmp_path, files, counts):
     tests = {f"test_{name}.py": f"import lib\ndef test_it(): lib.{name}()\n" for name in files}

@@ -240,6 +240,7 @@ def test_tracy_plots_and_texts_of_several_lines_are_no_zones():
     assert parse_zones(text, "f") == {"draw (a.c)": (12, 2)}
 
 
+@pytest.mark.slow
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=120)
 @given(st.sampled_from(sorted(SAMPLES)), st.integers(0, 999))
 def test_a_change_in_any_one_row_changes_the_analysis(sample, which):

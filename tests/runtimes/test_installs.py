@@ -121,6 +121,7 @@ def test_pip_installs_both_at_once_and_names_what_differs(repo, sides, index):
     assert sides(command) == ("1\n2", "2\n2", note)
 
 
+@pytest.mark.slow
 def test_a_failed_install_stops_the_check_unless_a_setup_makes_up_for_it(repo, sides, index):
     repo.commit({"requirements.txt": "dep==1"})
     repo.write({"requirements.txt": "dep==3"})
@@ -264,6 +265,7 @@ def test_pip_never_stands_in_for_a_missing_tool(two_indexes, monkeypatch, tool, 
     assert result.exit_status == 3 and tool in failure.command and "--setup" in failure.problem
 
 
+@pytest.mark.slow
 def test_a_category_of_pipenv_that_the_user_has_is_installed(repo, sides, index, needs):
     needs("pipenv")
     run(sys.executable, "-m", "venv", "--without-pip", ".venv")
@@ -295,6 +297,7 @@ def test_an_extra_that_the_user_has_is_installed(repo, sides, index, needs, tool
     assert sides(f".venv/bin/python -c '{script}'")[:2] == ("1", "2")
 
 
+@pytest.mark.slow
 def test_an_extra_that_only_the_build_tells_is_installed(repo, sides, index):
     run(sys.executable, "-m", "venv", "--without-pip", ".venv")
     run(sys.executable, "-m", "pip", "--python", ".venv", "install", "dep==2")
@@ -305,6 +308,7 @@ def test_an_extra_that_only_the_build_tells_is_installed(repo, sides, index):
     assert sides(f".venv/bin/{IMPORT}")[:2] == ("1", "2")
 
 
+@pytest.mark.slow
 def test_poetry_run_finds_each_sides_environment(repo, sides, index, needs):
     needs("poetry")
     for version in "12":
@@ -318,6 +322,7 @@ def test_poetry_run_finds_each_sides_environment(repo, sides, index, needs):
     assert sides(f"poetry run {IMPORT}")[:2] == ("1", "2")
 
 
+@pytest.mark.slow
 def test_a_group_is_installed_although_the_user_lacks_what_one_side_lists(
     repo, sides, index, needs
 ):
@@ -372,6 +377,7 @@ def node(needs, tmp_path, monkeypatch):
     monkeypatch.setenv("npm_config_offline", "true")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tool", ["none", "npm", "pnpm", "yarn"])
 def test_nodes_tools_install_each_side(repo, sides, node, needs, tool):
     needs(tool if tool != "none" else "npm")

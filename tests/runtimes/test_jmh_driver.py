@@ -20,6 +20,7 @@ def test_only_the_wait_for_a_cpu_is_taken_from_an_iteration(took, worked, queued
     assert own_share(took, worked, queued) == pytest.approx(share)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("faults", "kernel_share", "warm"), [(2000, 0.8, False), (0, 0.8, True), (2000, 0.01, True)]
 )

@@ -149,6 +149,7 @@ def install(repo, needs, monkeypatch, runner):
 
 
 # vitest and Maven are slow to start, so their own tests below check this too.
+@pytest.mark.slow
 @pytest.mark.parametrize("runner", [one for one in PROJECTS if not one.startswith(("vit", "mav"))])
 def test_a_bare_check_names_the_function(repo, needs, monkeypatch, runner):
     install(repo, needs, monkeypatch, runner)
@@ -169,6 +170,7 @@ SEARCHED = """async function unique(words, file, _key) {
 SEARCHED_TEST = 'it("runs", async () => { await unique(["a", "b"], process.env.FILE, () => 1); });'
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("runner", ["jest@30", "node:test", "vitest@4"])
 def test_a_larger_input_is_found_and_reaches_no_file(repo, needs, monkeypatch, tmp_path, runner):
     install(repo, needs, monkeypatch, runner)
@@ -202,6 +204,7 @@ it("spins", () => { expect(loaded).toEqual([1]); spin(); });
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("version", "leaks"), [*((version, False) for version in range(1, 6)), (4, True)]
 )
@@ -221,6 +224,7 @@ def test_vitest_names_the_function_and_its_files_share_a_process_unless_they_the
     assert leaks or len(set(lines[:6])) == 2
 
 
+@pytest.mark.slow
 def test_a_loop_that_grows_past_the_compilers_patience_keeps_its_true_size(
     repo, needs, monkeypatch
 ):
@@ -246,6 +250,7 @@ WITH_A_CALLBACK = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("program", WITH_A_CALLBACK)
 def test_a_callback_is_no_further_call_of_the_function_around_it(repo, needs, program):
     needs(program)
@@ -254,6 +259,7 @@ def test_a_callback_is_no_further_call_of_the_function_around_it(repo, needs, pr
     assert not row.calls_percent
 
 
+@pytest.mark.slow
 def test_any_command_that_writes_junit_xml_gives_a_verdict_by_test(repo):
     files = {
         "lib.py": "def spin(): return sum(range(STEPS * 5))\n",
@@ -265,6 +271,7 @@ def test_any_command_that_writes_junit_xml_gives_a_verdict_by_test(repo):
     assert (result.exit_status, named) == (1, ["test_it > test_spins"])
 
 
+@pytest.mark.slow
 def test_sources_that_refuse_timers_are_compared_by_test_and_that_is_said(repo, needs):
     needs("ctest")
     files = PROJECTS["ctest"][1] | {".gitignore": IGNORED}
@@ -275,6 +282,7 @@ def test_sources_that_refuse_timers_are_compared_by_test_and_that_is_said(repo, 
     assert "with timers: lib.c:" in note.message
 
 
+@pytest.mark.slow
 def test_maven_names_the_function_and_runs_a_new_test_without_the_old_ones(repo, needs, tmp_path):
     needs("mvn")
     files, log = PROJECTS["maven"][1] | {".gitignore": IGNORED}, tmp_path / "log"
@@ -293,6 +301,7 @@ def test_maven_names_the_function_and_runs_a_new_test_without_the_old_ones(repo,
     assert log.stat().st_size == 2  # once on each side
 
 
+@pytest.mark.slow
 def test_very_many_of_cargos_tests_run_by_module(repo, needs):
     needs("cargo")
     many = "".join(f"#[test] fn t{n}() {{}}\n" for n in range(1000))
@@ -302,6 +311,7 @@ def test_very_many_of_cargos_tests_run_by_module(repo, needs):
     assert result.analysis.tested[0].tests == 3 and named == ["src/lib.rs:2 spin"]
 
 
+@pytest.mark.slow
 def test_machine_code_that_grows_steeply_counts_although_it_is_brief(repo, needs):
     needs("ctest")
     files = PROJECTS["ctest"][1] | {".gitignore": IGNORED}
@@ -312,6 +322,7 @@ def test_machine_code_that_grows_steeply_counts_although_it_is_brief(repo, needs
     assert [row.benchmark for row in rows if fails(row)] == ["lib.c:1 spin"]
 
 
+@pytest.mark.slow
 def test_node_test_can_be_timed_as_a_whole(repo, needs):
     needs("node")
     files = PROJECTS["node:test"][1]
@@ -324,6 +335,7 @@ def test_node_test_can_be_timed_as_a_whole(repo, needs):
     assert result.analysis.comparisons and not result.analysis.failures
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "status"), [("unit", 1), ("${name}", 3)])
 def test_a_test_that_cmake_builds_only_on_demand_is_built_or_missed(repo, needs, name, status):
     needs("ctest")
@@ -352,6 +364,7 @@ def test_a_command_that_writes_no_junit_xml_is_not_said_to_have_failed(repo):
     assert failures[0].problem.startswith("passed, but wrote no JUnit XML")
 
 
+@pytest.mark.slow
 def test_a_check_in_a_folder_without_tests_takes_those_above_it(repo):
     files = {
         "pkg/__init__.py": "def spin(): return sum(range(STEPS))\n",
@@ -361,6 +374,7 @@ def test_a_check_in_a_folder_without_tests_takes_those_above_it(repo):
     assert slowed(repo, files, directory=repo.path / "pkg")[1] == ["pkg/__init__.py:1 spin"]
 
 
+@pytest.mark.slow
 def test_a_broken_package_file_is_named(repo, needs):
     needs("npm")
     files = commonjs("mocha") | {"package.json": '{"scripts": {"test": "mocha",}}'}

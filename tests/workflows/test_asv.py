@@ -65,6 +65,7 @@ FILES = {
 }
 
 
+@pytest.mark.slow
 def test_every_kind_of_benchmark_runs_with_its_hooks(repo):
     repo.commit(FILES)
     repo.write({"project.py": "SIZE = 3000"})
@@ -98,6 +99,7 @@ def test_every_kind_of_benchmark_runs_with_its_hooks(repo):
     verify(result.folder)
 
 
+@pytest.mark.slow
 def test_bench_selects_and_a_tracked_value_gets_a_verdict(repo):
     repo.commit(FILES | {"suite/other.py": "import missing_module"})
     repo.write({"project.py": "SIZE = 3000"})

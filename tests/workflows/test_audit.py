@@ -52,6 +52,7 @@ def times(result):
     return [r.percent_change for r in result.analysis.comparisons if r.gates and not r.rests_on]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", SUITES)
 def test_a_cost_that_only_the_harness_meets(repo, command):
     result = judged(repo, command, SUITES[command], "lib.py", PYTHON % 4000, PYTHON % 25_000)
@@ -69,6 +70,7 @@ def busy_warm_up(monkeypatch):
     monkeypatch.setattr(WorkloadState, "_note_looks", trebled)
 
 
+@pytest.mark.slow
 def test_go_a_cost_in_every_1000th_call(repo, needs, busy_warm_up):
     needs("go")
     suite = GO + (
@@ -81,6 +83,7 @@ def test_go_a_cost_in_every_1000th_call(repo, needs, busy_warm_up):
     assert "in a long run" in own_way(result) and times(result)[0] > 100
 
 
+@pytest.mark.slow
 def test_go_a_name_that_begins_another_runs_alone_and_the_collector_is_no_surprise(repo, needs):
     needs("go")
     suite = GO + (
@@ -108,6 +111,7 @@ def test_python_starts_each_benchmark_with_no_full_collection_in_prospect(repo):
     assert not result.analysis.failures and times(result)
 
 
+@pytest.mark.slow
 def test_both_sides_make_as_many_long_calls_in_pytest_benchmarks_own_loop(
     repo, monkeypatch, tmp_path
 ):
@@ -123,6 +127,7 @@ def test_both_sides_make_as_many_long_calls_in_pytest_benchmarks_own_loop(
     assert first == second and int(first) > 5
 
 
+@pytest.mark.slow
 def test_go_a_benchmark_that_reads_what_the_last_one_wrote(repo, needs):
     needs("go")
     suite = GO + (
@@ -136,6 +141,7 @@ def test_go_a_benchmark_that_reads_what_the_last_one_wrote(repo, needs):
     assert row(result, benchmark="m.BenchmarkRead").percent_change > 200
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "script",
     [

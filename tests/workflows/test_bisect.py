@@ -16,6 +16,7 @@ def search(good, bad="HEAD", settings=QUICK, **options):
     return bisect(good, bad, harness(), format="go", settings=settings, **options)
 
 
+@pytest.mark.slow
 def test_the_first_bad_commit_is_confirmed_and_nothing_of_the_users_changes(repo, cli):
     line = commits(repo, [1000] * 5 + [1050] * 4)
     repo.write({"cost": "1"})
@@ -33,6 +34,7 @@ def test_the_first_bad_commit_is_confirmed_and_nothing_of_the_users_changes(repo
     assert explain("../b", instruments=["counters"]).analysis.candidate.commit == line[5]
 
 
+@pytest.mark.slow
 def test_commits_that_do_not_build_are_skipped(repo):
     line = commits(repo, [100, 100, "broken", "broken", 100, 110, 110])
     result = search(line[0], setup="! grep broken cost").analysis
@@ -43,6 +45,7 @@ def test_commits_that_do_not_build_are_skipped(repo):
     assert [(one.good, one.bad) for one in result.bisection.ranges] == [(hidden[0], hidden[2])]
 
 
+@pytest.mark.slow
 def test_a_merge_is_followed_into_its_branch_with_a_benchmark_that_no_commit_has(repo):
     good = repo.commit({"cost": "100"})
     repo.git("switch", "-c", "topic")

@@ -53,6 +53,7 @@ def edited(repo, suite=PYTEST, **changes):
     return judged(repo, old, {"pkg/__init__.py": library(**changes)})
 
 
+@pytest.mark.slow
 def test_a_bare_check_names_the_callee_and_says_what_it_left_out(repo):
     result = edited(repo, inner=15_000, mark=1)
     assert (result.exit_status, blamed(result)) == (1, ["pkg/__init__.py:2 inner"])
@@ -61,6 +62,7 @@ def test_a_bare_check_names_the_callee_and_says_what_it_left_out(repo):
     assert "times slower, in the test tests/test_it.py::test_outer." in screen(result)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "text"),
     [("benchproof.toml", "rounds = 3"), ("pyproject.toml", "[tool.benchproof]\nrounds = 3")],
@@ -85,11 +87,13 @@ def test_a_callee_that_only_runs_more_often_is_not_blamed(repo):
     assert "unittest" in result.analysis.tested[0].workload
 
 
+@pytest.mark.slow
 def test_an_edited_constant_is_put_down_to_the_function_that_uses_it(repo):
     result = edited(repo, steps=20_000)
     assert blamed(result) == ["pkg/__init__.py:6 by_constant"]
 
 
+@pytest.mark.slow
 def test_a_small_function_that_grows_a_little_passes(repo):
     suite = "import pkg\ndef test_it(): pkg.inner(); sum(range(300_000))"
     result = edited(repo, suite, inner=4000)
@@ -108,6 +112,7 @@ SLOW = "class Fast:\n    def go(self): pass\nclass Slow:\n    def go(self): %s\n
 SLOW += "class Store(%%s): pass\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("cost", "body"),
     [
@@ -128,6 +133,7 @@ def test_a_test_that_grew_fails_the_check_with_no_function_edited(repo, cost, bo
     assert "pkg/__init__.py:6 Store" in screen(result)
 
 
+@pytest.mark.slow
 def test_a_function_is_proved_slower_although_its_test_needs_another_to_run_first(repo):
     source = "def first(): return sum(range(%d))\ndef second(): return sum(range(%d))\n"
     suite = "import m\ndef test_a(): m.ready = m.first()\ndef test_b(): m.ready; m.second()\n"
@@ -136,6 +142,7 @@ def test_a_function_is_proved_slower_although_its_test_needs_another_to_run_firs
     assert blamed(result) == ["m.py:2 second"]
 
 
+@pytest.mark.slow
 def test_the_test_that_must_run_first_need_not_have_a_row(repo):
     source = "def work(): return sum(range(%d))\n"
     suite = "import m\ndef test_a(): m.ready = m.work(), sum(range(900_000))\n"
@@ -145,6 +152,7 @@ def test_the_test_that_must_run_first_need_not_have_a_row(repo):
     assert "m.py:1 work" in [row.benchmark for row in result.analysis.comparisons]
 
 
+@pytest.mark.slow
 def test_a_resumed_check_goes_on_weighing_what_it_has_weighed(repo, monkeypatch):
     source = "def work(): return len([0] * %d)\n"
     old = {"m.py": source % 1000, "test_it.py": "import m\ndef test_it(): m.work()\n"}
@@ -161,6 +169,7 @@ def test_a_resumed_check_goes_on_weighing_what_it_has_weighed(repo, monkeypatch)
     assert (result.folder, peak.rounds) == (folder, 4)
 
 
+@pytest.mark.slow
 def test_an_edit_that_only_a_broken_test_runs_must_be_accepted(repo):
     suite = "import pkg\ndef test_it(): assert pkg.never_run() == 0\ndef test_other(): pass\n"
     result = edited(repo, suite, mark=1)
@@ -170,6 +179,7 @@ def test_an_edit_that_only_a_broken_test_runs_must_be_accepted(repo):
     assert check(settings=CLEAR).exit_status == 0
 
 
+@pytest.mark.slow
 def test_accepting_a_function_accepts_its_tests_and_no_others(repo):
     source = "def known(): sum(range({0}))\ndef rows(): yield sum(range({0}))\n"
     suite = "import pkg\ndef test_known(): pkg.known()\ndef test_rows(): list(pkg.rows())\n"
@@ -179,6 +189,7 @@ def test_accepting_a_function_accepts_its_tests_and_no_others(repo):
     assert blamed(result) == ["pkg/__init__.py:2 rows"]
 
 
+@pytest.mark.slow
 def test_a_function_that_calls_itself_is_named_and_has_no_timer_in_its_figure(repo):
     source = "def fib(n): return n if n < %d else fib(n - 1) + fib(n - 2)\n"
     old = {"m.py": source % 17, "test_it.py": "import m\ndef test_it(): m.fib(20)\n"}
@@ -201,6 +212,7 @@ def test_a_test_that_writes_elsewhere_is_not_repeated(repo, tmp_path):
     assert len((tmp_path / "log").read_text()) <= 10
 
 
+@pytest.mark.slow
 def test_a_timer_that_breaks_a_test_is_done_without(repo):
     suite = "import pkg\ndef test_it(): assert len(pkg.inner.__code__.co_names) == 2; pkg.inner()\n"
     assert blamed(edited(repo, suite, inner=300_000)) == ["tests/test_it.py::test_it"]
@@ -217,6 +229,7 @@ def test_a_cost_that_moves_from_the_import_to_the_first_call_passes(repo):
     assert judged(repo, old, {"pkg/__init__.py": table}).exit_status == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("kept", "status"), [("pass", 0), ("sum(range(3000))", 1)])
 def test_work_that_moves_out_of_a_generator_passes(repo, kept, status):
     source = "def steps():\n    %s\n    yield\ndef work():\n    %s\n    return steps()\n"
@@ -226,6 +239,7 @@ def test_work_that_moves_out_of_a_generator_passes(repo, kept, status):
     assert result.exit_status == status
 
 
+@pytest.mark.slow
 def test_the_import_and_what_a_test_leaves_behind(repo):
     old = "def f():\n    return bytes(50_000)\n"
     new = "sum(range(9_000_000))\nseen = []\ndef f():\n    seen.append(bytes(50_000))\n"
@@ -235,6 +249,7 @@ def test_the_import_and_what_a_test_leaves_behind(repo):
     assert found >= {("import pkg", "time"), ("tests/test_it.py::test_f", "kept_memory")}
 
 
+@pytest.mark.slow
 def test_beside_benchmarks_the_tests_take_what_those_do_not_run(repo):
     files = {"pkg/__init__.py": library(), "tests/test_it.py": PYTEST}
     files["bench/test_b.py"] = "import pkg\ndef test_b(benchmark): benchmark(pkg.inner)"
@@ -246,6 +261,7 @@ def test_beside_benchmarks_the_tests_take_what_those_do_not_run(repo):
     assert not check(settings=Settings(rounds=1), tests=False).analysis.tested
 
 
+@pytest.mark.slow
 def test_go(repo, needs):
     needs("go")
     source = (
@@ -264,6 +280,7 @@ func TestWork(t *testing.T) {
     assert blamed(result) == ["m.go:3 Work"]
 
 
+@pytest.mark.slow
 def test_each_side_keeps_its_tests_if_the_old_ones_do_not_build(repo, needs):
     needs("go")
     source = "package m\nvar sink int\nfunc Work(%s) { for i := 0; i < %d; i++ { sink += i } }\n"
@@ -280,6 +297,7 @@ def test_each_side_keeps_its_tests_if_the_old_ones_do_not_build(repo, needs):
     assert result.analysis.tested[0].left_out == {"were edited": 1}
 
 
+@pytest.mark.slow
 def test_vitest(repo, needs):
     needs("node")
     if not (modules := Path(__file__).parents[1] / "node/node_modules").is_dir():
@@ -295,6 +313,7 @@ def test_vitest(repo, needs):
     assert blamed(judged(repo, old, {"lib.ts": source.format(10_000)})) == ["lib.ts:1 make"]
 
 
+@pytest.mark.slow
 def test_bisect_follows_a_function_past_a_readme_and_to_another_line(repo):
     suite = {"tests/test_it.py": "import pkg\ndef test_it(): pkg.inner()\n"}
     repo.commit({"pkg/__init__.py": library()} | suite | IGNORED)
@@ -315,6 +334,7 @@ PyMODINIT_FUNC PyInit__fast(void) { return PyModule_Create(&module); }
 """
 
 
+@pytest.mark.slow
 def test_an_edited_extension_is_built_and_its_function_named(repo, needs):
     needs("cc")
     old = {
@@ -342,6 +362,7 @@ def test_a_generated_module_serves_both_sides_unless_its_source_is_edited(repo, 
     assert result.exit_status == status and ("table_pb2" in screen(result)) == (status == 3)
 
 
+@pytest.mark.slow
 def test_a_suite_that_the_change_does_not_bear_on_is_neither_built_nor_run(repo):
     old = {
         "pkg/__init__.py": library(),
@@ -364,6 +385,7 @@ def test_benchmarks_that_addopts_deselects_are_run(repo, unaudited):
     assert "tests/test_it.py/test_it" in blamed(result)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("slow", "status"), [("inner", 1), ("by_constant", 1), ("nothing", 0)])
 def test_a_large_suite_ends_early_only_if_its_likeliest_tests_fail_it(
     repo, tmp_path, monkeypatch, slow, status
@@ -377,6 +399,7 @@ def test_a_large_suite_ends_early_only_if_its_likeliest_tests_fail_it(
     assert bool(result.analysis.unaccounted) == (slow == "inner")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("inner", "status"), [(3001, 0), (300_000, 1)])
 def test_the_tests_stand_in_for_found_benchmarks_that_run_on_neither_side(repo, inner, status):
     files = {"bench.py": "import benchproof, missing", "test_a.py": PYTEST, "pkg.py": library()}
@@ -396,6 +419,7 @@ def test_a_value_or_data_that_breaks_its_only_test_is_no_pass(repo, edit):
     assert result.exit_status == 3 and "test_work" in result.analysis.unaccounted[0].reason
 
 
+@pytest.mark.slow
 def test_a_long_test_runs_again_only_if_it_has_grown(repo, monkeypatch):
     monkeypatch.setattr("benchproof.evidence.suspects._DEAR_NS", 8e8)
     suite = "import pkg, time\ndef test_short(): pkg.inner()\n"
@@ -405,6 +429,7 @@ def test_a_long_test_runs_again_only_if_it_has_grown(repo, monkeypatch):
     assert (result.analysis.tested[0].reaching, times_run(result, "test_long")) == (2, 1)
 
 
+@pytest.mark.slow
 def test_a_long_go_test_is_spared_its_second_run(repo, needs, monkeypatch):
     needs("go")
     monkeypatch.setattr("benchproof.evidence.suspects._DEAR_NS", 8e8)

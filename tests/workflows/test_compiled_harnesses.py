@@ -58,6 +58,7 @@ def times(result):
     return {r.benchmark: r for r in rows if r.benchmark and r.metric == "time"}
 
 
+@pytest.mark.slow
 def test_google_benchmark_needs_no_format_and_each_side_has_its_own_time(google):
     google("spin(30000)")
     result = check("./bench", setup=GOOGLE_BUILD, settings=ONCE)
@@ -71,6 +72,7 @@ def test_google_benchmark_needs_no_format_and_each_side_has_its_own_time(google)
     assert found["a (b+c)"].baseline < cpu_time.baseline * 1.7
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("portable", ["", "1"])
 def test_a_new_wait_counts_and_the_users_filter_holds(google, cli, monkeypatch, portable):
     monkeypatch.setenv("BENCHPROOF_PORTABLE", portable)
@@ -82,6 +84,7 @@ def test_a_new_wait_counts_and_the_users_filter_holds(google, cli, monkeypatch, 
     assert time["candidate"] > 1.5e6
 
 
+@pytest.mark.slow
 def test_a_crash_is_a_failure(google):
     google("_exit(9)")
     result = check("./bench", setup=GOOGLE_BUILD, settings=ONCE)
@@ -90,6 +93,7 @@ def test_a_crash_is_a_failure(google):
     assert "exited with status 9" in failure.error_output
 
 
+@pytest.mark.slow
 def test_a_wait_for_a_deadline_takes_its_time_on_a_busy_cpu(google, cli, needs):
     needs("taskset")
     google("void wait(); wait()")
@@ -132,6 +136,7 @@ def test_a_selection_gives_way_and_a_flags_value_does_not():
     assert CATCH2.select(["a, [b]", "c"]) == (r"a\, \[b\],c",)
 
 
+@pytest.mark.slow
 def test_catch2_gives_a_row_to_each_benchmark_of_a_case(repo, installed):
     home = shlex.quote(str(installed("catch2")))
     main = f"-std=c++17 -I{home}/include -L{home}/lib -Wl,-rpath,{home}/lib -lCatch2Main -lCatch2"
@@ -151,6 +156,7 @@ TEST_CASE("a, b") { BENCHMARK("steady") { steady(); }; BENCHMARK("edited") { edi
     )
 
 
+@pytest.mark.slow
 def test_criterion_takes_an_exact_name_and_every_sort_of_throughput(repo, installed):
     deps = installed("criterion") / "target/debug/deps"
     source = """use criterion::{Throughput::*, *};
@@ -177,6 +183,7 @@ criterion_main!(benches);
     assert found["g/a+b"].percent_change > 300
 
 
+@pytest.mark.slow
 def test_jmh_tears_down_and_names_what_throws(repo, tmp_path, installed):
     jar = f"{installed('jmh')}/*"
     source = """package p;
@@ -198,6 +205,7 @@ import org.openjdk.jmh.annotations.*;
     assert (tmp_path / "down").exists()
 
 
+@pytest.mark.slow
 def test_a_profiler_gets_one_benchmark_whatever_the_user_has_selected(google, needs):
     needs("perf")
     google("spin(30000)")

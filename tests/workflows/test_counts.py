@@ -21,6 +21,7 @@ def own(result):
     }
 
 
+@pytest.mark.slow
 def test_a_tests_own_figures_inform_and_gate_on_request(repo, cli):
     repo.commit({"lib.py": "ROWS = 10", "test_a.py": TEST})
     repo.write({"lib.py": "ROWS = 12"})
@@ -34,6 +35,7 @@ def test_a_tests_own_figures_inform_and_gate_on_request(repo, cli):
     assert (own(result), result.exit_status) == (expected, 1) and verify(result.folder)
 
 
+@pytest.mark.slow
 def test_a_plain_tests_figure_is_compared(repo):
     test = "import lib\ndef test_a(record_property): record_property('rows', lib.rows())"
     repo.commit({"lib.py": "def rows(): return 1", "test_a.py": test})
@@ -42,6 +44,7 @@ def test_a_plain_tests_figure_is_compared(repo):
     assert (own(result), result.exit_status) == ({"custom:rows": ("regressed", True)}, 1)
 
 
+@pytest.mark.slow
 def test_a_native_programs_allocations_name_their_line(repo, needs, cli):
     needs("valgrind")
     source = "#include <stdlib.h>\nvoid fill(void) {\nfor (int n = %d; n--;) free(malloc(8)); }\n"
@@ -95,6 +98,7 @@ def test_what_no_edit_reaches_is_still_timed_under_other_variables(repo):
         check("true", baseline_env=["CC"])
 
 
+@pytest.mark.slow
 def test_each_statement_of_one_execution_by_sqlalchemy_counts(repo):
     source = """from sqlalchemy import create_engine, insert, orm
 class Base(orm.DeclarativeBase): pass

@@ -40,6 +40,7 @@ def first(result):
     return result.analysis.explanations[0].functions[0]
 
 
+@pytest.mark.slow
 def test_check_with_explain_names_the_function_its_allocations_and_what_is_missing(repo, cli):
     plant(repo, "[len(helper()) for _ in range(8)]")
     flags = ("--threshold", 20, "--confidence", 50, "--metric", "time")
@@ -70,6 +71,7 @@ def test_check_with_explain_names_the_function_its_allocations_and_what_is_missi
         verify("out")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "slow",
     [
@@ -107,6 +109,7 @@ def test_a_sleep_in_a_serial_race_and_a_run_from_elsewhere():
         explain("copy")
 
 
+@pytest.mark.slow
 def test_one_benchmark_of_a_pytest_suite(repo, monkeypatch):
     monkeypatch.setenv("BENCH_MIN_TIME_NS", "0")
     suite = (
@@ -133,6 +136,7 @@ int main(void) {{ innocent(); guilty(); }}
 """
 
 
+@pytest.mark.slow
 def test_an_inlined_c_function_by_perf_and_its_instructions_by_valgrind(repo, needs):
     needs("perf"), needs("valgrind")
     repo.commit({"a.c": C.format(1000000)})

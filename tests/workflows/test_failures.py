@@ -87,6 +87,7 @@ def test_an_answer_that_has_shrunk(repo):
     assert result.exit_status == 3 and "far smaller answer" in said(result)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("body", "problem"), [("time.sleep(99)", "stopped after"), ("os.abort()", "signal 6")]
 )

@@ -51,6 +51,7 @@ def raw(result, round, side):
     return {r["id"]: r for r in map(json.loads, lines.splitlines()) if "id" in r}
 
 
+@pytest.mark.slow
 def test_a_sleep_and_one_new_allocation_are_regressions_and_what_is_settled_drops_out(
     repo, monkeypatch
 ):
@@ -83,6 +84,7 @@ def test_a_sleep_and_one_new_allocation_are_regressions_and_what_is_settled_drop
     assert row(result, "peak_memory").rounds < row(result, benchmark="s/flips").rounds
 
 
+@pytest.mark.slow
 def test_sides_that_differ_or_raise_still_compare_the_rest(repo, cli):
     old = suite(gone="1", a="1", breaks="1", b="1")
     new = suite(b="1", breaks="1 / 0", a="1", new="1")
@@ -97,6 +99,7 @@ def test_sides_that_differ_or_raise_still_compare_the_rest(repo, cli):
     assert "s/breaks failed on the candidate: ZeroDivisionError" in shown
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("call", "problem"), [("os._exit(7)", "status 7"), ("time.sleep(99)", "was stopped")]
 )
@@ -135,6 +138,7 @@ def test_an_interpreter_without_benchproof_borrows_the_library_and_memray(tmp_pa
         assert (counted.baseline, counted.candidate, counted.design) == (1, 1, "lockstep")
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("unaudited")
 def test_more_than_256_benchmarks_take_several_processes(repo):
     text = suite("suite.benchmark(lambda n: n, name='f', params={'n': range(300)})")
@@ -206,6 +210,7 @@ def test_plain():
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("installed", [True, False])
 def test_a_pytest_suite_runs_unchanged(repo, tmp_path, monkeypatch, installed):
     repo.commit(PYTEST)
@@ -244,6 +249,7 @@ def test_pytest_without_benchmarks_can_be_timed_whole_and_plain_pytest_sees_no_p
     assert "benchproof-" not in plugins
 
 
+@pytest.mark.slow
 def test_a_slow_benchmark_is_called_in_every_warm_up(repo):
     test = "import time\ndef test_slow(benchmark):\n"
     test += "    assert benchmark(lambda: time.sleep(0.05) or 7) == 7\n"

@@ -38,6 +38,7 @@ def plain_go(needs, monkeypatch):
     monkeypatch.delenv("GOMAXPROCS", raising=False)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("unaudited")
 def test_the_sides_take_turns_and_no_turn_is_on_the_others_clock(repo):
     repo.commit(FILES)

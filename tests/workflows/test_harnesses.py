@@ -17,6 +17,7 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 CLEAR = Settings(threshold=100, confidence=90)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("example", "tool", "file", "slowed"),
     [
@@ -78,6 +79,7 @@ def test_a_script_s_table_with_a_benchmark_that_fails_on_one_side(repo, cli):
     assert [f.error for f in silent] == ["UnreadableResults"] * 2
 
 
+@pytest.mark.slow
 def test_settled_benchmarks_leave_the_filter(tmp_path):
     Path("h.sh").write_text(
         'echo "$2" >> filters; printf "BenchmarkSteady-2 \\t1\\t5 ns/op\\n'

@@ -25,6 +25,7 @@ def rows(repo, template, old, new):
     return found, " ".join(note.message for note in result.analysis.notes)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("unaudited")
 def test_every_fourth_call_becomes_slow(repo):
     """A call is so long that a sample has only one. With two, half the samples would be slow."""
@@ -52,6 +53,7 @@ def test_a_first_call_has_its_own_row_and_does_not_bend_the_steady_one(repo):
     assert "first call" in notes
 
 
+@pytest.mark.slow
 def test_a_sample_waits_for_the_device_and_its_memory_is_compared(repo):
     """The stand-in has only what is used of PyTorch. benchmarks/devices.py runs JAX itself."""
     source = """import sys, time, types
@@ -69,6 +71,7 @@ def call(): queued.append({0} / 1000)
     assert (found["time"].verdict, found["device_memory"].verdict) == ("regressed", "regressed")
 
 
+@pytest.mark.slow
 def test_one_worker_becomes_four_and_shared_pages_count_once(repo):
     source = """import os, time
 shared = b"x" * (60 << 20)

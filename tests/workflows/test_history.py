@@ -29,6 +29,7 @@ def changes(found):
     return [(c.kind, c.since, c.commit, c.proved) for t in found.trends for c in t.changes]
 
 
+@pytest.mark.slow
 def test_ten_steps_of_one_percent_are_found_by_the_anchor(repo, cli):
     line = commits(repo, [round(1e4 * 1.01**n) for n in range(11)])
     before = user_state(repo)
@@ -43,6 +44,7 @@ def test_ten_steps_of_one_percent_are_found_by_the_anchor(repo, cli):
     assert re.search(r"crept \+10.5% \[.*\] \(worse\)", shown) and "▁" in shown and "█" in shown
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("every", [1, 2])
 def test_measuring_again_after_new_commits_moves_no_old_point(repo, every):
     def measured(costs):
@@ -56,6 +58,7 @@ def test_measuring_again_after_new_commits_moves_no_old_point(repo, every):
     assert ends == {after[-1].commit} and after[:-1] == before
 
 
+@pytest.mark.slow
 def test_commits_that_do_not_reach_a_benchmark_leave_no_gap_in_its_counts(repo):
     source = "def a(): return [0] * %d\ndef b(): return %d\n"
     suite = "import m\nfrom benchproof import bench\nsuite = bench.Suite('s')\n"

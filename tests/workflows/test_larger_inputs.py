@@ -31,6 +31,7 @@ def said(result):
     return "\n".join(line.plain for line in render(result.analysis, None, False))
 
 
+@pytest.mark.slow
 def test_a_function_that_has_become_quadratic_is_named_with_a_program(repo):
     result = judged(repo, OLD, NEW)
     assert (result.exit_status, blamed(result)) == (1, ["lib.py:2 missing"])
@@ -47,6 +48,7 @@ def test_a_function_that_has_become_quadratic_is_named_with_a_program(repo):
     assert 'data-kind="sizes"' in page.read_text()
 
 
+@pytest.mark.slow
 def test_it_can_be_accepted_or_switched_off(repo):
     result = judged(repo, OLD, NEW, settings=Settings(confidence=50, accept=("missing",)))
     assert (result.exit_status, any(row.accepted for row in result.analysis.comparisons)) == (
@@ -57,6 +59,7 @@ def test_it_can_be_accepted_or_switched_off(repo):
     assert (result.exit_status, result.analysis.tested[0].larger) == (0, [])
 
 
+@pytest.mark.slow
 def test_bisect_follows_it(repo):
     good = repo.commit(OLD | {".gitignore": "__pycache__\n"})
     bad = repo.commit(NEW)
@@ -65,6 +68,7 @@ def test_bisect_follows_it(repo):
     assert found.first_bad == bad
 
 
+@pytest.mark.slow
 def test_a_pattern_that_backtracks_is_stopped_and_found(repo):
     library = (
         "import re\nWORDS = re.compile(r'{}')\ndef is_plain(text): return bool(WORDS.match(text))\n"
@@ -95,11 +99,13 @@ def test_where_no_fork_can_be_confined_it_says_so(repo, monkeypatch):
     assert (result.exit_status, "larger inputs were not tried" in said(result)) == (0, True)
 
 
+@pytest.mark.slow
 def test_it_is_still_searched_for_where_the_small_test_fails_the_check(repo):
     slower = NEW["lib.py"].replace("* 9", "* 40")
     assert "slower with `names` of" in said(judged(repo, OLD, {"lib.py": slower}))
 
 
+@pytest.mark.slow
 def test_an_async_function_is_searched(repo):
     test = "import asyncio, lib\ndef test_it(): assert asyncio.run(lib.missing(['a', 'c/d']))\n"
     old, new = (one["lib.py"].replace("def ", "async def ") for one in (OLD, NEW))
@@ -109,6 +115,7 @@ def test_an_async_function_is_searched(repo):
     assert subprocess.run([sys.executable, "-Bc", found.program], capture_output=True).stderr == b""
 
 
+@pytest.mark.slow
 def test_memory_that_now_grows_with_the_input_is_found(repo):
     library = "def longest(text): return max(map(len, {}(one * 9 for one in text)))\n"
     old = {"lib.py": library.format("iter")}
@@ -118,6 +125,7 @@ def test_memory_that_now_grows_with_the_input_is_found(repo):
     assert result.exit_status == 1
 
 
+@pytest.mark.slow
 def test_queries_that_now_grow_with_the_input_are_found(repo):
     library = "def names(db, keys): return sorted({})\n"
     one = "db.execute(f\"select name from t where key in ({','.join(map(str, keys))})\")"
@@ -151,6 +159,7 @@ func TestJoined(t *testing.T) { if len(Joined(os.Getenv("FILE"), "a", "b")) != 2
 GO_MAIN = 'func TestMain(m *testing.M) { s := m.Run(); os.Remove(os.Getenv("FILE") + "-made"); os.Exit(s) }'  # noqa: E501
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("main", ["", GO_MAIN], ids=["plain", "with TestMain"])
 def test_go_is_searched_and_reaches_no_file(repo, needs, monkeypatch, tmp_path, main):
     needs("go")
@@ -165,6 +174,7 @@ def test_go_is_searched_and_reaches_no_file(repo, needs, monkeypatch, tmp_path, 
     assert subprocess.check_output(["go", "test", "-v"], text=True).count(" n = ") == 3
 
 
+@pytest.mark.slow
 def test_two_lists_of_records_grow_together(repo):
     library = """from dataclasses import dataclass
 @dataclass(frozen=True)

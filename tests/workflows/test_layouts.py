@@ -73,6 +73,7 @@ def test_a_finding_is_withdrawn_if_the_same_instructions_ran(repo, needs, cli):
     assert "at other addresses" in cli("explain").stdout
 
 
+@pytest.mark.slow
 def test_a_real_one_holds_in_fresh_layouts(repo, needs):
     needs("cc")
     result, journal = lucky(repo, {"rare": "", "wait": 40000}, {"rare": "", "wait": 50000})
@@ -93,6 +94,7 @@ func BenchmarkWork(b *testing.B) { for i := 0; i < b.N; i++ { Work() } }
 """
 
 
+@pytest.mark.slow
 def test_a_go_finding_holds_in_fresh_layouts(repo, needs):
     needs("go")
     repo.commit({"go.mod": "module m\ngo 1.19\n", "m.go": GO % 20, "m_test.go": GO_TEST})
@@ -120,6 +122,7 @@ def test_a_go_program_is_built_with_its_code_elsewhere(needs, tmp_path):
     assert len(set(map(address, layouts))) > 1
 
 
+@pytest.mark.slow
 def test_a_library_that_is_called_through_ctypes_is_seen_to_run(repo, needs):
     needs("cc"), needs("valgrind")
     source = "#include <unistd.h>\nvoid work(void) {{ usleep({}); }}"

@@ -225,6 +225,7 @@ target_compile_definitions(app PRIVATE LOUD=$<BOOL:${{LOUD}}>)
 """
 
 
+@pytest.mark.slow
 def test_a_cmake_build_is_kept_but_never_stale(repo, needs, seen, tmp_path):
     needs("cmake")
     app = '#include <stdio.h>\n#include "n.h"\nint main(void) { printf("%d%d", N, LOUD); }'

@@ -54,6 +54,7 @@ def test_only_what_is_reached_gets_rounds(repo, cli):
     assert "Not reached: s/other." in shown and "that it runs are: library.py:2 slow\n" in shown
 
 
+@pytest.mark.slow
 def test_all_times_everything(repo, cli):
     change(repo, {"library.py": SLOWER})
     done = cli("check", "--all", "--rounds", 2, "--json", "--", "python b.py")
@@ -138,6 +139,7 @@ NOT_REACHED = {
 }
 
 
+@pytest.mark.slow
 def test_a_fingerprint_has_the_code_and_the_data_and_nothing_else(repo):
     cases = REACHED | NOT_REACHED
     lines = (f"import m_{name}; suite.benchmark(m_{name}.f, name='{name}')" for name in cases)
@@ -187,6 +189,7 @@ func Unused() int { return 7 }
 """
 
 
+@pytest.mark.slow
 def test_go_by_function(repo, needs):
     needs("go")
     body = "func Benchmark{0}(b *testing.B) {{ for i := 0; i < b.N; i++ {{ {0}() }} }}\n"
@@ -207,6 +210,7 @@ export function unused() { return 7; }
 """
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("unaudited")
 def test_node_by_function(repo, needs):
     needs("node")
@@ -225,6 +229,7 @@ def test_node_by_function(repo, needs):
     assert same(check("node run.mjs", settings=ONE)) == {}
 
 
+@pytest.mark.slow
 def test_the_jvm_by_class(repo, needs):
     needs("javac")
     main = "public class Main { public static void main(String[] a) { Used.f(); } }"
@@ -276,6 +281,7 @@ def test_any_other_edit_is_timed_in_full(repo, edits):
     assert "s/slow" not in same(check("python b.py", settings=ONE))
 
 
+@pytest.mark.slow
 def test_the_profile_says_which_of_two_edits_has_grown(repo):
     repo.commit(small() | {"b.py": SUITE})
     edited = small(tiny="sum(range(3_000_000))")["library.py"].replace("0 in items", "2 in items")

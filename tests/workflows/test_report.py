@@ -135,6 +135,7 @@ def test_an_open_verdict_is_no_passed_case(strict, outcome):
     assert root[0][0][0].tag == outcome
 
 
+@pytest.mark.slow
 def test_the_command_in_a_report_measures_the_same_again(repo, cli):
     repo.commit({"sub dir/cost": "100"})
     repo.commit({"sub dir/cost": "120"})

@@ -26,6 +26,7 @@ def changed(repo, more=None, settings=None, **new):
     return result, " ".join(note.message for note in result.analysis.notes)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["work", "renamed"])
 def test_a_smaller_input_hides_no_slowdown(repo, name):
     result, said = changed(repo, each=5, n=1, test=name)
@@ -45,6 +46,7 @@ def test_explain_gets_the_same_files(repo, tmp_path):
     assert set(log.read_text()) == {"a", "b"}
 
 
+@pytest.mark.slow
 def test_the_baselines_are_taken_where_the_candidates_need_new_code(repo):
     more = {
         "lib.py": "def new(): pass",
@@ -56,6 +58,7 @@ def test_the_baselines_are_taken_where_the_candidates_need_new_code(repo):
     assert [one.benchmark for one in result.analysis.unmatched] == ["test_it.py/test_new"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("accept", "status"), [((), 3), (("*test_work",), 0)])
 def test_what_runs_in_neither_version_is_not_compared(repo, accept, status):
     result, said = changed(repo, settings={"accept": accept}, name="other", n=1)

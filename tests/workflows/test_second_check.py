@@ -34,10 +34,12 @@ def second_check(repo, edit, more=(), settings=ONCE):
     return check(settings=settings)
 
 
+@pytest.mark.slow
 def test_without_a_doubt_the_other_tests_are_spared(repo):
     assert not times_run(second_check(repo, library(second=3001)), "test_other")
 
 
+@pytest.mark.slow
 def test_a_second_check_runs_only_the_files_that_reach_its_edits(repo):
     result = second_check(repo, library(second=30_000), settings=CLEAR)
     assert blamed(result) == ["lib.py:3 second"]
@@ -45,6 +47,7 @@ def test_a_second_check_runs_only_the_files_that_reach_its_edits(repo):
     assert [note.kind for note in result.analysis.notes] == ["remembered"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("edit", "more"),
     [
@@ -70,6 +73,7 @@ class Case(unittest.TestCase):
 """
 
 
+@pytest.mark.slow
 def test_a_new_python_sees_what_a_test_runs_after_its_calls_are_no_longer_counted(repo, installed):
     command = [str(installed("python") / "bin/python"), "-m", "unittest"]
     tests = {
@@ -83,6 +87,7 @@ def test_a_new_python_sees_what_a_test_runs_after_its_calls_are_no_longer_counte
     assert times_run(result, "test_late") and not times_run(result, "test_other")
 
 
+@pytest.mark.slow
 def test_another_variable_or_all_runs_the_other_tests_too(repo, monkeypatch):
     everything = replace(ONCE, only_reached=False)
     assert times_run(second_check(repo, library(), settings=everything), "test_other")
@@ -90,6 +95,7 @@ def test_another_variable_or_all_runs_the_other_tests_too(repo, monkeypatch):
     assert times_run(check(settings=ONCE), "test_other")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("steps", "threshold", "head", "forks"),
     [
@@ -112,6 +118,7 @@ def test_rounds_share_a_process_only_where_that_is_safe(
     assert ('"wall_ns":1,' in (result.folder / "journal.jsonl").read_text()) == forks
 
 
+@pytest.mark.slow
 def test_a_test_that_takes_far_longer_is_stopped_and_still_fails_the_check(repo):
     source = "def first():\n    for _ in range(%d): pass\n"
     tests = {"test_first.py": TESTS["test_first.py"]}

@@ -46,6 +46,7 @@ def regressed(result):
     return {(row.benchmark, row.metric) for row in rows if row.gates and row.verdict == "regressed"}
 
 
+@pytest.mark.slow
 def test_one_slow_endpoint_is_the_only_finding_and_its_function_is_named(repo, cli, monkeypatch):
     monkeypatch.setattr("benchproof.instruments.profile.FEWEST_ROUNDS", 2)
     monkeypatch.setattr("benchproof.instruments.profile._LONGER", 0)
@@ -63,12 +64,14 @@ def test_one_slow_endpoint_is_the_only_finding_and_its_function_is_named(repo, c
     assert (most.function, most.edited) == ("slow", True)
 
 
+@pytest.mark.slow
 def test_the_slower_side_sets_the_length_of_the_warm_up(repo, tmp_path):
     plant(repo, slow=f"time.sleep(0.1); open('{tmp_path}/calls', 'a').write('x')")
     assert not check(serve=SERVE, requests=["/slow"], settings=ONCE).analysis.failures
     assert len((tmp_path / "calls").read_text()) < 60
 
 
+@pytest.mark.slow
 def test_a_new_lock_shows_under_concurrency_and_a_leak_in_memory(repo):
     start = "lock, kept = threading.Lock(), []"
     slow = "kept.append(b'x' * 50_000)\n    with lock: time.sleep(0.002)"
@@ -123,12 +126,14 @@ def test_headers_and_bodies_are_sent_but_headers_are_not_stored(repo, monkeypatc
     assert not any(b"sesame" in content for content in stored)
 
 
+@pytest.mark.slow
 def test_other_bodies_and_an_ignored_sigterm_are_noted(repo):
     plant(repo, other="body = b'else'", start="signal.signal(signal.SIGTERM, signal.SIG_IGN)")
     notes = check(serve=SERVE, requests=["/"], settings=ONCE).analysis.notes
     assert {"output_differs", "server_killed"} <= {note.kind for note in notes}
 
 
+@pytest.mark.slow
 def test_wrk_is_the_load(repo, needs):
     needs("wrk")
     plant(repo, slow="time.sleep(0.005)")
@@ -225,6 +230,7 @@ def test_several_kept_connections_may_be_closed(repo):
     assert served(repo, CLOSES, 'requests = ["/a"]\nconnections = 3') == []
 
 
+@pytest.mark.slow
 def test_a_server_may_answer_while_it_reads(repo):
     repo.write({"large": "x" * 12_000_000})
     request = 'requests = [{ path = "/", method = "POST", body_file = "large" }]'
@@ -251,6 +257,7 @@ def test_a_server_that_never_settles_is_not_judged(clock):
         turn_taking._in_turns(Warming(), server, turns, 1, Quota(1e9))
 
 
+@pytest.mark.slow
 def test_servers_take_turns_without_what_only_linux_has(repo, cli, monkeypatch):
     monkeypatch.setenv("BENCHPROOF_PORTABLE", "1")
     plant(repo, slow="time.sleep(0.01)")
@@ -259,6 +266,7 @@ def test_servers_take_turns_without_what_only_linux_has(repo, cli, monkeypatch):
     assert time["design"] == "lockstep" and time["percent_change"] > 300
 
 
+@pytest.mark.slow
 def test_both_sides_get_the_same_requests_and_no_secret_is_stored(repo, tmp_path):
     log = f"open('{tmp_path}/' + os.environ['BENCHPROOF_ROOT'][-1], 'ab').write(path)"
     token = "body = b'%x' % (0xbee0 + os.getpid() % 16) if path == b'/login' else body"

@@ -233,6 +233,7 @@ EXPECTED = {"reader": "order_sensitive_candidate"} | dict.fromkeys(
 )
 
 
+@pytest.mark.slow
 def test_the_full_order_test(leaky):
     result = order(reset="rm -f cache", settings=Settings(rounds=30, seed=1))
     effects = result.analysis.order_effects
@@ -248,6 +249,7 @@ def test_the_full_order_test(leaky):
     assert order(reset="false").analysis.failures[0].step == "reset"
 
 
+@pytest.mark.slow
 def test_order_from_stored_runs(leaky):
     run(schedule="blocked", label="fixed", settings=Settings(rounds=30))
     run(label="random", settings=Settings(rounds=30, seed=1))

@@ -17,6 +17,7 @@ from benchproof.report.causes import causes
 ONE = Settings(rounds=1, metrics=("time",))
 
 
+@pytest.mark.slow
 def test_a_faster_wrong_answer_is_said_and_one_that_varies_is_not(repo):
     suite = "import lib, time\ndef test_total(benchmark): benchmark(lib.total)\n"
     suite += "def test_now(benchmark): benchmark(lambda: (lib.total(), time.time_ns()))"
@@ -26,6 +27,7 @@ def test_a_faster_wrong_answer_is_said_and_one_that_varies_is_not(repo):
     assert note.message.endswith("in test_it.py/test_total")
 
 
+@pytest.mark.slow
 def test_both_sides_draw_the_same_random_data(repo):
     suite = """import lib, pytest, random
 EARLY = random.random()
