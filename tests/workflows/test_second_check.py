@@ -7,6 +7,7 @@ from by_tests import CLEAR, blamed, judged, times_run
 
 from benchproof import Settings, check
 from benchproof.evidence import suspects
+from benchproof.model.analysis import fails
 
 pytestmark = pytest.mark.usefixtures("plain_pytest")
 
@@ -125,3 +126,31 @@ def test_a_test_that_takes_far_longer_is_stopped_and_still_fails_the_check(repo)
     result = judged(repo, {"lib.py": source % 1000} | tests, {"lib.py": source % 10**12})
     assert result.exit_status == 1 and "lib.py:1 first" in blamed(result)
     assert "was stopped" in result.analysis.unaccounted[0].reason
+
+
+def beside_a_command(repo, edit, settings=CLEAR):
+    config = "[workloads.first]\ncommand = \"python -c 'import lib; lib.first()'\"\n"
+    old = library() | TESTS | {"benchproof.toml": config}
+    return judged(repo, old, edit, settings=settings)
+
+
+def test_a_command_that_has_regressed_does_not_wait_for_the_tests(repo, cli):
+    result = beside_a_command(repo, library(first=9_000_000, second=3001))
+    assert result.exit_status == 1 and not times_run(result, "test_first")
+    printed = cli("report").stdout
+    assert "Not measured: the tests, since the check had failed" in printed
+    assert "did not need" not in printed
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("first", "settings"),
+    [
+        (3001, replace(CLEAR, threshold=50)),
+        (9_000_000, replace(CLEAR, accept=["first"])),
+        (9_000_000, replace(CLEAR, strict=True)),
+    ],
+)
+def test_otherwise_the_tests_have_their_turn(repo, first, settings):
+    result = beside_a_command(repo, library(first=first, second=60_000), settings)
+    assert "lib.py:3 second" in [row.benchmark for row in result.analysis.comparisons if fails(row)]

@@ -23,7 +23,12 @@ from benchproof.checking.observe.reach import Sighting, watched
 from benchproof.checking.observe.sizes import sizes
 from benchproof.checking.prepare.suite import Testing
 from benchproof.checking.rounds.effort import Effort, IsOpen, unproved
-from benchproof.checking.rounds.first_look import finds_a_regression, suspects_prove_one
+from benchproof.checking.rounds.first_look import (
+    fails_at_a_glance,
+    finds_a_regression,
+    leave_unrun,
+    suspects_prove_one,
+)
 from benchproof.checking.rounds.of_benchmarks import OfBenchmarks
 from benchproof.checking.rounds.of_tests import OfTests
 from benchproof.evidence.account import Standing, account, failed_slowly, untimed
@@ -55,6 +60,11 @@ def measure_in_rounds(session: Session, jobs: list[Job], is_open: IsOpen = unpro
     if not session.run_state.family:
         session.record(Family(comparisons=sum(one.state.gating for one in benchmarks)))
     suites = _suites(session, of_tests, sightings)
+    if any(suite.units for suite in suites) and _fails_without_tests(session, [*benchmarks]):
+        for suite in suites:
+            leave_unrun(suite)
+        _name_the_edits(session, benchmarks, sightings)
+        return
     with session.recording_failures():
         if session.may_end_early and any(finds_a_regression(s, is_open) for s in suites):
             return
@@ -73,6 +83,16 @@ def measure_in_rounds(session: Session, jobs: list[Job], is_open: IsOpen = unpro
     _check_budget(session, [one for one in benchmarks if one in efforts])
     _measure(session, efforts)
     _name_the_edits(session, benchmarks, sightings)
+
+
+def _fails_without_tests(session: Session, efforts: list[Effort]) -> bool:
+    """A cross-check may still withdraw a finding, so the benchmarks are then taken to their end."""
+    for effort in efforts:
+        effort.peers = efforts
+    if not (session.may_end_early and any(map(fails_at_a_glance, efforts))):
+        return False
+    _measure(session, [effort for effort in efforts if effort.judge()])
+    return efforts[0].check_has_failed
 
 
 def _name_the_edits(
@@ -153,10 +173,7 @@ def _measure(session: Session, efforts: list[Effort]) -> None:
         expected, going_on = _expected(session, efforts), list(efforts)
         # Bad news comes first, and once the check has failed the others need much less.
         for effort in [effort for effort in efforts if effort.looks_worse] or efforts:
-            before = effort.seconds
-            with effort.on_the_clock():
-                effort.measure()
-            effort.step_seconds = effort.seconds - before
+            effort.step()
             if not effort.judge():
                 going_on.remove(effort)
             expected = _expected(session, efforts) if len(efforts) == 1 else expected

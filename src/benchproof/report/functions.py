@@ -45,7 +45,10 @@ def _size(row: Comparison) -> str:
 def coverage(analysis: Analysis) -> Iterator[str]:
     """Say which tests were taken, which were not, and what has no figure."""
     for one in analysis.tested:
-        yield _taken(one) if one.tests else f"This change did not need `{one.workload}`."
+        if one.tests:
+            yield _taken(one)
+        elif all(edit.workload != one.workload for edit in analysis.unaccounted):
+            yield f"This change did not need `{one.workload}`."
         yield from _some(
             [f"{f} does not load: {e}" for f, e in one.unloaded.items()], "files do not"
         )

@@ -104,6 +104,12 @@ class Effort(ABC):
         yield
         self.seconds += time.monotonic() - started
 
+    def step(self) -> None:
+        before = self.seconds
+        with self.on_the_clock():
+            self.measure()
+        self.step_seconds = self.seconds - before
+
     def has_regressed(self, rows: Iterable[Comparison]) -> bool:
         every = chain(rows, exact.comparisons(self.state))
         return any(fails(accepting(row, self.session.manifest.accepted)) for row in every)

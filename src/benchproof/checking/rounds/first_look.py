@@ -1,7 +1,8 @@
-"""In a large suite, the tests that are named after the edited files go first. Where very many
-functions are edited, or trying all suspects would be dear, a few that have grown most do.
+"""What goes first, since it may prove a regression soon. Benchmarks go before tests. In a large
+suite, the tests that are named after the edited files go first. Where very many functions are
+edited, or trying all suspects would be dear, a few that have grown most do.
 
-If they prove a regression, the others need not run. They never make a check pass.
+If they prove a regression, the other tests need not run. They never make a check pass.
 """
 
 from dataclasses import replace
@@ -11,7 +12,7 @@ from pathlib import PurePath
 from benchproof.checking.choose import Shortlist
 from benchproof.checking.observe import plain_run
 from benchproof.checking.prepare.suite import Testing
-from benchproof.checking.rounds.effort import IsOpen
+from benchproof.checking.rounds.effort import Effort, IsOpen
 from benchproof.checking.rounds.of_tests import OfTests
 from benchproof.evidence import suspects
 from benchproof.evidence.cases import Observed
@@ -21,6 +22,22 @@ from benchproof.model.tested import is_a_test
 LARGE_BYTES, _SHARE = 1 << 20, 0.1
 _MANY_FUNCTIONS, _SUSPECTS = 40, 3
 _OTHERS = {"the other tests": "the likeliest ones came first"}
+_ALL = {"the tests": "the check had failed before their turn"}
+_STEPS_OF_A_GLANCE = 2
+
+
+def fails_at_a_glance(effort: Effort) -> bool:
+    """Play a few rounds, and go on while a row looks worse. The later rounds add to these."""
+    steps = 0
+    while effort.judge() and (effort.looks_worse or steps < _STEPS_OF_A_GLANCE):
+        effort.step()
+        steps += 1
+    return effort.check_has_failed
+
+
+def leave_unrun(suite: Testing) -> None:
+    left = _ALL if suite.units else {}
+    suite.session.record(Tested(workload=suite.job.name, tests=0, reaching=0, unmeasured=left))
 
 
 def finds_a_regression(suite: Testing, is_open: IsOpen) -> bool:
@@ -46,8 +63,7 @@ def _proves(suite: Testing, evidence: Observed, is_open: IsOpen) -> bool:
     found = Tested(workload=suite.job.name, tests=len(tests), reaching=reaching, unmeasured=left)
     effort = OfTests(Shortlist(suite, evidence), found, is_open, is_a_first_look=True)
     while effort.judge() and (effort.looks_worse or not effort.seconds):
-        with effort.on_the_clock():
-            effort.measure()
+        effort.step()
     return effort.check_has_failed
 
 
