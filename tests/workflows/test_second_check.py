@@ -134,6 +134,14 @@ def beside_a_command(repo, edit, settings=CLEAR):
     return judged(repo, old, edit, settings=settings)
 
 
+def test_new_settings_of_ours_are_no_edit_that_needs_the_tests(repo):
+    config = {"benchproof.toml": "[workloads.first]\ncommand = 'python first.py'\n"}
+    old = library() | TESTS | {"first.py": "import lib; lib.first()"}
+    result = judged(repo, old, library(first=3002) | config, settings=ONCE)
+    assert [one.tests for one in result.analysis.tested] == [0]
+    assert not result.analysis.unaccounted
+
+
 def test_a_command_that_has_regressed_does_not_wait_for_the_tests(repo, cli):
     result = beside_a_command(repo, library(first=9_000_000, second=3001))
     assert result.exit_status == 1 and not times_run(result, "test_first")

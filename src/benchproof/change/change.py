@@ -5,6 +5,7 @@ from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from benchproof.change.units import Unit, units_of
+from benchproof.config.load import FILE_NAME
 from benchproof.instruments.outline import Syntaxes
 from benchproof.measure.conventions import Conventions
 from benchproof.measure.provenance.openings import PROSE
@@ -52,6 +53,6 @@ def is_on_the_sidelines(file: str) -> bool:
 
 
 def is_only_read(file: str) -> bool:
-    """Prose inside a package may well be its data."""
+    """Prose inside a package may well be its data. Our own settings hold for both sides alike."""
     is_a_document = file.endswith(PROSE) and ("/" not in file or is_on_the_sidelines(file))
-    return is_a_document or file.startswith(".github/")
+    return is_a_document or file.startswith(".github/") or PurePath(file).name == FILE_NAME
