@@ -226,6 +226,13 @@ def test_ordinary_servers_are_measured(repo, change):
     assert served(repo, change) == []
 
 
+def test_a_server_whose_threads_take_long_to_end_leaves_nothing_running(repo):
+    threads = "for _ in range(8): threading.Thread(target=time.sleep, args=(99,)).start()"
+    plant(repo, start=f"held = b'x' * 2**28\n{threads}")
+    notes = check(serve=SERVE, requests=["/a"], settings=ONCE).analysis.notes
+    assert "left_children" not in [note.kind for note in notes]
+
+
 def test_several_kept_connections_may_be_closed(repo):
     assert served(repo, CLOSES, 'requests = ["/a"]\nconnections = 3') == []
 

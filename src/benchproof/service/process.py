@@ -23,6 +23,7 @@ _LOOPBACK = ("127.0.0.1", "::1")
 _PR_SET_CHILD_SUBREAPER = 36
 _POLL_SECONDS, _TAIL_BYTES = 0.01, 1500
 _QUIET_SECONDS, _MOST_QUIET_WAITS = 0.00003, 200
+_LAST_THREAD_SECONDS = 2
 
 
 class Broken(Exception):
@@ -131,9 +132,12 @@ class Server:
         while self.find_processes():
             self._signal(signal.SIGKILL)
             time.sleep(_POLL_SECONDS / 2)
+        # A process looks ended as soon as its first thread is, but is reaped only after its last.
+        deadline = time.monotonic() + _LAST_THREAD_SECONDS
         with suppress(ChildProcessError):
-            while os.waitpid(-1, os.WNOHANG)[0]:
-                pass
+            while time.monotonic() < deadline:
+                if not os.waitpid(-1, os.WNOHANG)[0]:
+                    time.sleep(_POLL_SECONDS / 10)
         return obeyed
 
     def log_end(self) -> str:
