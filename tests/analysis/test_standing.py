@@ -62,6 +62,14 @@ def test_the_distance_is_that_of_the_points_if_the_steps_allow_it():
     assert standing(replace(trend, points=points)).since_best_percent == pytest.approx(30)
 
 
+def test_the_doubt_of_a_reverted_step_allows_it_too():
+    [trend], _ = history([100, 125, 156, 131])
+    first, *others = trend.changes
+    rough = [replace(first, low_percent=19, high_percent=31), *others]
+    found = standing(replace(trend, changes=rough), lambda step, _: float(step.commit == "1"))
+    assert (blamed(found), found.since_best_percent) == ([2], pytest.approx(31))
+
+
 def test_a_partial_undo_says_what_is_left():
     [trend], _ = history([100, 292, 106])
     assert trend.since_best_percent == trend.worse_now[0].left_percent == pytest.approx(6)

@@ -8,7 +8,7 @@ as large together, or else a part of one.
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, dropwhile
 
 from msgspec.structs import replace
 
@@ -71,7 +71,7 @@ def _follow_the_points(debts: list[_Debt], trend: Trend, best: str, sign: int) -
     """A large step is proved in few rounds, so an anchor may know its size better."""
     old = next((point.value for point in trend.points if point.commit == best), 0)
     new = trend.points[-1].value
-    since = trend.changes[min(debt.at for debt in debts) :]
+    since = dropwhile(lambda change: change.since != best, trend.changes)
     doubt = sum(map(_doubt, since))
     total, seen = sum(debt.size for debt in debts), sign * math.log(new / old) if old and new else 0
     if total > 0 and seen > 0 and abs(seen - total) < doubt:
