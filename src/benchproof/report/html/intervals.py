@@ -9,7 +9,7 @@ from benchproof.model.analysis import Comparison
 
 _FARTHEST_PERCENT = 1000
 _HALF_WIDTH = 46
-_TICK_ROOM = 17
+_TICK_ROOM = 22
 _TICKS = [digit * 10.0**power for power in range(-2, 3) for digit in (1, 2, 5)]
 
 
