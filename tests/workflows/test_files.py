@@ -151,3 +151,12 @@ def test_an_import_that_could_never_be_verified_is_refused(monkeypatch):
 def test_a_link_to_itself_is_no_crash(cli):
     Path("loop.json").symlink_to("loop.json")
     assert cli("compare", "loop.json", "loop.json").returncode == 2
+
+
+def test_a_go_benchmark_that_fails_is_not_also_called_removed(cli, tmp_path):
+    lines = [f"Benchmark{name}-8 100 5 ns/op\n" for name in ("Kept", "Broken", "BrokenToo")]
+    (tmp_path / "old.txt").write_text("".join(lines))
+    (tmp_path / "new.txt").write_text(f"{lines[0]}--- FAIL: BenchmarkBroken\n")
+    done = cli("compare", "old.txt", "new.txt")
+    assert done.returncode == 3 and "BenchmarkBroken failed" in done.stdout
+    assert "Removed, and so not compared: BenchmarkBrokenToo-8." in done.stdout

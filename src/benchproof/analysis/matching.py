@@ -1,11 +1,11 @@
 """What one side of a workload has and the other lacks."""
 
-import re
 from collections.abc import Collection
 from typing import NamedTuple
 
 from benchproof.analysis.view import Run
 from benchproof.model.analysis import NOTHING_IN_COMMON, FailureRow, NoteRow, Unmatched
+from benchproof.model.manifest import covers
 from benchproof.model.metric import ALLOCATION_METRICS, Reading
 from benchproof.model.results import NO_TIME
 
@@ -87,11 +87,6 @@ def mismatches(baseline: Run, candidate: Run, workload: str) -> Mismatches:
             if name in risen or name not in broke
         ],
     )
-
-
-def covers(name: str, benchmark: str) -> bool:
-    """Whether the name is the benchmark's, with or without parameters or CPUs, or its group's."""
-    return benchmark.startswith(name) and bool(re.match(r"$|[/(]|-\d+$", benchmark[len(name) :]))
 
 
 def listed(names: Collection[str]) -> str:

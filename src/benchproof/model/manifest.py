@@ -1,5 +1,6 @@
 """`run.json`: what was asked for, written before anything is measured."""
 
+import re
 from fnmatch import fnmatchcase
 from typing import Annotated, Literal
 
@@ -18,6 +19,11 @@ Side = Literal["baseline", "candidate"]
 SIDES: tuple[Side, Side] = ("baseline", "candidate")
 Verb = Literal["check", "race", "run", "order", "import"]
 DesignChoice = Literal["auto", "lockstep", "serial"]
+
+
+def covers(name: str, benchmark: str) -> bool:
+    """Whether the name is the benchmark's, with or without parameters or CPUs, or its group's."""
+    return benchmark.startswith(name) and bool(re.match(r"$|[/(]|-\d+$", benchmark[len(name) :]))
 
 
 def name_matches(name: str | None, pattern: str) -> bool:

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from benchproof.agent.policy import ANSWER_BYTES
-from benchproof.analysis.matching import covers, listed
+from benchproof.analysis.matching import listed
 from benchproof.checking.observe.reach import suite_filter
 from benchproof.measure.command import display
 from benchproof.measure.designs.design import Pairing
 from benchproof.measure.launcher.messages import Report
 from benchproof.model.analysis import ANSWER_DIFFERS
 from benchproof.model.journal import WHOLE, Note, SetAside
-from benchproof.model.manifest import SIDES
+from benchproof.model.manifest import SIDES, covers
 from benchproof.units import format_quantity
 
 _SHRUNK, _LEAST_BYTES = 10, 500
