@@ -1,6 +1,8 @@
 """What a larger input than the tests' own has shown of a function."""
 
+import math
 from collections.abc import Iterator
+from itertools import pairwise
 
 from benchproof.model.analysis import Analysis, Comparison
 from benchproof.model.tested import STEEPER, LargerInput, series_key
@@ -11,6 +13,7 @@ _COSTS = {
     "peak_memory": ("takes", "the memory", " in memory"),
     "queries": ("sends", "the queries", " in queries"),
 }
+_THE_SAME_POWER = 0.12
 
 
 def input_of(analysis: Analysis, row: Comparison) -> LargerInput | None:
@@ -30,7 +33,18 @@ def finding(row: Comparison, one: LargerInput) -> str:
     verb, more, cost = _COSTS[one.metric]
     size = f"{'at least ' * one.stopped}{times:,.{int(times < 10)}f} times {more}"
     where = f"with {one.value} of {one.size:,} {one.unit}, from {one.test}"
-    if one.stopped or new - old < STEEPER:
+    if one.stopped or new - old < STEEPER or _is_a_jump(one):
         return f"{row.benchmark} {verb} {size} {where}"
     was = "at most linear" if old < 1 and "^" in word(old) else word(old)  # fixed costs show there
     return f"{row.benchmark} was {was}{cost}, and is now {word(new)}: {size} {where}"
+
+
+def _is_a_jump(one: LargerInput) -> bool:
+    """A higher power shows in the steps before the last too. A cache that overflows does not."""
+    steps = list(pairwise(zip(one.sizes, one.times[1], strict=False)))[-3:-1]
+    powers = [
+        math.log(high / low, large / small)
+        for (small, low), (large, high) in steps
+        if 0 < small < large and min(low, high) > 0
+    ]
+    return len(powers) > 1 and all(abs(one.powers[0] - own) < _THE_SAME_POWER for own in powers)
