@@ -54,7 +54,8 @@ class Backfill:
             start = next((at for at in range(start, end) if self._working(line[at])), end)
             names = [n for n in self._working(line[end]) if n in self._working(line[start])]
             if end - start > 1 and not self._stopped:
-                self._compare(line[start], line[end], names)
+                why = f", {end - start} commits before it, to look for creep"
+                self._compare(line[start], line[end], names, why)
 
     def _working(self, commit: str) -> list[str]:
         return [name for name in self._names if None not in self._failing.get((commit, name), ())]
@@ -84,7 +85,7 @@ class Backfill:
             if not (waiting := waiting - self._failing.get((commit, workload), set())):
                 return
 
-    def _compare(self, old: str, new: str, names: Sequence[str]) -> None:
+    def _compare(self, old: str, new: str, names: Sequence[str], why: str = "") -> None:
         if not names:
             return
         plan = self._checker.plan_of_commits(old, new)
@@ -97,7 +98,7 @@ class Backfill:
         self._stopped |= budget is not None and budget <= 0
         if not self._stopped:
             if self._listener:
-                self._listener(Progress(f"comparing {new[:12]} with {old[:12]}"))
+                self._listener(Progress(f"comparing {new[:12]} with {old[:12]}{why}"))
             resume = (old, new, plan_digest(plan.manifest())) in self._unfinished
             plan = replace(plan, settings=replace(plan.settings, budget=budget, resume=resume))
             self.results.append(done := self._checker.measure(plan, self._listener))

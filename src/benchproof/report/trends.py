@@ -35,7 +35,7 @@ _HOLE_WORDS = {
 def render(history: History, width: int | None, verbose: bool, ascii_only: bool) -> list[Text]:
     trends = sorted(history.trends, key=lambda trend: (-gravity(trend), not trend.changes))
     shown = trends if verbose else trends[:MOST_LINES]
-    header = ["workload", "metric", "evidence", "commits", "trend", "latest", "change"]
+    header = ["workload", "metric", "evidence", "commits", "trend", "latest", "in all"]
     lines = [_line(trend, _ASCII_BLOCKS if ascii_only else _BLOCKS) for trend in shown]
     commits = {one.commit: one for one in history.commits}
     holes = history.holes if verbose else history.holes[-_NEWEST_HOLES:]
