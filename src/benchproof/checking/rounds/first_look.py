@@ -22,7 +22,7 @@ from benchproof.model.tested import is_a_test
 LARGE_BYTES, _SHARE = 1 << 20, 0.1
 _MANY_FUNCTIONS, _SUSPECTS = 40, 3
 _OTHERS = {"the other tests": "the likeliest ones came first"}
-_ALL = {"the tests": "the check had failed before their turn"}
+_NOT_RUN = "the tests are left out once a benchmark has regressed. --strict runs them"
 _STEPS_OF_A_GLANCE = 2
 
 
@@ -36,7 +36,7 @@ def fails_at_a_glance(effort: Effort) -> bool:
 
 
 def leave_unrun(suite: Testing) -> None:
-    left = _ALL if suite.units else {}
+    left = {unit.label: _NOT_RUN for unit in suite.units}
     suite.session.record(Tested(workload=suite.job.name, tests=0, reaching=0, unmeasured=left))
 
 
