@@ -55,6 +55,19 @@ def test_a_program_that_runs_for_a_set_time_whatever_it_prints(repo, loop, refus
     assert ("runs for a set time" in said(result), result.exit_status == 3) == (refused, refused)
 
 
+def test_rounds_that_cost_more_than_a_run_alone_show_no_set_time(repo, tmp_path):
+    app = f"""import os
+with open({str(tmp_path / "runs")!r} + os.environ["BENCHPROOF_ROOT"][-1], "a") as runs:
+    is_a_round = runs.tell() == 1
+    runs.write(".")
+sum(range(12_000_000 if is_a_round else 3_000_000))
+"""
+    settings = Settings(rounds=1, design="serial", warmup=1, threshold=500)
+    result = checked(repo, "python -S app.py", {"app.py": app}, {"app.py": app + "1"}, settings)
+    assert not result.analysis.failures
+    assert (tmp_path / "runsb").read_text().startswith("...")  # so it was held back
+
+
 @pytest.mark.parametrize(("status", "fatal"), [(-11, True), (1, False)])
 def test_a_failure_in_one_round_of_two_at_once(status, fatal):
     statuses = iter([0, 0, 0, 0, 0, 0, 0, status])
