@@ -49,3 +49,8 @@ def test_any_secret_is_found_when_escaped_twice(middle, ways):
 def test_other_bytes_stay_as_they_are():
     content = b"begins \xff\x00 ends \\\\ %41"
     assert Secrets({"MY_TOKEN": "begins-here-ends"}).content(content) == content
+
+
+def test_a_cut_secret_is_hidden_although_it_holds_a_shorter_one():
+    secrets = Secrets({"A_TOKEN": "first-9f3k-inner-77x-last-q8z", "B_TOKEN": "inner-77x"})
+    assert secrets.output("9f3k-inner-77x-last-q8z is wrong") == "[secret A_TOKEN] is wrong"

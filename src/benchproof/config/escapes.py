@@ -8,14 +8,16 @@ _LETTERS = {"\b": "b", "\f": "f", "\n": "n", "\r": "r", "\t": "t"}
 SHORTEST_SECRET = 4
 
 
-def without_remains(tail: str, marks: Mapping[str, str]) -> str:
-    """Hide what a plain search leaves in the end of a log, which may begin inside a secret."""
-    tail = without_escaped(tail, marks)
-    for secret in sorted(marks, key=len, reverse=True):
-        ends = (secret[at:] for at in range(1, len(secret) - SHORTEST_SECRET))
-        if end := next(filter(tail.startswith, ends), None):
-            return marks[secret] + tail.removeprefix(end)
-    return tail
+def without_a_cut_one(tail: str, marks: Mapping[str, str]) -> str:
+    """The end of a log may begin inside a secret. Hide that first, as it may hold a shorter one."""
+    ends = {
+        secret[at:]: mark
+        for secret, mark in marks.items()
+        for at in range(len(secret) - SHORTEST_SECRET)
+        if tail.startswith(secret[at:])
+    }
+    end = max(ends, key=len, default="")
+    return ends.get(end, "") + tail.removeprefix(end)
 
 
 def without_escaped(text: str, marks: Mapping[str, str]) -> str:

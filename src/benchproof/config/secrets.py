@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 import msgspec
 
-from benchproof.config.escapes import SHORTEST_SECRET, without_escaped, without_remains
+from benchproof.config.escapes import SHORTEST_SECRET, without_a_cut_one, without_escaped
 from benchproof.errors import UsageError
 
 _T = TypeVar("_T")
@@ -103,8 +103,9 @@ class Secrets:
 
     def output(self, tail: str) -> str:
         """Stricter, for the end of what a process printed. It may start inside a secret."""
+        tail = without_a_cut_one(tail, self._distinct)
         tail = os.fsdecode(_Replacer(self._in_errors)(os.fsencode(tail)))
-        return without_remains(tail, self._distinct)
+        return without_escaped(tail, self._distinct)
 
     def record(self, record: _T) -> _T:
         return msgspec.convert(msgspec.to_builtins(_mapped(record, self.text)), type(record))

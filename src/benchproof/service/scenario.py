@@ -16,7 +16,7 @@ from urllib import request as urllib
 from urllib.parse import quote, quote_plus, urljoin, urlsplit
 from urllib.response import addinfourl
 
-from benchproof.config.escapes import SHORTEST_SECRET, without_remains
+from benchproof.config.escapes import SHORTEST_SECRET, without_a_cut_one, without_escaped
 from benchproof.model.service import Request
 from benchproof.service.process import Broken
 
@@ -84,9 +84,10 @@ class Scenario:
     def hidden(self, text: str) -> str:
         """Hide whatever has been sent as a header, a cookie or a value."""
         marks = {one: mark for one, mark in self._secrets.items() if len(one) >= SHORTEST_SECRET}
+        text = without_a_cut_one(text, marks)
         for secret in sorted(marks, key=len, reverse=True):
             text = text.replace(secret, marks[secret])
-        return without_remains(text, marks)
+        return without_escaped(text, marks)
 
     def _hide(self, value: str) -> None:
         spellings = (value, quote(value, "/"), quote_plus(value), _in_json(value))
