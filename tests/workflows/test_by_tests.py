@@ -230,12 +230,12 @@ def test_a_cost_that_moves_from_the_import_to_the_first_call_passes(repo):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("kept", "status"), [("pass", 0), ("sum(range(3000))", 1)])
+@pytest.mark.parametrize(("kept", "status"), [("pass", 0), ("sum(range(30_000))", 1)])
 def test_work_that_moves_out_of_a_generator_passes(repo, kept, status):
     source = "def steps():\n    %s\n    yield\ndef work():\n    %s\n    return steps()\n"
-    suite = f"import pkg\ndef test_it(): list(pkg.work()); sum(range({9 if status else 90_000}))\n"
-    old = {"pkg.py": source % ("sum(range(3000))", "pass"), "test_a.py": suite}
-    result = judged(repo, old, {"pkg.py": source % (f"{kept}; pass", "sum(range(3000))")})
+    suite = f"import pkg\ndef test_it(): list(pkg.work()); sum(range({9 if status else 300_000}))\n"
+    old = {"pkg.py": source % ("sum(range(30_000))", "pass"), "test_a.py": suite}
+    result = judged(repo, old, {"pkg.py": source % (f"{kept}; pass", "sum(range(30_000))")})
     assert result.exit_status == status
 
 
