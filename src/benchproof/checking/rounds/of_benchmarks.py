@@ -129,9 +129,7 @@ class OfBenchmarks(Effort):
         if self._throttled or seen or not times or self.suite.names:
             return None
         self._throttled, used = True, self.state.series[None, "cpu_time"].values["candidate"]
-        # Beside the other side, a program with threads can use far more CPU time than alone.
-        alone = [one.round.usage("candidate").cpu_ns for one in self.chooser.pairing.warm.seen]
-        return refuse_a_set_time(self.suite.runner, [*used, *alone])
+        return refuse_a_set_time(self.suite.runner, used)
 
     def is_dear(self, row: Comparison) -> bool:
         """Rounds in a harness's own way are dear, and seldom steady enough for `unchanged`."""
