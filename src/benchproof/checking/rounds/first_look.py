@@ -26,10 +26,10 @@ _NOT_RUN = "the tests are left out once a benchmark has regressed. --strict runs
 _STEPS_OF_A_GLANCE = 2
 
 
-def fails_at_a_glance(effort: Effort) -> bool:
+def fails_at_a_glance(effort: Effort, least_steps: int = _STEPS_OF_A_GLANCE) -> bool:
     """Play a few rounds, and go on while a row looks worse. The later rounds add to these."""
     steps = 0
-    while effort.judge() and (effort.looks_worse or steps < _STEPS_OF_A_GLANCE):
+    while effort.judge() and (effort.looks_worse or steps < least_steps):
         effort.step()
         steps += 1
     return effort.check_has_failed
@@ -62,9 +62,7 @@ def _proves(suite: Testing, evidence: Observed, is_open: IsOpen) -> bool:
     left = suite.overdue | _OTHERS
     found = Tested(workload=suite.job.name, tests=len(tests), reaching=reaching, unmeasured=left)
     effort = OfTests(Shortlist(suite, evidence), found, is_open, is_a_first_look=True)
-    while effort.judge() and (effort.looks_worse or not effort.seconds):
-        effort.step()
-    return effort.check_has_failed
+    return fails_at_a_glance(effort, least_steps=1)
 
 
 def _likeliest(suite: Testing) -> list[str]:
