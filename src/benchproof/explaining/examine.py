@@ -101,8 +101,10 @@ class Examination:
                 gap = _gap(name, step, rerun)
             except (OutOfTime, KeyboardInterrupt) as stop:
                 left = ", ".join([*steps][at:])
-                why = (OUT_OF_TIME, _MORE) if isinstance(stop, OutOfTime) else (INTERRUPTED, None)
-                gap = Unavailable(instrument=left, reason=why[0], remedy=why[1])
+                if isinstance(stop, OutOfTime):
+                    gap = Unavailable(instrument=left, reason=OUT_OF_TIME, remedy=_MORE)
+                else:
+                    gap = Unavailable(instrument=left, reason=INTERRUPTED, remedy=None)
                 rerun.found.unavailable.append(gap)
                 raise
             if gap.reason:
