@@ -55,6 +55,17 @@ def isolated(tmp_path, tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture
+def lasting_builds(tmp_path, monkeypatch):
+    """A build is outdated by any place that a variable names, and other tests write to some."""
+    git_folder = Path(shutil.which("git")).parent
+    for name, value in os.environ.items():
+        if "/" in value and not value.startswith(str(tmp_path.parent)):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("PATH", f"{os.defpath}{os.pathsep}{git_folder}")
+
+
+@pytest.fixture
 def plain_pytest(monkeypatch):
     """Spares every pytest that the test starts the fifth of its time that plugins take."""
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")

@@ -1,7 +1,6 @@
 """Real git and real processes. Each command logs what it saw, so no test depends on a clock."""
 
 import os
-import shutil
 import subprocess
 import sys
 import sysconfig
@@ -14,7 +13,6 @@ from benchproof.errors import GitError, NoMatchingWorkload, UsageError
 
 ONCE = Settings(rounds=1, design="serial", warmup=0)
 TWICE = Settings(rounds=1, design="serial")
-GIT_FOLDER = Path(shutil.which("git")).parent
 
 
 @pytest.fixture
@@ -68,14 +66,8 @@ def test_paths_are_equally_long_and_the_subfolder_is_kept(repo, seen):
     assert baseline.endswith("/sub")
 
 
-def test_builds_are_reused_until_something_changes(repo, seen, tmp_path, monkeypatch):
-    # A build is outdated by any place that a variable names, and other tests write to some.
-    for name, value in os.environ.items():
-        if "/" in value and not value.startswith(str(tmp_path.parent)):
-            monkeypatch.delenv(name)
-    monkeypatch.delenv("GOCACHE", raising=False)
-    monkeypatch.setenv("HOME", str(tmp_path / "home"))
-    monkeypatch.setenv("PATH", f"{os.defpath}{os.pathsep}{GIT_FOLDER}")
+@pytest.mark.usefixtures("lasting_builds")
+def test_builds_are_reused_until_something_changes(repo, seen, tmp_path):
     repo.commit({"a": "1"})
     setup = 'test ! -e built && cp a built && echo >> "$LOG"'
 

@@ -100,6 +100,7 @@ def test_an_install_of_any_layout_is_found_by_its_metadata(
     ],
     ids=["overwritten", "installed on PATH", "taken to be up to date", "named only in scripts"],
 )
+@pytest.mark.usefixtures("lasting_builds")
 def test_a_program_that_both_builds_write_is_refused(
     repo, needs, outside, monkeypatch, setup, command
 ):
