@@ -41,6 +41,33 @@ def test_a_steeper_curve_is_a_suspect_and_a_gap():
     assert gap.powers == pytest.approx((1, 2), abs=0.05)
 
 
+def spending(one, spent):
+    for run in one.runs:
+        run.functions = dict(enumerate(spent(run.time)))
+    return one
+
+
+IDLE, NO_CLOCK = Spent(900, 900, 1), Spent(0, 0, 1)
+
+
+@pytest.mark.parametrize(
+    ("spent", "cause"),
+    [
+        (lambda time: [IDLE, Spent(time, time, 1), NO_CLOCK], 1),
+        (lambda time: [Spent(time / 5, time / 5, 1), IDLE], 0),
+        (lambda time: [NO_CLOCK], 0),
+        (lambda time: [IDLE], None),
+        (lambda time: [IDLE, NO_CLOCK], None),
+        (lambda time: [NO_CLOCK, NO_CLOCK], None),
+        (lambda time: [Spent(time / 50, time / 50, 1)], None),
+    ],
+    ids=["all", "a part", "a generator", "none", "a new function", "two generators", "a trifle"],
+)
+def test_a_function_is_the_cause_only_if_the_growth_is_seen_in_it(spent, cause):
+    gap = larger.gap((spending(curve(linear), spent), spending(curve(quadratic), spent)))
+    assert (gap.timer if gap.is_its_cause else None) == cause
+
+
 def test_no_function_is_crowded_out_by_the_suspects_of_another():
     worst = [(curve(linear), curve(lambda size: 9 * size**2)) for _ in range(9)]
     others = [(curve(linear, timer=at), curve(quadratic, timer=at)) for at in range(2, 8)]

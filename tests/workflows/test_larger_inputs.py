@@ -48,6 +48,41 @@ def test_a_function_that_has_become_quadratic_is_named_with_a_program(repo):
     assert 'data-kind="sizes"' in page.read_text()
 
 
+FINDER = """import json
+class Base:
+    def knows(self, name): return name in {}
+class Finder(Base):
+    def __init__(self, names):
+        json.dumps([list(range(200))] * 9)
+        self.names, self.known = names, {}(names)
+{}
+def missing(names):
+    finder = Finder(names)
+    return [name for name in names if not finder.knows(name.rpartition('/')[0])]
+"""
+KNOWS = "    def knows(self, name): return name in {}"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("old", "new", "hint"),
+    [
+        (("self.known", "set", ""), ("self.known", "frozenset", KNOWS.format("self.names")), True),
+        (("self.names", "set", KNOWS.format("self.known")), ("self.names", "frozenset", ""), False),
+        (("self.known", "set", ""), ("self.known", "list", ""), False),
+    ],
+    ids=["in a new method", "in one that is no longer overridden", "in code that is handed a list"],
+)
+def test_a_cost_outside_the_edited_function_is_not_put_down_to_it(repo, old, new, hint):
+    files = {"lib.py": FINDER.format(*old), "test_it.py": TEST}
+    result = judged(repo, files, {"lib.py": FINDER.format(*new)})
+    assert blamed(result) == ["test_it.py::test_missing, with a larger names"]
+    assert re.search(
+        r"test_missing [iw].+ times slower with `names` of [\d,]+ items\.", said(result)
+    )
+    assert ("no time of its own: lib.py:8 Finder.knows" in said(result)) == hint
+
+
 @pytest.mark.slow
 def test_it_can_be_accepted_or_switched_off(repo):
     result = judged(repo, OLD, NEW, settings=Settings(confidence=50, accept=("missing",)))

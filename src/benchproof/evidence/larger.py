@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import takewhile
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
 from benchproof.evidence.cases import Pair, SeenCase
@@ -16,6 +16,7 @@ from benchproof.model.tested import STEEPER, Grown, Observation, OneRun, is_a_te
 _MOST_TESTS, _MOST_PLACES, _QUICK_NS, _MOST_NS = 60, 3, 30e6, 300e6
 _SUSPECT_TIMES, _MOST_SUSPECTS = 2.5, 4
 _IF_STEEPER, _PLAINLY, _IF_ALIKE = 3, 8, 10  # times the baseline's cost
+_SHOWS_TIMES, _A_PART_OF_IT = 1.5, 0.1
 
 
 class _Cost(NamedTuple):
@@ -49,6 +50,9 @@ class Divergence(NamedTuple):
     powers: tuple[float, float]
     """Each side's cost grows with this power of the size."""
     timer: int
+    """That of the likeliest edited function."""
+    is_its_cause: bool
+    """Otherwise the cost may well lie in code that has no clock, such as a new function."""
 
 
 def sources(cases: Sequence[SeenCase]) -> list[SeenCase]:
@@ -100,7 +104,7 @@ def suspects(pairs: Iterable[Pair]) -> list[Pair]:
     curves = filter(_are_curves, pairs)
     excess = ((max(_excess(*pair, cost) for cost in _COSTS), pair) for pair in curves)
     ranked = [p for times, p in sorted(excess, key=lambda one: -one[0]) if times >= _SUSPECT_TIMES]
-    causes = [_cause(pair, len(pair[1].runs)) for pair in ranked]
+    causes = [_likeliest(*_ended(pair, len(pair[1].runs)))[0] for pair in ranked]
     order = sorted(range(len(ranked)), key=lambda at: causes[at] in causes[:at])
     return [ranked[at] for at in order[: max(len({*causes}), _MOST_SUSPECTS)]]
 
@@ -147,7 +151,9 @@ def _gap(pair: Pair, cost: _Cost) -> Divergence | None:
         holds = is_alike and ratios[-1] >= max(_IF_ALIKE, ratios[0] * _IF_STEEPER)
     if not holds or ratios[at] < cost.times:
         return None
-    return Divergence(cost.metric, at, (before, after), powers, _cause(pair, at))
+    runs = _ended(pair, at)
+    timer, is_its_cause = _likeliest(*runs)[0], _has_a_cause(*runs, cost.metric)
+    return Divergence(cost.metric, at, (before, after), powers, timer, is_its_cause)
 
 
 def _power(grown: Grown, costs: list[float]) -> float:
@@ -157,9 +163,22 @@ def _power(grown: Grown, costs: list[float]) -> float:
     return math.log(costs[last] / costs[first], grown.sizes[last] / grown.sizes[first])
 
 
-def _cause(pair: Pair, at: int) -> int:
-    """Return the timer whose own time has grown most, at the largest size that has ended."""
+def _ended(pair: Pair, at: int) -> tuple[OneRun, OneRun]:
+    """Return the runs at this size or, if the candidate was stopped there, at the nearest."""
     both = list(zip(pair[0].runs, pair[1].runs, strict=False))
-    old, new = next(one for one in (*both[at::-1], *both[at:]) if one[1].functions)
+    return next(one for one in (*both[at::-1], *both[at:]) if one[1].functions)
+
+
+def _likeliest(old: OneRun, new: OneRun) -> tuple[int, float]:
+    """Return the timer whose own time has grown most, and by how much."""
     before = {timer: spent.own for timer, spent in old.functions.items()}
-    return max(new.functions, key=lambda timer: new.functions[timer].own - before.get(timer, 0))
+    growths = {timer: spent.own - before.get(timer, 0) for timer, spent in new.functions.items()}
+    return max(growths.items(), key=itemgetter(1))
+
+
+def _has_a_cause(old: OneRun, new: OneRun, metric: str) -> bool:
+    """Only a growth in time tells functions apart. Without one, just one of them must have run."""
+    has_clocks = any(spent.time for spent in new.functions.values())
+    if metric == "time" and has_clocks and new.untimed >= old.untimed * _SHOWS_TIMES:
+        return _likeliest(old, new)[1] >= (new.untimed - old.untimed) * _A_PART_OF_IT
+    return len(new.functions) == 1

@@ -141,7 +141,9 @@ class LargerInput(Struct, frozen=True, kw_only=True):
 
     function: str
     case: str
-    """These two are the parts of the key of its series."""
+    """These two are the parts of the key of its series. The first is empty if no edited function
+    is seen to be the cause.
+    """
     test: str
     value: str
     size: int

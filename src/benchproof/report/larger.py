@@ -18,7 +18,9 @@ _THE_SAME_POWER = 0.12
 
 def input_of(analysis: Analysis, row: Comparison) -> LargerInput | None:
     inputs = (one for its in analysis.tested if its.workload == row.workload for one in its.larger)
-    key = series_key(row.key or "", row.tests[0]) if row.tests else row.key
+    key = row.key or ""
+    if row.tests:
+        key = series_key("" if key == row.tests[0] else key, row.tests[0])
     return next((one for one in inputs if one.series == (key, row.metric)), None)
 
 
@@ -32,11 +34,12 @@ def finding(row: Comparison, one: LargerInput) -> str:
     (old, new), times = one.powers, 1 + (row.percent_change or 0) / 100
     verb, more, cost = _COSTS[one.metric]
     size = f"{'at least ' * one.stopped}{times:,.{int(times < 10)}f} times {more}"
-    where = f"with {one.value} of {one.size:,} {one.unit}, from {one.test}"
+    name, source = (row.benchmark, f", from {one.test}") if one.function else (one.test, "")
+    where = f"with {one.value} of {one.size:,} {one.unit}{source}"
     if one.stopped or new - old < STEEPER or _is_a_jump(one):
-        return f"{row.benchmark} {verb} {size} {where}"
+        return f"{name} {verb} {size} {where}"
     was = "at most linear" if old < 1 and "^" in word(old) else word(old)  # fixed costs show there
-    return f"{row.benchmark} was {was}{cost}, and is now {word(new)}: {size} {where}"
+    return f"{name} was {was}{cost}, and is now {word(new)}: {size} {where}"
 
 
 def _is_a_jump(one: LargerInput) -> bool:

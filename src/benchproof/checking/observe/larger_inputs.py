@@ -48,18 +48,23 @@ def search(suite: Testing, cases: Sequence[SeenCase]) -> Iterator[SlowInput]:
     _play(suite, way, orders(suite, wanted.values(), dict.fromkeys(wanted, 0)))
     pairs = [pair_of(suite.seen, key) for key in wanted]
     looks = [(pair, pair[1].grown) for pair in pairs if pair[1].grown]
-    named = set[int]()
+    timers, keys = set[int](), set[str]()
     for pair, grown in sorted(looks, key=lambda look: look[1].is_inner):
-        if (gap := larger.gap(pair)) and gap.timer not in named:
-            named.add(gap.timer)
-            unit, case, n = suite.timed[gap.timer], tests[grown.test], grown.n[gap.at]
-            label = f"{case.label}{WITH_A_LARGER}{grown.name}"
-            subject = Subject(pair[1].test, label, True, unit.key, unit.label)
-            told = _told(subject, case, pair, gap, growing.program(grown, n))
-            if gap.metric != "time":
-                figures = [_counted(subject, pair, gap)]
-                suite.session.record(Counted(workload=suite.job.name, figures=figures))
-            yield SlowInput(subject, case, way, n, told)
+        if not (gap := larger.gap(pair)) or gap.timer in timers:
+            continue
+        unit, case, n = suite.timed[gap.timer], tests[grown.test], grown.n[gap.at]
+        subject = Subject(pair[1].test, f"{case.label}{WITH_A_LARGER}{grown.name}", first=True)
+        if gap.is_its_cause:
+            subject = subject._replace(function=unit.key, label=unit.label)
+        if (key := series_key(subject.function, subject.case)) in keys:
+            continue
+        timers.add(gap.timer)
+        keys.add(key)
+        if gap.metric != "time":
+            figures = [_counted(key, subject.label or subject.case, pair, gap)]
+            suite.session.record(Counted(workload=suite.job.name, figures=figures))
+        told = _told(subject, case, pair, gap, growing.program(grown, n))
+        yield SlowInput(subject, case, way, n, told)
 
 
 def orders(
@@ -85,11 +90,8 @@ def _say(suite: Testing, reason: str) -> None:
     suite.session.record(Note(workload=suite.job.name, kind="not_larger", message=message))
 
 
-def _counted(subject: Subject, pair: Pair, gap: larger.Divergence) -> ExactFigure:
-    """Only time tells edited functions apart, so where several have run, the test is named."""
+def _counted(key: str, name: str, pair: Pair, gap: larger.Divergence) -> ExactFigure:
     old, new = (one.runs[gap.at] for one in pair)
-    key = series_key(subject.function, subject.case)
-    name = subject.case if len(new.functions) > 1 else subject.label
     if gap.metric == "queries":
         return queries_figure(key, name, old.queries, new.queries)
     return ExactFigure(

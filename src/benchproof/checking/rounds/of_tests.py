@@ -215,6 +215,8 @@ def _in_thresholds(row: Comparison) -> float:
 
 
 def _sort(row: Comparison) -> str:
+    if tested.WITH_A_LARGER in row.tests[0]:
+        return "larger"
     if row.key != row.tests[0]:
-        return "larger" if tested.WITH_A_LARGER in row.tests[0] else "function"
+        return "function"
     return "import" if not tested.is_a_test(row.key) else "time" if row.unit == "ns" else row.metric
