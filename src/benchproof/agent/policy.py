@@ -11,6 +11,10 @@ from time import get_clock_info
 MORE, ENOUGH, PLENTY = range(3)
 """What a side says before a sample: it needs more, could stop, or must."""
 MOST_SAMPLES = 10_000
+PADDING = "BENCHPROOF_PADDING"
+"""A variable whose length is drawn for each round, and is one for both sides. It moves the stack,
+and is the seed of what a driver draws.
+"""
 ONLY_BENCHMARKS = "BENCHPROOF_ONLY_BENCHMARKS"
 """A variable that has a driver leave out ordinary tests."""
 OWN_WAY = "BENCHPROOF_OWN_WAY"

@@ -15,6 +15,7 @@ from . import records
 from .case import Case
 from .clock import Clock
 from .harness import Harness
+from .policy import PADDING
 from .sampling import level_the_collector
 from .work import on_a_roomy_stack
 
@@ -27,7 +28,7 @@ def _agree_on_the_calls(fixture: Any, call_ns: int) -> None:
     It is drawn for each round, or the same collection could always fall just outside one side's.
     """
     if call_ns >= _LONG_CALL_NS and hasattr(fixture, "_max_time"):
-        drawn = 0.75 + len(os.environ.get("BENCHPROOF_PADDING", "")) % 32 / 64
+        drawn = 0.75 + len(os.environ.get(PADDING, "")) % 32 / 64
         calls = math.ceil(fixture._max_time * 1e9 * drawn / call_ns)
         fixture._min_rounds, fixture._max_time = max(fixture._min_rounds, calls), 0
 

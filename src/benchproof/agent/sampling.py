@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import gc
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from random import Random
 from time import perf_counter_ns, thread_time_ns
 
 from . import devices
@@ -16,6 +18,7 @@ from .policy import (
     MORE,
     MOST_SAMPLES,
     ON_A_DEVICE,
+    PADDING,
     PLENTY,
     WAITS,
     Quota,
@@ -46,7 +49,6 @@ _OTHER_PATH = 5
 _LOOK_NS, _STRETCH_NS = 5_000_000, 10_000_000
 # Where nothing that differs has been loaded, a call of this length is made only once.
 _ONCE_NS = 100_000_000
-_GOLDEN = (5**0.5 - 1) / 2
 _UNREAD = Clock(wall_only=True)
 
 
@@ -177,10 +179,12 @@ class Sampler:
 
     def _sample(self, quota: Quota, rewarm: bool) -> None:
         measured = busy = 0
-        while self._turns.take(quota.state(count := len(self.totals), measured, busy)):
+        draws = Random(len(os.environ.get(PADDING, "")))
+        while self._turns.take(quota.state(len(self.totals), measured, busy)):
             started = perf_counter_ns()
-            # Now and then twice, or a slow call that comes regularly could always be this one.
-            for _ in range((2 if count * _GOLDEN % 1 < 0.25 else 1) if rewarm else 0):
+            # Now and then twice, as drawn for this round. With one pattern for all rounds, slow
+            # calls that come regularly would always miss more samples on one of the sides.
+            for _ in range((2 if draws.random() < 0.25 else 1) if rewarm else 0):
                 self._take(1, _UNREAD)
             self.totals.append(self._take(self.evals, self.clock))
             measured += self.totals[-1]

@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from msgspec.structs import replace
 
+from benchproof.agent.policy import PADDING
 from benchproof.measure.dispatcher import Dispatcher, Failed, Task, failure_of
 from benchproof.measure.job import Job
 from benchproof.measure.kinds.kind import Subset
@@ -179,7 +180,7 @@ class Runner:
         for side in order:
             program = job.programs[side]
             (folder := self.folder(drawn.number, side)).mkdir(parents=True)
-            outlets = program.lent | {"BENCHPROOF_PADDING": "x" * drawn.padding}
+            outlets = program.lent | {PADDING: "x" * drawn.padding}
             if purpose == "warmup" or self.subset or (slot.direction and slot.direction.selection):
                 outlets |= program.for_suites
             launch = Launch(
