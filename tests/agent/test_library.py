@@ -129,6 +129,20 @@ def test_allocations_count_freed_ones_under_both_attributions():
     }
 
 
+def test_allocations_do_not_depend_on_when_the_collector_runs():
+    rows = script("""
+        def cycles():
+            for n in range(100):
+                own = [{"n": n}, (n, n)]
+                own.append(own)
+        for at in range(12):
+            suite.benchmark(lambda _: cycles(), name=f"f{at}", gc=True,
+                            setup=lambda at=at: [[] for _ in range(53 * at)])
+    """).rows
+    [count] = {row["alloc_count_per_eval"] for row in rows.values()}
+    assert count >= 400
+
+
 def test_without_memray_nothing_is_guessed():
     done = script("""
         sys.modules["memray"] = None

@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
+import gc
 import mmap
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, TypeVar
+
+    _T = TypeVar("_T")
 
 LIBRARIES = "BENCHPROOF_LIBRARIES"
 """Where benchproof's own memray is. It serves any interpreter of the same version."""
 LONGEST_COUNTED_NS = 1_000_000
 """A longer call is counted only on request, since counting makes it up to 30 times slower."""
-NEEDS_REHEARSAL = sys.version_info >= (3, 12)
-"""From 3.12 on, code allocates when it first runs after a profiler's hook has come and gone."""
 # A mark is a mapping of a size that nothing else asks for, so it stands out in the capture.
 _MARK_BYTES = 4099
 
@@ -66,6 +67,23 @@ class Tally:
                     self._counts = _split(reader, memray.AllocatorType)
         finally:
             sys.path[:] = path
+
+
+def steadily(run: Callable[[], _T]) -> _T:
+    """Run it twice, and return the second result, whose counts do not depend on earlier code.
+
+    A collection refills the interpreter's free lists, which spares later code some allocations.
+    So a full one empties them first, and no other follows. From 3.12 on, code also allocates when
+    it first runs after a profiler's hook has come and gone.
+    """
+    thresholds = gc.get_threshold()
+    gc.collect()
+    gc.set_threshold(0)
+    try:
+        run()
+        return run()
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 def _split(reader: Any, kinds: Any) -> list[tuple[int, int, int]]:

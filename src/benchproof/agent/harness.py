@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
 from . import devices, records
-from .allocations import LONGEST_COUNTED_NS, NEEDS_REHEARSAL, Tally
+from .allocations import LONGEST_COUNTED_NS, Tally, steadily
 from .answers import digest
 from .case import Case
 from .clock import Clock
@@ -210,9 +210,7 @@ def _keep_bytecode() -> None:
 
 
 def _count(case: Case, work: Work, row: Record, tally: Tally) -> Callable[[], None]:
-    if NEEDS_REHEARSAL:
-        work.spans(row["evals"], tally)
-    span, empty = work.spans(row["evals"], tally)
+    span, empty = steadily(lambda: work.spans(row["evals"], tally))
 
     def finish() -> None:
         if counts := tally.count(span, empty):

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from time import perf_counter_ns
 
 from . import records
-from .allocations import NEEDS_REHEARSAL, Tally
+from .allocations import Tally, steadily
 from .case import Case
 from .clock import Clock
 from .harness import Harness, examine
@@ -66,11 +66,14 @@ class StageRuns:
         def meter() -> Meter:
             return tally
 
-        for _ in range(1 + NEEDS_REHEARSAL):
+        def run() -> tuple[Stages, Stages]:
             stages, nothing = Stages(meter, None), Stages(meter, None)
             stages._timing_phases = False
             self._run(stages)
             nothing.run_pass("empty", lambda _: None, None)
+            return stages, nothing
+
+        stages, nothing = steadily(run)
 
         def finish() -> None:
             [empty] = nothing._figures["pass", "empty"]
