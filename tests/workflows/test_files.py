@@ -6,7 +6,8 @@ import pytest
 from rows import suite_text
 from simulation import row
 
-from benchproof import Settings, compare, errors, import_results, run, verify
+from benchproof import Settings, compare, errors, import_results, run, verify, write_report
+from benchproof.analysis.figures import lacks
 
 
 def table(name, *rows):
@@ -160,3 +161,9 @@ def test_a_go_benchmark_that_fails_is_not_also_called_removed(cli, tmp_path):
     done = cli("compare", "old.txt", "new.txt")
     assert done.returncode == 3 and "BenchmarkBroken failed" in done.stdout
     assert "Removed, and so not compared: BenchmarkBrokenToo-8." in done.stdout
+    result = compare("old.txt", "new.txt", settings=Settings(fail_on_removed=True))
+    in_history = [one.benchmark for one in lacks(result.analysis, None) if one.kind == "removed"]
+    assert in_history == ["BenchmarkBrokenToo-8"]
+    write_report(result.folder, html="page.html")
+    page = Path("page.html").read_text()
+    assert "BenchmarkBrokenToo-8" in page and "BenchmarkBroken-8" not in page

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from benchproof.analysis.unpaired import LEAST_THRESHOLD
-from benchproof.model.analysis import Analysis
+from benchproof.model.analysis import Analysis, added_or_removed
 from benchproof.model.history import Lack, StoredFigure
 from benchproof.model.manifest import SuiteFiles
 from benchproof.model.tested import BROKEN_BY_THE_CHANGE
@@ -58,7 +58,7 @@ def lacks(analysis: Analysis, suite: SuiteFiles | None) -> Iterator[Lack]:
             detail=detail,
             error_output=one.error_output,
         )
-    for gone in (one for one in analysis.unmatched if one.change == "removed"):
+    for gone in (one for one in added_or_removed(analysis) if one.change == "removed"):
         yield Lack(workload=gone.workload, benchmark=gone.benchmark, kind="removed")
     # Beside an added one, a check takes it for renamed. Its trend ends all the same.
     for workload, name in suite.removed if suite and suite.taken_from == "candidate" else ():

@@ -8,6 +8,7 @@ from benchproof.model.bisection import Bisection
 from benchproof.model.counts import Piece
 from benchproof.model.evidence import CozResult, Explanation
 from benchproof.model.journal import Basis
+from benchproof.model.manifest import covers
 from benchproof.model.tested import LargerInput
 from benchproof.model.wire.acquisition import Acquisition
 from benchproof.model.wire.findings import (
@@ -240,3 +241,16 @@ class Analysis(Struct, frozen=True, kw_only=True):
     order_effects: OrderEffects | None = None
     first_bad: str | None = None
     bisection: Bisection | None = None
+
+
+def added_or_removed(analysis: Analysis) -> list[Unmatched]:
+    """A failed benchmark is unmatched too, if its failure has a shorter name than its figures.
+
+    Go leaves out the number of CPUs there, and the sub-benchmarks that it has not come to.
+    """
+    failed = [(one.workload, one.benchmark) for one in analysis.failures if one.benchmark]
+    return [
+        row
+        for row in analysis.unmatched
+        if not any(row.workload == w and covers(name, row.benchmark or "") for w, name in failed)
+    ]

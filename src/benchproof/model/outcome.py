@@ -18,6 +18,7 @@ from benchproof.model.analysis import (
     WIDE_OPEN,
     Analysis,
     Comparison,
+    added_or_removed,
     fails,
 )
 from benchproof.model.counts import COUNTED
@@ -163,7 +164,7 @@ def _looks_far_worse(row: Comparison) -> bool:
 
 
 def _unmatched(analysis: Analysis) -> Iterator[Gap]:
-    removed = [one for one in analysis.unmatched if one.change == "removed"]
+    removed = [one for one in added_or_removed(analysis) if one.change == "removed"]
     added = {
         (one.workload, _INCIDENTAL.sub("", one.benchmark)): one.benchmark
         for one in analysis.unmatched

@@ -10,10 +10,10 @@ from benchproof.model.analysis import (
     UNMEASURED_EDITS,
     Analysis,
     Comparison,
+    added_or_removed,
     fails,
     looks_unchanged,
 )
-from benchproof.model.manifest import covers
 from benchproof.model.outcome import outcome_of
 from benchproof.report import bisection, functions, growth, larger, pieces
 from benchproof.report.first import first_to_fix, what_to_fix
@@ -77,13 +77,7 @@ def reach(analysis: Analysis, verbose: bool) -> Iterator[Text]:
             f"{subject(row)} differs by {format_percent(row.look_percent or 0)}%, but the code "
             "that runs is the same, at other addresses. Any edit can move it back."
         )
-    # Go names a benchmark that fails at once without its number of CPUs.
-    failed = [(one.workload, one.benchmark) for one in analysis.failures if one.benchmark]
-    unmatched = [
-        row
-        for row in analysis.unmatched
-        if not any(row.workload == w and covers(name, row.benchmark or "") for w, name in failed)
-    ]
+    unmatched = added_or_removed(analysis)
     for change in ("added", "removed"):
         alone = has_one_suite(analysis)
         if names := [subject(row, alone) for row in unmatched if row.change == change]:

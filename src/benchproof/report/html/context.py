@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from benchproof.model.analysis import Analysis
+from benchproof.model.analysis import Analysis, added_or_removed
 from benchproof.model.rows import ranked_rows
 from benchproof.model.wire.host import Host
 from benchproof.report import larger
@@ -40,7 +40,7 @@ def finding_sections(analysis: Analysis) -> list[Section]:
 
 
 def method_sections(analysis: Analysis) -> list[Section]:
-    unmatched = [(subject(row), row.change) for row in analysis.unmatched]
+    unmatched = [(subject(row), row.change) for row in added_or_removed(analysis)]
     return [
         *section("order", "Order effects", _order(analysis)),
         *section("skips", "Skips", _skips(analysis)),
