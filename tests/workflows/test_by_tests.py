@@ -190,6 +190,17 @@ def test_accepting_a_function_accepts_its_tests_and_no_others(repo):
 
 
 @pytest.mark.slow
+def test_an_accepted_function_is_accepted_in_each_of_many_tests(repo):
+    source = "def known(): sum(range({}))\n"
+    tests = (f"def test_{at}(): pkg.known(); sum(range({at} * 3000))\n" for at in range(8))
+    old = {"pkg/__init__.py": source.format(10**3), "test_it.py": "import pkg\n" + "".join(tests)}
+    settings = replace(CLEAR, accept=("known",))
+    result = judged(repo, old, {"pkg/__init__.py": source.format(10**5)}, settings=settings)
+    assert (result.exit_status, blamed(result)) == (0, [])
+    assert "slower, accepted" in screen(result)
+
+
+@pytest.mark.slow
 def test_a_function_that_calls_itself_is_named_and_has_no_timer_in_its_figure(repo):
     source = "def fib(n): return n if n < %d else fib(n - 1) + fib(n - 2)\n"
     old = {"m.py": source % 17, "test_it.py": "import m\ndef test_it(): m.fib(20)\n"}

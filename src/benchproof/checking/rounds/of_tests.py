@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import filterfalse
 
 from msgspec.structs import replace
@@ -107,10 +107,8 @@ class OfTests(Effort):
             functions.by_test(run_state, self.state) if self.state.rounds else []
         )
         self.rows = functions.by_function(rows)
-        shown = {(row.key, row.metric) for row in self.rows if row.verdict == "regressed"}
         named = {replace(row, key=functions.subject_of(row)): row.key for row in rows}
-        news = (r for r in named if (r.key, r.metric) not in shown or _sort(r) == "larger")
-        still_open = list(filter(self.is_open, news))
+        still_open = list(filter(self.is_open, _news(list(named), self.rows)))
         alive = [s for s in self._choice.subjects if self._misses[s] < _MOST_MISSES]
         can_run = {tested.series_key(subject.function, subject.case) for subject in alive}
         self.waiting = self.worth_more_rounds(still_open)
@@ -204,6 +202,19 @@ class OfTests(Effort):
         )
         series = self.state.series.get((key, tested.FIRST_RUN if is_beside else "time"))
         return len(series.values["candidate"]) if series else 0
+
+
+def _news(rows: list[Comparison], gravest: list[Comparison]) -> Iterator[Comparison]:
+    """Leave out a function's other tests once it has regressed in one, unless they may fail.
+
+    A test's growth is put down to a function, and accepted with it, only if that is proved there.
+    """
+    shown = {(row.key, row.metric) for row in gravest if row.verdict == "regressed"}
+    whole = (row for row in rows if row.key == row.tests[0] and row.unit == "ns" and row.gates)
+    may_fail = {row.tests for row in whole if row.verdict in ("regressed", "inconclusive")}
+    for row in rows:
+        if (row.key, row.metric) not in shown or row.tests in may_fail or _sort(row) == "larger":
+            yield row
 
 
 def _is_past_its_threshold(row: Comparison) -> bool:
