@@ -41,6 +41,7 @@ def test_a_function_that_has_become_quadratic_is_named_with_a_program(repo):
         said(result),
     )
     [found] = result.analysis.tested[0].larger
+    assert f"\n{found.program.strip()}\n" in said(result)  # so that it can be pasted
     printed = subprocess.check_output([sys.executable, "-Bc", found.program], text=True)
     first, _, last = map(float, re.findall(r"([\d.]+) s", printed))
     assert last > first

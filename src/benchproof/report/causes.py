@@ -38,7 +38,7 @@ def causes(analysis: Analysis, verbose: bool) -> list[list[Text]]:
         is_short = verbose or len(grown.program) <= _LONGEST_PROGRAM
         lines = grown.program.splitlines() if is_short else ["It is long; --verbose prints it."]
         title = plain(f"This program shows the slowdown of {row.benchmark}:", "bold")
-        sections.append([title, *(plain(f"  {line}".rstrip()) for line in lines)])
+        sections.append([title, *(plain(line.rstrip()) for line in lines)])  # to be pasted
     for one in analysis.explanations:
         most = None if verbose else _MOST
         kept = (holder.words for holder in one.holders[:most])
