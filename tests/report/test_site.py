@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from playwright.sync_api import expect
 
 from benchproof.model.history import Change, Commit, History, Hole, Point, StoredRun, Trend
+from benchproof.report import trends as in_the_terminal
 from benchproof.report.html.site import render_site
 
 HASHES = [letter * 40 for letter in "abcde"]
@@ -55,6 +56,15 @@ def test_text_stays_text_and_odd_values_fit_a_phone(show, hostile, draw_all, ove
     assert all(hostile in page.text_content(f"#{one}") for one in ("trends", "notes", "runs"))
     assert page.locator("b:text-is('x'), a[href='#']").count() == 0
     assert overflow(page) <= 0
+
+
+def test_the_terminal_lists_what_is_not_fixed_first():
+    fixed = replace(change("step", 0, 1), fixed_by=HASHES[2])
+    one = trend("w", [1, 2, 1, 1, 2], fixed, change("step", 3, 4))
+    commits = [Commit(commit=commit, date="2026-01-02T03:04", title="t") for commit in HASHES]
+    lines = in_the_terminal.render(History(commits=commits, trends=[one]), None, False, True)
+    steps = [line.plain for line in lines if line.plain.startswith("w, time: ")]
+    assert ["Fixed by" in step for step in steps] == [False, True]
 
 
 def test_an_empty_history_says_so():

@@ -117,7 +117,7 @@ def _change_lines(trend: Trend, commits: dict[str, Commit]) -> Iterator[Text]:
     name = f"{subject(trend)}, {metric_name(trend.metric)}"
     if trend.worse_now and trend.changes[1:]:
         yield plain(f"{name} is worse now: {standing_sentence(trend, commits)}", "bold")
-    for change in trend.changes:
+    for change in sorted(trend.changes, key=lambda change: change not in trend.worse_now):
         step = f" {purpose(change)} {change.command}" if change.command else ""
         yield plain(f"{name}: {change_sentence(change, trend, commits)}{step}")
 
@@ -161,6 +161,7 @@ def _runs(history: History, width: int | None, verbose: bool) -> list[Text]:
             plain(run.label or run.run_id),
             plain(run.kind),
             plain((run.commit or "-")[:10] + (" with edits" if run.uncommitted else "")),
+            plain((run.baseline_commit or "-")[:10]),
             plain(run.host),
         ]
         for run in runs
@@ -168,5 +169,5 @@ def _runs(history: History, width: int | None, verbose: bool) -> list[Text]:
     if not lines:
         return []
     title = plain(format_count(len(history.runs), "stored run"), "bold")
-    table = columns(["run", "kind", "commit", "host"], lines, set(), width)
+    table = columns(["run", "kind", "commit", "baseline", "host"], lines, set(), width)
     return [title, *table, *and_more(len(history.runs) - len(runs))]
