@@ -1,5 +1,8 @@
+import pytest
 from simulation import Cost, simulate
 
+from benchproof.model.analysis import Comparison
+from benchproof.report.table import verdict_word
 from benchproof.report.terminal import render
 from benchproof.report.text import excerpt
 
@@ -47,3 +50,17 @@ def test_cpu_time_appears_when_it_tells_something_else():
 def test_an_error_is_not_lost_above_a_page_of_usage():
     shown = excerpt("starting\nnpm error the lock is out of date\n" + "  --flag\n" * 30)
     assert shown == ["npm error the lock is out of date", "...", *["  --flag"] * 12]
+
+
+@pytest.mark.parametrize(
+    ("ends", "word"),
+    [
+        ((5, 6), "too little to matter"),
+        ((-28, -23), "too little to matter"),
+        ((-1, 2), "unchanged"),
+    ],
+)
+def test_a_tests_row_is_called_unchanged_only_if_it_may_be(ends, word):
+    interval = {"low_percent": ends[0], "high_percent": ends[1]}
+    row = Comparison(workload="w", metric="time", verdict="unchanged", tests=("t",), **interval)
+    assert verdict_word(row) == word

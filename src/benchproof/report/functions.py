@@ -25,7 +25,7 @@ def finding(row: Comparison) -> str:
         when = " in its first run" * (row.metric == tested.FIRST_RUN)
         return f"{row.benchmark} is {_size(row)}{when}, by {growth}"
     first, *others = row.tests
-    tests = f"{len(row.tests)} tests that run it, such as" if others else "the test"
+    tests = f"{len(row.tests)} of the tests that run it, such as" if others else "the test"
     often = ""
     if (row.calls_percent or 0) >= (row.percent_change or 0) / 2 > 0:
         often = f" It is called {1 + (row.calls_percent or 0) / 100:.1f} times as often"
@@ -68,7 +68,7 @@ def coverage(analysis: Analysis) -> Iterator[str]:
         if not r.metric.startswith(CUSTOM)
     ]:
         names = format_count(len(slight), "row")
-        yield f"{names} in parentheses grew by less than the threshold, or through another row."
+        yield f"{names} in parentheses grew too little to fail, or because of another row's edit."
 
 
 def _some(sentences: list[str], rest: str) -> list[str]:

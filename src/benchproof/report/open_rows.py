@@ -34,7 +34,7 @@ def what_would_settle(rows: list[Comparison], analysis: Analysis) -> str:
         name = subject(row, alone=has_one_suite(analysis))
         of = "" if row.metric == "time" else f"The {metric_name(row.metric)} of "
         what = f"{of}{name} is {verdict_word(row)}"
-        others = f" {len(rows) - 1} more are open too." if rows[1:] else ""
+        others = f" In all, {len(rows)} comparisons are open." if rows[1:] else ""
         return f"{what}. It is too noisy to show less in a few minutes.{others}"
     figures = (f for r in rows for f in (r.low_percent, r.high_percent, r.mean_percent_change))
     reach = max((abs(math.log1p(max(f, -99) / 100)) for f in figures if f is not None), default=0)

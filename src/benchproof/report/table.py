@@ -83,8 +83,7 @@ def verdict_word(row: Comparison) -> str:
         return "hardly reached"
     if row.rests_on:
         return "only moved" if has_only_moved(row) else "not reached"
-    grown = row.candidate > row.baseline if row.design == COUNTED else (row.low_percent or 0) > 0
-    if (row.tests or row.design == COUNTED) and row.verdict == "unchanged" and grown:
+    if (row.tests or row.design == COUNTED) and row.verdict == "unchanged" and _differs(row):
         return "too little to matter"
     if at_most(row) and (row.at_most_percent or 0) <= 0:
         return f"not {worse}"
@@ -92,6 +91,12 @@ def verdict_word(row: Comparison) -> str:
         return f"no more than {bound}% {worse}"
     word = {"regressed": worse, "improved": better}.get(row.verdict, row.verdict)
     return f"{word}, accepted" if row.accepted else word
+
+
+def _differs(row: Comparison) -> bool:
+    if row.design == COUNTED:
+        return row.candidate != row.baseline
+    return (row.low_percent or 0) > 0 or (row.high_percent or 0) < 0
 
 
 def _of_tests(rows: Sequence[Comparison]) -> str:
