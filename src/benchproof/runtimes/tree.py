@@ -59,6 +59,12 @@ class Tree:
         named = (path for path in self._files if re.fullmatch(name, path.as_posix()))
         return [path for path in named if not content or re.search(content, self.text(path))]
 
+    def finds_at(self, path: Path, content: str, ending: str) -> bool:
+        """Whether a file, or one with this ending in a folder, matches. It may lie anywhere."""
+        if path.is_dir():
+            return bool(Tree(path, self._known).files(f".*{re.escape(ending)}", content))
+        return bool(re.search(content, self.text(path)))
+
     def projects(self, manifest: str, tests: Sequence[Path]) -> list[str]:
         """Return the outermost folders that have this manifest, and one of the tests inside."""
         homes = {path.parent for path in self._files if path.match(manifest)}

@@ -90,15 +90,18 @@ def _has_benchmarks(words: list[str], tree: Tree) -> bool:
     at = _runner(words) or 0
     if words[at] in ("unittest", "test"):
         return False
-    paths = (PurePath(word.partition("::")[0]) for word in words[at + 1 :])
-    named = [path for path in paths if (tree.root / path).exists()] or [PurePath()]
-    if any(path.is_absolute() or ".." in path.parts for path in named):
-        return True  # they cannot be looked at, so pytest will tell
+    root = tree.root.resolve()
+    given = (root / word.partition("::")[0] for word in words[at + 1 :])
+    there = filter(os.path.exists, given)  # Path.exists raises on a long word, as after -k
+    paths = [path.resolve() for path in there if path.is_dir() or path.suffix == ".py"]
+    if any(tree.finds_at(p, _USES_BENCHMARK, ".py") for p in paths if not p.is_relative_to(root)):
+        return True
+    named = [p.relative_to(root) for p in paths if p.is_relative_to(root)] or [Path()]
     files = tree.files(r".*\.py", _USES_BENCHMARK)
     ours = (
         f
         for f in files
-        if f.name == "conftest.py" or re.fullmatch(FILES, str(f)) or named != [PurePath()]
+        if f.name == "conftest.py" or re.fullmatch(FILES, str(f)) or named != [Path()]
     )
     return any(f.name == "conftest.py" or any(map(f.is_relative_to, named)) for f in ours)
 
