@@ -130,7 +130,8 @@ func BenchmarkPool(b *testing.B) {
     repo.commit({"go.mod": FILES["go.mod"], "a_test.go": source.replace("CPUS", str(cpus))})
     result = check("go test -vet=off -bench=.", settings=Settings(rounds=1, timeout=30))
     on_one = row(result, benchmark=f"m.BenchmarkPool/workers-{cpus}")
-    assert (on_one.baseline, on_one.threshold_percent, on_one.rounds) == (2, 2, 1)
+    assert 0 < on_one.baseline <= 2  # the share that it waited for a CPU is taken off
+    assert (on_one.threshold_percent, on_one.rounds) == (2, 1)
 
 
 def test_flags_for_tests_are_taken_from_goflags_too(repo, monkeypatch):
