@@ -51,7 +51,7 @@ def test_only_what_is_reached_gets_rounds(repo, cli):
     assert other.rounds < slow.rounds and other.baseline > 0
     assert [one.benchmark for one in result.analysis.not_reached] == ["s/other"]
     shown = cli("report").stdout
-    assert "Not reached: s/other." in shown and "that it runs are: library.py:2 slow\n" in shown
+    assert "Not reached: s/other." in shown and "edited functions: library.py:2 slow\n" in shown
 
 
 @pytest.mark.slow

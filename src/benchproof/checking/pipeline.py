@@ -102,7 +102,7 @@ def _name_the_edits(
     for sighting in (one for one in sightings if one.job.name in failed):
         rows = failed[sighting.job.name]
         if edits := sighting.edits_run({r.benchmark for r in rows if fails(r) and r.unit == "ns"}):
-            message = f"the edited functions that it runs are: {listed(edits)}"
+            message = f"the suite runs these edited functions: {listed(edits)}"
             if len(edits) > 1 and edits[most := max(edits, key=edits.__getitem__)]:
                 message += f". In one profile, {most} has grown most"
             session.record(Note(workload=sighting.job.name, kind="edits_run", message=message))

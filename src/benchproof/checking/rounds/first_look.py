@@ -22,7 +22,10 @@ from benchproof.model.tested import is_a_test
 LARGE_BYTES, _SHARE = 1 << 20, 0.1
 _MANY_FUNCTIONS, _SUSPECTS = 40, 3
 _OTHERS = {"the other tests": "the likeliest ones came first"}
-_NOT_RUN = "the tests are left out once a benchmark has regressed. --strict runs them"
+_NOT_RUN = (
+    "no benchmark times {}, and the tests are left out once one has regressed. --strict runs them"
+)
+_OUTSIDE = "its edits outside functions"
 _STEPS_OF_A_GLANCE = 2
 
 
@@ -36,7 +39,10 @@ def fails_at_a_glance(effort: Effort, least_steps: int = _STEPS_OF_A_GLANCE) -> 
 
 
 def leave_unrun(suite: Testing) -> None:
-    left = {unit.label: _NOT_RUN for unit in suite.units}
+    left = {
+        unit.label: _NOT_RUN.format(_OUTSIDE if unit.kind == "statement" else "it")
+        for unit in suite.units
+    }
     suite.session.record(Tested(workload=suite.job.name, tests=0, reaching=0, unmeasured=left))
 
 
