@@ -141,7 +141,7 @@ def test_allocations_do_not_depend_on_when_the_collector_runs():
     """).rows
     counts = [row["alloc_count_per_eval"] for row in rows.values()]
     # The first call of a sample needs two fewer, and the machine decides how many calls follow.
-    assert min(counts) >= 300 and max(counts) - min(counts) <= 2
+    assert min(counts) >= 400 and max(counts) - min(counts) <= 2
 
 
 def test_without_memray_nothing_is_guessed():
