@@ -191,9 +191,15 @@ def test_accepting_a_function_accepts_its_tests_and_no_others(repo):
 
 @pytest.mark.slow
 def test_an_accepted_function_is_accepted_in_each_of_many_tests(repo):
-    source = "def known(): sum(range({}))\n"
-    tests = (f"def test_{at}(): pkg.known(); sum(range({at} * 3000))\n" for at in range(8))
-    old = {"pkg/__init__.py": source.format(10**3), "test_it.py": "import pkg\n" + "".join(tests)}
+    source = "def known(drift): sum(range({} * drift))\n"
+    # As on a machine whose speed drifts, the rounds of many tests are slower than those of few.
+    head = """import pkg, pytest
+@pytest.fixture
+def drift(request): return 5 if len(request.session.items) > 3 else 1
+"""
+    test = "def test_{0}(drift): pkg.known(drift); sum(range({0} * 3000 * drift))\n"
+    tests = head + "".join(map(test.format, range(8)))
+    old = {"pkg/__init__.py": source.format(10**3), "test_it.py": tests}
     settings = replace(CLEAR, accept=("known",))
     result = judged(repo, old, {"pkg/__init__.py": source.format(10**5)}, settings=settings)
     assert (result.exit_status, blamed(result)) == (0, [])

@@ -124,11 +124,14 @@ class OfTests(Effort):
         urgent = [row for row in urgent if named[row] in can_run]
         urgent = sorted(urgent, key=_in_thresholds, reverse=True)[:_MOST_URGENT]
         keys = {named[row] for row in urgent or self.waiting}
-        beside_times = {row.tests[0] for row in urgent or self.waiting if row.unit != "ns"}
+        # A test is accepted with a function that has grown as much. The machine's speed drifts,
+        # so the two must have the same rounds.
+        accepts = bool(self.session.manifest.accepted)
+        run_whole = {row.tests[0] for row in urgent or self.waiting if accepts or row.unit != "ns"}
 
         def is_due(subject: Subject) -> bool:
             rounds, key = self._rounds(subject), tested.series_key(subject.function, subject.case)
-            is_open = key in keys or subject.case in beside_times
+            is_open = key in keys or subject.case in run_whole
             return rounds < fixed if fixed else is_open or not rounds
 
         self._due = list(filter(is_due, alive))
