@@ -202,7 +202,9 @@ def test_go_is_searched_and_reaches_no_file(repo, needs, monkeypatch, tmp_path, 
     monkeypatch.setenv("FILE", str(tmp_path / "outside"))
     old = {"go.mod": "module lib\ngo 1.13\n", "lib.go": GO % "", "lib_test.go": GO_TEST + main}
     result = judged(repo, old, {"lib.go": GO % "[:len(all):len(all)]"})
-    assert re.search(r"added was .*, and is now .* with (a part of )?`words` of", said(result))
+    # A busy machine may hide the law of its growth, but not the slowdown.
+    assert re.search(r"added .* times slower with (a part of )?`words` of", said(result))
+    assert result.exit_status == 1
     assert not (tmp_path / "outside").exists()
     program = result.analysis.tested[0].larger[0].program
     imports = 'package lib\nimport ("strconv"; "testing"; "time")\nvar _ = strconv.Itoa\n'
