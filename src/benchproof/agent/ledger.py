@@ -142,6 +142,9 @@ class Ledger:
         before = self.switch(charges)
         try:
             yield
+        except BaseException:
+            charges.modules.pop()
+            raise
         finally:
             self.switch(before)
             clock.lost += self._since[0] - began

@@ -1,11 +1,11 @@
 """The state of each unit of a change. A pass needs each to be measured, or shown not to run."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple, get_args
 
 from benchproof.change.change import is_on_the_sidelines
 from benchproof.change.units import Unit
-from benchproof.evidence.cases import SKIPPED, Observed, SeenCase
+from benchproof.evidence.cases import LOADS_MORE, SKIPPED, Observed, SeenCase
 from benchproof.model.manifest import SIDES
 from benchproof.model.tested import BROKEN_BY_THE_CHANGE, is_a_test
 
@@ -63,6 +63,13 @@ def failed_slowly(evidence: Observed) -> Iterator[tuple[str, str]]:
                 case.label,
                 f"it takes {new / old:.0f} times as long, and then fails. Make it pass",
             )
+
+
+def loaded_more(cases: Iterable[SeenCase]) -> Iterator[tuple[str, str]]:
+    """Yield each import that has grown for an unknown reason, with why it is unmeasured."""
+    reason = "it takes longer, but also loads code for tests that do not pass on the baseline"
+    for case in (case for case in cases if case.why_not == LOADS_MORE):
+        yield case.label, f"{reason}. If that is why, name it with --accept"
 
 
 def _standing(unit: Unit, evidence: Observed) -> Standing:

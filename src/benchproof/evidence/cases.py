@@ -12,6 +12,7 @@ from benchproof.model.tested import BROKEN_BY_THE_CHANGE, Observation
 Pair = tuple[Observation, Observation]
 """The baseline's and the candidate's. One that a side has not reported has no runs."""
 SKIPPED, EDITED, ALWAYS_FAIL = "are skipped", "were edited", "fail on both sides"
+LOADS_MORE = "load more than on the baseline"
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,11 +27,14 @@ class SeenCase:
     """The first run, which had timers and counted the work."""
     edited: bool = False
     """Each side ran another text of it."""
+    loads_more: bool = False
+    """It is an import or a start-up, and has grown beside tests that only the candidate passes."""
 
     @cached_property
     def why_not(self) -> str | None:
         """Why its sides cannot be compared, in words that follow `tests that`."""
-        return why_not(self.plain) or (EDITED if self.edited else None)
+        unlike = EDITED if self.edited else LOADS_MORE if self.loads_more else None
+        return why_not(self.plain) or unlike
 
     @property
     def does_not_load(self) -> bool:

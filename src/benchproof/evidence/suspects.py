@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from statistics import median
 from typing import NamedTuple
 
+from benchproof.agent.policy import START_UP
 from benchproof.evidence.cases import SKIPPED, Pair, SeenCase, why_not
 from benchproof.model.tested import Observation, OneRun, is_a_test
 
@@ -138,6 +139,13 @@ def for_a_plain_run(cases: Sequence[SeenCase], unplaced: bool) -> list[SeenCase]
         return case in suspects or (bool(is_reached) and case not in steady)
 
     return list(filter(may_have_changed, cases))
+
+
+def may_load_for_more_tests(name: str, plain: Pair) -> bool:
+    """Whether an import or a start-up has grown, and tests that one side lacks may be why."""
+    old, new = plain
+    loads_more = name == START_UP or not set(new.modules) <= set(old.modules)
+    return loads_more and not is_a_test(name) and _IMPORT.holds(times(plain))
 
 
 def runs_outside_tests(cases: Iterable[SeenCase]) -> bool:

@@ -182,6 +182,7 @@ class Observation(Struct, kw_only=True):
     has_effects: bool = False
     """It writes outside its checkout, or talks to a server that is not its own."""
     modules: list[str] = []
+    """Those that an import has loaded without an error."""
     memory: dict[str, float] = {}
     queries: Queries | None = None
     figures: dict[str, float] = {}

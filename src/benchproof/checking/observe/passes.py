@@ -195,13 +195,16 @@ class Passes:
         edited = self._suite.edited_tests | (
             self._edited_tests() if version == EACH_ITS_OWN else set()
         )
+        passed = [{t for t, one in s.items() if one.runs and not one.problem} for s in plain]
+        has_more = version == EACH_ITS_OWN or any(map(is_a_test, passed[1] - passed[0]))
         for name in dict.fromkeys(chain(*plain)):
             if name == FINISHED or any(one.problem == UNLOADED for one in pair_of(plain, name)):
                 continue
             is_edited = not edited.isdisjoint([*re.findall(r"\w+", name), name.partition(" > ")[0]])
             label = self._suite.session.secrets.text(name) + AS_EDITED * (name in earlier)
-            pair = pair_of(followed, name)
-            case = SeenCase(label, name, version, pair_of(plain, name), pair, is_edited)
+            pair, bare = pair_of(followed, name), pair_of(plain, name)
+            loads_more = has_more and suspects.may_load_for_more_tests(name, bare)
+            case = SeenCase(label, name, version, bare, pair, is_edited, loads_more)
             if known := earlier.get(name):
                 old, new = known.followed[0].work, pair[0].work
                 if case.why_not or abs(new - old) <= max(old, 0) * _SAME_WORK:
