@@ -93,6 +93,14 @@ def test_a_new_script_is_run_on_the_old_code_too(repo):
     assert row(result).percent_change > 100
 
 
+@pytest.mark.slow
+def test_a_new_file_that_the_command_names_is_run_on_the_old_code_too(repo):
+    repo.commit({"lib.py": LIBRARY.format(**OLD), "test_it.py": TEST.format(**OLD)})
+    repo.write({"lib.py": LIBRARY.format(**OLD | {"each": 9}), "test_new.py": TEST.format(**OLD)})
+    result = check("python -m pytest test_it.py test_new.py", settings=Settings(rounds=1))
+    assert row(result, benchmark="test_new.py/test_work").percent_change > 100
+
+
 @pytest.mark.parametrize(
     ("file", "counts"),
     [

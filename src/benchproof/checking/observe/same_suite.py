@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from benchproof.analysis.matching import listed
 from benchproof.checking.observe.reach import Sighting, suite_filter
 from benchproof.instruments.outline import last_name, source_of
+from benchproof.measure.command import display
 from benchproof.measure.job import Job
 from benchproof.measure.members import Member
 from benchproof.model.analysis import NOT_COMPARED
@@ -41,7 +42,9 @@ def settle(session: Session, jobs: list[Job], seen: list[tuple[Sighting, Reach]]
     causes = [files[0] for _, _, files in edited]
     if failed == {"baseline"}:  # as where the benchmark is new
         root = jobs[0].programs["candidate"].root if jobs else Path()
-        causes += [name for name in paths if "bench" in name.lower() and (root / name).exists()]
+        commands = " ".join(display(job.programs["candidate"].shown) for job in jobs)
+        likely = (name for name in paths if "bench" in name.lower() or name in commands)
+        causes += [name for name in likely if (root / name).exists()]
     if causes and can_swap and not tried and "candidate" not in failed:
         removed, added = (
             [(r.workload, n) for one, r, _ in edited for n in one.only_on(side)] for side in SIDES
