@@ -298,6 +298,17 @@ func TestWork(t *testing.T) {
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(("size", "times", "status"), [(10**6, 1, 3), (10**4, 100, 1)])
+def test_a_new_answer_is_slower_only_if_its_input_has_not_grown(repo, size, times, status):
+    source = "def f(n): return sum(range(n * %d)) and %d\n"
+    test = "import json, pkg\ndef test_f():\n    n, answer = json.load(open('tests/f.json'))\n"
+    test += "    assert pkg.f(n) == answer\n"
+    old = {"pkg.py": source % (1, 1), "tests/test_f.py": test, "tests/f.json": "[10000, 1]"}
+    new = {"pkg.py": source % (times, 2), "tests/f.json": f"[{size}, 2]"}
+    assert judged(repo, old, new, "python -m pytest").exit_status == status
+
+
+@pytest.mark.slow
 def test_each_side_keeps_its_tests_if_the_old_ones_do_not_build(repo, needs):
     needs("go")
     source = "package m\nvar sink int\nfunc Work(%s) { for i := 0; i < %d; i++ { sink += i } }\n"

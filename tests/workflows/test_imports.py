@@ -5,6 +5,8 @@ from dataclasses import replace
 import pytest
 from by_tests import CLEAR, blamed, judged
 
+from benchproof import check
+
 pytestmark = pytest.mark.slow
 
 HEAVY, BROKEN = "sum(range(9_000_000))\ndef g(): return 1\n", "import not_there\n"
@@ -39,9 +41,19 @@ def test_an_import_that_failed_on_the_baseline_has_no_verdict(repo, module):
     assert "do not pass on the baseline" in result.analysis.unaccounted[0].reason
 
 
+def test_a_module_that_has_moved_and_loads_more_slowly_does_not_pass(repo):
+    old = OLD | {"pkg/old.py": "def g(): return 1\n", "test_g.py": TEST.format("pkg.old")}
+    repo.commit(old)
+    repo.git("rm", "-q", "pkg/old.py")
+    repo.write({"pkg/new.py": HEAVY, "test_g.py": TEST.format("pkg.new")})
+    result = check(settings=CLEAR)
+    assert result.exit_status == 3
+    assert [one.edit for one in result.analysis.unaccounted] == ["import pkg (as edited)"]
+
+
 def test_a_mended_import_can_be_accepted(repo):
     old = OLD | {"pkg/extra.py": BROKEN + HEAVY, "test_g.py": TEST.format("pkg.extra")}
-    settings = replace(CLEAR, accept=("import pkg",))
+    settings = replace(CLEAR, accept=("import pkg", "start-up*"))
     assert judged(repo, old, {"pkg/extra.py": HEAVY}, settings=settings).exit_status == 0
 
 

@@ -21,7 +21,7 @@ from benchproof.checking.observe.counting import counts
 from benchproof.checking.observe.lapses import lapses
 from benchproof.checking.observe.reach import Sighting, watched
 from benchproof.checking.observe.sizes import sizes
-from benchproof.checking.prepare.suite import BASELINES, Testing
+from benchproof.checking.prepare.suite import CANDIDATES, Testing
 from benchproof.checking.rounds.effort import Effort, IsOpen, unproved
 from benchproof.checking.rounds.first_look import (
     fails_at_a_glance,
@@ -155,7 +155,7 @@ def _found(suite: Testing, evidence: Observed, standings: Mapping[Unit, Standing
     reaching = [case for case in tests.values() if case.timers]
     unmeasured = {u.label: one.reason for u, one in standings.items() if one.state == "unmeasured"}
     # What only the change's own tests load is new, and has nothing to be compared with.
-    unmeasured.update(loaded_more(case for case in evidence.cases if case.version == BASELINES))
+    unmeasured.update(loaded_more(case for case in evidence.cases if case.version != CANDIDATES))
     return Tested(
         workload=suite.job.name,
         tests=len(tests),

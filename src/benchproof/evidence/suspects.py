@@ -8,7 +8,6 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from statistics import median
 from typing import NamedTuple
 
-from benchproof.agent.policy import START_UP
 from benchproof.evidence.cases import SKIPPED, Pair, SeenCase, why_not
 from benchproof.model.tested import Observation, OneRun, is_a_test
 
@@ -141,11 +140,17 @@ def for_a_plain_run(cases: Sequence[SeenCase], unplaced: bool) -> list[SeenCase]
     return list(filter(may_have_changed, cases))
 
 
-def may_load_for_more_tests(name: str, plain: Pair) -> bool:
-    """Whether an import or a start-up has grown, and tests that one side lacks may be why."""
-    old, new = plain
-    loads_more = name == START_UP or not set(new.modules) <= set(old.modules)
-    return loads_more and not is_a_test(name) and _IMPORT.holds(times(plain))
+def has_a_larger_input(own: Pair, crossed: Observation) -> bool:
+    """Whether a test's growth in the edited functions comes mostly from its own data or fixtures.
+
+    Each side has run its `own` version of it. `crossed` is the candidate's version on the old code.
+    """
+    old, new, both = (sum(run.edited for run in one.runs[:1]) for one in (*own, crossed))
+    return _MUCH.holds((old, new)) and _MUCH.holds((old, both)) and both - old >= (new - old) / 2
+
+
+def loads_more_slowly(pair: Pair) -> bool:
+    return _IMPORT.holds(times(pair))
 
 
 def runs_outside_tests(cases: Iterable[SeenCase]) -> bool:

@@ -7,12 +7,12 @@ since they were written without it in mind.
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, filterfalse
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from benchproof.agent.policy import FAILED, FINISHED, UNLOADED
+from benchproof.agent.policy import FAILED, FINISHED, START_UP, UNLOADED
 from benchproof.change.units import units_of
 from benchproof.checking.prepare.suite import (
     BASELINES,
@@ -45,6 +45,19 @@ def _without_timers(failure: Failure, roots: Sequence[Path]) -> Note:
         cause = cause.replace(f"{root}/", "")
     message = f"no function can be named, since the tests do not work with timers: {cause}"
     return Note(workload=failure.workload, kind="no_timers", message=message)
+
+
+def _loading_more(seen: Seen, are_alike: bool) -> Iterator[str]:
+    """Yield the imports and the start-up that load code for tests which the baseline lacks."""
+    unloaded = [{t for t, one in side.items() if one.problem == UNLOADED} for side in seen]
+    if unloaded[0] - unloaded[1]:
+        yield START_UP
+    passed = [{t for t, one in side.items() if one.runs and not one.problem} for side in seen]
+    if not are_alike or any(map(is_a_test, passed[1] - passed[0])):
+        for name in filterfalse(is_a_test, seen[1]):
+            old, new = pair_of(seen, name)
+            if not set(new.modules) <= set(old.modules):
+                yield name
 
 
 class Passes:
@@ -195,19 +208,24 @@ class Passes:
         edited = self._suite.edited_tests | (
             self._edited_tests() if version == EACH_ITS_OWN else set()
         )
-        passed = [{t for t, one in s.items() if one.runs and not one.problem} for s in plain]
-        has_more = version == EACH_ITS_OWN or any(map(is_a_test, passed[1] - passed[0]))
+        crossed = {case.name: case.followed[0] for case in self.cases if case.version == CANDIDATES}
+        loading_more = set(_loading_more(plain, are_alike=version != EACH_ITS_OWN))
         for name in dict.fromkeys(chain(*plain)):
             if name == FINISHED or any(one.problem == UNLOADED for one in pair_of(plain, name)):
                 continue
             is_edited = not edited.isdisjoint([*re.findall(r"\w+", name), name.partition(" > ")[0]])
             label = self._suite.session.secrets.text(name) + AS_EDITED * (name in earlier)
             pair, bare = pair_of(followed, name), pair_of(plain, name)
-            loads_more = has_more and suspects.may_load_for_more_tests(name, bare)
+            if version == EACH_ITS_OWN and name in crossed:
+                is_edited |= suspects.has_a_larger_input(pair, crossed[name])
+            loads_more = name in loading_more and all(map(suspects.loads_more_slowly, (bare, pair)))
             case = SeenCase(label, name, version, bare, pair, is_edited, loads_more)
             if known := earlier.get(name):
                 old, new = known.followed[0].work, pair[0].work
-                if case.why_not or abs(new - old) <= max(old, 0) * _SAME_WORK:
+                is_needless = case.why_not or abs(new - old) <= max(old, 0) * _SAME_WORK
+                # As where a module has moved, so that the old tests cannot import it.
+                was_cut_short = not set(known.plain[0].modules) <= set(known.plain[1].modules)
+                if is_needless and not (loads_more and was_cut_short):
                     continue
             yield case
 
