@@ -288,7 +288,8 @@ def test_maven_names_the_function_and_runs_a_new_test_without_the_old_ones(repo,
     files, log = PROJECTS["maven"][1] | {".gitignore": IGNORED}, tmp_path / "log"
     test = "package lib; public class %s { @org.junit.Test public void it() throws Exception {%s} }"
     by_maven = 'java.util.Arrays.toString(new Error().getStackTrace()).contains("surefire")'
-    notes = f'if ({by_maven}) new java.io.FileOutputStream("{log}", true).write(1);'
+    version = 'new java.io.File("src/test/java/lib/NewTest.java").exists() ? 1 : 0'
+    notes = f'if ({by_maven}) new java.io.FileOutputStream("{log}", true).write({version});'
     files["src/test/java/lib/OldTest.java"] = test % ("OldTest", notes)
     files["pom.xml"] = POM.replace("</project>", f"{SUREFIRE}</project>")
     repo.commit({name: text.replace("STEPS", "9") for name, text in files.items()})
@@ -298,7 +299,7 @@ def test_maven_names_the_function_and_runs_a_new_test_without_the_old_ones(repo,
     repo.write({"src/test/java/lib/NewTest.java": test % ("NewTest", "Lib.unused();")})
     found = check(settings=Settings(confidence=50)).analysis
     assert any(fails(row) and row.benchmark.endswith("unused") for row in found.comparisons)
-    assert log.stat().st_size == 2  # once on each side
+    assert set(log.read_bytes()) == {0}
 
 
 @pytest.mark.slow
