@@ -146,8 +146,8 @@ def test_a_command_that_has_regressed_does_not_wait_for_the_tests(repo, cli):
     result = beside_a_command(repo, library(first=9_000_000, second=3001))
     assert result.exit_status == 1 and not times_run(result, "test_first")
     printed = cli("report").stdout
-    assert "Not measured: lib.py:3 second, since no benchmark times it" in printed
-    assert "the tests are left out" in printed
+    reason = "no benchmark times it, and the tests are left out"
+    assert f"Not measured: lib.py:3 second, since {reason}" in printed
     assert "did not need" not in printed
 
 

@@ -26,7 +26,7 @@ class SeenCase:
     followed: Pair
     """The first run, which had timers and counted the work."""
     edited: bool = False
-    """Each side ran another text of it."""
+    """Each side ran another text of it, or the candidate's has a larger input."""
     loads_more: bool = False
     """It is an import or a start-up, and has grown beside tests that only the candidate passes."""
 

@@ -189,6 +189,10 @@ class Observation(Struct, kw_only=True):
     """The numbers that it has recorded."""
     grown: Grown | None = None
 
+    def has_loaded_more_than(self, other: "Observation") -> bool:
+        """Whether it has loaded any module that the other has not."""
+        return not set(self.modules) <= set(other.modules)
+
     def chosen_runs(self, first: bool) -> list[OneRun]:
         return self.runs[:1] if first else self.runs[1:] or self.runs
 

@@ -56,7 +56,7 @@ def _loading_more(seen: Seen, are_alike: bool) -> Iterator[str]:
     if not are_alike or any(map(is_a_test, passed[1] - passed[0])):
         for name in filterfalse(is_a_test, seen[1]):
             old, new = pair_of(seen, name)
-            if not set(new.modules) <= set(old.modules):
+            if new.has_loaded_more_than(old):
                 yield name
 
 
@@ -224,7 +224,7 @@ class Passes:
                 old, new = known.followed[0].work, pair[0].work
                 is_needless = case.why_not or abs(new - old) <= max(old, 0) * _SAME_WORK
                 # As where a module has moved, so that the old tests cannot import it.
-                was_cut_short = not set(known.plain[0].modules) <= set(known.plain[1].modules)
+                was_cut_short = known.plain[0].has_loaded_more_than(known.plain[1])
                 if is_needless and not (loads_more and was_cut_short):
                     continue
             yield case
